@@ -1,0 +1,104 @@
+"""Random streams: draw k is a pure function of (seed, replication, stream, variates, k).
+
+A stream is cut into blocks, and each block has a generator state of its own, hashed from its
+address. So any draw can be reached without making the ones before its block.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache, partial
+from hashlib import blake2b
+from struct import Struct
+from typing import TYPE_CHECKING, Protocol
+
+from attrs import field, frozen
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Block = NDArray[np.float64]
+
+FIRST_BLOCK = 64
+DOUBLINGS = 7
+FULL_BLOCK = FIRST_BLOCK << DOUBLINGS
+_RAMP = FULL_BLOCK - FIRST_BLOCK  # draws before the first full block
+_STATE = Struct("<4Q")
+_thread = threading.local()
+
+
+@frozen
+class Variates:
+    """A kind of standard variate. Its label is its identity, and enters every block's address."""
+
+    label: str
+    fill: Callable[[np.random.Generator, int], Block] = field(eq=False, repr=False)
+
+
+class Source(Protocol):
+    """One stream, as a distribution sees it."""
+
+    def take(self, variates: Variates) -> float:
+        """The stream's next variate of this kind."""
+
+    def turn(self) -> int:
+        """How many turns the stream was asked for before this one: 0, 1, 2..."""
+
+
+def _standard(method: str, generator: np.random.Generator, size: int) -> Block:
+    values: Block = getattr(generator, method)(size)
+    return values
+
+
+UNIFORM = Variates("uniform", partial(_standard, "random"))  # in [0, 1)
+EXPONENTIAL = Variates("exponential", partial(_standard, "standard_exponential"))
+NORMAL = Variates("normal", partial(_standard, "standard_normal"))
+
+
+def block_size(index: int) -> int:
+    """Blocks start small, since most streams of a short run are hardly used."""
+    return FIRST_BLOCK << min(index, DOUBLINGS)
+
+
+def locate(k: int) -> tuple[int, int]:
+    """The block that holds draw k, and the draw's offset in it."""
+    if k >= _RAMP:
+        full, offset = divmod(k - _RAMP, FULL_BLOCK)
+        return DOUBLINGS + full, offset
+    index = (k // FIRST_BLOCK + 1).bit_length() - 1
+    return index, k + FIRST_BLOCK - (FIRST_BLOCK << index)
+
+
+def block(seed: int, replication: int, stream: str, variates: Variates, index: int) -> Block:
+    """A fresh array of one block's variates. Safe to call from any thread."""
+    try:
+        generator = _thread.generator
+    except AttributeError:
+        from numpy.random import SFC64, Generator
+
+        generator = _thread.generator = Generator(SFC64(0))
+    # The length keeps a name from running into the label.
+    address = f"{seed:d} {replication:d} {index:d} {len(stream)} {stream}{variates.label}"
+    digest = blake2b(address.encode(errors="surrogatepass"), digest_size=_STATE.size).digest()
+    generator.bit_generator.state = {
+        "bit_generator": "SFC64",
+        "state": {"state": _STATE.unpack(digest)},
+        "has_uint32": 0,
+        "uinteger": 0,
+    }
+    return variates.fill(generator, block_size(index))
+
+
+def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:
+    """Draw k of a stream."""
+    index, offset = locate(k)
+    return _recent_block(seed, replication, stream, variates, index)[offset]
+
+
+@lru_cache(maxsize=1024)  # at most 64 MB
+def _recent_block(
+    seed: int, replication: int, stream: str, variates: Variates, index: int
+) -> memoryview[float]:
+    return block(seed, replication, stream, variates, index).data.cast("B").cast("d")
