@@ -1,0 +1,138 @@
+"""Ways to advance a run, all of them wrappers over the step."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterator
+from itertools import count, islice
+from typing import Any, Generic, TypeVar
+
+from attrs import evolve, frozen
+
+from verides.kernel import clock
+from verides.kernel.calendar import Entry
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.step import Transition, transition, upcoming
+
+S = TypeVar("S")
+
+
+class Stop(enum.StrEnum):
+    """Why a run stopped."""
+
+    TIME = "time"
+    EVENTS = "events"
+    CONDITION = "condition"
+    EMPTY = "empty"
+    """Nothing was left to fire: a normal end, since the `at_end` claims held."""
+    MODEL = "model"
+    """An event used `stop`."""
+
+
+@frozen
+class Run(Generic[S]):
+    snapshot: Snapshot[S]
+    stop: Stop
+
+
+@frozen
+class Limits:
+    """Where a run is to stop, in the kernel's own terms. Both engines work from these."""
+
+    until: int | None
+    """A tick."""
+    events: int | None
+    """A value of `Snapshot.events`."""
+    condition: Callable[[Any], object] | None
+
+    @classmethod
+    def of(
+        cls,
+        model: Model[S],
+        snapshot: Snapshot[S],
+        until: float | None,
+        events: int | None,
+        condition: Callable[[S], object] | None,
+    ) -> Limits:
+        tick = None if until is None else clock.instant_ticks(until, snapshot.per_unit, "until")
+        if tick is not None and tick < snapshot.ticks:
+            raise ModelError(f"until is {until:g}, but the clock is already at {snapshot.time:g}")
+        if not (events is None or (isinstance(events, int) and events >= 0)):
+            raise ModelError(f"events is a whole number, zero or more, not {events!r}")
+        if events is None and model.plan.untimed:
+            events = model.plan.burst_limit  # No horizon can end a run whose clock stands still.
+        return cls(tick, None if events is None else snapshot.events + events, condition)
+
+    def reached(self, snapshot: Snapshot[Any]) -> Stop | None:
+        if snapshot.stopped is not None:
+            return Stop.MODEL
+        if self.condition and self.condition(snapshot.state):
+            return Stop.CONDITION
+        return Stop.EVENTS if self.events is not None and snapshot.events >= self.events else None
+
+
+def advance(
+    model: Model[S],
+    snapshot: Snapshot[S],
+    *,
+    until: float | None = None,
+    events: int | None = None,
+    condition: Callable[[S], object] | None = None,
+) -> Run[S]:
+    """Step until the time `until`, for `events` more events, or until `condition(state)` holds.
+
+    The events due at `until` fire, and the clock ends there even if the calendar empties first.
+    """
+    return advance_within(model, snapshot, Limits.of(model, snapshot, until, events, condition))
+
+
+def advance_within(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Run[S]:
+    for made in transitions(model, snapshot, limits):
+        snapshot = made.after
+    return concluded(model, snapshot, limits)
+
+
+def transitions(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Iterator[Transition[S]]:
+    until = clock.BEYOND if limits.until is None else limits.until
+    while not limits.reached(snapshot) and (made := transition(model, snapshot, None, until)):
+        yield made
+        snapshot = made.after
+
+
+def concluded(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Run[S]:
+    """The run whose last event within `limits` gave this snapshot."""
+    if stop := limits.reached(snapshot):
+        return Run(snapshot, stop)
+    stop = Stop.EMPTY if upcoming(model, snapshot) is None else Stop.TIME
+    if limits.until is not None and limits.until > snapshot.ticks:
+        allowance = model.plan.burst_limit + len(snapshot.calendar)
+        snapshot = evolve(snapshot, ticks=limits.until, allowance=allowance)
+    return Run(snapshot, stop)
+
+
+def instant(model: Model[S], snapshot: Snapshot[S]) -> Snapshot[S] | None:
+    """Fire all the events of the next instant as one block, or return None if there are none."""
+    coming = upcoming(model, snapshot)
+    if coming is None:
+        return None
+    tick = coming.due if isinstance(coming, Entry) else snapshot.ticks
+    limits = evolve(Limits.of(model, snapshot, None, None, None), until=tick)
+    return advance_within(model, snapshot, limits).snapshot
+
+
+def increments(
+    model: Model[S], snapshot: Snapshot[S], every: float, *, times: int | None = None
+) -> Iterator[Snapshot[S]]:
+    """Fixed-increment advance: the snapshot after each further `every` units of time."""
+    if clock.instant_ticks(every, snapshot.per_unit, "every") == 0:
+        raise ModelError(f"every is {every!r}, which is less than one tick of the clock")
+    origin = snapshot.ticks
+    for number in islice(count(1), times):
+        tick = origin + clock.instant_ticks(number * every, snapshot.per_unit, "the increment")
+        limits = evolve(Limits.of(model, snapshot, None, None, None), until=tick)
+        snapshot = advance_within(model, snapshot, limits).snapshot
+        yield snapshot
+        if snapshot.stopped is not None:
+            return

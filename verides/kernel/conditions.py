@@ -1,0 +1,94 @@
+"""An event's icontract conditions: finding them, vetting them, and telling which one failed."""
+
+import builtins
+import difflib
+import dis
+import inspect
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from typing import Any
+
+import icontract
+from icontract._checkers import find_checker
+
+from verides.kernel import contracts
+from verides.kernel.errors import ModelError
+
+
+def _keep_contracts_under_optimisation() -> None:
+    """icontract's decorators do nothing under `python -O` unless `enabled` is true."""
+    for decorator in (icontract.require, icontract.ensure, icontract.snapshot):
+        parameters = inspect.signature(decorator).parameters.values()
+        decorator.__init__.__defaults__ = tuple(
+            p.name == "enabled" or p.default for p in parameters if p.default is not p.empty
+        )
+
+
+if not __debug__:
+    _keep_contracts_under_optimisation()
+
+
+def preconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
+    groups = getattr(find_checker(function), "__preconditions__", ())
+    return [contract.condition for group in groups for contract in group]
+
+
+def postconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
+    return [c.condition for c in getattr(find_checker(function), "__postconditions__", ())]
+
+
+def vet_conditions(name: str, event: Callable[..., Any], state: object) -> None:
+    """Refuse a misspelt name now, rather than when the event first fires."""
+    parameters = list(inspect.signature(event).parameters)
+    for extra, found in (((), preconditions(event)), (("result", "OLD"), postconditions(event))):
+        for condition in found:
+            known = [*parameters, *extra, "_ARGS", "_KWARGS"]
+            for parameter in inspect.signature(condition).parameters.values():
+                if parameter.default is parameter.empty:
+                    _expect(parameter.name, known, name, "one of its parameters")
+            if inspect.isfunction(condition):
+                _vet_body(condition, name, parameters[0], state)
+
+
+def _vet_body(condition: Any, event: str, state_name: str, state: object) -> None:
+    for load, following in pairwise(dis.get_instructions(condition)):
+        if load.opname == "LOAD_GLOBAL":
+            _expect(load.argval, [*condition.__globals__, *vars(builtins)], event, "defined")
+        is_state = load.argval == state_name and load.opname.startswith("LOAD_FAST")
+        if is_state and following.opname == "LOAD_ATTR" and not type(state).__subclasses__():
+            _expect(following.argval, dir(state), event, f"in {type(state).__name__}")
+
+
+def _expect(word: str, known: list[str], event: str, place: str) -> None:
+    if word not in known:
+        raise ModelError(
+            f"a condition of {event} uses `{word}`, which is not {place}.{hint(word, known)}"
+        )
+
+
+def hint(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, if one is near."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean `{close[0]}`?" if close else ""
+
+
+def blame(name: str, event: Callable[..., Any], args: Any, drawn: dict[str, Any]) -> str:
+    """The contract that a failed call broke. Events are pure, so the parts can be run again."""
+    checker = find_checker(event)
+    if checker is None:
+        return contracts.no_error(name)
+    suspect = contracts.no_error(name)
+    try:
+        call = inspect.signature(event).bind(*args, **drawn)
+        call.apply_defaults()
+        values = {**call.arguments, "_ARGS": args, "_KWARGS": drawn}
+        suspect = contracts.precondition(name)
+        for condition in preconditions(event):
+            wanted = inspect.signature(condition).parameters
+            if not condition(**{key: values[key] for key in wanted if key in values}):
+                return suspect
+        suspect = contracts.no_error(name)
+        checker.__wrapped__(*args, **drawn)  # type: ignore[attr-defined]
+    except Exception:
+        return suspect
+    return contracts.postcondition(name) if postconditions(event) else suspect

@@ -1,0 +1,249 @@
+"""The contracts that values carry: immutability, `Count` and `Capacity`.
+
+Each declared contract becomes a small predicate, which the kernel calls and the compiler inlines.
+"""
+
+import datetime
+import enum
+import numbers
+import sys
+import types
+import typing
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, TypeAlias
+
+from attrs import frozen
+
+from verides.kernel.distributions import Distribution
+from verides.kernel.errors import ModelError
+from verides.kernel.records import field_names, per_class
+
+CLOCK = "the clock never goes back"
+TIME_ADVANCES = "time advances"
+IMMUTABLE = "state is immutable"
+
+
+def precondition(event: str) -> str:
+    return f"precondition of {event}"
+
+
+def postcondition(event: str) -> str:
+    return f"postcondition of {event}"
+
+
+def no_error(where: str) -> str:
+    return f"no run-time error in {where}"
+
+
+def never_negative(label: str) -> str:
+    return f"{label} is never negative"
+
+
+def within_capacity(label: str) -> str:
+    return f"{label} is within capacity"
+
+
+class Breach(Exception):
+    """A broken contract, before the kernel has placed it in a run as a `Violation`."""
+
+    def __init__(self, contract: str, detail: str) -> None:
+        super().__init__(contract, detail)
+        self.contract, self.detail = contract, detail
+
+    def __str__(self) -> str:
+        return f"{self.contract}: {self.detail}"
+
+
+class _Marker(enum.Enum):
+    NEVER_NEGATIVE = "never negative"
+
+
+Count: TypeAlias = Annotated[int, _Marker.NEVER_NEGATIVE]
+"""A whole number that is never negative."""
+
+
+@frozen
+class Capacity:
+    """The most that a field may hold: `busy: Annotated[Count, Capacity(2)]`.
+
+    The limit is a number, or a function of the record that declares the field. On a queue or a
+    tuple it limits the length.
+    """
+
+    limit: float | Callable[[Any], float]
+
+    def __attrs_post_init__(self) -> None:
+        if not (callable(self.limit) or (isinstance(self.limit, numbers.Real) and self.limit >= 0)):
+            raise ModelError(f"a capacity is zero or more, or a function, not {self.limit!r}")
+
+    def of(self, record: Any) -> float:
+        return self.limit(record) if callable(self.limit) else self.limit
+
+
+class Collection:
+    """A value whose items were checked as they entered, so that no event walks them all."""
+
+    __slots__ = ()
+    capacity: int | None
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+
+def has_room_for_all(collection: Collection) -> bool:
+    return collection.capacity is None or len(collection) <= collection.capacity
+
+
+Predicate: TypeAlias = Callable[[Any, Any], bool]
+"""Takes a field's value and the record that holds it."""
+
+
+@frozen
+class FieldContract:
+    name: str
+    field: str
+    holds: Predicate
+    capacity: Capacity | None
+
+    @property
+    def reads_record(self) -> bool:
+        """Whether a change to another field can break it."""
+        return self.capacity is not None and callable(self.capacity.limit)
+
+
+@per_class
+def field_contracts(cls: type) -> tuple[FieldContract, ...]:
+    contracts = []
+    for field in field_names(cls) or ():
+        label = f"{cls.__name__}.{field}"
+        for capacity, holds in _predicates(_hint(cls, field)):
+            name = within_capacity(label) if capacity else never_negative(label)
+            contracts.append(FieldContract(name, field, holds, capacity))
+    return tuple(contracts)
+
+
+def _hint(cls: type, field: str) -> Any:
+    owner = next((c for c in cls.__mro__ if field in getattr(c, "__annotations__", ())), None)
+    if owner is None:
+        return Any
+    written = owner.__annotations__[field]
+    scope = {**getattr(sys.modules.get(owner.__module__), "__dict__", {}), owner.__name__: owner}
+    try:
+        holder = types.SimpleNamespace(__annotations__={field: written})
+        return typing.get_type_hints(holder, scope, include_extras=True)[field]
+    except NameError as error:
+        if "Count" in str(written) or "Capacity" in str(written):
+            raise ModelError(
+                f"the contract on {cls.__name__}.{field} cannot be read ({error}). Define that "
+                "name at the top of the file, or drop `from __future__ import annotations`."
+            ) from error
+        return Any
+
+
+def _predicates(hint: Any) -> Iterator[tuple[Capacity | None, Predicate]]:
+    hint = getattr(hint, "__supertype__", getattr(hint, "__value__", hint))
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin is Annotated:
+        yield from _predicates(arguments[0])
+        for mark in arguments[1:]:
+            if mark is _Marker.NEVER_NEGATIVE:
+                yield None, _is_count
+            elif isinstance(mark, Capacity):
+                yield mark, _fits(mark)
+        return
+    for position, argument in enumerate(arguments):
+        for capacity, holds in _predicates(argument):
+            if origin in (typing.Union, types.UnionType):
+                yield capacity, _where_present(holds)
+            elif origin is tuple and arguments[-1] is not Ellipsis:
+                yield capacity, _at(position, holds)
+            else:
+                yield capacity, _for_all(holds)
+
+
+def _is_count(value: Any, record: Any) -> bool:
+    return bool(value >= 0)
+
+
+def _fits(capacity: Capacity) -> Predicate:
+    def holds(value: Any, record: Any) -> bool:
+        if value is None:
+            return True
+        size = len(value) if isinstance(value, (Collection, tuple, frozenset)) else value
+        return bool(size <= capacity.of(record))
+
+    return holds
+
+
+def _where_present(holds: Predicate) -> Predicate:
+    absent = (type(None), str, enum.Enum)
+    return lambda value, record: isinstance(value, absent) or holds(value, record)
+
+
+def _at(position: int, holds: Predicate) -> Predicate:
+    return lambda value, record: holds(value[position], record)
+
+
+def _for_all(holds: Predicate) -> Predicate:
+    return lambda values, record: all(holds(value, record) for value in values)
+
+
+_PLAIN = frozenset({int, float, bool, str, type(None)})
+_IMMUTABLE = (
+    *(numbers.Number, str, bytes, range, enum.Enum, type, types.FunctionType, Distribution),
+    *(datetime.date, datetime.time, datetime.timedelta),
+)
+
+
+def check_value(value: Any, before: Any, label: str) -> None:
+    """Raise `Breach` unless `value` keeps its contracts. Parts of `before` are skipped."""
+    cls = type(value)
+    if cls in _PLAIN or value is before:
+        return
+    if isinstance(value, Collection):
+        if not has_room_for_all(value):
+            detail = f"it holds {len(value)}, and its capacity is {value.capacity}"
+            raise Breach(within_capacity(label), detail)
+    elif isinstance(value, _IMMUTABLE):
+        return
+    elif (names := field_names(cls)) is not None:
+        _check_record(value, before if type(before) is cls else None, names)
+    elif isinstance(value, tuple) and isinstance(before, tuple) and len(value) == len(before):
+        for item, old in zip(value, before, strict=True):
+            if item is not old:
+                check_value(item, old, label)
+    elif isinstance(value, tuple | frozenset):
+        for item in value:
+            check_value(item, None, label)
+    elif cls.__module__ != "numpy" or cls.__name__ != "bool":
+        raise Breach(
+            IMMUTABLE,
+            f"{label} holds a {cls.__name__}, which can change in place. Use a tuple, a "
+            "frozenset, a vd.Queue, a vd.Array or a @frozen class.",
+        )
+
+
+def _check_record(record: Any, before: Any, names: tuple[str, ...]) -> None:
+    for name in names:
+        value = getattr(record, name)
+        if type(value) not in _PLAIN:
+            check_value(value, getattr(before, name, None), f"{type(record).__name__}.{name}")
+    for contract in field_contracts(type(record)):
+        value = getattr(record, contract.field)
+        unchanged = before is not None and value is getattr(before, contract.field)
+        if unchanged and not contract.reads_record:
+            continue
+        try:
+            if contract.holds(value, record):
+                continue
+            detail = f"{contract.field} is {value!r}"
+            if contract.capacity:
+                detail += f", and its capacity is {contract.capacity.of(record)}"
+        except Exception as error:
+            detail = f"{contract.field} is {value!r} ({type(error).__name__}: {error})"
+        raise Breach(contract.name, detail)
+
+
+def admit(item: Any, label: str) -> None:
+    """Check a value that enters a collection or the calendar."""
+    check_value(item, None, label)

@@ -1,0 +1,125 @@
+"""How a model declares its events: random inputs, conditional events, and events of a part."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar, cast, get_args
+
+from attrs import frozen
+
+from verides.kernel.distributions import Distribution, as_distribution
+from verides.kernel.effects import AnyEvent, Delay
+from verides.kernel.errors import ModelError
+
+T = TypeVar("T")
+E = TypeVar("E", bound=AnyEvent)
+Memory = Literal["enabling", "age", "resample"]
+
+
+@frozen
+class Draw:
+    """The default of a keyword-only parameter that the kernel fills."""
+
+    source: Distribution[Any] | Callable[..., Any]
+    stream: str | None
+
+
+def draw(
+    distribution: Distribution[T] | Callable[..., Distribution[T]], *, stream: str | None = None
+) -> T:
+    """A random input, from a distribution or a function of the state and the event's arguments."""
+    source = as_distribution(distribution) or distribution
+    if not (isinstance(source, Distribution) or callable(source)):
+        raise ModelError(f"draw takes a distribution or a function, not {distribution!r}")
+    return cast(T, Draw(source, stream))
+
+
+@frozen(eq=False)
+class When:
+    guard: Callable[..., object]
+    event: AnyEvent
+    priority: int | None
+    weight: float | Callable[..., float]
+    first: bool
+    over: int | None
+    after: Delay | Callable[..., Delay] | None
+    degree: int | Callable[..., int]
+    memory: Memory
+
+    @property
+    def members(self) -> list[tuple[int, ...]]:
+        """The arguments with which it can fire."""
+        return [()] if self.over is None else [(member,) for member in range(self.over)]
+
+
+def when(
+    guard: Callable[..., object],
+    event: AnyEvent,
+    *,
+    priority: int | None = None,
+    weight: float | Callable[..., float] = 1.0,
+    first: bool = False,
+    over: int | None = None,
+    after: Delay | Callable[..., Delay] | None = None,
+    degree: int | Callable[..., int] = 1,
+    memory: Memory = "enabling",
+) -> When:
+    """A conditional event: it fires because `guard(state)` holds, and is never scheduled.
+
+    Without `after` it fires once the instant's scheduled events are done, or before them if
+    `first`. Among those enabled at one priority, the choice is by `weight`.
+
+    With `after`, `degree` timers run while the guard holds. When it fails a timer is forgotten
+    (`memory="enabling"`) or paused (`"age"`); `"resample"` draws afresh after every event.
+
+    `over=n` makes a family: the guard, the event and every function here also take a member,
+    0 to n - 1. `weight`, `after` and `degree` may be functions of the state.
+    """
+    if memory not in get_args(Memory):
+        raise ModelError(f"memory is 'enabling', 'age' or 'resample', not {memory!r}")
+    if not (callable(weight) or 0 <= weight < math.inf):
+        raise ModelError(f"a weight is a finite number, zero or more, not {weight!r}")
+    if not (callable(degree) or (isinstance(degree, int) and degree >= 0)):
+        raise ModelError(f"a degree is a whole number, zero or more, not {degree!r}")
+    if not (over is None or (isinstance(over, int) and over >= 0)):
+        raise ModelError(f"over is the number of members in a family, not {over!r}")
+    if after is None and (degree != 1 or memory != "enabling"):
+        raise ModelError("degree and memory belong to timers: give `after` too")
+    if after is not None and (first or weight != 1):
+        raise ModelError("first and weight belong to immediate events: timers race instead")
+    timer = as_distribution(after) or after
+    return When(guard, event, priority, weight, first, over, timer, degree, memory)
+
+
+def setting(value: Any, state: Any, member: tuple[int, ...]) -> Any:
+    """A weight, delay or degree, given as itself or as a function of the state."""
+    return value(state, *member) if callable(value) else value
+
+
+def weight_of(conditional: When, state: Any, member: tuple[int, ...]) -> float:
+    """The weight of an immediate event, which is 0 unless it is enabled."""
+    if not conditional.guard(state, *member):
+        return 0.0
+    weight = float(setting(conditional.weight, state, member))
+    if not 0 <= weight < math.inf:
+        raise ValueError(f"a weight is a finite number, zero or more, not {weight!r}")
+    return weight
+
+
+def timers_wanted(conditional: When, state: Any, member: tuple[int, ...]) -> int:
+    if not conditional.guard(state, *member):
+        return 0
+    degree = setting(conditional.degree, state, member)
+    if not (isinstance(degree, int) and degree >= 0):
+        raise ValueError(f"a degree is a whole number, zero or more, not {degree!r}")
+    return degree
+
+
+@frozen
+class InPart:
+    name: str
+    event: Any
+
+
+def part(name: str, event: E) -> E:
+    """The `event` of the part called `name`, for the enclosing model to schedule or cancel."""
+    return cast(E, InPart(name, event))

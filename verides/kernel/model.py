@@ -1,0 +1,100 @@
+"""A model: a first state, events, and what must hold and be measured."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
+from types import MappingProxyType
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import attrs
+from attrs import field, frozen
+
+from verides.kernel.effects import AnyEvent, Effect
+from verides.kernel.errors import ModelError
+from verides.kernel.events import When
+from verides.kernel.plan import Each, Plan, make_plan
+from verides.kernel.statistics import Measures
+
+S = TypeVar("S")
+Listed: TypeAlias = AnyEvent | When
+
+
+def _named(entries: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not isinstance(entries, Mapping) or not all(isinstance(name, str) for name in entries):
+        raise ModelError(f'expected a dict from names, as in {{"name": ...}}, not {entries!r}')
+    return MappingProxyType(dict(entries))
+
+
+def _listed(entries: Sequence[Any]) -> Sequence[Any]:
+    if isinstance(entries, Effect) or not isinstance(entries, Iterable):
+        raise ModelError(f"events and start are lists: put {entries!r} in square brackets")
+    return tuple(entries)
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Model(Generic[S]):
+    """A discrete-event model over immutable states of type `S`.
+
+    A claim is a function of the state. It may take a second parameter, `pending`, and ask
+    `pending(event, *leading)` how many such events are in the calendar (or, with `paused=True`,
+    how many are paused).
+    """
+
+    initial: S
+    events: Sequence[Listed | tuple[Listed, ...]] = field(default=(), converter=_listed)
+    """In order of priority. Events in an inner tuple share one priority."""
+    start: Sequence[Effect] = field(default=(), converter=_listed)
+    invariants: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
+    """Claims that hold at the start and after every event."""
+    settled: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
+    """Claims that hold whenever nothing more can fire at the current instant."""
+    at_end: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
+    """Claims that hold when nothing can ever fire again."""
+    sometimes: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
+    """Claims that some run makes true."""
+    recoverable: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
+    """Claims that can be made true again from wherever a run has got to."""
+    averages: Mapping[str, Callable[[S], float] | Each] = field(factory=dict, converter=_named)
+    derived: Mapping[str, Callable[[Measures], float]] = field(factory=dict, converter=_named)
+    """Measures computed from the other measures of a run."""
+    parts: Mapping[str, Model[Any]] = field(factory=dict, converter=_named)
+    """Models that live in the state's fields of the same names."""
+    resolution: float | None = None
+    """The length of a tick; 1e-9 unless given."""
+    start_time: float = 0.0
+    burst_limit: int = 100_000
+    """How many new events one instant may hold before it counts as a zero-delay loop."""
+    name: str = "model"
+
+    def __attrs_post_init__(self) -> None:
+        _ = self.plan  # A faulty model is refused here, where it is written.
+
+    @cached_property
+    def plan(self) -> Plan:
+        return make_plan(self)
+
+    def __repr__(self) -> str:
+        return f"<Model {self.name!r}: {', '.join(rule.name for rule in self.plan.rules)}>"
+
+
+def each(size: int, level: Callable[[Any, int], float]) -> Each:
+    """A family of time averages, `name[0]` to `name[size - 1]`, of `level(state, member)`."""
+    return Each(size, level)
+
+
+def compose(**parts: Model[Any]) -> Model[Any]:
+    """Models side by side, each under its name. `attrs.evolve` can add events that join them."""
+    return Model(initial=_parts(tuple(parts), *(m.initial for m in parts.values())), parts=parts)
+
+
+def _parts(names: tuple[str, ...], *states: Any) -> Any:
+    return _parts_class(names)(*states)
+
+
+@cache
+def _parts_class(names: tuple[str, ...]) -> type:
+    def reduce(parts: Any) -> tuple[Any, ...]:
+        return _parts, (names, *attrs.astuple(parts, recurse=False))
+
+    return attrs.make_class("Parts", list(names), class_body={"__reduce__": reduce}, frozen=True)

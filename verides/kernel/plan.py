@@ -1,0 +1,269 @@
+"""A model laid flat and vetted: its parts merged, its events numbered, its names made whole.
+
+Every engine works from the plan, and none looks at the nested model again.
+"""
+
+from __future__ import annotations
+
+import enum
+import inspect
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from attrs import field, frozen
+
+from verides.kernel import clock
+from verides.kernel.calendar import check_priority
+from verides.kernel.conditions import vet_conditions
+from verides.kernel.contracts import IMMUTABLE, Breach, check_value
+from verides.kernel.effects import AnyEvent, Effect
+from verides.kernel.errors import ModelError
+from verides.kernel.events import Draw, InPart, When
+from verides.kernel.records import field_names, part_at
+
+if TYPE_CHECKING:
+    from verides.kernel.model import Model
+
+CLAIM_KINDS = ("invariants", "settled", "at_end", "sometimes", "recoverable")
+
+
+@frozen
+class Each:
+    size: int
+    level: Callable[[Any, int], float]
+
+
+@frozen(eq=False)
+class Scope:
+    """Where a model or a part lives: the path to its state, and the events it can name."""
+
+    path: tuple[str, ...]
+    prefix: str
+    first_priority: int
+    parent: Scope | None
+    events: dict[Any, int] = field(factory=dict)
+    parts: dict[str, Scope] = field(factory=dict)
+
+    def resolve(self, event: Any) -> int:
+        """The number of an event of this scope or, failing that, of an enclosing one."""
+        if isinstance(event, InPart):
+            if event.name in self.parts:
+                return self.parts[event.name].resolve(event.event)
+        elif isinstance(event, Hashable) and event in self.events:
+            return self.events[event]
+        if self.parent:
+            return self.parent.resolve(event)
+        raise ModelError(f"{_name_of(event)} is not among the model's events: add it to `events`")
+
+    def name(self, name: str, key: Hashable = None) -> str:
+        """The whole name of a measure or a stream."""
+        if not isinstance(name, str):
+            raise ModelError(f"the name of a measure or stream is a string, not {name!r}")
+        return self.prefix + name if key is None else f"{self.prefix}{name}[{key_text(key)}]"
+
+
+def key_text(key: Hashable) -> str:
+    if isinstance(key, tuple):
+        return ",".join(map(key_text, key))
+    return str(key.name) if isinstance(key, enum.Enum) else str(key)
+
+
+@frozen(eq=False)
+class Rule:
+    """One event of the flat model."""
+
+    index: int
+    name: str
+    function: AnyEvent
+    priority: int
+    scope: Scope
+    draws: tuple[tuple[str, Any, str], ...]
+    """Each random input's parameter, distribution (or function that gives one) and stream."""
+    when: When | None
+
+    @property
+    def delay_stream(self) -> str:
+        return f"{self.name}.after"
+
+
+@frozen(eq=False)
+class Claim:
+    name: str
+    function: Callable[..., object]
+    scope: Scope
+    asks_pending: bool
+
+
+@frozen(eq=False)
+class Average:
+    name: str
+    function: Callable[..., float]
+    member: tuple[int, ...]
+    scope: Scope
+
+
+@frozen(eq=False)
+class Plan:
+    rules: tuple[Rule, ...]
+    start: tuple[tuple[Scope, Effect], ...]
+    claims: Mapping[str, tuple[Claim, ...]]
+    """By kind: one of `CLAIM_KINDS`."""
+    averages: tuple[Average, ...]
+    derived: tuple[tuple[Scope, str, Callable[..., float]], ...]
+    early: tuple[tuple[Rule, ...], ...]
+    """Immediate events that go before scheduled ones, grouped by priority, most urgent first."""
+    late: tuple[tuple[Rule, ...], ...]
+    timers: tuple[Rule, ...]
+    per_unit: float
+    start_ticks: int
+    guards_resolution: bool
+    """True unless the model chose its resolution, and so its rounding."""
+    burst_limit: int
+
+    @property
+    def untimed(self) -> bool:
+        """Nothing but immediate choices, as in an untimed net: time is not meant to advance."""
+        return bool(self.rules) and all(r.when and r.when.after is None for r in self.rules)
+
+    def schedulable(self, scope: Scope, event: Any) -> Rule:
+        rule = self.rules[scope.resolve(event)]
+        if rule.when:
+            raise ModelError(f"{rule.name} is conditional: only its guard starts and stops it")
+        return rule
+
+
+def make_plan(model: Model[Any]) -> Plan:
+    try:
+        check_value(model.initial, None, "the state")
+    except Breach as breach:
+        # Any other breach is a violation, and is reported when a run starts.
+        if breach.contract == IMMUTABLE:
+            raise ModelError(breach.detail) from None
+    rules: list[Rule] = []
+    scopes = list(_scopes(model, model.initial, (), None, rules))
+    chosen = [inner.resolution for _, inner in scopes if inner.resolution is not None]
+    resolution = model.resolution
+    if resolution is None:
+        resolution = min(chosen, default=clock.DEFAULT_RESOLUTION)
+    per_unit = clock.ticks_per_unit(resolution)
+    claims = {kind: tuple(_claims(scopes, kind)) for kind in CLAIM_KINDS}
+    names = [claim.name for kind in claims.values() for claim in kind]
+    if len(set(names)) < len(names):
+        raise ModelError(f"two claims are named {max(names, key=names.count)!r}")
+    immediate = [rule for rule in rules if rule.when and rule.when.after is None]
+    return Plan(
+        rules=tuple(rules),
+        start=tuple((scope, effect) for scope, inner in scopes for effect in inner.start),
+        claims=claims,
+        averages=tuple(_averages(scopes)),
+        derived=tuple(
+            (scope, name, function)
+            for scope, inner in reversed(scopes)
+            for name, function in inner.derived.items()
+        ),
+        early=_by_priority([rule for rule in immediate if rule.when and rule.when.first]),
+        late=_by_priority([rule for rule in immediate if rule.when and not rule.when.first]),
+        timers=tuple(rule for rule in rules if rule.when and rule.when.after is not None),
+        per_unit=per_unit,
+        start_ticks=clock.instant_ticks(model.start_time, per_unit, "start_time"),
+        guards_resolution=not chosen,
+        burst_limit=model.burst_limit,
+    )
+
+
+def _scopes(
+    model: Model[Any], root: Any, path: tuple[str, ...], parent: Scope | None, rules: list[Rule]
+) -> Iterator[tuple[Scope, Model[Any]]]:
+    """Each scope from the outside in, adding its events to `rules` on the way."""
+    first_priority = max((rule.priority + 1 for rule in rules), default=0)
+    scope = Scope(path, "".join(f"{name}." for name in path), first_priority, parent)
+    if parent:
+        parent.parts[path[-1]] = scope
+    state = part_at(root, path)
+    uses: dict[str, int] = {}
+    for position, entry in enumerate(model.events):
+        for listed in entry if isinstance(entry, tuple | list) else (entry,):
+            when = listed if isinstance(listed, When) else None
+            function = listed.event if isinstance(listed, When) else listed
+            if not callable(function):
+                raise ModelError(f"an event is a function, not {function!r}")
+            name = scope.prefix + _name_of(function)
+            if function in scope.events and not (when and rules[scope.events[function]].when):
+                raise ModelError(f"{name} is listed twice in `events`")
+            uses[name] = uses.get(name, 0) + 1
+            name += f"#{uses[name]}" if uses[name] > 1 else ""
+            given = position if when is None or when.priority is None else when.priority
+            priority = check_priority(first_priority + given)
+            draws = _draws(name, function, scope)
+            vet_conditions(name, function, state)
+            scope.events.setdefault(function, len(rules))
+            rules.append(Rule(len(rules), name, function, priority, scope, draws, when))
+    yield scope, model
+    for name, inner in model.parts.items():
+        if name not in (field_names(type(state)) or ()):
+            raise ModelError(f"the part {name!r} needs a field of that name in the state")
+        yield from _scopes(inner, root, (*path, name), scope, rules)
+
+
+def _name_of(event: Any) -> str:
+    if isinstance(event, InPart):
+        return f"{event.name}.{_name_of(event.event)}"
+    named = event if hasattr(event, "__name__") else getattr(event, "func", type(event))
+    return str(named.__name__).strip("<>")
+
+
+def _draws(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, Any, str], ...]:
+    parameters = inspect.signature(function).parameters.values()
+    positional = [p for p in parameters if p.kind not in (p.KEYWORD_ONLY, p.VAR_KEYWORD)]
+    if len(positional) < 2 and not any(p.kind is p.VAR_POSITIONAL for p in positional):
+        raise ModelError(f"{name} must take the state and the time first: def {name}(s, now, ...)")
+    draws = []
+    for parameter in parameters:
+        default = parameter.default
+        if isinstance(default, Draw):
+            if parameter.kind is not parameter.KEYWORD_ONLY:
+                raise ModelError(f"{name} draws `{parameter.name}`: put a `*` before that name")
+            stream = scope.name(default.stream) if default.stream else f"{name}.{parameter.name}"
+            draws.append((parameter.name, default.source, stream))
+        elif parameter.kind is parameter.KEYWORD_ONLY and default is parameter.empty:
+            raise ModelError(f"nothing fills `{parameter.name}` of {name}: give it a vd.draw(...)")
+    return tuple(draws)
+
+
+def _claims(scopes: list[tuple[Scope, Model[Any]]], kind: str) -> Iterator[Claim]:
+    for scope, model in scopes:
+        for name, function in getattr(model, kind).items():
+            needed = _required_parameters(name, function)
+            if needed not in (1, 2):
+                raise ModelError(f"{name!r} must take the state, and at most `pending` besides")
+            yield Claim(scope.name(name), function, scope, needed == 2)
+
+
+def _averages(scopes: list[tuple[Scope, Model[Any]]]) -> Iterator[Average]:
+    for scope, model in scopes:
+        for name, level in model.averages.items():
+            if isinstance(level, Each):
+                for member in range(level.size):
+                    yield Average(scope.name(name, member), level.level, (member,), scope)
+            elif _required_parameters(name, level) == 1:
+                yield Average(scope.name(name), level, (), scope)
+            else:
+                raise ModelError(f"the average {name!r} must take the state alone")
+
+
+def _required_parameters(name: str, function: object) -> int:
+    if not callable(function):
+        raise ModelError(f"{name!r} must be a function of the state, not {function!r}")
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # Built-ins such as `float` and `attrgetter` have no signature.
+        return 1
+    return sum(p.default is p.empty and p.kind is not p.VAR_KEYWORD for p in parameters) or min(
+        len(parameters), 1
+    )
+
+
+def _by_priority(rules: list[Rule]) -> tuple[tuple[Rule, ...], ...]:
+    ordered = sorted(rules, key=lambda rule: rule.priority)
+    return tuple(tuple(group) for _, group in groupby(ordered, key=lambda rule: rule.priority))

@@ -1,0 +1,51 @@
+"""Records: frozen attrs classes, frozen dataclasses and named tuples, treated alike."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import attrs
+
+R = TypeVar("R")
+
+
+def per_class(describe: Callable[[type], R]) -> Callable[[type], R]:
+    """Remember what a function says of each class."""
+    return lru_cache(maxsize=4096)(describe)
+
+
+@per_class
+def field_names(cls: type) -> tuple[str, ...] | None:
+    """The fields of an immutable record class, or None for any other class."""
+    if attrs.has(cls):
+        described = attrs.inspect(next(c for c in cls.__mro__ if "__attrs_attrs__" in vars(c)))
+        return tuple(field.name for field in attrs.fields(cls)) if described.is_frozen else None
+    if dataclasses.is_dataclass(cls):
+        is_frozen = cls.__dataclass_params__.frozen  # type: ignore[attr-defined]
+        return tuple(field.name for field in dataclasses.fields(cls)) if is_frozen else None
+    return getattr(cls, "_fields", None) if issubclass(cls, tuple) else None
+
+
+def assemble(cls: type[R], *values: Any) -> R:
+    """A record with exactly these fields. No converter or validator runs again."""
+    if issubclass(cls, tuple):
+        return tuple.__new__(cls, values)
+    record = object.__new__(cls)
+    for name, value in zip(field_names(cls) or (), values, strict=True):
+        object.__setattr__(record, name, value)
+    return record
+
+
+def part_at(state: Any, path: tuple[str, ...]) -> Any:
+    for name in path:
+        state = getattr(state, name)
+    return state
+
+
+def with_part(state: Any, path: tuple[str, ...], part: Any) -> Any:
+    if not path:
+        return part
+    inner = with_part(getattr(state, path[0]), path[1:], part)
+    names = field_names(type(state)) or ()
+    return assemble(type(state), *[inner if n == path[0] else getattr(state, n) for n in names])

@@ -1,0 +1,114 @@
+"""Accumulators of constant size, and the measures that are read from them.
+
+`observed` and `moved` are in the compiled subset, so both engines add in the same order.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Literal, NamedTuple
+
+from attrs import frozen
+from rpds import HashTrieMap
+
+
+class Tally(NamedTuple):
+    """Observations, summed about the first so that a large offset costs no precision."""
+
+    size: int = 0
+    shift: float = 0.0
+    total: float = 0.0
+    squares: float = 0.0
+    least: float = math.inf
+    most: float = -math.inf
+
+
+def observed(tally: Tally, value: float) -> Tally:
+    shift = tally.shift if tally.size else value
+    offset = value - shift
+    return Tally(
+        tally.size + 1,
+        shift,
+        tally.total + offset,
+        tally.squares + offset * offset,
+        value if value < tally.least else tally.least,
+        value if value > tally.most else tally.most,
+    )
+
+
+class Level(NamedTuple):
+    """A value over time. It adds only when it changes, so splitting a run alters nothing."""
+
+    value: float
+    since: int
+    area: float = 0.0
+    """Value times ticks, up to `since`."""
+    peak: float = -math.inf
+    """The most that was held for longer than an instant."""
+
+
+def moved(level: Level, value: float, now: int) -> Level:
+    if value == level.value:
+        return level
+    held = now - level.since
+    peak = level.value if held > 0 and level.value > level.peak else level.peak
+    return Level(value, now, level.area + level.value * held, peak)
+
+
+def finite(value: float) -> float:
+    """A measured value as a float."""
+    if not -math.inf < value < math.inf:
+        raise ValueError(f"only finite numbers can be measured, not {value!r}")
+    return float(value)
+
+
+class Statistics(NamedTuple):
+    since: int
+    """The tick at which measuring began."""
+    tallies: HashTrieMap[str, Tally]
+    totals: HashTrieMap[str, float]
+    levels: tuple[Level, ...]
+    """One for each of the plan's averages."""
+
+    def cleared(self, now: int) -> Statistics:
+        levels = tuple(Level(level.value, now) for level in self.levels)
+        return Statistics(now, HashTrieMap(), HashTrieMap(), levels)
+
+
+@frozen
+class Measure:
+    """What one run says of one measure. A figure that does not apply is None."""
+
+    kind: Literal["observation", "average", "count", "derived"]
+    mean: float
+    count: int | None = None
+    variance: float | None = None
+    min: float | None = None
+    max: float | None = None
+    total: float | None = None
+    """The sum of the observations, the area under a time average, or the count itself."""
+
+
+def tally_measure(tally: Tally) -> Measure:
+    size, offset = tally.size, tally.total / tally.size
+    variance = max(0.0, tally.squares - tally.total * offset) / (size - 1) if size > 1 else None
+    total = tally.shift * size + tally.total
+    mean = tally.shift + offset
+    return Measure("observation", mean, size, variance, tally.least, tally.most, total)
+
+
+def level_measure(level: Level, since: int, now: int, per_unit: float) -> Measure:
+    area = level.area + level.value * (now - level.since)
+    mean = area / (now - since) if now > since else level.value
+    return Measure("average", mean, max=max(level.peak, level.value), total=area / per_unit)
+
+
+class Measures(dict[str, Measure]):
+    """A run's measures by name, as a derived measure sees them."""
+
+    elapsed: float = 0.0
+    """The length of the measured window."""
+
+    def __missing__(self, name: str) -> Measure:
+        """Nothing has been recorded under this name: no mean, and a total of 0."""
+        return Measure("observation", math.nan, count=0, total=0.0)

@@ -1,0 +1,284 @@
+"""The step: from one snapshot to the next, through one event and every contract.
+
+At an instant the order is: immediate events marked `first`, scheduled events that are due, the
+other immediate events. When none is left the instant has settled, and the clock moves on.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from rpds import HashTrieMap
+
+from verides.kernel import clock, contracts
+from verides.kernel.calendar import Calendar, Entry
+from verides.kernel.conditions import blame
+from verides.kernel.contracts import Breach, check_value
+from verides.kernel.distributions import Distribution, as_distribution
+from verides.kernel.draft import Chance, Draft, Option
+from verides.kernel.effects import Effect
+from verides.kernel.errors import LimitError, ModelError
+from verides.kernel.events import weight_of
+from verides.kernel.model import Model
+from verides.kernel.plan import Claim, Rule
+from verides.kernel.records import part_at, with_part
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.statistics import Level, Statistics, finite, moved
+from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
+
+S = TypeVar("S")
+START = "start"
+"""Stands for an event's name where the model's `start` effects are meant."""
+
+
+class Transition(NamedTuple, Generic[S]):
+    """One step, told in full."""
+
+    rule: Rule
+    args: tuple[Any, ...]
+    draws: tuple[Drawn, ...]
+    effects: tuple[Effect, ...]
+    before: Snapshot[S]
+    after: Snapshot[S]
+
+
+def start(
+    model: Model[S], seed: int = 0, replication: int = 0, chance: Chance | None = None
+) -> Snapshot[S]:
+    """The first snapshot: the initial state, checked, with the `start` effects applied."""
+    for name, number in (("seed", seed), ("replication", replication)):
+        if not (isinstance(number, int) and number >= 0):
+            raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
+    plan, now = model.plan, model.plan.start_ticks
+    levels = (Level(0.0, now),) * len(plan.averages)
+    blank = Snapshot(
+        *(now, plan.per_unit, model.initial, Calendar(), Calendar(), seed, replication),
+        positions=HashTrieMap(),
+        statistics=Statistics(now, HashTrieMap(), HashTrieMap(), levels),
+        events=0,
+        scheduled=0,
+        blurred=0,
+        allowance=0,
+        stopped=None,
+    )
+    firing = _Firing(plan, blank, chance)
+    try:
+        firing.begin()
+    except Exception as error:
+        raise firing.explained(error, None) from _cause(error)
+    return firing.snapshot()
+
+
+def step(
+    model: Model[S], snapshot: Snapshot[S], chance: Chance | None = None
+) -> Snapshot[S] | None:
+    """The snapshot after the next event, or None if no event will ever fire."""
+    made = transition(model, snapshot, chance)
+    return made.after if made else None
+
+
+def transition(
+    model: Model[S], snapshot: Snapshot[S], chance: Chance | None = None, until: int = clock.BEYOND
+) -> Transition[S] | None:
+    """The next step, unless it would come after the tick `until`."""
+    firing = _Firing(model.plan, snapshot, chance)
+    try:
+        rule = firing.select(until)
+        if rule is None:
+            return None
+        effects = firing.fire(rule)
+    except Exception as error:
+        raise firing.explained(error, snapshot) from _cause(error)
+    return Transition(rule, firing.args, tuple(firing.draws), effects, snapshot, firing.snapshot())
+
+
+def upcoming(model: Model[S], snapshot: Snapshot[S]) -> Sequence[Option] | Entry | None:
+    """What goes next: a choice of immediate events, the calendar's first entry, or nothing."""
+    firing = _Firing(model.plan, snapshot, None)
+    try:
+        return firing.upcoming()
+    except Exception as error:
+        raise firing.explained(error, snapshot) from _cause(error)
+
+
+def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
+    state = part_at(snapshot.state, claim.scope.path)
+    if not claim.asks_pending:
+        return bool(claim.function(state))
+
+    def pending(event: Any, *leading: Any, paused: bool = False) -> int:
+        calendar = snapshot.paused if paused else snapshot.calendar
+        return len(calendar.matching(claim.scope.resolve(event), leading))
+
+    return bool(claim.function(state, pending))
+
+
+def _cause(error: Exception) -> BaseException | None:
+    return error.__cause__ if isinstance(error, Breach | ModelError) else error
+
+
+class _Firing(Draft):
+    """A draft that knows which of the model's functions is running, to blame it if it raises."""
+
+    rule: Rule | None = None
+    args: tuple[Any, ...] = ()
+    running: tuple[str, Callable[..., Any] | None] = (START, None)
+    """The name of an event or an average, and its function."""
+    contract: str | None = None
+    """The contract at stake, where that is more than the absence of errors."""
+    in_kernel = False
+    """While this is set, a `ModelError` is the kernel's refusal and not the model's crash."""
+
+    def begin(self) -> None:
+        check_value(self.state, None, "the state")
+        self.in_kernel = True
+        for scope, effect in self.plan.start:
+            self.apply(scope, effect)
+        self.in_kernel = False
+        self._conclude()
+        self.allowance = self.plan.burst_limit + len(self.calendar)
+
+    def upcoming(self) -> Sequence[Option] | Entry | None:
+        if self.stopped is not None:
+            return None
+        if self.plan.early and (options := self._enabled(self.plan.early)):
+            return options
+        entries = self.calendar.entries
+        head = entries[0] if entries and entries[0].due != clock.NEVER else None
+        if self.plan.late and not (head and head.due == self.ticks):
+            return self._enabled(self.plan.late) or head
+        return head
+
+    def _enabled(self, groups: tuple[tuple[Rule, ...], ...]) -> list[Option]:
+        options = []
+        for group in groups:
+            for rule in group:
+                assert rule.when
+                self.running = rule.name, rule.when.guard
+                state = part_at(self.state, rule.scope.path)
+                for member in rule.when.members:
+                    if weight := weight_of(rule.when, state, member):
+                        options.append(Option(rule, member, weight))
+            if options:
+                break
+        return options
+
+    def select(self, until: int) -> Rule | None:
+        """Take the next event, moving the clock to it."""
+        coming = self.upcoming()
+        if coming is None:
+            return None
+        if not isinstance(coming, Entry):
+            self.rule, self.args, _ = self.choose(coming)
+            return self.rule
+        if coming.due > until:
+            return None
+        self.rule, self.args = self.plan.rules[coming.event], coming.args
+        if coming.due == clock.BEYOND:
+            raise clock.out_of_range(self.rule.name, self.plan.per_unit)
+        if coming.due > self.ticks:
+            self.ticks, self.allowance = coming.due, self.plan.burst_limit + len(self.calendar)
+        self.calendar = self.calendar.removing(coming)
+        return self.rule
+
+    def fire(self, rule: Rule) -> tuple[Effect, ...]:
+        self.running = rule.name, rule.function
+        self._count_event(rule)
+        scope, before = rule.scope, self.state
+        part = part_at(before, scope.path)
+        drawn = {
+            parameter: self.draw(stream, _distribution(source, part, self.args))
+            for parameter, source, stream in rule.draws
+        }
+        call = (part, self.time, *self.args)
+        try:
+            outcome = rule.function(*call, **drawn)
+        except Breach:
+            raise
+        except Exception:
+            self.contract = blame(rule.name, rule.function, call, drawn)
+            raise
+        self.in_kernel = True
+        part, effects = _unpacked(rule, outcome)
+        self.state = with_part(before, scope.path, part)
+        check_value(self.state, before, "the state")
+        for effect in effects:
+            self.apply(scope, effect)
+        self.in_kernel = False
+        self._conclude()
+        return effects
+
+    def _count_event(self, rule: Rule) -> None:
+        self.events += 1
+        self.allowance -= 1
+        if self.allowance < 0 and not self.plan.untimed:
+            raise Breach(
+                contracts.TIME_ADVANCES,
+                f"no time progress at {self.time:.12g}: {rule.name} is in a zero-delay loop. "
+                f"If a burst of over {self.plan.burst_limit:,} events is meant, raise burst_limit.",
+            )
+
+    def _conclude(self) -> None:
+        """What follows every change of state: timers, invariants, averages, settled claims."""
+        plan = self.plan
+        for rule in plan.timers:
+            assert rule.when
+            self.running = rule.name, rule.when.guard
+            self.set_timers(rule, rule.when)
+        self._require(plan.claims["invariants"])
+        levels = []
+        for average, level in zip(plan.averages, self.levels, strict=True):
+            self.running = average.name, average.function
+            value = average.function(part_at(self.state, average.scope.path), *average.member)
+            levels.append(moved(level, finite(value), self.ticks))
+        self.levels = tuple(levels)
+        # Guards are asked now, so that one that raises is blamed on the event that led to it.
+        coming = self.upcoming()
+        if self.stopped is None:
+            if coming is None or (isinstance(coming, Entry) and coming.due > self.ticks):
+                self._require(plan.claims["settled"])
+            if coming is None:
+                self._require(plan.claims["at_end"])
+
+    def _require(self, claims: tuple[Claim, ...]) -> None:
+        for claim in claims:
+            self.contract, self.running = claim.name, (claim.name, claim.function)
+            if not holds(claim, self):
+                state = part_at(self.state, claim.scope.path)
+                raise Breach(claim.name, f"it is false of {brief(state)}")
+        self.contract = None
+
+    def explained(self, error: Exception, last_good: Snapshot[Any] | None) -> Exception:
+        """The error that the caller should see."""
+        if isinstance(error, LimitError) or (self.in_kernel and isinstance(error, ModelError)):
+            return error
+        name, function = self.running
+        if isinstance(error, Breach):
+            contract, detail = error.contract, error.detail
+        else:
+            contract = self.contract or contracts.no_error(name)
+            detail = f"{type(error).__name__}: {error}".replace("\n", "\n    ")
+        place = place_raised(error) or (place_of(function) if function else None)
+        event = self.rule.name if self.rule else None
+        draws = tuple(self.draws)
+        return Violation(
+            contract, detail, event, self.args, self.time, draws, self.state, last_good, place
+        )
+
+
+def _distribution(source: Any, state: Any, args: tuple[Any, ...]) -> Distribution[Any]:
+    given = source if isinstance(source, Distribution) else source(state, *args)
+    distribution = as_distribution(given)
+    if distribution is None:
+        raise TypeError(f"the function given to draw must return a distribution, not {given!r}")
+    return distribution
+
+
+def _unpacked(rule: Rule, outcome: object) -> tuple[Any, tuple[Effect, ...]]:
+    if type(outcome) is tuple and len(outcome) == 2 and type(outcome[1]) in (list, tuple):
+        return outcome[0], tuple(outcome[1])
+    raise ModelError(
+        f"{rule.name} must return the next state and a list of effects, as in `return s, []`, "
+        f"not {brief(outcome)}"
+    )

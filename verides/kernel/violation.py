@@ -1,0 +1,103 @@
+"""A broken contract, with all that is needed to see why."""
+
+from __future__ import annotations
+
+import inspect
+import reprlib
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from attrs import define
+
+from verides.kernel.contracts import Collection
+from verides.kernel.errors import VeridesError
+from verides.kernel.records import field_names
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.values import Array
+
+
+class Change(NamedTuple):
+    path: str
+    before: Any
+    after: Any
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Drawn(NamedTuple):
+    stream: str
+    value: Any
+
+
+@define(eq=False, slots=False)
+class Violation(VeridesError):
+    contract: str
+    detail: str
+    event: str | None
+    """None if the initial state broke the contract."""
+    arguments: tuple[Any, ...]
+    time: float
+    draws: tuple[Drawn, ...]
+    state: Any
+    """The state as far as the event got."""
+    last_good: Snapshot[Any] | None
+    place: Place | None
+
+    @property
+    def changes(self) -> list[Change]:
+        return list(changes(self.last_good.state, self.state)) if self.last_good else []
+
+    def __str__(self) -> str:
+        call = f"{self.event}({', '.join(map(brief, self.arguments))})"
+        moment = f"by {call}" if self.event else "in the initial state"
+        lines = [f'"{self.contract}" is violated {moment} at time {self.time:.12g}', self.detail]
+        lines += [f"drew {stream} = {brief(value)}" for stream, value in self.draws]
+        lines += [f"{path}: {brief(old)} -> {brief(new)}" for path, old, new in self.changes]
+        lines += [f"see {self.place}"] if self.place else []
+        return "\n  ".join(lines)
+
+
+def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
+    """The innermost fields in which two states differ."""
+    if before is after or before == after:
+        return
+    alike = type(before) is type(after)
+    names = field_names(type(after)) if alike and not isinstance(after, Collection) else None
+    if names:
+        for name in names:
+            inner = f"{path}.{name}" if path else name
+            yield from changes(getattr(before, name), getattr(after, name), inner)
+    elif alike and isinstance(after, tuple | Array) and len(before) == len(after):
+        for index, (old, new) in enumerate(zip(before, after, strict=True)):
+            yield from changes(old, new, f"{path}[{index}]")
+    else:
+        yield Change(path or "state", before, after)
+
+
+_brief = reprlib.Repr()
+_brief.maxother = _brief.maxstring = 240
+_brief.maxtuple = 16
+brief = _brief.repr
+
+
+def place_of(function: Callable[..., Any]) -> Place | None:
+    code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else None
+
+
+def place_raised(error: BaseException) -> Place | None:
+    """The innermost line of the model's own code that an error passed through."""
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        file = frame.f_code.co_filename
+        if package not in ("verides", "icontract", "attr") and Path(file).is_file():
+            return Place(file, line)
+    return None
