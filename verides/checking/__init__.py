@@ -1,0 +1,25 @@
+"""Decide a model's properties: prove each one, or show the run that breaks it."""
+
+from verides.checking.evidence import Chosen, Findings, Proof, Script
+from verides.checking.portfolio import DEFAULT_BUDGET, check
+from verides.checking.properties import Kind, Property, properties_of
+from verides.checking.result import Check
+from verides.checking.trace import Step, Trace
+from verides.checking.verdicts import Result, Verdict
+
+__all__ = [
+    "DEFAULT_BUDGET",
+    "Check",
+    "Chosen",
+    "Findings",
+    "Kind",
+    "Proof",
+    "Property",
+    "Result",
+    "Script",
+    "Step",
+    "Trace",
+    "Verdict",
+    "check",
+    "properties_of",
+]

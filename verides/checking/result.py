@@ -1,0 +1,86 @@
+"""The outcome of a check, for people and as JSON."""
+
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import indent
+from typing import Any
+
+from attrs import frozen
+
+from verides.checking.verdicts import Result, Verdict, overall
+
+_MARGIN = "    "
+
+
+@frozen
+class Check:
+    properties: tuple[Result, ...]
+    notes: tuple[str, ...] = ()
+    """What is worth a look but fails nothing, such as an event that never fired."""
+    seconds: float = 0.0
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(self.properties)
+
+    def __getitem__(self, name: str) -> Result:
+        return {result.name: result for result in self.properties}[name]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict.value,
+            "properties": [_to_json(result) for result in self.properties],
+            "notes": list(self.notes),
+            "seconds": self.seconds,
+        }
+
+    def __str__(self) -> str:
+        width = max((len(result.name) for result in self.properties), default=0)
+        table = "\n".join(
+            f"{result.verdict:9}  {result.name:{width}}  {result.method}".rstrip()
+            for result in self.properties
+        )
+        counts = Counter(result.verdict for result in self.properties)
+        tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+        summary = f"{self.verdict.capitalize()}: {tally}, in {self.seconds:.2f} s."
+        notes = (f"Note: {note}" for note in self.notes)
+        return "\n\n".join([table, *self._proofs(), *notes, *self._explanations(), summary])
+
+    def _proofs(self) -> Iterator[str]:
+        for title, lines in (
+            ("Inductive invariant:", [line for r in self.properties for line in r.invariant]),
+            ("The proofs assume:", [line for r in self.properties for line in r.assumptions]),
+        ):
+            if lines:
+                yield _section(title, "\n".join(dict.fromkeys(lines)))
+
+    def _explanations(self) -> Iterator[str]:
+        alike: dict[str, list[str]] = {}
+        for result in self.properties:
+            if result.verdict is Verdict.UNDECIDED:
+                alike.setdefault(result.detail, []).append(result.name)
+        for detail, names in alike.items():
+            others = f" and {len(names) - 1} more are" if len(names) > 1 else " is"
+            yield _section(f'"{names[0]}"{others} undecided:', detail)
+        for result in self.properties:
+            if result.verdict is Verdict.VIOLATED:
+                story = result.counterexample or result.detail
+                yield _section(f'"{result.name}" is violated:', str(story))
+
+
+def _section(title: str, body: str) -> str:
+    return f"{title}\n{indent(body, _MARGIN)}"
+
+
+def _to_json(result: Result) -> dict[str, Any]:
+    return {
+        "name": result.name,
+        "kind": result.kind.value,
+        "verdict": result.verdict.value,
+        "method": result.method,
+        "detail": result.detail,
+        "counterexample": result.counterexample.to_json() if result.counterexample else None,
+        "witness": result.witness.to_json() if result.witness else None,
+        "invariant": list(result.invariant),
+        "assumptions": list(result.assumptions),
+    }

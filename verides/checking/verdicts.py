@@ -1,0 +1,112 @@
+"""From evidence to verdicts. No other module says "proved" or "violated" of a property."""
+
+import enum
+from collections.abc import Mapping, Sequence
+
+from attrs import define, field, frozen
+
+from verides.checking.evidence import Proof
+from verides.checking.properties import Kind
+from verides.checking.trace import Trace
+
+
+class Verdict(enum.StrEnum):
+    PROVED = "proved"
+    VIOLATED = "violated"
+    UNDECIDED = "undecided"
+
+
+@define
+class Case:
+    """The evidence on one property so far."""
+
+    kind: Kind
+    trace: Trace | None = None
+    """Replayed by the reference kernel. It witnesses a `sometimes` claim and breaks any other."""
+    found_by: str = ""
+    proof: Proof | None = None
+    """That there is no such trace."""
+    obstacles: list[str] = field(factory=list)
+
+
+@frozen
+class Result:
+    """The verdict on one property."""
+
+    name: str
+    kind: Kind
+    verdict: Verdict
+    method: str
+    detail: str
+    counterexample: Trace | None = None
+    witness: Trace | None = None
+    proof: Proof | None = None
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.proof.assumptions if self.proof else ()
+
+    @property
+    def invariant(self) -> tuple[str, ...]:
+        return self.proof.invariant if self.proof else ()
+
+
+def unmet_premises(cases: Mapping[str, Case]) -> dict[str, list[str]]:
+    """For each proof on file, the properties that it relies on and that are not proved.
+
+    Proofs may rely on each other in a circle: of those in it, none can be the first to fail.
+    """
+    safety = frozenset(name for name, case in cases.items() if case.kind.is_safety)
+    premises = {
+        name: safety if case.proof.relies_on is None else case.proof.relies_on
+        for name, case in cases.items()
+        if case.proof and not case.trace
+    }
+    standing = safety.intersection(premises)
+    unmet: dict[str, list[str]] = {name: [] for name in premises}
+    while fallen := [name for name in unmet if not unmet[name] and premises[name] - standing]:
+        unmet.update({name: sorted(premises[name] - standing) for name in fallen})
+        standing = standing.difference(fallen)
+    return unmet
+
+
+def judge(cases: Mapping[str, Case], tried: Sequence[str], effort: str) -> list[Result]:
+    """`tried` names the methods that ran, and `effort` says how far they searched."""
+    unmet = unmet_premises(cases)
+    results = []
+    for name, case in cases.items():
+        trace, proof, wanted = case.trace, case.proof, case.kind is Kind.SOMETIMES
+        if trace and wanted:
+            shown = Proof(method=case.found_by, relies_on=frozenset(), detail=trace.detail)
+            result = _proved(name, case.kind, shown, trace)
+        elif trace:
+            result = Result(name, case.kind, Verdict.VIOLATED, case.found_by, trace.detail, trace)
+        elif proof and not unmet[name] and wanted:
+            detail = proof.detail or "no run makes it true"
+            result = Result(name, case.kind, Verdict.VIOLATED, proof.method, detail, proof=proof)
+        elif proof and not unmet[name]:
+            result = _proved(name, case.kind, proof, None)
+        else:
+            reasons = [_conditional(unmet[name], wanted)] if proof else []
+            detail = "\n".join([*reasons, *case.obstacles, effort]).strip()
+            result = Result(name, case.kind, Verdict.UNDECIDED, ", ".join(tried), detail)
+        results.append(result)
+    return results
+
+
+def overall(results: Sequence[Result]) -> Verdict:
+    """The worst of the verdicts."""
+    order = (Verdict.VIOLATED, Verdict.UNDECIDED, Verdict.PROVED)
+    return min((result.verdict for result in results), key=order.index, default=Verdict.UNDECIDED)
+
+
+def _proved(name: str, kind: Kind, proof: Proof, witness: Trace | None) -> Result:
+    detail = proof.detail or "it holds in every run"
+    return Result(name, kind, Verdict.PROVED, proof.method, detail, witness=witness, proof=proof)
+
+
+def _conditional(premises: list[str], wanted: bool) -> str:
+    named = ", ".join(f'"{name}"' for name in premises[:3])
+    more = f" and {len(premises) - 3} more" if len(premises) > 3 else ""
+    what = "unreachable" if wanted else "to hold"
+    return f"It is shown {what} only as long as these do, and they are not proved: {named}{more}."
