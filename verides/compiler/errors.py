@@ -1,0 +1,16 @@
+"""How the compiler declines."""
+
+from verides.kernel.errors import ModelError
+from verides.kernel.violation import Place
+
+
+class Unsupported(ModelError):
+    """The model is outside the compiled subset. The reference kernel still runs it."""
+
+    def __init__(self, what: str, instead: str = "", place: Place | None = None) -> None:
+        super().__init__(what, instead, place)
+        self.what, self.instead, self.place = what, instead, place
+
+    def __str__(self) -> str:
+        where = f"{self.place}: " if self.place else ""
+        return f"{where}cannot compile {self.what}" + (f"; {self.instead}" if self.instead else "")

@@ -1,0 +1,71 @@
+"""A compiled model: the plan, with each of its Python functions as IR."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable, Iterator, Mapping
+
+from attrs import frozen
+
+from verides.compiler.ir import Function, Var
+from verides.compiler.layout import Arguments, Layout
+from verides.kernel.plan import Plan, Rule
+
+
+class Purpose(enum.Enum):
+    RUN = "run"
+    """Samplers are inlined down to `Variate`, and all but the shortest tuples are `Rows`."""
+    ANALYSE = "analyse"
+    """Chance is `Choose`, `Sample` and `Delay`, and tuples of fixed length are laid flat."""
+
+
+@frozen(eq=False)
+class Event:
+    """A function's `member` parameter is there only if the rule is a family."""
+
+    rule: Rule
+    arguments: Arguments
+    fire: Function | None
+    """(now, *arguments) -> the new values of `writes`. None if nothing ever schedules it.
+
+    It draws, calls the event under its conditions, and applies the effects.
+    """
+    writes: tuple[int, ...]
+    """The places of the state's leaves that it may change."""
+    weight: Function | None = None
+    """For an immediate event: (member) -> its weight, which is 0.0 unless it is enabled."""
+    wanted: Function | None = None
+    """For a timer: (member) -> how many should be running."""
+    start_timer: Function | None = None
+    """For a timer: (now, member). Draws a delay and schedules one."""
+
+
+@frozen(eq=False)
+class Program:
+    plan: Plan
+    purpose: Purpose
+    state: Layout
+    leaves: tuple[Var, ...]
+    """How every function refers to the state that it was entered with."""
+    events: tuple[Event, ...]
+    """One for each of the plan's rules."""
+    start: Function | None
+    """(now). Applies the `start` effects. Only for analysis: a run begins from a snapshot."""
+    field_checks: tuple[Function, ...]
+    """(). Together they `Require` every count and capacity of the state."""
+    claims: Mapping[str, tuple[Function, ...]]
+    """() -> whether it holds, as in the plan. A run has no `sometimes` or `recoverable`."""
+    averages: tuple[Function, ...]
+    """() -> a finite float, as in the plan."""
+    condition: Function | None
+    """() -> whether to stop."""
+    is_current: Callable[[], bool]
+    """Whether every global, list and dict that was read is still as it was."""
+
+    @property
+    def functions(self) -> Iterator[Function]:
+        for event in self.events:
+            yield from filter(None, (event.fire, event.weight, event.wanted, event.start_timer))
+        for claims in self.claims.values():
+            yield from claims
+        yield from filter(None, (*self.field_checks, *self.averages, self.start, self.condition))

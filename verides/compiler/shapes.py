@@ -1,0 +1,150 @@
+"""Shapes: the sets of values that a field or a variable can hold.
+
+They are inferred from what the code does, since annotations are not enforced and could lie.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from functools import cached_property, reduce
+from typing import Any, TypeAlias
+
+from attrs import field, frozen
+
+from verides.compiler.errors import Unsupported
+from verides.compiler.ir import INT, Rows, Scalar, Type
+
+MOST_VARIANTS = 1024
+DEEPEST = 16
+
+
+@frozen
+class Never:
+    """The items of a sequence that is always empty."""
+
+
+NEVER = Never()
+
+
+@frozen
+class Atom:
+    """One value that has no parts: None, a string, an enum's member, a function."""
+
+    value: Any = field(eq=False)
+    key: Hashable
+
+
+@frozen(slots=False)
+class Product:
+    """A record of class `kind`, or a tuple of fixed length if that is `tuple`."""
+
+    kind: Any
+    key: Hashable
+    parts: tuple[Shape, ...]
+
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        return tuple(leaf for part in self.parts for leaf in types_of(part))
+
+
+@frozen(slots=False)
+class Many:
+    """A tuple of any length."""
+
+    item: Shape
+
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        return (Rows(types_of(self.item)),)
+
+
+@frozen(slots=False)
+class Union:
+    """A tag, then the leaves of every variant. Those of the variants not in use are zero."""
+
+    variants: dict[int, Shape]
+    """By tag, in order. No two have the same key."""
+
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        return (INT, *(leaf for shape in self.variants.values() for leaf in types_of(shape)))
+
+
+Shape: TypeAlias = Never | Scalar | Atom | Product | Many | Union
+
+
+def types_of(shape: Shape) -> tuple[Type, ...]:
+    """The types of the leaves that a value of this shape is laid out in."""
+    if isinstance(shape, Scalar):
+        return (shape,)
+    return () if isinstance(shape, Never | Atom) else shape.types
+
+
+def key_of_shape(shape: Shape) -> Hashable:
+    """Values with one key share a variant."""
+    if isinstance(shape, Atom | Product):
+        return shape.key
+    return tuple if isinstance(shape, Many) else shape
+
+
+def atom(value: Any) -> Atom:
+    if isinstance(value, tuple | float) or not isinstance(value, Hashable):
+        return Atom(value, id(value))
+    return Atom(value, (type(value), value))
+
+
+def parts_of(shape: Shape) -> Iterable[Shape]:
+    if isinstance(shape, Union):
+        return shape.variants.values()
+    return shape.parts if isinstance(shape, Product) else (shape.item,) * isinstance(shape, Many)  # type: ignore[union-attr]
+
+
+def within(shape: Shape, depth: int = 0) -> Iterable[Shape]:
+    """A shape and all that is nested in it."""
+    if depth > DEEPEST:
+        raise Unsupported("a value that nests without end", "keep the items in a vd.Queue")
+    yield shape
+    for part in parts_of(shape):
+        yield from within(part, depth + 1)
+
+
+class Tags:
+    """One number for each key throughout a program, so that widening a union renumbers nothing."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+
+    def of(self, key: Hashable) -> int:
+        return self._numbers.setdefault(key, len(self._numbers))
+
+    def variants(self, shape: Shape) -> dict[int, Shape]:
+        return shape.variants if isinstance(shape, Union) else {self.of(key_of_shape(shape)): shape}
+
+    def join_all(self, shapes: Iterable[Shape]) -> Shape:
+        return reduce(self.join, shapes, NEVER)
+
+    def join(self, a: Shape, b: Shape) -> Shape:
+        """The least shape that holds both. It is `a` itself if that is enough."""
+        if a is b or b is NEVER:
+            return a
+        if a is NEVER:
+            return b
+        if isinstance(a, Union) or isinstance(b, Union) or key_of_shape(a) != key_of_shape(b):
+            return self._join_variants(a, b)
+        if isinstance(a, Product) and isinstance(b, Product) and len(a.parts) == len(b.parts):
+            parts = tuple(map(self.join, a.parts, b.parts))
+            same = all(new is old for new, old in zip(parts, a.parts, strict=True))
+            return a if same else Product(a.kind, a.key, parts)
+        if isinstance(a, Product | Many):
+            item = self.join_all((*parts_of(a), *parts_of(b)))
+            return a if isinstance(a, Many) and item is a.item else Many(item)
+        return a
+
+    def _join_variants(self, a: Shape, b: Shape) -> Shape:
+        old = self.variants(a)
+        grown = {tag: self.join(old.get(tag, NEVER), new) for tag, new in self.variants(b).items()}
+        if all(shape is old.get(tag) for tag, shape in grown.items()):
+            return a
+        if len(old) > MOST_VARIANTS:
+            raise Unsupported("a value with endless variants", "use numbers, enums and tuples")
+        return Union(dict(sorted({**old, **grown}.items())))
