@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import numbers
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import Any, Generic, TypeVar
@@ -58,12 +59,14 @@ class Limits:
     ) -> Limits:
         tick = None if until is None else clock.instant_ticks(until, snapshot.per_unit, "until")
         if tick is not None and tick < snapshot.ticks:
-            raise ModelError(f"until is {until:g}, but the clock is already at {snapshot.time:g}")
-        if not (events is None or (isinstance(events, int) and events >= 0)):
+            if until != snapshot.time:  # Late in a run, several ticks show as one float.
+                raise ModelError(f"until is {until!r}, but the clock is at {snapshot.time!r}")
+            tick = snapshot.ticks
+        if not (events is None or (isinstance(events, numbers.Integral) and events >= 0)):
             raise ModelError(f"events is a whole number, zero or more, not {events!r}")
         if events is None and model.plan.untimed:
             events = model.plan.burst_limit  # No horizon can end a run whose clock stands still.
-        return cls(tick, None if events is None else snapshot.events + events, condition)
+        return cls(tick, None if events is None else snapshot.events + int(events), condition)
 
     def reached(self, snapshot: Snapshot[Any]) -> Stop | None:
         if snapshot.stopped is not None:

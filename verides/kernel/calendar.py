@@ -52,10 +52,12 @@ class Calendar:
         return cls(rope(sorted(entries)))
 
     def adding(self, entry: Entry) -> Calendar:
-        return self._edited(entry, _with)
+        indexes = self._indexes and self._reindexed(entry, _with)
+        return Calendar(_with(self.entries, entry), indexes)
 
     def removing(self, entry: Entry) -> Calendar:
-        return self._edited(entry, _without)
+        indexes = self._indexes and self._reindexed(entry, _without)
+        return Calendar(_without(self.entries, entry), indexes)
 
     def matching(self, event: int, leading: tuple[Any, ...]) -> Rope[Entry]:
         """The entries for `event` whose arguments start with `leading`, earliest first."""
@@ -70,7 +72,7 @@ class Calendar:
             self._indexes = {**self._indexes, (event, width): index}
         return index.get(leading, ())
 
-    def _edited(self, entry: Entry, edit: Any) -> Calendar:
+    def _reindexed(self, entry: Entry, edit: Any) -> dict[tuple[int, int], _Index]:
         indexes = self._indexes
         for (event, width), index in self._indexes.items():
             if event == entry.event:
@@ -78,7 +80,7 @@ class Calendar:
                 group = edit(index.get(key, ()), entry)
                 kept = index.insert(key, group) if group else index.remove(key)
                 indexes = {**indexes, (event, width): kept}
-        return Calendar(edit(self.entries, entry), indexes)
+        return indexes
 
     def __len__(self) -> int:
         return len(self.entries)

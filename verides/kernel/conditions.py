@@ -4,8 +4,8 @@ import builtins
 import difflib
 import dis
 import inspect
-from collections.abc import Callable, Iterable
-from itertools import pairwise
+import types
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import icontract
@@ -40,7 +40,9 @@ def postconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
 def vet_conditions(name: str, event: Callable[..., Any], state: object) -> None:
     """Refuse a misspelt name now, rather than when the event first fires."""
     parameters = list(inspect.signature(event).parameters)
-    for extra, found in (((), preconditions(event)), (("result", "OLD"), postconditions(event))):
+    captures = [s.capture for s in getattr(find_checker(event), "__postcondition_snapshots__", ())]
+    before, after = preconditions(event) + captures, postconditions(event)
+    for extra, found in (((), before), (("result", "OLD"), after)):
         for condition in found:
             known = [*parameters, *extra, "_ARGS", "_KWARGS"]
             for parameter in inspect.signature(condition).parameters.values():
@@ -51,12 +53,39 @@ def vet_conditions(name: str, event: Callable[..., Any], state: object) -> None:
 
 
 def _vet_body(condition: Any, event: str, state_name: str, state: object) -> None:
-    for load, following in pairwise(dis.get_instructions(condition)):
-        if load.opname == "LOAD_GLOBAL":
-            _expect(load.argval, [*condition.__globals__, *vars(builtins)], event, "defined")
-        is_state = load.argval == state_name and load.opname.startswith("LOAD_FAST")
-        if is_state and following.opname == "LOAD_ATTR" and not type(state).__subclasses__():
-            _expect(following.argval, dir(state), event, f"in {type(state).__name__}")
+    steps = list(_instructions(condition.__code__))
+    # A name that is bound again, here or by an inner function, may no longer be the state.
+    rebound = [step.argval for step in steps if step.opname.startswith("STORE")]
+    for code in _inner_code(condition.__code__):
+        rebound += code.co_varnames
+    for position, step in enumerate(steps):
+        if step.opname == "LOAD_GLOBAL":
+            _expect(step.argval, [*condition.__globals__, *vars(builtins)], event, "defined")
+        reads_field = step.opname in ("LOAD_ATTR", "LOAD_METHOD") and not step.is_jump_target
+        if reads_field and not type(state).__subclasses__():
+            owner = _variable(steps[:position])
+            if owner in (state_name, "result[0]") and owner.removesuffix("[0]") not in rebound:
+                _expect(step.argval, dir(state), event, f"in {type(state).__name__}")
+
+
+def _inner_code(code: types.CodeType) -> Iterator[types.CodeType]:
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield constant
+            yield from _inner_code(constant)
+
+
+def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
+    for each in (code, *_inner_code(code)):
+        yield from dis.get_instructions(each)
+
+
+def _variable(steps: list[dis.Instruction]) -> str:
+    """The `name` or `name[0]` that these instructions end by loading, or nothing."""
+    last = steps[-1]
+    if (last.opname == "BINARY_SUBSCR" or last.argrepr == "[]") and steps[-2].argval == 0:
+        return f"{_variable(steps[:-2])}[0]"
+    return str(last.argval) if last.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) else ""
 
 
 def _expect(word: str, known: list[str], event: str, place: str) -> None:

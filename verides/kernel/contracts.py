@@ -5,6 +5,7 @@ Each declared contract becomes a small predicate, which the kernel calls and the
 
 import datetime
 import enum
+import inspect
 import numbers
 import sys
 import types
@@ -15,7 +16,7 @@ from typing import Annotated, Any, TypeAlias
 from attrs import frozen
 
 from verides.kernel.distributions import Distribution
-from verides.kernel.errors import ModelError
+from verides.kernel.errors import ModelError, VeridesError
 from verides.kernel.records import field_names, per_class
 
 CLOCK = "the clock never goes back"
@@ -43,7 +44,7 @@ def within_capacity(label: str) -> str:
     return f"{label} is within capacity"
 
 
-class Breach(Exception):
+class Breach(VeridesError):
     """A broken contract, before the kernel has placed it in a run as a `Violation`."""
 
     def __init__(self, contract: str, detail: str) -> None:
@@ -127,10 +128,9 @@ def _hint(cls: type, field: str) -> Any:
     if owner is None:
         return Any
     written = owner.__annotations__[field]
-    scope = {**getattr(sys.modules.get(owner.__module__), "__dict__", {}), owner.__name__: owner}
     try:
         holder = types.SimpleNamespace(__annotations__={field: written})
-        return typing.get_type_hints(holder, scope, include_extras=True)[field]
+        return typing.get_type_hints(holder, _names_around(owner), include_extras=True)[field]
     except NameError as error:
         if "Count" in str(written) or "Capacity" in str(written):
             raise ModelError(
@@ -138,6 +138,17 @@ def _hint(cls: type, field: str) -> Any:
                 "name at the top of the file, or drop `from __future__ import annotations`."
             ) from error
         return Any
+
+
+def _names_around(cls: type) -> dict[str, Any]:
+    """What a postponed annotation can name, including the locals of a function that builds it."""
+    frame = inspect.currentframe()
+    while frame:
+        in_its_module = frame.f_globals.get("__name__") == cls.__module__
+        if in_its_module and frame.f_locals.get(cls.__name__) is cls:
+            return {**frame.f_globals, **frame.f_locals}
+        frame = frame.f_back
+    return {**getattr(sys.modules.get(cls.__module__), "__dict__", {}), cls.__name__: cls}
 
 
 def _predicates(hint: Any) -> Iterator[tuple[Capacity | None, Predicate]]:
@@ -195,6 +206,13 @@ _IMMUTABLE = (
 )
 
 
+@per_class
+def _checked_fields(cls: type) -> tuple[str, ...] | None:
+    """A record's fields; none for an immutable class with nothing to check; else None."""
+    is_numpy_bool = (cls.__module__, cls.__name__) == ("numpy", "bool")
+    return () if is_numpy_bool or issubclass(cls, _IMMUTABLE) else field_names(cls)
+
+
 def check_value(value: Any, before: Any, label: str) -> None:
     """Raise `Breach` unless `value` keeps its contracts. Parts of `before` are skipped."""
     cls = type(value)
@@ -204,18 +222,18 @@ def check_value(value: Any, before: Any, label: str) -> None:
         if not has_room_for_all(value):
             detail = f"it holds {len(value)}, and its capacity is {value.capacity}"
             raise Breach(within_capacity(label), detail)
-    elif isinstance(value, _IMMUTABLE):
-        return
-    elif (names := field_names(cls)) is not None:
-        _check_record(value, before if type(before) is cls else None, names)
+    elif (names := _checked_fields(cls)) is not None:
+        if names:
+            _check_record(value, before if type(before) is cls else None, names)
     elif isinstance(value, tuple) and isinstance(before, tuple) and len(value) == len(before):
         for item, old in zip(value, before, strict=True):
             if item is not old:
                 check_value(item, old, label)
     elif isinstance(value, tuple | frozenset):
         for item in value:
-            check_value(item, None, label)
-    elif cls.__module__ != "numpy" or cls.__name__ != "bool":
+            if type(item) not in _PLAIN:
+                check_value(item, None, label)
+    else:
         raise Breach(
             IMMUTABLE,
             f"{label} holds a {cls.__name__}, which can change in place. Use a tuple, a "
@@ -231,7 +249,7 @@ def _check_record(record: Any, before: Any, names: tuple[str, ...]) -> None:
     for contract in field_contracts(type(record)):
         value = getattr(record, contract.field)
         unchanged = before is not None and value is getattr(before, contract.field)
-        if unchanged and not contract.reads_record:
+        if unchanged and not (contract.capacity and contract.reads_record):
             continue
         try:
             if contract.holds(value, record):

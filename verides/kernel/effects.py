@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, TypeVarTuple
 from verides.kernel.distributions import Distribution
 
 S = TypeVar("S")
+K = TypeVar("K", bound=type)
 Arguments = TypeVarTuple("Arguments")
 
 
@@ -19,6 +20,14 @@ Stream: TypeAlias = str | tuple[str, Hashable]
 AnyEvent: TypeAlias = Callable[..., Any]
 
 
+def _told_apart(kind: K) -> K:
+    """As plain tuples, a cancel and a pause of one event would be equal."""
+    methods: Any = kind
+    methods.__eq__ = lambda self, other: type(other) is kind and tuple.__eq__(self, other)
+    methods.__ne__ = object.__ne__
+    return kind
+
+
 class Schedule(NamedTuple):
     event: AnyEvent
     args: tuple[Any, ...]
@@ -27,27 +36,32 @@ class Schedule(NamedTuple):
     priority: int | None
 
 
+@_told_apart
 class Cancel(NamedTuple):
     event: AnyEvent
     leading: tuple[Any, ...]
 
 
+@_told_apart
 class Pause(NamedTuple):
     event: AnyEvent
     leading: tuple[Any, ...]
 
 
+@_told_apart
 class Resume(NamedTuple):
     event: AnyEvent
     leading: tuple[Any, ...]
 
 
+@_told_apart
 class Observe(NamedTuple):
     name: str
     value: float
     key: Hashable
 
 
+@_told_apart
 class Add(NamedTuple):
     name: str
     value: float

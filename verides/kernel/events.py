@@ -22,6 +22,9 @@ class Draw:
     source: Distribution[Any] | Callable[..., Any]
     stream: str | None
 
+    def __bool__(self) -> bool:
+        raise TypeError("only the kernel fills a draw: pass a value if you call an event directly")
+
 
 def draw(
     distribution: Distribution[T] | Callable[..., Distribution[T]], *, stream: str | None = None

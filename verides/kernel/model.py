@@ -13,7 +13,7 @@ from attrs import field, frozen
 from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When
-from verides.kernel.plan import Each, Plan, make_plan
+from verides.kernel.plan import DEFAULT_BURST_LIMIT, Each, Plan, make_plan
 from verides.kernel.statistics import Measures
 
 S = TypeVar("S")
@@ -63,7 +63,7 @@ class Model(Generic[S]):
     resolution: float | None = None
     """The length of a tick; 1e-9 unless given."""
     start_time: float = 0.0
-    burst_limit: int = 100_000
+    burst_limit: int = DEFAULT_BURST_LIMIT
     """How many new events one instant may hold before it counts as a zero-delay loop."""
     name: str = "model"
 
@@ -80,12 +80,16 @@ class Model(Generic[S]):
 
 def each(size: int, level: Callable[[Any, int], float]) -> Each:
     """A family of time averages, `name[0]` to `name[size - 1]`, of `level(state, member)`."""
+    if not (isinstance(size, int) and size >= 0 and callable(level)):
+        raise ModelError(f"each takes a size and a function, not {size!r} and {level!r}")
     return Each(size, level)
 
 
 def compose(**parts: Model[Any]) -> Model[Any]:
     """Models side by side, each under its name. `attrs.evolve` can add events that join them."""
-    return Model(initial=_parts(tuple(parts), *(m.initial for m in parts.values())), parts=parts)
+    initial = _parts(tuple(parts), *(inner.initial for inner in parts.values()))
+    start_time = max((inner.start_time for inner in parts.values()), default=0.0)
+    return Model(initial=initial, parts=parts, start_time=start_time)
 
 
 def _parts(names: tuple[str, ...], *states: Any) -> Any:

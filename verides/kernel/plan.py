@@ -21,11 +21,13 @@ from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draw, InPart, When
 from verides.kernel.records import field_names, part_at
+from verides.kernel.sets import with_sorted_sets
 
 if TYPE_CHECKING:
     from verides.kernel.model import Model
 
 CLAIM_KINDS = ("invariants", "settled", "at_end", "sometimes", "recoverable")
+DEFAULT_BURST_LIMIT = 100_000
 
 
 @frozen
@@ -50,7 +52,7 @@ class Scope:
         if isinstance(event, InPart):
             if event.name in self.parts:
                 return self.parts[event.name].resolve(event.event)
-        elif isinstance(event, Hashable) and event in self.events:
+        elif event.__hash__ and event in self.events:
             return self.events[event]
         if self.parent:
             return self.parent.resolve(event)
@@ -106,6 +108,7 @@ class Average:
 @frozen(eq=False)
 class Plan:
     rules: tuple[Rule, ...]
+    root: Scope
     start: tuple[tuple[Scope, Effect], ...]
     claims: Mapping[str, tuple[Claim, ...]]
     """By kind: one of `CLAIM_KINDS`."""
@@ -120,6 +123,8 @@ class Plan:
     guards_resolution: bool
     """True unless the model chose its resolution, and so its rounding."""
     burst_limit: int
+    holds_sets: bool
+    """Whether the state has frozensets, whose order the step must fix."""
 
     @property
     def untimed(self) -> bool:
@@ -151,9 +156,13 @@ def make_plan(model: Model[Any]) -> Plan:
     names = [claim.name for kind in claims.values() for claim in kind]
     if len(set(names)) < len(names):
         raise ModelError(f"two claims are named {max(names, key=names.count)!r}")
+    for scope, inner in scopes:
+        _vet_settings(inner, scope, model.start_time)
+    limits = [inner.burst_limit for _, inner in scopes if inner.burst_limit != DEFAULT_BURST_LIMIT]
     immediate = [rule for rule in rules if rule.when and rule.when.after is None]
     return Plan(
         rules=tuple(rules),
+        root=scopes[0][0],
         start=tuple((scope, effect) for scope, inner in scopes for effect in inner.start),
         claims=claims,
         averages=tuple(_averages(scopes)),
@@ -168,8 +177,22 @@ def make_plan(model: Model[Any]) -> Plan:
         per_unit=per_unit,
         start_ticks=clock.instant_ticks(model.start_time, per_unit, "start_time"),
         guards_resolution=not chosen,
-        burst_limit=model.burst_limit,
+        burst_limit=max(limits, default=DEFAULT_BURST_LIMIT),
+        holds_sets=with_sorted_sets(model.initial) is not model.initial,
     )
+
+
+def _vet_settings(model: Model[Any], scope: Scope, start_time: float) -> None:
+    if model.start_time not in (0, start_time) and scope.parent:
+        raise ModelError(
+            f"the part {scope.path[-1]!r} starts at {model.start_time!r} and the whole at "
+            f"{start_time!r}: give them the same start_time"
+        )
+    if not (isinstance(model.burst_limit, int) and model.burst_limit > 0):
+        raise ModelError(f"burst_limit is a positive whole number, not {model.burst_limit!r}")
+    for name, function in model.derived.items():
+        if not callable(function):
+            raise ModelError(f"{name!r} must be a function of the measures, not {function!r}")
 
 
 def _scopes(

@@ -65,6 +65,8 @@ def rope(items: Iterable[T]) -> Rope[T]:
 
 
 def inserted(items: Rope[T], position: int, item: T) -> Rope[T]:
+    if isinstance(items, tuple) and len(items) < WIDTH:
+        return (*items[:position], item, *items[position:])
     pieces = _grown(items, position, item)
     return pieces[0] if len(pieces) == 1 else Branch(pieces)
 

@@ -53,6 +53,9 @@ def warmed_up(snapshot: Snapshot[S]) -> Snapshot[S]:
 
 def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
     """Every measure since the start or the warm-up, with time averages closed at the clock."""
+    from verides.kernel.step import is_settled  # The step itself is built on snapshots.
+
+    settled = is_settled(model, snapshot)
     since, tallies, totals, levels = snapshot.statistics
     now, per_unit = snapshot.ticks, snapshot.per_unit
     found: dict[str, Measure] = {}
@@ -66,7 +69,7 @@ def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
     for name, total in sorted(totals.items()):
         add(name, Measure("count", total, total=total))
     for average, level in zip(model.plan.averages, levels, strict=True):
-        add(average.name, level_measure(level, since, now, per_unit))
+        add(average.name, level_measure(level, since, now, per_unit, settled))
     views: dict[str, Measures] = {}
     for scope, name, function in model.plan.derived:
         prefix = scope.prefix

@@ -97,10 +97,13 @@ def tally_measure(tally: Tally) -> Measure:
     return Measure("observation", mean, size, variance, tally.least, tally.most, total)
 
 
-def level_measure(level: Level, since: int, now: int, per_unit: float) -> Measure:
+def level_measure(level: Level, since: int, now: int, per_unit: float, settled: bool) -> Measure:
+    """A value that came at this instant counts as a maximum only if the instant has settled."""
+    passing = not settled and level.since == now and level.peak > -math.inf
+    peak = level.peak if passing else max(level.peak, level.value)
     area = level.area + level.value * (now - level.since)
     mean = area / (now - since) if now > since else level.value
-    return Measure("average", mean, max=max(level.peak, level.value), total=area / per_unit)
+    return Measure("average", mean, max=peak, total=area / per_unit)
 
 
 class Measures(dict[str, Measure]):

@@ -6,7 +6,8 @@ other immediate events. When none is left the instant has settled, and the clock
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import numbers
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from rpds import HashTrieMap
@@ -21,8 +22,9 @@ from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
 from verides.kernel.model import Model
-from verides.kernel.plan import Claim, Rule
+from verides.kernel.plan import Claim, Rule, Scope
 from verides.kernel.records import part_at, with_part
+from verides.kernel.sets import with_sorted_sets
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Level, Statistics, finite, moved
 from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
@@ -48,12 +50,12 @@ def start(
 ) -> Snapshot[S]:
     """The first snapshot: the initial state, checked, with the `start` effects applied."""
     for name, number in (("seed", seed), ("replication", replication)):
-        if not (isinstance(number, int) and number >= 0):
+        if not (isinstance(number, numbers.Integral) and number >= 0):
             raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
     plan, now = model.plan, model.plan.start_ticks
     levels = (Level(0.0, now),) * len(plan.averages)
     blank = Snapshot(
-        *(now, plan.per_unit, model.initial, Calendar(), Calendar(), seed, replication),
+        *(now, plan.per_unit, model.initial, Calendar(), Calendar(), int(seed), int(replication)),
         positions=HashTrieMap(),
         statistics=Statistics(now, HashTrieMap(), HashTrieMap(), levels),
         events=0,
@@ -67,6 +69,16 @@ def start(
         firing.begin()
     except Exception as error:
         raise firing.explained(error, None) from _cause(error)
+    return firing.snapshot()
+
+
+def inject(model: Model[S], snapshot: Snapshot[S], *effects: Effect) -> Snapshot[S]:
+    """The snapshot with effects from outside applied at its time, and its claims checked again."""
+    firing = _Firing(model.plan, snapshot, None)
+    try:
+        firing.take_in((model.plan.root, effect) for effect in effects)
+    except Exception as error:
+        raise firing.explained(error, snapshot) from _cause(error)
     return firing.snapshot()
 
 
@@ -102,20 +114,32 @@ def upcoming(model: Model[S], snapshot: Snapshot[S]) -> Sequence[Option] | Entry
         raise firing.explained(error, snapshot) from _cause(error)
 
 
+def is_settled(model: Model[S], snapshot: Snapshot[S]) -> bool:
+    """Whether nothing more can fire at the current instant."""
+    return _is_later(upcoming(model, snapshot), snapshot.ticks)
+
+
+def _is_later(coming: Sequence[Option] | Entry | None, now: int) -> bool:
+    return coming is None or (isinstance(coming, Entry) and coming.due > now)
+
+
 def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
     state = part_at(snapshot.state, claim.scope.path)
     if not claim.asks_pending:
         return bool(claim.function(state))
+    return bool(claim.function(state, _pending_in(snapshot, claim.scope)))
 
+
+def _pending_in(snapshot: Snapshot[Any] | Draft, scope: Scope) -> Callable[..., int]:
     def pending(event: Any, *leading: Any, paused: bool = False) -> int:
         calendar = snapshot.paused if paused else snapshot.calendar
-        return len(calendar.matching(claim.scope.resolve(event), leading))
+        return len(calendar.matching(scope.resolve(event), leading))
 
-    return bool(claim.function(state, pending))
+    return pending
 
 
 def _cause(error: Exception) -> BaseException | None:
-    return error.__cause__ if isinstance(error, Breach | ModelError) else error
+    return error.__cause__ if isinstance(error, Breach | ModelError | MemoryError) else error
 
 
 class _Firing(Draft):
@@ -132,8 +156,13 @@ class _Firing(Draft):
 
     def begin(self) -> None:
         check_value(self.state, None, "the state")
+        self.state = with_sorted_sets(self.state) if self.plan.holds_sets else self.state
+        self.take_in(self.plan.start)
+
+    def take_in(self, effects: Iterable[tuple[Scope, Effect]]) -> None:
+        """Apply effects that no event gave."""
         self.in_kernel = True
-        for scope, effect in self.plan.start:
+        for scope, effect in effects:
             self.apply(scope, effect)
         self.in_kernel = False
         self._conclude()
@@ -177,6 +206,8 @@ class _Firing(Draft):
         self.rule, self.args = self.plan.rules[coming.event], coming.args
         if coming.due == clock.BEYOND:
             raise clock.out_of_range(self.rule.name, self.plan.per_unit)
+        if coming.due < self.ticks:
+            raise Breach(contracts.CLOCK, f"{self.rule.name} was due before the present time")
         if coming.due > self.ticks:
             self.ticks, self.allowance = coming.due, self.plan.burst_limit + len(self.calendar)
         self.calendar = self.calendar.removing(coming)
@@ -187,10 +218,9 @@ class _Firing(Draft):
         self._count_event(rule)
         scope, before = rule.scope, self.state
         part = part_at(before, scope.path)
-        drawn = {
-            parameter: self.draw(stream, _distribution(source, part, self.args))
-            for parameter, source, stream in rule.draws
-        }
+        drawn = {}
+        for parameter, source, stream in rule.draws:
+            drawn[parameter] = self.draw(stream, _distribution(source, part, self.args))
         call = (part, self.time, *self.args)
         try:
             outcome = rule.function(*call, **drawn)
@@ -203,6 +233,8 @@ class _Firing(Draft):
         part, effects = _unpacked(rule, outcome)
         self.state = with_part(before, scope.path, part)
         check_value(self.state, before, "the state")
+        if self.plan.holds_sets:
+            self.state = with_sorted_sets(self.state)
         for effect in effects:
             self.apply(scope, effect)
         self.in_kernel = False
@@ -233,13 +265,17 @@ class _Firing(Draft):
             value = average.function(part_at(self.state, average.scope.path), *average.member)
             levels.append(moved(level, finite(value), self.ticks))
         self.levels = tuple(levels)
+        if plan.early or plan.late or plan.claims["settled"] or plan.claims["at_end"]:
+            self._look_ahead()
+
+    def _look_ahead(self) -> None:
         # Guards are asked now, so that one that raises is blamed on the event that led to it.
         coming = self.upcoming()
         if self.stopped is None:
-            if coming is None or (isinstance(coming, Entry) and coming.due > self.ticks):
-                self._require(plan.claims["settled"])
+            if _is_later(coming, self.ticks):
+                self._require(self.plan.claims["settled"])
             if coming is None:
-                self._require(plan.claims["at_end"])
+                self._require(self.plan.claims["at_end"])
 
     def _require(self, claims: tuple[Claim, ...]) -> None:
         for claim in claims:
@@ -251,7 +287,8 @@ class _Firing(Draft):
 
     def explained(self, error: Exception, last_good: Snapshot[Any] | None) -> Exception:
         """The error that the caller should see."""
-        if isinstance(error, LimitError) or (self.in_kernel and isinstance(error, ModelError)):
+        refused = self.in_kernel and isinstance(error, ModelError)
+        if refused or isinstance(error, LimitError | MemoryError):
             return error
         name, function = self.running
         if isinstance(error, Breach):

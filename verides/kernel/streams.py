@@ -94,11 +94,15 @@ def block(seed: int, replication: int, stream: str, variates: Variates, index: i
 def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:
     """Draw k of a stream."""
     index, offset = locate(k)
-    return _recent_block(seed, replication, stream, variates, index)[offset]
+    return _recent_blocks(stream, variates)(seed, replication, index)[offset]
 
 
-@lru_cache(maxsize=1024)  # at most 64 MB
-def _recent_block(
-    seed: int, replication: int, stream: str, variates: Variates, index: int
-) -> memoryview[float]:
-    return block(seed, replication, stream, variates, index).data.cast("B").cast("d")
+@lru_cache(maxsize=2**14)
+def _recent_blocks(stream: str, variates: Variates) -> Callable[[int, int, int], memoryview[float]]:
+    """A few blocks for each stream, so that memory grows with neither runs nor their length."""
+
+    @lru_cache(maxsize=4)
+    def recent(seed: int, replication: int, index: int) -> memoryview[float]:
+        return block(seed, replication, stream, variates, index).data.cast("B").cast("d")
+
+    return recent

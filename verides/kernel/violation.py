@@ -42,7 +42,7 @@ class Violation(VeridesError):
     contract: str
     detail: str
     event: str | None
-    """None if the initial state broke the contract."""
+    """None if the initial state, or injected effects, broke the contract."""
     arguments: tuple[Any, ...]
     time: float
     draws: tuple[Drawn, ...]
@@ -57,7 +57,8 @@ class Violation(VeridesError):
 
     def __str__(self) -> str:
         call = f"{self.event}({', '.join(map(brief, self.arguments))})"
-        moment = f"by {call}" if self.event else "in the initial state"
+        eventless = "by injected effects" if self.last_good else "in the initial state"
+        moment = f"by {call}" if self.event else eventless
         lines = [f'"{self.contract}" is violated {moment} at time {self.time:.12g}', self.detail]
         lines += [f"drew {stream} = {brief(value)}" for stream, value in self.draws]
         lines += [f"{path}: {brief(old)} -> {brief(new)}" for path, old, new in self.changes]
@@ -67,7 +68,7 @@ class Violation(VeridesError):
 
 def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
     """The innermost fields in which two states differ."""
-    if before is after or before == after:
+    if before is after:
         return
     alike = type(before) is type(after)
     names = field_names(type(after)) if alike and not isinstance(after, Collection) else None
@@ -78,7 +79,7 @@ def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
     elif alike and isinstance(after, tuple | Array) and len(before) == len(after):
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
             yield from changes(old, new, f"{path}[{index}]")
-    else:
+    elif not (alike and before == after):
         yield Change(path or "state", before, after)
 
 
