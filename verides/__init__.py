@@ -1,5 +1,8 @@
 """Discrete-event simulation with contracts: one model, simulated, searched and proved."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from verides.kernel.advance import Run, Stop, advance, increments, instant
 from verides.kernel.contracts import Capacity, Count
 from verides.kernel.distributions import (
@@ -43,6 +46,23 @@ from verides.kernel.step import start, step
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 from verides.kernel.violation import Violation
 
+_LAZY = {
+    "verides.experiments": ("Estimate", "Expect", "Experiment", "Result", "Trace"),
+    "verides.notations": ("Spec", "SpecError", "load"),
+}
+
+if TYPE_CHECKING:
+    from verides.experiments import Estimate, Expect, Experiment, Result, Trace
+    from verides.notations import Spec, SpecError, load
+else:
+
+    def __getattr__(name):
+        for module, names in _LAZY.items():
+            if name in names:
+                return getattr(import_module(module), name)
+        raise AttributeError(f"module 'verides' has no attribute {name!r}")
+
+
 __all__ = [
     "Array",
     "Bernoulli",
@@ -55,6 +75,9 @@ __all__ = [
     "Effect",
     "Empirical",
     "Erlang",
+    "Estimate",
+    "Expect",
+    "Experiment",
     "Exponential",
     "Gamma",
     "Geometric",
@@ -70,12 +93,16 @@ __all__ = [
     "Poisson",
     "PriorityQueue",
     "Queue",
+    "Result",
     "Run",
     "Scipy",
     "Sequence",
     "Snapshot",
+    "Spec",
+    "SpecError",
     "Stack",
     "Stop",
+    "Trace",
     "Triangular",
     "Uniform",
     "VeridesError",
@@ -89,6 +116,7 @@ __all__ = [
     "each",
     "increments",
     "instant",
+    "load",
     "measures",
     "observe",
     "part",

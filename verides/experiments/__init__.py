@@ -1,0 +1,25 @@
+"""Running a model: engines, replications, intervals and traces."""
+
+from verides.experiments.design import Expect, Experiment
+from verides.experiments.engines import EngineName
+from verides.experiments.estimates import Estimate, estimate, interval
+from verides.experiments.replication import Replication
+from verides.experiments.results import Result
+from verides.experiments.simulation import simulate
+from verides.experiments.tracing import Pending, Row, Trace, trace
+
+__all__ = [
+    "EngineName",
+    "Estimate",
+    "Expect",
+    "Experiment",
+    "Pending",
+    "Replication",
+    "Result",
+    "Row",
+    "Trace",
+    "estimate",
+    "interval",
+    "simulate",
+    "trace",
+]

@@ -1,0 +1,81 @@
+"""The choice between the native engine and the reference kernel."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+
+from attrs import frozen
+
+from verides.kernel.advance import Limits, Run, concluded, transitions
+from verides.kernel.errors import LimitError, ModelError
+from verides.kernel.model import Model
+from verides.kernel.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from verides import native
+
+EngineName: TypeAlias = Literal["auto", "native", "reference"]
+Pulse: TypeAlias = Callable[[float, int], None]
+"""Told the time and the number of events so far, now and then."""
+_EVENTS_PER_PULSE = 1024
+
+
+@frozen
+class Engine:
+    """A model made ready to run."""
+
+    model: Model[Any]
+    compiled: native.Engine | None = None
+    may_fall_back: bool = False
+    compile_seconds: float = 0.0
+    refusal: str | None = None
+    """Why `auto` did not go native."""
+
+    @property
+    def name(self) -> Literal["native", "reference"]:
+        return "reference" if self.compiled is None else "native"
+
+    def advance(
+        self, snapshot: Snapshot[Any], limits: Limits, pulse: Pulse | None
+    ) -> tuple[Run[Any], str | None]:
+        """The run and, if the reference kernel had to take it over, the reason."""
+        reason = None
+        if self.compiled is not None:
+            from verides.native import Outgrown
+
+            try:
+                return self.compiled.advance(snapshot, limits, pulse), None
+            except Outgrown as outgrown:
+                snapshot, reason = outgrown.snapshot, outgrown.reason
+            if not self.may_fall_back:
+                raise LimitError(
+                    f"the native engine cannot go on from time {snapshot.time:.12g}: {reason}. "
+                    "The engine `auto` goes on in the reference kernel."
+                )
+        for made in transitions(self.model, snapshot, limits):
+            snapshot = made.after
+            if pulse and snapshot.events % _EVENTS_PER_PULSE == 0:
+                pulse(snapshot.time, snapshot.events)
+        return concluded(self.model, snapshot, limits), reason
+
+
+def choose(
+    model: Model[Any], wanted: EngineName, condition: Callable[[Any], object] | None
+) -> Engine:
+    if wanted not in get_args(EngineName):
+        raise ModelError(f"the engine is auto, native or reference, not {wanted!r}")
+    if wanted == "reference":
+        return Engine(model)
+    began = time.perf_counter()
+    from verides.compiler import Unsupported
+    from verides.native import load
+
+    try:
+        compiled = load(model, condition)
+    except Unsupported as refusal:
+        if wanted == "native":
+            raise
+        return Engine(model, compile_seconds=time.perf_counter() - began, refusal=str(refusal))
+    return Engine(model, compiled, wanted == "auto", time.perf_counter() - began)

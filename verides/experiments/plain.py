@@ -1,0 +1,69 @@
+"""A model's values as plain data: strict JSON, and text that stays text."""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Mapping
+from numbers import Integral, Real
+from typing import Any
+
+from verides.kernel.contracts import Collection
+from verides.kernel.records import field_names
+from verides.kernel.violation import Violation
+
+
+def plain(value: Any) -> Any:
+    """Dicts, lists, text and finite numbers. JSON has no NaN or infinity: those become text."""
+    if isinstance(value, enum.Enum):
+        return value.name
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, Real):
+        return float(value) if math.isfinite(value) else str(float(value))
+    if names := record_fields(value):
+        return {name: plain(getattr(value, name)) for name in names}
+    if isinstance(value, Mapping):
+        return {str(plain(key)): plain(item) for key, item in value.items()}
+    if isinstance(value, frozenset | set):
+        return sorted(map(plain, value), key=repr)
+    if isinstance(value, Collection | tuple | list):
+        return [plain(item) for item in value]  # type: ignore[union-attr]
+    return repr(value)
+
+
+def record_fields(value: Any) -> tuple[str, ...] | None:
+    return None if isinstance(value, Collection) else field_names(type(value))
+
+
+def shown(value: Any, digits: int = 12) -> str:
+    """A value from `plain` on one line."""
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    if isinstance(value, dict):
+        return f"({', '.join(f'{name}={shown(item, digits)}' for name, item in value.items())})"
+    if isinstance(value, list):
+        return f"[{', '.join(shown(item, digits) for item in value)}]"
+    return str(value)
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that text cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def violation_json(violation: Violation) -> dict[str, Any]:
+    return {
+        "contract": violation.contract,
+        "detail": violation.detail,
+        "event": violation.event,
+        "arguments": plain(violation.arguments),
+        "time": violation.time,
+        "draws": plain(violation.draws),
+        "changes": plain(violation.changes),
+        "place": plain(violation.place),
+    }

@@ -1,0 +1,182 @@
+"""The table of a hand simulation: one row for each event, on the reference kernel."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from attrs import field, frozen
+
+from verides.experiments.design import Experiment
+from verides.experiments.plain import plain, record_fields, shown, violation_json
+from verides.kernel import clock
+from verides.kernel.advance import Limits, concluded, transitions
+from verides.kernel.calendar import Entry
+from verides.kernel.model import Model
+from verides.kernel.snapshot import Snapshot, measures
+from verides.kernel.statistics import Measure
+from verides.kernel.step import start
+from verides.kernel.violation import Drawn, Violation
+
+FORMAT_VERSION = 1
+START, END = "(start)", "(end)"
+_ACCUMULATORS = {
+    "observation": {"count": "n({})", "total": "sum({})"},
+    "average": {"total": "area({})"},
+    "count": {"total": "total({})"},
+}
+_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class Pending(NamedTuple):
+    event: str
+    args: tuple[Any, ...]
+    time: float
+    """When it is due or, if it is paused, the time that it has left."""
+    paused: bool = False
+
+
+@frozen
+class Row:
+    """How things stand after one event, or at the start, or at the end."""
+
+    event: str
+    args: tuple[Any, ...]
+    draws: tuple[Drawn, ...]
+    snapshot: Snapshot[Any] = field(repr=False)
+    model: Model[Any] = field(repr=False, eq=False)
+
+    @property
+    def time(self) -> float:
+        return self.snapshot.time
+
+    @property
+    def state(self) -> Any:
+        return self.snapshot.state
+
+    @property
+    def calendar(self) -> list[Pending]:
+        """In the order of firing, and then the paused events."""
+        running = [self._pending(entry, False) for entry in self.snapshot.calendar]
+        return running + [self._pending(entry, True) for entry in self.snapshot.paused]
+
+    @property
+    def measures(self) -> dict[str, Measure]:
+        return measures(self.model, self.snapshot)
+
+    def _pending(self, entry: Entry, paused: bool) -> Pending:
+        time = float("inf") if entry.due >= clock.BEYOND else entry.due / self.snapshot.per_unit
+        return Pending(self.model.plan.rules[entry.event].name, entry.args, time, paused)
+
+    def accumulators(self) -> dict[str, float]:
+        return {
+            label.format(name): getattr(measure, figure)
+            for name, measure in self.measures.items()
+            for figure, label in _ACCUMULATORS.get(measure.kind, {}).items()
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "time": self.time,
+            "event": self.event,
+            "arguments": plain(self.args),
+            "draws": plain(self.draws),
+            "state": plain(self.state),
+            "calendar": plain(self.calendar),
+            "accumulators": plain(self.accumulators()),
+        }
+
+
+@frozen
+class Trace:
+    first: Row | None
+    """Before any event. None if the initial state is a violation."""
+    rows: tuple[Row, ...]
+    """One for each event."""
+    last: Row | None
+    """At the horizon, where that is later than the last event."""
+    stop: str
+    """A `Stop`, or `violation`."""
+    violation: Violation | None = None
+    """What the event after the last row broke."""
+
+    def __iter__(self) -> Iterator[Row]:
+        """Every line of the table: `first`, `rows` and `last`."""
+        return (row for row in (self.first, *self.rows, self.last) if row)
+
+    def table(self, digits: int = 12) -> tuple[list[str], list[list[str | float]]]:
+        """Headings and cells. A cell is a number or text; numbers within text have `digits`."""
+        rows = list(self)
+        states = [dict(_leaves(row.state, "")) for row in rows]
+        sums = [row.accumulators() for row in rows]
+        fields = list(dict.fromkeys(name for state in states for name in state))
+        totals = list(sums[-1]) if sums else []
+        lines: list[list[str | float]] = [
+            [
+                row.time,
+                _call(row.event, row.args, digits),
+                *(_cell(state.get(name, ""), digits) for name in fields),
+                "; ".join(_entry(pending, digits) for pending in row.calendar),
+                *(accumulated.get(name, 0) for name in totals),
+            ]
+            for row, state, accumulated in zip(rows, states, sums, strict=True)
+        ]
+        fields = [f"state.{f}" if f in ("time", "event", "calendar") else f for f in fields]
+        return ["time", "event", *fields, "calendar", *totals], lines
+
+    def to_csv(self) -> str:
+        """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+        headings, lines = self.table()
+        text = io.StringIO()
+        csv.writer(text).writerows(map(_inert, line) for line in (headings, *lines))
+        return text.getvalue()
+
+    def to_json(self) -> dict[str, Any]:
+        data = {"version": FORMAT_VERSION, "stop": self.stop, "rows": [r.to_json() for r in self]}
+        return data | ({"violation": violation_json(self.violation)} if self.violation else {})
+
+
+def trace(model: Model[Any], experiment: Experiment, replication: int = 0) -> Trace:
+    """One replication, event by event. There is no warm-up: accumulators run from the start."""
+    design = experiment.completed()
+    first, rows = None, []
+    try:
+        snapshot = start(model, design.seed, replication)
+        first = Row(START, (), (), snapshot, model)
+        limits = Limits.of(model, snapshot, design.until, design.events, design.condition)
+        for made in transitions(model, snapshot, limits):
+            snapshot = made.after
+            rows.append(Row(made.rule.name, made.args, made.draws, snapshot, model))
+        run = concluded(model, snapshot, limits)
+    except Violation as violation:
+        return Trace(first, tuple(rows), None, "violation", violation)
+    last = Row(END, (), (), run.snapshot, model) if run.snapshot.ticks > snapshot.ticks else None
+    return Trace(first, tuple(rows), last, run.stop.value)
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if names := record_fields(value):
+        for name in names:
+            yield from _leaves(getattr(value, name), f"{path}.{name}" if path else name)
+    else:
+        yield path or "state", plain(value)
+
+
+def _cell(value: Any, digits: int) -> str | float:
+    return value if type(value) in (int, float) else shown(value, digits)
+
+
+def _call(event: str, args: tuple[Any, ...], digits: int) -> str:
+    return f"{event}({', '.join(shown(plain(arg), digits) for arg in args)})" if args else event
+
+
+def _entry(pending: Pending, digits: int) -> str:
+    call, time = _call(pending.event, pending.args, digits), shown(pending.time, digits)
+    return f"{call} paused with {time} left" if pending.paused else f"{call} at {time}"
+
+
+def _inert(cell: str | float) -> str | float:
+    risky = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_MARKS)
+    return f"'{cell}" if risky else cell

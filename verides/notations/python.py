@@ -1,0 +1,165 @@
+"""Python specs: a file that defines `model` and, if it likes, `experiment` or `experiments`."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import linecache
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from attrs import evolve
+
+from verides.experiments import Experiment
+from verides.kernel.errors import VeridesError
+from verides.kernel.model import Model
+from verides.notations.parameters import interpreted
+from verides.notations.spec import Spec, SpecError, unknown
+
+ONLY_EXPERIMENT = "main"
+
+
+def read(path: Path, given: Mapping[str, Any]) -> Spec:
+    with _running(path):
+        module = _executed(path)
+        if not hasattr(module, "model"):
+            raise SpecError(
+                f"{path} does not define `model`: a vd.Model, or a function that returns one"
+            )
+        declared = {} if isinstance(module.model, Model) else _declared(path, module.model)
+        parameters = _filled(path, declared, given)
+        model = module.model(**parameters) if callable(module.model) else module.model
+        if not isinstance(model, Model):
+            raise SpecError(f"{path}: `model` must return a vd.Model, not {model!r}")
+        changed = {n: parameters[n] for n in given if _differs(parameters[n], declared[n].default)}
+        experiments, notes = _experiments(path, module, parameters, changed)
+    return Spec(
+        model=model,
+        name=path.stem if model.name == "model" else model.name,
+        description=inspect.cleandoc(module.__doc__ or ""),
+        path=path,
+        parameters=parameters,
+        changed=changed,
+        experiments=experiments,
+        notes=notes,
+    )
+
+
+def _executed(path: Path) -> ModuleType:
+    """Compiled afresh: Python's bytecode cache misses an edit made within the same second."""
+    file = str(path.resolve())
+    module = ModuleType(f"_spec_{hashlib.sha256(file.encode(errors='replace')).hexdigest()[:12]}")
+    module.__file__ = file
+    sys.modules[module.__name__] = module  # Annotations are resolved through it.
+    linecache.cache.pop(file, None)
+    exec(compile(path.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+@contextmanager
+def _running(path: Path) -> Iterator[None]:
+    """Let a spec import its neighbours, and turn whatever it raises into one placed message."""
+    folder = path.resolve().parent
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    except SpecError:
+        raise
+    except SyntaxError as error:
+        file = path if error.filename in (None, str(path.resolve())) else error.filename
+        line = f":{error.lineno}" if error.lineno else ""
+        text = f"\n  {error.text.strip()}" if error.text and error.text.strip() else ""
+        raise SpecError(f"{file}{line}: {type(error).__name__}: {error.msg}{text}") from error
+    except (Exception, SystemExit) as error:
+        kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
+        place, text = _blamed(error, path)
+        raise SpecError(f"{place}: {kind}{error}" + (f"\n  {text}" if text else "")) from error
+    finally:
+        if str(folder) in sys.path:
+            sys.path.remove(str(folder))
+
+
+def _blamed(error: BaseException, path: Path) -> tuple[str, str | None]:
+    """The innermost line that the error passed through in the spec or a file beside it."""
+    spec = path.resolve()
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        if file.parent == spec.parent:
+            return f"{path if file == spec else file}:{frame.lineno}", frame.line
+    return str(path), None
+
+
+def _declared(path: Path, build: object) -> dict[str, inspect.Parameter]:
+    if not callable(build):
+        raise SpecError(f"{path}: `model` is a vd.Model or a function, not {build!r}")
+    parameters = inspect.signature(build).parameters.items()
+    return {n: p for n, p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
+
+
+def _filled(
+    path: Path, declared: Mapping[str, inspect.Parameter], given: Mapping[str, Any]
+) -> dict[str, Any]:
+    for name in given:
+        if name not in declared:
+            hint = "" if declared else " Parameters are the keyword defaults of `def model(...)`."
+            raise SpecError(unknown("parameter", name, str(path), declared) + hint)
+    values = {}
+    for name, parameter in declared.items():
+        required = parameter.default is parameter.empty
+        if required and name not in given:
+            raise SpecError(f"{path} needs a value for {name}: give {name}=VALUE, or a default")
+        default = None if required else parameter.default
+        values[name] = interpreted(name, given.get(name, default), default, parameter.annotation)
+    return values
+
+
+def _differs(value: Any, default: Any) -> bool:
+    return value is not default and (value == default) is not True
+
+
+def _experiments(
+    path: Path, module: ModuleType, parameters: Mapping[str, Any], changed: Mapping[str, Any]
+) -> tuple[dict[str, Experiment], tuple[str, ...]]:
+    names = [name for name in ("experiment", "experiments") if hasattr(module, name)]
+    if not names:
+        return {}, ()
+    if len(names) > 1:
+        raise SpecError(f"{path} defines both `experiment` and `experiments`: keep one")
+    found, followed = getattr(module, names[0]), {}
+    if callable(found):
+        followed = _wanted(path, names[0], found, parameters)
+        found = found(**followed)
+    named = {ONLY_EXPERIMENT: found} if isinstance(found, Experiment) else found
+    if not isinstance(named, Mapping) or not all(
+        isinstance(name, str) and isinstance(each, Experiment) for name, each in named.items()
+    ):
+        raise SpecError(
+            f"{path}: `{names[0]}` must be a vd.Experiment or a dict of them by name, not {found!r}"
+        )
+    ignored = [name for name in changed if name not in followed]
+    if not (ignored and any(each.expect for each in named.values())):
+        return dict(named), ()
+    note = (
+        f"The expected values do not depend on {', '.join(ignored)}, so they hold only for the "
+        f"default and were set aside. Make `{names[0]}` a function of that parameter to keep them."
+    )
+    return {name: evolve(each, expect={}) for name, each in named.items()}, (note,)
+
+
+def _wanted(
+    path: Path, name: str, function: Callable[..., Any], parameters: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The model's parameters that `function` asks for."""
+    asked = inspect.signature(function).parameters.values()
+    for parameter in asked:
+        if parameter.name not in parameters and parameter.kind is not parameter.VAR_KEYWORD:
+            fault = unknown("parameter", parameter.name, "`model`", parameters)
+            raise SpecError(f"{path}: `{name}` takes the model's parameters, but {fault}")
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in asked):
+        return dict(parameters)
+    return {parameter.name: parameters[parameter.name] for parameter in asked}

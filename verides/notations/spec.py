@@ -1,0 +1,54 @@
+"""A spec: what every notation is read into."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from verides.experiments import Experiment
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+
+
+class SpecError(ModelError):
+    """A spec that cannot be read, or a request that it cannot meet."""
+
+
+@frozen(kw_only=True)
+class Spec:
+    model: Model[Any]
+    name: str
+    description: str = ""
+    path: Path | None = None
+    parameters: Mapping[str, Any] = field(factory=dict)
+    """Every parameter, at the value with which the model was built."""
+    changed: Mapping[str, Any] = field(factory=dict)
+    """The parameters that were set to something other than their defaults."""
+    experiments: Mapping[str, Experiment] = field(factory=dict)
+    notes: tuple[str, ...] = ()
+    """What a report should pass on, such as expectations that no longer apply."""
+
+    def experiment(self, name: str | None = None, **settings: Any) -> Experiment:
+        """The named experiment, or else the first, with every setting that is not None.
+
+        Each of several experiments goes with its own length. So with a new length and no name,
+        none of them is meant.
+        """
+        fresh = Experiment().changed(**settings)
+        if name is None:
+            if not self.experiments or (fresh.has_length and len(self.experiments) > 1):
+                return fresh
+            name = next(iter(self.experiments))
+        if name not in self.experiments:
+            raise SpecError(unknown("experiment", name, self.name, self.experiments))
+        return self.experiments[name].changed(**settings)
+
+
+def unknown(kind: str, name: str, owner: str, known: Iterable[str]) -> str:
+    names = list(known)
+    guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, names, 1))
+    return f"{owner} has no {kind} {name!r}.{guess} It has {', '.join(map(repr, names)) or 'none'}."
