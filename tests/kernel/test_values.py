@@ -5,6 +5,7 @@ import math
 import operator
 import pickle
 import random
+from bisect import bisect_left
 
 import pytest
 from attrs import evolve, frozen
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 import verides as vd
 from tests.kernel.rigs import run
-from verides.kernel.rope import WIDTH, Branch, deleted, inserted, replaced, rope
+from verides.kernel.rope import WIDTH, Branch, deleted, inserted, rank, replaced, rope
 
 # Around the sizes at which a rope gains a level.
 sizes = st.sampled_from([0, 1, WIDTH - 1, WIDTH, WIDTH + 1, WIDTH**2, WIDTH**2 + 1])
@@ -95,6 +96,12 @@ def test_a_rope_stays_right_and_shallow_as_it_grows_churns_and_drains():
                 del mirror[at]
         assert list(items) == [items[at] for at in range(len(items))] == mirror
         assert depth(items) <= 2
+
+
+@given(sizes, st.integers(-1, 2 * WIDTH**2 + 2))
+def test_rank_finds_what_bisection_finds(size, item):
+    evens = range(0, 2 * size, 2)
+    assert rank(rope(evens), item) == bisect_left(evens, item)
 
 
 @pytest.mark.parametrize("line", [vd.Queue(), vd.Stack(), vd.PriorityQueue()])

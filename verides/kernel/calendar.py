@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 from rpds import HashTrieMap
 
 from verides.kernel.errors import ModelError
-from verides.kernel.rope import Rope, deleted, inserted, rope
+from verides.kernel.rope import Rope, deleted, inserted, rank, rope
 
 PRIORITY_LIMIT = 2**16
 SEQUENCE_SPAN = 2**46
@@ -102,8 +101,8 @@ class Calendar:
 
 
 def _with(entries: Rope[Entry], entry: Entry) -> Rope[Entry]:
-    return inserted(entries, bisect_left(entries, entry), entry)
+    return inserted(entries, rank(entries, entry), entry)
 
 
 def _without(entries: Rope[Entry], entry: Entry) -> Rope[Entry]:
-    return deleted(entries, 0 if entries[0] is entry else bisect_left(entries, entry))
+    return deleted(entries, 0 if entries[0] is entry else rank(entries, entry))

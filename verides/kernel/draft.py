@@ -167,7 +167,7 @@ class Draft:
     def _delay(self, rule: Rule, after: Any, stream: str) -> int:
         distribution = as_distribution(after)
         if distribution is None:
-            if not isinstance(after, numbers.Real):
+            if not isinstance(after, (int, float, numbers.Real)):  # The last alone is slow.
                 raise TypeError(f"a delay is a number or a distribution, not {after!r}")
             delay = typical = float(after)
             exact = True

@@ -6,35 +6,43 @@ Positions are never negative here; callers check them.
 
 from __future__ import annotations
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain
+from operator import itemgetter
 from typing import Any, Generic, TypeAlias, TypeVar
 
 T = TypeVar("T")
 WIDTH = 32
+_first = itemgetter(0)
 
 
 class Branch(Generic[T]):
     """A long sequence. It equals, and hashes as, the tuple of its items."""
 
-    __slots__ = ("children", "starts")
+    __slots__ = ("children", "first", "sizes", "starts")
 
-    def __init__(self, children: tuple[Rope[T], ...]) -> None:
+    def __init__(self, children: tuple[Rope[T], ...], sizes: tuple[int, ...] = ()) -> None:
         self.children = children
-        self.starts = (0, *accumulate(map(len, children)))
+        self.first: T = children[0][0]
+        self.sizes = sizes or tuple(map(len, children))
+        self.starts = (0, *accumulate(self.sizes))
 
     def locate(self, position: int) -> tuple[int, int]:
         child = bisect_right(self.starts, position, 0, len(self.children)) - 1
         return child, position - self.starts[child]
 
-    def spliced(self, child: int, pieces: tuple[Rope[T], ...]) -> tuple[Rope[T], ...]:
-        return self.children[:child] + pieces + self.children[child + 1 :]
+    def spliced(self, child: int, pieces: tuple[Rope[T], ...]) -> Branch[T]:
+        """With these pieces in place of one child."""
+        children = self.children[:child] + pieces + self.children[child + 1 :]
+        return Branch(children, (*self.sizes[:child], *map(len, pieces), *self.sizes[child + 1 :]))
 
     def __len__(self) -> int:
         return self.starts[-1]
 
     def __getitem__(self, position: int) -> T:
+        if position == 0:
+            return self.first
         child, offset = self.locate(position)
         return self.children[child][offset]
 
@@ -76,15 +84,24 @@ def deleted(items: Rope[T], position: int) -> Rope[T]:
         return items[:position] + items[position + 1 :]
     child, offset = items.locate(position)
     rest = deleted(items.children[child], offset)
-    children = items.spliced(child, (rest,) if rest else ())
-    return Branch(children) if len(children) > 1 else children[0] if children else ()
+    if rest or len(items.children) > 2:
+        return items.spliced(child, (rest,) if rest else ())
+    return items.children[1 - child] if len(items.children) == 2 else ()
 
 
 def replaced(items: Rope[T], position: int, item: T) -> Rope[T]:
     if isinstance(items, tuple):
         return (*items[:position], item, *items[position + 1 :])
     child, offset = items.locate(position)
-    return Branch(items.spliced(child, (replaced(items.children[child], offset, item),)))
+    return items.spliced(child, (replaced(items.children[child], offset, item),))
+
+
+def rank(items: Rope[Any], item: Any) -> int:
+    """Where an item is, or belongs, in a sorted rope that has no two equal items."""
+    if isinstance(items, tuple):
+        return bisect_left(items, item)
+    child = bisect_right(items.children, item, 1, key=_first) - 1
+    return items.starts[child] + rank(items.children[child], item)
 
 
 def _grown(items: Rope[T], position: int, item: T) -> tuple[Rope[T], ...]:
@@ -92,8 +109,8 @@ def _grown(items: Rope[T], position: int, item: T) -> tuple[Rope[T], ...]:
     if isinstance(items, tuple):
         return _halves((*items[:position], item, *items[position:]))
     child, offset = items.locate(position)
-    children = items.spliced(child, _grown(items.children[child], offset, item))
-    return tuple(map(Branch, _halves(children)))
+    grown = items.spliced(child, _grown(items.children[child], offset, item))
+    return (grown,) if len(grown.children) <= WIDTH else tuple(map(Branch, _halves(grown.children)))
 
 
 def _halves(parts: tuple[T, ...]) -> tuple[tuple[T, ...], ...]:

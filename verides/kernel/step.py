@@ -259,11 +259,12 @@ class _Firing(Draft):
             self.running = rule.name, rule.when.guard
             self.set_timers(rule, rule.when)
         self._require(plan.claims["invariants"])
-        levels = []
-        for average, level in zip(plan.averages, self.levels, strict=True):
+        levels = list(self.levels)
+        for index, average in enumerate(plan.averages):
             self.running = average.name, average.function
             value = average.function(part_at(self.state, average.scope.path), *average.member)
-            levels.append(moved(level, finite(value), self.ticks))
+            if value != levels[index].value:
+                levels[index] = moved(levels[index], finite(value), self.ticks)
         self.levels = tuple(levels)
         if plan.early or plan.late or plan.claims["settled"] or plan.claims["at_end"]:
             self._look_ahead()
