@@ -1,8 +1,10 @@
 """Decide a model's properties: prove each one, or show the run that breaks it."""
 
 from verides.checking.evidence import Chosen, Findings, Proof, Script
+from verides.checking.inquiry import Progress
 from verides.checking.portfolio import DEFAULT_BUDGET, check
 from verides.checking.properties import Kind, Property, properties_of
+from verides.checking.replaying import NotReproduced, replay
 from verides.checking.result import Check
 from verides.checking.trace import Step, Trace
 from verides.checking.verdicts import Result, Verdict
@@ -13,6 +15,8 @@ __all__ = [
     "Chosen",
     "Findings",
     "Kind",
+    "NotReproduced",
+    "Progress",
     "Proof",
     "Property",
     "Result",
@@ -22,4 +26,5 @@ __all__ = [
     "Verdict",
     "check",
     "properties_of",
+    "replay",
 ]

@@ -7,6 +7,7 @@ from typing import Any
 
 from attrs import frozen
 
+from verides.checking.evidence import Script
 from verides.checking.verdicts import Result, Verdict, overall
 
 _MARGIN = "    "
@@ -62,9 +63,13 @@ class Check:
         for detail, names in alike.items():
             others = f" and {len(names) - 1} more are" if len(names) > 1 else " is"
             yield _section(f'"{names[0]}"{others} undecided:', detail)
+        shown: dict[Script, str] = {}
         for result in self.properties:
             if result.verdict is Verdict.VIOLATED:
-                story = result.counterexample or result.detail
+                trace = result.counterexample
+                story = trace or result.detail
+                if trace and shown.setdefault(trace.script, result.name) != result.name:
+                    story = f'by the same run as "{shown[trace.script]}"\n{trace.ending}'
                 yield _section(f'"{result.name}" is violated:', str(story))
 
 

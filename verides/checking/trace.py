@@ -87,7 +87,16 @@ class Trace:
             max(map(len, column)) for column in zip(COLUMNS, *map(Step.cells, steps), strict=True)
         ]
         lines = [row if isinstance(row, str) else _aligned(row, widths) for row in _rows(steps)]
-        return "\n".join([*lines, self.detail, *([f"see {self.place}"] if self.place else [])])
+        return "\n".join([*lines, self.ending])
+
+    @property
+    def ending(self) -> str:
+        """What the last step shows, and where to look in the source."""
+        last = self.steps[-1]
+        lines = [self.detail, *([f"see {self.place}"] if self.place else [])]
+        if last.place and last.place != self.place:
+            lines.append(f"{last.event} is defined at {last.place}")
+        return "\n".join(lines)
 
 
 def _rows(steps: tuple[Step, ...]) -> Iterator[tuple[str, ...] | str]:

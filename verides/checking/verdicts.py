@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from attrs import define, field, frozen
 
 from verides.checking.evidence import Proof
-from verides.checking.properties import Kind
+from verides.checking.properties import PURE, Kind
 from verides.checking.trace import Trace
 
 
@@ -62,6 +62,8 @@ def unmet_premises(cases: Mapping[str, Case]) -> dict[str, list[str]]:
         for name, case in cases.items()
         if case.proof and not case.trace
     }
+    if PURE in cases and cases[PURE].trace:  # Then the text that was proved is not what runs.
+        return {name: [PURE] for name in premises}
     standing = safety.intersection(premises)
     unmet: dict[str, list[str]] = {name: [] for name in premises}
     while fallen := [name for name in unmet if not unmet[name] and premises[name] - standing]:

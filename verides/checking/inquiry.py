@@ -1,0 +1,227 @@
+"""What the methods share: the time left, the evidence so far, and the only ways to add to it."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from verides.checking.chances import Faithful
+from verides.checking.evidence import Findings
+from verides.checking.properties import PURE, Kind, contract_kind, properties_of
+from verides.checking.purity import impurity
+from verides.checking.replaying import NotReproduced, reproduce
+from verides.checking.result import Check
+from verides.checking.runs import Play
+from verides.checking.shrinking import shrink
+from verides.checking.trace import Trace
+from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
+from verides.kernel.contracts import TIME_ADVANCES
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+
+_SECONDS_BETWEEN_REPORTS = 0.1
+_WORK_ON_A_COUNTEREXAMPLE, _WORK_ON_A_WITNESS = 20_000, 2_000
+
+
+class Progress(NamedTuple):
+    method: str
+    seconds: float
+    budget: float
+    decided: int
+    total: int
+
+
+class Inquiry:
+    def __init__(
+        self,
+        model: Model[Any],
+        budget: float,
+        seed: int,
+        progress: Callable[[Progress], object] | None,
+    ) -> None:
+        self.model, self.budget, self.seed = model, budget, seed
+        self.began = time.monotonic()
+        self.deadline = self.began + budget
+        self.cases = {name: Case(kind) for name, kind in properties_of(model)}
+        self.open = set(self.cases)
+        self.violated = False
+        self.only_run: Play | None = None
+        """A run that went as far as it could with no draw or choice, so that there is no other."""
+        self.compiles = True
+        """Until the compiler says otherwise."""
+        self.method = ""
+        self.obstacles: dict[str, str] = {}
+        """What held up every property, by topic, so that each is told once."""
+        self.notes: dict[object, str] = {}
+        self.fired: set[str] = set()
+        self._tried: dict[str, None] = {}
+        self._runs: Counter[str] = Counter()
+        self._events: Counter[str] = Counter()
+        self._longest: Counter[str] = Counter()
+        self._progress, self._reported = progress, self.began
+
+    @property
+    def remaining(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def active(self) -> bool:
+        return bool(self.open) and self.remaining > 0
+
+    @property
+    def worth_searching(self) -> bool:
+        return self.active and self.only_run is None
+
+    def begin(self, method: str) -> None:
+        self.method, self._tried[method] = method, None
+        self.report(at_once=True)
+
+    def report(self, at_once: bool = False) -> None:
+        now = time.monotonic()
+        if self._progress and (at_once or now - self._reported > _SECONDS_BETWEEN_REPORTS):
+            self._reported, total = now, len(self.cases)
+            decided = total - len(self.open)
+            self._progress(Progress(self.method, now - self.began, self.budget, decided, total))
+
+    # Evidence.
+
+    def count(self, events: int) -> None:
+        self._runs[self.method] += 1
+        self._events[self.method] += events
+        self._longest[self.method] = max(self._longest[self.method], events)
+        self.report()
+
+    def tally(self, play: Play) -> None:
+        """Count a run towards the effort, whatever it showed."""
+        self.count(play.events)
+        self.fired |= play.fired
+        if play.hindrance:
+            self.cut_short(play.hindrance)
+        if play.over and not play.recorder.decisions and not play.origin:
+            self.only_run = play
+        for name, error in play.failed_claims.items():
+            self.notes.setdefault(name, f'"{name}" cannot be judged in some states: {error}')
+
+    def news(self, play: Play) -> list[str]:
+        """What the run shows that no trace on file does."""
+        return [name for name in play.hits if not self.has_trace(name)]
+
+    def has_trace(self, name: str) -> bool:
+        return name in self.cases and self.cases[name].trace is not None
+
+    def admit(self, play: Play) -> None:
+        """Shrink and replay what a run shows, and file what the replay confirms."""
+        pending = [play]
+        while pending:
+            play = pending[-1]
+            if not (names := self.news(play)):
+                pending.pop()
+                continue
+            trace = self._confirmed(play, names[0])
+            if trace is None:
+                return
+            self.file(trace)
+            if len(names) > 1 and trace.script != play.script(play.hits[names[0]].moment):
+                # The shrunk run may show the others too, which saves shrinking again.
+                shorter = Play(self.model, Faithful(trace.script.decisions), self.open)
+                pending.append(shorter.run(trace.events))
+
+    def _confirmed(self, play: Play, name: str) -> Trace | None:
+        script = play.script(play.hits[name].moment)
+        if script.decisions and not play.origin and name != TIME_ADVANCES:
+            work = _WORK_ON_A_COUNTEREXAMPLE + 20 * script.events
+            if self._case(name).kind is Kind.SOMETIMES:
+                work = _WORK_ON_A_WITNESS
+            deadline = time.monotonic() + self.remaining / 2
+            script = shrink(self.model, name, script, work, deadline)
+        try:
+            return reproduce(self.model, name, script, play.origin)
+        except NotReproduced as error:
+            self._case(name).obstacles[:] = [f"One run showed it, but on replay {error}."]
+            self.test_purity(play)
+            self._take_stock()
+            return None
+
+    def test_purity(self, play: Play) -> None:
+        if not self.has_trace(PURE) and (trace := impurity(play, self.deadline)):
+            self.file(trace)
+
+    def file(self, trace: Trace) -> None:
+        case = self._case(trace.name)
+        if case.proof and trace.name not in self.open and trace.name != PURE:
+            self.notes["conflict"] = (
+                f'a run contradicts the proof about "{trace.name}", so every proof is withdrawn. '
+                "This is a fault in verides: please report it."
+            )
+            for other in self.cases.values():
+                other.proof = None
+        case.trace, case.found_by = trace, self.method
+        self._take_stock()
+
+    def receive(self, findings: Findings) -> None:
+        for name, proof in findings.proofs.items():
+            if self._case(name).kind is not Kind.SOMETIMES:
+                self.cases[name].proof = proof
+        for name, proof in findings.unreachable.items():
+            if self._case(name).kind is Kind.SOMETIMES:
+                self.cases[name].proof = proof
+        for name, obstacle in findings.obstacles.items():
+            self._case(name).obstacles.append(obstacle)
+        for name, premises in unmet_premises(self.cases).items():
+            for premise in premises:
+                if premise not in self.cases:
+                    self._case(premise).obstacles.append(f'The proof of "{name}" relies on it.')
+        self._take_stock()
+        for script in findings.scripts:
+            play = Play(self.model, Faithful(script.decisions), self.cases)
+            self.admit(play.run(script.events))
+
+    def cut_short(self, reason: str) -> None:
+        self.obstacles.setdefault("cut short", f"A run was cut short: {reason}")
+
+    def give_up(self, error: Exception) -> None:
+        """The current method cannot go on. The others still can."""
+        from verides.compiler.errors import Unsupported
+
+        if isinstance(error, Unsupported):
+            self.compiles = False
+            del self._tried[self.method]
+            reason = f"The model does not compile, which a proof needs: {error}"
+        elif isinstance(error, ModelError):
+            raise error
+        else:
+            reason = f"A fault in verides stopped {self.method}: {error!r}"
+        self.obstacles[self.method] = reason
+
+    def _case(self, name: str) -> Case:
+        if name not in self.cases:
+            self.cases[name] = Case(contract_kind(name))
+        return self.cases[name]
+
+    def _take_stock(self) -> None:
+        results = judge(self.cases, (), "")
+        self.open = {result.name for result in results if result.verdict is Verdict.UNDECIDED}
+        self.violated = any(result.verdict is Verdict.VIOLATED for result in results)
+
+    # The outcome.
+
+    def conclude(self) -> Check:
+        effort = "\n".join([*self.obstacles.values(), self._effort()])
+        results = judge(self.cases, list(self._tried), effort)
+        return Check(tuple(results), tuple(self.notes.values()), time.monotonic() - self.began)
+
+    def _effort(self) -> str:
+        searches = "; ".join(
+            f"{method}, {self._events[method]:,} events in {runs:,} run{'s' * (runs != 1)} "
+            f"of up to {self._longest[method]:,}"
+            for method, runs in self._runs.items()
+        )
+        if self.violated:
+            reason = "The search stopped early: repair what is violated, and check again."
+        elif self.only_run:
+            reason = "It draws and chooses nothing, so the model has no other run."
+        elif self.remaining <= 0:
+            reason = f"The budget of {self.budget:g} s ran out."
+        else:
+            reason = ""
+        return f"No run decided it: {searches}.\n{reason}"

@@ -1,0 +1,62 @@
+"""Runs a counterexample or a witness again on the reference kernel."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from verides.checking.chances import Faithful, Lenient
+from verides.checking.evidence import Script
+from verides.checking.properties import PURE
+from verides.checking.purity import impurity
+from verides.checking.runs import Play
+from verides.checking.stored import script_from_json
+from verides.checking.trace import Trace
+from verides.kernel.advance import advance
+from verides.kernel.errors import ModelError, VeridesError
+from verides.kernel.model import Model
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.step import start
+from verides.kernel.violation import Violation
+
+_TRIES_AT_IMPURITY = 20
+
+
+class NotReproduced(VeridesError):
+    """The model no longer does what the trace shows: it was repaired, or otherwise changed."""
+
+
+def replay(model: Model[Any], trace: Trace | Mapping[str, Any]) -> Trace:
+    """Follow a trace, or its `to_json()`, and return what the reference kernel made of it."""
+    if not isinstance(model, Model):
+        raise ModelError(f"replay takes a vd.Model, not {model!r}")
+    if isinstance(trace, Trace):
+        name, script = trace.name, trace.script
+    else:
+        name, script = script_from_json(trace)
+    origin = None
+    if script.lead_in:
+        try:
+            origin = advance(model, start(model, script.seed), events=script.lead_in).snapshot
+        except Violation as violation:
+            raise NotReproduced(f"the run ends earlier: {violation}") from None
+    return reproduce(model, name, script, origin)
+
+
+def reproduce(
+    model: Model[Any], name: str, script: Script, origin: Snapshot[Any] | None = None
+) -> Trace:
+    """`origin` is where the script's lead-in ends."""
+    if name == PURE:
+        for _ in range(_TRIES_AT_IMPURITY):
+            play = Play(model, Lenient(script.decisions), origin=origin).run(script.events)
+            if trace := impurity(play):
+                return trace
+        raise NotReproduced(f"the run came out the same in {_TRIES_AT_IMPURITY} tries")
+    play = Play(model, Faithful(script.decisions), {name}, origin)
+    play.run(script.events, done=lambda play: name in play.hits)
+    if name in play.hits:
+        return play.trace(name, play.hits[name])
+    if play.violation:
+        raise NotReproduced(f"the run breaks another contract: {play.violation}")
+    if play.hindrance:
+        raise NotReproduced(f"after step {play.events:,}, {play.hindrance}")
+    raise NotReproduced(f'the run reaches step {play.events:,} and does not show "{name}"')
