@@ -1,6 +1,8 @@
 """Discrete-event simulation with contracts: one model, simulated, searched and proved."""
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from verides.kernel.advance import Run, Stop, advance, increments, instant
@@ -42,25 +44,38 @@ from verides.kernel.events import draw, part, when
 from verides.kernel.model import Model, compose, each
 from verides.kernel.snapshot import Snapshot, measures, warmed_up
 from verides.kernel.statistics import Measure, Measures
-from verides.kernel.step import start, step
+from verides.kernel.step import inject, start, step
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 from verides.kernel.violation import Violation
 
 _LAZY = {
+    "verides.api": ("check", "report", "run", "trace"),
     "verides.experiments": ("Estimate", "Expect", "Experiment", "Result", "Trace"),
     "verides.notations": ("Spec", "SpecError", "load"),
 }
 
 if TYPE_CHECKING:
+    from verides.api import check, report, run, trace
     from verides.experiments import Estimate, Expect, Experiment, Result, Trace
     from verides.notations import Spec, SpecError, load
 else:
 
-    def __getattr__(name):
-        for module, names in _LAZY.items():
-            if name in names:
-                return getattr(import_module(module), name)
-        raise AttributeError(f"module 'verides' has no attribute {name!r}")
+    class _Package(ModuleType):
+        def __getattr__(self, name):
+            for module, names in _LAZY.items():
+                if name in names:
+                    return getattr(import_module(module), name)
+            raise AttributeError(f"module 'verides' has no attribute {name!r}")
+
+        def __setattr__(self, name, value):
+            # Importing the package `verides.report` must not displace the function of that name.
+            if not (name == "report" and isinstance(value, ModuleType)):
+                super().__setattr__(name, value)
+
+        def __dir__(self):
+            return __all__
+
+    sys.modules[__name__].__class__ = _Package
 
 
 __all__ = [
@@ -110,22 +125,27 @@ __all__ = [
     "Weibull",
     "advance",
     "cancel",
+    "check",
     "compose",
     "count",
     "draw",
     "each",
     "increments",
+    "inject",
     "instant",
     "load",
     "measures",
     "observe",
     "part",
     "pause",
+    "report",
     "resume",
+    "run",
     "schedule",
     "start",
     "step",
     "stop",
+    "trace",
     "warmed_up",
     "when",
 ]

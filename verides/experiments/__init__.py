@@ -1,7 +1,7 @@
 """Running a model: engines, replications, intervals and traces."""
 
 from verides.experiments.design import Expect, Experiment
-from verides.experiments.engines import EngineName
+from verides.experiments.engines import Engine, EngineName, choose
 from verides.experiments.estimates import Estimate, estimate, interval
 from verides.experiments.replication import Replication
 from verides.experiments.results import Result
@@ -9,6 +9,7 @@ from verides.experiments.simulation import simulate
 from verides.experiments.tracing import Pending, Row, Trace, trace
 
 __all__ = [
+    "Engine",
     "EngineName",
     "Estimate",
     "Expect",
@@ -18,6 +19,7 @@ __all__ = [
     "Result",
     "Row",
     "Trace",
+    "choose",
     "estimate",
     "interval",
     "simulate",

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
-from attrs import Attribute, Converter, evolve, field, frozen
+from attrs import evolve, field, frozen
+from attrs.converters import optional
 
 from verides.kernel.errors import ModelError
 
@@ -17,19 +18,18 @@ DEFAULT_REPS = 10
 Statistic = Literal["mean", "count", "min", "max", "total", "variance"]
 
 
-def _number(wanted: str, accepts: Callable[[float], bool], optional: bool = False) -> Any:
-    def convert(value: Any, attribute: Attribute[Any]) -> float | None:
-        if value is None and optional:
-            return None
-        if isinstance(value, bool) or not isinstance(value, Real) or not accepts(float(value)):
-            raise ModelError(f"{attribute.name} must be {wanted}, not {value!r}")
-        return float(value)
-
-    return Converter(convert, takes_field=True)
+def _real(name: str, value: Any, wanted: str, accepts: Callable[[float], bool]) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not accepts(float(value)):
+        raise ModelError(f"{name} must be {wanted}, not {value!r}")
+    return float(value)
 
 
-def _size(optional: bool = False) -> Any:
-    return _number("a finite number, zero or more", lambda x: 0 <= x < math.inf, optional)
+def _size(name: str, value: Any) -> float:
+    return _real(name, value, "a finite number, zero or more", lambda x: 0 <= x < math.inf)
+
+
+def _confidence(value: float) -> float:
+    return _real("confidence", value, "between 0 and 1, as in 0.95", lambda x: 0 < x < 1)
 
 
 def whole(name: str, value: Any, least: int) -> int:
@@ -40,19 +40,12 @@ def whole(name: str, value: Any, least: int) -> int:
     return operator.index(number)
 
 
-def _whole(least: int, optional: bool = False) -> Any:
-    def convert(value: Any, attribute: Attribute[Any]) -> int | None:
-        return None if value is None and optional else whole(attribute.name, value, least)
-
-    return Converter(convert, takes_field=True)
-
-
 @frozen
 class Expect:
     """What a measure should come to, how near is near enough, and who says so."""
 
-    value: float = field(converter=_number("a finite number", math.isfinite))
-    tolerance: float = field(converter=_size())
+    value: float = field(converter=lambda x: _real("value", x, "a finite number", math.isfinite))
+    tolerance: float = field(converter=lambda x: _size("tolerance", x))
     """The largest acceptable difference, in the measure's own units unless `relative`."""
     source: str = ""
     relative: bool = field(default=False, kw_only=True)
@@ -84,25 +77,33 @@ def _by_measure(given: Mapping[str, Expect | Sequence[Expect]]) -> Mapping[str, 
     return listed
 
 
+def _rows(given: Iterable[Mapping[str, Any]]) -> Sequence[Mapping[str, Any]]:
+    rows = tuple(given)
+    if not all(isinstance(row, Mapping) for row in rows):
+        raise ModelError('rows is a list of dicts, as in [{"time": 8, "event": "arrive"}]')
+    return rows
+
+
 @frozen(kw_only=True)
 class Experiment:
     """A replication stops at whichever of `until`, `events` and `condition` it meets first."""
 
-    until: float | None = field(default=None, converter=_size(optional=True))
+    until: float | None = field(default=None, converter=optional(lambda x: _size("until", x)))
     """A time on the model's clock, so the warm-up lies within it."""
-    events: int | None = field(default=None, converter=_whole(0, optional=True))
+    events: int | None = field(default=None, converter=optional(lambda x: whole("events", x, 0)))
     """A number of events, those of the warm-up included."""
     condition: Callable[[Any], object] | None = None
     """A function of the state."""
-    warmup: float = field(default=0.0, converter=_size())
+    warmup: float = field(default=0.0, converter=lambda x: _size("warmup", x))
     """How long after the start the statistics are cleared."""
-    reps: int | None = field(default=None, converter=_whole(1, optional=True))
-    seed: int = field(default=0, converter=_whole(0))
-    confidence: float = field(
-        default=0.95, converter=_number("between 0 and 1, as in 0.95", lambda x: 0 < x < 1)
-    )
+    reps: int | None = field(default=None, converter=optional(lambda x: whole("reps", x, 1)))
+    seed: int = field(default=0, converter=lambda x: whole("seed", x, 0))
+    confidence: float = field(default=0.95, converter=_confidence)
     expect: Mapping[str, tuple[Expect, ...]] = field(factory=dict, converter=_by_measure)
     """By measure: one expectation, or a list of them."""
+    rows: Sequence[Mapping[str, Any]] = field(default=(), converter=_rows)
+    """The expected trace of a deterministic model: for each event, cells by column heading."""
+    rows_source: str = ""
     purpose: str = ""
     """The question that it answers, for the report."""
 

@@ -1,4 +1,4 @@
-"""A model's values as plain data: strict JSON, and text that stays text."""
+"""A model's values as plain data, fit for strict JSON."""
 
 from __future__ import annotations
 
@@ -47,13 +47,6 @@ def shown(value: Any, digits: int = 12) -> str:
     if isinstance(value, list):
         return f"[{', '.join(shown(item, digits) for item in value)}]"
     return str(value)
-
-
-def printable(text: str) -> str:
-    """With control characters spelt out, so that text cannot drive a terminal."""
-    if text.isprintable():
-        return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def violation_json(violation: Violation) -> dict[str, Any]:

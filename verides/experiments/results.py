@@ -13,6 +13,8 @@ from verides.experiments.design import Experiment
 from verides.experiments.estimates import Estimate
 from verides.experiments.plain import violation_json
 from verides.experiments.replication import Replication
+from verides.experiments.text import counted, measure_table
+from verides.kernel.advance import Stop
 from verides.kernel.violation import Violation
 
 FORMAT_VERSION = 1
@@ -79,3 +81,32 @@ class Result:
             replication = len(self.replications)
             data["violation"] = violation_json(self.violation) | {"replication": replication}
         return data
+
+    def __str__(self) -> str:
+        notes = [f"Note: {note}" for note in self.notes]
+        return "\n\n".join([self.summary(), *notes])
+
+    def summary(self) -> str:
+        design, finished = self.experiment, len(self.replications)
+        if self.violation:
+            return f"Replication {finished} of seed {design.seed} broke a contract.\n\n{self.violation}"
+        warmup = f", warm-up {design.warmup:g}" if design.warmup else ""
+        reasons = Counter(map(self._ending, self.replications))
+        endings = [f"{why} ({n:,})" if len(reasons) > 1 else why for why, n in reasons.items()]
+        compiling = f" and {self.compile_seconds:.2f} s to compile" * (self.engine == "native")
+        return (
+            f"{counted(finished, 'replication')}, stopped {' or '.join(endings)}{warmup}, "
+            f"seed {design.seed}.\n"
+            f"{counted(self.events, 'event')} in {self.run_seconds:.2f} s{compiling}, "
+            f"on the {self.engine} engine.\n\n{measure_table(self.measures, design.confidence)}"
+        )
+
+    def _ending(self, replication: Replication) -> str:
+        at = f" at time {replication.time:.8g}" if len(self.replications) == 1 else ""
+        return {
+            Stop.TIME: f"at time {replication.time:.12g}",
+            Stop.EVENTS: f"after {counted(replication.events, 'event')}{at}",
+            Stop.CONDITION: f"by the condition{at}",
+            Stop.EMPTY: f"with nothing left to fire{at}",
+            Stop.MODEL: f"by the model ({replication.stopped}){at}",
+        }[replication.stop]

@@ -21,7 +21,8 @@ def simulate(
     model: Model[Any],
     experiment: Experiment | None = None,
     *,
-    engine: EngineName = "auto",
+    engine: EngineName | Engine = "auto",
+    earlier: Sequence[Replication] = (),
     jobs: int = 1,
     progress: Callable[[float], None] | None = None,
     notify: Callable[[str], None] | None = None,
@@ -29,12 +30,13 @@ def simulate(
     """Run every replication. A violation ends the experiment and is part of the result.
 
     `progress` is told the share of the work that is done. `notify` is told, before the run, why
-    it will be slow; the result's notes say the same.
+    it will be slow; the result's notes say the same. To add to a result, ask for more replications
+    and pass its own as `earlier`; an engine from `choose` saves compiling again.
     """
     asked = experiment or Experiment()
     experiment = asked.completed()
     jobs = whole("jobs", jobs, 1)
-    chosen = choose(model, engine, experiment.condition)
+    chosen = engine if isinstance(engine, Engine) else choose(model, engine, experiment.condition)
     notes = []
     if chosen.refusal:
         notes.append(
@@ -43,10 +45,10 @@ def simulate(
         if notify:
             notify(notes[0])
     began = time.perf_counter()
-    done: list[Replication] = []
+    done = list(earlier[: experiment.reps])
     violation = None
     try:
-        for replication in _replications(chosen, experiment, jobs, progress):
+        for replication in _replications(chosen, experiment, len(done), jobs, progress):
             done.append(replication)
     except Violation as broken:
         violation = broken
@@ -69,17 +71,22 @@ def simulate(
 
 
 def _replications(
-    engine: Engine, experiment: Experiment, jobs: int, progress: Callable[[float], None] | None
+    engine: Engine,
+    experiment: Experiment,
+    first: int,
+    jobs: int,
+    progress: Callable[[float], None] | None,
 ) -> Iterator[Replication]:
-    reps = experiment.reps or 1
+    numbers = range(first, experiment.reps or 1)
+    reps = len(numbers)
     task = partial(replicate, engine, experiment)
     if min(jobs, reps) > 1:
         from verides.experiments.workers import side_by_side
 
-        yield from side_by_side(task, reps, min(jobs, reps), progress)
+        yield from side_by_side(task, numbers, min(jobs, reps), progress)
     else:
-        for number in range(reps):
-            within = partial(_overall, progress, number, reps) if progress else None
+        for number in numbers:
+            within = partial(_overall, progress, number - first, reps) if progress else None
             yield task(number, within)
             if within:
                 within(1.0)

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterator
+import json
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
-from verides.experiments.design import Experiment
+from verides.experiments.design import Experiment, whole
 from verides.experiments.plain import plain, record_fields, shown, violation_json
+from verides.experiments.text import aligned
+from verides.files import write_atomically
 from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
+from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot, measures
 from verides.kernel.statistics import Measure
@@ -27,6 +34,7 @@ _ACCUMULATORS = {
     "average": {"total": "area({})"},
     "count": {"total": "total({})"},
 }
+_DIGITS_SHOWN = 6
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
@@ -92,7 +100,7 @@ class Row:
 @frozen
 class Trace:
     first: Row | None
-    """Before any event. None if the initial state is a violation."""
+    """Before any event. None if the initial state is a violation, or early events are left out."""
     rows: tuple[Row, ...]
     """One for each event."""
     last: Row | None
@@ -126,34 +134,68 @@ class Trace:
         fields = [f"state.{f}" if f in ("time", "event", "calendar") else f for f in fields]
         return ["time", "event", *fields, "calendar", *totals], lines
 
+    def __str__(self) -> str:
+        headings, lines = self.table(_DIGITS_SHOWN)
+        cells = [[shown(line[0]), *(shown(x, _DIGITS_SHOWN) for x in line[1:])] for line in lines]
+        numeric = [
+            not any(isinstance(line[i], str) for line in lines) for i in range(len(headings))
+        ]
+        table = [aligned([headings, *cells], numeric)] if lines else []
+        return "\n\n".join([*table, *([str(self.violation)] if self.violation else [])])
+
     def to_csv(self) -> str:
         """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
         headings, lines = self.table()
         text = io.StringIO()
-        csv.writer(text).writerows(map(_inert, line) for line in (headings, *lines))
+        writer = csv.writer(text)
+        writer.writerow(map(_inert, headings))
+        writer.writerows(map(_inert, line) for line in lines)
         return text.getvalue()
 
     def to_json(self) -> dict[str, Any]:
         data = {"version": FORMAT_VERSION, "stop": self.stop, "rows": [r.to_json() for r in self]}
         return data | ({"violation": violation_json(self.violation)} if self.violation else {})
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write CSV, JSON or text, according to the file's ending."""
+        write_atomically(path, file_format(path)(self))
 
-def trace(model: Model[Any], experiment: Experiment, replication: int = 0) -> Trace:
-    """One replication, event by event. There is no warm-up: accumulators run from the start."""
+
+def file_format(path: str | os.PathLike[str]) -> Callable[[Trace], str]:
+    formats: dict[str, Callable[[Trace], str]] = {
+        ".csv": Trace.to_csv,
+        ".json": lambda trace: json.dumps(trace.to_json(), indent=2, allow_nan=False) + "\n",
+        ".txt": lambda trace: f"{trace}\n",
+    }
+    if (ending := Path(path).suffix.lower()) not in formats:
+        raise ModelError(f"a trace is written to a .csv, .json or .txt file, not to {path}")
+    return formats[ending]
+
+
+def trace(
+    model: Model[Any], experiment: Experiment, replication: int = 0, last: int | None = None
+) -> Trace:
+    """One replication, event by event. There is no warm-up: accumulators run from the start.
+
+    With `last`, only so many events are kept, however long the run.
+    """
     design = experiment.completed()
-    first, rows = None, []
+    first = None
+    rows: deque[Row] = deque(maxlen=None if last is None else whole("last", last, 1))
     try:
         snapshot = start(model, design.seed, replication)
         first = Row(START, (), (), snapshot, model)
         limits = Limits.of(model, snapshot, design.until, design.events, design.condition)
         for made in transitions(model, snapshot, limits):
             snapshot = made.after
+            if len(rows) == last:
+                first = None
             rows.append(Row(made.rule.name, made.args, made.draws, snapshot, model))
         run = concluded(model, snapshot, limits)
     except Violation as violation:
         return Trace(first, tuple(rows), None, "violation", violation)
-    last = Row(END, (), (), run.snapshot, model) if run.snapshot.ticks > snapshot.ticks else None
-    return Trace(first, tuple(rows), last, run.stop.value)
+    end = Row(END, (), (), run.snapshot, model) if run.snapshot.ticks > snapshot.ticks else None
+    return Trace(first, tuple(rows), end, run.stop.value)
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:

@@ -59,10 +59,11 @@ class _Work:
 
 
 def side_by_side(
-    task: Task, reps: int, jobs: int, progress: Progress | None
+    task: Task, wanted: range, jobs: int, progress: Progress | None
 ) -> Generator[Replication, None, None]:
+    reps = len(wanted)
     size = max(1, reps // (jobs * _BATCHES_PER_JOB))
-    batches = [range(first, min(first + size, reps)) for first in range(0, reps, size)]
+    batches = [wanted[first : first + size] for first in range(0, reps, size)]
     shares = multiprocessing.RawArray("d", len(batches))
     work = _Work(task, shares, multiprocessing.RawValue("b", 0))
     pool, run = _pool(work, jobs)

@@ -43,6 +43,7 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
         name=path.stem if model.name == "model" else model.name,
         description=inspect.cleandoc(module.__doc__ or ""),
         path=path,
+        time_unit=str(getattr(module, "time_unit", "")),
         parameters=parameters,
         changed=changed,
         experiments=experiments,
@@ -77,8 +78,8 @@ def _running(path: Path) -> Iterator[None]:
         raise SpecError(f"{file}{line}: {type(error).__name__}: {error.msg}{text}") from error
     except (Exception, SystemExit) as error:
         kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
-        place, text = _blamed(error, path)
-        raise SpecError(f"{place}: {kind}{error}" + (f"\n  {text}" if text else "")) from error
+        place, source = _blamed(error, path)
+        raise SpecError(f"{place}: {kind}{error}" + (f"\n  {source}" if source else "")) from error
     finally:
         if str(folder) in sys.path:
             sys.path.remove(str(folder))
@@ -142,13 +143,13 @@ def _experiments(
             f"{path}: `{names[0]}` must be a vd.Experiment or a dict of them by name, not {found!r}"
         )
     ignored = [name for name in changed if name not in followed]
-    if not (ignored and any(each.expect for each in named.values())):
+    if not (ignored and any(each.expect or each.rows for each in named.values())):
         return dict(named), ()
     note = (
         f"The expected values do not depend on {', '.join(ignored)}, so they hold only for the "
         f"default and were set aside. Make `{names[0]}` a function of that parameter to keep them."
     )
-    return {name: evolve(each, expect={}) for name, each in named.items()}, (note,)
+    return {name: evolve(each, expect={}, rows=()) for name, each in named.items()}, (note,)
 
 
 def _wanted(

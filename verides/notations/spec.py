@@ -24,6 +24,7 @@ class Spec:
     name: str
     description: str = ""
     path: Path | None = None
+    time_unit: str = ""
     parameters: Mapping[str, Any] = field(factory=dict)
     """Every parameter, at the value with which the model was built."""
     changed: Mapping[str, Any] = field(factory=dict)
@@ -31,6 +32,11 @@ class Spec:
     experiments: Mapping[str, Experiment] = field(factory=dict)
     notes: tuple[str, ...] = ()
     """What a report should pass on, such as expectations that no longer apply."""
+
+    @property
+    def title(self) -> str:
+        settings = ", ".join(f"{name}={value}" for name, value in self.changed.items())
+        return f"{self.name} ({settings})" if settings else self.name
 
     def experiment(self, name: str | None = None, **settings: Any) -> Experiment:
         """The named experiment, or else the first, with every setting that is not None.

@@ -1,0 +1,3 @@
+from verides.cli import main
+
+main()

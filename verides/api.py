@@ -1,0 +1,139 @@
+"""The four jobs, as `vd.run`, `vd.trace`, `vd.check` and `vd.report` offer them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from attrs import evolve
+
+from verides import experiments
+from verides.experiments import EngineName, Experiment, Result, Trace
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+from verides.notations import Spec, load
+
+if TYPE_CHECKING:
+    from verides.checking import Check, Progress
+    from verides.validation import Validation
+
+Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
+"""A model, a loaded spec, or a spec's path. `vd.load(path, name=value)` sets parameters."""
+TRACED_EVENTS = 50
+
+
+def run(
+    source: Source,
+    experiment: Experiment | str | None = None,
+    *,
+    until: float | None = None,
+    events: int | None = None,
+    condition: Callable[[Any], object] | None = None,
+    warmup: float | None = None,
+    reps: int | None = None,
+    seed: int | None = None,
+    confidence: float | None = None,
+    engine: EngineName = "auto",
+    jobs: int = 1,
+    progress: Callable[[float], None] | None = None,
+) -> Result:
+    """Simulate. The keywords override the experiment. A broken contract raises `Violation`."""
+    spec = _spec(source)
+    length = {"until": until, "events": events, "condition": condition}
+    design = _design(
+        spec, experiment, **length, warmup=warmup, reps=reps, seed=seed, confidence=confidence
+    )
+    result = experiments.simulate(spec.model, design, engine=engine, jobs=jobs, progress=progress)
+    if result.violation:
+        result.violation.add_note(
+            f"in replication {len(result.replications)} of seed {design.seed}"
+        )
+        raise result.violation
+    return result
+
+
+def trace(
+    source: Source,
+    experiment: Experiment | str | None = None,
+    *,
+    until: float | None = None,
+    events: int | None = None,
+    condition: Callable[[Any], object] | None = None,
+    seed: int | None = None,
+    replication: int = 0,
+    last: int | None = None,
+) -> Trace:
+    """One replication, event by event. A broken contract ends the table, as its `violation`.
+
+    Unless `until`, `events` or an `Experiment` is given here, it shows at most 50 events.
+    """
+    spec = _spec(source)
+    design = _design(spec, experiment, until=until, events=events, condition=condition, seed=seed)
+    given = design if isinstance(experiment, Experiment) else Experiment(until=until, events=events)
+    if given.until is None and given.events is None:
+        limit = TRACED_EVENTS if design.events is None else min(design.events, TRACED_EVENTS)
+        design = evolve(design, events=limit)
+    return experiments.trace(spec.model, design, replication, last)
+
+
+def check(
+    source: Source,
+    *,
+    budget: float | None = None,
+    seed: int = 0,
+    progress: Callable[[Progress], object] | None = None,
+) -> Check:
+    """Decide every contract and property, within about `budget` seconds."""
+    from verides import checking
+
+    seconds = checking.DEFAULT_BUDGET if budget is None else budget
+    return checking.check(_spec(source).model, budget=seconds, seed=seed, progress=progress)
+
+
+def report(
+    source: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    experiment: Experiment | str | None = None,
+    seed: int | None = None,
+    budget: float | None = None,
+    engine: EngineName = "auto",
+    jobs: int = 1,
+    progress: Callable[[str, float], None] | None = None,
+) -> Validation:
+    """Check, simulate and compare with the expected values; write the report if given a file."""
+    from verides.checking import DEFAULT_BUDGET
+    from verides.report import vet, write
+    from verides.validation import validate
+
+    spec = _spec(source)
+    if experiment is not None:
+        name = experiment if isinstance(experiment, str) else "main"
+        spec = evolve(spec, experiments={name: _design(spec, experiment)})
+    if output is not None:
+        vet(output)
+    seconds = DEFAULT_BUDGET if budget is None else budget
+    result = validate(spec, seed=seed, budget=seconds, engine=engine, jobs=jobs, progress=progress)
+    if output is not None:
+        write(result, output)
+    return result
+
+
+def _spec(source: Source) -> Spec:
+    if isinstance(source, Model):
+        return Spec(model=source, name=source.name)
+    if isinstance(source, str | os.PathLike):
+        return load(source)
+    if not isinstance(source, Spec):
+        hint = ": call it to build the model" if callable(source) else ""
+        raise ModelError(f"expected a vd.Model, a spec or a spec's path, not {source!r}{hint}")
+    return source
+
+
+def _design(spec: Spec, experiment: Experiment | str | None, **settings: Any) -> Experiment:
+    if isinstance(experiment, Experiment):
+        return experiment.changed(**settings)
+    if not (experiment is None or isinstance(experiment, str)):
+        raise ModelError(f"expected a vd.Experiment or a name, not {experiment!r}; try until=")
+    return spec.experiment(experiment, **settings)

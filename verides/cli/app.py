@@ -1,0 +1,40 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+from verides.cli.check import check
+from verides.cli.report import report
+from verides.cli.run import run
+from verides.cli.trace import trace
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (run, check, report, trace):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"verides {version('verides')}")
+        raise typer.Exit
+
+
+@app.callback()
+def verides(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Simulate a discrete-event model, prove its contracts and hold it against theory.
+
+    Exit status: 0 all is well, 1 violated or failed, 2 bad input, 3 undecided or inconclusive.
+    """

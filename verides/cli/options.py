@@ -1,0 +1,77 @@
+"""The arguments and options that commands share."""
+
+from __future__ import annotations
+
+import enum
+import shlex
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import typer
+
+if TYPE_CHECKING:
+    from verides.notations import Spec
+
+
+class EngineChoice(enum.Enum):
+    AUTO = "auto"
+    NATIVE = "native"
+    REFERENCE = "reference"
+
+
+def _whole(text: str | int) -> int:
+    """Counts may be typed as 1e6 or 1_000_000."""
+    try:
+        return int(text)
+    except ValueError:
+        if not float(text).is_integer():
+            raise
+        return int(float(text))
+
+
+def _count(text: str | int) -> int:
+    try:
+        return _whole(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a whole number") from None
+
+
+Source: TypeAlias = Annotated[
+    str, typer.Argument(metavar="SPEC", help="A Python file that defines `model`.")
+]
+Parameters: TypeAlias = Annotated[
+    list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Set a model's parameter.")
+]
+Named: TypeAlias = Annotated[
+    str | None, typer.Option("--experiment", metavar="NAME", help="One of the spec's experiments.")
+]
+Until: TypeAlias = Annotated[float | None, typer.Option(metavar="T", help="Stop at this time.")]
+Events: TypeAlias = Annotated[
+    int | None, typer.Option(metavar="N", parser=_count, help="Stop after this many events.")
+]
+Reps: TypeAlias = Annotated[
+    int | None, typer.Option(metavar="R", parser=_count, help="How many replications to make.")
+]
+Seed: TypeAlias = Annotated[
+    int | None, typer.Option(metavar="S", help="The seed; by default the spec's, or 0.")
+]
+Jobs: TypeAlias = Annotated[
+    int, typer.Option(metavar="J", help="How many replications to run at once.")
+]
+Engine: TypeAlias = Annotated[
+    EngineChoice, typer.Option(help="`auto` is native whenever the model compiles.")
+]
+Budget: TypeAlias = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="How long the checker may take.")
+]
+Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def loaded(source: str, parameters: list[str] | None) -> Spec:
+    from verides.notations import assignments, load
+
+    return load(source, **assignments(parameters or ()))
+
+
+def spelt(command: str, source: str, parameters: list[str] | None, *options: object) -> str:
+    """A command line that can be pasted into a shell."""
+    return shlex.join(["verides", command, source, *(parameters or ()), *map(str, options)])

@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verides.cli import options
+from verides.cli.terminal import STATUS, conclude, progress_bar, working
+
+
+def report(
+    source: options.Source,
+    parameters: options.Parameters = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="A .html or .json file; reports/SPEC.html."
+        ),
+    ] = None,
+    seed: options.Seed = None,
+    budget: options.Budget = None,
+    jobs: options.Jobs = 1,
+    engine: options.Engine = options.EngineChoice.AUTO,
+    experiment: options.Named = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check, simulate, compare, and write a report."""
+    path = output or Path("reports", f"{Path(source).stem}.html")
+    with working(), progress_bar() as progress:
+        from verides import api
+
+        spec = options.loaded(source, parameters)
+        result = api.report(
+            spec,
+            path,
+            experiment=experiment,
+            seed=seed,
+            budget=budget,
+            engine=engine.value,
+            jobs=jobs,
+            progress=progress,
+        )
+    status = STATUS[result.verdict]
+    if as_json:
+        conclude({**result.to_json(), "report": str(path)}, status)
+    conclude(f"{spec.title}\n\n{result}\n\nThe full report is in {path}", status)

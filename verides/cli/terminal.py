@@ -1,0 +1,138 @@
+"""What reaches the terminal: results, notes, progress, errors and the exit status."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
+
+import typer
+
+from verides.kernel.errors import VeridesError
+from verides.kernel.violation import place_raised
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+STATUS = {
+    **dict.fromkeys(("proved", "pass"), 0),
+    **dict.fromkeys(("violated", "violation", "fail"), 1),
+    **dict.fromkeys(("undecided", "inconclusive"), 3),
+}
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+_QUIET_SECONDS, _REFRESH_SECONDS = 0.3, 0.1
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Any failure is one message and status 2. What a model prints goes to standard error."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except KeyboardInterrupt:
+        tell("Interrupted.")
+        raise typer.Exit(INTERRUPTED) from None
+    except (Exception, SystemExit) as error:
+        if os.environ.get("VERIDES_TRACEBACK"):
+            raise
+        tell(f"Error: {_message(error)}")
+        raise typer.Exit(BAD_INPUT) from None
+
+
+def _message(error: BaseException) -> str:
+    if isinstance(error, VeridesError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, MemoryError):
+        return "out of memory. Does a queue or the calendar grow without bound?"
+    place = place_raised(error)
+    return (
+        f"{f'{place}: ' if place else ''}{type(error).__name__}: {error}\n"
+        "  Set VERIDES_TRACEBACK=1 to see the calls that led here."
+    )
+
+
+def tell(text: str) -> None:
+    """A line for the person, apart from the result."""
+    _write(_harmless(text), sys.stderr)
+
+
+def conclude(output: str | Mapping[str, Any], status: int, *, verbatim: bool = False) -> NoReturn:
+    if not isinstance(output, str):
+        text = json.dumps(output, indent=2, allow_nan=False) + "\n"
+    else:
+        text = output if verbatim and not sys.stdout.isatty() else _harmless(output)
+    try:
+        _write(text, sys.stdout)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = status or PIPE_CLOSED
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        tell(f"Error: cannot write the result: {error.strerror}")
+        status = BAD_INPUT
+    raise typer.Exit(status)
+
+
+def _harmless(text: str) -> str:
+    from verides.experiments.text import printable
+
+    return "".join(
+        f"{printable(line)}\n" for line in text.replace("\r\n", "\n").rstrip().split("\n")
+    )
+
+
+def _write(text: str, stream: TextIO) -> None:
+    """As bytes, so that no line ending is translated and no character is refused."""
+    stream.flush()
+    stream.buffer.write(text.encode(stream.encoding, "backslashreplace"))
+    stream.buffer.flush()
+
+
+class _Bar:
+    """Appears only once the work has taken a moment. It has no thread, so workers can fork."""
+
+    def __init__(self) -> None:
+        self.display: Progress | None = None
+        self.due = time.monotonic() + _QUIET_SECONDS
+
+    def show(self, stage: str, share: float) -> None:
+        if time.monotonic() < self.due:
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+        from verides.experiments.text import printable
+
+        if self.display is None:
+            self.display = Progress(
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TaskProgressColumn(),
+                console=Console(stderr=True),
+                auto_refresh=False,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self.display.add_task("", total=1.0)
+            self.display.start()
+        task = self.display.task_ids[0]
+        self.display.update(task, description=printable(stage), completed=share, refresh=True)
+        self.due = time.monotonic() + _REFRESH_SECONDS
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """A function to tell the stage and the share done. It shows nothing off a terminal."""
+    bar = _Bar()
+    try:
+        yield bar.show if sys.stderr.isatty() else lambda stage, share: None
+    finally:
+        if bar.display:
+            bar.display.stop()

@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verides.cli import options
+from verides.cli.terminal import STATUS, conclude, tell, working
+
+
+def trace(
+    source: options.Source,
+    parameters: options.Parameters = None,
+    until: options.Until = None,
+    events: options.Events = None,
+    seed: options.Seed = None,
+    replication: Annotated[
+        int, typer.Option(metavar="K", help="Which replication, counting from 0.")
+    ] = 0,
+    last: Annotated[
+        int | None, typer.Option(metavar="N", help="Show only the last N events.")
+    ] = None,
+    experiment: options.Named = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: options.Json = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write a .csv, .json or .txt file."),
+    ] = None,
+) -> None:
+    """Print a run event by event, as in a hand simulation.
+
+    Without --until or --events it follows the spec's experiment for at most 50 events.
+    """
+    if as_csv and as_json:
+        raise typer.BadParameter("choose one of --csv and --json")
+    with working():
+        from verides import api
+        from verides.experiments.tracing import file_format
+
+        spec = options.loaded(source, parameters)
+        if output:
+            file_format(output)
+        result = api.trace(
+            spec,
+            experiment,
+            until=until,
+            events=events,
+            seed=seed,
+            replication=replication,
+            last=last,
+        )
+        if output:
+            result.save(output)
+        if as_json:
+            shown = result.to_json()
+        else:
+            text = result.to_csv() if as_csv else f"Wrote {output}." if output else str(result)
+    if result.violation and (as_csv or output):
+        tell(str(result.violation))
+    if result.stop == "events" and events is None:
+        tell("Note: these are the first events only. For more, give --events or --until.")
+    conclude(shown if as_json else text, STATUS.get(result.stop, 0), verbatim=as_csv)
