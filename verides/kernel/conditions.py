@@ -61,11 +61,16 @@ def _vet_body(condition: Any, event: str, state_name: str, state: object) -> Non
     for position, step in enumerate(steps):
         if step.opname == "LOAD_GLOBAL":
             _expect(step.argval, [*condition.__globals__, *vars(builtins)], event, "defined")
-        reads_field = step.opname in ("LOAD_ATTR", "LOAD_METHOD") and not step.is_jump_target
-        if reads_field and not type(state).__subclasses__():
+        if _reads_field(step, steps[position - 1]) and not type(state).__subclasses__():
             owner = _variable(steps[:position])
             if owner in (state_name, "result[0]") and owner.removesuffix("[0]") not in rebound:
                 _expect(step.argval, dir(state), event, f"in {type(state).__name__}")
+
+
+def _reads_field(step: dis.Instruction, load: dis.Instruction) -> bool:
+    """As in `s.x`, but not `(a if b else s).x`, where the two start in different columns."""
+    columns = {each.positions and each.positions.col_offset for each in (step, load)}
+    return step.opname in ("LOAD_ATTR", "LOAD_METHOD") and len(columns) == 1
 
 
 def _inner_code(code: types.CodeType) -> Iterator[types.CodeType]:
