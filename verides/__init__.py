@@ -50,13 +50,13 @@ from verides.kernel.violation import Violation
 
 _LAZY = {
     "verides.api": ("check", "report", "run", "trace"),
-    "verides.experiments": ("Estimate", "Expect", "Experiment", "Result", "Trace"),
+    "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
     "verides.notations": ("Spec", "SpecError", "load"),
 }
 
 if TYPE_CHECKING:
     from verides.api import check, report, run, trace
-    from verides.experiments import Estimate, Expect, Experiment, Result, Trace
+    from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
     from verides.notations import Spec, SpecError, load
 else:
 
@@ -92,6 +92,7 @@ __all__ = [
     "Erlang",
     "Estimate",
     "Expect",
+    "ExpectTable",
     "Experiment",
     "Exponential",
     "Gamma",

@@ -111,10 +111,13 @@ def report(
     if experiment is not None:
         name = experiment if isinstance(experiment, str) else "main"
         spec = evolve(spec, experiments={name: _design(spec, experiment)})
+    if seed is not None:
+        listed = spec.experiments or {"main": Experiment()}
+        spec = evolve(spec, experiments={n: each.changed(seed=seed) for n, each in listed.items()})
     if output is not None:
         vet(output)
     seconds = DEFAULT_BUDGET if budget is None else budget
-    result = validate(spec, seed=seed, budget=seconds, engine=engine, jobs=jobs, progress=progress)
+    result = validate(spec, budget=seconds, engine=engine, jobs=jobs, progress=progress)
     if output is not None:
         write(result, output)
     return result

@@ -39,7 +39,7 @@ Source: TypeAlias = Annotated[
     str, typer.Argument(metavar="SPEC", help="A Python file that defines `model`.")
 ]
 Parameters: TypeAlias = Annotated[
-    list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Set a model's parameter.")
+    list[str] | None, typer.Argument(metavar="NAME=VALUE", help="Set a model's parameter.")
 ]
 Named: TypeAlias = Annotated[
     str | None, typer.Option("--experiment", metavar="NAME", help="One of the spec's experiments.")

@@ -60,7 +60,7 @@ def run(
             *("--events", last_good.events + 1 if last_good else 0, "--last", 20),
         )
         advice = [f"To see what led to it: {replay}"]
-    elif len(result.replications) == 1 and result.measures:
+    elif len(result.replications) == 1 and result.replications[0].random and result.measures:
         advice = ["One replication gives no intervals. For those, add --reps 10."]
     else:
         advice = []

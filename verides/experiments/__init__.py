@@ -1,6 +1,6 @@
 """Running a model: engines, replications, intervals and traces."""
 
-from verides.experiments.design import Expect, Experiment
+from verides.experiments.design import Expect, ExpectTable, Experiment
 from verides.experiments.engines import Engine, EngineName, choose
 from verides.experiments.estimates import Estimate, estimate, interval
 from verides.experiments.replication import Replication
@@ -13,6 +13,7 @@ __all__ = [
     "EngineName",
     "Estimate",
     "Expect",
+    "ExpectTable",
     "Experiment",
     "Pending",
     "Replication",

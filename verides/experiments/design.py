@@ -9,7 +9,6 @@ from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
 from attrs import evolve, field, frozen
-from attrs.converters import optional
 
 from verides.kernel.errors import ModelError
 
@@ -24,12 +23,21 @@ def _real(name: str, value: Any, wanted: str, accepts: Callable[[float], bool]) 
     return float(value)
 
 
+def _finite(name: str, value: Any) -> float:
+    return _real(name, value, "a finite number", math.isfinite)
+
+
 def _size(name: str, value: Any) -> float:
     return _real(name, value, "a finite number, zero or more", lambda x: 0 <= x < math.inf)
 
 
-def _confidence(value: float) -> float:
-    return _real("confidence", value, "between 0 and 1, as in 0.95", lambda x: 0 < x < 1)
+def _confidence(name: str, value: Any) -> float:
+    return _real(name, value, "between 0 and 1, as in 0.95", lambda x: 0 < x < 1)
+
+
+def _vet(record: object, name: str, vetted: Callable[..., float], *bounds: int) -> None:
+    """Replace a field by its vetted value, a plain int or float."""
+    object.__setattr__(record, name, vetted(name, getattr(record, name), *bounds))
 
 
 def whole(name: str, value: Any, least: int) -> int:
@@ -44,8 +52,8 @@ def whole(name: str, value: Any, least: int) -> int:
 class Expect:
     """What a measure should come to, how near is near enough, and who says so."""
 
-    value: float = field(converter=lambda x: _real("value", x, "a finite number", math.isfinite))
-    tolerance: float = field(converter=lambda x: _size("tolerance", x))
+    value: float
+    tolerance: float
     """The largest acceptable difference, in the measure's own units unless `relative`."""
     source: str = ""
     relative: bool = field(default=False, kw_only=True)
@@ -54,6 +62,8 @@ class Expect:
     """Which figure of each replication is meant."""
 
     def __attrs_post_init__(self) -> None:
+        _vet(self, "value", _finite)
+        _vet(self, "tolerance", _size)
         if self.statistic not in get_args(Statistic):
             choices = ", ".join(get_args(Statistic))
             raise ModelError(f"statistic is one of {choices}, not {self.statistic!r}")
@@ -77,37 +87,66 @@ def _by_measure(given: Mapping[str, Expect | Sequence[Expect]]) -> Mapping[str, 
     return listed
 
 
-def _rows(given: Iterable[Mapping[str, Any]]) -> Sequence[Mapping[str, Any]]:
-    rows = tuple(given)
-    if not all(isinstance(row, Mapping) for row in rows):
-        raise ModelError('rows is a list of dicts, as in [{"time": 8, "event": "arrive"}]')
-    return rows
+def _columns(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def _rows(given: Iterable[Iterable[float | str]]) -> tuple[tuple[float | str, ...], ...]:
+    return tuple(map(tuple, given))
+
+
+@frozen
+class ExpectTable:
+    """The trace that a deterministic model should give, under some of its table's headings."""
+
+    columns: tuple[str, ...] = field(converter=_columns)
+    rows: tuple[tuple[float | str, ...], ...] = field(converter=_rows)
+    source: str = ""
+
+    def __attrs_post_init__(self) -> None:
+        if not (self.columns and self.rows):
+            raise ModelError("an expected table needs at least one column and one row")
+        for number, row in enumerate(self.rows, 1):
+            if len(row) != len(self.columns):
+                raise ModelError(
+                    f"row {number} of the expected table has {len(row)} cells, "
+                    f"but there are {len(self.columns)} columns"
+                )
 
 
 @frozen(kw_only=True)
 class Experiment:
     """A replication stops at whichever of `until`, `events` and `condition` it meets first."""
 
-    until: float | None = field(default=None, converter=optional(lambda x: _size("until", x)))
+    until: float | None = None
     """A time on the model's clock, so the warm-up lies within it."""
-    events: int | None = field(default=None, converter=optional(lambda x: whole("events", x, 0)))
+    events: int | None = None
     """A number of events, those of the warm-up included."""
     condition: Callable[[Any], object] | None = None
     """A function of the state."""
-    warmup: float = field(default=0.0, converter=lambda x: _size("warmup", x))
+    warmup: float = 0.0
     """How long after the start the statistics are cleared."""
-    reps: int | None = field(default=None, converter=optional(lambda x: whole("reps", x, 1)))
-    seed: int = field(default=0, converter=lambda x: whole("seed", x, 0))
-    confidence: float = field(default=0.95, converter=_confidence)
+    reps: int | None = None
+    seed: int = 0
+    confidence: float = 0.95
     expect: Mapping[str, tuple[Expect, ...]] = field(factory=dict, converter=_by_measure)
     """By measure: one expectation, or a list of them."""
-    rows: Sequence[Mapping[str, Any]] = field(default=(), converter=_rows)
-    """The expected trace of a deterministic model: for each event, cells by column heading."""
-    rows_source: str = ""
+    table: ExpectTable | None = None
     purpose: str = ""
     """The question that it answers, for the report."""
 
     def __attrs_post_init__(self) -> None:
+        if self.until is not None:
+            _vet(self, "until", _size)
+        if self.events is not None:
+            _vet(self, "events", whole, 0)
+        if self.reps is not None:
+            _vet(self, "reps", whole, 1)
+        _vet(self, "warmup", _size)
+        _vet(self, "seed", whole, 0)
+        _vet(self, "confidence", _confidence)
+        if not isinstance(self.table, ExpectTable | None):
+            raise ModelError(f"table is a vd.ExpectTable, not {self.table!r}")
         if not (self.condition is None or callable(self.condition)):
             raise ModelError(f"condition is a function of the state, not {self.condition!r}")
 

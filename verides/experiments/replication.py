@@ -12,7 +12,7 @@ from verides.experiments.engines import Engine, Pulse
 from verides.kernel import clock
 from verides.kernel.advance import Limits, Stop
 from verides.kernel.errors import ModelError
-from verides.kernel.snapshot import Snapshot, measures, warmed_up
+from verides.kernel.snapshot import TURN, Snapshot, measures, warmed_up
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start
 
@@ -28,6 +28,8 @@ class Replication:
     """The reason that an event gave to `stop`."""
     outgrown: str | None = None
     """Why the reference kernel took over from the native engine."""
+    random: bool = True
+    """Whether it used its seed at all."""
 
 
 def replicate(
@@ -54,8 +56,16 @@ def replicate(
         snapshot = warmed_up(run.snapshot)
     run, late = engine.advance(snapshot, limits, pulse)
     end = run.snapshot
-    found = measures(model, end)
-    return Replication(number, run.stop, end.time, end.events, found, end.stopped, outgrown or late)
+    return Replication(
+        number,
+        run.stop,
+        end.time,
+        end.events,
+        measures(model, end),
+        stopped=end.stopped,
+        outgrown=outgrown or late,
+        random=any(label != TURN for _, label in end.positions),
+    )
 
 
 def _end_of_warmup(first: Snapshot[Any], experiment: Experiment, limits: Limits) -> int:

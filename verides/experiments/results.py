@@ -89,7 +89,8 @@ class Result:
     def summary(self) -> str:
         design, finished = self.experiment, len(self.replications)
         if self.violation:
-            return f"Replication {finished} of seed {design.seed} broke a contract.\n\n{self.violation}"
+            which = f"Replication {finished} of seed {design.seed}"
+            return f"{which} broke a contract.\n\n{self.violation}"
         warmup = f", warm-up {design.warmup:g}" if design.warmup else ""
         reasons = Counter(map(self._ending, self.replications))
         endings = [f"{why} ({n:,})" if len(reasons) > 1 else why for why, n in reasons.items()]

@@ -22,7 +22,7 @@ def simulate(
     experiment: Experiment | None = None,
     *,
     engine: EngineName | Engine = "auto",
-    earlier: Sequence[Replication] = (),
+    done: Sequence[Replication] = (),
     jobs: int = 1,
     progress: Callable[[float], None] | None = None,
     notify: Callable[[str], None] | None = None,
@@ -31,7 +31,7 @@ def simulate(
 
     `progress` is told the share of the work that is done. `notify` is told, before the run, why
     it will be slow; the result's notes say the same. To add to a result, ask for more replications
-    and pass its own as `earlier`; an engine from `choose` saves compiling again.
+    and pass its own as `done`; an engine from `choose` saves compiling again.
     """
     asked = experiment or Experiment()
     experiment = asked.completed()
@@ -45,7 +45,7 @@ def simulate(
         if notify:
             notify(notes[0])
     began = time.perf_counter()
-    done = list(earlier[: experiment.reps])
+    done = list(done[: experiment.reps])
     violation = None
     try:
         for replication in _replications(chosen, experiment, len(done), jobs, progress):

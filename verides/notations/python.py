@@ -143,13 +143,13 @@ def _experiments(
             f"{path}: `{names[0]}` must be a vd.Experiment or a dict of them by name, not {found!r}"
         )
     ignored = [name for name in changed if name not in followed]
-    if not (ignored and any(each.expect or each.rows for each in named.values())):
+    if not (ignored and any(each.expect or each.table for each in named.values())):
         return dict(named), ()
     note = (
         f"The expected values do not depend on {', '.join(ignored)}, so they hold only for the "
         f"default and were set aside. Make `{names[0]}` a function of that parameter to keep them."
     )
-    return {name: evolve(each, expect={}, rows=()) for name, each in named.items()}, (note,)
+    return {name: evolve(each, expect={}, table=None) for name, each in named.items()}, (note,)
 
 
 def _wanted(
