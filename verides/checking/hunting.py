@@ -80,7 +80,7 @@ class _Hunter:
 
     def _attempt(self, data: strategies.DataObject) -> None:
         inquiry = self.inquiry
-        if not inquiry.active or self._work <= 0:
+        if not inquiry.worth_searching or self._work <= 0 or (self.left <= 0 and not self.best):
             raise _Enough
         try:
             shown = self._shows(self._play(data))
@@ -94,6 +94,8 @@ class _Hunter:
         inquiry = self.inquiry
         if self.best is None:
             self.left -= 1
+            if play.events >= _LENGTHS[-1] and not play.recorder.decisions:
+                self.left = 0  # There is nothing to pick, so every run would be this one.
             inquiry.tally(play)
             if self.left % _PURITY_EVERY == 0:
                 inquiry.test_purity(play)
@@ -121,6 +123,7 @@ class _Hunter:
 
         def follow(play: Play) -> Any:
             tactics.snapshot = play.snapshot
+            inquiry.report()
             return inquiry.news(play)
 
         tactics = Tactics(inquiry.model, bits, seed, self.constants)

@@ -34,9 +34,9 @@ def check(
     if not (isinstance(seed, int) and seed >= 0):
         raise ModelError(f"the seed is a whole number, zero or more, not {seed!r}")
     inquiry = Inquiry(model, float(budget), seed, progress)
-    for method in (sampling.glance, proving.prove):
-        if inquiry.active:
-            method(inquiry)
+    sampling.glance(inquiry)
+    if inquiry.active:
+        proving.prove(inquiry)
     if inquiry.worth_searching:
         _search(inquiry)
     sampling.judge_only_run(inquiry)

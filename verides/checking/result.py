@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from textwrap import indent
 from typing import Any
 
 from attrs import frozen
 
 from verides.checking.evidence import Script
+from verides.checking.properties import Kind
 from verides.checking.verdicts import Result, Verdict, overall
 
 _MARGIN = "    "
+_MANY = 8
+_HOW_DECIDED = attrgetter("kind", "verdict", "method")
 
 
 @frozen
@@ -36,16 +41,22 @@ class Check:
         }
 
     def __str__(self) -> str:
-        width = max((len(result.name) for result in self.properties), default=0)
-        table = "\n".join(
-            f"{result.verdict:9}  {result.name:{width}}  {result.method}".rstrip()
-            for result in self.properties
-        )
+        rows = list(self._rows())
+        width = max((len(name) for _, name, _ in rows), default=0)
+        table = "\n".join(f"{verdict:9}  {name:{width}}  {how}" for verdict, name, how in rows)
         counts = Counter(result.verdict for result in self.properties)
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
         summary = f"{self.verdict.capitalize()}: {tally}, in {self.seconds:.2f} s."
         notes = (f"Note: {note}" for note in self.notes)
         return "\n\n".join([table, *self._proofs(), *notes, *self._explanations(), summary])
+
+    def _rows(self) -> Iterator[tuple[Verdict, str, str]]:
+        """A large model has an error property for each of its events: those share a row."""
+        for (kind, verdict, method), group in groupby(self.properties, _HOW_DECIDED):
+            names = [result.name for result in group]
+            if kind is Kind.ERROR and verdict is not Verdict.VIOLATED and len(names) > _MANY:
+                names = [f"{names[0]} and {len(names) - 1:,} more"]
+            yield from ((verdict, name, method) for name in names)
 
     def _proofs(self) -> Iterator[str]:
         for title, lines in (

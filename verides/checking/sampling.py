@@ -36,7 +36,7 @@ def glance(inquiry: Inquiry) -> None:
 def sample(inquiry: Inquiry, depth: int) -> None:
     """Longer runs at each depth, or many runs of a model that ends."""
     inquiry.begin(METHOD)
-    left, seed = 4_000 << min(depth, 8), inquiry.seed + _GLANCE_RUNS + (depth << 20)
+    left, seed = 6_000 << min(depth, 8), inquiry.seed + _GLANCE_RUNS + (depth << 20)
     while left > 0 and inquiry.worth_searching:
         play = Play(inquiry.model, seeded(inquiry.model, seed), inquiry.open)
         play.run(left, inquiry.deadline, lambda _: inquiry.report())

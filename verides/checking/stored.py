@@ -44,7 +44,10 @@ def _written(decision: Decision) -> dict[str, Any]:
 
 def _read(entry: Any) -> Decision:
     if isinstance(entry, dict) and "choose" in entry:
-        return Chosen(_field(entry, "choose", str), tuple(_field(entry, "arguments", list)))
+        members = (
+            _field({"arguments": x}, "arguments", int) for x in _field(entry, "arguments", list)
+        )
+        return Chosen(_field(entry, "choose", str), tuple(members))
     stream = _field(entry, "draw", str)
     if "outcome" in entry:
         return Drawn(stream, Listed(_field(entry, "outcome", int), _field(entry, "shown", str)))
