@@ -1,0 +1,71 @@
+"""The HTML page: no script, no request, and the user's text escaped wherever it goes."""
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from verides.experiments.plain import shown
+from verides.experiments.text import counted, printable
+from verides.report.numbers import figure, half_width, percent
+from verides.report.plots import strip
+
+_CLAIMS = ("invariant", "settled", "at_end", "sometimes", "recoverable")
+_WORST_FIRST = ("violated", "undecided", "proved")
+
+
+def page(data: Mapping[str, Any]) -> str:
+    """The page for `Validation.to_json()`."""
+    properties = sorted(data["properties"], key=lambda each: _WORST_FIRST.index(each["verdict"]))
+    experiments = data["experiments"]
+    compared = [
+        each["verdict"]
+        for trial in experiments
+        for each in (trial["table"], *trial["comparisons"])
+        if each
+    ]
+    summary, _, more = data["model"]["description"].partition("\n\n")
+    template = _environment().get_template("page.html")
+    return template.render(
+        data,
+        summary=summary,
+        paragraphs=more.split("\n\n") if more else [],
+        properties=properties,
+        claims=[each for each in properties if each["kind"] in _CLAIMS],
+        contracts=[each for each in properties if each["kind"] not in _CLAIMS],
+        decided=[each["verdict"] for each in properties],
+        compared=compared,
+        sampled=sum(len(trial["comparisons"]) for trial in experiments if not trial["exact"]),
+        measure_names=_once(name for trial in experiments for name in trial["measures"]),
+        assumptions=_once(line for each in properties for line in each["assumptions"]),
+        invariant=_once(line for each in properties for line in each["invariant"]),
+    )
+
+
+def _once(lines: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(lines))
+
+
+def _visible(value: Any) -> Any:
+    """HTML cannot hold control characters, so they are spelt out."""
+    if type(value) is not str:
+        return value
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in value.split("\n"))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("verides.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_visible,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        figure=figure, half_width=half_width, percent=percent, shown=shown, strip=strip
+    )
+    environment.globals["counted"] = counted
+    return environment

@@ -1,0 +1,150 @@
+"""One expected value against the replications so far."""
+
+from __future__ import annotations
+
+import ast
+import linecache
+from collections import Counter
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from attrs import evolve, frozen
+
+from verides.experiments import Estimate, Expect, Result, estimate
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+from verides.kernel.violation import place_of
+from verides.validation.verdicts import Verdict, judge, rounding
+
+ENOUGH_ALIKE = 100
+"""Below this many replications, mostly equal values may only mean that a rare event was missed."""
+_STATISTICS = {
+    "observation": ("mean", "count", "min", "max", "total", "variance"),
+    "average": ("mean", "max", "total"),
+    "count": ("mean", "total"),
+    "derived": ("mean",),
+}
+
+
+@frozen
+class Comparison:
+    measure: str
+    expect: Expect
+    estimate: Estimate | None
+    """None after a violation. The interval is the one that was judged."""
+    verdict: Verdict
+    detail: str
+    wants_more: bool = False
+    """Whether more replications could make it pass."""
+
+    @property
+    def label(self) -> str:
+        statistic = self.expect.statistic
+        return self.measure if statistic == "mean" else f"{statistic} of {self.measure}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "measure": self.measure,
+            "statistic": self.expect.statistic,
+            "label": self.label,
+            "verdict": self.verdict.value,
+            "expected": self.expect.value,
+            "tolerance": self.expect.margin,
+            "source": self.expect.source,
+            **{key: getattr(self.estimate, key, None) for key in ("mean", "low", "high")},
+            "detail": self.detail,
+        }
+
+
+def is_exact(result: Result) -> bool:
+    """Whether the seed played no part, so that one replication tells all."""
+    return bool(result.replications) and not any(each.random for each in result.replications)
+
+
+def compare(
+    model: Model[Any], result: Result, measure: str, expect: Expect, confidence: float
+) -> Comparison:
+    if result.violation:
+        detail = "Not compared, because a contract was violated."
+        return Comparison(measure, expect, None, Verdict.INCONCLUSIVE, detail)
+    found = _estimated(model, result, measure, expect, confidence)
+    exact = is_exact(result)
+
+    def undecided(detail: str, wants_more: bool = True) -> Comparison:
+        return Comparison(measure, expect, found, Verdict.INCONCLUSIVE, detail, wants_more)
+
+    if found.mean is None:
+        return undecided("No replication gave it a value.", not exact)
+    reach = expect.margin + rounding(expect.value, result.time if exact else 0.0)
+    band = expect.value - reach, expect.value + reach
+    if exact:
+        verdict = judge(found.mean, found.mean, *band)
+        detail = (
+            "" if verdict is Verdict.PASS else f"It is off by {found.mean - expect.value:+.3g}."
+        )
+        return Comparison(measure, expect, evolve(found, low=None, high=None), verdict, detail)
+    if found.low is None or found.high is None:
+        return undecided("One value from a random model gives no interval.")
+    values = [value for value in found.values if value is not None]
+    ((_, alike),) = Counter(values).most_common(1)
+    sameness = f"{alike:,} of {len(values):,} replications gave the same value"
+    if 2 * alike > len(values) and len(values) < ENOUGH_ALIKE:
+        return undecided(f"{sameness}, which is too few to show how it varies.")
+    verdict = judge(found.low, found.high, *band)
+    if verdict is Verdict.INCONCLUSIVE:
+        if expect.margin == 0:
+            return undecided("A measure that varies cannot meet a tolerance of 0.", False)
+        return undecided("The interval lies partly outside the tolerance.")
+    remarks = []
+    if verdict is Verdict.FAIL:
+        side = "above" if found.mean > expect.value else "below"
+        remarks.append(f"The interval lies wholly {side} the tolerance.")
+    if alike == len(values):
+        remarks.append(f"{sameness}; a run that differs has a chance under about {3 / alike:.1g}.")
+    if found.missing:
+        remarks.append(f"It leaves out {found.missing:,} replications that gave no value.")
+    return Comparison(measure, expect, found, verdict, " ".join(remarks))
+
+
+def _estimated(
+    model: Model[Any], result: Result, measure: str, expect: Expect, confidence: float
+) -> Estimate:
+    recorded = result.measures.get(measure)
+    written = {} if recorded else dict(_written_measures(model))
+    kind = recorded.kind if recorded else written.get(measure)
+    if kind is None:
+        known = list(dict.fromkeys([*result.measures, *written]))
+        guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(measure, known, 1))
+        raise ModelError(
+            f"a value is expected of {measure!r}, but no run recorded such a measure.{guess} "
+            f"The measures are: {', '.join(known) or 'none'}."
+        )
+    if expect.statistic not in _STATISTICS[kind]:
+        raise ModelError(
+            f"the {expect.statistic} of {measure!r} is expected, but a measure of the kind "
+            f"{kind!r} has only these statistics: {', '.join(_STATISTICS[kind])}."
+        )
+    if recorded:
+        return estimate(result.replications, measure, confidence, expect.statistic)
+    nothing = 0.0 if kind == "count" or expect.statistic in ("count", "total") else None
+    return Estimate(kind, nothing, nothing, nothing, (nothing,) * len(result.replications))
+
+
+def _written_measures(model: Model[Any]) -> Iterator[tuple[str, str]]:
+    """The names and kinds that the events' source spells out, whether or not a run met them.
+
+    They tell "nothing was lost", which is a result, from a misspelt name, which is an error.
+    """
+    kinds = {"count": "count", "observe": "observation"}
+    places = ((rule.scope.prefix, place_of(rule.function)) for rule in model.plan.rules)
+    for prefix, file in dict.fromkeys((prefix, at.file) for prefix, at in places if at):
+        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
+            match node:
+                case ast.Call(
+                    func=ast.Attribute(value=ast.Name("vd" | "verides"), attr=called)
+                    | ast.Name(called),
+                    args=[ast.Constant(str(name)), *_],
+                    keywords=keywords,
+                ) if called in kinds and all(keyword.arg != "key" for keyword in keywords):
+                    yield prefix + name, kinds[called]

@@ -1,0 +1,185 @@
+"""All the evidence on one spec, and the verdict that it adds up to."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from verides import checking
+from verides.experiments import Estimate
+from verides.experiments.text import aligned, counted, figure, printable
+from verides.notations import Spec
+from verides.validation.comparison import Comparison
+from verides.validation.provenance import described
+from verides.validation.trials import Trial
+from verides.validation.verdicts import Verdict, worst
+
+FORMAT = "verides report"
+VERSION = 1
+_OF_PROPERTY = {
+    checking.Verdict.PROVED: Verdict.PASS,
+    checking.Verdict.VIOLATED: Verdict.FAIL,
+    checking.Verdict.UNDECIDED: Verdict.INCONCLUSIVE,
+}
+
+
+class Reason(NamedTuple):
+    """One thing that stands in the way of a pass."""
+
+    verdict: Verdict
+    text: str
+
+
+@frozen(repr=False)
+class Validation:
+    spec: Spec
+    check: checking.Check
+    experiments: tuple[Trial, ...]
+    reproduce: Mapping[str, Any]
+
+    @property
+    def verdict(self) -> Verdict:
+        return worst([_OF_PROPERTY[self.check.verdict], *(each.verdict for each in self._faults())])
+
+    @property
+    def properties(self) -> tuple[checking.Result, ...]:
+        return self.check.properties
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [each for trial in self.experiments for each in trial.comparisons]
+
+    @property
+    def measures(self) -> Mapping[str, Estimate]:
+        """Those of the experiment with the longest runs."""
+        return self._longest.result.measures
+
+    @property
+    def _longest(self) -> Trial:
+        return max(self.experiments, key=lambda trial: trial.result.time)
+
+    @property
+    def _compared(self) -> list[Verdict]:
+        return [verdict for trial in self.experiments for verdict in trial.verdicts]
+
+    @property
+    def headline(self) -> str:
+        decided = [each.verdict.value for each in self.properties]
+        proofs = _tally(decided, "property", "properties", ("violated", "undecided", "proved"))
+        outcome = {"fail": "missed", "inconclusive": "inconclusive", "pass": "met"}
+        compared = [outcome[verdict] for verdict in self._compared]
+        if all(trial.result.violation for trial in self.experiments):
+            return f"{proofs} No experiment could finish, so nothing was compared."
+        if not compared:
+            return f"{proofs} Nothing was compared: no expected values were given for this run."
+        return f"{proofs} {_tally(compared, 'expectation', 'expectations', outcome.values())}"
+
+    @property
+    def reasons(self) -> list[str]:
+        """Why it is not a pass, failures first."""
+        faults = sorted(self._faults(), key=lambda reason: reason.verdict is not Verdict.FAIL)
+        return [reason.text for reason in faults]
+
+    def _faults(self) -> Iterator[Reason]:
+        undecided = []
+        for each in self.properties:
+            if each.verdict is checking.Verdict.VIOLATED:
+                trace = each.counterexample
+                at = f" at time {trace.time:.6g}, in step {trace.events:,}" if trace else ""
+                yield Reason(Verdict.FAIL, f'"{each.name}" is violated{at}.')
+            elif each.verdict is checking.Verdict.UNDECIDED:
+                undecided.append(each.name)
+        for trial in self.experiments:
+            yield from _misses(trial)
+        if undecided:
+            others = f" and {len(undecided) - 1:,} more are" if len(undecided) > 1 else " is"
+            text = f'"{undecided[0]}"{others} neither proved nor seen to fail.'
+            yield Reason(Verdict.INCONCLUSIVE, text)
+        if self.spec.changed and not self._compared:
+            # The spec's expectations were set aside, which must not turn a miss into a pass.
+            yield from (Reason(Verdict.INCONCLUSIVE, note) for note in self.spec.notes)
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data, from which every form of the report is made."""
+        checked = self.check.to_json()
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "verdict": self.verdict.value,
+            "headline": self.headline,
+            "reasons": self.reasons,
+            "validated_against_data": False,
+            "model": described(self.spec),
+            "properties": checked["properties"],
+            "measures": {name: found.to_json() for name, found in self.measures.items()},
+            "measures_from": self._longest.name,
+            "experiments": [trial.to_json() for trial in self.experiments],
+            "notes": [*self.spec.notes, *checked["notes"]],
+            "reproduce": dict(self.reproduce),
+        }
+
+    def __repr__(self) -> str:
+        return f"<Validation of {self.spec.name!r}: {self.verdict}. {self.headline}>"
+
+    def __str__(self) -> str:
+        blocks = [_summary(t) for t in self.experiments if t.verdicts and not t.result.violation]
+        verdict = f"{self.verdict.capitalize()}: {self.headline}"
+        ending = [verdict, *(f"  {line}" for line in self.reasons), "Not validated against data."]
+        return "\n\n".join([*blocks, "\n".join(map(printable, ending))])
+
+
+def _misses(trial: Trial) -> Iterator[Reason]:
+    if trial.table and trial.table.verdict is Verdict.FAIL:
+        yield Reason(Verdict.FAIL, f"{trial.name}: the trace differs. {trial.table.detail}")
+    if violation := trial.result.violation:
+        at = f"replication {len(trial.result.replications)} stopped at time {violation.time:.6g}"
+        yield Reason(Verdict.FAIL, f'{trial.name}: {at}, on "{violation.contract}".')
+        return
+    for each in trial.comparisons:
+        if each.verdict is not Verdict.PASS:
+            figures = f"{each.label} is {_simulated(each)}, against {_expected(each)}"
+            yield Reason(each.verdict, f"{trial.name}: {figures}. {each.detail}")
+    if trial.exhausted:
+        spent = f"{len(trial.result.replications):,}, at the budget of {trial.exhausted}"
+        advice = "Raise reps or lengthen the run."
+        yield Reason(
+            Verdict.INCONCLUSIVE, f"{trial.name}: replications ended with {spent}. {advice}"
+        )
+
+
+def _tally(outcomes: list[str], one: str, many: str, order: Iterable[str]) -> str:
+    counts, total = Counter(outcomes), len(outcomes)
+    if total == 1:
+        return f"The one {one} is {outcomes[0]}."
+    if len(counts) == 1:
+        return f"{'Both' if total == 2 else f'All {total:,}'} {many} are {outcomes[0]}."
+    parts = [f"{counts[o]:,} {'is' if counts[o] == 1 else 'are'} {o}" for o in order if counts[o]]
+    return f"Of {total:,} {many}, {', '.join(parts[:-1])} and {parts[-1]}."
+
+
+def _simulated(comparison: Comparison) -> str:
+    found = comparison.estimate
+    mean, error = (found.mean, found.half_width) if found else (None, None)
+    return f"{figure(mean, error)} ± {figure(error, error)}" if error else figure(mean)
+
+
+def _expected(comparison: Comparison) -> str:
+    value, margin = comparison.expect.value, comparison.expect.margin
+    return f"{figure(value)} ± {margin:.3g}" if margin else figure(value)
+
+
+def _summary(trial: Trial) -> str:
+    runs = (
+        "deterministic" if trial.exact else counted(len(trial.result.replications), "replication")
+    )
+    lines = [printable(f"{trial.name} ({runs})")]
+    if trial.comparisons:
+        rows = [(c.verdict.value, c.label, _simulated(c), _expected(c)) for c in trial.comparisons]
+        headings = ("verdict", "measure", "simulated", "expected")
+        lines += aligned([headings, *rows], [False, False, True, True]).split("\n")
+    if trial.table:
+        lines.append(printable(f"Trace: {trial.table.verdict}. {trial.table.detail}"))
+    return "\n  ".join(lines)

@@ -1,0 +1,104 @@
+"""Check, simulate, compare."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any
+
+from attrs import evolve
+
+from verides.checking import DEFAULT_BUDGET, Check, check
+from verides.checking import Result as Property
+from verides.checking import Verdict as Decided
+from verides.checking.properties import contract_kind
+from verides.experiments import EngineName, Experiment, Replication, Result, choose, simulate
+from verides.experiments.design import whole
+from verides.kernel.model import Model
+from verides.notations import Spec, load
+from verides.notations.python import ONLY_EXPERIMENT
+from verides.validation.comparison import is_exact
+from verides.validation.provenance import provenance
+from verides.validation.result import Validation
+from verides.validation.trials import Trial, try_out
+
+
+def validate(
+    spec: Spec | Model[Any] | str | os.PathLike[str],
+    *,
+    engine: EngineName = "auto",
+    jobs: int = 1,
+    budget: float = DEFAULT_BUDGET,
+    extra_events: int | None = None,
+    progress: Callable[[str, float], object] | None = None,
+) -> Validation:
+    """Run every experiment of a spec against its expectations, and decide every property.
+
+    `budget` is the checker's, in seconds. `extra_events` limits what each experiment may add to
+    decide its comparisons. `progress` is told a stage and the share of it that is done.
+    """
+    if isinstance(spec, Model):
+        spec = Spec(model=spec, name=spec.name)
+    elif not isinstance(spec, Spec):
+        spec = load(spec)
+    if extra_events is not None:
+        extra_events = whole("extra_events", extra_events, 0)
+    model, tell = spec.model, progress or (lambda stage, share: None)
+    experiments = spec.experiments or {ONLY_EXPERIMENT: spec.experiment()}
+    reproduce = provenance(spec, _options(experiments, engine, budget))
+
+    engine_for = cache(partial(choose, model, engine))
+
+    def run(name: str, experiment: Experiment, done: Sequence[Replication] = ()) -> Result:
+        def told(share: float) -> None:
+            tell(f"simulating {name}", share)
+
+        ready = engine_for(experiment.condition)
+        return simulate(model, experiment, engine=ready, jobs=jobs, progress=told, done=done)
+
+    def extend(name: str, so_far: Result, reps: int) -> Result:
+        return run(name, evolve(so_far.experiment, reps=reps), so_far.replications)
+
+    # Simulation goes first, so that a mistake in the expectations is told without a long wait.
+    planned = {name: run(name, experiment) for name, experiment in experiments.items()}
+    sampled = [result.experiment for result in planned.values() if not is_exact(result)]
+    comparisons = sum(len(listed) for each in sampled for listed in each.expect.values())
+    trials = tuple(
+        try_out(name, model, result, comparisons, partial(extend, name), extra_events)
+        for name, result in planned.items()
+    )
+    tell("checking", 0.0)
+    checked = check(
+        model, budget=budget, progress=lambda at: tell("checking", at.decided / max(1, at.total))
+    )
+    return Validation(spec, _with_violations(checked, trials), trials, reproduce)
+
+
+def _options(
+    experiments: Mapping[str, Experiment], engine: EngineName, budget: float
+) -> dict[str, object]:
+    seeds = {each.seed for each in experiments.values()}
+    options: dict[str, object] = {"seed": seeds.pop()} if len(seeds) == 1 else {}
+    if len(experiments) == 1 and ONLY_EXPERIMENT not in experiments:
+        (options["experiment"],) = experiments
+    if engine != "auto":
+        options["engine"] = engine
+    if budget != DEFAULT_BUDGET:
+        options["budget"] = budget
+    return options
+
+
+def _with_violations(checked: Check, trials: Iterable[Trial]) -> Check:
+    """A long simulation can meet what the checker's search did not."""
+    results = {result.name: result for result in checked.properties}
+    for trial in trials:
+        violation = trial.result.violation
+        if violation is None:
+            continue
+        name, known = violation.contract, results.get(violation.contract)
+        if known is None or known.verdict is not Decided.VIOLATED:
+            kind = known.kind if known else contract_kind(name)
+            detail = f'In the experiment "{trial.name}", {violation}'
+            results[name] = Property(name, kind, Decided.VIOLATED, "simulation", detail)
+    return evolve(checked, properties=tuple(results.values()))
