@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import importlib
 import inspect
 import linecache
 import sys
@@ -22,6 +23,8 @@ from verides.notations.parameters import interpreted
 from verides.notations.spec import Spec, SpecError, unknown
 
 ONLY_EXPERIMENT = "main"
+_neighbours: set[str] = set()
+"""The modules that the last spec imported from its own folder."""
 
 
 def read(path: Path, given: Mapping[str, Any]) -> Spec:
@@ -66,7 +69,11 @@ def _executed(path: Path) -> ModuleType:
 def _running(path: Path) -> Iterator[None]:
     """Let a spec import its neighbours, and turn whatever it raises into one placed message."""
     folder = path.resolve().parent
-    sys.path.insert(0, str(folder))
+    own = str(folder) not in sys.path
+    if own:
+        _forget_neighbours()
+        sys.path.append(str(folder))  # Last, or a spec named queue.py would hide Python's own.
+    known = set(sys.modules)
     try:
         yield
     except SpecError:
@@ -81,8 +88,24 @@ def _running(path: Path) -> Iterator[None]:
         place, source = _blamed(error, path)
         raise SpecError(f"{place}: {kind}{error}" + (f"\n  {source}" if source else "")) from error
     finally:
-        if str(folder) in sys.path:
-            sys.path.remove(str(folder))
+        if own:
+            sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
+            _neighbours.update(n for n in sys.modules.keys() - known if _lives_in(folder, n))
+
+
+def _lives_in(folder: Path, name: str) -> bool:
+    file = getattr(sys.modules[name], "__file__", None)
+    top = folder / name.partition(".")[0]
+    if not file or top.name == "verides":
+        return False
+    return Path(str(file)).is_relative_to(top) or file == f"{top}.py"
+
+
+def _forget_neighbours() -> None:
+    """Two specs may each have a `data.py` beside them, and must not be handed each other's."""
+    while _neighbours:
+        sys.modules.pop(_neighbours.pop(), None)
+    importlib.invalidate_caches()
 
 
 def _blamed(error: BaseException, path: Path) -> tuple[str, str | None]:
