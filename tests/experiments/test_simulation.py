@@ -65,8 +65,9 @@ def test_a_condition_stops_the_run(ticker, engine):
     assert (result.stop, result.time) == ("condition", 6)
 
 
-def test_the_default_length_is_stated(ticker):
-    result = vd.run(ticker)
+def test_the_default_length_is_stated(cell, ticker):
+    assert vd.run(ticker).events == 20_000  # Nothing is random, so one replication says it all.
+    result = vd.run(cell)
     assert (result.events, len(result.replications)) == (200_000, 10)
     assert "20,000 events" in result.notes[0]
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from typing import Any
+
+from attrs import evolve
 
 from verides.experiments.design import Experiment, whole
 from verides.experiments.engines import Engine, EngineName, choose
@@ -48,8 +51,12 @@ def simulate(
     done = list(done[: experiment.reps])
     violation = None
     try:
-        for replication in _replications(chosen, experiment, len(done), jobs, progress):
-            done.append(replication)
+        with closing(_replications(chosen, experiment, len(done), jobs, progress)) as coming:
+            for replication in coming:
+                done.append(replication)
+                if asked.reps is None and not replication.random:  # The rest would be copies.
+                    experiment = evolve(experiment, reps=len(done))
+                    break
     except Violation as broken:
         violation = broken
     run_seconds = time.perf_counter() - began
@@ -76,7 +83,7 @@ def _replications(
     first: int,
     jobs: int,
     progress: Callable[[float], None] | None,
-) -> Iterator[Replication]:
+) -> Generator[Replication, None, None]:
     numbers = range(first, experiment.reps or 1)
     reps = len(numbers)
     task = partial(replicate, engine, experiment)
