@@ -90,7 +90,9 @@ def _harmless(text: str) -> str:
 def _write(text: str, stream: TextIO) -> None:
     """As bytes, so that no line ending is translated and no character is refused."""
     stream.flush()
-    stream.buffer.write(text.encode(stream.encoding, "backslashreplace"))
+    data = text.encode(stream.encoding, "backslashreplace")
+    while data:  # Under `python -u`, a write may take only part.
+        data = data[stream.buffer.write(data) :]
     stream.buffer.flush()
 
 
