@@ -22,6 +22,7 @@ def page(data: Mapping[str, Any]) -> str:
     compared = [
         each["verdict"]
         for trial in experiments
+        if "violation" not in trial
         for each in (trial["table"], *trial["comparisons"])
         if each
     ]
@@ -32,8 +33,8 @@ def page(data: Mapping[str, Any]) -> str:
         summary=summary,
         paragraphs=more.split("\n\n") if more else [],
         properties=properties,
-        claims=[each for each in properties if each["kind"] in _CLAIMS],
-        contracts=[each for each in properties if each["kind"] not in _CLAIMS],
+        claims=_grouped(each for each in properties if each["kind"] in _CLAIMS),
+        contracts=_grouped(each for each in properties if each["kind"] not in _CLAIMS),
         decided=[each["verdict"] for each in properties],
         compared=compared,
         sampled=sum(len(trial["comparisons"]) for trial in experiments if not trial["exact"]),
@@ -41,6 +42,15 @@ def page(data: Mapping[str, Any]) -> str:
         assumptions=_once(line for each in properties for line in each["assumptions"]),
         invariant=_once(line for each in properties for line in each["invariant"]),
     )
+
+
+def _grouped(properties: Iterable[Mapping[str, Any]]) -> list[list[Mapping[str, Any]]]:
+    """Properties that rest on the same evidence share a row."""
+    groups: dict[tuple[str, ...], list[Mapping[str, Any]]] = {}
+    for each in properties:
+        evidence = (each["verdict"], each["method"], each["detail"], *each["assumptions"])
+        groups.setdefault(evidence, []).append(each)
+    return list(groups.values())
 
 
 def _once(lines: Iterable[str]) -> list[str]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import ast
 import linecache
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any
 
@@ -87,24 +88,36 @@ def compare(
     if found.low is None or found.high is None:
         return undecided("One value from a random model gives no interval.")
     values = [value for value in found.values if value is not None]
-    ((_, alike),) = Counter(values).most_common(1)
-    sameness = f"{alike:,} of {len(values):,} replications gave the same value"
-    if 2 * alike > len(values) and len(values) < ENOUGH_ALIKE:
-        return undecided(f"{sameness}, which is too few to show how it varies.")
-    verdict = judge(found.low, found.high, *band)
+    ((usual, alike),) = Counter(values).most_common(1)
+    low, high, remarks = found.low, found.high, []
+    if 2 * alike > len(values):
+        remarks.append(f"{alike:,} of {len(values):,} replications gave the same value.")
+        unseen = _unseen(values, usual, confidence)
+        low, high = low - unseen, high + unseen
+        found = evolve(found, low=low, high=high)
+        if len(values) < ENOUGH_ALIKE:
+            return undecided(f"{remarks[0]} That is too few to show how it varies.")
+    verdict = judge(low, high, *band)
     if verdict is Verdict.INCONCLUSIVE:
         if expect.margin == 0:
-            return undecided("A measure that varies cannot meet a tolerance of 0.", False)
-        return undecided("The interval lies partly outside the tolerance.")
-    remarks = []
+            advice = "Give a tolerance, or claim it as an invariant and have it proved."
+            return undecided(f"Random runs cannot show that it is exactly so. {advice}", False)
+        return undecided(" ".join([*remarks, "The interval lies partly outside the tolerance."]))
     if verdict is Verdict.FAIL:
-        side = "above" if found.mean > expect.value else "below"
+        side = "above" if low > expect.value else "below"
         remarks.append(f"The interval lies wholly {side} the tolerance.")
-    if alike == len(values):
-        remarks.append(f"{sameness}; a run that differs has a chance under about {3 / alike:.1g}.")
     if found.missing:
         remarks.append(f"It leaves out {found.missing:,} replications that gave no value.")
     return Comparison(measure, expect, found, verdict, " ".join(remarks))
+
+
+def _unseen(values: Sequence[float], usual: float, confidence: float) -> float:
+    """What rare runs may add to the mean, which a t interval overlooks: the "rule of three".
+
+    Such a run is taken to differ as much as any that was seen or, from a whole number, by 1.
+    """
+    jump = max(abs(value - usual) for value in values) or float(usual.is_integer())
+    return jump * -math.log((1 - confidence) / 2) / len(values)
 
 
 def _estimated(

@@ -71,8 +71,8 @@ class Validation:
         proofs = _tally(decided, "property", "properties", ("violated", "undecided", "proved"))
         outcome = {"fail": "missed", "inconclusive": "inconclusive", "pass": "met"}
         compared = [outcome[verdict] for verdict in self._compared]
-        if all(trial.result.violation for trial in self.experiments):
-            return f"{proofs} No experiment could finish, so nothing was compared."
+        if not compared and any(trial.result.violation for trial in self.experiments):
+            return f"{proofs} Nothing was compared: a simulation broke a contract."
         if not compared:
             return f"{proofs} Nothing was compared: no expected values were given for this run."
         return f"{proofs} {_tally(compared, 'expectation', 'expectations', outcome.values())}"
@@ -125,7 +125,7 @@ class Validation:
         return f"<Validation of {self.spec.name!r}: {self.verdict}. {self.headline}>"
 
     def __str__(self) -> str:
-        blocks = [_summary(t) for t in self.experiments if t.verdicts and not t.result.violation]
+        blocks = [_summary(t) for t in self.experiments if t.verdicts]
         verdict = f"{self.verdict.capitalize()}: {self.headline}"
         ending = [verdict, *(f"  {line}" for line in self.reasons), "Not validated against data."]
         return "\n\n".join([*blocks, "\n".join(map(printable, ending))])
@@ -138,16 +138,16 @@ def _misses(trial: Trial) -> Iterator[Reason]:
         at = f"replication {len(trial.result.replications)} stopped at time {violation.time:.6g}"
         yield Reason(Verdict.FAIL, f'{trial.name}: {at}, on "{violation.contract}".')
         return
+    unsure = [each for each in trial.comparisons if each.wants_more]
     for each in trial.comparisons:
-        if each.verdict is not Verdict.PASS:
+        if each.verdict is not Verdict.PASS and not (each.wants_more and unsure[1:]):
             figures = f"{each.label} is {_simulated(each)}, against {_expected(each)}"
             yield Reason(each.verdict, f"{trial.name}: {figures}. {each.detail}")
-    if trial.exhausted:
-        spent = f"{len(trial.result.replications):,}, at the budget of {trial.exhausted}"
-        advice = "Raise reps or lengthen the run."
-        yield Reason(
-            Verdict.INCONCLUSIVE, f"{trial.name}: replications ended with {spent}. {advice}"
-        )
+    if unsure:
+        reps = counted(len(trial.result.replications), "replication")
+        what = counted(len(unsure), "comparison")
+        text = f"{reps} left {what} open, and the budget of {trial.exhausted} allows no more."
+        yield Reason(Verdict.INCONCLUSIVE, f"{trial.name}: {text} Raise reps or the run's length.")
 
 
 def _tally(outcomes: list[str], one: str, many: str, order: Iterable[str]) -> str:

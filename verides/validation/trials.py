@@ -44,7 +44,9 @@ class Trial:
 
     @property
     def verdicts(self) -> list[Verdict]:
-        """Of all that was compared."""
+        """Of all that was compared, which is nothing after a violation."""
+        if self.result.violation:
+            return []
         return [each.verdict for each in (self.table, *self.comparisons) if each]
 
     def to_json(self) -> dict[str, Any]:
