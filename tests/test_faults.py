@@ -1,7 +1,10 @@
 """Faults that users of other simulators report, each with the answer that theory gives."""
 
 import gc
+import json
 import math
+import os
+import subprocess
 import sys
 import tracemalloc
 
@@ -19,6 +22,7 @@ from tests.kernel.rigs import (
     scripted,
     violation_of,
 )
+from verides.experiments import Experiment, simulate
 from verides.kernel import streams
 from verides.kernel.contracts import CLOCK
 from verides.kernel.step import inject
@@ -36,6 +40,17 @@ def delays(distribution, size=4000):
 
 def is_near(found, mean):
     return abs(found.mean - mean) < 4 * math.sqrt(found.variance / found.count)
+
+
+@pytest.fixture
+def command(tmp_path):
+    """The command line that runs a spec with this source, for output as JSON."""
+
+    def line(source, *options):
+        (tmp_path / "spec.py").write_text(source)
+        return ["-m", "verides", "run", str(tmp_path / "spec.py"), "--json", *map(str, options)]
+
+    return line
 
 
 def test_r11_a_cut_off_run_says_whose_waits_it_counts_and_shows_the_unfinished():
@@ -139,6 +154,22 @@ def test_r26_gaps_and_services_are_independent_in_replication_0_of_seed_0():
     assert wait.mean == pytest.approx(4, abs=4 * math.sqrt(1976 / wait.count))
 
 
+def test_r26_no_two_streams_coincide_in_any_replication_of_any_seed():
+    unit = vd.Exponential(mean=1)
+
+    def look(s, now, *, gap=vd.draw(unit), service=vd.draw(unit)):
+        return s, [vd.observe("gap", gap), vd.observe("service", service)]
+
+    model = vd.Model(initial=0, events=[look], start=[vd.schedule(look)])
+    firsts = {
+        replication.measures[name].mean
+        for seed in range(3)
+        for replication in simulate(model, Experiment(until=1, reps=4, seed=seed)).replications
+        for name in ("gap", "service")
+    }
+    assert len(firsts) == 3 * 4 * 2
+
+
 FIRST_IDLE = """
 from attrs import evolve, frozen
 import verides as vd
@@ -161,6 +192,13 @@ def test_r28_the_first_of_a_set_does_not_depend_on_the_hash_seed():
     traces = {python("-c", FIRST_IDLE + shown, PYTHONHASHSEED=seed) for seed in "123"}
     assert len(traces) == 1
     assert traces.pop().startswith("Crew(idle=frozenset({'cy', 'di', 'ed'}))")
+
+
+def test_r28_nor_does_the_first_of_a_local_set_under_the_command(command):
+    line = command(FIRST_IDLE.replace("iter(s.idle)", "iter({name for name in s.idle})"))
+    first, *others = (json.loads(python(*line, PYTHONHASHSEED=seed))["measures"] for seed in "123")
+    assert len(first) == 5
+    assert others == [first, first]
 
 
 def test_r30_a_lognormal_is_given_by_the_mean_and_sd_of_its_values():
@@ -213,6 +251,37 @@ def test_r35_memory_is_flat_in_the_number_of_customers():
     assert objects[1] - objects[0] < 500  # One float kept for each customer would make 5,000.
 
 
+MM1 = """
+import verides as vd
+
+def serve(now, since):
+    return [vd.observe("wait", now - since), vd.schedule(finish, after=vd.Exponential(mean=1.0))]
+
+def arrive(line, now):
+    again = [vd.schedule(arrive, after=vd.Exponential(rate=0.8))]
+    return line.push(now), again if line else again + serve(now, now)
+
+def finish(line, now):
+    _, rest = line.pop()
+    return rest, serve(now, rest.peek()) if rest else []
+
+model = vd.Model(initial=vd.Queue(), events=[finish, arrive], start=[vd.schedule(arrive)])
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "wait4"), reason="needs the peak memory of a child process")
+def test_r35_ten_million_customers_take_the_memory_of_a_hundred_thousand(command):
+    def peak(customers):
+        line = command(MM1, "--events", 2 * customers, "--engine", "native")
+        with subprocess.Popen([sys.executable, *line], stdout=subprocess.PIPE) as child:
+            wait = json.load(child.stdout)["measures"]["wait"]
+            usage = os.wait4(child.pid, 0)[2]
+        assert wait["mean"] == pytest.approx(4, abs=4 * math.sqrt(1976 / customers))
+        return usage.ru_maxrss
+
+    assert peak(10_000_000) < 1.15 * peak(100_000)
+
+
 def test_r35_a_long_stream_keeps_no_old_draws():
     tracemalloc.start()
     for k in range(0, 10_000_000, streams.FULL_BLOCK):
@@ -244,3 +313,10 @@ def test_r37_so_are_probabilities_computed_during_a_run():
 
     broken = violation_of(vd.Model(initial=0.0, events=[route], start=[vd.schedule(route)]))
     assert (broken.time, "1.5" in broken.detail) == (1, True)
+
+
+def test_r37_the_command_refuses_them_as_bad_input(command):
+    line = command("import verides as vd\nroute = vd.Discrete(chances={0: 0.6, 1: 0.4, 2: 0.5})")
+    done = subprocess.run([sys.executable, *line], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "sum to 1.5" in done.stderr
