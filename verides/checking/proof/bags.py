@@ -1,0 +1,334 @@
+"""Queues and calendars without their order: a size, a few totals, and what a row can be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from attrs import evolve, frozen
+
+from verides.checking.proof import floats
+from verides.checking.proof.arithmetic import literal, unknown
+from verides.checking.proof.horn import Application, Predicate, Segment, System
+from verides.checking.proof.terms import (
+    BOOL,
+    FALSE,
+    INT,
+    REAL,
+    TRUE,
+    ZERO,
+    Term,
+    all_of,
+    any_of,
+    between,
+    equal,
+    implies,
+    indicator,
+    ite,
+    number,
+    total,
+    variable,
+)
+from verides.compiler import ir
+from verides.compiler.layout import Leaf
+
+LONGEST = 2**63
+"""No sequence in Python is longer."""
+_LISTED = 256
+
+
+class Measure(NamedTuple):
+    """How many rows have `key` in a column or, with no key, the sum of the column."""
+
+    column: int
+    key: Term | None
+
+    def of(self, row: Row) -> Term:
+        value = row[self.column]
+        assert isinstance(value, Term)
+        return value if self.key is None else indicator(equal(value, self.key))
+
+    @property
+    def is_ghost(self) -> bool:
+        return self.key is not None and self.key.op == "var"
+
+
+@frozen(eq=False)
+class Kind:
+    identity: Hashable
+    columns: tuple[ir.Scalar | Kind, ...]
+    measures: tuple[Measure, ...]
+
+
+@frozen(eq=False)
+class Listed:
+    kind: Kind
+    rows: tuple[Row, ...]
+
+
+@frozen(eq=False)
+class Either:
+    """The members of `then` if `condition`, else of `otherwise`. With no condition, of both."""
+
+    condition: Term | None
+    then: Bag
+    otherwise: Bag
+
+
+@frozen(eq=False)
+class Bag:
+    kind: Kind
+    size: Term
+    totals: tuple[Term, ...]
+    """One for each of the kind's measures."""
+    members: Listed | Either | Store | None
+    """Covers every row, and perhaps some that have left. None covers anything."""
+    in_order: bool = False
+    """Whether `members` lists exactly its rows."""
+    end_of: Bag | None = None
+    """A sequence that ends with this one."""
+
+    @property
+    def numbers(self) -> tuple[Term, ...]:
+        return self.size, *self.totals
+
+    def plus(self, other: Bag, sign: int = 1) -> Bag:
+        size, *totals = (a + b * sign for a, b in zip(self.numbers, other.numbers, strict=True))
+        members = Either(None, self, other) if sign > 0 else self.members
+        return Bag(self.kind, size, tuple(totals), members)
+
+    def adding(self, row: Row) -> Bag:
+        return self.plus(listing(self.kind, (row,)))
+
+    def without(self, row: Row) -> Bag:
+        return self.plus(listing(self.kind, (row,)), -1)
+
+    @property
+    def consistent(self) -> Term:
+        """What is true of the size and the totals of any bag."""
+        facts = [between(0, self.size, LONGEST)]
+        counted: dict[int, list[Term]] = {}
+        for measure, amount in zip(self.kind.measures, self.totals, strict=True):
+            if measure.key is None:
+                facts.append(implies(self.size <= 0, equal(amount, 0)))
+            elif measure.is_ghost:
+                facts.append(between(0, amount, self.size))
+            else:
+                facts.append(amount >= 0)
+                counted.setdefault(measure.column, []).append(amount)
+        return all_of((*facts, *(total(amounts) <= self.size for amounts in counted.values())))
+
+
+Value: TypeAlias = Term | Bag
+Row: TypeAlias = tuple[Value, ...]
+
+
+def listing(kind: Kind, rows: Sequence[Row]) -> Bag:
+    totals = tuple(total(measure.of(row) for row in rows) for measure in kind.measures)
+    return Bag(kind, number(len(rows)), totals, Listed(kind, tuple(rows)), in_order=True)
+
+
+def constant(kind: ir.Scalar | Kind, value: Any) -> Value:
+    """A leaf as a layout encodes it, or a constant of the IR."""
+    if not isinstance(kind, Kind):
+        return literal(value)
+    rows = value.rows if isinstance(value, ir.Table) else value
+    return listing(kind, [tuple(map(constant, kind.columns, row)) for row in rows])
+
+
+def unknown_bag(kind: Kind, size: str, total_name: Callable[[Measure], str] | None = None) -> Bag:
+    """Any bag of that kind, once it is assumed to be consistent."""
+    totals = []
+    for measure in kind.measures:
+        span = (None, None) if measure.key is None else (0, LONGEST)
+        totals.append(variable(total_name(measure) if total_name else "total", INT, *span))
+    return Bag(kind, variable(size, INT, 0, LONGEST), tuple(totals), None)
+
+
+def any_value(kind: ir.Scalar | Kind, name: str) -> Value:
+    return unknown_bag(kind, f"len({name})") if isinstance(kind, Kind) else unknown(name, kind)
+
+
+def flat(values: Sequence[Value]) -> list[Term]:
+    return [each for v in values for each in (v.numbers if isinstance(v, Bag) else (v,))]
+
+
+def choose(condition: Term, then: Any, otherwise: Any) -> Any:
+    """`ite` for values of any type."""
+    if then is otherwise or condition.op == "const":
+        return otherwise if condition is FALSE else then
+    if isinstance(then, Term):
+        return ite(condition, then, otherwise)
+    if isinstance(then, tuple):
+        return tuple(choose(condition, a, b) for a, b in zip(then, otherwise, strict=True))
+    size, *totals = choose(condition, then.numbers, otherwise.numbers)
+    same = then.members is otherwise.members
+    members = then.members if same else Either(condition, then, otherwise)
+    return Bag(then.kind, size, tuple(totals), members)
+
+
+def at_position(rows: Sequence[Row], position: Term) -> Row:
+    if position.op == "const" and 0 <= position.data < len(rows):
+        found: Row = rows[position.data]
+        return found
+    found = rows[-1]
+    for at in reversed(range(len(rows) - 1)):
+        found = choose(equal(position, at), rows[at], found)
+    return found
+
+
+def pick(bag: Bag) -> tuple[Term, Row]:
+    """Any one row, and what holds if the bag has that row."""
+    holds, row = _member(bag, {})
+    nested = (value.consistent for value in row if isinstance(value, Bag))
+    return all_of((holds, bag.without(row).consistent, *nested)), row
+
+
+def _member(bag: Bag, done: dict[object, tuple[Term, Row]]) -> tuple[Term, Row]:
+    members = bag.members
+    if members not in done:
+        match members:
+            case Store():
+                found = members.any_row()
+            case Either(condition, then, otherwise):
+                first = variable("first", BOOL) if condition is None else condition
+                a, b = _member(then, done), _member(otherwise, done)
+                first = FALSE if a[0] is FALSE else TRUE if b[0] is FALSE else first
+                found = choose(first, a, b)
+            case Listed(_, rows) if rows:
+                found = TRUE, _listed_row(bag.kind, list(dict.fromkeys(rows)))
+            case _:
+                found = TRUE, tuple(any_value(column, "item") for column in bag.kind.columns)
+        done[members] = found
+    holds, row = done[members]
+    return holds & (bag.size > 0), row
+
+
+def _listed_row(kind: Kind, rows: Sequence[Row]) -> Row:
+    if len(rows) <= _LISTED:
+        return at_position(rows, variable("position", INT))
+    spans = []
+    for column, values in zip(kind.columns, zip(*rows, strict=True), strict=True):
+        if column in (ir.INT, ir.FLOAT) and all(value.op == "const" for value in values):
+            numbers = [value.data for value in values]
+            spans.append(variable("item", values[0].sort, min(numbers), max(numbers)))
+        else:
+            spans.append(any_value(column, "item"))  # type: ignore[arg-type]
+    return tuple(spans)
+
+
+def named_value(system: System, kind: ir.Scalar | Kind, leaf: Leaf) -> Value:
+    """A variable for a leaf, or variables for the size and totals of a bag."""
+    if isinstance(kind, Kind):
+        return unknown_bag(kind, f"len({leaf.name})", lambda m: _total_name(m, leaf.columns))
+    if not leaf.tags:
+        return unknown(leaf.name, kind)
+    tag = variable(leaf.name, INT, min(leaf.tags), max(leaf.tags))
+    system.tags[tag] = leaf.tags
+    return tag
+
+
+def key_name(key: Term, column: Leaf) -> str:
+    return str((column.tags or {}).get(key.data, key.data))
+
+
+def _total_name(measure: Measure, columns: Sequence[Leaf]) -> str:
+    column = columns[measure.column]
+    if measure.key is None:
+        return f"sum({column.name})"
+    return f"count({column.name} == {key_name(measure.key, column)})"
+
+
+def meaningful(system: System, value: Value) -> Term:
+    """What holds of `named_value`, beyond the range of each variable."""
+    if isinstance(value, Bag):
+        return value.consistent
+    return any_of(equal(value, tag) for tag in system.tags[value]) if value in system.tags else TRUE
+
+
+def unnamed(name: str, kind: ir.Scalar | Kind) -> Leaf:
+    """A leaf for a value that has no name in the model."""
+    if not isinstance(kind, Kind):
+        return Leaf(name, kind)
+    columns = tuple(unnamed(f"{name}[*][{at}]", each) for at, each in enumerate(kind.columns))
+    return Leaf(name, ir.Rows(()), columns=columns)
+
+
+class Store:
+    """A place that keeps a bag from one step to the next, with a predicate for all its rows."""
+
+    def __init__(
+        self,
+        system: System,
+        name: str,
+        kind: Kind,
+        columns: Sequence[Leaf],
+        context: Sequence[Term],
+    ) -> None:
+        self.system, self.kind, self.columns = system, kind, columns
+        self.nested = {
+            at: Store(system, f"each item of {leaf.name}", inner, leaf.columns, context)
+            for at, (inner, leaf) in enumerate(zip(kind.columns, columns, strict=True))
+            if isinstance(inner, Kind)
+        }
+        self.formals = list(_described(self._variables()))
+        has_floats = any(formal.sort is REAL for formal in self.formals)
+        context = [term for term in context if has_floats or term.sort is not REAL]
+        self.predicate: Predicate = system.predicate(name, self.formals, context)
+
+    def _variables(self) -> Row:
+        row = [
+            named_value(self.system, kind, leaf)
+            for kind, leaf in zip(self.kind.columns, self.columns, strict=True)
+        ]
+        return tuple(
+            evolve(value, members=self.nested[at]) if isinstance(value, Bag) else value
+            for at, value in enumerate(row)
+        )
+
+    def _values(self, row: Row) -> dict[Term, Term]:
+        return dict(zip(self.formals, _described(row), strict=True))
+
+    def any_row(self) -> tuple[Term, Row]:
+        row = self._variables()
+        holds = self.system.premise(self.predicate, self._values(row)) if row else TRUE
+        return all_of((holds, *(meaningful(self.system, value) for value in row))), row
+
+    def keep(
+        self, segment: Segment, bag: Bag, changes: Mapping[Term, Term], provided: Term = TRUE
+    ) -> None:
+        """Its predicate must cover every row of `bag`, in a context with these changes."""
+        moved = any(changes.get(term, term) is not term for term in self._context())
+        if not self.formals or bag.size is ZERO or (bag.members is self and not moved):
+            return
+        holds, row = pick(bag)
+        context = {term: changes[term] for term in self.predicate.context if term in changes}
+        segment.derive(Application(self.predicate, context | self._values(row)), provided & holds)
+        for at, store in self.nested.items():
+            inner = row[at]
+            assert isinstance(inner, Bag)
+            store.keep(segment, inner, changes, provided & holds)
+
+    def _context(self) -> Iterator[Term]:
+        yield from self.predicate.context
+        for store in self.nested.values():
+            yield from store._context()
+
+
+def _described(row: Row) -> Iterator[Term]:
+    for value in row:
+        if isinstance(value, Bag):
+            yield value.size
+            pairs = zip(value.kind.measures, value.totals, strict=True)
+            yield from (amount for measure, amount in pairs if not measure.is_ghost)
+        else:
+            yield value
+
+
+def same(a: Value, b: Value) -> Term:
+    """Python's `==` on two scalars. Nothing is known of a match on NaN."""
+    assert isinstance(a, Term)
+    assert isinstance(b, Term)
+    if a.sort is REAL:
+        return equal(a, b) & (floats.is_number(a) | variable("same NaN", BOOL))
+    return equal(a, b)

@@ -1,0 +1,233 @@
+"""Which facts to try for each predicate. A poor choice loses proofs, and never makes a false one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, islice
+
+from verides.checking.proof import floats
+from verides.checking.proof.domain import Candidates
+from verides.checking.proof.horn import Clause, Predicate, System
+from verides.checking.proof.survey import Effort
+from verides.checking.proof.terms import (
+    BOOL,
+    INT,
+    REAL,
+    Number,
+    Term,
+    cases,
+    conjuncts,
+    equal,
+    indicator,
+    size,
+    substitute,
+    summands,
+    variables,
+    walk,
+)
+
+_SIZES = (2**64, 2**160, 2**320, 2**640, floats.LARGEST, floats.INFINITY)
+"""Bounds for floats. A total at one of them absorbs any amount within the one before."""
+_GROWTH = 2**160
+_HUGE = 2**256
+_FEW_CONSTANTS, _MOST_CONSTANTS = 12, 40
+_MOST_PAIRS = 1500
+_SMALL_PREDICATE = 24
+
+
+class Chooser:
+    def __init__(self, system: System, effort: Effort) -> None:
+        self.system, self.effort = system, effort
+        self.heads: defaultdict[Predicate, list[Clause]] = defaultdict(list)
+        roots = [*(goal.condition for goal in system.goals), *system.hints]
+        for clause in system.clauses:
+            self.heads[clause.head.predicate].append(clause)
+            roots += clause.condition, *clause.head.values.values()
+        self.atoms: defaultdict[Term, list[Term]] = defaultdict(list)
+        """The comparisons in the model, under each of their summands."""
+        self.converted: dict[Term, None] = {}
+        """The integers that must stay within the range of floats."""
+        constants: set[Number] = set()
+        for term in walk(roots):
+            if term.op in ("le", "eq"):
+                for _, part in summands(term.args[0])[0]:
+                    self.atoms[part].append(term)
+                if abs(term.data) < floats.EXACT:
+                    constants.add(term.data)
+                elif term.args[0].sort is INT and abs(term.data) > _HUGE:
+                    self._convert(term)
+            elif term.op == "const" and term.sort is not BOOL and abs(term.data) < floats.EXACT:
+                constants.add(term.data)
+            elif (
+                term.op == "apply" and term.data is floats.ROUNDED and term.high == floats.INFINITY
+            ):
+                self._convert(term)
+        few = effort or len(constants) <= _FEW_CONSTANTS
+        self.constants = sorted(constants, key=size)[:_MOST_CONSTANTS] if few else []
+        self.stand_ins: defaultdict[Predicate, list[dict[Term, Term]]] = defaultdict(list)
+        for use in system.premises.values():
+            if use.predicate is not system.state:
+                self.stand_ins[use.predicate].append({v: k for k, v in use.values.items()})
+
+    def _convert(self, term: Term) -> None:
+        whole = (each for each in variables(term) if each.sort is INT and each.high is None)
+        self.converted.update(dict.fromkeys(whole))
+
+    def candidates(self, predicate: Predicate) -> Candidates:
+        dimensions = tuple(dict.fromkeys((*predicate.own, *predicate.context)))
+        written = self._comparisons(predicate, set(dimensions))
+        numbers = [d for d in dimensions if d.sort is not BOOL and d not in self.system.tags]
+        coordinates = [
+            each for dimension in dimensions for each in self._coordinates(predicate, dimension)
+        ]
+        related = self._related(predicate, dimensions)
+        marks: dict[Term, set[Number]] = {}
+        for term in numbers:
+            if term in predicate.own and term is not self.system.now:
+                marks[term] = self._marks(predicate, term)
+        for atom in written:
+            marks.setdefault(atom.args[0], set()).add(atom.data)
+        for a, b in related:
+            if a in numbers and b in numbers and a.sort is b.sort:
+                marks.setdefault(a - b, set()).add(0)
+        limits = {}
+        for term, found in marks.items():
+            near = (-1, 0, 1) if term.sort is INT else (0,)
+            found = {
+                mark + step
+                for mark in found
+                for step in near
+                if term.sort is REAL or type(mark) is int
+            }
+            limits[term], limits[-term] = _useful(term, found), _useful(-term, {-x for x in found})
+        atoms = self._atoms(dimensions, written)
+        pairs = self._pairs(atoms, related) if self._is_thorough(predicate) else ()
+        paired = (atom for pair in pairs for atom in pair)
+        strict = (atom for atom in written if atom.op == "eq" or atom.args[0].sort is REAL)
+        return Candidates(
+            dimensions,
+            tuple(coordinates),
+            limits,
+            tuple(dict.fromkeys((*strict, *paired))),
+            pairs,
+            tuple(dict.fromkeys(self._guesses(predicate))),
+        )
+
+    def _is_thorough(self, predicate: Predicate) -> bool:
+        return self.effort >= Effort.RELATIONAL
+
+    def _comparisons(self, predicate: Predicate, dimensions: set[Term]) -> list[Term]:
+        """Those in the model that speak of this predicate and of nothing else."""
+        found = [atom for term in predicate.own for atom in self.atoms[term]]
+        for formals in self.stand_ins[predicate]:
+            found += [substitute(atom, formals) for term in formals for atom in self.atoms[term]]
+        found = [atom.args[0] if atom.op == "not" else atom for atom in found]
+        return [
+            atom
+            for atom in dict.fromkeys(found)
+            if atom.op in ("le", "eq")
+            and abs(atom.data) < floats.EXACT
+            and all(part in dimensions for _, part in summands(atom.args[0])[0])
+            and atom.args[0] not in self.system.tags
+        ]
+
+    def _coordinates(self, predicate: Predicate, dimension: Term) -> Iterator[Term]:
+        tags = self._tags(dimension)
+        yield from (indicator(equal(dimension, tag)) for tag in tags)
+        if dimension.sort is BOOL:
+            yield indicator(dimension)
+        elif dimension.sort is INT and not (tags and dimension.high is not None):
+            yield dimension
+
+    def _tags(self, dimension: Term) -> Iterable[int]:
+        known = self.system.tags
+        if dimension.op == "ite":
+            return next((known[case] for case in cases(dimension) if case in known), ())
+        return known.get(dimension, ())
+
+    def _marks(self, predicate: Predicate, term: Term) -> set[Number]:
+        marks = {0, *self.constants}
+        for clause in self.heads[predicate]:
+            for case in cases(clause.head.values[term]) if term in clause.head.values else ():
+                ends = (end for end in (case.low, case.high) if end is not None)
+                marks.update(end for end in ends if size(end) < floats.EXACT)
+        if term.sort is REAL:
+            marks.update(mark * sign for mark in _SIZES for sign in (1, -1))
+        elif self.converted and predicate is not self.system.state:
+            marks.update((-_HUGE, _HUGE))
+        return marks
+
+    def _related(self, predicate: Predicate, dimensions: Sequence[Term]) -> list[tuple[Term, Term]]:
+        """The pairs of dimensions that may constrain each other."""
+        own, now = set(predicate.own), self.system.now
+        pairs = [(term, now) for term in predicate.own if term.sort is REAL and term is not now]
+        if predicate is self.system.state:
+            groups = [
+                self._touched(clause, own) for clause in self.heads[predicate] if clause.frame
+            ]
+            groups = sorted(groups, key=len) if self.effort else []
+        else:
+            groups = (
+                [list(dimensions)] if self.effort or len(dimensions) <= _SMALL_PREDICATE else []
+            )
+        place = {dimension: at for at, dimension in enumerate(dimensions)}
+        for group in groups:
+            every = combinations(sorted(group, key=place.__getitem__), 2)
+            pairs += islice((pair for pair in every if pair[0] in own), _MOST_PAIRS)
+        return list(dict.fromkeys(pairs))[:_MOST_PAIRS]
+
+    def _touched(self, clause: Clause, own: set[Term]) -> list[Term]:
+        changes = clause.head.values
+        read = variables(clause.condition, *changes.values())
+        return [term for term in dict.fromkeys((*changes, *read)) if term in own]
+
+    def _atoms(self, dimensions: Sequence[Term], written: Sequence[Term]) -> dict[Term, list[Term]]:
+        """Under each dimension, the atoms that speak of it."""
+        atoms: dict[Term, list[Term]] = {}
+        for term in dimensions:
+            atoms[term] = (
+                [term] if term.sort is BOOL else [equal(term, tag) for tag in self._tags(term)]
+            )
+            if term.sort is INT and not atoms[term] and term is not self.system.key:
+                atoms[term].append(term <= 0)
+                if self.system.key in atoms or self.system.key in dimensions:
+                    atoms[term] += [term <= self.system.key] * (term.high is None)  # type: ignore[operator]
+        for atom in written:
+            for _, part in summands(atom.args[0])[0]:
+                atoms[part].append(atom)
+        return {
+            term: [a.args[0] if a.op == "not" else a for a in found if a.op != "const"]
+            for term, found in atoms.items()
+        }
+
+    def _pairs(
+        self, atoms: dict[Term, list[Term]], related: Sequence[tuple[Term, Term]]
+    ) -> tuple[tuple[Term, Term], ...]:
+        every = ((x, y) for a, b in related for x in atoms[a] for y in atoms[b] if x is not y)
+        ordered = ((x, y) if x.serial < y.serial else (y, x) for x, y in every)
+        return tuple(islice(dict.fromkeys(ordered), _MOST_PAIRS))
+
+    def _guesses(self, predicate: Predicate) -> Iterator[Term]:
+        system = self.system
+        if predicate is not system.state:
+            return
+        wishes = list(system.claimed)
+        if self.effort:
+            wishes += [~goal.failure for goal in system.goals if goal.from_state]
+        own = set(predicate.own)
+        for wish in wishes:
+            yield from (part for part in conjuncts(wish) if own.issuperset(variables(part)))
+        for term in predicate.own:
+            unbounded = term.sort is INT and term.high is None and term is not system.key
+            if term in self.converted or (unbounded and self.effort and self.converted):
+                yield from (side <= system.events * _GROWTH for side in (term, -term))
+
+
+def _useful(term: Term, marks: set[Number]) -> list[Number]:
+    """Those that lie within the term's own range."""
+    return sorted(
+        mark
+        for mark in marks
+        if (term.low is None or mark >= term.low) and (term.high is None or mark < term.high)
+    )

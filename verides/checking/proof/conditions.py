@@ -1,0 +1,109 @@
+"""The verification conditions: all that a proof rests on, apart from the encoding itself.
+
+Facts are an inductive invariant if no `Condition` made from them can be satisfied. How they were
+found is of no account here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+from verides.checking.proof.horn import Clause, Goal, Predicate, System
+from verides.checking.proof.smtlib import Lemmas, Writer
+from verides.checking.proof.solver import Solver
+from verides.checking.proof.terms import FALSE, TRUE, Term, all_of, any_of, implies, range_of
+
+Facts: TypeAlias = Mapping[Predicate, Sequence[Term]]
+
+
+class Condition(NamedTuple):
+    """Formulas that must not all be true."""
+
+    title: str
+    from_state: bool
+    """Whether the state's facts are among them."""
+    formulas: tuple[Term, ...]
+
+
+def about_state(system: System, facts: Facts) -> tuple[Term, ...]:
+    ranges = (each for term in system.state.own for each in range_of(term))
+    return (all_of((*system.background, *ranges)), *facts[system.state])
+
+
+def with_premises(system: System, facts: Facts, condition: Term) -> tuple[Term, ...]:
+    """A condition, with what each use of a predicate in it stands for."""
+    meanings = []
+    for use in system.uses(condition):
+        application = system.premises[use]
+        meanings.append(implies(use, all_of(map(application.of, facts[application.predicate]))))
+    return (condition, *meanings)
+
+
+def to_show(clause: Clause, facts: Sequence[Term]) -> dict[Term, Term]:
+    """Each fact that the clause could break, with what it says of the clause's head."""
+    shown = {fact: clause.head.of(fact) for fact in facts}
+    return {
+        fact: after
+        for fact, after in shown.items()
+        if after is not TRUE and not (clause.frame and after is fact)
+    }
+
+
+def induction(system: System, facts: Facts) -> Iterator[Condition]:
+    for clause in system.clauses:
+        if shown := to_show(clause, facts[clause.head.predicate]):
+            title = f"{clause.name} keeps the facts of {clause.head.predicate.name}"
+            broken = ~all_of(shown.values())
+            yield Condition(
+                title, clause.from_state, (*with_premises(system, facts, clause.condition), broken)
+            )
+
+
+def safety(system: System, facts: Facts, goals: Sequence[Goal]) -> Iterator[Condition]:
+    for (contract, from_state), group in by_contract(goals).items():
+        if (failure := any_of(goal.condition for goal in group)) is not FALSE:
+            yield Condition(
+                f"never broken: {contract}", from_state, with_premises(system, facts, failure)
+            )
+
+
+def by_contract(goals: Sequence[Goal]) -> dict[tuple[object, bool], list[Goal]]:
+    groups: dict[tuple[object, bool], list[Goal]] = {}
+    for goal in goals:
+        groups.setdefault((goal.contract, goal.from_state), []).append(goal)
+    return groups
+
+
+def all_hold(state: tuple[Term, ...], conditions: Sequence[Condition], solver: Solver) -> bool:
+    ordered = sorted(conditions, key=lambda condition: condition.from_state)
+    return not any(solver.satisfy(state if c.from_state else (), c.formulas) for c in ordered)
+
+
+def certificate(
+    header: Sequence[str], state: tuple[Term, ...], conditions: Sequence[Condition], lemmas: Lemmas
+) -> str:
+    """An SMT-LIB script, each of whose `check-sat` commands must answer `unsat`."""
+    writer = Writer()
+    definitions: list[str] = []
+    commands: list[str] = []
+
+    def assert_all(formulas: Sequence[Term]) -> None:
+        whole = [each for f in formulas for each in (f, lemmas.about(f)) if each is not TRUE]
+        definitions.extend(writer.introduce(whole))
+        commands.extend(f"(assert {writer.names[each]})" for each in whole)
+
+    for from_state in (False, True):
+        if from_state:
+            commands.append("; From here on, the invariant holds of the state.")
+            assert_all(state)
+        for condition in conditions:
+            if condition.from_state is from_state:
+                commands += _comment(condition.title), "(push 1)"
+                assert_all(condition.formulas)
+                commands += "(check-sat)", "(pop 1)"
+    return "\n".join((*map(_comment, header), "(set-logic UFLIRA)", *definitions, *commands, ""))
+
+
+def _comment(text: str) -> str:
+    return "; " + " ".join(text.splitlines())

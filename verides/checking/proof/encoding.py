@@ -1,0 +1,269 @@
+"""The kernel's step as Horn clauses. Read it beside `verides.kernel.step`.
+
+Any pending event may be next, unless one that is known to be due outranks it. The clock moves in
+a step of its own. What the kernel checks after every event is a goal over the invariant.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from verides.checking.proof import bags
+from verides.checking.proof.bags import Value
+from verides.checking.proof.calendar import STOPPED, Calendar, Cell
+from verides.checking.proof.execution import Execution, Setting
+from verides.checking.proof.horn import Move, Segment, System
+from verides.checking.proof.loops import loops_of
+from verides.checking.proof.state import State
+from verides.checking.proof.survey import Effort, Features, Survey
+from verides.checking.proof.terms import (
+    FALSE,
+    INT,
+    REAL,
+    TRUE,
+    ZERO,
+    Term,
+    all_of,
+    equal,
+    ite,
+    number,
+    total,
+    variable,
+)
+from verides.compiler import actions
+from verides.compiler.actions import Exit
+from verides.compiler.ir import Function
+from verides.compiler.program import Event, Program
+from verides.kernel import clock
+from verides.kernel.plan import Claim, Rule
+from verides.kernel.sets import with_sorted_sets
+from verides.kernel.step import START
+from verides.kernel.violation import place_of
+
+TIME_PASSES = "the passing of time"
+
+
+def encode(program: Program, initial: object, effort: Effort, deadline: float) -> State:
+    features = Features()
+    while True:
+        encoder = _Encoder(program, features, effort, deadline)
+        encoder.encode(with_sorted_sets(initial) if program.plan.holds_sets else initial)
+        found = encoder.survey.found(encoder.system)
+        if found == features:
+            return encoder.state
+        features = found
+
+
+class _Answer(NamedTuple):
+    """What a function of the state gives, if it returns."""
+
+    returns: Term
+    value: Term
+
+
+class _Encoder:
+    def __init__(self, program: Program, known: Features, effort: Effort, deadline: float) -> None:
+        self.program, self.plan, self.system = program, program.plan, System()
+        ghosts = tuple(variable("key", INT) for _ in range(2 * (effort is Effort.KEYED)))
+        self.system.key = ghosts[0] if ghosts else None
+        self.survey = Survey(known, any(map(loops_of, program.functions)), ghosts)
+        self.state = State(self.system, program, self.survey, effort)
+        self.setting = Setting(program, self.survey, effort, deadline, self._count_timers)
+        self.timers: dict[int, dict[tuple[int, ...], _Answer]] = {}
+        self.running = ~self.state.term(STOPPED)
+
+    def encode(self, initial: object) -> None:
+        self._start(initial)
+        no_early = self._immediate(self.plan.early, self.running)
+        quiet = self._immediate(self.plan.late, no_early & self._not_outranked(math.inf))
+        finished = [quiet]
+        for event in self.program.events:
+            if event.wanted:
+                finished.append(self._timer(event, no_early))
+            elif (cell := Cell("pending", event.rule.index)) in self.state.cells:
+                self._scheduled(event, no_early)
+                stalled = self.state.term(Cell("stalled", cell.rule))
+                finished.append(stalled | (self.state.bag(*cell).size <= 0))
+        self._pass_time(quiet)
+        self._checks({"invariants": TRUE, "settled": quiet, "at_end": all_of(finished)})
+
+    # Steps.
+
+    def _start(self, initial: object) -> None:
+        kinds = map(self.survey.kind, self.program.state.types)
+        leaves = list(map(bags.constant, kinds, self.program.state.encode(initial)))
+        for leaf in leaves:
+            if isinstance(leaf, bags.Bag) and isinstance(leaf.members, bags.Listed):
+                for row in leaf.members.rows:
+                    self.survey.written(leaf.kind, row)
+        segment = Segment(self.system, START, from_state=False)
+        execution = Execution(self.setting, segment, self.state.empty_calendar)
+        if self.program.start:
+            execution.run(self.program.start, leaves, [self.state.first_time])
+        self.system.cuts |= execution.cuts
+        changes = {self.system.now: self.state.first_time, self.system.events: number(1, REAL)}
+        self.state.arrive(segment, leaves, execution.calendar.cells, changes)
+
+    def _pass_time(self, quiet: Term) -> None:
+        now = self.system.now
+        later = variable("later", REAL, now.low, now.high)
+        segment = Segment(
+            self.system, TIME_PASSES, path=(quiet, later >= now, later >= self.state.one_tick)
+        )
+        calendar = Calendar(segment, self.survey, dict(self.state.cells))
+        calendar.elapse(variable("ticks", INT, 1))
+        self.state.arrive(segment, self.state.leaves, calendar.cells, {now: later})
+
+    def _scheduled(self, event: Event, no_early: Term) -> None:
+        index = event.rule.index
+        least, _ = self.survey.known.priorities.get(index, (-math.inf, 0))
+        is_pending = self.state.bag("pending", index).size > 0
+        if index in self.state.timed:
+            is_pending &= self.state.term(Cell("soonest", index)) <= 0
+        execution = self._begin(event.rule.name, no_early & self._not_outranked(least) & is_pending)
+        row, prompt = execution.calendar.take(index)
+        self._fire(event, execution, row, prompt)
+
+    def _timer(self, event: Event, no_early: Term) -> Term:
+        """Its steps. Gives what holds when none of its timers will ever fire."""
+        rule = event.rule
+        assert rule.when
+        assert event.wanted
+        assert event.start_timer
+        idle, self.timers[rule.index] = [], {}
+        for member in rule.when.members:
+            args, name = [number(each) for each in member], _title(rule, member)
+            # After every event the kernel runs just as many timers as the state calls for.
+            wanted = self.timers[rule.index][member] = self._ask(event.wanted, name, args, TRUE)
+            runs = wanted.returns & (wanted.value > 0)
+            starting = Execution(self.setting, Segment(self.system, name, asked=runs), {})
+            starting.run(event.start_timer, self.state.leaves, [self.system.now, *args])
+            self.system.cuts |= starting.cuts
+            # The delay was drawn in some earlier state, so only what holds in any state counts.
+            prompt = any((ticks <= 0) is not FALSE for ticks in starting.delays)
+            endless = any((ticks >= clock.NEVER) is not FALSE for ticks in starting.delays)
+            idle.append(TRUE if endless else wanted.returns & (wanted.value <= 0))
+            execution = self._begin(name, no_early & self._not_outranked(rule.priority) & runs)
+            self._fire(event, execution, args, TRUE if prompt else FALSE)
+        return all_of(idle)
+
+    def _immediate(self, groups: Sequence[Sequence[Rule]], asked: Term) -> Term:
+        """Their steps. Gives what holds when they were asked and none is enabled."""
+        for group in groups:
+            disabled = []
+            for rule in group:
+                event = self.program.events[rule.index]
+                assert rule.when
+                assert event.weight
+                for member in rule.when.members:
+                    args, name = [number(each) for each in member], _title(rule, member)
+                    returns, weight = self._ask(event.weight, name, args, asked)
+                    disabled.append(returns & equal(weight, 0))
+                    enabled = asked & returns & ~equal(weight, 0)
+                    self._fire(event, self._begin(name, enabled), args, TRUE)
+            asked &= all_of(disabled)
+        return asked
+
+    def _begin(self, name: str, enabled: Term) -> Execution:
+        segment = Segment(self.system, name, path=(enabled,))
+        execution = Execution(self.setting, segment, self.state.cells)
+        if self.survey.ghosts:
+            execution.focus = self.survey.ghosts[1]
+            segment.assume(self.system.premise(self.system.state, self.state.refocused))
+        return execution
+
+    def _fire(
+        self, event: Event, execution: Execution, args: Sequence[Value], prompt: Term
+    ) -> None:
+        assert event.fire
+        if not any(
+            isinstance(each.action, actions.Alter) and each.args for each in event.fire.instructions
+        ):
+            execution.focus_on(args)
+        system, segment = self.system, execution.segment
+        written = execution.run(event.fire, self.state.leaves, [system.now, *args])
+        system.cuts |= execution.cuts
+        if written is None:
+            return
+        leaves = list(self.state.leaves)
+        for at, value in zip(event.writes, written, strict=True):
+            leaves[at] = value
+        counted = {system.events: system.events + 1}
+        after = self.state.arrive(segment, leaves, execution.calendar.cells, counted)
+        if (condition := segment.here & prompt) is not FALSE:
+            system.moves.append(Move(segment.name, condition, after))
+
+    def _none_due(self, rule: int) -> Term:
+        state, none = self.state, TRUE
+        if rule in self.survey.known.prompt:
+            none = state.bag("due", rule).size <= 0
+        if rule in state.timed:
+            none &= (state.bag("pending", rule).size <= 0) | (state.term(Cell("soonest", rule)) > 0)
+        return none
+
+    def _not_outranked(self, priority: float) -> Term:
+        """That nothing is due which goes before an event of this priority."""
+        known = self.survey.known.priorities.items()
+        ahead = (rule for rule, (_, most) in known if most < priority or priority == math.inf)
+        return all_of(map(self._none_due, ahead))
+
+    # Functions of the state.
+
+    def _ask(self, function: Function, name: str, args: Sequence[Value], asked: Term) -> _Answer:
+        segment = Segment(self.system, name, asked=asked)
+        execution = Execution(self.setting, segment, self.state.cells)
+        results = execution.run(function, self.state.leaves, args)
+        self.system.cuts |= execution.cuts
+        value = results[0] if results else ZERO
+        assert isinstance(value, Term)
+        return _Answer(segment.here, value)
+
+    def _count_timers(
+        self, segment: Segment, rule: int, key: Sequence[Value], paused: bool
+    ) -> Term:
+        when = self.plan.rules[rule].when
+        assert when
+        if paused:
+            return variable("paused timers", INT, 0) if when.memory == "age" else ZERO
+        counts = []
+        for member, wanted in self.timers.get(rule, {}).items():
+            segment.assume(wanted.returns)
+            matches = all_of(map(bags.same, key, map(number, member)))
+            counts.append(ite(matches, wanted.value, ZERO) * (len(key) <= len(member)))
+        return total(counts)
+
+    def _checks(self, moments: dict[str, Term]) -> None:
+        for function in self.program.field_checks:
+            execution = self._inspect("the state", TRUE)
+            execution.run(function, self.state.leaves, ())
+            for contract, holds in execution.requirements:
+                self.system.claimed.setdefault(holds, str(contract))
+        for average, function in zip(self.plan.averages, self.program.averages, strict=True):
+            self._inspect(average.name, TRUE).run(function, self.state.leaves, ())
+        for kind, moment in (*moments.items(), ("sometimes", TRUE)):
+            for claim, function in zip(
+                self.plan.claims[kind], self.program.claims[kind], strict=True
+            ):
+                self._claim(claim, function, moment, wanted=kind != "sometimes")
+
+    def _claim(self, claim: Claim, function: Function, moment: Term, wanted: bool) -> None:
+        execution = self._inspect(claim.name, moment)
+        for value in execution.run(function, self.state.leaves, ()) or ():
+            assert isinstance(value, Term)
+            reason, place = "it is false" if wanted else "it is true", place_of(claim.function)
+            holds = execution.segment.require(
+                claim.name, value if wanted else ~value, reason, place
+            )
+            execution.requirements.append((claim.name, holds))
+        for contract, holds in execution.requirements:
+            if contract is not Exit.UNMODELLED:
+                self.system.claimed.setdefault(holds, claim.name)
+
+    def _inspect(self, name: str, moment: Term) -> Execution:
+        return Execution(self.setting, Segment(self.system, name, asked=moment), self.state.cells)
+
+
+def _title(rule: Rule, member: tuple[int, ...]) -> str:
+    return f"{rule.name}({member[0]})" if member else rule.name

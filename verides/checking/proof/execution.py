@@ -1,0 +1,313 @@
+"""A function of the IR, run once on terms.
+
+Branches merge where they meet. At a loop's head all that the loop changes becomes unknown, but
+for a predicate that must hold on entry and after each turn.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from attrs import evolve, frozen
+
+from verides.checking.proof import bags, chance
+from verides.checking.proof.arithmetic import compute
+from verides.checking.proof.bags import Bag, Store, Value, choose, flat
+from verides.checking.proof.calendar import STOPPED, Calendar, Cell
+from verides.checking.proof.horn import Application, Predicate, Segment
+from verides.checking.proof.loops import Loop, loops_of
+from verides.checking.proof.sequences import Sequences
+from verides.checking.proof.solver import mind
+from verides.checking.proof.survey import Effort, Survey
+from verides.checking.proof.terms import (
+    BOOL,
+    FALSE,
+    INT,
+    REAL,
+    TRUE,
+    ZERO,
+    Term,
+    all_of,
+    any_of,
+    cases,
+    equal,
+    ite,
+    summands,
+    variable,
+)
+from verides.compiler import actions, ir
+from verides.compiler.actions import Exit
+from verides.compiler.operations import ROWS
+from verides.compiler.program import Program
+
+LOOPS_END = "Every loop within one of the model's functions ends."
+
+
+@frozen(eq=False)
+class Setting:
+    """What all the functions of one encoding share."""
+
+    program: Program
+    survey: Survey
+    effort: Effort
+    deadline: float
+    timers: Callable[[Segment, int, Sequence[Value], bool], Term]
+    """How many timers of a rule are running or paused, for these leading arguments."""
+
+
+class Outcome(NamedTuple):
+    """Where a path has got to, or how a function returned."""
+
+    path: tuple[Term, ...]
+    values: tuple[Value, ...]
+    cells: dict[Cell, Value]
+
+
+@frozen(eq=False)
+class _Head:
+    predicate: Predicate
+    carried: dict[ir.Var | Cell, Value]
+    stores: dict[ir.Var | Cell, Store]
+
+
+class Execution:
+    def __init__(self, setting: Setting, segment: Segment, cells: Mapping[Cell, Value]) -> None:
+        self.setting, self.segment, self.survey = setting, segment, setting.survey
+        self.calendar = Calendar(segment, setting.survey, dict(cells))
+        self.sequences = Sequences(segment, setting.survey)
+        self.values: dict[ir.Var | ir.Table, Value] = {}
+        self.requirements: list[tuple[str | Exit, Term]] = []
+        """Each `Require` that was met on the way, as a formula that says it holds."""
+        self.cuts: set[str] = set()
+        self.delays: list[Term] = []
+        """The ticks of each timer that was started."""
+        self.focus: Term | None = None
+        """A ghost key that is still free, to be set to the first key that is looked for."""
+        self._focused = FALSE
+
+    def run(
+        self, function: ir.Function, state: Sequence[Value], args: Sequence[Value]
+    ) -> tuple[Value, ...] | None:
+        """Its results, or None if it never returns. The segment is left where it returns."""
+        self.values.update(zip(self.setting.program.leaves, state, strict=True))
+        self.values.update(zip(function.parameters, args, strict=True))
+        loops = loops_of(function)
+        looping = frozenset().union(*(loop.body for loop in loops.values()))
+        heads: dict[ir.Block, _Head] = {}
+        waiting = {function.blocks[0]: [Outcome(self.segment.path, (), self.calendar.cells)]}
+        returned = None
+        for block in function.blocks:
+            if block not in waiting:
+                continue
+            mind(self.setting.deadline)
+            self._arrive(block, _merged(waiting.pop(block), 0))
+            if block in loops:
+                heads[block] = self._enter(block, loops[block])
+            for instruction in block.instructions:
+                self._perform(instruction, block in looping)
+            for target, outcome in self._leave(block):
+                if target is None:
+                    returned = outcome
+                elif target in heads:
+                    self._arrive_again(heads[target], _named(target, outcome))
+                else:
+                    waiting.setdefault(target, []).append(outcome)
+        if returned is None:
+            self.segment.path = (FALSE,)
+            return None
+        self.segment.path, self.calendar.cells = returned.path, returned.cells
+        return returned.values
+
+    def _arrive(self, block: ir.Block, outcome: Outcome) -> None:
+        self.segment.path, self.calendar.cells = outcome.path, dict(outcome.cells)
+        self.values.update(zip(block.parameters, outcome.values, strict=True))
+
+    def _leave(self, block: ir.Block) -> list[tuple[ir.Block | None, Outcome]]:
+        path, cells = self.segment.path, self.calendar.cells
+        match block.ending:
+            case ir.Jump(target, args):
+                return [(target, Outcome(path, tuple(map(self._value, args)), cells))]
+            case ir.Return(args):
+                return [(None, Outcome(path, tuple(map(self._value, args)), cells))]
+            case ir.Branch(condition, then, otherwise):
+                taken = self._value(condition)
+                sides = (then, taken), (otherwise, ~taken)
+                return [
+                    (target, Outcome(path if side is TRUE else (*path, side), (), cells))
+                    for target, side in sides
+                    if side is not FALSE
+                ]
+        last = [
+            each.action for each in block.instructions if isinstance(each.action, actions.Require)
+        ]
+        self.cuts.update(each.contract for each in last[-1:] if isinstance(each.contract, str))
+        return []
+
+    def _value(self, operand: ir.Operand) -> Any:
+        if isinstance(operand, ir.Var):
+            return self.values[operand]
+        kind = self.survey.kind(ir.type_of(operand))
+        if not isinstance(operand, ir.Table):
+            return bags.constant(kind, operand)
+        if operand not in self.values:
+            self.values[operand] = bags.constant(kind, operand)
+        return self.values[operand]
+
+    def _perform(self, instruction: ir.Instruction, in_loop: bool) -> None:
+        args = [self._value(arg) for arg in instruction.args]
+        segment, rules = self.segment, self.setting.program.plan.rules
+        result: Any = ()
+        match instruction.action:
+            case actions.Compute("select"):
+                result = choose(*args)
+            case actions.Compute(name) if name in ROWS:
+                result = getattr(self.sequences, name)(*args)
+            case actions.Compute(name):
+                result = compute(name, *args)
+            case actions.Require(Exit.LIMIT):
+                segment.assume(args[0])
+            case actions.Require(contract, reason, place):
+                holds = segment.require(contract, args[0], reason, place)
+                self.requirements.append((contract, holds))
+            case actions.Schedule(rule) if rules[rule].when:
+                self.delays.append(ite(all_of(segment.path), args[0], ZERO + 1))
+            case actions.Schedule(rule):
+                self.calendar.schedule(rule, args[0], args[1], tuple(args[2:]))
+            case actions.Alter(how, rule):
+                if not in_loop:
+                    self.focus_on(args)
+                self.calendar.alter(how, rule, args)
+            case actions.Pending(rule, _, paused) if rules[rule].when:
+                result = self.setting.timers(segment, rule, args, paused)
+            case actions.Pending(rule, _, paused):
+                cell = Cell("paused" if paused else "pending", rule)
+                result = self.calendar.count(cell, args) if cell in self.calendar.cells else ZERO
+            case actions.Stop():
+                self.calendar.cells[STOPPED] = TRUE
+            case actions.Turn():
+                result = variable("turn", INT, 0, bags.LONGEST)
+            case actions.Choose():
+                result = chance.choice(segment, args)
+            case actions.Sample():
+                result = chance.sample(segment, instruction.results[0].type, *args)
+            case actions.Delay(stream, layout):
+                per_unit, leaves = self.setting.program.plan.per_unit, args[2 + stream.keys :]
+                result = chance.delay(per_unit, layout, args[0], args[1], leaves)
+                if self.setting.effort is Effort.TIMED:
+                    result = chance.measured(segment, per_unit, args[0], args[1], result)
+            case actions.Record() | actions.Drew():
+                pass
+            case action:
+                raise AssertionError(f"{action} belongs in a program that is compiled to be run")
+        results = result if isinstance(result, tuple) else (result,)
+        self.values.update(zip(instruction.results, results, strict=True))
+
+    def focus_on(self, key: Sequence[Value]) -> None:
+        """The invariant holds for every key, and so for the one that this step is about."""
+        whole = [value for value in key if isinstance(value, Term) and value.sort is INT]
+        if whole and self.focus is not None:
+            self.segment.assume(self._focused | equal(self.focus, whole[0]))
+            self._focused |= all_of(self.segment.path)
+
+    # Loops.
+
+    def _enter(self, block: ir.Block, loop: Loop) -> _Head:
+        system, cells = self.segment.system, self.calendar.cells
+        system.assumptions[LOOPS_END] = None
+        entry: dict[ir.Var | Cell, Value] = {
+            var: self.values[var] for var in block.parameters if var not in loop.fixed
+        }
+        entry |= {cell: cells[cell] for cell in cells if _touches(loop, cell)}
+        carried = {place: self._unknown(value) for place, value in entry.items()}
+        own = flat(list(carried.values()))
+        outside = [*entry.values(), *(self.values[var] for var in (*loop.reads, *loop.fixed))]
+        parts = (part for term in flat(outside) for _, part in summands(term)[0])
+        context = list(dict.fromkeys((system.now, *parts)))
+        name = f"a loop in {self.segment.name}"
+        stores = {}
+        for place, value in carried.items():
+            before = entry[place]
+            if isinstance(value, Bag) and isinstance(before, Bag):
+                if place in loop.consumed:
+                    carried[place] = evolve(value, members=before.members, end_of=before)
+                elif not (isinstance(place, Cell) and place.what == "due"):
+                    around = [*context, *own] if self.setting.effort else [system.now]
+                    columns = bags.unnamed("item", value.kind).columns
+                    stores[place] = Store(system, f"rows in {name}", value.kind, columns, around)
+                    carried[place] = evolve(value, members=stores[place])
+        head = _Head(system.predicate(name, own, context), carried, stores)
+        self._arrive_again(head, entry)
+        self.segment.assume(system.premise(head.predicate, {}))
+        for place, value in carried.items():
+            if isinstance(place, Cell):
+                cells[place] = value
+            else:
+                self.values[place] = value
+            if isinstance(value, Bag):
+                self.segment.assume(value.consistent)
+                self.segment.assume(
+                    value.end_of.plus(value, -1).consistent if value.end_of else TRUE
+                )
+        return head
+
+    def _unknown(self, entry: Value) -> Value:
+        if isinstance(entry, Bag):
+            return bags.unknown_bag(entry.kind, "len(rest)")
+        kind = {BOOL: ir.BOOL, INT: ir.INT, REAL: ir.FLOAT}[entry.sort]
+        value = bags.any_value(kind, f"{entry.data}'" if entry.op == "var" else "local")
+        tags = self.segment.system.tags
+        for case in cases(entry):
+            if case in tags and isinstance(value, Term):
+                tags[value] = tags[case]
+        return value
+
+    def _arrive_again(self, head: _Head, values: Mapping[ir.Var | Cell, Value]) -> None:
+        new = [values[place] for place in head.carried]
+        changes = dict(zip(head.predicate.own, flat(new), strict=True))
+        self.segment.derive(Application(head.predicate, changes))
+        for place, store in head.stores.items():
+            bag = values[place]
+            assert isinstance(bag, Bag)
+            store.keep(self.segment, bag, changes)
+
+
+def _named(target: ir.Block, outcome: Outcome) -> dict[ir.Var | Cell, Value]:
+    named: dict[Any, Value] = dict(zip(target.parameters, outcome.values, strict=True))
+    return named | outcome.cells
+
+
+def _touches(loop: Loop, cell: Cell) -> bool:
+    for instruction in loop.instructions:
+        match instruction.action:
+            case actions.Schedule(rule) | actions.Alter(_, rule) if rule == cell.rule:
+                return True
+            case actions.Stop() if cell == STOPPED:
+                return True
+    return False
+
+
+def _merged(outcomes: list[Outcome], depth: int) -> Outcome:
+    """One outcome for several paths, which exclude each other and agree up to `depth`."""
+    if len(outcomes) == 1:
+        return outcomes[0]
+    first = outcomes[0].path
+    while all(len(o.path) > depth and o.path[depth] is first[depth] for o in outcomes):
+        depth += 1
+    if len(first) > depth:
+        alike = [o for o in outcomes if len(o.path) > depth and o.path[depth] is first[depth]]
+    else:
+        alike = outcomes[:1]
+    a = _merged(alike, depth)
+    b = _merged([o for o in outcomes if all(o is not each for each in alike)], depth)
+    here, there = all_of(a.path[depth:]), all_of(b.path[depth:])
+    if min(len(a.path), len(b.path)) > depth and a.path[depth] is ~b.path[depth]:
+        condition = a.path[depth]
+        either = ite(condition, all_of(a.path[depth + 1 :]), all_of(b.path[depth + 1 :]))
+    else:
+        condition, either = here, any_of((here, there))
+    return Outcome(
+        first[:depth] if either is TRUE else (*first[:depth], either),
+        choose(condition, a.values, b.values),
+        {cell: choose(condition, value, b.cells[cell]) for cell, value in a.cells.items()},
+    )

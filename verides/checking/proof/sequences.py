@@ -1,0 +1,92 @@
+"""The IR's operations on `Rows`, over bags."""
+
+from attrs import evolve
+
+from verides.checking.proof.bags import (
+    Bag,
+    Listed,
+    Row,
+    at_position,
+    choose,
+    flat,
+    listing,
+    pick,
+    unknown_bag,
+)
+from verides.checking.proof.horn import Segment
+from verides.checking.proof.survey import Survey
+from verides.checking.proof.terms import TRUE, Term, all_of, between, equal, implies
+
+_EXACT_TABLE = 256
+_REMEMBERED = 8
+
+
+class Sequences:
+    """Remembers what was read, so that one position gives one row."""
+
+    def __init__(self, segment: Segment, survey: Survey) -> None:
+        self.segment, self.survey = segment, survey
+        self._reads: dict[Bag, dict[Term, tuple[Term, Row]]] = {}
+
+    def get(self, bag: Bag, at: Term) -> Row:
+        holds, row = self._read(bag, at)
+        self.segment.assume(implies(_inside(bag, at), holds))
+        self.survey.read(bag.kind, row)
+        return row
+
+    def _read(self, bag: Bag, at: Term) -> tuple[Term, Row]:
+        reads = self._reads.setdefault(bag, {})
+        if at in reads:
+            return reads[at]
+        rows = _rows(bag)
+        if rows:
+            holds, row = TRUE, at_position(rows, at)
+        elif bag.end_of:
+            holds, row = self._read(bag.end_of, bag.end_of.size - bag.size + at)
+            holds &= bag.without(row).consistent
+        else:
+            holds, row = pick(bag)
+            for other, (_, seen) in list(reads.items())[-_REMEMBERED:]:
+                alike = all_of(map(equal, flat(row), flat(seen)))
+                holds &= implies(equal(at, other), alike)
+        reads[at] = holds, row
+        return holds, row
+
+    def insert(self, bag: Bag, at: Term, *row: Term | Bag) -> Bag:
+        self.survey.written(bag.kind, row)
+        rows = _rows(bag)
+        if rows is not None and at.op == "const":
+            return listing(bag.kind, (*rows[: at.data], row, *rows[at.data :]))
+        return bag.adding(row)
+
+    def delete(self, bag: Bag, at: Term) -> Bag:
+        shorter: Bag = choose(_inside(bag, at), bag.without(self.get(bag, at)), bag)
+        return shorter
+
+    def set(self, bag: Bag, at: Term, *row: Term | Bag) -> Bag:
+        self.survey.written(bag.kind, row)
+        changed: Bag = choose(_inside(bag, at), bag.without(self.get(bag, at)).adding(row), bag)
+        return changed
+
+    def slice(self, bag: Bag, start: Term, stop: Term) -> Bag:
+        part = evolve(unknown_bag(bag.kind, "len(slice)"), members=bag.members)
+        valid = between(0, start, stop) & (stop <= bag.size)
+        self.segment.assume(part.consistent & bag.plus(part, -1).consistent)
+        self.segment.assume(implies(valid, equal(part.size, stop - start)))
+        return part
+
+    def concat(self, first: Bag, second: Bag) -> Bag:
+        return first.plus(second)
+
+    def length(self, bag: Bag) -> Term:
+        return bag.size
+
+
+def _inside(bag: Bag, at: Term) -> Term:
+    return between(0, at, bag.size - 1)
+
+
+def _rows(bag: Bag) -> tuple[Row, ...] | None:
+    if bag.in_order and isinstance(bag.members, Listed) and len(bag.members.rows) <= _EXACT_TABLE:
+        return bag.members.rows
+    return None

@@ -1,0 +1,154 @@
+"""What is worth tracking in a model, learnt by encoding it and looking at what turned up."""
+
+from __future__ import annotations
+
+import enum
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import TypeAlias
+
+from attrs import define, field, frozen
+
+from verides.checking.proof.bags import Kind, Measure, Row
+from verides.checking.proof.horn import System
+from verides.checking.proof.terms import (
+    BOOL,
+    INT,
+    TRUE,
+    Number,
+    Term,
+    cases,
+    number,
+    summands,
+    walk,
+)
+from verides.compiler import ir
+
+_MOST_KEYS = 256
+Column: TypeAlias = tuple[Hashable, int]
+
+
+class Effort(enum.IntEnum):
+    PLAIN = 0
+    """Equalities, bounds and the model's own claims."""
+    RELATIONAL = 1
+    """Also differences, two-part clauses, and facts that tie rows to the state."""
+    KEYED = 2
+    """Also the count of rows and pending events that have any one key."""
+    TIMED = 3
+    """In place of keys, the time that remains until each rule's first and last pending event."""
+
+
+@frozen
+class Features:
+    """An encoding is sound only if its own survey finds no more in `prompt` and `endless`."""
+
+    prompt: frozenset[int] = frozenset()
+    """The rules that can be scheduled with no delay."""
+    endless: frozenset[int] = frozenset()
+    """The rules that can be scheduled with an infinite delay."""
+    priorities: dict[int, tuple[float, float]] = field(factory=dict)
+    """The least and the greatest priority with which each rule is scheduled."""
+    keys: dict[Column, tuple[int, ...]] = field(factory=dict)
+    """The values by which rows are counted. Any choice is sound."""
+
+
+@define
+class Survey:
+    known: Features
+    sums: bool
+    """Whether columns are summed, which only a loop could do in the model."""
+    ghosts: tuple[Term, ...]
+    prompt: set[int] = field(factory=set)
+    endless: set[int] = field(factory=set)
+    priorities: dict[int, tuple[float, float]] = field(factory=dict)
+    _values: defaultdict[Column, dict[Term, None]] = field(factory=lambda: defaultdict(dict))
+    _kinds: dict[Hashable, Kind] = field(factory=dict)
+
+    def kind(self, of: ir.Type) -> ir.Scalar | Kind:
+        return self.bag_kind(of, of.columns, self.sums) if isinstance(of, ir.Rows) else of
+
+    def bag_kind(self, identity: Hashable, columns: tuple[ir.Type, ...], sums: bool) -> Kind:
+        if identity not in self._kinds:
+            measures = []
+            for at, column in enumerate(columns):
+                if column is ir.BOOL:
+                    measures.append(Measure(at, TRUE))
+                elif column is ir.INT:
+                    keys = [number(key) for key in self.known.keys.get((identity, at), ())]
+                    measures += [Measure(at, key) for key in (*keys, *self.ghosts)]
+                    measures += [Measure(at, None)] * sums
+            self._kinds[identity] = Kind(identity, tuple(map(self.kind, columns)), tuple(measures))
+        return self._kinds[identity]
+
+    def written(self, kind: Kind, row: Row) -> None:
+        """Notes values that enter the leading columns, or are looked for there."""
+        for at, value in enumerate(row):
+            if isinstance(value, Term) and value.sort is INT:
+                self._values[kind.identity, at].update(dict.fromkeys(cases(value)))
+
+    def read(self, kind: Kind, row: Row) -> None:
+        self.written(kind, row)
+
+    def scheduled(self, rule: int, priority: Term) -> None:
+        least = -float("inf") if priority.low is None else _clamped(priority.low)
+        most = float("inf") if priority.high is None else _clamped(priority.high)
+        low, high = (self.known.priorities | self.priorities).get(rule, (least, most))
+        self.priorities[rule] = min(low, least), max(high, most)
+
+    def found(self, system: System) -> Features:
+        return Features(
+            self.known.prompt.union(self.prompt),
+            self.known.endless.union(self.endless),
+            self.known.priorities | self.priorities,
+            self.known.keys or self._keys(system),
+        )
+
+    def _keys(self, system: System) -> dict[Column, tuple[int, ...]]:
+        compared = _compared(system)
+        keys: dict[Column, set[int]] = {}
+        holders: defaultdict[Term, list[Column]] = defaultdict(list)
+        for column, values in self._values.items():
+            keys[column] = set()
+            for value in values:
+                if value.op == "const":
+                    keys[column].add(value.data)
+                elif value in system.tags:
+                    keys[column].update(system.tags[value])
+                else:
+                    keys[column].update(_likely(value, compared[value]))
+                    holders[value].append(column)
+        # A value that is read from one column and written to another takes its keys along.
+        for columns in [*holders.values()] * 2:
+            shared = set().union(*(keys[column] for column in columns))
+            keys.update(dict.fromkeys(columns, shared))
+        return {
+            c: tuple(sorted(found)) for c, found in keys.items() if 0 < len(found) <= _MOST_KEYS
+        }
+
+
+def _clamped(priority: Number) -> float:
+    return float(max(-(2**32), min(priority, 2**32)))
+
+
+def _likely(value: Term, compared: set[int]) -> Iterable[int]:
+    if value.low is not None and value.high is not None and value.high - value.low < 16:
+        return range(int(value.low), int(value.high) + 1)
+    if compared and compared >= set(range(len(compared))):
+        return range(len(compared) + 1)  # The last case of an index is never asked for.
+    return compared
+
+
+def _compared(system: System) -> defaultdict[Term, set[int]]:
+    """The constants that each integer is tested against."""
+    roots = [goal.failure for goal in system.goals]
+    for clause in system.clauses:
+        roots += clause.condition, *clause.head.values.values()
+    found: defaultdict[Term, set[int]] = defaultdict(set)
+    for term in walk(roots):
+        if term.op == "eq" and term.args[0].sort is INT:
+            for case in cases(term.args[0]):
+                parts, offset = summands(case)
+                if len(parts) == 1 and not offset and case.sort is not BOOL:
+                    found[case].add(term.data)
+    return found

@@ -1,0 +1,70 @@
+"""Cuts an inductive invariant down to the facts that a proof uses."""
+
+from collections.abc import Sequence
+
+from verides.checking.proof.conditions import Condition, Facts, about_state, to_show
+from verides.checking.proof.horn import Predicate, System
+from verides.checking.proof.solver import Solver, Unknown
+from verides.checking.proof.terms import BOOL, Term, all_of, implies, variable
+
+_WORTH_POLISHING = 150
+"""With more facts than this, the solver's first answer has to do."""
+
+
+class Trimmer:
+    """Each fact hangs on a switch, and the solver says which switches it needed."""
+
+    def __init__(self, system: System, facts: Facts, solver: Solver) -> None:
+        self.system, self.facts, self.solver = system, facts, solver
+        self.switches = {
+            predicate: {fact: variable("switch", BOOL) for fact in found}
+            for predicate, found in facts.items()
+        }
+        self.standing = about_state(system, {system.state: self._switched(system.state)})
+        self.needed: set[Term] = set()
+        self.polish = sum(map(len, facts.values())) <= _WORTH_POLISHING
+
+    def trimmed(self, conditions: Sequence[Condition]) -> Facts:
+        """The conditions leave out what their uses of predicates stand for."""
+        try:
+            for condition in conditions:
+                self._use(condition.from_state, *condition.formulas)
+            shown: set[Term] = set()
+            while fresh := self.needed - shown:
+                shown |= fresh
+                for clause in self.system.clauses:
+                    if after := to_show(clause, self._among(clause.head.predicate, fresh)):
+                        self._use(clause.from_state, clause.condition, ~all_of(after.values()))
+        except Unknown:
+            return self.facts
+        return {predicate: self._among(predicate, self.needed) for predicate in self.facts}
+
+    def _among(self, predicate: Predicate, switches: set[Term]) -> list[Term]:
+        return [fact for fact, switch in self.switches[predicate].items() if switch in switches]
+
+    def _switched(self, predicate: Predicate) -> list[Term]:
+        return [implies(switch, fact) for fact, switch in self.switches[predicate].items()]
+
+    def _use(self, from_state: bool, condition: Term, *more: Term) -> None:
+        formulas, used = [condition, *more], [self.system.state] * from_state
+        for use in self.system.uses(condition):
+            application = self.system.premises[use]
+            used.append(application.predicate)
+            meaning = all_of(map(application.of, self._switched(application.predicate)))
+            formulas.append(implies(use, meaning))
+        switches = [s for each in dict.fromkeys(used) for s in self.switches[each].values()]
+        kept = [switch for switch in switches if switch in self.needed]
+
+        def enough(extra: list[Term]) -> bool:
+            standing = self.standing if from_state else ()
+            return not self.solver.satisfy(standing, formulas, [*kept, *extra])
+
+        if self.polish and enough([]):
+            return
+        if not enough([switch for switch in switches if switch not in self.needed]):
+            raise Unknown
+        core = [switch for switch in self.solver.core if switch not in self.needed]
+        for switch in core[::-1] if self.polish and len(core) > 1 else ():
+            if enough(fewer := [each for each in core if each is not switch]):
+                core = fewer
+        self.needed.update(core)
