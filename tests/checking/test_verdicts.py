@@ -3,13 +3,12 @@
 import json
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import pytest
 
 import verides as vd
 from tests.checking.models import counting, drawing, queue
-from verides.checking import Findings, Proof, Script, check, portfolio, properties_of, proving
+from verides.checking import Findings, Proof, Script, check, portfolio, properties_of
 from verides.compiler import Unsupported
 from verides.kernel.violation import Drawn
 
@@ -30,7 +29,7 @@ def checked(monkeypatch):
                 raise findings
             return findings
 
-        monkeypatch.setattr(proving, "import_module", lambda name: SimpleNamespace(prove=prove))
+        monkeypatch.setattr("verides.checking.proof.prove", prove)
         return check(model, **options)
 
     return run

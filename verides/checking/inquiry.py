@@ -148,7 +148,8 @@ class Inquiry:
 
     def file(self, trace: Trace) -> None:
         case = self._case(trace.name)
-        if case.proof and trace.name not in self.open and trace.name != PURE:
+        # Proofs of these two rest on stated assumptions, which a run may well refute.
+        if case.proof and trace.name not in self.open and trace.name not in (PURE, TIME_ADVANCES):
             self.notes["conflict"] = (
                 f'a run contradicts the proof about "{trace.name}", so every proof is withdrawn. '
                 "This is a fault in verides: please report it."

@@ -1,7 +1,6 @@
 """The prover's place in the portfolio."""
 
 import time
-from importlib import import_module
 
 from verides.checking.inquiry import Inquiry
 
@@ -12,13 +11,15 @@ _SECONDS_ONCE_VIOLATED = 5.0
 
 def prove(inquiry: Inquiry) -> None:
     inquiry.begin(METHOD)
+    from verides.checking import proof  # Z3 is slow to load.
+
     seconds = inquiry.remaining * _SHARE
     if inquiry.violated:
         seconds = min(seconds, _SECONDS_ONCE_VIOLATED)
     deadline = time.monotonic() + seconds
     names = [name for name in inquiry.cases if name in inquiry.open]
     try:
-        findings = import_module("verides.checking.proof").prove(inquiry.model, names, deadline)
+        findings = proof.prove(inquiry.model, names, deadline)
     except Exception as error:
         inquiry.give_up(error)
     else:

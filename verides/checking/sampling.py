@@ -23,10 +23,12 @@ def glance(inquiry: Inquiry) -> None:
     for number in range(_GLANCE_RUNS):
         play = Play(inquiry.model, seeded(inquiry.model, inquiry.seed + number), inquiry.open)
         play.run(left, inquiry.deadline, lambda play: play.events and time.monotonic() > enough)
-        inquiry.tally(play)
         inquiry.test_purity(play)
         for pair, example in races(play, inquiry.deadline):
             inquiry.notes.setdefault(pair, example)
+        # A proof shows that every instant ends, but not that it ends within `burst_limit`.
+        follow_burst(inquiry, play)
+        inquiry.tally(play)
         inquiry.admit(play)
         left -= play.events
         if not play.over or left <= 0 or not inquiry.worth_searching:
