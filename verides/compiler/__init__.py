@@ -1,5 +1,8 @@
 """Python to IR, for the native engine and the prover alike."""
 
 from verides.compiler.errors import Unsupported
+from verides.compiler.models import compile_model
+from verides.compiler.program import Program, Purpose
+from verides.compiler.routines import compile_routine, primitive
 
-__all__ = ["Unsupported"]
+__all__ = ["Program", "Purpose", "Unsupported", "compile_model", "compile_routine", "primitive"]

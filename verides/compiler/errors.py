@@ -14,3 +14,11 @@ class Unsupported(ModelError):
     def __str__(self) -> str:
         where = f"{self.place}: " if self.place else ""
         return f"{where}cannot compile {self.what}" + (f"; {self.instead}" if self.instead else "")
+
+
+class TooLarge(Unsupported):
+    """No other way of compiling the same code would do better, so none is tried."""
+
+
+class DeadEnd(Exception):
+    """The path being followed goes no further: it has returned, broken out, or failed."""

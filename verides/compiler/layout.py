@@ -80,7 +80,7 @@ def _is_variant(shape: Shape, value: Any) -> bool:
     if isinstance(shape, Scalar):
         return type(value) is shape.value
     if isinstance(shape, Atom):
-        return value is shape.value or atom(value) == shape
+        return value is shape.value or atom(value) == atom(shape.value)
     kind = shape.kind if isinstance(shape, Product) else tuple if isinstance(shape, Many) else None
     return type(value) is kind or (kind is tuple and type(value) is Branch)
 

@@ -28,7 +28,10 @@ NEVER = Never()
 
 @frozen
 class Atom:
-    """One value that has no parts: None, a string, an enum's member, a function."""
+    """One value that has no parts: None, a string, an enum's member, a function.
+
+    A capacity that never changes is one too, under the key of all integers.
+    """
 
     value: Any = field(eq=False)
     key: Hashable
@@ -88,7 +91,9 @@ def key_of_shape(shape: Shape) -> Hashable:
 
 
 def atom(value: Any) -> Atom:
-    if isinstance(value, tuple | float) or not isinstance(value, Hashable):
+    try:
+        hash(value)
+    except TypeError:
         return Atom(value, id(value))
     return Atom(value, (type(value), value))
 
@@ -96,7 +101,9 @@ def atom(value: Any) -> Atom:
 def parts_of(shape: Shape) -> Iterable[Shape]:
     if isinstance(shape, Union):
         return shape.variants.values()
-    return shape.parts if isinstance(shape, Product) else (shape.item,) * isinstance(shape, Many)  # type: ignore[union-attr]
+    if isinstance(shape, Many):
+        return (shape.item,)
+    return shape.parts if isinstance(shape, Product) else ()
 
 
 def within(shape: Shape, depth: int = 0) -> Iterable[Shape]:
@@ -138,6 +145,8 @@ class Tags:
         if isinstance(a, Product | Many):
             item = self.join_all((*parts_of(a), *parts_of(b)))
             return a if isinstance(a, Many) and item is a.item else Many(item)
+        if isinstance(a, Atom) and a.key is INT:
+            return a if isinstance(b, Atom) and a.value == b.value else INT
         return a
 
     def _join_variants(self, a: Shape, b: Shape) -> Shape:

@@ -1,0 +1,118 @@
+"""What compiled code took from outside, and whether it is still so.
+
+A global can be assigned to, and a captured list can change, after the code was compiled.
+"""
+
+from __future__ import annotations
+
+import datetime
+import decimal
+import enum
+import fractions
+import types
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from verides.compiler.symbolic import Value, is_known, parts_of
+from verides.kernel.distributions import Distribution
+
+MAPPINGS = (dict, types.MappingProxyType)
+CONTAINERS = (list, set, *MAPPINGS)
+_PLAIN = (
+    *(bool, int, float, complex, str, bytes, range, slice, types.NoneType, types.EllipsisType),
+    *(fractions.Fraction, decimal.Decimal, datetime.timedelta, datetime.date, datetime.datetime),
+)
+_HOOKS = (
+    *("eq", "ne", "lt", "le", "gt", "ge", "hash", "bool", "len", "iter", "getitem", "contains"),
+    *("add", "sub", "mul", "truediv", "neg", "abs", "int", "float", "index", "str", "format"),
+    *("radd", "rsub", "rmul", "rtruediv", "and", "or", "repr"),
+)
+_GONE = object()
+
+
+class Captures:
+    def __init__(self) -> None:
+        self._seen: dict[Hashable, tuple[Any, Callable[[], Any], Any]] = {}
+        self._inert: dict[int, tuple[Any, bool]] = {}
+
+    def read(self, owner: object, name: Hashable, reader: Callable[[], Any]) -> Any:
+        key = (id(owner), name)
+        if key not in self._seen:
+            self._seen[key] = owner, reader, reader()
+        return self._seen[key][2]
+
+    def content(self, container: Any) -> tuple[Any, ...]:
+        """The items of a list or a set, or the pairs of a dict."""
+        view = container.items() if isinstance(container, MAPPINGS) else container
+        items: tuple[Any, ...] = self.read(container, _GONE, lambda: tuple(view))
+        return items
+
+    def is_current(self) -> bool:
+        try:
+            return all(_same(reader(), value) for _, reader, value in self._seen.values())
+        except (LookupError, AttributeError, ValueError):
+            return False
+
+    def is_inert(self, value: Value) -> bool:
+        """Whether Python can work on this value without running any of the model's code."""
+        kind = type(value)
+        if kind in _PLAIN:
+            return True
+        if id(value) not in self._inert:
+            self._inert[id(value)] = value, False  # in case it holds itself
+            self._inert[id(value)] = value, is_known(value) and self._holds_nothing_live(value)
+        return self._inert[id(value)][1]
+
+    def _holds_nothing_live(self, value: Any) -> bool:
+        kind = type(value)
+        if kind in CONTAINERS:
+            return all(map(self.is_inert, self.content(value)))
+        if kind is frozenset:
+            return all(map(self.is_inert, value))
+        if kind.__module__ == "numpy":
+            return not hasattr(value, "__len__")
+        if is_own(kind) and isinstance(value, Distribution):
+            return self.is_inert(getattr(value, "base", None))
+        if any(written_method(kind, f"__{hook}__") for hook in _HOOKS):
+            return False
+        parts = parts_of(value)
+        return isinstance(value, enum.Enum) if parts is None else all(map(self.is_inert, parts))
+
+
+def _same(new: Any, old: Any) -> bool:
+    if new is old:
+        return True
+    if type(new) is not type(old):
+        return False
+    if type(new) is tuple:
+        return len(new) == len(old) and all(map(_same, new, old))
+    return type(new) in (int, float, str) and repr(new) == repr(old)
+
+
+def is_own(thing: Any) -> bool:
+    """Whether a class or function is part of the kernel or the compiler."""
+    return str(getattr(thing, "__module__", "")).startswith(("verides.kernel", "verides.compiler"))
+
+
+def class_attribute(kind: type, name: str, otherwise: Any = None) -> Any:
+    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), otherwise)
+
+
+def is_generated(function: Any) -> bool:
+    """Whether attrs, dataclasses, enum or namedtuple made this method."""
+    code = getattr(function, "__code__", None)
+    if code is None:
+        return False
+    library = function.__globals__.get("__name__", "").partition(".")[0]
+    return (
+        code.co_filename.startswith("<attrs generated")
+        or code.co_qualname.startswith("__create_fn__.")
+        or library.startswith("namedtuple_")
+        or library in ("attr", "dataclasses", "enum", "collections", "reprlib")
+    )
+
+
+def written_method(kind: type, name: str) -> Any:
+    """A method that someone wrote in Python, or None."""
+    method = class_attribute(kind, name)
+    return method if isinstance(method, types.FunctionType) and not is_generated(method) else None

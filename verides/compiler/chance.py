@@ -1,0 +1,165 @@
+"""Random inputs and delays: real samplers for a run, and all that they could give for a proof."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from attrs import frozen
+
+from verides.compiler import sequences
+from verides.compiler.actions import Choose, Delay, Drew, Name, Sample, Turn, Variate
+from verides.compiler.captures import is_own
+from verides.compiler.errors import Unsupported
+from verides.compiler.evaluator import Evaluator
+from verides.compiler.flattening import flatten, shape_of
+from verides.compiler.intrinsics import INTRINSICS, Intrinsic
+from verides.compiler.ir import FLOAT, INT, Operand
+from verides.compiler.layout import Layout
+from verides.compiler.prelude import delays
+from verides.compiler.symbolic import Compound, Value, compound, is_known, kind_of, parts_of
+from verides.kernel.distributions import (
+    Constant,
+    DiscreteUniform,
+    Distribution,
+    Sequence,
+    as_distribution,
+)
+from verides.kernel.plan import Plan
+from verides.kernel.streams import Variates
+
+_LONGEST_LIST = 64
+"""Numbers with more outcomes than this are described by their bounds."""
+
+
+@frozen
+class Stream:
+    """The `Source` that compiled samplers are handed."""
+
+    name: str
+
+    def take(self, variates: Variates) -> float:
+        raise NotImplementedError
+
+    def turn(self) -> int:
+        raise NotImplementedError
+
+
+def named(ev: Evaluator, text: Value, use: Callable[[Name, tuple[Operand, ...]], Value]) -> Value:
+    """Use a name, which may be one of several and may have keys in it."""
+
+    def one(variant: Value) -> Value:
+        if kind_of(variant) is not str and not isinstance(variant, str):
+            ev.give_up_unless(False, "the name of a measure or a stream is not a string")
+        parts = variant.parts if isinstance(variant, Compound) else (str(variant),)
+        return use(Name(parts[::2]), parts[1::2])
+
+    return ev.cases(text, one)
+
+
+def _take(ev: Evaluator, stream: Value, variates: Value) -> Value:
+    if not is_known(variates):
+        raise Unsupported("a choice among SciPy distributions", "draw from each in its own branch")
+    return named(
+        ev,
+        ev.attribute(stream, "name"),
+        lambda name, keys: ev.emit(Variate(name, variates), keys, [FLOAT])[0],
+    )
+
+
+def _turn(ev: Evaluator, stream: Value) -> Value:
+    text = ev.attribute(stream, "name")
+    return named(ev, text, lambda name, keys: ev.emit(Turn(name), keys, [INT])[0])
+
+
+INTRINSICS.update({Stream.take: _take, Stream.turn: _turn})
+
+
+class Sampling(Evaluator):
+    """Draws as the kernel does."""
+
+    def draw(self, stream: Value, distribution: Value) -> Value:
+        source = compound(Stream, [stream])
+        return self.cases(
+            distribution, lambda law: self.call(self.attribute(law, "sample"), source)
+        )
+
+    def delay(self, plan: Plan, now: Value, stream: Value, after: Value) -> Value:
+        source = compound(Stream, [stream])
+        return self.each_law(after, lambda law: self.call(delays.ticks, plan, now, law, source))
+
+    def each_law(self, after: Value, step: Callable[[Value], Value]) -> Value:
+        def one(variant: Value) -> Value:
+            law = self.call(as_distribution, variant)
+            return step(variant if law is None else law)
+
+        return self.cases(after, one)
+
+
+class Supposing(Sampling):
+    """Draws any value that the kernel could."""
+
+    def intrinsic(self, function: Value, args: tuple[Value, ...]) -> Intrinsic | None:
+        if getattr(function, "__name__", "") == "sample" and args:
+            kind = kind_of(args[0])
+            if issubclass(kind, Distribution) and kind not in (Constant, Sequence):
+                return lambda ev, law, source: self._any_value(law)
+        return super().intrinsic(function, args)
+
+    def draw(self, stream: Value, distribution: Value) -> Value:
+        def one(law: Value) -> Value:
+            value = Sampling.draw(self, stream, law)
+            if self.attribute(law, "random") is not False:
+                layout, leaves = self._laid_out(value)
+                named(
+                    self,
+                    stream,
+                    lambda n, keys: self.emit(Drew(n, layout), [*keys, *leaves]) and None,
+                )
+            return value
+
+        return self.cases(distribution, one)
+
+    def delay(self, plan: Plan, now: Value, stream: Value, after: Value) -> Value:
+        def one(law: Value) -> Value:
+            self._vet(law)
+            low, high = sequences.unpacked(self, self.call(delays.bounds, law), 2)
+            layout, leaves = self._laid_out(law)
+
+            def emit(name: Name, keys: tuple[Operand, ...]) -> Value:
+                return self.emit(Delay(name, layout), [low, high, *keys, *leaves], [INT])[0]
+
+            return named(self, stream, emit)
+
+        return self.each_law(after, one)
+
+    def _laid_out(self, value: Value) -> tuple[Layout, list[Operand]]:
+        shape = shape_of(self, value)
+        return Layout(shape), flatten(self, value, shape)
+
+    def _vet(self, law: Value) -> None:
+        """Only the kernel's own distributions are known to keep within the bounds they state."""
+        if issubclass(kind_of(law), Distribution):
+            if not is_own(kind_of(law)):
+                raise Unsupported(f"a proof over {kind_of(law).__name__}", "use vd's distributions")
+            for part in parts_of(law) or ():
+                self.cases(part, self._vet)
+
+    def _any_value(self, law: Value) -> Value:
+        self._vet(law)
+        numeric = self.attribute(law, "numeric")
+        outcomes = None if kind_of(law) is DiscreteUniform else self.attribute(law, "outcomes")
+        listed = parts_of(outcomes)
+        if listed is not None and (numeric is not True or len(listed) <= _LONGEST_LIST):
+            pairs: Any = [sequences.unpacked(self, pair, 2) for pair in listed]
+            values, chances = zip(*pairs, strict=True)
+            (position,) = self.emit(Choose(), [self.call(float, p) for p in chances], [INT])
+            return sequences.item(self, self.tuple_of(*values), position)
+        if numeric is not True:
+            raise Unsupported("a choice among a number of values that varies")
+        bounds = [self.call(float, self.attribute(law, end)) for end in ("low", "high")]
+        return self.either(
+            self.truth(self.attribute(law, "whole")),
+            lambda: self.emit(Sample(), bounds, [INT])[0],
+            lambda: self.emit(Sample(), bounds, [FLOAT])[0],
+        )

@@ -1,0 +1,245 @@
+"""Truth, identity, equality, order and membership."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import operator
+import types
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from verides.compiler import iterating, numbers, sequences
+from verides.compiler.captures import MAPPINGS, class_attribute, is_generated, written_method
+from verides.compiler.errors import Unsupported
+from verides.compiler.ir import FLOAT, type_of
+from verides.compiler.prelude import containers, iteration
+from verides.compiler.symbolic import (
+    Compound,
+    OneOf,
+    Ref,
+    Value,
+    is_known,
+    is_record,
+    kind_of,
+    parts_of,
+)
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+_UNIQUE = (types.NoneType, bool, enum.Enum, type, types.FunctionType, types.ModuleType)
+"""Kinds for which `is` depends on the value alone."""
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+
+
+def by_tag(ev: Evaluator, value: Value, static: Any, dynamic: Any) -> Any:
+    """A test of each variant. One that `static` settles for all of them takes no branch."""
+    value = ev.narrowed(value)
+    found = ev.where(value, static) if isinstance(value, OneOf) else static(value)
+    return ev.cases(value, dynamic) if found is None else found
+
+
+def truth(ev: Evaluator, value: Value) -> Any:
+    def static(variant: Value) -> bool | None:
+        kind = kind_of(variant)
+        if ev.captures.is_inert(variant):
+            return bool(variant)
+        sized = class_attribute(kind, "__bool__") or class_attribute(kind, "__len__")
+        return None if sized else True
+
+    def dynamic(variant: Value) -> Any:
+        kind = kind_of(variant)
+        if (known := static(variant)) is not None:
+            return known
+        if (operand := numbers.number(variant)) is not None:
+            return numbers.is_true(ev, operand)
+        if method := written_method(kind, "__bool__"):
+            return truth(ev, ev.call(method, variant))
+        if class_attribute(kind, "__bool__") and kind is not range:
+            raise Unsupported(f"the truth of a {kind.__name__}", "compare it with something")
+        return ev.compute("lt", 0, ev.call(len, variant))
+
+    return by_tag(ev, value, static, dynamic)
+
+
+def identical(ev: Evaluator, a: Value, b: Value) -> Any:
+    def static(x: Value, y: Value) -> bool | None:
+        if isinstance(y, OneOf):
+            return None
+        if kind_of(x) is not kind_of(y):
+            return False
+        unique = is_known(x) and is_known(y) and issubclass(kind_of(x), _UNIQUE)
+        return x is y if unique or kind_of(x) is object or isinstance(x, Ref) else None
+
+    def dynamic(x: Value, y: Value) -> Any:
+        if kind_of(x) is not bool:
+            raise Unsupported(f"`is` between two of {kind_of(x).__name__}", "use ==")
+        return ev.compute("eq", x, y)
+
+    return _pairwise(ev, a, b, static, dynamic)
+
+
+def _pairwise(ev: Evaluator, a: Value, b: Value, static: Any, dynamic: Any) -> Any:
+    a, b = ev.narrowed(a), ev.narrowed(b)
+    if isinstance(a, OneOf) and isinstance(b, OneOf):
+        pairs = [(m == n, x, y) for m, x in a.variants.items() for n, y in b.variants.items()]
+        if all(static(x, y) is same_tag for same_tag, x, y in pairs):
+            return ev.compute("eq", a.tag, b.tag)
+
+    def against(x: Value) -> Any:
+        def settle(y: Value) -> Any:
+            known = static(x, y)
+            return dynamic(x, y) if known is None else known
+
+        return by_tag(ev, b, lambda y: static(x, y), settle)
+
+    return by_tag(ev, a, lambda x: static(x, b), against)
+
+
+def equal(ev: Evaluator, a: Value, b: Value, inside: bool = False) -> Any:
+    """`inside` a container, Python first asks whether two items are one object."""
+
+    def static(x: Value, y: Value) -> bool | None:
+        if isinstance(y, OneOf):
+            return None
+        if ev.captures.is_inert(x) and ev.captures.is_inert(y) and not (inside and x != x):
+            return bool(x == y)
+        families = _family(x), _family(y)
+        if None in families:
+            return None
+        if families[0] != families[1]:
+            return False
+        return (
+            x is y
+            if families[0] is object and is_known(x) and is_known(y) and not is_record(type(x))
+            else None
+        )
+
+    def dynamic(x: Value, y: Value) -> Any:
+        for one, other in ((x, y), (y, x)):
+            if method := written_method(kind_of(one), "__eq__"):
+                answer = ev.call(method, one, other)
+                if answer is not NotImplemented:
+                    return truth(ev, answer)
+        family = _family(x)
+        if family is not None and family == _family(y):
+            if family is float:
+                return _equal_numbers(ev, numbers.number(x), numbers.number(y), inside)
+            if family in (tuple, list):
+                return _equal_items(ev, sequences.content(ev, x), sequences.content(ev, y))
+            if is_record(family):
+                return _equal_items(ev, *(compared_fields(ev, each, "eq") for each in (x, y)))
+        raise Unsupported(f"== between a {kind_of(x).__name__} and a {kind_of(y).__name__}")
+
+    return _pairwise(ev, a, b, static, dynamic)
+
+
+def _family(value: Value) -> type | None:
+    """Values of two families are never equal. None where that cannot be said."""
+    kind = kind_of(value)
+    if numbers.number(value) is not None:
+        return float
+    method = class_attribute(kind, "__eq__")
+    if is_generated(method):
+        return kind
+    bases = (object, tuple, list, str, dict, range, set, frozenset, types.NoneType)
+    family = next((base for base in bases if method is vars(base).get("__eq__")), None)
+    return {frozenset: set, types.NoneType: object}.get(family, family)  # type: ignore[arg-type]
+
+
+def _equal_numbers(ev: Evaluator, x: Any, y: Any, inside: bool) -> Any:
+    result = numbers.compare(ev, "eq", x, y)
+    if inside and type_of(x) is type_of(y) is FLOAT:
+        one_is_a_number = ev.any_of([ev.compute("eq", x, x), ev.compute("eq", y, y)])
+        return ev.compute("if_known", one_is_a_number, result)
+    return result
+
+
+def _equal_items(ev: Evaluator, a: Value, b: Value) -> Any:
+    left, right = parts_of(a), parts_of(b)
+    if left is None or right is None:
+        return ev.call(iteration.alike, a, b)
+    if len(left) != len(right):
+        return False
+    return ev.all_of(equal(ev, x, y, inside=True) for x, y in zip(left, right, strict=True))
+
+
+def compared_names(kind: type, how: str) -> list[str]:
+    """The fields that a record's generated `eq` or `order` looks at."""
+    owner: Any = next(
+        c for c in kind.__mro__ if {"eq": "__eq__", "order": "__lt__"}[how] in vars(c)
+    )
+    if not attrs.has(owner):
+        return [field.name for field in dataclasses.fields(owner) if field.compare]
+    if any(getattr(field, f"{how}_key") for field in attrs.fields(owner)):
+        raise Unsupported(f"comparing a {kind.__name__} by a key", "compare its fields")
+    return [field.name for field in attrs.fields(owner) if getattr(field, how)]
+
+
+def compared_fields(ev: Evaluator, record: Value, how: str) -> Value:
+    return ev.tuple_of(*(ev.attribute(record, n) for n in compared_names(kind_of(record), how)))
+
+
+def unequal(ev: Evaluator, a: Value, b: Value) -> Any:
+    for value in (a, b):
+        for variant in value.variants.values() if isinstance(value, OneOf) else [value]:
+            if written_method(kind_of(variant), "__ne__"):
+                raise Unsupported("a class with its own __ne__", "write `not a == b`")
+    return ev.compute("not", equal(ev, a, b))
+
+
+def ordered(ev: Evaluator, name: str, a: Value, b: Value) -> Any:
+    def one(x: Value, y: Value) -> Any:
+        left, right = numbers.number(x), numbers.number(y)
+        if left is not None and right is not None:
+            if name in ("gt", "ge"):
+                return numbers.compare(ev, _MIRRORED[name], right, left)
+            return numbers.compare(ev, name, left, right)
+        if ev.captures.is_inert(x) and ev.captures.is_inert(y):
+            return bool(ev.run(getattr(operator, name), x, y))
+        for hook, one, other in ((name, x, y), (_MIRRORED[name], y, x)):
+            if method := written_method(kind_of(one), f"__{hook}__"):
+                return ev.call(method, one, other)
+        if kind_of(x) is kind_of(y) and is_generated(class_attribute(kind_of(x), f"__{name}__")):
+            x, y = compared_fields(ev, x, "order"), compared_fields(ev, y, "order")
+        if _family(x) is _family(y) and _family(x) in (tuple, list):
+            return ev.call(iteration.compared, getattr(operator, name), x, y)
+        ev.reject("an order between these", x, y)
+
+    return ev.cases(a, lambda x: ev.cases(b, lambda y: one(x, y)))
+
+
+def contains(ev: Evaluator, container: Value, item: Value) -> Any:
+    def one(holder: Value) -> Any:
+        kind = kind_of(holder)
+        if method := written_method(kind, "__contains__"):
+            return truth(ev, ev.call(method, holder, item))
+        if kind is str or (ev.captures.is_inert(holder) and ev.captures.is_inert(item)):
+            return ev.cases(item, lambda known: ev.run(operator.contains, holder, known))
+        if kind in (set, frozenset, *MAPPINGS):
+            ev.need_hashable(item)
+        if isinstance(holder, Ref) and kind is dict:
+            return ev.call(containers.Dict.__contains__, holder, item)
+        if isinstance(holder, Compound) and kind is set:
+            holder = holder.parts[0]
+        if (
+            type(holder) is range
+            and holder.step == 1
+            and not isinstance(item, OneOf)
+            and kind_of(item) is int
+        ):
+            return ev.all_of(
+                [ev.compute("le", holder.start, item), ev.compute("lt", item, holder.stop)]
+            )
+        if isinstance(holder, type):
+            raise Unsupported("`in` a class", "use isinstance")
+        items = iterating.collected(ev, holder) if is_known(holder) else holder
+        if kind_of(items) is tuple and len(parts := parts_of(items) or ()) in range(
+            1, ev.style.unrolled
+        ):
+            return ev.any_of(equal(ev, part, item, inside=True) for part in parts)
+        return ev.call(iteration.holds, items, item)
+
+    return ev.cases(container, one)

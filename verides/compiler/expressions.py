@@ -1,0 +1,245 @@
+"""Expressions."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from verides.compiler import comparisons, frames, iterating, operators, sequences
+from verides.compiler.errors import DeadEnd, Unsupported
+from verides.compiler.frames import Frame
+from verides.compiler.ir import BOOL, Var
+from verides.compiler.paths import Arrival, Path
+from verides.compiler.prelude import containers
+from verides.compiler.symbolic import Lazy, Value, compound, is_known, parts_of
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+BINARY: dict[type, str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"},
+    **{ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.LShift: "lshift", ast.RShift: "rshift"},
+    **{ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.MatMult: "matmul"},
+}
+_UNARY: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
+_ORDERS: dict[type, str] = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+_CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
+
+
+def evaluate(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
+    def of(inner: ast.expr | None) -> Value:
+        return None if inner is None else evaluate(ev, frame, inner)
+
+    ev.reach(frame, node)
+    match node:
+        case ast.Name(name):
+            return frames.load(ev, frame, frames.unmangled(name))
+        case ast.Constant(value):
+            return value
+        case ast.Attribute(owner, name):
+            return ev.attribute(of(owner), frames.unmangled(name))
+        case ast.Call():
+            return _call(ev, frame, node)
+        case ast.BinOp() | ast.Tuple() if splice := _splice(node):
+            whole, position, new = map(of, splice)
+            if isinstance(node, ast.Tuple):
+                whole = iterating.collected(ev, operators.sliced(ev, whole, None, None, None))
+            return operators.spliced(ev, whole, position, new)
+        case ast.BinOp(left, op, right):
+            return operators.binary(ev, BINARY[type(op)], of(left), of(right))
+        case ast.UnaryOp(ast.Not(), operand):
+            return ev.compute("not", ev.truth(of(operand)))
+        case ast.UnaryOp(op, operand):
+            return operators.unary(ev, _UNARY[type(op)], of(operand))
+        case ast.BoolOp(op, values):
+            return _short_circuit(ev, frame, isinstance(op, ast.And), values)
+        case ast.Compare(left, ops, others):
+            return _chain(ev, frame, of(left), ops, others)
+        case ast.IfExp(test, then, otherwise):
+            yes, no = decide(ev, frame, test)
+            return ev.join(ev.follow(yes, lambda: of(then)) + ev.follow(no, lambda: of(otherwise)))
+        case ast.Subscript(owner, ast.Slice(start, stop, step)):
+            return operators.sliced(ev, of(owner), of(start), of(stop), of(step))
+        case ast.Subscript(owner, index):
+            return operators.subscript(ev, of(owner), of(index))
+        case ast.Tuple(items):
+            return _items(ev, frame, items)
+        case ast.List(items):
+            return ev.allocate(list, _items(ev, frame, items))
+        case ast.Set(items):
+            return ev.call(set, _items(ev, frame, items))
+        case ast.Dict(keys, values):
+            made = ev.allocate(dict, ())
+            for key, entry in zip(keys, values, strict=True):
+                pairs = of(entry) if key is None else ev.tuple_of(ev.tuple_of(of(key), of(entry)))
+                ev.call(containers.Dict.update, made, pairs)
+            return made
+        case ast.GeneratorExp(item, clauses):
+            return _generator(ev, frame, item, clauses)
+        case ast.ListComp(item, clauses) | ast.SetComp(item, clauses):
+            maker = list if isinstance(node, ast.ListComp) else set
+            return ev.call(maker, _generator(ev, frame, item, clauses))
+        case ast.DictComp(key, entry, clauses):
+            pair = ast.copy_location(ast.Tuple([key, entry], ast.Load()), node)
+            return ev.call(dict, _generator(ev, frame, pair, clauses))
+        case ast.Lambda():
+            return ev.define(frame, node)
+        case ast.NamedExpr(target, source):
+            frames.store(ev, frame, target.id, result := of(source))
+            return result
+        case ast.JoinedStr(pieces):
+            return _joined(ev, [of(piece) for piece in pieces])
+        case ast.FormattedValue(source, conversion, spec):
+            subject, how = of(source), of(spec) or ""
+            if not is_known(how):
+                raise Unsupported("a format that varies")
+            return operators.formatted(ev, subject, _CONVERSIONS.get(conversion), how)
+        case ast.Yield(source) if frame.yields:
+            frame.yields(of(source))
+            return None
+        case ast.YieldFrom(source) if frame.yields:
+            iterating.each(ev, of(source), frame.yields)
+            return None
+    raise Unsupported(f"`{ast.unparse(node)}`")
+
+
+def decide(ev: Evaluator, frame: Frame, node: ast.expr) -> tuple[list[Path], list[Path]]:
+    """The paths on which a test holds, and those on which it does not."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        yes, no = decide(ev, frame, node.operand)
+        return no, yes
+    if not isinstance(node, ast.BoolOp):
+        try:
+            return ev.split(ev.truth(evaluate(ev, frame, node)))
+        except DeadEnd:
+            return [], []
+    is_and = isinstance(node.op, ast.And)
+    going, settled = [ev.here()], []
+    for operand in node.values:
+        if going:
+            ev.join([Arrival(path, None) for path in going])
+            yes, no = decide(ev, frame, operand)
+            going = yes if is_and else no
+            settled += no if is_and else yes
+    return (going, settled) if is_and else (settled, going)
+
+
+def _short_circuit(ev: Evaluator, frame: Frame, is_and: bool, nodes: Sequence[ast.expr]) -> Value:
+    def run(done: object) -> Value:
+        for node in nodes[:-1]:
+            value = evaluate(ev, frame, node)
+            goes_on = ev.truth(value) if is_and else ev.compute("not", ev.truth(value))
+            result = not is_and if isinstance(value, Var) and value.type is BOOL else value
+            ev.leave_unless(goes_on, done, result)
+        return evaluate(ev, frame, nodes[-1])
+
+    return ev.scope(run)
+
+
+def _chain(
+    ev: Evaluator, frame: Frame, left: Value, ops: Sequence[ast.cmpop], nodes: Sequence[ast.expr]
+) -> Value:
+    right = evaluate(ev, frame, nodes[0])
+    result = _compared(ev, ops[0], left, right)
+    if len(ops) == 1:
+        return result
+    rest = ops[1:], nodes[1:]
+    return ev.either(ev.truth(result), lambda: _chain(ev, frame, right, *rest), lambda: False)
+
+
+def _compared(ev: Evaluator, op: ast.cmpop, a: Value, b: Value) -> Value:
+    if isinstance(op, ast.Eq | ast.NotEq):
+        return (comparisons.equal if isinstance(op, ast.Eq) else comparisons.unequal)(ev, a, b)
+    if isinstance(op, ast.Is | ast.IsNot):
+        result = comparisons.identical(ev, a, b)
+    elif isinstance(op, ast.In | ast.NotIn):
+        result = comparisons.contains(ev, b, a)
+    else:
+        return comparisons.ordered(ev, _ORDERS[type(op)], a, b)
+    return ev.compute("not", result) if isinstance(op, ast.IsNot | ast.NotIn) else result
+
+
+def _items(ev: Evaluator, frame: Frame, nodes: Sequence[ast.expr]) -> Value:
+    if not any(isinstance(node, ast.Starred) for node in nodes):
+        return compound(tuple, [evaluate(ev, frame, node) for node in nodes])
+    items: Value = ()
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            more = iterating.collected(ev, evaluate(ev, frame, node.value))
+        else:
+            more = ev.tuple_of(evaluate(ev, frame, node))
+        items = sequences.concatenated(ev, items, more)
+    return items
+
+
+def _call(ev: Evaluator, frame: Frame, node: ast.Call) -> Value:
+    function = evaluate(ev, frame, node.func)
+    args = sequences.fixed(_items(ev, frame, node.args), "`*` on a tuple")
+    named: dict[str, Value] = {}
+    for keyword in node.keywords:
+        value = evaluate(ev, frame, keyword.value)
+        pairs: Any = [(keyword.arg, value)]
+        if keyword.arg is None:
+            pairs = map(parts_of, ev.spread(ev.call(ev.attribute(value, "items"))))
+        for name, argument in pairs:
+            if type(name) is not str:
+                raise Unsupported("`**` with names that vary", "use a tuple with a computed index")
+            ev.require(name not in named, f"TypeError: two values for `{name}`")
+            named[name] = argument
+    ev.reach(frame, node)
+    return ev.call(function, *args, **named)
+
+
+def _generator(
+    ev: Evaluator, outer: Frame, item: ast.expr, clauses: Sequence[ast.comprehension]
+) -> Lazy:
+    targets = [n for clause in clauses for n in ast.walk(clause.target) if isinstance(n, ast.Name)]
+    frame, source = outer.nested(name.id for name in targets), object()
+    ev.store[source] = evaluate(ev, outer, clauses[0].iter)
+
+    def walk(depth: int, body: iterating.Body) -> None:
+        if depth == len(clauses):
+            body(evaluate(ev, frame, item))
+            return
+        clause = clauses[depth]
+
+        def turn(value: Value, skipped: object) -> None:
+            ev.assign(frame, clause.target, value)
+            for test in clause.ifs:
+                ev.pass_only(decide(ev, frame, test), skipped)
+            walk(depth + 1, body)
+
+        iterable = evaluate(ev, frame, clause.iter) if depth else ev.held(source)
+        iterating.each(ev, iterable, lambda value: ev.scope(lambda label: turn(value, label)))
+
+    return iterating.generator(ev, lambda body: walk(0, body))
+
+
+def _joined(ev: Evaluator, pieces: list[Value]) -> Value:
+    result: Value = ""
+    for piece in pieces:
+        result = ev.cases(result, lambda a: ev.cases(piece, lambda b: operators.text([a, b])))  # noqa: B023
+    return result
+
+
+def _splice(node: ast.expr) -> tuple[ast.expr, ast.expr, ast.expr] | None:
+    """The tuple, position and item of `t[:i] + (x,) + t[i + 1:]` or `(*t[:i], x, *t[i + 1:])`."""
+    match node:
+        case ast.BinOp(ast.BinOp(head, ast.Add(), ast.Tuple([new])), ast.Add(), tail):
+            pass
+        case ast.Tuple([ast.Starred(head), new, ast.Starred(tail)]):
+            pass
+        case _:
+            return None
+    match head, tail:
+        case (
+            ast.Subscript(items, ast.Slice(None, ast.expr() as position, None)),
+            ast.Subscript(
+                again, ast.Slice(ast.BinOp(after, ast.Add(), ast.Constant(1)), None, None)
+            ),
+        ) if (ast.dump(items), ast.dump(position)) == (ast.dump(again), ast.dump(after)):
+            changing = any(isinstance(n, ast.Call | ast.NamedExpr) for n in ast.walk(head))
+            if not changing and not isinstance(new, ast.Starred):
+                return items, position, new
+    return None

@@ -1,0 +1,243 @@
+"""An event's firing and its effects: the compiled twin of `step` and `Draft.apply`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from attrs import frozen
+from icontract._checkers import find_checker
+
+from verides.compiler import actions, calls, comparisons, iterating, numbers, operators, sequences
+from verides.compiler.actions import Exit
+from verides.compiler.addresses import vet_key
+from verides.compiler.chance import Sampling, named
+from verides.compiler.errors import Unsupported
+from verides.compiler.flattening import flatten, shape_of
+from verides.compiler.guarding import require_contracts
+from verides.compiler.ir import INT, Operand
+from verides.compiler.layout import Absent
+from verides.compiler.shapes import Product, Shape
+from verides.compiler.symbolic import OneOf, Routine, Value, compound, is_known, kind_of, parts_of
+from verides.kernel import contracts
+from verides.kernel.calendar import check_priority
+from verides.kernel.distributions import Distribution, as_distribution
+from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
+from verides.kernel.errors import ModelError
+from verides.kernel.events import InPart, setting
+from verides.kernel.plan import Plan, Rule, Scope
+from verides.kernel.records import field_names
+from verides.kernel.statistics import finite
+
+_ALTERATIONS: dict[type, Any] = {Cancel: "cancel", Pause: "pause", Resume: "resume"}
+
+
+class Widen(Protocol):
+    def __call__(self, rule: Rule, given: list[Shape], whole: bool) -> Product:
+        """The shape of a rule's arguments, made to hold these."""
+
+
+@frozen
+class Firing:
+    ev: Sampling
+    plan: Plan
+    scope: Scope
+    state: Value
+    now: Value
+    widen: Widen
+
+    @property
+    def part(self) -> Value:
+        value = self.state
+        for name in self.scope.path:
+            value = self.ev.attribute(value, name)
+        return value
+
+    def fire(self, rule: Rule, args: tuple[Value, ...]) -> Value:
+        """The next state. The arguments may end in some that are absent."""
+        ev = self.ev
+        if args and (absent := comparisons.identical(ev, args[-1], Absent.ARGUMENT)) is not False:
+            return ev.either(
+                absent,
+                lambda: self.fire(rule, args[:-1]),
+                lambda: self._fire(rule, tuple(map(self._present, args))),
+            )
+        return self._fire(rule, args)
+
+    def _present(self, value: Value) -> Value:
+        if not isinstance(value, OneOf):
+            return value
+        left = {
+            n: variant for n, variant in value.variants.items() if variant is not Absent.ARGUMENT
+        }
+        return OneOf(value.tag, left, value.zeroed) if len(left) > 1 else next(iter(left.values()))
+
+    def _fire(self, rule: Rule, args: tuple[Value, ...]) -> Value:
+        ev, part = self.ev, self.part
+        drawn = {}
+        for parameter, source, stream in rule.draws:
+            given = source if isinstance(source, Distribution) else ev.call(source, part, *args)
+            law = ev.call(as_distribution, given)
+            missing = comparisons.identical(ev, law, None)
+            ev.require(ev.compute("not", missing), "TypeError: draw needs a distribution")
+            drawn[parameter] = ev.draw(stream, law)
+        outcome = self._call(rule, (part, self.now, *args), drawn)
+        part, effects = sequences.unpacked(ev, ev.cases(outcome, self._vetted), 2)
+        iterating.each(ev, effects, self.apply)
+        return self._with_part(self.state, self.scope.path, part)
+
+    def _call(self, rule: Rule, args: tuple[Value, ...], drawn: dict[str, Value]) -> Value:
+        checker = find_checker(rule.function)
+        if checker is None:
+            return self.ev.call(rule.function, *args, **drawn)
+        if checker is not rule.function:
+            raise Unsupported(f"{rule.name}", "put icontract's decorators above its others")
+        names = contracts.precondition(rule.name), contracts.postcondition(rule.name)
+        return calls.under_conditions(self.ev, checker, args, drawn, *names)
+
+    def _vetted(self, outcome: Value) -> Value:
+        ev, reason = self.ev, "an event returns the next state and a list of effects"
+
+        def listed(effects: Value) -> Value:
+            ev.give_up_unless(kind_of(effects) in (list, tuple), reason)
+            return sequences.content(ev, effects)
+
+        ev.give_up_unless(kind_of(outcome) is tuple, reason)
+        with ev.under(Exit.UNMODELLED):
+            part, effects = sequences.unpacked(ev, outcome, 2)
+        return ev.tuple_of(part, ev.cases(effects, listed))
+
+    def _with_part(self, state: Value, path: tuple[str, ...], part: Value) -> Value:
+        if not path:
+            return part
+        kind = kind_of(state)
+        fields = dict(zip(field_names(kind) or (), parts_of(state) or (), strict=True))
+        fields[path[0]] = self._with_part(fields[path[0]], path[1:], part)
+        return compound(kind, fields.values())
+
+    # Effects.
+
+    def apply(self, effect: Value) -> None:
+        self.ev.cases(effect, self._apply)
+
+    def _apply(self, effect: Value) -> None:
+        ev, kind = self.ev, kind_of(effect)
+        subject, *rest = parts_of(effect) or (None,)
+        if kind is Schedule:
+            self._with_rule(
+                subject, self.plan.schedulable, lambda rule: self._schedule(rule, *rest)
+            )
+        elif kind in _ALTERATIONS:
+
+            def alter(rule: Rule) -> None:
+                width, key = self._key(rule, rest[0])
+                ev.emit(actions.Alter(_ALTERATIONS[kind], rule.index, width), key)
+
+            self._with_rule(subject, self.plan.schedulable, alter)
+        elif kind in (Observe, Add):
+            value, how = ev.call(finite, rest[0]), "observe" if kind is Observe else "count"
+
+            def record(name: actions.Name, keys: tuple[Operand, ...]) -> None:
+                ev.emit(actions.Record(how, name), [*keys, value])  # type: ignore[arg-type]
+
+            ev.cases(rest[1], lambda key: named(ev, self._name(subject, key), record))
+        elif kind is Halt:
+            ev.cases(subject, lambda reason: ev.emit(actions.Stop(ev.run(str, reason))) and None)
+        else:
+            ev.give_up_unless(False, f"a {kind.__name__} is not an effect")
+
+    def _name(self, *name_and_key: Value) -> Value:
+        with self.ev.under(Exit.UNMODELLED):
+            return self.ev.call(Scope.name, self.scope, *name_and_key)
+
+    def _with_rule(
+        self, event: Value, find: Callable[[Scope, Any], Rule], use: Callable[[Rule], Value]
+    ) -> Value:
+        ev = self.ev
+
+        def known(value: Value, then: Callable[[Any], Value]) -> Value:
+            if is_known(value):
+                return then(value)
+            if kind_of(value) is not InPart:
+                raise Unsupported("an event that is made inside another", "list it in `events`")
+            name, inner = parts_of(value) or ()
+            return ev.cases(
+                name, lambda n: ev.cases(inner, lambda e: known(e, lambda k: then(InPart(n, k))))
+            )
+
+        def one(function: Any) -> Value:
+            try:
+                rule = find(self.scope, function)
+            except ModelError as error:
+                ev.fail(str(error), Exit.UNMODELLED)
+            return use(rule)
+
+        return ev.cases(event, lambda variant: known(variant, one))
+
+    def _schedule(self, rule: Rule, args: Value, after: Value, stream: Value, rank: Value) -> None:
+        ev = self.ev
+        require_contracts(ev, args, "an argument")
+
+        def stream_name(given: Value) -> Value:
+            if given is None:
+                return rule.delay_stream
+            return self._name(*ev.spread(given)) if kind_of(given) is tuple else self._name(given)
+
+        def priority(given: Value) -> Value:
+            if given is None:
+                return rule.priority
+            with ev.under(Exit.UNMODELLED):
+                own = numbers.index(ev, ev.call(check_priority, given))
+                return ev.call(check_priority, ev.compute("add", self.scope.first_priority, own))
+
+        name, rank = ev.cases(stream, stream_name), ev.cases(rank, priority)
+        self.enter(rule, sequences.fixed(args, "arguments"), after, name, rank)
+
+    def enter(
+        self, rule: Rule, args: tuple[Value, ...], after: Value, stream: Value, rank: Value
+    ) -> None:
+        ev = self.ev
+        ticks = ev.delay(self.plan, self.now, stream, after)
+        shape = self.widen(rule, [shape_of(ev, arg) for arg in args], True)
+        padded = ev.tuple_of(*args, *[Absent.ARGUMENT] * (len(shape.parts) - len(args)))
+        leaves = flatten(ev, padded, shape)
+        ev.emit(actions.Schedule(rule.index), [ticks, rank, *leaves])
+
+    def start_timer(self, rule: Rule, member: tuple[Value, ...]) -> None:
+        assert rule.when
+        stream = rule.delay_stream
+        if member:
+            stream = operators.text([stream, "[", member[0], "]"])
+        after = self.ev.call(setting, rule.when.after, self.part, self.ev.tuple_of(*member))
+        self.enter(rule, member, after, stream, rule.priority)
+
+    def _key(self, rule: Rule, leading: Value) -> tuple[int, list[Operand]]:
+        ev, given = self.ev, sequences.fixed(leading, "arguments")
+        shapes = self.widen(rule, [shape_of(ev, arg) for arg in given], False).parts[: len(given)]
+        vet_key(shapes)
+        pairs = zip(given, shapes, strict=True)
+        return len(given), [leaf for arg, shape in pairs for leaf in flatten(ev, arg, shape)]
+
+    @property
+    def pending(self) -> Routine:
+        """What a claim is given to ask about the calendar."""
+        ev = self.ev
+
+        def count(rule: Rule, leading: Value, paused: bool) -> Value:
+            if rule.when and rule.when.after is None:
+                return 0
+            width, key = self._key(rule, leading)
+            return ev.emit(actions.Pending(rule.index, width, paused), key, [INT])[0]
+
+        def ask(event: Value, *leading: Value, paused: Value = False) -> Value:
+            def of(rule: Rule) -> Value:
+                key = ev.tuple_of(*leading)
+                return ev.either(
+                    ev.truth(paused),
+                    lambda: count(rule, key, True),
+                    lambda: count(rule, key, False),
+                )
+
+            return self._with_rule(event, lambda scope, e: self.plan.rules[scope.resolve(e)], of)
+
+        return Routine(ask)

@@ -1,0 +1,60 @@
+"""Where names are looked up."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from types import FunctionType
+from typing import TYPE_CHECKING
+
+from attrs import evolve, frozen
+
+from verides.compiler.errors import Unsupported
+from verides.compiler.symbolic import Value
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+
+@frozen
+class Frame:
+    function: FunctionType
+    """The real function whose text this is. It has the globals and the outermost closure."""
+    is_own: bool
+    """Errors in the kernel's and the prelude's code are placed at the line that called it."""
+    variables: Mapping[str, Hashable]
+    """Each name's key in the store."""
+    returns: object = None
+    breaks: object = None
+    continues: object = None
+    yields: Callable[[Value], object] | None = None
+
+    def nested(self, names: Iterable[str]) -> Frame:
+        return evolve(self, variables={**self.variables, **{name: object() for name in names}})
+
+
+def load(ev: Evaluator, frame: Frame, name: str) -> Value:
+    if name in frame.variables:
+        return ev.defined(ev.held(frame.variables[name]), name)
+    function = frame.function
+    if name in function.__code__.co_freevars:
+        cell = (function.__closure__ or ())[function.__code__.co_freevars.index(name)]
+        return ev.captures.read(cell, name, lambda: cell.cell_contents)
+    scope, built_in = function.__globals__, function.__builtins__
+    if name not in scope and name not in built_in:
+        ev.captures.read(scope, (name, "is defined"), lambda: name in scope)
+        ev.fail(f"NameError: `{name}` is not defined")
+    return ev.captures.read(scope, name, lambda: scope[name] if name in scope else built_in[name])
+
+
+def store(ev: Evaluator, frame: Frame, name: str, value: Value) -> None:
+    if name not in frame.variables:
+        raise Unsupported(
+            f"assigning to `{name}`, which outlives the event", "keep it in the state"
+        )
+    ev.store[frame.variables[name]] = value
+
+
+def unmangled(name: str) -> str:
+    if name.startswith("__") and not name.endswith("__"):
+        raise Unsupported(f"the private name `{name}`", "use one underscore")
+    return name

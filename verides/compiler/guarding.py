@@ -1,0 +1,93 @@
+"""The contracts that values carry, as `Require`: the compiled twin of `check_value`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from verides.compiler import iterating
+from verides.compiler.errors import Unsupported
+from verides.compiler.flattening import shape_of
+from verides.compiler.shapes import Atom, Product, Shape, within
+from verides.compiler.shapes import parts_of as inner_shapes
+from verides.compiler.symbolic import OneOf, Ref, Value, is_known, is_record, kind_of, parts_of
+from verides.kernel import contracts
+from verides.kernel.contracts import Breach, Collection, check_value, field_contracts
+from verides.kernel.distributions import Distribution
+from verides.kernel.records import field_names
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+Check = Callable[["Evaluator"], object]
+
+
+def require_contracts(ev: Evaluator, value: Value, label: str) -> None:
+    for check in checks(ev, value, label):
+        check(ev)
+
+
+def checks(ev: Evaluator, value: Value, label: str) -> Iterator[Check]:
+    """One check for each part that has a contract, so that each reads as little as it can."""
+    if is_known(value):
+        if breach := _breach(value, label):
+            yield lambda ev: ev.fail(breach.detail, breach.contract)
+    elif isinstance(value, OneOf):
+        if any(next(checks(ev, variant, label), None) for variant in value.variants.values()):
+            yield lambda ev: ev.cases(value, lambda variant: require_contracts(ev, variant, label))
+    elif isinstance(value, Ref):
+        yield lambda ev: ev.fail(f"{label} holds a {value.kind.__name__}", contracts.IMMUTABLE)
+    elif issubclass(kind := kind_of(value), Collection):
+        if ev.attribute(value, "capacity") is not None:
+            contract = contracts.within_capacity(label)
+            yield partial(_require, contract, contracts.has_room_for_all, (value,))
+    elif issubclass(kind, Distribution):
+        return
+    elif (names := field_names(kind)) is not None:
+        fields = dict(zip(names, parts_of(value) or (), strict=True))
+        for name, part in fields.items():
+            yield from checks(ev, part, f"{kind.__name__}.{name}")
+        for each in field_contracts(kind):
+            yield partial(_require, each.name, each.holds, (fields[each.field], value))
+    elif kind is tuple and (parts := parts_of(value)) is not None:
+        for part in parts:
+            yield from checks(ev, part, label)
+    elif _has_contracts(vetted(shape_of(ev, value))):
+        yield lambda ev: iterating.each(ev, value, lambda item: require_contracts(ev, item, label))
+
+
+def _breach(value: Value, label: str) -> Breach | None:
+    try:
+        check_value(value, None, label)
+    except Breach as breach:
+        return breach
+    return None
+
+
+def _require(contract: str, holds: Value, args: tuple[Value, ...], ev: Evaluator) -> None:
+    with ev.under(contract):
+        ev.require(ev.truth(ev.call(holds, *args)), "it is false")
+
+
+def _has_contracts(shape: Shape) -> bool:
+    if isinstance(shape, Product):
+        if issubclass(shape.kind, Collection):
+            capacity = shape.parts[(field_names(shape.kind) or ()).index("capacity")]
+            return not (isinstance(capacity, Atom) and capacity.value is None)
+        if issubclass(shape.kind, Distribution) or field_contracts(shape.kind):
+            return not issubclass(shape.kind, Distribution)
+    if isinstance(shape, Atom):
+        return _breach(shape.value, "") is not None
+    return any(map(_has_contracts, inner_shapes(shape)))
+
+
+def vetted(shape: Shape) -> Shape:
+    """A shape that can be kept from one event to the next."""
+    for inner in within(shape):
+        if isinstance(inner, Atom) and isinstance(inner.value, frozenset):
+            raise Unsupported("a frozenset in the state", "use a tuple of flags or a vd.Queue")
+        if isinstance(inner, Product) and inner.kind is not tuple and not is_record(inner.kind):
+            what = f"a {inner.kind.__name__} that varies, kept in the state or the calendar"
+            raise Unsupported(what, "use numbers, enums, tuples and @frozen classes")
+    return shape

@@ -1,0 +1,283 @@
+"""The whitelist: every function that the compiler knows without reading its source."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import math
+import operator
+import typing
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import attrs
+
+from verides.compiler import (
+    comparisons,
+    guarding,
+    iterating,
+    numbers,
+    objects,
+    operators,
+    sequences,
+)
+from verides.compiler.actions import Blur
+from verides.compiler.captures import MAPPINGS, written_method
+from verides.compiler.errors import Unsupported
+from verides.compiler.operations import FOREIGN, LIBM
+from verides.compiler.prelude import arithmetic, containers, hooks, iteration
+from verides.compiler.symbolic import Compound, Lazy, Ref, Value, compound, is_known, kind_of
+from verides.kernel import contracts, records, rope
+from verides.kernel.distributions import Distribution, as_distribution
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+Intrinsic: TypeAlias = Callable[..., Value]
+"""Takes the evaluator, then the call's arguments."""
+
+
+def _inlining(function: Any, *leading: Any) -> Intrinsic:
+    return lambda ev, *args, **named: ev.call(function, *leading, *args, **named)
+
+
+def _folding(function: Any, otherwise: Intrinsic | None) -> Intrinsic:
+    """Run a pure function where all its arguments are known."""
+
+    def intrinsic(ev: Evaluator, /, *args: Value, **named: Value) -> Value:
+        if all(map(ev.captures.is_inert, (*args, *named.values()))):
+            return ev.run(function, *args, **named)
+        if otherwise is None:
+            raise Unsupported(f"{function.__name__}(...) of a value that varies")
+        return otherwise(ev, *args, **named)
+
+    return intrinsic
+
+
+def _on_number(function: Any, step: Callable[[Evaluator, Any], Value]) -> Intrinsic:
+    def one(ev: Evaluator, value: Value) -> Value:
+        if ev.captures.is_inert(value):
+            return ev.run(function, value)
+        if (operand := numbers.number(value)) is None:
+            ev.reject(f"{function.__name__}(...) of this", value)
+        return step(ev, operand)
+
+    return lambda ev, value: ev.cases(value, lambda variant: one(ev, variant))
+
+
+def _rounding(function: Any, how: str) -> Intrinsic:
+    return _on_number(function, lambda ev, x: ev.call(arithmetic.whole, how, x))
+
+
+def _maths(function: Any) -> Intrinsic:
+    return lambda ev, *args, **named: ev.call(function, *(_real(ev, arg) for arg in args), **named)
+
+
+def _real(ev: Evaluator, value: Value) -> Value:
+    """An argument for `math`, which unlike `float` takes no strings."""
+
+    def one(variant: Value) -> Value:
+        if (operand := numbers.number(variant)) is None:
+            ev.reject("a function of `math` on this", variant)
+        return numbers.as_float(ev, operand)
+
+    return ev.cases(value, one)
+
+
+def _libm(name: str) -> Intrinsic:
+    wanted = 2 if name in ("pow", "fmod", "atan2", "copysign", "nextafter") else 1
+
+    def intrinsic(ev: Evaluator, *args: Value) -> Value:
+        if len(args) != wanted and name != "hypot":
+            ev.fail(f"TypeError: {name} takes {wanted} arguments")
+        floats = [_real(ev, arg) for arg in args]
+        if name in ("copysign", "nextafter"):
+            return ev.compute(name, *floats)
+        return ev.call(arithmetic.checked, name, *floats)
+
+    return intrinsic
+
+
+def _length(ev: Evaluator, value: Value) -> Value:
+    kind = kind_of(value)
+    if method := written_method(kind, "__len__"):
+        return ev.call(method, value)
+    if kind in MAPPINGS:
+        return sequences.length(ev, _content(ev, value))
+    if isinstance(value, Compound) and kind is set:
+        return sequences.length(ev, value.parts[0])
+    if ev.captures.is_inert(value):
+        return ev.run(len, value)
+    if isinstance(value, Lazy) or not hasattr(kind, "__len__"):
+        ev.reject("the length of this", value)
+    return sequences.length(ev, iterating.collected(ev, value))
+
+
+def _content(ev: Evaluator, container: Value) -> Value:
+    return ev.cases(
+        container, lambda c: ev.held(c) if isinstance(c, Ref) else ev.captures.content(c)
+    )
+
+
+def _become(ev: Evaluator, container: Value, items: Value) -> None:
+    def one(holder: Value) -> None:
+        if not isinstance(holder, Ref):
+            what = f"a change to a {kind_of(holder).__name__} that outlives the event"
+            raise Unsupported(what, "keep it in the state")
+        ev.store[holder] = items
+
+    ev.cases(container, one)
+
+
+def _is_instance(ev: Evaluator, value: Value, kinds: Any) -> Value:
+    if not is_known(kinds):
+        raise Unsupported("isinstance with a class that varies")
+
+    def test(variant: Value) -> bool:
+        return (
+            isinstance(variant, kinds) if is_known(variant) else issubclass(kind_of(variant), kinds)
+        )
+
+    return comparisons.by_tag(ev, value, test, test)
+
+
+def _range(ev: Evaluator, *args: Value) -> Value:
+    ends = [numbers.index(ev, arg) for arg in args]
+    if all(map(is_known, ends)):
+        return ev.run(range, *ends)
+    start, stop, step = (0, *ends, 1) if len(ends) == 1 else (*ends, 1)[: max(3, len(ends))]
+    ev.require(numbers.is_true(ev, step), "ValueError: the step of a range is zero")
+    return Compound(range, (start, stop, step))
+
+
+def _set(ev: Evaluator, items: Value = ()) -> Value:
+    held = iterating.collected(ev, items)
+    if ev.captures.is_inert(held):
+        return ev.run(set, held)
+    ev.need_hashable(held)
+    return Compound(set, (ev.call(iteration.distinct, held),))
+
+
+def _next(ev: Evaluator, items: Value, *default: Value) -> Value:
+    if not isinstance(items, Lazy):
+        raise Unsupported("next(...) of anything but a new generator")
+    return ev.call(iteration.first, items, *default)
+
+
+def _reversed(ev: Evaluator, items: Value) -> Value:
+    if isinstance(items, Lazy) or kind_of(items) in (set, frozenset, *MAPPINGS):
+        raise Unsupported("reversed(...) of this", "reverse tuple(...) of it")
+    if written_method(kind_of(items), "__reversed__"):
+        return ev.call(ev.attribute(items, "__reversed__"))
+    return ev.call(iteration.backwards, items)
+
+
+def _getattr(ev: Evaluator, owner: Value, name: Value) -> Value:
+    def one(known: Value) -> Value:
+        if type(known) is not str:
+            raise Unsupported("getattr with a name that varies", "use a tuple and an index")
+        return ev.attribute(owner, known)
+
+    return ev.cases(name, one)
+
+
+def _as_distribution(ev: Evaluator, value: Value) -> Value:
+    if is_known(value):
+        return ev.run(lambda: as_distribution(value))
+    return value if issubclass(kind_of(value), Distribution) else None
+
+
+def _evolving(belongs: Callable[[type], bool]) -> Intrinsic:
+    def one(ev: Evaluator, record: Value, changes: dict[str, Value]) -> Value:
+        if not belongs(kind_of(record)):
+            ev.fail(f"TypeError: a {kind_of(record).__name__} cannot be evolved in this way")
+        return objects.evolved(ev, record, **changes)
+
+    return lambda ev, record, /, **changes: ev.cases(record, lambda r: one(ev, r, changes))
+
+
+def _each_case(step: Callable[[Evaluator, Value], Value]) -> Intrinsic:
+    return lambda ev, value: ev.cases(value, lambda variant: step(ev, variant))
+
+
+def _operator(apply: Callable[..., Value], name: str) -> Intrinsic:
+    return lambda ev, a, b: apply(ev, name, a, b)
+
+
+def _editing(edit: Callable[..., Value]) -> Intrinsic:
+    return lambda ev, items, at, *new: edit(ev, ev.call(tuple, items), numbers.index(ev, at), *new)
+
+
+_PURE: dict[Any, Intrinsic | None] = {
+    **dict.fromkeys(f for f in vars(math).values() if callable(f) and not isinstance(f, type)),
+    **dict.fromkeys((chr, ord, format, repr, frozenset)),
+    **{getattr(math, name): _libm(name) for name in (*LIBM, *FOREIGN) if hasattr(math, name)},
+    **{f: _rounding(f, f.__name__) for f in (math.floor, math.ceil, math.trunc)},
+    **{
+        f: _maths(getattr(arithmetic, f.__name__))
+        for f in (math.log, math.isnan, math.isinf, math.fabs, math.isclose)
+    },
+    math.isfinite: lambda ev, x: ev.compute("isfinite", _real(ev, x)),
+    math.gcd: _inlining(arithmetic.gcd),
+    math.prod: _inlining(iteration.product),
+    abs: lambda ev, x: operators.unary(ev, "abs", x),
+    int: _rounding(int, "trunc"),
+    float: _on_number(float, numbers.as_float),
+    round: _inlining(arithmetic.rounded),
+    divmod: _inlining(arithmetic.quotient_and_rest),
+    pow: _operator(operators.binary, "pow"),
+    bool: comparisons.truth,
+    str: lambda ev, value: operators.formatted(ev, value, str),
+    len: _each_case(_length),
+    all: _inlining(iteration.every),
+    any: _inlining(iteration.some),
+    sum: _inlining(iteration.total),
+    min: _inlining(iteration.least),
+    max: _inlining(iteration.greatest),
+}
+
+INTRINSICS: dict[Any, Intrinsic] = {
+    **{function: _folding(function, otherwise) for function, otherwise in _PURE.items()},
+    tuple: lambda ev, items=(): iterating.collected(ev, items),
+    list: lambda ev, items=(): ev.allocate(list, iterating.collected(ev, items)),
+    dict: _inlining(containers.new_dict),
+    set: _set,
+    range: _range,
+    sorted: _inlining(iteration.in_order),
+    reversed: _each_case(_reversed),
+    enumerate: _inlining(iteration.numbered),
+    zip: _inlining(iteration.zipped),
+    map: _inlining(iteration.mapped),
+    filter: _inlining(iteration.filtered),
+    iter: _inlining(iteration.iterator),
+    next: _next,
+    itertools.chain: _inlining(iteration.chained),
+    itertools.pairwise: _inlining(iteration.pairs),
+    isinstance: _is_instance,
+    type: _each_case(lambda ev, value: kind_of(value)),
+    callable: _each_case(lambda ev, value: issubclass(kind_of(value), Callable)),  # type: ignore[arg-type]
+    getattr: _getattr,
+    typing.cast: lambda ev, kind, value: value,
+    object.__setattr__: objects.set_field,
+    attrs.evolve: _evolving(attrs.has),
+    dataclasses.replace: _evolving(dataclasses.is_dataclass),
+    operator.eq: comparisons.equal,
+    operator.ne: comparisons.unequal,
+    **{getattr(operator, n): _operator(comparisons.ordered, n) for n in ("lt", "le", "gt", "ge")},
+    **{getattr(operator, n): _operator(operators.binary, n) for n in ("add", "sub", "mul")},
+    # The kernel's own.
+    rope.rope: iterating.collected,
+    rope.inserted: _editing(sequences.inserted),
+    rope.replaced: _editing(sequences.replaced),
+    rope.deleted: _editing(sequences.deleted),
+    records.assemble: lambda ev, kind, *parts: compound(kind, parts),
+    contracts.admit: guarding.require_contracts,
+    as_distribution: _each_case(_as_distribution),
+    # The prelude's.
+    hooks.compute: lambda ev, name, *args: ev.compute(name, *args),
+    hooks.give_up: lambda ev, reason: ev.give_up_unless(False, reason),
+    hooks.content: _content,
+    hooks.become: _become,
+    hooks.same: lambda ev, a, b: comparisons.equal(ev, a, b, inside=True),
+    hooks.blur: lambda ev: ev.emit(Blur()) and None,
+}

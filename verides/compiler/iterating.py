@@ -1,0 +1,168 @@
+"""Walking over anything iterable: unrolled where that is short, and as a loop elsewhere."""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from verides.compiler import sequences
+from verides.compiler.captures import MAPPINGS, class_attribute, is_own, written_method
+from verides.compiler.errors import Unsupported
+from verides.compiler.flattening import each_row
+from verides.compiler.prelude import containers, iteration
+from verides.compiler.symbolic import (
+    Compound,
+    Lazy,
+    OneOf,
+    Ref,
+    Stored,
+    Value,
+    guarded_items,
+    is_known,
+    kind_of,
+)
+from verides.kernel.contracts import Collection
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+Body: TypeAlias = Callable[[Value], object]
+MOST_UNROLLED = 4096
+"""How far a loop is unrolled when its body needs to know each item."""
+
+
+def generator(ev: Evaluator, run: Callable[[Body], object]) -> Lazy:
+    lazy = Lazy(run)
+    ev.store[lazy] = True
+    return lazy
+
+
+def each(ev: Evaluator, iterable: Value, body: Body) -> None:
+    iterable = ev.narrowed(iterable)
+    variants = list(iterable.variants.values()) if isinstance(iterable, OneOf) else [iterable]
+    lists = {ref: ev.held(ref) for ref in variants if isinstance(ref, Ref) and ref.kind is list}
+    if not lists:
+        return _each(ev, iterable, body)
+
+    def while_unchanged(item: Value) -> None:
+        body(item)
+        if any(ev.store[ref] is not items for ref, items in lists.items()):
+            raise Unsupported("a list that changes while a loop walks over it")
+
+    ev.attempt(
+        lambda: _each(ev, iterable, while_unchanged),
+        lambda _: _each(ev, ev.call(iteration.by_position, iterable), body),
+    )
+
+
+def collected(ev: Evaluator, iterable: Value) -> Value:
+    """`tuple(iterable)`."""
+
+    def one(variant: Value) -> Value:
+        items = _at_hand(ev, variant)
+        if items is not None:
+            return items
+        if type(variant) is range and len(variant) <= MOST_UNROLLED:
+            return tuple(variant)
+        with ev.variable(()) as result:
+
+            def add(item: Value) -> None:
+                ev.store[result] = sequences.concatenated(ev, ev.store[result], ev.tuple_of(item))
+
+            _each(ev, variant, add)
+            return ev.store[result]
+
+    return ev.cases(iterable, one)
+
+
+def _at_hand(ev: Evaluator, value: Value) -> Value:
+    """The items as a tuple, where that takes no loop. Otherwise None."""
+    kind = kind_of(value)
+    walk = written_method(kind, "__iter__")
+    if issubclass(kind, Collection) and is_own(walk):
+        return ev.attribute(value, "items")
+    if walk or not is_known(value):
+        return None if walk else sequences.content(ev, value)
+    if kind in MAPPINGS:
+        return tuple(key for key, _ in ev.captures.content(value))
+    if kind is set:
+        return ev.captures.content(value)
+    if kind in (str, frozenset) or isinstance(value, enum.EnumType):
+        return tuple(value)
+    return sequences.content(ev, value)
+
+
+def _each(ev: Evaluator, iterable: Value, body: Body) -> None:
+    if isinstance(iterable, OneOf):
+        return _each_item(ev, collected(ev, iterable), body)
+    kind = kind_of(iterable)
+    if isinstance(iterable, Lazy):
+        if ev.store.get(iterable) is not True:
+            raise Unsupported("a generator that is used twice", "keep its items in a tuple")
+        ev.store[iterable] = False
+        iterable.run(body)
+    elif kind is range:
+        _each_number(ev, iterable, body)
+    elif (items := _at_hand(ev, iterable)) is not None:
+        _each_item(ev, items, body)
+    elif kind is dict:
+        each(ev, ev.call(containers.Dict.keys, iterable), body)
+    elif walk := written_method(kind, "__iter__"):
+        each(ev, ev.call(walk, iterable), body)
+    elif kind is set:
+        raise Unsupported("a loop over a set, whose order is not fixed", "use a tuple")
+    elif class_attribute(kind, "__iter__") or class_attribute(kind, "__getitem__"):
+        raise Unsupported(f"a loop over a {kind.__name__}", "make it a tuple outside the event")
+    else:
+        ev.fail(f"TypeError: a {kind.__name__} is not iterable")
+
+
+def _each_number(ev: Evaluator, span: Value, body: Body) -> None:
+    ends = span.parts if isinstance(span, Compound) else (span.start, span.stop, span.step)
+
+    def loop() -> None:
+        start, stop, step = ends
+        with ev.variable(start) as counter:
+
+            def turn(done: object) -> None:
+                here = ev.store[counter]
+                rising = ev.compute("lt", 0, step)
+                more = [ev.compute("lt", here, stop), ev.compute("lt", stop, here)]
+                ev.leave_unless(ev.compute("select", rising, *more), done)
+                ev.store[counter] = ev.compute("add", here, step)
+                body(here)
+
+            ev.scope(lambda done: ev.loop(lambda: turn(done)))
+
+    if is_known(span):
+        _unrolled_if_short(ev, span, loop, body)
+    else:
+        loop()
+
+
+def _each_item(ev: Evaluator, items: Value, body: Body) -> None:
+    if isinstance(items, Stored):
+        each_row(ev, items, body)
+    elif is_known(items):
+        _unrolled_if_short(ev, items, lambda: each_row(ev, ev.table(items), body), body)
+    else:
+        for guard, item in guarded_items(items):
+            ev.either(guard, lambda: _ignoring(body(item)), lambda: None)  # noqa: B023
+
+
+def _ignoring(_: object) -> None:
+    return None
+
+
+def _unrolled_if_short(ev: Evaluator, items: Any, loop: Callable[[], None], body: Body) -> None:
+    def unroll(refusal: Unsupported | None = None) -> None:
+        if refusal and len(items) > MOST_UNROLLED:
+            raise refusal
+        for item in items:
+            body(item)
+
+    if len(items) <= ev.style.unrolled:
+        unroll()
+    else:
+        ev.attempt(loop, unroll)

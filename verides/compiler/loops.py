@@ -1,0 +1,142 @@
+"""Loops of unknown length. The body is compiled again until what it changes has one shape."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, NoReturn
+
+from verides.compiler.builder import below
+from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
+from verides.compiler.flattening import flatten, shape_of, unflatten
+from verides.compiler.ir import Jump, Operand, Var
+from verides.compiler.merging import selected
+from verides.compiler.shapes import Shape, types_of, within
+from verides.compiler.symbolic import Compound, OneOf, Ref, Unusable, Value
+
+if TYPE_CHECKING:
+    from verides.compiler.paths import Paths
+
+MOST_ROUNDS = 64
+_ALIASED = "a list that goes by two names, one of which a loop assigns to"
+
+
+def loop(paths: Paths, turn: Callable[[], object]) -> NoReturn:
+    """Repeat `turn` until it leaves."""
+    carrier = _Carrier(paths)
+    restore = paths.checkpoint()
+    for _ in range(MOST_ROUNDS):
+        if carrier.circle(turn):
+            raise DeadEnd
+        restore()
+    raise TooLarge("a loop whose variables keep changing type", "keep to one type for each")
+
+
+class _Carrier:
+    """What is carried from one turn to the next.
+
+    A variable that is given other lists carries their content, and so must be their only name.
+    """
+
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+        self.shapes: dict[Hashable, Shape] = {}
+        self.lost: dict[Hashable, Unusable] = {}
+
+    def circle(self, turn: Callable[[], object]) -> bool:
+        """Compile one turn, and say whether the shapes held."""
+        paths = self.paths
+        entering, taken = self._detached(list(self.shapes))
+        if not self._fit(entering) or self._lose_all(taken):
+            return False
+        args = self._leaves(entering)
+        head = below(paths.block)
+        paths.block.ending = Jump(head, args)
+        paths.block = head
+        outer = {**paths.store, **self.lost}
+        paths.store = {**outer}
+        for key, shape in self.shapes.items():
+            leaves = [Var(kind, head) for kind in types_of(shape)]
+            head.parameters += leaves
+            paths.store[key] = self._attached(unflatten(shape, leaves))
+        try:
+            turn()
+        except DeadEnd:
+            return True
+        skipped = self.shapes.keys() | self.lost.keys()
+        now = paths.store
+        changed = [k for k, old in outer.items() if k not in skipped and now.get(k, old) is not old]
+        leaving, taken = self._detached([*self.shapes, *changed])
+        if not self._fit(leaving) or self._lose_all([ref for ref in taken if ref in outer]):
+            return False
+        args = self._leaves(leaving)
+        paths.block.ending = Jump(head, args)
+        return True
+
+    def _leaves(self, values: dict[Hashable, Value]) -> tuple[Operand, ...]:
+        flat = [flatten(self.paths, values[key], shape) for key, shape in self.shapes.items()]
+        return tuple(leaf for leaves in flat for leaf in leaves)
+
+    def _fit(self, values: dict[Hashable, Value]) -> bool:
+        """Widen the shapes to hold these values, and say whether they already did."""
+        fitted = True
+        for key, value in values.items():
+            old = self.shapes.get(key)
+            try:
+                new = shape_of(self.paths, value)
+                self.shapes[key] = new = self.paths.tags.join(old or new, new)
+                list(within(new))
+            except Unsupported as error:
+                self._lose(key, error)
+                fitted = False
+            else:
+                fitted &= new is old
+        return fitted
+
+    def _lose(self, key: Hashable, error: Unsupported) -> None:
+        self.shapes.pop(key, None)
+        self.lost[key] = Unusable(self.paths.placed(error))
+
+    def _lose_all(self, refs: list[Ref]) -> bool:
+        fresh = [ref for ref in refs if ref not in self.lost]
+        for ref in fresh:
+            self._lose(ref, Unsupported(_ALIASED, "copy it with list(...)"))
+        return bool(fresh)
+
+    def _detached(self, keys: list[Hashable]) -> tuple[dict[Hashable, Value], list[Ref]]:
+        """The values of these variables with each list's content in its place, and those lists."""
+        paths = self.paths
+        values = {key: paths.store[key] for key in keys}
+        lists = {key: _lists(value) for key, value in values.items()}
+        names = Counter(ref for refs in lists.values() for ref in refs)
+
+        def content(value: Value) -> Value:
+            return Compound(list, (paths.store[value],)) if _lists(value) else value
+
+        for key, refs in lists.items():
+            if any(names[ref] > 1 for ref in refs):
+                values[key] = Unusable(Unsupported(_ALIASED, "copy it with list(...)"))
+            elif refs:
+                values[key] = paths.cases(values[key], content)
+        return values, list(names)
+
+    def _attached(self, value: Value) -> Value:
+        if isinstance(value, OneOf):
+            if not any(map(_is_detached, value.variants.values())):
+                return value
+            tests = [self.paths.compute("eq", value.tag, number) for number in value.variants]
+            return selected(self.paths, tests, list(map(self._attached, value.variants.values())))
+        if not _is_detached(value):
+            return value
+        ref = Ref(list)
+        self.paths.store[ref] = value.parts[0]
+        return ref
+
+
+def _is_detached(value: Value) -> bool:
+    return isinstance(value, Compound) and value.kind is list
+
+
+def _lists(value: Value) -> list[Ref]:
+    variants = value.variants.values() if isinstance(value, OneOf) else [value]
+    return [variant for variant in variants if isinstance(variant, Ref) and variant.kind is list]

@@ -1,0 +1,164 @@
+"""One value from several, where paths meet or a position is computed.
+
+Like values merge part by part, which is why twenty independent `if`s cost twenty.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from verides.compiler.flattening import item_shape, key_of, stored, variants_of
+from verides.compiler.ir import Operand, Scalar, Var, identity
+from verides.compiler.symbolic import (
+    IRRELEVANT,
+    Guarded,
+    OneOf,
+    Stored,
+    Unusable,
+    Value,
+    compound,
+    guarded,
+    guarded_items,
+    is_known,
+    kind_of,
+    parts_of,
+)
+
+if TYPE_CHECKING:
+    from verides.compiler.paths import Paths
+
+
+class Merger:
+    """Each method takes one value for each way in, which may be `IRRELEVANT`."""
+
+    def __init__(self, paths: Paths) -> None:
+        self.paths = paths
+
+    def pick(self, leaves: Sequence[Any]) -> Operand:
+        raise NotImplementedError
+
+    def on_each(self, values: Sequence[Value], change: Callable[[Value], Value]) -> list[Value]:
+        """Change each value where it comes from."""
+        return [value if value is IRRELEVANT else change(value) for value in values]
+
+    def merge(self, values: Sequence[Value]) -> Value:
+        given = _relevant(values)
+        first = given[0]
+        alike = all(value is first for value in given)
+        if alike and (len(given) == len(values) or is_known(first)):
+            return first
+        for value in given:
+            if isinstance(value, Unusable):
+                return value
+        if not alike and any(isinstance(value, OneOf) for value in given):
+            values = self.on_each(values, self.paths.narrowed)
+            given = _relevant(values)
+            first = given[0]
+        if any(isinstance(value, OneOf) for value in given):
+            return self._variants(values)
+        key = key_of(self.paths, first)
+        if not alike and any(key_of(self.paths, value) != key for value in given):
+            return self._variants(values)
+        if isinstance(key, Scalar):
+            return self.pick(values)
+        if key is tuple and self._needs_rows(given):
+            return self._rows(values)
+        parts = [parts_of(value) for value in given]
+        if key is tuple and (None in parts or len({len(each or ()) for each in parts}) > 1):
+            return self._aligned(values)
+        return first if parts[0] is None else self._parts(values, first, parts[0])
+
+    def _parts(self, values: Sequence[Value], first: Value, own: tuple[Value, ...]) -> Value:
+        rows = [(IRRELEVANT,) * len(own) if v is IRRELEVANT else parts_of(v) for v in values]
+        merged = [self.merge(column) for column in zip(*rows, strict=True)]
+        for part in merged:
+            if isinstance(part, Unusable):
+                return part
+        unchanged = all(new is old for new, old in zip(merged, own, strict=True))
+        return first if unchanged else compound(kind_of(first), merged)
+
+    def _variants(self, values: Sequence[Value]) -> Value:
+        tags, variants = zip(
+            *((v, {}) if v is IRRELEVANT else variants_of(self.paths, v) for v in values),
+            strict=True,
+        )
+        numbers = sorted({number for each in variants for number in each})
+        merged = {n: self.merge([each.get(n, IRRELEVANT) for each in variants]) for n in numbers}
+        return OneOf(self.pick(tags), merged)
+
+    def _needs_rows(self, tuples: Sequence[Value]) -> bool:
+        if all(map(is_known, tuples)):
+            return max(map(len, tuples)) > 4 * self.paths.style.widest
+        return any(isinstance(each, Stored) for each in tuples)
+
+    def _rows(self, values: Sequence[Value]) -> Stored:
+        paths = self.paths
+        item = paths.tags.join_all(item_shape(paths, value) for value in _relevant(values))
+        rows = self.on_each(values, lambda value: stored(paths, value, item).rows)
+        return Stored(self.pick(rows), item)
+
+    def _aligned(self, values: Sequence[Value]) -> Value:
+        """Tuples of different lengths, as one in which like items share a place."""
+        slots: list[tuple[Hashable, list[Value], list[Value]]] = []
+        for way, value in enumerate(values):
+            position = 0
+            for guard, item in () if value is IRRELEVANT else guarded_items(value):
+                key = OneOf if isinstance(item, OneOf) else key_of(self.paths, item)
+                later = (at for at in range(position, len(slots)) if slots[at][0] == key)
+                if (found := next(later, None)) is None:
+                    absent = [v if v is IRRELEVANT else False for v in values]
+                    slots.insert(position, (key, absent, [IRRELEVANT] * len(values)))
+                position = position if found is None else found
+                slots[position][1][way], slots[position][2][way] = guard, item
+                position += 1
+        items = tuple((self.pick(guards), self.merge(held)) for _, guards, held in slots)
+        first = _relevant(values)[0]
+        if isinstance(first, Guarded) and _same_items(first.items, items):
+            return first
+        return guarded(items)
+
+
+class Selector(Merger):
+    """Takes the first value whose condition holds, or else the last, without branching."""
+
+    def __init__(self, paths: Paths, conditions: Sequence[Operand]) -> None:
+        super().__init__(paths)
+        self.conditions = conditions
+
+    def pick(self, leaves: Sequence[Any]) -> Operand:
+        ways = [(way, leaf) for way, leaf in enumerate(leaves) if leaf is not IRRELEVANT]
+        picked: Operand = ways[-1][1]
+        for way, leaf in reversed(ways[:-1]):
+            picked = self.paths.compute("select", self.conditions[way], leaf, picked)
+        return picked
+
+
+def selected(paths: Paths, conditions: Sequence[Operand], values: Sequence[Value]) -> Value:
+    open_ways = []
+    for condition, value in zip([*conditions, True], values, strict=False):
+        if condition is not False:
+            open_ways.append((condition, value))
+        if condition is True:
+            break
+    conditions, values = zip(*(open_ways or [(True, values[-1])]), strict=True)
+    return Selector(paths, conditions).merge(values)
+
+
+def common(leaves: Sequence[Any]) -> Operand | None:
+    """The one operand that all the relevant leaves are, if there is one."""
+    given = _relevant(leaves)
+    first: Operand = given[0]
+    if isinstance(first, Var):
+        return first if all(leaf is first for leaf in given) else None
+    return first if all(identity(leaf) == identity(first) for leaf in given) else None
+
+
+def _relevant(values: Sequence[Value]) -> list[Value]:
+    return [value for value in values if value is not IRRELEVANT]
+
+
+def _same_items(old: Sequence[tuple[Value, Value]], new: Sequence[tuple[Value, Value]]) -> bool:
+    return len(old) == len(new) and all(
+        a[0] is b[0] and a[1] is b[1] for a, b in zip(old, new, strict=True)
+    )

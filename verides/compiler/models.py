@@ -1,0 +1,294 @@
+"""A whole model into a `Program`.
+
+The shapes of the state and of each event's arguments start from the initial values. Compiling
+a function may widen them, and whatever was compiled for a narrower shape is compiled again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from attrs import define, evolve, field
+
+from verides.compiler import addresses, guarding, numbers
+from verides.compiler.actions import Exit
+from verides.compiler.captures import Captures
+from verides.compiler.chance import Sampling, Supposing
+from verides.compiler.errors import TooLarge, Unsupported
+from verides.compiler.firing import Firing
+from verides.compiler.flattening import flatten, fresh, shape_of, unflatten
+from verides.compiler.ir import FLOAT, INT, Function, Operand, Return, Var
+from verides.compiler.layout import Arguments, Layout, Misfit
+from verides.compiler.paths import Style
+from verides.compiler.program import Event, Program, Purpose
+from verides.compiler.shapes import NEVER, Product, Shape, Tags
+from verides.compiler.tidying import finished, tidy
+from verides.kernel import contracts
+from verides.kernel.effects import Schedule
+from verides.kernel.errors import ModelError
+from verides.kernel.events import timers_wanted, weight_of
+from verides.kernel.model import Model
+from verides.kernel.plan import CLAIM_KINDS, Average, Claim, Rule, Scope
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.statistics import finite
+from verides.kernel.step import START
+from verides.kernel.violation import place_of
+
+MOST_PASSES = 200
+_STYLES = {
+    Purpose.RUN: Style(widest=4, unrolled=8, opens_distributions=True, eats_rows=False),
+    Purpose.ANALYSE: Style(widest=256, unrolled=256, opens_distributions=False, eats_rows=True),
+}
+_ROOT = Scope((), "", 0, None)
+_NO_ARGUMENTS = Product(tuple, tuple, ())
+Body = Callable[[Firing], Sequence[Operand]]
+
+
+def compile_model(
+    model: Model[Any],
+    purpose: Purpose = Purpose.RUN,
+    *,
+    condition: Callable[[Any], object] | None = None,
+    snapshots: Iterable[Snapshot[Any]] = (),
+) -> Program:
+    """Compile a model, or raise `Unsupported`. The layouts are made to hold `snapshots` too."""
+    compilation = _Compilation(model, purpose, condition)
+    compilation.admit(snapshots)
+    while True:
+        compilation.settle_events()
+        version, program = compilation.version, compilation.program()
+        if compilation.version == version:
+            return program
+
+
+@define
+class _Unit:
+    """A compiled function, and the shapes that it was compiled for."""
+
+    state: Shape
+    arguments: dict[int, Product] = field(factory=dict)
+    function: Function | None = None
+    writes: tuple[int, ...] = ()
+
+
+class _Compilation:
+    def __init__(
+        self, model: Model[Any], purpose: Purpose, condition: Callable[[Any], object] | None
+    ) -> None:
+        self.model, self.plan, self.purpose, self.condition = model, model.plan, purpose, condition
+        self.tags, self.captures = Tags(), Captures()
+        self.version = 0
+        self.shape: Shape = NEVER
+        self.arguments: dict[int, Product] = {}
+        self.fired: list[Rule] = []
+        """The rules that can fire, in the order in which that was found."""
+        self.units: dict[Hashable, _Unit] = {}
+
+    def evaluator(self, contract: str | Exit) -> Sampling:
+        kind = Sampling if self.purpose is Purpose.RUN else Supposing
+        return kind(_STYLES[self.purpose], self.tags, self.captures, contract)
+
+    # Shapes.
+
+    def admit(self, snapshots: Iterable[Snapshot[Any]]) -> None:
+        ev, rules = self.evaluator(Exit.UNMODELLED), self.plan.rules
+        with ev.explaining():
+            self.widen_state(shape_of(ev, self.model.initial))
+            for rule in rules:
+                if rule.when:
+                    self.widen(None, rule, [INT] * (rule.when.over is not None), True)
+            entries = [] if self.purpose is Purpose.ANALYSE else list(self._started())
+            for snapshot in snapshots:
+                self.widen_state(shape_of(ev, snapshot.state))
+                entries += [
+                    (rules[e.event], e.args) for e in (*snapshot.calendar, *snapshot.paused)
+                ]
+            for rule, args in entries:
+                if not self._fits(rule, args):
+                    self.widen(None, rule, [shape_of(ev, arg) for arg in args], True)
+
+    def _started(self) -> Iterable[tuple[Rule, tuple[Any, ...]]]:
+        for scope, effect in self.plan.start:
+            if isinstance(effect, Schedule):
+                try:
+                    yield self.plan.schedulable(scope, effect.event), effect.args
+                except ModelError as error:
+                    raise Unsupported(f"the start of the model: {error}") from None
+
+    def _fits(self, rule: Rule, args: tuple[Any, ...]) -> bool:
+        try:
+            Arguments(self.arguments[rule.index]).encode(args)
+        except (KeyError, Misfit):
+            return False
+        return True
+
+    def widen_state(self, shape: Shape) -> None:
+        wider = self.tags.join(self.shape, shape)
+        if wider is not self.shape:
+            self.shape, self.version = guarding.vetted(wider), self.version + 1
+            self.leaves = fresh(wider)
+            self.places = {leaf: place for place, leaf in enumerate(self.leaves)}
+            self.state = unflatten(wider, self.leaves)
+
+    def widen(self, unit: _Unit | None, rule: Rule, given: list[Shape], whole: bool) -> Product:
+        known = self.arguments.get(rule.index)
+        shape = self.arguments[rule.index] = addresses.widened(self.tags, known, given, whole)
+        self.version += shape is not known
+        if whole and rule not in self.fired:
+            self.fired.append(rule)
+            self.version += 1
+        if unit:
+            unit.arguments.setdefault(rule.index, shape)
+        return shape
+
+    def is_fresh(self, unit: _Unit | None) -> bool:
+        if unit is None or unit.state is not self.shape:
+            return False
+        return all(self.arguments[rule] is shape for rule, shape in unit.arguments.items())
+
+    def settle_events(self) -> None:
+        for number in range(MOST_PASSES):
+            version = self.version
+            self.start()
+            # Both ways round, so that a type travels along a line of stations in one pass.
+            for rule in self.fired[::-1] if number % 2 else self.fired:
+                self.fire(rule)
+            if version == self.version:
+                return
+        raise TooLarge("a state whose fields keep changing type", "keep to one type for each")
+
+    # Functions.
+
+    def unit(
+        self,
+        key: Hashable,
+        name: str,
+        scope: Scope,
+        parameters: list[Var],
+        body: Body,
+        contract: str | None = None,
+    ) -> Function:
+        """`parameters` start with the time, if the body needs it."""
+        unit = self.units.get(key)
+        if unit is None or unit.function is None or not self.is_fresh(unit):
+            unit = self.units[key] = _Unit(self.shape)
+            ev, places = self.evaluator(contract or contracts.no_error(name)), self.places
+            now = parameters[0] if parameters else None
+            with ev.explaining():
+                results = body(
+                    Firing(ev, self.plan, scope, self.state, now, partial(self.widen, unit))
+                )
+                ev.block.ending = Return(tuple(results))
+            if isinstance(key, tuple) and key[0] == "fire":
+                unit.writes = _only_changes(ev, list(places))
+            unit.function = finished(name, parameters, ev.entry, places)
+        return unit.function
+
+    def fire(self, rule: Rule) -> Function:
+        shape = self.arguments[rule.index]
+        leaves = fresh(shape)
+
+        def body(firing: Firing) -> list[Operand]:
+            firing.ev.place = place_of(rule.function)
+            firing.widen(rule, list(shape.parts), True)
+            rest = iter(leaves)
+            state = firing.fire(rule, tuple(unflatten(part, rest) for part in shape.parts))
+            self.widen_state(shape_of(firing.ev, state))
+            return flatten(firing.ev, state, self.shape)
+
+        return self.unit(("fire", rule.index), rule.name, rule.scope, [Var(FLOAT), *leaves], body)
+
+    def start(self) -> Function | None:
+        def body(firing: Firing) -> list[Operand]:
+            for scope, effect in self.plan.start:
+                evolve(firing, scope=scope).apply(effect)
+            return []
+
+        if self.purpose is Purpose.RUN:
+            return None
+        return self.unit(START, START, _ROOT, [Var(FLOAT)], body)
+
+    def event(self, rule: Rule) -> Event:
+        fire = self.fire(rule) if rule in self.fired else None
+        arguments = Arguments(self.arguments.get(rule.index, _NO_ARGUMENTS))
+        event = Event(rule, arguments, fire, self.units["fire", rule.index].writes if fire else ())
+        when = rule.when
+        if when is None:
+            return event
+        member = [Var(INT)] * (when.over is not None)
+
+        def asking(question: Any) -> Function:
+            def body(firing: Firing) -> list[Operand]:
+                ev = firing.ev
+                answer = ev.call(question, when, firing.part, ev.tuple_of(*member))
+                return [answer if question is weight_of else numbers.index(ev, answer)]
+
+            return self.unit((question, rule.index), rule.name, rule.scope, member, body)
+
+        def start_timer(firing: Firing) -> list[Operand]:
+            firing.start_timer(rule, tuple(member))
+            return []
+
+        if when.after is None:
+            return evolve(event, weight=asking(weight_of))
+        key, parameters = ("timer", rule.index), [Var(FLOAT), *member]
+        starter = self.unit(key, rule.name, rule.scope, parameters, start_timer)
+        return evolve(event, wanted=asking(timers_wanted), start_timer=starter)
+
+    def claim(self, claim: Claim) -> Function:
+        def body(firing: Firing) -> list[Operand]:
+            pending = [firing.pending] * claim.asks_pending
+            return [firing.ev.truth(firing.ev.call(claim.function, firing.part, *pending))]
+
+        return self.unit(claim, claim.name, claim.scope, [], body, claim.name)
+
+    def average(self, average: Average) -> Function:
+        def body(firing: Firing) -> list[Operand]:
+            value = firing.ev.call(average.function, firing.part, *average.member)
+            return [firing.ev.call(finite, value)]
+
+        return self.unit(average, average.name, average.scope, [], body)
+
+    def field_checks(self) -> tuple[Function, ...]:
+        ev = self.evaluator(Exit.UNMODELLED)
+        with ev.explaining():
+            checks = list(guarding.checks(ev, self.state, "the state"))
+
+        def compiled(check: guarding.Check) -> Function:
+            ev = self.evaluator(Exit.UNMODELLED)
+            with ev.explaining():
+                check(ev)
+                ev.block.ending = Return(())
+            return finished("fields", [], ev.entry, self.places)
+
+        return tuple(function for function in map(compiled, checks) if any(function.instructions))
+
+    def program(self) -> Program:
+        kinds = CLAIM_KINDS if self.purpose is Purpose.ANALYSE else CLAIM_KINDS[:3]
+        condition = self.condition and Claim("the stop condition", self.condition, _ROOT, False)
+        return Program(
+            plan=self.plan,
+            purpose=self.purpose,
+            state=Layout(self.shape),
+            leaves=tuple(self.leaves),
+            events=tuple(map(self.event, self.plan.rules)),
+            start=self.start(),
+            field_checks=self.field_checks(),
+            claims={kind: tuple(map(self.claim, self.plan.claims[kind])) for kind in kinds},
+            averages=tuple(map(self.average, self.plan.averages)),
+            condition=self.claim(condition) if condition else None,
+            is_current=self.captures.is_current,
+        )
+
+
+def _only_changes(ev: Sampling, leaves: list[Var]) -> tuple[int, ...]:
+    """Make a function that returns the whole state return only what it changes."""
+    for block in tidy(ev.entry):
+        if isinstance(block.ending, Return):
+            pairs = list(zip(block.ending.args, leaves, strict=False))
+            writes = tuple(place for place, (new, old) in enumerate(pairs) if new is not old)
+            block.ending.args = tuple(pairs[place][0] for place in writes)
+            return writes
+    return ()

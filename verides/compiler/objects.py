@@ -1,0 +1,241 @@
+"""Attributes, and the making of records."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import functools
+import inspect
+import types
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from verides.compiler import operators
+from verides.compiler.captures import MAPPINGS, class_attribute, is_generated, is_own
+from verides.compiler.errors import Unsupported
+from verides.compiler.prelude import arithmetic, containers
+from verides.compiler.symbolic import (
+    UNBOUND,
+    Compound,
+    Ref,
+    Routine,
+    Value,
+    bound,
+    compound,
+    is_known,
+    kind_of,
+    parts_of,
+    unroped,
+)
+from verides.kernel.distributions import Distribution
+from verides.kernel.records import field_names
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+_MISSING = object()
+_signature = functools.lru_cache(maxsize=4096)(inspect.signature)
+
+
+def attribute(ev: Evaluator, owner: Value, name: str) -> Value:
+    return ev.cases(owner, lambda variant: _attribute(ev, variant, name))
+
+
+def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
+    kind = kind_of(owner)
+    names = field_names(kind) or ()
+    if name in names and not isinstance(class_attribute(kind, name), property):
+        record = ev.held(owner) if isinstance(owner, Ref) else owner
+        known = is_known(record)
+        part = getattr(record, name, UNBOUND) if known else record.parts[names.index(name)]
+        return ev.defined(unroped(part), name)
+    if name == "__class__":
+        return kind
+    if isinstance(owner, types.ModuleType):
+        return ev.captures.read(owner, name, lambda: ev.run(lambda: getattr(owner, name)))
+    if isinstance(owner, type):
+        return _of_class(ev, owner, name)
+    if isinstance(class_attribute(kind, "__getattribute__"), types.FunctionType):
+        raise Unsupported(f"an attribute of a {kind.__name__}, which has __getattribute__")
+    if (method := _built_in_method(ev, owner, kind, name)) is not None:
+        return method
+    found = ev.captures.read(kind, name, lambda: class_attribute(kind, name, _MISSING))
+    if isinstance(found, property | functools.cached_property | enum.property):
+        getter = found.func if isinstance(found, functools.cached_property) else found.fget
+        if is_generated(getter) or (is_own(getter) and ev.captures.is_inert(owner)):
+            return ev.run(lambda: getattr(owner, name))
+        return ev.call(getter, owner)
+    if is_known(owner) and (
+        name in getattr(owner, "__dict__", ()) or inspect.ismemberdescriptor(found)
+    ):
+        if names and class_attribute(kind, "__getattr__"):
+            raise Unsupported(f"the cached property `{name}`", "use @property")
+        return ev.captures.read(owner, name, lambda: getattr(owner, name))
+    if found is _MISSING:
+        if class_attribute(kind, "__getattr__"):
+            raise Unsupported(f"`{name}`, which __getattr__ supplies")
+        ev.fail(f"AttributeError: {kind.__name__} has no `{name}`")
+    if isinstance(found, types.FunctionType):
+        return bound(found, owner)
+    if (
+        isinstance(found, types.MethodDescriptorType)
+        and ev.captures.is_inert(owner)
+        and kind not in (list, set, dict)
+    ):
+        return Routine(lambda *args, **named: ev.run(getattr(owner, name), *args, **named))
+    return _static(found, kind, name)
+
+
+def _of_class(ev: Evaluator, owner: type, name: str) -> Value:
+    if name in ("__name__", "__setattr__") or name in getattr(owner, "__members__", ()):
+        return getattr(owner, name)
+    found = ev.captures.read(owner, name, lambda: class_attribute(owner, name, _MISSING))
+    if found is _MISSING:
+        raise Unsupported(f"{owner.__name__}.{name}")
+    return found if isinstance(found, types.FunctionType) else _static(found, owner, name)
+
+
+def _static(found: Any, kind: type, name: str) -> Value:
+    if isinstance(found, classmethod):
+        return bound(found.__func__, kind)
+    if isinstance(found, staticmethod):
+        return found.__func__
+    if class_attribute(type(found), "__get__"):
+        hint = "convert it with float(...) or .tolist() outside the event"
+        raise Unsupported(f"`{name}` of a {kind.__name__}", hint * (kind.__module__ == "numpy"))
+    return found
+
+
+def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Value:
+    if name == "__attrs_init__" and isinstance(owner, Ref):
+        return Routine(lambda *args, **named: _initialise(ev, owner, name, args, named))
+    if name == "_replace" and issubclass(kind, tuple) and is_generated(class_attribute(kind, name)):
+        return Routine(lambda **changes: evolved(ev, owner, **changes))
+    if (kind, name) == (str, "join"):
+        return Routine(lambda items: _joined(ev, owner, items))
+    if (kind, name) == (float, "is_integer"):
+        return bound(arithmetic.is_integer, owner)
+    if kind in MAPPINGS and name == "get":
+        get = functools.partial(operators.looked_up, ev, owner, name)
+        return Routine(lambda key, *default: ev.cases(key, lambda known: get(known, *default)))
+    if kind in MAPPINGS and is_known(owner) and name in ("items", "keys", "values"):
+        ev.captures.content(owner)
+        return Routine(lambda: tuple(getattr(owner, name)()))
+    for kinds, methods in ((MAPPINGS, containers.Dict), ((list,), containers.List)):
+        if kind in kinds and isinstance(method := getattr(methods, name, None), types.FunctionType):
+            return bound(method, owner)
+    if name in ("index", "count") and class_attribute(kind, name) is getattr(tuple, name):
+        return bound(getattr(containers.Tuple, name), owner)
+    return None
+
+
+def _joined(ev: Evaluator, separator: Value, items: Value) -> Value:
+    result: Value = ""
+    for position, item in enumerate(ev.spread(items)):
+        result = operators.binary(ev, "add", result, separator) if position else result
+        result = operators.binary(ev, "add", result, item)
+    return result
+
+
+def set_field(ev: Evaluator, record: Value, name: str, value: Value) -> None:
+    """`object.__setattr__`, which is how a frozen record's constructor fills it."""
+    names = field_names(kind_of(record)) or ()
+    if not isinstance(record, Ref) or name not in names:
+        raise Unsupported(f"setting `{name}` in place", "use attrs.evolve")
+    parts = list(parts_of(ev.held(record)) or ())
+    parts[names.index(name)] = value
+    ev.store[record] = Compound(record.kind, tuple(parts))
+
+
+def construct(ev: Evaluator, kind: type, args: tuple[Value, ...], named: dict[str, Value]) -> Value:
+    names = field_names(kind)
+    if names is None:
+        raise Unsupported(f"making a {kind.__name__}", "use a @frozen class or a tuple")
+    new = kind.__new__
+    if issubclass(kind, tuple) and is_generated(new):
+        given = ev.bind(_signature(new), (kind, *args), named)
+        defaults = kind._field_defaults  # type: ignore[attr-defined]
+        return compound(kind, (given[n] if n in given else defaults[n] for n in names))
+    if new is Distribution.__new__ and args:
+        ev.fail("a distribution takes its parameters by name")
+    if (
+        new not in (object.__new__, Distribution.__new__)
+        or type(kind).__call__ is not type.__call__
+    ):
+        raise Unsupported(f"making a {kind.__name__}, which has its own __new__")
+    record = ev.allocate(kind, Compound(kind, (UNBOUND,) * len(names)))
+    init = class_attribute(kind, "__init__")
+    if is_generated(init):
+        _initialise(ev, record, "__init__", args, named)
+    else:
+        ev.call(init, record, *args, **named)
+    parts = parts_of(ev.store.pop(record)) or ()
+    return compound(kind, (ev.defined(part, name) for part, name in zip(parts, names, strict=True)))
+
+
+def _initialise(
+    ev: Evaluator, record: Ref, method: str, args: tuple[Value, ...], named: dict[str, Value]
+) -> None:
+    """Do what the generated constructor does."""
+    owner: Any = next(base for base in record.kind.__mro__ if method in vars(base))
+    given = ev.bind(_signature(vars(owner)[method]), (record, *args), named)
+    if attrs.has(owner):
+        _initialise_attrs(ev, record, owner, given)
+        hook = "__attrs_post_init__"
+    else:
+        if len(owner.__dataclass_fields__) > len(dataclasses.fields(owner)) and "InitVar" in str(
+            owner.__annotations__
+        ):
+            raise Unsupported(f"making a {owner.__name__}, which has an InitVar")
+        for field in dataclasses.fields(owner):
+            value = given.get(field.name, field.default)
+            if value is dataclasses.MISSING:
+                made = field.default_factory is not dataclasses.MISSING
+                value = ev.call(field.default_factory) if made else UNBOUND
+            set_field(ev, record, field.name, value)
+        hook = "__post_init__"
+    if hasattr(owner, hook):
+        ev.call(ev.attribute(record, hook))
+
+
+def _initialise_attrs(ev: Evaluator, record: Ref, owner: Any, given: dict[str, Value]) -> None:
+    if hasattr(owner, "__attrs_pre_init__"):
+        raise Unsupported(f"making a {owner.__name__}, which has __attrs_pre_init__")
+    fields = attrs.fields(owner)
+    if all(f.alias in given and not f.converter for f in fields) and owner is record.kind:
+        ev.store[record] = Compound(owner, tuple(given[field.alias] for field in fields))
+    else:
+        for field in fields:
+            value = given.get(field.alias, field.default)
+            if isinstance(value, attrs.Factory):  # type: ignore[arg-type]
+                value = ev.call(value.factory, *[record] * value.takes_self)
+            if value is not attrs.NOTHING:
+                value = ev.call(field.converter, value) if field.converter else value
+                set_field(ev, record, field.name, value)
+    for field in fields:
+        if field.validator:
+            ev.call(field.validator, record, field, ev.attribute(record, field.name))
+
+
+def evolved(ev: Evaluator, record: Value, /, **changes: Value) -> Value:
+    """`attrs.evolve`, `dataclasses.replace` and a named tuple's `_replace`."""
+
+    def one(variant: Value) -> Value:
+        kind: Any = kind_of(variant)
+        names = field_names(kind)
+        if names is None:
+            ev.reject("evolving this", variant)
+        parts = dict(zip(names, parts_of(variant) or (), strict=True))
+        if issubclass(kind, tuple):
+            ev.require(changes.keys() <= parts.keys(), "ValueError: no such field")
+            return compound(kind, {**parts, **changes}.values())
+        if attrs.has(kind):
+            kept = {field.alias: parts[field.name] for field in attrs.fields(kind) if field.init}
+        else:
+            kept = {
+                field.name: parts[field.name] for field in dataclasses.fields(kind) if field.init
+            }
+        return ev.call(kind, **{**kept, **changes})
+
+    return ev.cases(record, one)

@@ -1,0 +1,297 @@
+"""Control flow: following each way through the code, and joining the ways again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, NoReturn, TypeAlias
+
+from attrs import define, frozen
+
+from verides.compiler import loops
+from verides.compiler.actions import Exit, Require
+from verides.compiler.builder import Builder, below, dominates
+from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
+from verides.compiler.ir import Block, Branch, Jump, Operand, Var, type_of, zero
+from verides.compiler.merging import Merger, common
+from verides.compiler.shapes import Tags
+from verides.compiler.symbolic import IRRELEVANT, OneOf, Unusable, Value
+from verides.kernel.violation import Place
+
+
+@frozen
+class Style:
+    """The choices in which code for a run differs from code for a proof."""
+
+    widest: int
+    """A longer tuple is kept as rows."""
+    unrolled: int
+    """A longer loop stays a loop."""
+    opens_distributions: bool
+    eats_rows: bool
+
+
+@define
+class Path:
+    block: Block
+    store: dict[Hashable, Value]
+
+
+class Arrival(NamedTuple):
+    path: Path
+    value: Value
+
+
+Step: TypeAlias = Callable[[], Value]
+
+
+class Paths(Builder):
+    """A builder with a current path. Whatever cannot go on along it raises `DeadEnd`."""
+
+    def __init__(self, style: Style, tags: Tags, contract: str | Exit) -> None:
+        super().__init__()
+        self.style, self.tags, self.contract = style, tags, contract
+        self.place: Place | None = None
+        self.store: dict[Hashable, Value] = {}
+        """Every variable, and the content of every `Ref`."""
+        self._leaving: list[tuple[object, Arrival]] = []
+
+    # Failing.
+
+    def require(self, condition: Operand, reason: str, contract: str | Exit | None = None) -> None:
+        condition = self.settled(condition)
+        if condition is not True:
+            self.emit(Require(contract or self.contract, reason, self.place), (condition,))
+            if condition is False:
+                raise DeadEnd
+            self.assume(condition, True)
+
+    def fail(self, reason: str, contract: str | Exit | None = None) -> NoReturn:
+        self.require(False, reason, contract)
+        raise DeadEnd
+
+    @contextmanager
+    def under(self, contract: str | Exit) -> Iterator[None]:
+        """Blame errors on this contract for a while."""
+        outer, self.contract = self.contract, contract
+        try:
+            yield
+        finally:
+            self.contract = outer
+
+    # Branching.
+
+    @contextmanager
+    def variable(self, value: Value) -> Iterator[Hashable]:
+        key = object()
+        self.store[key] = value
+        yield key
+        del self.store[key]
+
+    def here(self) -> Path:
+        return Path(self.block, self.store)
+
+    def resume(self, path: Path) -> None:
+        self.block, self.store = path.block, path.store
+
+    def split(self, condition: Operand) -> tuple[list[Path], list[Path]]:
+        """The path on which the condition holds, if any, and the one on which it does not."""
+        condition = self.settled(condition)
+        if isinstance(condition, bool):
+            return ([self.here()], []) if condition else ([], [self.here()])
+        then, otherwise = (
+            Path(below(self.block), self.store),
+            Path(below(self.block), {**self.store}),
+        )
+        self.block.ending = Branch(condition, then.block, otherwise.block)
+        for path, truth in ((then, True), (otherwise, False)):
+            self.resume(path)
+            self.assume(condition, truth)
+        return [then], [otherwise]
+
+    def follow(self, paths: Sequence[Path], step: Step) -> list[Arrival]:
+        """Join these paths and take a step. The list is empty if that leads nowhere."""
+        try:
+            self.join([Arrival(path, None) for path in paths])
+            value = step()
+        except DeadEnd:
+            return []
+        return [Arrival(self.here(), value)]
+
+    def either(self, condition: Operand, then: Step, otherwise: Step) -> Value:
+        condition = self.settled(condition)
+        if isinstance(condition, bool):
+            return then() if condition else otherwise()
+        yes, no = self.split(condition)
+        return self.join(self.follow(yes, then) + self.follow(no, otherwise))
+
+    def narrowed(self, value: Value) -> Value:
+        """Without the variants that the branches taken have ruled out."""
+        if not isinstance(value, OneOf):
+            return value
+        left = {n: variant for n, variant in value.variants.items() if self.may_equal(value.tag, n)}
+        if len(left) == 1:
+            return next(iter(left.values()))
+        return (
+            OneOf(value.tag, left, value.zeroed) if 0 < len(left) < len(value.variants) else value
+        )
+
+    def cases(self, value: Value, step: Callable[[Value], Value]) -> Value:
+        """Take a step for whichever variant the value is."""
+        value = self.narrowed(value)
+        if not isinstance(value, OneOf):
+            return step(value)
+        arrivals, refusals = [], []
+
+        def take(variant: Value) -> Value:
+            def give_up(error: Unsupported) -> NoReturn:
+                refusals.append(error)
+                self.fail(str(self.placed(error)), Exit.UNMODELLED)
+
+            # Shapes are generous, so a variant that cannot be compiled may never turn up.
+            return self.attempt(lambda: step(variant), give_up)
+
+        last = next(reversed(value.variants))
+        rest = [self.here()]
+        for number, variant in value.variants.items():
+            for path in rest:
+                self.resume(path)
+                match, rest = self.split(number == last or self.compute("eq", value.tag, number))
+                arrivals += self.follow(match, lambda: take(variant))  # noqa: B023
+        if refusals and not arrivals:
+            raise refusals[0]
+        return self.join(arrivals)
+
+    def where(self, value: Value, test: Callable[[Value], Value]) -> Operand | None:
+        """Whether a test holds, if the tag alone settles that. The test must emit nothing."""
+        answers = {number: test(variant) for number, variant in value.variants.items()}
+        if None in answers.values():
+            return None
+        wanted = sum(answers.values()) * 2 <= len(answers)
+        tags = [number for number, answer in answers.items() if answer == wanted]
+        found: Operand = self.any_of(self.compute("eq", value.tag, number) for number in tags)
+        return found if wanted else self.compute("not", found)
+
+    # Leaving early.
+
+    def scope(self, step: Callable[[object], Value]) -> Value:
+        """Take a step that is handed a label, to which it may `leave`."""
+        label, mark = object(), len(self._leaving)
+        arrivals = self.follow([self.here()], lambda: step(label))
+        later = self._leaving[mark:]
+        self._leaving[mark:] = [entry for entry in later if entry[0] is not label]
+        return self.join([arrival for target, arrival in later if target is label] + arrivals)
+
+    def leave(self, label: object, value: Value = None) -> NoReturn:
+        self._leaving.append((label, Arrival(self.here(), value)))
+        raise DeadEnd
+
+    def leave_unless(self, condition: Operand, label: object, value: Value = None) -> None:
+        self.pass_only(self.split(condition), label, value)
+
+    def pass_only(
+        self, ways: tuple[list[Path], list[Path]], label: object, value: Value = None
+    ) -> None:
+        """Go on along the first paths, while the others leave."""
+        self._leaving += [(label, Arrival(path, value)) for path in ways[1]]
+        self.join([Arrival(path, None) for path in ways[0]])
+
+    @property
+    def departures(self) -> int:
+        return len(self._leaving)
+
+    def loop(self, turn: Step) -> NoReturn:
+        loops.loop(self, turn)
+
+    # Trying again.
+
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that forgets all that is emitted from here on."""
+        block, store, mark, place = self.block, self.store, len(self._leaving), self.place
+
+        def restore() -> None:
+            del self._leaving[mark:]
+            self.block, self.store, self.place = below(block), {**store}, place
+            block.ending = Jump(self.block, ())
+
+        restore()
+        return restore
+
+    def attempt(self, step: Step, otherwise: Callable[[Unsupported], Value]) -> Value:
+        restore = self.checkpoint()
+        try:
+            return step()
+        except TooLarge:
+            raise
+        except Unsupported as error:
+            refusal = self.placed(error)
+        restore()
+        return otherwise(refusal)
+
+    def placed(self, error: Unsupported) -> Unsupported:
+        error.place = error.place or self.place
+        return error
+
+    # Joining.
+
+    def join(self, arrivals: Sequence[Arrival]) -> Value:
+        if not arrivals:
+            raise DeadEnd
+        if len(arrivals) == 1:
+            self.resume(arrivals[0].path)
+            return arrivals[0].value
+        return _Junction(self, [arrival.path for arrival in arrivals]).close(arrivals)
+
+
+class _Junction(Merger):
+    """A block at which paths meet. Where they differ, it takes a parameter."""
+
+    def __init__(self, paths: Paths, ways: list[Path]) -> None:
+        super().__init__(paths)
+        top = ways[0].block
+        for way in ways[1:]:
+            top = _common_dominator(top, way.block)
+        self.ways, self.block = ways, below(top)
+        self.args: list[list[Operand]] = [[] for _ in ways]
+
+    def close(self, arrivals: Sequence[Arrival]) -> Value:
+        stores = [way.store for way in self.ways]
+        store = {}
+        for key in {key: None for each in stores for key in each}:
+            values = [each.get(key, IRRELEVANT) for each in stores]
+            try:
+                store[key] = self.merge(values)
+            except Unsupported as error:
+                store[key] = Unusable(self.paths.placed(error))
+        value = self.merge([arrival.value for arrival in arrivals])
+        for way, args in zip(self.ways, self.args, strict=True):
+            way.block.ending = Jump(self.block, tuple(args))
+        self.paths.resume(Path(self.block, store))
+        return value
+
+    def on_each(self, values: Sequence[Value], change: Callable[[Value], Value]) -> list[Value]:
+        changed = []
+        for way, value in zip(self.ways, values, strict=True):
+            self.paths.resume(Path(way.block, {}))
+            changed.append(value if value is IRRELEVANT else change(value))
+            way.block = self.paths.block
+        return changed
+
+    def pick(self, leaves: Sequence[Any]) -> Operand:
+        same = common(leaves)
+        if same is not None and (not isinstance(same, Var) or dominates(same.block, self.block)):
+            return same
+        kind = type_of(next(leaf for leaf in leaves if leaf is not IRRELEVANT))
+        self.block.parameters.append(Var(kind, self.block))
+        for args, leaf in zip(self.args, leaves, strict=True):
+            args.append(zero(kind) if leaf is IRRELEVANT else leaf)
+        return self.block.parameters[-1]
+
+
+def _common_dominator(a: Block, b: Block) -> Block:
+    while a is not b:
+        if a.depth < b.depth:
+            a, b = b, a
+        assert a.dominator
+        a = a.dominator
+    return a

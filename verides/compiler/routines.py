@@ -1,0 +1,53 @@
+"""Plain functions of numbers, compiled on their own. An engine's runtime is written as these."""
+
+from __future__ import annotations
+
+import inspect
+import typing
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from verides.compiler import numbers
+from verides.compiler.actions import Call, Exit
+from verides.compiler.captures import Captures
+from verides.compiler.evaluator import Evaluator
+from verides.compiler.flattening import flatten, shape_of
+from verides.compiler.intrinsics import INTRINSICS
+from verides.compiler.ir import Function, Return, Scalar, Var
+from verides.compiler.paths import Style
+from verides.compiler.shapes import Tags
+from verides.compiler.symbolic import Value
+from verides.compiler.tidying import finished
+
+F = TypeVar("F", bound=Callable[..., Any])
+_STYLE = Style(widest=64, unrolled=4, opens_distributions=True, eats_rows=False)
+
+
+def primitive(stub: F, *, name: str | None = None) -> F:
+    """Make each call to an annotated stub a `Call`, for the engine to supply."""
+    signature = inspect.signature(stub)
+    result = typing.get_type_hints(stub).get("return")
+    results = [Scalar(result)] if result in (bool, int, float) else []
+
+    def emit(ev: Evaluator, /, *args: Value, **named: Value) -> Value:
+        given = signature.bind(*args, **named)
+        given.apply_defaults()
+        operands = [numbers.number(arg) for arg in given.args]
+        if any(operand is None for operand in operands):
+            ev.reject(f"{stub.__name__}(...) of these", *given.args)
+        made = ev.emit(Call(name or stub.__name__), typing.cast(Any, operands), results)
+        return made[0] if made else None
+
+    INTRINSICS[stub] = emit
+    return stub
+
+
+def compile_routine(function: Callable[..., Any], parameter_types: Sequence[Scalar]) -> Function:
+    """The routine returns the leaves of its result. Whatever would raise is `Exit.UNMODELLED`."""
+    ev = Evaluator(_STYLE, Tags(), Captures(), Exit.UNMODELLED)
+    parameters = [Var(kind) for kind in parameter_types]
+    with ev.explaining():
+        result = ev.call(function, *parameters)
+        leaves = flatten(ev, result, shape_of(ev, result))
+        ev.block.ending = Return(tuple(leaves))
+    return finished(getattr(function, "__name__", "routine"), parameters, ev.entry, {})

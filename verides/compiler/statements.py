@@ -1,0 +1,204 @@
+"""Statements."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+from attrs import evolve
+
+from verides.compiler import frames, iterating, operators, patterns
+from verides.compiler.actions import Exit
+from verides.compiler.errors import Unsupported
+from verides.compiler.expressions import BINARY, decide, evaluate
+from verides.compiler.frames import Frame
+from verides.compiler.symbolic import UNBOUND, Ref, Value, is_known
+from verides.kernel.contracts import Breach
+from verides.kernel.errors import LimitError
+
+if TYPE_CHECKING:
+    from verides.compiler.evaluator import Evaluator
+
+_INSTEAD: dict[type, tuple[str, str]] = {
+    ast.Try: ("`try`", "test with `if` first"),
+    ast.With: ("`with`", "an event has nothing to open or close"),
+    ast.Global: ("`global`", "keep the value in the state"),
+    ast.Import: ("an import inside a function", "move it to the top of the file"),
+    ast.ImportFrom: ("an import inside a function", "move it to the top of the file"),
+    ast.ClassDef: ("a class inside a function", "move it to the top of the file"),
+}
+
+
+def execute(ev: Evaluator, frame: Frame, nodes: Sequence[ast.stmt]) -> None:
+    for node in nodes:
+        ev.reach(frame, node)
+        _statement(ev, frame, node)
+
+
+def _statement(ev: Evaluator, frame: Frame, node: ast.stmt) -> None:
+    match node:
+        case ast.Expr(value):
+            evaluate(ev, frame, value)
+        case ast.Assign(targets, value):
+            result = evaluate(ev, frame, value)
+            for target in targets:
+                assign(ev, frame, target, result)
+        case ast.AnnAssign(target, _, given):
+            if given:
+                assign(ev, frame, target, evaluate(ev, frame, given))
+        case ast.AugAssign():
+            _update(ev, frame, node)
+        case ast.Return(given):
+            ev.leave(frame.returns, evaluate(ev, frame, given) if given else None)
+        case ast.If(test, then, otherwise):
+            yes, no = decide(ev, frame, test)
+            arrivals = ev.follow(yes, lambda: execute(ev, frame, then))
+            ev.join(arrivals + ev.follow(no, lambda: execute(ev, frame, otherwise)))
+        case ast.For():
+            ev.scope(lambda broke: _for(ev, frame, node, broke))
+        case ast.While():
+            ev.scope(lambda broke: _while(ev, frame, node, broke))
+        case ast.Break():
+            ev.leave(frame.breaks)
+        case ast.Continue():
+            ev.leave(frame.continues)
+        case ast.Match():
+            ev.scope(lambda done: _match(ev, frame, node, done))
+        case ast.Assert(test):
+            if __debug__ or "@pytest_ar" in frame.function.__globals__:
+                yes, no = decide(ev, frame, test)
+                ev.follow(no, lambda: ev.fail(f"AssertionError: {ast.unparse(test)}"))
+                ev.join(ev.follow(yes, lambda: None))
+        case ast.Raise(error) if error:
+            _raise(ev, frame, error)
+        case ast.FunctionDef(name, decorator_list=[]):
+            frames.store(ev, frame, name, ev.define(frame, node))
+        case ast.Delete(targets):
+            for target in targets:
+                _delete(ev, frame, target)
+        case ast.Pass() | ast.Nonlocal():
+            pass
+        case _:
+            first_line = ast.unparse(node).partition("\n")[0]
+            raise Unsupported(*_INSTEAD.get(type(node), (f"`{first_line}`", "")))
+
+
+def assign(ev: Evaluator, frame: Frame, target: ast.expr, value: Value) -> None:
+    match target:
+        case ast.Name(name):
+            frames.store(ev, frame, name, value)
+        case ast.Tuple(targets) | ast.List(targets):
+            star = next((at for at, t in enumerate(targets) if isinstance(t, ast.Starred)), None)
+            parts = patterns.unpacked(ev, iterating.collected(ev, value), len(targets), star)
+            for inner, part in zip(targets, parts, strict=True):
+                assign(ev, frame, inner.value if isinstance(inner, ast.Starred) else inner, part)
+        case ast.Subscript(owner, index) if not isinstance(index, ast.Slice):
+            container = evaluate(ev, frame, owner)
+            _change(ev, container, "__setitem__", evaluate(ev, frame, index), value)
+        case _:
+            raise Unsupported(f"assigning to `{ast.unparse(target)}`", "use attrs.evolve")
+
+
+def _change(ev: Evaluator, container: Value, method: str, key: Value, *value: Value) -> None:
+    def one(holder: Value) -> None:
+        if not isinstance(holder, Ref):
+            raise Unsupported("a change in place", "copy it with list(...), or use a vd.Array")
+        if holder.kind is dict:
+            ev.need_hashable(key)
+        ev.call(ev.attribute(holder, method), key, *value)
+
+    ev.cases(container, one)
+
+
+def _update(ev: Evaluator, frame: Frame, node: ast.AugAssign) -> None:
+    def updated(old: Value) -> Value:
+        return operators.in_place(ev, BINARY[type(node.op)], old, evaluate(ev, frame, node.value))
+
+    target = node.target
+    if isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Slice):
+        container, key = evaluate(ev, frame, target.value), evaluate(ev, frame, target.slice)
+        _change(ev, container, "__setitem__", key, updated(operators.subscript(ev, container, key)))
+    else:
+        assign(ev, frame, target, updated(evaluate(ev, frame, target)))
+
+
+def _delete(ev: Evaluator, frame: Frame, target: ast.expr) -> None:
+    if isinstance(target, ast.Subscript):
+        container = evaluate(ev, frame, target.value)
+        _change(ev, container, "__delitem__", evaluate(ev, frame, target.slice))
+    else:
+        evaluate(ev, frame, target)
+        assign(ev, frame, target, UNBOUND)
+
+
+def _turn(ev: Evaluator, frame: Frame, node: ast.For | ast.While, broke: object) -> None:
+    ev.scope(lambda again: execute(ev, evolve(frame, breaks=broke, continues=again), node.body))
+
+
+def _for(ev: Evaluator, frame: Frame, node: ast.For, broke: object) -> None:
+    def turn(item: Value) -> None:
+        assign(ev, frame, node.target, item)
+        _turn(ev, frame, node, broke)
+
+    iterating.each(ev, evaluate(ev, frame, node.iter), turn)
+    execute(ev, frame, node.orelse)
+
+
+def _while(ev: Evaluator, frame: Frame, node: ast.While, broke: object) -> None:
+    test = node.test
+    bound = (
+        test.values[0] if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else test
+    )
+
+    def turn(ended: object) -> None:
+        ev.pass_only(decide(ev, frame, test), ended)
+        _turn(ev, frame, node, broke)
+
+    def unrolled(ended: object) -> None:
+        """This ends by `DeadEnd` if the test has a fixed bound that is soon reached."""
+        for _ in range(0 if isinstance(bound, ast.Constant) else ev.style.unrolled + 1):
+            restore = ev.checkpoint()
+            if not is_known(ev.truth(evaluate(ev, frame, bound))):
+                return
+            restore()
+            departures = ev.departures
+            turn(ended)
+            if ev.departures > departures and not ev.style.eats_rows:
+                return
+
+    def run(ended: object) -> NoReturn:
+        restore = ev.checkpoint()
+        unrolled(ended)
+        restore()
+        ev.loop(lambda: turn(ended))
+
+    ev.scope(run)
+    execute(ev, frame, node.orelse)
+
+
+def _match(ev: Evaluator, frame: Frame, node: ast.Match, done: object) -> None:
+    subject = evaluate(ev, frame, node.subject)
+
+    def attempt(case: ast.match_case, missed: object) -> NoReturn:
+        patterns.bind(ev, frame, case.pattern, subject, missed)
+        if case.guard:
+            ev.pass_only(decide(ev, frame, case.guard), missed)
+        execute(ev, frame, case.body)
+        ev.leave(done)
+
+    for case in node.cases:
+        ev.scope(lambda missed: attempt(case, missed))  # noqa: B023
+
+
+def _raise(ev: Evaluator, frame: Frame, error: ast.expr) -> NoReturn:
+    """Nothing catches an error, so its message is never needed."""
+    kind = evaluate(ev, frame, error.func if isinstance(error, ast.Call) else error)
+    contract: str | Exit | None = None
+    if not (isinstance(kind, type) and issubclass(kind, Exception)):
+        contract = Exit.UNMODELLED
+    elif issubclass(kind, LimitError):
+        contract = Exit.LIMIT
+    elif issubclass(kind, Breach) and isinstance(error, ast.Call):
+        contract = evaluate(ev, frame, error.args[0])
+    ev.fail(ast.unparse(error), contract)
