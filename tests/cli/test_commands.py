@@ -81,7 +81,7 @@ def test_what_a_spec_prints_stays_out_of_the_json(folder):
     [
         ("run absent.py", "no file absent.py"),
         ("run spec.py perod=2", "Did you mean 'period'"),
-        ("run spec.py period=-1", "-1"),
+        ("run spec.py period=soon", "period must be a number"),
         ("run spec.py --until nan", "until"),
         ("run spec.py --until 1e30", "resolution"),
         ("run spec.py --events 2.5", "whole number"),

@@ -14,7 +14,7 @@ from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from verides import native
+    from verides.native import Engine as Compiled
 
 EngineName: TypeAlias = Literal["auto", "native", "reference"]
 Pulse: TypeAlias = Callable[[float, int], None]
@@ -27,7 +27,7 @@ class Engine:
     """A model made ready to run."""
 
     model: Model[Any]
-    compiled: native.Engine | None = None
+    compiled: Compiled[Any] | None = None
     may_fall_back: bool = False
     compile_seconds: float = 0.0
     refusal: str | None = None
