@@ -1,0 +1,150 @@
+"""Where a program's calendar entries, streams, measures and weights lie in the frame."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from verides.compiler.actions import Alter, Name, Pending
+from verides.compiler.ir import FLOAT, INT, Type
+from verides.compiler.program import Event, Program
+from verides.kernel.draft import CHOICE_STREAM
+from verides.kernel.streams import UNIFORM, Variates
+from verides.native.lowering import Image
+from verides.native.packing import packing
+from verides.native.runtime import cells, conditional, groups, records, slots
+from verides.native.runtime.machine import WORD
+
+Use = Variates | str
+"""What a cell is for: a kind of variate, turns, `observe` or `count`."""
+
+
+class Index(NamedTuple):
+    slot: int
+    ready: int | None
+    """The slot of its first group, if they lie in the frame."""
+
+
+class Kind:
+    """How one rule's entries are held. `lookups` says of each key size whether order matters."""
+
+    def __init__(self, image: Image, slot: int, event: Event, lookups: dict[int, bool]) -> None:
+        self.slot, self.event = slot, event
+        self.arguments = packing(event.arguments.types)
+        self.counter: int | None = None
+        """A group that only counts, for a rule whose entries are never told apart."""
+        if lookups == {0: False}:
+            self.counter, lookups = image.reserve(groups.GROUP), {}
+        described = {size: self._index(image, size, lookups[size]) for size in sorted(lookups)}
+        self.indexes = {
+            size: Index(image.add(*words), words[groups.READY] or None)
+            for size, words in described.items()
+        }
+        self.has_records = bool(self.indexes) or self.arguments.width > 1
+        links = records.ARGUMENTS + self.arguments.width
+        fields = {
+            1: (links + len(lookups) * groups.LINK) * WORD * self.has_records,
+            records.INDEXES: min(self.indexes.values(), default=(0,))[0],
+            records.INDEX_COUNT: len(lookups),
+            records.LINKS: links,
+            records.IS_TIMER: event.wanted is not None,
+            records.KEY_START: records.ARGUMENTS + 3 * self.arguments.nested,
+        }
+        for field, word in fields.items():
+            image.words[slot + field] = word
+
+    def _index(self, image: Image, size: int, ordered: bool) -> list[int]:
+        ready = 1 if size == 0 else members(self.event) if self.event.wanted else 0
+        return describe_index(image, self.arguments.types[:size], ready, ordered)
+
+
+def describe_index(image: Image, keys: Sequence[Type], ready: int, ordered: bool) -> list[int]:
+    first_group = image.reserve(ready * groups.GROUP) if ready else 0
+    floats = image.add(*[kind is FLOAT for kind in keys])
+    return [0, (groups.KEYS + len(keys)) * WORD, len(keys), first_group, ready, ordered, floats]
+
+
+def members(event: Event) -> int:
+    assert event.rule.when
+    return len(event.rule.when.members)
+
+
+class Blueprint(Image):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program, slots.RUN_SLOTS)
+        self.program, plan = program, program.plan
+        self.cells: dict[tuple[Use, str], int] = {}
+        """The slots of those whose names have no keys."""
+        self.keyed: dict[int, tuple[Use, Name]] = {}
+        """By the slot of their index."""
+        self._families: dict[tuple[Use, Name], int] = {}
+        self.reasons: list[str] = []
+        self.levels = self.reserve(4 * len(plan.averages))
+        self.words[slots.BURST_LIMIT] = min(plan.burst_limit, 2**62)
+        self.words[slots.FRESH] = 1
+        self.words[slots.KINDS] = first = self.reserve(records.KIND * len(program.events))
+        lookups = _lookups(program)
+        self.kinds = [
+            Kind(self, first + rule * records.KIND, event, lookups[rule])
+            for rule, event in enumerate(program.events)
+        ]
+        self.settled_flags = self.reserve(len(program.claims["settled"]) // 64 + 1)
+        self._lay_out_choices()
+
+    def _lay_out_choices(self) -> None:
+        plan = self.program.plan
+        self.early_end = sum(map(len, plan.early))
+        self.immediate: list[Event] = []
+        """By position."""
+        described: list[int] = []
+        for peers in (*plan.early, *plan.late):
+            end = len(self.immediate) + len(peers)
+            for rule in peers:
+                self.immediate.append(event := self.program.events[rule.index])
+                described += [rule.index, end, self.reserve(members(event)), 0, 0]
+        self.words[slots.CHOICES] = self.add(*described)
+        self.choice_flags = self.reserve((len(self.immediate) // 64 + 1) * conditional.FLAGS)
+        for position in range(len(self.immediate)):
+            self.words[self.stale_flags(position)] |= bit(position)
+        if self.immediate:
+            self.words[slots.CHOICE_STREAM] = self.cell(UNIFORM, CHOICE_STREAM)
+
+    def stale_flags(self, position: int) -> int:
+        return self.choice_flags + position // 64 * conditional.FLAGS + conditional.STALE
+
+    def cell(self, use: Use, name: str) -> int:
+        if (use, name) not in self.cells:
+            self.cells[use, name] = self.reserve(cells.CELL)
+        return self.cells[use, name]
+
+    def family(self, use: Use, name: Name) -> int:
+        """The index of the cells of a name with keys. Those of small keys are noted after it."""
+        if (use, name) not in self._families:
+            index = self.add(*describe_index(self, [INT] * name.keys, 0, False))
+            self.reserve(cells.SMALL_KEYS)
+            self._families[use, name], self.keyed[index] = index, (use, name)
+        return self._families[use, name]
+
+    def reason(self, text: str) -> int:
+        if text not in self.reasons:
+            self.reasons.append(text)
+        return self.reasons.index(text) + 1
+
+
+def bit(position: int) -> int:
+    """A position's flag within its word, which is signed."""
+    return -(2**63) if position % 64 == 63 else 1 << position % 64
+
+
+def _lookups(program: Program) -> dict[int, dict[int, bool]]:
+    found: dict[int, dict[int, bool]] = defaultdict(dict)
+    for rule, event in enumerate(program.events):
+        if event.wanted:
+            found[rule][len(event.arguments.types)] = True
+    for function in program.functions:
+        for instruction in function.instructions:
+            if isinstance(action := instruction.action, Alter | Pending):
+                sizes, size = found[action.rule], len(instruction.args)
+                sizes[size] = sizes.get(size, False) or isinstance(action, Alter)
+    return found

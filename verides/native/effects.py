@@ -1,0 +1,99 @@
+"""What the IR's actions do in a run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from verides.compiler import actions
+from verides.compiler.ir import Function, Operand, Var
+from verides.kernel.snapshot import TURN
+from verides.native.blueprint import Blueprint, Kind, Use
+from verides.native.code import F64, I64, Code, Value, literal
+from verides.native.lowering import Lowering
+from verides.native.runtime import calendar, cells, entries, groups, records, slots
+from verides.native.runtime.machine import UNMODELLED, address_at, take_block
+
+
+def adjust_counter(code: Code, kind: Kind, change: int) -> None:
+    if kind.counter is not None:
+        group = code.run(address_at, kind.counter, result=I64)
+        count = code.load(group, groups.RUNNING + groups.COUNT)
+        code.store(group, groups.RUNNING + groups.COUNT, code.binary("add", count, change))
+
+
+class RunLowering(Lowering):
+    def __init__(
+        self, name: str, function: Function, plan: Blueprint, writes: Sequence[Var] | None = None
+    ) -> None:
+        super().__init__(name, function, plan, writes)
+        self.blueprint = plan
+
+    def act(self, action: actions.Action, operands: Sequence[Operand]) -> Sequence[Value]:
+        code, args = self.code, self.words(*operands)
+        match action:
+            case actions.Variate(stream, variates):
+                return [
+                    code.run(cells.take_variate, self._cell(variates, stream, args), result=F64)
+                ]
+            case actions.Turn(stream):
+                return [code.run(cells.take_turn, self._cell(TURN, stream, args), result=I64)]
+            case actions.Pending(rule, _, paused):
+                side = groups.WAITING if paused else groups.RUNNING
+                return [code.load(self._group(rule, args), side + groups.COUNT)]
+            case actions.Record(how, measure):
+                code.run(getattr(cells, how), self._cell(how, measure, args[:-1]), args[-1])
+            case actions.Schedule(rule):
+                self._schedule(rule, args[0], args[1], args[2:])
+            case actions.Alter(how, rule):
+                code.run(getattr(entries, how), self._group(rule, args))
+            case actions.Stop(reason):
+                code.put(slots.STOPPED, literal(self.blueprint.reason(reason)))
+            case actions.Blur():
+                code.run(cells.blur)
+            case _:
+                raise AssertionError(f"{action} has no place in a run")
+        return ()
+
+    def _at(self, slot: int) -> Value:
+        return self.code.run(address_at, slot, result=I64)
+
+    def _keys(self, keys: Sequence[Value]) -> Value:
+        scratch = self._at(self.blueprint.reserve(len(keys)))
+        for place, key in enumerate(keys):
+            self.code.store(scratch, place, key)
+        return scratch
+
+    def _cell(self, use: Use, name: actions.Name, keys: Sequence[Value]) -> Value:
+        if not keys:
+            return self._at(self.blueprint.cell(use, name.spelt(())))
+        index = self.blueprint.family(use, name)
+        if len(keys) > 1:
+            return self.code.run(cells.keyed_cell, index, self._keys(keys), result=I64)
+        scratch, known = self._at(self.blueprint.reserve(1)), self._at(index + groups.INDEX)
+        return self.code.run(cells.cell_by_key, index, scratch, known, keys[0], result=I64)
+
+    def _group(self, rule: int, keys: Sequence[Value]) -> Value:
+        code, kind = self.code, self.blueprint.kinds[rule]
+        if not keys:
+            return self._at(kind.counter or kind.indexes[0].ready or slots.NO_GROUP)
+        for key in keys:
+            if key.type == F64:  # In Python, whether NaN matches depends on which object it is.
+                code.require(code.binary("fcmp ord", key, key), UNMODELLED)
+        index = kind.indexes[len(keys)].slot
+        return code.run(groups.find_group, index, self._keys(keys), False, result=I64)
+
+    def _schedule(self, rule: int, ticks: Value, priority: Value, args: Sequence[Value]) -> None:
+        code, kind = self.code, self.blueprint.kinds[rule]
+        adjust_counter(code, kind, 1)
+        if not kind.has_records:
+            payload = code.to_word(args[0]) if args else literal(0)
+            code.run(calendar.schedule, ticks, priority, rule, payload, result=I64)
+            return
+        record = code.run(take_block, kind.slot, result=I64)
+        for (offset, _), word in zip(kind.arguments.words, args, strict=True):
+            code.store(record, records.ARGUMENTS + offset, word)
+        if kind.indexes:
+            code.run(entries.schedule_indexed, ticks, priority, rule, record)
+        else:
+            order = code.run(calendar.schedule, ticks, priority, rule, record, result=I64)
+            code.store(record, records.TICKET, order)

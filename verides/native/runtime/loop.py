@@ -1,0 +1,119 @@
+"""The event loop. It follows `kernel.step`, and each model supplies the primitives here.
+
+Those that only say something of the model are constants, so a model pays for no feature it lacks.
+"""
+# mypy: disable-error-code="empty-body"
+
+from verides.compiler import primitive
+from verides.kernel.clock import BEYOND, NEVER
+from verides.native.linker import inline
+from verides.native.runtime.calendar import next_due, take_next
+from verides.native.runtime.conditional import choose, first_enabled
+from verides.native.runtime.machine import BROKEN, add_to, get, leave, lowest_bit, put, rarely
+from verides.native.runtime.slots import (
+    ALLOWANCE,
+    BURST_LIMIT,
+    CHOSEN_MEMBER,
+    EVENTS,
+    LAST_EVENT,
+    NOW,
+    PENDING,
+    STOPPED,
+)
+
+FINISHED, AT_LAST_EVENT = range(2)
+
+
+@primitive
+def early_end() -> int:
+    """The position at which the immediate rules that go first end."""
+
+
+@primitive
+def late_end() -> int: ...
+
+
+@primitive
+def choice_flags() -> int: ...
+
+
+@primitive
+def settled_flags() -> int:
+    """The slot of the flags that say which settled claims are in doubt."""
+
+
+@primitive
+def settled_count() -> int: ...
+
+
+@primitive
+def is_timed() -> bool: ...
+
+
+@primitive
+def can_stop() -> bool: ...
+
+
+@primitive
+def meets_condition() -> bool: ...
+
+
+@primitive
+def require_settled(number: int) -> None: ...
+
+
+@primitive
+def require_at_end() -> None: ...
+
+
+@primitive
+def fire(rule: int, payload: int) -> None:
+    """One event, then its timers, invariants and averages."""
+
+
+def _require_settled() -> None:
+    for word in range((settled_count() + 63) >> 6):
+        doubts = get(settled_flags() + word)
+        put(settled_flags() + word, 0)
+        while doubts:
+            require_settled(word * 64 + lowest_bit(doubts))
+            doubts &= doubts - 1
+
+
+@inline
+def run(until: int) -> int:
+    """Fire events that are due by `until`, and stop when EVENTS reaches LAST_EVENT."""
+    concluding = False
+    while not (can_stop() and get(STOPPED)):
+        option = first_enabled(choice_flags(), 0, early_end()) if early_end() else -1
+        due, now = next_due(), get(NOW)
+        if late_end() > early_end() and option < 0 and due != now:
+            option = first_enabled(choice_flags(), early_end(), late_end())
+        if concluding and option < 0:
+            if settled_count() and due > now:
+                _require_settled()
+            if rarely(due == NEVER):
+                require_at_end()
+        if meets_condition():
+            break
+        if rarely(get(EVENTS) >= get(LAST_EVENT)):
+            return AT_LAST_EVENT
+        if option >= 0:
+            rule = choose(choice_flags(), option)
+            payload, allowance = get(CHOSEN_MEMBER), get(ALLOWANCE)
+        else:
+            if rarely(due > until):
+                break
+            if rarely((due == BEYOND) | (due < now)):
+                leave(BROKEN)
+            _, _, rule, payload = take_next()
+            renewed, left = get(BURST_LIMIT) + add_to(PENDING, -1) + 1, get(ALLOWANCE)
+            allowance = renewed if due > now else left
+            put(NOW, due)
+        add_to(EVENTS, 1)
+        put(ALLOWANCE, allowance - 1)
+        if is_timed() and rarely(allowance <= 0):
+            leave(BROKEN)
+        fire(rule, payload)
+        concluding = True
+    return FINISHED

@@ -1,0 +1,44 @@
+"""The slots of a run's frame that every model has. Those of the model itself come after."""
+
+from itertools import count, islice
+
+from verides.native.runtime.machine import MACHINE_REQUESTS, MACHINE_SLOTS
+
+_slots = count(MACHINE_SLOTS)
+
+
+def _reserve(words: int = 1) -> int:
+    return min(islice(_slots, words))
+
+
+# As in a snapshot. STOPPED is the number of a reason, from 1.
+NOW, EVENTS, SCHEDULED, BLURRED, ALLOWANCE, STOPPED = (_reserve() for _ in range(6))
+BURST_LIMIT, PER_UNIT = _reserve(), _reserve()
+FRESH = _reserve()
+"""Set until the first event is done. Nothing is assumed of a snapshot, so it checks everything."""
+LAST_EVENT = _reserve()
+"""The value of EVENTS at which the loop returns to Python."""
+
+# The calendar.
+PENDING = _reserve()
+"""How many entries there are, not counting the cancelled."""
+CANCELLED, DRAINED = _reserve(), _reserve()
+NEXT, GROUND, CEILING, HORIZON = (_reserve() for _ in range(4))
+HEAP, HEAP_SIZE, HEAP_ROOM, STRAIN = (_reserve() for _ in range(4))
+BUCKETS, BASE, REACH, LEVELS = (_reserve() for _ in range(4))
+OCCUPIED = _reserve(11)
+CHUNKS = _reserve(2)
+GATHERED, NEAR_ROOM = 20, 40
+NEAR = _reserve(4 * (GATHERED + NEAR_ROOM + 2))
+
+# Where the model's own descriptions start, and the table of groups.
+KINDS, TABLE, TABLE_MASK, GROUPS = (_reserve() for _ in range(4))
+NO_GROUP = _reserve(8)
+
+# Immediate events.
+CHOICES, CHOICE_STREAM, CHOSEN_MEMBER = (_reserve() for _ in range(3))
+
+RUN_SLOTS = _reserve()
+
+# What a run asks of Python.
+REFILL, RESOLVE = range(MACHINE_REQUESTS, MACHINE_REQUESTS + 2)
