@@ -332,23 +332,36 @@ def compounding(broken=False):
     )
 
 
-@twin("it comes back")
+@frozen
+class Tanks:
+    left: float = 10.0
+    right: float = 0.0
+
+
+@twin("nothing is spilt")
 def rounding(broken=False):
-    """Over the reals, both twins hold."""
+    """Over the reals both twins hold. In floats, only whole amounts are exact."""
+    scoop = 0.1 if broken else 1.0
 
-    def fill(s, now):
-        return s + (0.1 if broken else 0.5), [vd.schedule(drain, after=1)]
-
-    def drain(s, now):
-        return s - (0.1 if broken else 0.5), [vd.schedule(fill, after=1)]
+    def pour(s, now):
+        moved = Tanks(s.left - scoop, s.right + scoop) if s.left >= scoop else Tanks()
+        return moved, [vd.schedule(pour, after=1)]
 
     return vd.Model(
-        initial=0.25 if not broken else 0.2,
-        events=[fill, drain],
-        start=[vd.schedule(fill)],
-        invariants={
-            "it comes back": lambda s, pending: pending(drain) or s == (0.2 if broken else 0.25)
-        },
+        initial=Tanks(),
+        events=[pour],
+        start=[vd.schedule(pour)],
+        invariants={"nothing is spilt": lambda s: s.left + s.right == 10.0},
+    )
+
+
+@twin("no run-time error in level")
+def doubling(broken=False):
+    def grow(s, now):
+        return (s * 1000 if broken else s + 1000), [vd.schedule(grow, after=1)]
+
+    return vd.Model(
+        initial=1, events=[grow], start=[vd.schedule(grow)], averages={"level": lambda s: s}
     )
 
 

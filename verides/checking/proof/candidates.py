@@ -102,7 +102,7 @@ class Chooser:
             }
             limits[term], limits[-term] = _useful(term, found), _useful(-term, {-x for x in found})
         atoms = self._atoms(dimensions, written)
-        pairs = self._pairs(atoms, related) if self._is_thorough(predicate) else ()
+        pairs = self._pairs(atoms, related) if self.effort else ()
         paired = (atom for pair in pairs for atom in pair)
         strict = (atom for atom in written if atom.op == "eq" or atom.args[0].sort is REAL)
         return Candidates(
@@ -113,9 +113,6 @@ class Chooser:
             pairs,
             tuple(dict.fromkeys(self._guesses(predicate))),
         )
-
-    def _is_thorough(self, predicate: Predicate) -> bool:
-        return self.effort >= Effort.RELATIONAL
 
     def _comparisons(self, predicate: Predicate, dimensions: set[Term]) -> list[Term]:
         """Those in the model that speak of this predicate and of nothing else."""
@@ -196,8 +193,10 @@ class Chooser:
         for atom in written:
             for _, part in summands(atom.args[0])[0]:
                 atoms[part].append(atom)
+                if part is atom.args[0] and part.sort is INT:  # A step away from a test.
+                    atoms[part] += [part <= atom.data + step for step in (-1, 0, 1)]
         return {
-            term: [a.args[0] if a.op == "not" else a for a in found if a.op != "const"]
+            term: [a.args[0] if a.op == "not" else a for a in dict.fromkeys(found) if a.op != "const"]
             for term, found in atoms.items()
         }
 
@@ -219,6 +218,8 @@ class Chooser:
         for wish in wishes:
             yield from (part for part in conjuncts(wish) if own.issuperset(variables(part)))
         for term in predicate.own:
+            if self.effort and term.sort is REAL and term is not system.now:
+                yield floats.is_whole(term)
             unbounded = term.sort is INT and term.high is None and term is not system.key
             if term in self.converted or (unbounded and self.effort and self.converted):
                 yield from (side <= system.events * _GROWTH for side in (term, -term))

@@ -37,6 +37,8 @@ from verides.compiler.actions import Exit
 from verides.compiler.ir import Function
 from verides.compiler.program import Event, Program
 from verides.kernel import clock
+from verides.kernel.conditions import postconditions, preconditions
+from verides.kernel.contracts import no_error, postcondition, precondition
 from verides.kernel.plan import Claim, Rule
 from verides.kernel.sets import with_sorted_sets
 from verides.kernel.step import START
@@ -99,7 +101,7 @@ class _Encoder:
                 for row in leaf.members.rows:
                     self.survey.written(leaf.kind, row)
         segment = Segment(self.system, START, from_state=False)
-        execution = Execution(self.setting, segment, self.state.empty_calendar)
+        execution = Execution(self.setting, segment, self.state.empty_calendar, [no_error(START)])
         if self.program.start:
             execution.run(self.program.start, leaves, [self.state.first_time])
         self.system.cuts |= execution.cuts
@@ -122,7 +124,7 @@ class _Encoder:
         is_pending = self.state.bag("pending", index).size > 0
         if index in self.state.timed:
             is_pending &= self.state.term(Cell("soonest", index)) <= 0
-        execution = self._begin(event.rule.name, no_early & self._not_outranked(least) & is_pending)
+        execution = self._begin(event.rule, (), no_early & self._not_outranked(least) & is_pending)
         row, prompt = execution.calendar.take(index)
         self._fire(event, execution, row, prompt)
 
@@ -136,16 +138,20 @@ class _Encoder:
         for member in rule.when.members:
             args, name = [number(each) for each in member], _title(rule, member)
             # After every event the kernel runs just as many timers as the state calls for.
-            wanted = self.timers[rule.index][member] = self._ask(event.wanted, name, args, TRUE)
+            wanted = self.timers[rule.index][member] = self._ask(event.wanted, rule, member, TRUE)
             runs = wanted.returns & (wanted.value > 0)
-            starting = Execution(self.setting, Segment(self.system, name, asked=runs), {})
+            starting = Execution(
+                self.setting, Segment(self.system, name, asked=runs), {}, [no_error(rule.name)]
+            )
             starting.run(event.start_timer, self.state.leaves, [self.system.now, *args])
             self.system.cuts |= starting.cuts
             # The delay was drawn in some earlier state, so only what holds in any state counts.
             prompt = any((ticks <= 0) is not FALSE for ticks in starting.delays)
             endless = any((ticks >= clock.NEVER) is not FALSE for ticks in starting.delays)
             idle.append(TRUE if endless else wanted.returns & (wanted.value <= 0))
-            execution = self._begin(name, no_early & self._not_outranked(rule.priority) & runs)
+            execution = self._begin(
+                rule, member, no_early & self._not_outranked(rule.priority) & runs
+            )
             self._fire(event, execution, args, TRUE if prompt else FALSE)
         return all_of(idle)
 
@@ -158,17 +164,21 @@ class _Encoder:
                 assert rule.when
                 assert event.weight
                 for member in rule.when.members:
-                    args, name = [number(each) for each in member], _title(rule, member)
-                    returns, weight = self._ask(event.weight, name, args, asked)
+                    returns, weight = self._ask(event.weight, rule, member, asked)
                     disabled.append(returns & equal(weight, 0))
                     enabled = asked & returns & ~equal(weight, 0)
-                    self._fire(event, self._begin(name, enabled), args, TRUE)
+                    self._fire(
+                        event, self._begin(rule, member, enabled), [*map(number, member)], TRUE
+                    )
             asked &= all_of(disabled)
         return asked
 
-    def _begin(self, name: str, enabled: Term) -> Execution:
-        segment = Segment(self.system, name, path=(enabled,))
-        execution = Execution(self.setting, segment, self.state.cells)
+    def _begin(self, rule: Rule, member: tuple[int, ...], enabled: Term) -> Execution:
+        segment = Segment(self.system, _title(rule, member), path=(enabled,))
+        blamed = [no_error(rule.name)]
+        blamed += [precondition(rule.name)] * bool(preconditions(rule.function))
+        blamed += [postcondition(rule.name)] * bool(postconditions(rule.function))
+        execution = Execution(self.setting, segment, self.state.cells, blamed)
         if self.survey.ghosts:
             execution.focus = self.survey.ghosts[1]
             segment.assume(self.system.premise(self.system.state, self.state.refocused))
@@ -211,10 +221,10 @@ class _Encoder:
 
     # Functions of the state.
 
-    def _ask(self, function: Function, name: str, args: Sequence[Value], asked: Term) -> _Answer:
-        segment = Segment(self.system, name, asked=asked)
-        execution = Execution(self.setting, segment, self.state.cells)
-        results = execution.run(function, self.state.leaves, args)
+    def _ask(self, function: Function, rule: Rule, member: tuple[int, ...], asked: Term) -> _Answer:
+        segment = Segment(self.system, _title(rule, member), asked=asked)
+        execution = Execution(self.setting, segment, self.state.cells, [no_error(rule.name)])
+        results = execution.run(function, self.state.leaves, [*map(number, member)])
         self.system.cuts |= execution.cuts
         value = results[0] if results else ZERO
         assert isinstance(value, Term)
@@ -236,12 +246,14 @@ class _Encoder:
 
     def _checks(self, moments: dict[str, Term]) -> None:
         for function in self.program.field_checks:
-            execution = self._inspect("the state", TRUE)
+            execution = self._inspect("the state", TRUE, [*contracts_in(function)])
             execution.run(function, self.state.leaves, ())
             for contract, holds in execution.requirements:
                 self.system.claimed.setdefault(holds, str(contract))
         for average, function in zip(self.plan.averages, self.program.averages, strict=True):
-            self._inspect(average.name, TRUE).run(function, self.state.leaves, ())
+            self._inspect(average.name, TRUE, [no_error(average.name)]).run(
+                function, self.state.leaves, ()
+            )
         for kind, moment in (*moments.items(), ("sometimes", TRUE)):
             for claim, function in zip(
                 self.plan.claims[kind], self.program.claims[kind], strict=True
@@ -249,7 +261,7 @@ class _Encoder:
                 self._claim(claim, function, moment, wanted=kind != "sometimes")
 
     def _claim(self, claim: Claim, function: Function, moment: Term, wanted: bool) -> None:
-        execution = self._inspect(claim.name, moment)
+        execution = self._inspect(claim.name, moment, [claim.name])
         for value in execution.run(function, self.state.leaves, ()) or ():
             assert isinstance(value, Term)
             reason, place = "it is false" if wanted else "it is true", place_of(claim.function)
@@ -261,8 +273,15 @@ class _Encoder:
             if contract is not Exit.UNMODELLED:
                 self.system.claimed.setdefault(holds, claim.name)
 
-    def _inspect(self, name: str, moment: Term) -> Execution:
-        return Execution(self.setting, Segment(self.system, name, asked=moment), self.state.cells)
+    def _inspect(self, name: str, moment: Term, blamed: Sequence[str | Exit]) -> Execution:
+        return Execution(
+            self.setting, Segment(self.system, name, asked=moment), self.state.cells, blamed
+        )
+
+
+def contracts_in(*functions: Function) -> dict[str | Exit, None]:
+    done = (each.action for function in functions for each in function.instructions)
+    return {action.contract: None for action in done if isinstance(action, actions.Require)}
 
 
 def _title(rule: Rule, member: tuple[int, ...]) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from verides.checking.proof import bags, chance
+from verides.checking.proof import bags, chance, floats
 from verides.checking.proof.arithmetic import compute
 from verides.checking.proof.bags import Bag, Store, Value, choose, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
@@ -30,8 +30,10 @@ from verides.checking.proof.terms import (
     Term,
     all_of,
     any_of,
+    between,
     cases,
     equal,
+    is_choice,
     ite,
     summands,
     variable,
@@ -72,7 +74,15 @@ class _Head:
 
 
 class Execution:
-    def __init__(self, setting: Setting, segment: Segment, cells: Mapping[Cell, Value]) -> None:
+    def __init__(
+        self,
+        setting: Setting,
+        segment: Segment,
+        cells: Mapping[Cell, Value],
+        blamed: Sequence[str | Exit],
+    ) -> None:
+        """`blamed` are the contracts under which the kernel may report an error in this code."""
+        self.blamed = blamed
         self.setting, self.segment, self.survey = setting, segment, setting.survey
         self.calendar = Calendar(segment, setting.survey, dict(cells))
         self.sequences = Sequences(segment, setting.survey)
@@ -85,6 +95,7 @@ class Execution:
         self.focus: Term | None = None
         """A ghost key that is still free, to be set to the first key that is looked for."""
         self._focused = FALSE
+        self._bypassed: set[ir.Block] = set()
 
     def run(
         self, function: ir.Function, state: Sequence[Value], args: Sequence[Value]
@@ -132,12 +143,20 @@ class Execution:
                 return [(None, Outcome(path, tuple(map(self._value, args)), cells))]
             case ir.Branch(condition, then, otherwise):
                 taken = self._value(condition)
-                sides = (then, taken), (otherwise, ~taken)
+                sides = [(then, taken), (otherwise, ~taken)]
+                if _raises(then) is not _raises(otherwise):
+                    # The other side goes on regardless, so no proof leans on the error.
+                    (raising, fails), (going_on, _) = sides if _raises(then) else sides[::-1]
+                    if fails is not TRUE:
+                        self._bypassed.add(raising)
+                        sides = [(raising, fails), (going_on, TRUE)]
                 return [
                     (target, Outcome(path if side is TRUE else (*path, side), (), cells))
                     for target, side in sides
                     if side is not FALSE
                 ]
+        if block in self._bypassed:
+            return []
         last = [
             each.action for each in block.instructions if isinstance(each.action, actions.Require)
         ]
@@ -165,6 +184,8 @@ class Execution:
                 result = getattr(self.sequences, name)(*args)
             case actions.Compute(name):
                 result = compute(name, *args)
+                if name in ("float", "div") and args[0].sort is INT:
+                    self._may_overflow(result, args)
             case actions.Require(Exit.LIMIT):
                 segment.assume(args[0])
             case actions.Require(contract, reason, place):
@@ -203,6 +224,12 @@ class Execution:
         results = result if isinstance(result, tuple) else (result,)
         self.values.update(zip(instruction.results, results, strict=True))
 
+    def _may_overflow(self, result: Term, args: Sequence[Term]) -> None:
+        """The IR leaves this error unsaid, since no engine with 64 bits can meet it."""
+        fits = floats.is_finite(result) | between(-floats.LARGEST, args[0], floats.LARGEST)
+        for contract in self.blamed if fits is not TRUE else ():
+            self.segment.require(contract, fits, "an integer is too large for a float", None)
+
     def focus_on(self, key: Sequence[Value]) -> None:
         """The invariant holds for every key, and so for the one that this step is about."""
         whole = [value for value in key if isinstance(value, Term) and value.sort is INT]
@@ -223,7 +250,7 @@ class Execution:
         own = flat(list(carried.values()))
         outside = [*entry.values(), *(self.values[var] for var in (*loop.reads, *loop.fixed))]
         parts = (part for term in flat(outside) for _, part in summands(term)[0])
-        context = list(dict.fromkeys((system.now, *parts)))
+        context = list(map(self._as_dimension, dict.fromkeys((system.now, *parts))))
         name = f"a loop in {self.segment.name}"
         stores = {}
         for place, value in carried.items():
@@ -251,6 +278,14 @@ class Execution:
                 )
         return head
 
+    def _as_dimension(self, term: Term) -> Term:
+        """A name for a term that would dissolve in the facts that mention it."""
+        if term.op == "var" or not (term.sort is BOOL or is_choice(term)):
+            return term
+        name = variable("local", term.sort, term.low, term.high)
+        self.segment.assume(equal(name, term))
+        return name
+
     def _unknown(self, entry: Value) -> Value:
         if isinstance(entry, Bag):
             return bags.unknown_bag(entry.kind, "len(rest)")
@@ -270,6 +305,14 @@ class Execution:
             bag = values[place]
             assert isinstance(bag, Bag)
             store.keep(self.segment, bag, changes)
+
+
+def _raises(block: ir.Block) -> bool:
+    """Whether it ends by breaking a contract."""
+    if not (isinstance(block.ending, ir.Unreachable) and block.instructions):
+        return False
+    last = block.instructions[-1].action
+    return isinstance(last, actions.Require) and last.contract is not Exit.LIMIT
 
 
 def _named(target: ir.Block, outcome: Outcome) -> dict[ir.Var | Cell, Value]:

@@ -13,11 +13,13 @@ from fractions import Fraction
 
 from verides.checking.proof.nonlinear import product, quotient
 from verides.checking.proof.terms import (
+    BOOL,
     INT,
     REAL,
     Number,
     Symbol,
     Term,
+    all_of,
     apply,
     as_real,
     between,
@@ -27,6 +29,7 @@ from verides.checking.proof.terms import (
     ite,
     number,
     summands,
+    truth,
     variable,
 )
 
@@ -34,6 +37,7 @@ LARGEST = int(sys.float_info.max)
 INFINITY, NAN = 2**1024, 2**1025
 EXACT = 2**53
 """Every integer up to this is a float."""
+_FEW_CASES = 8
 _RELATIVE = Fraction(1, 2**53)
 _UNDERFLOW = Fraction(1, 2**400)
 """More than rounding can lose near zero. The true figure would only make for longer numerals."""
@@ -126,12 +130,27 @@ def rounded(exact: Term) -> Term:
         return constant(nearest(exact.data))
     low = -INFINITY if exact.low is None else encode(nearest(exact.low))
     high = INFINITY if exact.high is None else encode(nearest(exact.high))
-    if _is_whole(exact) and low > -EXACT and high < EXACT:
+    if _is_integer(exact) and low > -EXACT and high < EXACT:
         return as_real(exact)
     return apply(ROUNDED, REAL, (as_real(exact),), (low, high))
 
 
-def _is_whole(exact: Term) -> bool:
+def is_whole(x: Term) -> Term:
+    """Whether a float has no fraction. The solver is spared from looking for the integer."""
+    parts, offset = summands(x)
+    if x.op == "const" or _is_integer(x):
+        return truth(type(offset) is int)
+    if x.op == "ite" and len(cases(x)) <= _FEW_CASES:
+        return ite(x.args[0], is_whole(x.args[1]), is_whole(x.args[2]))
+    if x.op == "sum" and len(parts) == 1 and parts[0][0] == -1 and not offset:
+        return is_whole(-x)
+    return apply(_WHOLE, BOOL, (x,))
+
+
+_WHOLE = Symbol("is_whole", is_whole)
+
+
+def _is_integer(exact: Term) -> bool:
     parts, offset = summands(exact)
     return type(offset) is int and all(type(k) is int and term.sort is INT for k, term in parts)
 
@@ -139,9 +158,11 @@ def _is_whole(exact: Term) -> bool:
 def _rounding_lemmas(result: Term, exact: Term) -> Iterator[Term]:
     yield is_float(result)
     parts, offset = summands(exact)
-    whole = _is_whole(exact)
-    if whole:
-        yield implies(between(-EXACT, exact, EXACT), equal(result, exact))
+    whole = _is_integer(exact)
+    if type(offset) is int and all(type(k) is int for k, _ in parts):
+        factors = (each for _, term in parts for each in _factors(term))
+        small = implies(between(-EXACT, exact, EXACT), equal(result, exact))
+        yield implies(all_of(map(is_whole, factors)), is_whole(result) & small)
     # A sum of floats is a multiple of the least float, so it never underflows.
     is_sum = all(type(k) is int and _is_stored(term) for k, term in parts) and _fits(offset)
     slack = 0 if whole or is_sum else _UNDERFLOW
@@ -161,6 +182,10 @@ ROUNDED = Symbol("rounded", rounded, _rounding_lemmas)
 def _is_stored(term: Term) -> bool:
     """Whether a summand is a float, and not an exact product or quotient on its way to one."""
     return term.sort is REAL and not (term.op == "apply" and term.data.name.startswith("exact"))
+
+
+def _factors(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op == "apply" and term.data.name == "exact_product" else (term,)
 
 
 def _fits(value: Number) -> bool:
@@ -196,6 +221,8 @@ def comparison_lemmas(atom: Term) -> Iterator[Term]:
     else:
         return
     for side, mark in sides:
+        gap = (side <= mark - 1) | equal(side, mark) | (side >= mark + 1)
+        yield implies(is_whole(side) & is_whole(mark), gap)
         for result in _roundings(side):
             yield from _monotone(result, mark)
             for other in _roundings(mark):

@@ -11,22 +11,24 @@ from attrs import evolve
 from verides.checking.evidence import Findings, Proof
 from verides.checking.proof import conditions
 from verides.checking.proof.conditions import Condition, Facts
-from verides.checking.proof.encoding import encode
+from verides.checking.proof.encoding import contracts_in, encode
 from verides.checking.proof.horn import Goal
 from verides.checking.proof.inference import Failure, Inference
 from verides.checking.proof.ranking import Ranker, Ranking, ranking_conditions
 from verides.checking.proof.samples import sampled
 from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import OutOfTime, Solver, Unknown
+from verides.checking.proof.state import State
 from verides.checking.proof.survey import Effort
 from verides.checking.proof.terms import ZERO, variables
 from verides.checking.proof.trimming import Trimmer
 from verides.checking.proof.wording import Wording
 from verides.checking.properties import Kind, properties_of
 from verides.compiler import Purpose, compile_model
-from verides.compiler.actions import Alter, Delay, Exit, Require, Schedule
+from verides.compiler.actions import Alter, Delay, Exit, Schedule
 from verides.compiler.program import Program
 from verides.kernel import contracts
+from verides.kernel.conditions import preconditions
 from verides.kernel.model import Model
 
 METHOD = "induction"
@@ -55,21 +57,23 @@ def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
     """
     program = compile_model(model, Purpose.ANALYSE)
     kinds = dict(properties_of(model))
-    required = _required(program)
+    required = contracts_in(*program.functions)
     unlisted = [name for name in required if isinstance(name, str) and name not in kinds]
     remaining = [name for name in (*names, *unlisted) if kinds.get(name) is not Kind.RECOVERABLE]
     proofs: dict[str, Proof] = {}
     obstacles: dict[str, str] = {}
-    if Exit.UNMODELLED not in required:
-        claims = {claim.name for group in model.plan.claims.values() for claim in group}
-        at_stake = {*required, *claims, contracts.TIME_ADVANCES}
-        proofs = {name: _BY_CONSTRUCTION for name in remaining if name not in at_stake}
     try:
         for effort in _efforts(program):
-            if remaining := [name for name in remaining if name not in proofs]:
-                attempt = _Attempt(model, program, effort, deadline)
-                proofs |= attempt.prove(remaining)
-                obstacles |= attempt.obstacles
+            state = encode(program, model.initial, effort, deadline)
+            at_stake = {*required, *(goal.contract for goal in state.system.goals), *_unseen(model)}
+            if Exit.UNMODELLED not in at_stake:
+                proofs |= {name: _BY_CONSTRUCTION for name in remaining if name not in at_stake}
+            attempt = _Attempt(model, state, effort, deadline)
+            proofs |= attempt.prove([name for name in remaining if name not in proofs])
+            # The plainest account of a failure is the first.
+            obstacles = attempt.obstacles | obstacles
+            if not (remaining := [name for name in remaining if name not in proofs]):
+                break
     except (OutOfTime, Unknown, RecursionError) as error:
         reason = "ran out of time" if isinstance(error, OutOfTime) else "found the model too hard"
         obstacles = dict.fromkeys(remaining, f"Induction {reason}.") | obstacles
@@ -84,9 +88,14 @@ def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
     )
 
 
-def _required(program: Program) -> dict[str | Exit, None]:
-    actions = (each.action for function in program.functions for each in function.instructions)
-    return {action.contract: None for action in actions if isinstance(action, Require)}
+def _unseen(model: Model[Any]) -> Iterator[str]:
+    """What may be at stake with no `Require` to say so."""
+    yield contracts.TIME_ADVANCES
+    guarded = (rule.name for rule in model.plan.rules if preconditions(rule.function))
+    yield from (
+        spell(name) for name in guarded for spell in (contracts.no_error, contracts.postcondition)
+    )
+    yield from (claim.name for group in model.plan.claims.values() for claim in group)
 
 
 def _efforts(program: Program) -> Iterator[Effort]:
@@ -106,10 +115,7 @@ def _efforts(program: Program) -> Iterator[Effort]:
 class _Attempt:
     """One try, with one choice of candidates."""
 
-    def __init__(
-        self, model: Model[Any], program: Program, effort: Effort, deadline: float
-    ) -> None:
-        state = encode(program, model.initial, effort, deadline)
+    def __init__(self, model: Model[Any], state: State, effort: Effort, deadline: float) -> None:
         self.plan, self.system, self.deadline = model.plan, state.system, deadline
         self.lemmas, self.wording = Lemmas(), Wording(state.system)
         self.inference = Inference(self.system, effort, Solver(deadline, self.lemmas))
@@ -134,12 +140,18 @@ class _Attempt:
             return {}
         goals = [goal for goal in goals if goal.contract not in self.obstacles]
         proof = self._checked(goals, ranking, proved)
-        return {
-            name: self._of_progress(proof, ranking)
-            if ranking and name == contracts.TIME_ADVANCES
-            else proof
-            for name in proved
-        }
+        proofs = dict.fromkeys(proved, proof)
+        if ranking:
+            proofs[contracts.TIME_ADVANCES] = self._of_progress(proof, ranking)
+        for rule in self.plan.rules:
+            # The compiler drops the checks that a precondition has already made.
+            if preconditions(rule.function):
+                premises = frozenset({*self.system.cuts, contracts.precondition(rule.name)})
+                for name in {contracts.no_error(rule.name), contracts.postcondition(rule.name)} & {
+                    *proofs
+                }:
+                    proofs[name] = evolve(proof, relies_on=premises)
+        return proofs
 
     def _checked(
         self, goals: Sequence[Goal], ranking: Ranking | None, names: Sequence[str]
