@@ -15,7 +15,7 @@ from attrs import evolve
 
 from verides.compiler import iterating, objects, statements
 from verides.compiler.actions import Exit
-from verides.compiler.captures import class_attribute, is_own
+from verides.compiler.captures import class_attribute, is_generated, is_own
 from verides.compiler.errors import TooLarge, Unsupported
 from verides.compiler.expressions import evaluate
 from verides.compiler.frames import Frame
@@ -50,12 +50,7 @@ def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
                 function, *given[: len(args)], **dict(zip(named, given[len(args) :], strict=True))
             )
     if isinstance(function, enum.EnumType) and not named:
-        if all(map(ev.captures.is_inert, args)) and class_attribute(
-            function, "_missing_"
-        ) is class_attribute(enum.Enum, "_missing_"):
-            return ev.run(function, *args)
-        with ev.under(Exit.UNMODELLED):  # `_missing_` may yet find one.
-            return ev.call(iteration.member_with, function, *args)
+        return _member(ev, function, *args)
     if isinstance(function, type):
         return objects.construct(ev, function, args, named)
     if isinstance(function, types.FunctionType):
@@ -75,6 +70,14 @@ _INSTEAD = {
     "print": "`verides trace` shows every event",
     **dict.fromkeys(("Random", "Generator", "RandomState"), "take random inputs by vd.draw(...)"),
 }
+
+
+def _member(ev: Evaluator, kind: enum.EnumType, value: Value) -> Value:
+    if ev.captures.is_inert(value) and is_generated(kind._missing_):  # type: ignore[attr-defined]
+        return ev.run(kind, value)
+    strict = class_attribute(kind, "_missing_") is class_attribute(enum.Enum, "_missing_")
+    with ev.under(ev.contract if strict else Exit.UNMODELLED):
+        return ev.call(iteration.member_with, kind, value)
 
 
 def _is_part_of_a_distribution(function: Any, args: Args) -> bool:
@@ -115,7 +118,7 @@ def define(ev: Evaluator, frame: Frame, node: Definition) -> Routine:
         *zip([*spec.posonlyargs, *spec.args][::-1], spec.defaults[::-1], strict=False),
         *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
     ]
-    keys = {}
+    keys: dict[str, object] = {}
     for parameter, default in written:
         if default:
             ev.store[keys.setdefault(parameter.arg, object())] = evaluate(ev, frame, default)

@@ -103,7 +103,9 @@ def is_generated(function: Any) -> bool:
     code = getattr(function, "__code__", None)
     if code is None:
         return False
-    library = function.__globals__.get("__name__", "").partition(".")[0]
+    library = (
+        getattr(function, "__func__", function).__globals__.get("__name__", "").partition(".")[0]
+    )
     return (
         code.co_filename.startswith("<attrs generated")
         or code.co_qualname.startswith("__create_fn__.")

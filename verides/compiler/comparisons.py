@@ -146,7 +146,7 @@ def _family(value: Value) -> type | None:
         return kind
     bases = (object, tuple, list, str, dict, range, set, frozenset, types.NoneType)
     family = next((base for base in bases if method is vars(base).get("__eq__")), None)
-    return {frozenset: set, types.NoneType: object}.get(family, family)  # type: ignore[arg-type]
+    return {frozenset: set, types.NoneType: object}.get(family, family)
 
 
 def _equal_numbers(ev: Evaluator, x: Any, y: Any, inside: bool) -> Any:

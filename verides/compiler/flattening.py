@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from verides.compiler import shapes
 from verides.compiler.errors import DeadEnd, Unsupported
@@ -202,12 +202,12 @@ def stored(paths: Paths, items: Value, item: Shape | None = None) -> Stored:
         return Stored(Table(kind, tuple(tuple(flatten(paths, i, item)) for i in items)), item)  # type: ignore[arg-type]
     result = Stored(zero(kind), item)
     for guard, each in guarded_items(items):
-        result = paths.either(
-            guard,
-            lambda r=result, e=each: _appended(paths, r, e),
-            lambda r=result: r,  # type: ignore[misc]
-        )
+        result = _appended_if(paths, guard, result, each)
     return result
+
+
+def _appended_if(paths: Paths, guard: Operand, rows: Stored, item: Value) -> Any:
+    return paths.either(guard, lambda: _appended(paths, rows, item), lambda: rows)
 
 
 def _appended(paths: Paths, rows: Stored, item: Value) -> Stored:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from types import FunctionType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 @frozen
 class Frame:
-    function: FunctionType
+    function: Any
     """The real function whose text this is. It has the globals and the outermost closure."""
     is_own: bool
     """Errors in the kernel's and the prelude's code are placed at the line that called it."""

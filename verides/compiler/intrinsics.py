@@ -237,7 +237,6 @@ _PURE: dict[Any, Intrinsic | None] = {
 }
 
 INTRINSICS: dict[Any, Intrinsic] = {
-    **{function: _folding(function, otherwise) for function, otherwise in _PURE.items()},
     tuple: lambda ev, items=(): iterating.collected(ev, items),
     list: lambda ev, items=(): ev.allocate(list, iterating.collected(ev, items)),
     dict: _inlining(containers.new_dict),
@@ -263,8 +262,6 @@ INTRINSICS: dict[Any, Intrinsic] = {
     dataclasses.replace: _evolving(dataclasses.is_dataclass),
     operator.eq: comparisons.equal,
     operator.ne: comparisons.unequal,
-    **{getattr(operator, n): _operator(comparisons.ordered, n) for n in ("lt", "le", "gt", "ge")},
-    **{getattr(operator, n): _operator(operators.binary, n) for n in ("add", "sub", "mul")},
     # The kernel's own.
     rope.rope: iterating.collected,
     rope.inserted: _editing(sequences.inserted),
@@ -274,10 +271,15 @@ INTRINSICS: dict[Any, Intrinsic] = {
     contracts.admit: guarding.require_contracts,
     as_distribution: _each_case(_as_distribution),
     # The prelude's.
-    hooks.compute: lambda ev, name, *args: ev.compute(name, *args),
+    hooks.compute: lambda ev, name, *args: ev.compute(name, *map(ev.narrowed, args)),
     hooks.give_up: lambda ev, reason: ev.give_up_unless(False, reason),
     hooks.content: _content,
     hooks.become: _become,
     hooks.same: lambda ev, a, b: comparisons.equal(ev, a, b, inside=True),
     hooks.blur: lambda ev: ev.emit(Blur()) and None,
 }
+INTRINSICS |= {function: _folding(function, otherwise) for function, otherwise in _PURE.items()}
+for _name in ("lt", "le", "gt", "ge"):
+    INTRINSICS[getattr(operator, _name)] = _operator(comparisons.ordered, _name)
+for _name in ("add", "sub", "mul"):
+    INTRINSICS[getattr(operator, _name)] = _operator(operators.binary, _name)

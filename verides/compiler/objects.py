@@ -53,7 +53,9 @@ def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
     if name == "__class__":
         return kind
     if isinstance(owner, types.ModuleType):
-        return ev.captures.read(owner, name, lambda: ev.run(lambda: getattr(owner, name)))
+        found = ev.captures.read(owner, name, lambda: getattr(owner, name, _MISSING))
+        ev.require(found is not _MISSING, f"AttributeError: {owner.__name__} has no `{name}`")
+        return found
     if isinstance(owner, type):
         return _of_class(ev, owner, name)
     if isinstance(class_attribute(kind, "__getattribute__"), types.FunctionType):
@@ -66,9 +68,7 @@ def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
         if is_generated(getter) or (is_own(getter) and ev.captures.is_inert(owner)):
             return ev.run(lambda: getattr(owner, name))
         return ev.call(getter, owner)
-    if is_known(owner) and (
-        name in getattr(owner, "__dict__", ()) or inspect.ismemberdescriptor(found)
-    ):
+    if is_known(owner) and (inspect.ismemberdescriptor(found) or _has_own(ev, owner, name)):
         if names and class_attribute(kind, "__getattr__"):
             raise Unsupported(f"the cached property `{name}`", "use @property")
         return ev.captures.read(owner, name, lambda: getattr(owner, name))
@@ -85,6 +85,10 @@ def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
     ):
         return Routine(lambda *args, **named: ev.run(getattr(owner, name), *args, **named))
     return _static(found, kind, name)
+
+
+def _has_own(ev: Evaluator, owner: Any, name: str) -> Any:
+    return ev.captures.read(owner, (name, "is own"), lambda: name in getattr(owner, "__dict__", ()))
 
 
 def _of_class(ev: Evaluator, owner: type, name: str) -> Value:
@@ -152,7 +156,7 @@ def construct(ev: Evaluator, kind: type, args: tuple[Value, ...], named: dict[st
     names = field_names(kind)
     if names is None:
         raise Unsupported(f"making a {kind.__name__}", "use a @frozen class or a tuple")
-    new = kind.__new__
+    new: Any = kind.__new__
     if issubclass(kind, tuple) and is_generated(new):
         given = ev.bind(_signature(new), (kind, *args), named)
         defaults = kind._field_defaults  # type: ignore[attr-defined]

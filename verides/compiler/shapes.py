@@ -95,7 +95,8 @@ def atom(value: Any) -> Atom:
         hash(value)
     except TypeError:
         return Atom(value, id(value))
-    return Atom(value, (type(value), value))
+    key: Any = type(value), value
+    return Atom(value, key)
 
 
 def parts_of(shape: Shape) -> Iterable[Shape]:
@@ -128,7 +129,8 @@ class Tags:
         return shape.variants if isinstance(shape, Union) else {self.of(key_of_shape(shape)): shape}
 
     def join_all(self, shapes: Iterable[Shape]) -> Shape:
-        return reduce(self.join, shapes, NEVER)
+        nothing: Shape = NEVER
+        return reduce(self.join, shapes, nothing)
 
     def join(self, a: Shape, b: Shape) -> Shape:
         """The least shape that holds both. It is `a` itself if that is enough."""

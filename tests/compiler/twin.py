@@ -1,0 +1,67 @@
+"""Holds a compiled function against Python's own answer."""
+
+from attrs import evolve, frozen
+
+import verides as vd
+from tests.compiler.interpreter import Failed, Unknown, assert_well_formed, interpret
+from verides.compiler import Purpose, compile_model
+from verides.compiler.actions import Exit
+
+
+@frozen
+class Boxed:
+    value: object
+
+
+@frozen
+class Call:
+    a: object = None
+    b: object = None
+    c: object = None
+    result: object = None
+
+
+def model_of(function, args):
+    size = len(args)
+
+    def event(s, now):
+        return evolve(s, result=Boxed(function(*(s.a, s.b, s.c)[:size]))), []
+
+    return vd.Model(initial=Call(*args), events=[event], start=[vd.schedule(event)])
+
+
+def compiled(function, examples, purpose=Purpose.RUN):
+    model = model_of(function, examples[0])
+    snapshots = [evolve(vd.start(model), state=Call(*args)) for args in examples]
+    program = compile_model(model, purpose, snapshots=snapshots)
+    for each in program.functions:
+        assert_well_formed(each, program.leaves)
+    return program
+
+
+def answer(program, args):
+    (event,), leaves = program.events, program.state.encode(Call(*args))
+    values = {**dict(zip(program.leaves, leaves, strict=True)), event.fire.parameters[0]: 0.0}
+    for place, value in zip(event.writes, interpret(event.fire, values), strict=True):
+        leaves[place] = value
+    return program.state.decode(leaves).result.value
+
+
+def assert_agrees(function, examples, may_give_up=False):
+    """The same value of the same type, or an error in both. Most examples must succeed."""
+    for purpose in Purpose:
+        program, successes = compiled(function, examples, purpose), 0
+        for args in examples:
+            try:
+                expected = repr(function(*args))
+                successes += 1
+            except Exception:
+                expected = "an error"
+            try:
+                found = repr(answer(program, args))
+            except (Failed, Unknown) as failure:
+                gave_up = isinstance(failure, Unknown) or failure.contract is Exit.UNMODELLED
+                assert may_give_up or not gave_up, (purpose, args, failure)
+                found = expected if gave_up else "an error"
+            assert found == expected, (purpose, args)
+        assert successes
