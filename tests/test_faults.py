@@ -25,7 +25,6 @@ from tests.kernel.rigs import (
 from verides.experiments import Experiment, simulate
 from verides.kernel import streams
 from verides.kernel.contracts import CLOCK
-from verides.kernel.step import inject
 
 
 def delays(distribution, size=4000):
@@ -81,7 +80,7 @@ def test_r18_a_run_never_passes_the_requested_time_and_takes_new_inputs_there():
     model = scripted(vd.schedule(note, "planned", after=30))
     paused = run(model, until=4).snapshot
     assert (paused.time, paused.state, len(paused.calendar)) == (4, (), 1)
-    changed = inject(model, paused, vd.schedule(note, "new"))
+    changed = vd.inject(model, paused, vd.schedule(note, "new"))
     assert vd.advance(model, changed).snapshot.state == ((4, "new"), (30, "planned"))
 
 
@@ -195,7 +194,8 @@ def test_r28_the_first_of_a_set_does_not_depend_on_the_hash_seed():
 
 
 def test_r28_nor_does_the_first_of_a_local_set_under_the_command(command):
-    line = command(FIRST_IDLE.replace("iter(s.idle)", "iter({name for name in s.idle})"))
+    local = FIRST_IDLE.replace("iter(s.idle)", "iter({name for name in s.idle})")
+    line = command(local, "--engine", "reference")
     first, *others = (json.loads(python(*line, PYTHONHASHSEED=seed))["measures"] for seed in "123")
     assert len(first) == 5
     assert others == [first, first]

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 import verides as vd
 from tests.kernel.rigs import final_state, note, queue, run, scripted, violation_of
 from verides.kernel.contracts import CLOCK, TIME_ADVANCES
-from verides.kernel.step import inject
 
 
 def notes(*times, **options):
@@ -160,12 +159,12 @@ def test_an_event_in_the_past_breaks_the_clock_contract():
 def test_injected_effects_keep_the_contracts_and_leave_their_source_alone():
     model = notes(5, invariants={"one due": lambda log, pending: log or pending(note) == 1})
     paused = run(model, until=2).snapshot
-    moved = inject(model, paused, vd.cancel(note), vd.schedule(note, "sooner", after=1))
+    moved = vd.inject(model, paused, vd.cancel(note), vd.schedule(note, "sooner", after=1))
     assert vd.advance(model, moved).snapshot.state == ((3, "sooner"),)
     assert vd.advance(model, paused).snapshot.state == ((5, 0),)
     for effect, contract in ((vd.cancel(note), "one due"), (vd.schedule(note, 1, after=-1), CLOCK)):
         with pytest.raises(vd.Violation, match=f'"{contract}" is violated by injected effects'):
-            inject(model, paused, effect)
+            vd.inject(model, paused, effect)
 
 
 def test_a_zero_delay_loop_through_a_guard_is_named():
