@@ -184,8 +184,9 @@ class Code:
 
     @property
     def signature(self) -> str:
+        # LLVM would copy two words as one vector, which stalls if they were just stored apart.
         parameters = ", ".join(["ptr %frame", *map(str, self.parameters)])
-        return f"{self.result} @{self.name}({parameters}) nounwind"
+        return f"{self.result} @{self.name}({parameters}) nounwind noimplicitfloat"
 
     def definition(self, placement: str | None = None) -> str:
         """The function as INLINE or OUTLINE within its module or, by default, for export."""

@@ -33,6 +33,7 @@ from verides.native.runtime import numbers, rows
 from verides.native.runtime.machine import BROKEN, OVERFLOW, UNMODELLED, WORD, spend
 
 _LEAST, _EXACT = -(2**63), 2**53
+_ROUNDING = tuple(map(Compute, ROUNDINGS))
 _PAIR = "{i64, i64}"
 
 
@@ -80,6 +81,7 @@ class Lowering(Blocks):
         self.image, self.writes = image, writes
         super().__init__(name, function)
         self.marks = sharing.marks(function, image.leaves.keys() - set(writes or ()))
+        self._implied = _implied(function)
 
     def act(self, action: Action, operands: Sequence[Operand]) -> Sequence[Value]:
         raise NotImplementedError
@@ -128,6 +130,8 @@ class Lowering(Blocks):
         action, operands = instruction.action, instruction.args
         self._mark(instruction)
         if isinstance(action, Require):
+            if operands[0] in self._implied:
+                return ()
             status = UNMODELLED if action.contract is Exit.UNMODELLED else BROKEN
             self.code.require(self.words(*operands)[0], status)
             return ()
@@ -141,6 +145,17 @@ class Lowering(Blocks):
             condition, *sides = map(self.operand, operands)
             return [self.code.select(condition[0], *pair) for pair in zip(*sides, strict=True)]
         return [_exactly(self.code, action.name, self.words(*operands))]
+
+
+def _implied(function: Function) -> set[Operand]:
+    """Tests that a float is finite just before it is rounded, which tests its range anyway."""
+    found: set[Operand] = set()
+    for block in function.blocks:
+        rounded = [each.args for each in block.instructions if each.action in _ROUNDING]
+        for each in block.instructions:
+            if each.action == Compute("isfinite") and each.args in rounded:
+                found.update(each.results)
+    return found
 
 
 def _checked(code: Code, name: str, a: Value, b: Value) -> Value:

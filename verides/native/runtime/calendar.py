@@ -1,7 +1,7 @@
 """The calendar, in three tiers. All of one tier comes before all of the next.
 
 - *Near* is a short sorted array, from GROUND (a sentinel that is never due) up to NEXT. It alone
-  gives out events, and a small model needs nothing else.
+  gives out events, and a small model needs nothing else. What is due before HORIZON belongs here.
 - The heap takes what overflows, and large bursts at one tick.
 - The buckets take what is due after REACH. They open once the heap has been busy for a while.
 
@@ -9,7 +9,7 @@ An entry that is cancelled beyond the near tier stays where it is, and is droppe
 """
 
 from verides.kernel.calendar import PRIORITY_LIMIT, SEQUENCE_SPAN
-from verides.kernel.clock import NEVER, due_after
+from verides.kernel.clock import BEYOND, NEVER, due_after
 from verides.native.linker import inline, routine
 from verides.native.runtime.buckets import empty_first_bucket, file_in_bucket, gather, open_buckets
 from verides.native.runtime.items import (
@@ -75,7 +75,11 @@ def next_order(priority: int) -> int:
 def schedule(ticks: int, priority: int, rule: int, payload: int) -> int:
     """Enter an event, and give its order."""
     order = next_order(priority)
-    enter_item(due_after(get(NOW), ticks), order, rule, payload)
+    add_to(PENDING, 1)
+    if (ticks < get(HORIZON) - get(NOW)) & (get(NEXT) < get(CEILING)):
+        _insert_near(Item(get(NOW) + ticks, order, rule, payload))
+    else:
+        enter_far(ticks, order, rule, payload)
     return order
 
 
@@ -85,7 +89,7 @@ def enter_item(due: int, order: int, rule: int, payload: int) -> None:
     if (due < get(HORIZON)) & (get(NEXT) < get(CEILING)):
         _insert_near(Item(due, order, rule, payload))
     else:
-        enter_far(due, order, rule, payload)
+        _enter_beyond(Item(due, order, rule, payload))
 
 
 def _insert_near(item: Item) -> None:
@@ -96,12 +100,16 @@ def _insert_near(item: Item) -> None:
     write(at, item)
 
 
-@routine
-def enter_far(due: int, order: int, rule: int, payload: int) -> None:
-    if due > get(REACH):
-        file_in_bucket(Item(due, order, rule, payload))
+def _enter_beyond(item: Item) -> None:
+    if item.due > get(REACH):
+        file_in_bucket(item)
     else:
-        enter_between(due, order, rule, payload)
+        enter_between(*item)
+
+
+@routine
+def enter_far(ticks: int, order: int, rule: int, payload: int) -> None:
+    _enter_beyond(Item(due_after(get(NOW), ticks), order, rule, payload))
 
 
 @routine
@@ -115,7 +123,7 @@ def enter_between(due: int, order: int, rule: int, payload: int) -> None:
             spilled = take_next()
             heap_push(spilled.due, spilled.order, spilled.rule, spilled.payload)
     heap_push(due, order, rule, payload)
-    put(HORIZON, load(get(HEAP), DUE))
+    put(HORIZON, min(load(get(HEAP), DUE), BEYOND))
     if 2 * add_to(STRAIN, 1) > get(PENDING) + 128:
         refile()
 
@@ -136,7 +144,8 @@ def _lay_ground(ground: int, top: int) -> None:
     put(GROUND, ground)
     put(NEXT, top)
     put(CEILING, ground + NEAR_ROOM * ITEM)
-    put(HORIZON, load(get(HEAP), DUE) if get(HEAP_SIZE) else min(get(REACH), NEVER - 1) + 1)
+    last = load(get(HEAP), DUE) - 1 if get(HEAP_SIZE) else get(REACH)
+    put(HORIZON, min(last, BEYOND - 1) + 1)
 
 
 @routine
@@ -174,7 +183,7 @@ def _without_cancelled(ground: int, top: int) -> int:
 def withdraw(due: int, order: int) -> None:
     """Take out an entry whose record no longer has its ticket."""
     add_to(PENDING, -1)
-    at = get(NEXT) if due <= get(HORIZON) else get(GROUND)
+    at = get(NEXT) if min(due, BEYOND) <= get(HORIZON) else get(GROUND)
     while at > get(GROUND) and load(at, ORDER) != order:
         at -= ITEM
     if at > get(GROUND):

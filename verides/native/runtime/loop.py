@@ -83,7 +83,7 @@ def _require_settled() -> None:
 @inline
 def run(until: int) -> int:
     """Fire events that are due by `until`, and stop when EVENTS reaches LAST_EVENT."""
-    concluding = False
+    concluding, last_tick = False, min(until, BEYOND - 1)
     while not (can_stop() and get(STOPPED)):
         option = first_enabled(choice_flags(), 0, early_end()) if early_end() else -1
         due, now = next_due(), get(NOW)
@@ -102,13 +102,16 @@ def run(until: int) -> int:
             rule = choose(choice_flags(), option)
             payload, allowance = get(CHOSEN_MEMBER), get(ALLOWANCE)
         else:
-            if rarely(due > until):
+            if rarely(due > last_tick):
+                if due <= until:
+                    leave(BROKEN)  # It is due beyond the end of the clock.
                 break
-            if rarely((due == BEYOND) | (due < now)):
-                leave(BROKEN)
+            allowance = get(BURST_LIMIT) + add_to(PENDING, -1) + 1
+            if due <= now:
+                allowance = get(ALLOWANCE)
+                if rarely(due < now):
+                    leave(BROKEN)
             _, _, rule, payload = take_next()
-            renewed, left = get(BURST_LIMIT) + add_to(PENDING, -1) + 1, get(ALLOWANCE)
-            allowance = renewed if due > now else left
             put(NOW, due)
         add_to(EVENTS, 1)
         put(ALLOWANCE, allowance - 1)
