@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 import verides as vd
 
 time_unit = "hour"
+NEGLIGIBLE = 0.01  # jobs; a share of a queue that is nearly always empty is no useful tolerance
 
 
 @frozen
@@ -24,6 +25,8 @@ class Cell:
 
 
 def model(mean_gap: float = 2.0, mean_milling: float = 1.5, machines: int = 1) -> vd.Model[Cell]:
+    if machines < 1:
+        raise vd.ModelError(f"machines must be 1 or more, not {machines}")
     gap = vd.Exponential(mean=mean_gap)
     milling = vd.Exponential(mean=mean_milling)
 
@@ -98,10 +101,11 @@ def in_the_long_run(arrivals: float, rate: float, machines: int) -> dict[str, vd
         lost = busy * lost / (machine + busy * lost)
     queue = lost / (1 - load * (1 - lost)) * load / (1 - load)
     theory = f"M/M/{machines} theory"
+    leeway = max(0.05 * queue, NEGLIGIBLE)
     return {
-        "wait": vd.Expect(queue / arrivals, 0.05, theory, relative=True),
+        "wait": vd.Expect(queue / arrivals, leeway / arrivals, theory),
         "time_in_system": vd.Expect((queue + busy) / arrivals, 0.05, theory, relative=True),
-        "queue": vd.Expect(queue, 0.05, theory, relative=True),
+        "queue": vd.Expect(queue, leeway, theory),
         "in_system": vd.Expect(queue + busy, 0.05, theory, relative=True),
         "utilization": vd.Expect(load, 0.01, theory, relative=True),
         "throughput": vd.Expect(arrivals, 0.01, theory, relative=True),
@@ -129,9 +133,10 @@ def from_the_start(
         longer -= math.exp(step * math.log(jumps) - jumps - math.lgamma(step + 1))
         share += chance * longer / jumps
         chance = chance * (1 - up - down) + np.roll(chance * up, 1) + np.roll(chance * down, -1)
+    queue = share @ (jobs - busy)
     theory = f"the transient M/M/{machines} chain"
     return {
-        "queue": vd.Expect(share @ (jobs - busy), 0.10, theory, relative=True),
+        "queue": vd.Expect(queue, max(0.10 * queue, NEGLIGIBLE), theory),
         "in_system": vd.Expect(share @ jobs, 0.10, theory, relative=True),
         "utilization": vd.Expect(share @ busy / machines, 0.03, theory, relative=True),
         "parts": vd.Expect(share @ busy * rate * hours, 0.03, theory, relative=True),

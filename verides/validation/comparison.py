@@ -91,12 +91,13 @@ def compare(
     ((usual, alike),) = Counter(values).most_common(1)
     low, high, remarks = found.low, found.high, []
     if 2 * alike > len(values):
-        remarks.append(f"{alike:,} of {len(values):,} replications gave the same value.")
+        sameness = f"{alike:,} of {len(values):,} replications gave the same value"
+        remarks.append(f"{sameness}, so the interval allows for rare runs.")
         unseen = _unseen(values, usual, confidence)
         low, high = low - unseen, high + unseen
         found = evolve(found, low=low, high=high)
         if len(values) < ENOUGH_ALIKE:
-            return undecided(f"{remarks[0]} That is too few to show how it varies.")
+            return undecided(f"{sameness}, which is too few to show how it varies.")
     verdict = judge(low, high, *band)
     if verdict is Verdict.INCONCLUSIVE:
         if expect.margin == 0:
