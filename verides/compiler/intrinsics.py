@@ -236,7 +236,7 @@ _PURE: dict[Any, Intrinsic | None] = {
     max: _inlining(iteration.greatest),
 }
 
-INTRINSICS: dict[Any, Intrinsic] = {
+_BUILT_IN: dict[Any, Any] = {
     tuple: lambda ev, items=(): iterating.collected(ev, items),
     list: lambda ev, items=(): ev.allocate(list, iterating.collected(ev, items)),
     dict: _inlining(containers.new_dict),
@@ -262,7 +262,9 @@ INTRINSICS: dict[Any, Intrinsic] = {
     dataclasses.replace: _evolving(dataclasses.is_dataclass),
     operator.eq: comparisons.equal,
     operator.ne: comparisons.unequal,
-    # The kernel's own.
+}
+
+_KERNEL: dict[Any, Any] = {
     rope.rope: iterating.collected,
     rope.inserted: _editing(sequences.inserted),
     rope.replaced: _editing(sequences.replaced),
@@ -270,7 +272,9 @@ INTRINSICS: dict[Any, Intrinsic] = {
     records.assemble: lambda ev, kind, *parts: compound(kind, parts),
     contracts.admit: guarding.require_contracts,
     as_distribution: _each_case(_as_distribution),
-    # The prelude's.
+}
+
+_HOOKS: dict[Any, Any] = {
     hooks.compute: lambda ev, name, *args: ev.compute(name, *map(ev.narrowed, args)),
     hooks.give_up: lambda ev, reason: ev.give_up_unless(False, reason),
     hooks.content: _content,
@@ -278,6 +282,8 @@ INTRINSICS: dict[Any, Intrinsic] = {
     hooks.same: lambda ev, a, b: comparisons.equal(ev, a, b, inside=True),
     hooks.blur: lambda ev: ev.emit(Blur()) and None,
 }
+
+INTRINSICS: dict[Any, Intrinsic] = _BUILT_IN | _KERNEL | _HOOKS
 INTRINSICS |= {function: _folding(function, otherwise) for function, otherwise in _PURE.items()}
 for _name in ("lt", "le", "gt", "ge"):
     INTRINSICS[getattr(operator, _name)] = _operator(comparisons.ordered, _name)
