@@ -133,11 +133,11 @@ def from_the_start(
         longer -= math.exp(step * math.log(jumps) - jumps - math.lgamma(step + 1))
         share += chance * longer / jumps
         chance = chance * (1 - up - down) + np.roll(chance * up, 1) + np.roll(chance * down, -1)
-    queue = share @ (jobs - busy)
+    queue, working = float(share @ (jobs - busy)), float(share @ busy)
     theory = f"the transient M/M/{machines} chain"
     return {
         "queue": vd.Expect(queue, max(0.10 * queue, NEGLIGIBLE), theory),
-        "in_system": vd.Expect(share @ jobs, 0.10, theory, relative=True),
-        "utilization": vd.Expect(share @ busy / machines, 0.03, theory, relative=True),
-        "parts": vd.Expect(share @ busy * rate * hours, 0.03, theory, relative=True),
+        "in_system": vd.Expect(queue + working, 0.10, theory, relative=True),
+        "utilization": vd.Expect(working / machines, 0.03, theory, relative=True),
+        "parts": vd.Expect(working * rate * hours, 0.03, theory, relative=True),
     }
