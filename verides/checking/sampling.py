@@ -11,7 +11,7 @@ from verides.checking.ties import races
 from verides.kernel.contracts import TIME_ADVANCES
 
 METHOD = "simulation"
-_GLANCE_EVENTS, _GLANCE_RUNS, _GLANCE_SECONDS = 400, 8, 0.5
+_GLANCE_EVENTS, _GLANCE_RUNS, _GLANCE_SECONDS = 400, 8, 1.0
 _BURST = 100
 """This many events at one instant may be the start of a zero-delay loop."""
 
@@ -19,10 +19,10 @@ _BURST = 100
 def glance(inquiry: Inquiry) -> None:
     """A few hundred events: most faults show at once, and a sound model loses no time."""
     inquiry.begin(METHOD)
-    left, enough = _GLANCE_EVENTS, time.monotonic() + _GLANCE_SECONDS
+    left, enough = _GLANCE_EVENTS, time.process_time() + _GLANCE_SECONDS
     for number in range(_GLANCE_RUNS):
         play = Play(inquiry.model, seeded(inquiry.model, inquiry.seed + number), inquiry.open)
-        play.run(left, inquiry.deadline, lambda play: play.events and time.monotonic() > enough)
+        play.run(left, inquiry.deadline, lambda _: time.process_time() > enough)
         inquiry.test_purity(play)
         for pair, example in races(play, inquiry.deadline):
             inquiry.notes.setdefault(pair, example)
