@@ -183,10 +183,13 @@ class Code:
         self.do(f"ret {whole}")
 
     @property
+    def arguments(self) -> str:
+        return ", ".join(["ptr %frame", *map(str, self.parameters)])
+
+    @property
     def signature(self) -> str:
         # LLVM would copy two words as one vector, which stalls if they were just stored apart.
-        parameters = ", ".join(["ptr %frame", *map(str, self.parameters)])
-        return f"{self.result} @{self.name}({parameters}) nounwind noimplicitfloat"
+        return f"{self.result} @{self.name}({self.arguments}) nounwind noimplicitfloat"
 
     def definition(self, placement: str | None = None) -> str:
         """The function as INLINE or OUTLINE within its module or, by default, for export."""

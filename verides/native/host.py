@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verides.compiler.operations import FOREIGN
-from verides.native.linker import address_of
+from verides.native.linker import address_of, link
 from verides.native.lowering import Image
 from verides.native.runtime import machine, rows
 from verides.native.runtime.machine import ANSWER, ARENA, ARENA_END, BLOCK_SIZE, FUEL, STATUS, WORD
@@ -113,6 +113,8 @@ class Host:
                 return float(_FOREIGN[first](*self.floats[machine.THIRD :][:second]))
             case machine.DIVIDE:
                 return first / second
+            case machine.LINK:
+                return link(first)
         return 0
 
     def _take(self, size: int, make: Callable[..., Words] = np.zeros) -> Words:

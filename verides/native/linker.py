@@ -6,21 +6,40 @@ A routine is Python in the compiled subset. Its integers wrap and nothing in it 
 from __future__ import annotations
 
 import inspect
+from array import array
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 from verides.compiler import compile_routine, primitive
 from verides.compiler.ir import Function, Scalar
 from verides.native import jit
 from verides.native.arithmetic import C_PREFIX
 from verides.native.blocks import Blocks
-from verides.native.code import IN_FRAME, IN_MEMORY, INLINE, INTRINSICS, METADATA, OUTLINE, Code
+from verides.native.code import (
+    I1,
+    I64,
+    IN_FRAME,
+    IN_MEMORY,
+    INLINE,
+    INTRINSICS,
+    METADATA,
+    OUTLINE,
+    VOID,
+    Code,
+    Value,
+    result_of,
+    words_of,
+)
 
 F = TypeVar("F", bound=Callable[..., Any])
 _BODIES: dict[str, Callable[..., Any]] = {}
 _PLACEMENTS: dict[str, str | None] = {}
 _ASSEMBLY: dict[str, tuple[str, str, tuple[str, ...]]] = {}
+_shared: dict[str, jit.Library] = {}
+_ENTRIES, _entries = "routines", array("q", [0] * 512)
+"""The address of each shared routine that has been compiled, by its number."""
+_SHORT = 30  # lines
 _BINARY = ("pow", "fmod", "atan2", "copysign", "nextafter")
 
 
@@ -57,7 +76,7 @@ def intrinsic(template: str) -> Callable[[F], F]:
     def declare(stub: F) -> F:
         text = template.replace("{frame}", IN_FRAME).replace("{memory}", IN_MEMORY)
         INTRINSICS[stub.__name__] = text
-        return cast(F, primitive(stub))
+        return primitive(stub)
 
     return declare
 
@@ -86,12 +105,48 @@ def instance(template: Any, name: str, supplied: Mapping[Any, str]) -> Code:
     return Blocks(name, _function(template.__name__), names).lower()
 
 
+def _is_shared(name: str) -> bool:
+    return name in _BODIES and not _PLACEMENTS[name]
+
+
+def _signature(name: str) -> tuple[list[str], str]:
+    hints = inspect.get_annotations(_BODIES[name], eval_str=True)
+    returned = hints.pop("return")
+    results = get_args(returned) or ([returned] if returned else [])
+    parameters, words = (
+        [words_of(Scalar(t))[0] for t in each] for each in (hints.values(), results)
+    )
+    return parameters, result_of(words)
+
+
+@cache
+def _relay(name: str) -> Code:
+    """Stands for a shared routine, which is compiled only once something really calls it."""
+    code, number = Code(name, *_signature(name)), list(_BODIES).index(name)
+    entry = code.value("ptr", f"getelementptr ptr, ptr @{_ENTRIES}, i64 {number}")
+    code.calls[_ENTRIES] = None
+
+    def pass_on(target: Value) -> None:
+        call = f"tail call {code.result} {target.text}({code.arguments})"
+        if code.result == VOID:
+            code.do(call)
+            code.finish()
+        else:
+            code.finish(code.value(code.result, call))
+
+    known = code.value("ptr", f"load atomic ptr, {entry} acquire, align 8")
+    with code.unless(code.value(I1, f"icmp ne {known}, null")):
+        pass_on(code.cast("inttoptr", code.call("link_routine", number, result=I64), "ptr"))
+    pass_on(known)
+    return code
+
+
 class Module:
     """Functions that are compiled together, with every routine that they need."""
 
-    def __init__(self, placement: str = INLINE) -> None:
-        self._placement = placement
-        """What becomes of `inline` routines. In a large module, copies take too long to compile."""
+    def __init__(self, is_large: bool = False) -> None:
+        self._is_large = is_large
+        """If so, copies of all but the shortest routines would take too long to compile."""
         self._functions: dict[str, tuple[Code, str | None]] = {}
 
     def add(self, code: Code, placement: str | None = None) -> str:
@@ -106,15 +161,20 @@ class Module:
             for name in waiting:
                 if name in functions or name in imports:
                     continue
-                if placement := _PLACEMENTS.get(name):
-                    chosen = self._placement if placement == INLINE else placement
-                    functions[name] = _code(name), chosen
-                    waiting += _code(name).calls
+                if name in _BODIES:
+                    functions[name] = self._placed(name)
+                    waiting += functions[name][0].calls
                 else:
                     imports[name] = _declaration(name)
             pieces = [code.definition(placement) for code, placement in functions.values()]
             exports = tuple(name for name, (_, placement) in functions.items() if not placement)
             return _library(_text([*imports.values(), *pieces]), exports, tuple(imports))
+
+    def _placed(self, name: str) -> tuple[Code, str | None]:
+        if _is_shared(name):
+            return _relay(name), OUTLINE
+        code = _code(name)
+        return code, OUTLINE if self._is_large and len(code.lines) > _SHORT else _PLACEMENTS[name]
 
 
 def _text(pieces: Iterable[str]) -> str:
@@ -125,7 +185,7 @@ def _declaration(name: str) -> str:
     if name.startswith(C_PREFIX):
         parameters = ", ".join(["double"] * (1 + name.endswith(_BINARY)))
         return f"declare double @{name}({parameters}) nounwind"
-    return f"declare {_ASSEMBLY[name][0] if name in _ASSEMBLY else _code(name).signature}"
+    return f"@{name} = external global ptr" if name == _ENTRIES else f"declare {_ASSEMBLY[name][0]}"
 
 
 @lru_cache(maxsize=64)
@@ -136,16 +196,26 @@ def _library(text: str, exports: tuple[str, ...], imports: tuple[str, ...]) -> j
 def address_of(name: str) -> int:
     if name.startswith(C_PREFIX):
         return jit.c_function(name.removeprefix(C_PREFIX))
-    with jit.LOCK:
-        return _shared(name)[name]
+    if name == _ENTRIES:
+        return _entries.buffer_info()[0]
+    if name not in _shared:
+        with jit.LOCK:
+            _shared.setdefault(name, _compile(name))
+    return _shared[name][name]
 
 
-@cache
-def _shared(name: str) -> jit.Library:
+def link(number: int) -> int:
+    """Compile a shared routine for its relays."""
+    _entries[number] = address_of(list(_BODIES)[number])
+    return _entries[number]
+
+
+def _compile(name: str) -> jit.Library:
     if name in _ASSEMBLY:
         head, body, needed = _ASSEMBLY[name]
         imports = {function: jit.c_function(function) for function in needed}
         return jit.Library(_text([f"define {head} {body}"]), [name], imports)
     module = Module()
-    module.add(_code(name))
+    module.add(code := _code(name))
+    assert code.result == _signature(name)[1], f"{name} does not return what it declares"
     return module.link()

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 from verides.compiler.actions import Alter, Pending, Schedule, Stop
 from verides.compiler.ir import Function, Var
 from verides.compiler.program import Event, Program
-from verides.native import linker
+from verides.native import footprints, linker
 from verides.native.blueprint import Blueprint, Kind, bit, members
 from verides.native.code import F64, I1, I64, INLINE, OUTLINE, Code, Value, literal
 from verides.native.effects import RunLowering, adjust_counter
+from verides.native.footprints import Footprint
 from verides.native.runtime import cells, conditional, entries, groups, loop, records, slots
-from verides.native.runtime.calendar import time_now
 from verides.native.runtime.machine import BROKEN
 
 _MEMORIES = {"enabling": conditional.ENABLING, "age": conditional.AGE}
@@ -29,7 +29,7 @@ _SMALL_CHECK, _SMALL_PROGRAM = 40, 3000
 class Duty(NamedTuple):
     """Something that follows an event if it could have been affected."""
 
-    reads: frozenset[int]
+    reads: Footprint
     counts: frozenset[int]
     """The rules whose entries it looks at."""
     function: str | None = None
@@ -55,7 +55,7 @@ class Simulator:
         self._conclusions: dict[tuple[int, ...], str] = {}
         self._count = 0
         self._is_small = self._expanded_size() <= _SMALL_PROGRAM
-        self._module = linker.Module(INLINE if self._is_small else OUTLINE)
+        self._module = linker.Module(is_large=not self._is_small)
         self._add_timers()
         self._add_checks()
         self._add_choices()
@@ -68,9 +68,13 @@ class Simulator:
     def _expanded_size(self) -> int:
         program = self.program
         checks = (*program.field_checks, *program.claims["invariants"], *program.averages)
-        writes = [set(event.writes) for event in program.events]
-        copies = sum(not check.reads.isdisjoint(w) for check in checks for w in writes)
+        changed = [footprints.changes(e, program.leaves) for e in program.events if e.fire]
+        read = map(self._reads, checks)
+        copies = sum(footprints.overlap(one, other) for one in read for other in changed)
         return sum(map(_size, program.functions)) + 10 * (copies + len(checks))
+
+    def _reads(self, function: Function) -> Footprint:
+        return footprints.reads(function, self.program.leaves)
 
     def _name(self, role: str) -> str:
         self._count += 1
@@ -90,7 +94,7 @@ class Simulator:
         code.finish()
         copied = self._is_small and _size(function) <= _SMALL_CHECK
         name = self._module.add(code, INLINE if copied else OUTLINE)
-        self._duties.append(Duty(function.reads, _rules(function, Pending), name, **details))
+        self._duties.append(Duty(self._reads(function), _rules(function, Pending), name, **details))
 
     def _instance(self, pattern: Any, supplied: dict[Any, Function], event: Event) -> str:
         """A copy of a pattern. Its functions all take a member, whether they use it or not."""
@@ -118,7 +122,9 @@ class Simulator:
             code.finish()
             name, always = self._module.add(code, OUTLINE), memory == conditional.RESAMPLE
             own = frozenset([rule.index])
-            self._duties.append(Duty(event.wanted.reads, own, name, None, rule.index, always))
+            self._duties.append(
+                Duty(self._reads(event.wanted), own, name, None, rule.index, always)
+            )
 
     def _require(self, code: Code, claim: Function) -> None:
         code.require(code.call(self._lower(claim), result=I1), BROKEN)
@@ -141,7 +147,7 @@ class Simulator:
         for number in code.cases(code.parameters[0], range(len(settled))):
             self._require(code, claim := settled[number])
             flag = blueprint.settled_flags + number // 64, bit(number)
-            self._duties.append(Duty(claim.reads, _rules(claim, Pending), flag=flag))
+            self._duties.append(Duty(self._reads(claim), _rules(claim, Pending), flag=flag))
         self._supply(loop.require_settled, code)
         code = Code("")
         for function in program.claims["at_end"]:
@@ -160,7 +166,7 @@ class Simulator:
             code.finish(code.call(pattern, described, weights, members(event), result=I64))
             code.start(code.fresh())
             flag = blueprint.stale_flags(position), bit(position)
-            self._duties.append(Duty(event.weight.reads, frozenset(), flag=flag))
+            self._duties.append(Duty(self._reads(event.weight), frozenset(), flag=flag))
         self._supply(conditional.weigh, code, literal(0))
 
     def _conclusion(self, duties: Iterable[int], placement: str) -> str:
@@ -181,10 +187,10 @@ class Simulator:
         return self._conclusions[chosen]
 
     def _affected(self, event: Event) -> Iterable[int]:
-        writes = set(event.writes)
+        changed = footprints.changes(event, self.program.leaves)
         rules = {event.rule.index, *_rules(event.fire, Schedule, Alter)}
         for number, duty in enumerate(self._duties):  # The timers come first.
-            if duty.always or not (writes.isdisjoint(duty.reads) and rules.isdisjoint(duty.counts)):
+            if duty.always or rules & duty.counts or footprints.overlap(duty.reads, changed):
                 rules.update(() if duty.timer is None else [duty.timer])
                 yield number
 
@@ -196,17 +202,17 @@ class Simulator:
         )
         first.finish()
         self._module.add(first, OUTLINE)
-        code = Code("", [I64, I64])
-        rule, payload = code.parameters
+        code = Code("", [I64, I64, F64])
+        rule, payload, now = code.parameters
         live = [event.rule.index for event in self.program.events if event.fire]
         for number in code.cases(rule, live):
-            code.call(self._event(self.blueprint.kinds[number]), payload)
+            code.call(self._event(self.blueprint.kinds[number]), payload, now)
         self._supply(loop.fire, code)
 
     def _event(self, kind: Kind) -> str:
-        event, code = kind.event, Code(self._name("event"), [I64])
+        event, code = kind.event, Code(self._name("event"), [I64, F64])
         assert event.fire
-        (payload,) = code.parameters
+        payload, now = code.parameters
         places = kind.arguments.words
         if event.weight or not kind.has_records:
             args = [code.from_word(payload, word) for _, word in places]
@@ -219,7 +225,7 @@ class Simulator:
         if not event.weight:
             adjust_counter(code, kind, -1)
         writes = [self.program.leaves[place] for place in event.writes]
-        code.call(self._lower(event.fire, writes), code.run(time_now, result=F64), *args)
+        code.call(self._lower(event.fire, writes), now, *args)
         with code.unless(code.binary("icmp eq", code.get(slots.FRESH), 0)):
             code.call("conclude_afresh")
             code.finish()

@@ -7,7 +7,7 @@ Those that only say something of the model are constants, so a model pays for no
 from verides.compiler import primitive
 from verides.kernel.clock import BEYOND, NEVER
 from verides.native.linker import inline
-from verides.native.runtime.calendar import next_due, take_next
+from verides.native.runtime.calendar import next_due, take_next, time_now
 from verides.native.runtime.conditional import choose, first_enabled
 from verides.native.runtime.machine import BROKEN, add_to, get, leave, lowest_bit, put, rarely
 from verides.native.runtime.slots import (
@@ -67,7 +67,7 @@ def require_at_end() -> None: ...
 
 
 @primitive
-def fire(rule: int, payload: int) -> None:
+def fire(rule: int, payload: int, now: float) -> None:
     """One event, then its timers, invariants and averages."""
 
 
@@ -117,6 +117,6 @@ def run(until: int) -> int:
         put(ALLOWANCE, allowance - 1)
         if is_timed() and rarely(allowance <= 0):
             leave(BROKEN)
-        fire(rule, payload)
+        fire(rule, payload, time_now())
         concluding = True
     return FINISHED

@@ -7,7 +7,7 @@ A word is reached either always by its slot (`get`, `put`) or always by its addr
 # mypy: disable-error-code="empty-body"
 
 from verides.compiler import primitive
-from verides.native.linker import assembly, inline, intrinsic, routine
+from verides.native.linker import assembly, inline, intrinsic, local
 
 WORD = 8
 
@@ -19,7 +19,7 @@ ANSWER, FUEL, ARENA, ARENA_END, MACHINE_SLOTS = range(9, 14)
 RETURNED, BROKEN, OVERFLOW, UNMODELLED, RAISED = range(5)
 
 # What Python can be asked for. Higher numbers are an engine's own.
-POLL, ALLOCATE, RELEASE, GROW_ARENA, GROW_POOL, COMPUTE, DIVIDE, MACHINE_REQUESTS = range(8)
+POLL, ALLOCATE, RELEASE, GROW_ARENA, GROW_POOL, COMPUTE, DIVIDE, LINK, MACHINE_REQUESTS = range(9)
 
 FULL_TANK = 2**20
 """How many turns of a loop may pass before Python gets to see to signals."""
@@ -177,13 +177,18 @@ assembly(
 )
 
 
-@routine
+@local
 def ask(request: int, first: int, second: int) -> int:
     put(REQUEST, request)
     put(FIRST, first)
     put(SECOND, second)
     call_host()
     return get(ANSWER)
+
+
+@inline
+def link_routine(number: int) -> int:
+    return ask(LINK, number, 0)
 
 
 def add_to(slot: int, amount: int) -> int:
