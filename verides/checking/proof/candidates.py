@@ -196,7 +196,9 @@ class Chooser:
                 if part is atom.args[0] and part.sort is INT:  # A step away from a test.
                     atoms[part] += [part <= atom.data + step for step in (-1, 0, 1)]
         return {
-            term: [a.args[0] if a.op == "not" else a for a in dict.fromkeys(found) if a.op != "const"]
+            term: [
+                a.args[0] if a.op == "not" else a for a in dict.fromkeys(found) if a.op != "const"
+            ]
             for term, found in atoms.items()
         }
 

@@ -14,6 +14,7 @@ from verides.checking.proof.smtlib import Lemmas, Writer
 from verides.checking.proof.solver import Solver
 from verides.checking.proof.terms import FALSE, TRUE, Term, all_of, any_of, implies, range_of
 
+_MANY_EQUATIONS = 8
 Facts: TypeAlias = Mapping[Predicate, Sequence[Term]]
 
 
@@ -27,8 +28,9 @@ class Condition(NamedTuple):
 
 
 def about_state(system: System, facts: Facts) -> tuple[Term, ...]:
-    ranges = (each for term in system.state.own for each in range_of(term))
-    return (all_of((*system.background, *ranges)), *facts[system.state])
+    ranges = (all_of(range_of(term)) for term in system.state.own)
+    known = (*system.background, *ranges, *facts[system.state])
+    return tuple(fact for fact in known if fact is not TRUE)
 
 
 def with_premises(system: System, facts: Facts, condition: Term) -> tuple[Term, ...]:
@@ -50,14 +52,27 @@ def to_show(clause: Clause, facts: Sequence[Term]) -> dict[Term, Term]:
     }
 
 
+def in_stages(shown: Mapping[Term, Term]) -> Iterator[tuple[dict[Term, Term], Term]]:
+    """Facts to show together, and what may be taken as shown by then.
+
+    Many bounds follow at once from the equations, and only by a long search from the code.
+    """
+    equations = {fact: after for fact, after in shown.items() if fact.op == "eq"}
+    if len(equations) < _MANY_EQUATIONS or len(equations) == len(shown):
+        yield dict(shown), TRUE
+    else:
+        yield equations, TRUE
+        yield {f: after for f, after in shown.items() if f.op != "eq"}, all_of(equations.values())
+
+
 def induction(system: System, facts: Facts) -> Iterator[Condition]:
     for clause in system.clauses:
         if shown := to_show(clause, facts[clause.head.predicate]):
             title = f"{clause.name} keeps the facts of {clause.head.predicate.name}"
-            broken = ~all_of(shown.values())
-            yield Condition(
-                title, clause.from_state, (*with_premises(system, facts, clause.condition), broken)
-            )
+            premises = with_premises(system, facts, clause.condition)
+            for stage, earlier in in_stages(shown):
+                broken = ~all_of(stage.values())
+                yield Condition(title, clause.from_state, (*premises, earlier, broken))
 
 
 def safety(system: System, facts: Facts, goals: Sequence[Goal]) -> Iterator[Condition]:

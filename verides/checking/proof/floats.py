@@ -221,8 +221,9 @@ def comparison_lemmas(atom: Term) -> Iterator[Term]:
     else:
         return
     for side, mark in sides:
-        gap = (side <= mark - 1) | equal(side, mark) | (side >= mark + 1)
-        yield implies(is_whole(side) & is_whole(mark), gap)
+        if mark.op == "const" and type(mark.data) is int and abs(mark.data) < EXACT:
+            gap = (side <= mark - 1) | equal(side, mark) | (side >= mark + 1)
+            yield implies(is_whole(side), gap)
         for result in _roundings(side):
             yield from _monotone(result, mark)
             for other in _roundings(mark):

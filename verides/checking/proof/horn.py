@@ -12,6 +12,7 @@ from functools import cached_property
 
 from attrs import define, field, frozen
 
+from verides.checking.proof.balancing import balanced
 from verides.checking.proof.terms import (
     BOOL,
     FALSE,
@@ -48,7 +49,9 @@ class Application:
 
     def of(self, fact: Term) -> Term:
         if fact not in self._instances:
-            self._instances[fact] = substitute(fact, self.values)
+            self._instances[fact] = (
+                after if (after := substitute(fact, self.values)) is fact else balanced(after)
+            )
         return self._instances[fact]
 
 
@@ -106,6 +109,8 @@ class System:
     """For the tag of a union or an enum, what each value stands for."""
     claimed: dict[Term, str] = field(factory=dict)
     """What the model's claims and fields say of the state, each with its contract."""
+    due: list[Term] = field(factory=list)
+    """For each rule that can have any, how many of its pending events were given no delay."""
     hints: list[Term] = field(factory=list)
     """Comparisons that are worth trying in an invariant, though the model makes none of them."""
     cuts: set[str] = field(factory=set)

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from verides.checking.proof.candidates import Chooser
-from verides.checking.proof.conditions import about_state, to_show, with_premises
+from verides.checking.proof.conditions import about_state, in_stages, to_show, with_premises
 from verides.checking.proof.domain import Domain, Point
 from verides.checking.proof.horn import Clause, Goal, Predicate, System
 from verides.checking.proof.solver import Solver, Unknown
@@ -52,11 +52,11 @@ class Inference:
         formulas = (*with_premises(self.system, facts, condition), *more)
         return self.solver.satisfy(self._standing[1] if from_state else (), formulas)
 
-    def solve(self, samples: Iterable[Point]) -> None:
-        main = self.domains[self.system.state]
-        for point in samples:
-            main.add(point)
-        main.refresh(shorten=True)
+    def solve(self, samples: Iterable[tuple[Predicate, Point]]) -> None:
+        for predicate, point in samples:
+            self.domains[predicate].add(point)
+        for domain in self.domains.values():
+            domain.refresh(shorten=True)
         checked: dict[Clause, list[object]] = {}
         settled = False
         while not settled:
@@ -82,12 +82,13 @@ class Inference:
         if not shown:
             return False
         try:
-            if not self._refute(clause, domain, list(shown.values())):
+            broken = (earlier & ~all_of(stage.values()) for stage, earlier in in_stages(shown))
+            if not any(self._refute(clause, domain, each) for each in broken):
                 return False
         except Unknown:
             for fact, after in shown.items():
                 try:
-                    if self._refute(clause, domain, [after]):
+                    if self._refute(clause, domain, ~after):
                         break
                 except Unknown:
                     if fact is FALSE:
@@ -101,12 +102,12 @@ class Inference:
         assert domain.facts is not before, "a counterexample to induction refuted nothing"
         return True
 
-    def _refute(self, clause: Clause, domain: Domain, shown: Sequence[Term]) -> bool:
+    def _refute(self, clause: Clause, domain: Domain, broken: Term) -> bool:
         dimensions = domain.candidates.dimensions
         values = [clause.head.values.get(term, term) for term in dimensions]
         guessed = list(map(clause.head.of, domain.guesses))
         lemmas = all_of(map(self.solver.lemmas.about, (*values, *guessed)))
-        if not self.satisfy(clause.from_state, clause.condition, lemmas, ~all_of(shown)):
+        if not self.satisfy(clause.from_state, clause.condition, lemmas, broken):
             return False
         domain.add(dict(zip(dimensions, self.solver.values(values), strict=True)))
         truths = zip(domain.guesses, self.solver.values(guessed), strict=True)

@@ -7,6 +7,7 @@ quantities that are never negative, which no remaining move raises and which som
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from verides.checking.proof.solver import Solver, Unknown
 from verides.checking.proof.terms import (
     BOOL,
     INT,
+    REAL,
     TRUE,
     ZERO,
     Number,
@@ -31,7 +33,8 @@ from verides.checking.proof.terms import (
     walk,
 )
 
-_MOST_TRIES = 40
+_MOST_TRIES = 20
+_HEAVIEST = 2**40
 
 
 class Stage(NamedTuple):
@@ -70,9 +73,9 @@ class Ranker:
     def __init__(self, inference: Inference) -> None:
         self.inference, self.system = inference, inference.system
         self.quantities = list(dict.fromkeys(self._quantities()))
-        self.weights = [variable("weight", INT, 0) for _ in self.quantities]
-        self.seen: dict[Move, list[Term]] = {move: [] for move in self.system.moves}
-        """What the rank gained at each step that was seen, in terms of the weights."""
+        self.weights = [variable("weight", REAL, 0, _HEAVIEST) for _ in self.quantities]
+        self.seen: dict[Move, list[list[Number]]] = {move: [] for move in self.system.moves}
+        """What each quantity gained, at each step that was seen."""
         self.guesser = Solver(inference.solver.deadline, inference.solver.lemmas)
 
     def rank(self) -> Ranking:
@@ -92,6 +95,7 @@ class Ranker:
         system, own = self.system, set(self.system.state.own)
         changed = [term for move in system.moves for term in move.after.values if term in own]
         changed = list(dict.fromkeys(changed))
+        yield from system.due
         for term in changed:
             if term.sort is BOOL:
                 yield from (indicator(term), indicator(~term))
@@ -111,7 +115,7 @@ class Ranker:
 
     def _rank_for(self, target: Move, moves: Sequence[Move]) -> Term | None:
         for _ in range(_MOST_TRIES + 2 * len(moves)):
-            needs = [gain <= -int(move is target) for move in moves for gain in self.seen[move]]
+            needs = [(gains, -int(move is target)) for move in moves for gains in self.seen[move]]
             weights = self._lightest(needs)
             if weights is None:
                 return None
@@ -121,22 +125,19 @@ class Ranker:
                 return rank
         return None
 
-    def _lightest(self, needs: Sequence[Term]) -> list[Number] | None:
-        for most in (1, 3, 10, None):
-            limit = TRUE if most is None else total(self.weights) <= most
-            try:
-                if self.guesser.satisfy(
-                    (),
-                    (
-                        *needs,
-                        limit,
-                        total(self.weights) >= 0,
-                        *map(self.guesser.lemmas.about, self.weights),
-                    ),
-                ):
-                    return self.guesser.values(self.weights)
-            except Unknown:
-                break
+    def _lightest(self, needs: Sequence[tuple[list[Number], int]]) -> list[int] | None:
+        """Weights under which each list of gains comes to no more than its limit."""
+        places = range(len(self.quantities))
+        for alone in places:
+            if all(gains[alone] <= limit for gains, limit in needs):
+                return [int(at == alone) for at in places]
+        met = [linear(zip(gains, self.weights, strict=True)) <= limit for gains, limit in needs]
+        in_range = tuple(map(self.guesser.lemmas.about, self.weights))
+        for most in (1, 3, 10, 100, _HEAVIEST):
+            if self.guesser.satisfy((), (*met, *in_range, total(self.weights) <= most)):
+                weights = self.guesser.values(self.weights)
+                scale = math.lcm(*(weight.denominator for weight in weights))
+                return [int(weight * scale) for weight in weights]
         return None
 
     def _wrong(self, move: Move, rank: Term, lowers: bool) -> bool:
@@ -146,7 +147,7 @@ class Ranker:
         except Unknown:
             return True
         gains = self.inference.solver.values([move.after.of(q) - q for q in self.quantities])
-        self.seen[move].append(linear(zip(gains, self.weights, strict=True)))
+        self.seen[move].append(gains)
         return True
 
 

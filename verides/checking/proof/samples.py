@@ -6,6 +6,7 @@ from typing import Any
 from verides.checking.proof import floats
 from verides.checking.proof.bags import Bag, Value
 from verides.checking.proof.domain import Point
+from verides.checking.proof.horn import Predicate
 from verides.checking.proof.solver import mind
 from verides.checking.proof.state import State
 from verides.checking.proof.terms import Number, Term
@@ -20,7 +21,7 @@ _WORTHWHILE = 24
 _STRIDE = 7
 
 
-def sampled(model: Model[Any], state: State, deadline: float) -> Iterator[Point]:
+def sampled(model: Model[Any], state: State, deadline: float) -> Iterator[tuple[Predicate, Point]]:
     size = len(state.system.state.own)
     if size < _WORTHWHILE or state.system.key is not None or state.timed:
         return
@@ -31,7 +32,7 @@ def sampled(model: Model[Any], state: State, deadline: float) -> Iterator[Point]
             mind(deadline)
             assert snapshot
             if count < size // 2 or count % _STRIDE == 0:
-                yield _point(state, snapshot, fresh)
+                yield from _points(state, snapshot, fresh)
             before, snapshot = snapshot, step(model, snapshot)
             if snapshot is None:
                 return
@@ -41,10 +42,11 @@ def sampled(model: Model[Any], state: State, deadline: float) -> Iterator[Point]
         return
 
 
-def _point(state: State, snapshot: Snapshot[Any], fresh: int) -> Point:
+def _points(state: State, snapshot: Snapshot[Any], fresh: int) -> Iterator[tuple[Predicate, Point]]:
     """`fresh` numbers the first entry that was scheduled at this instant."""
     point: dict[Term, Number] = {state.system.now: floats.encode(snapshot.time)}
-    for value, leaf in zip(state.leaves, state.program.state.encode(snapshot.state), strict=True):
+    leaves = state.program.state.encode(snapshot.state)
+    for value, leaf in zip(state.leaves, leaves, strict=True):
         _assign(point, value, leaf)
     rows: dict[tuple[str, int], list[Sequence[Any]]] = {}
     for what, calendar in (("pending", snapshot.calendar), ("paused", snapshot.paused)):
@@ -56,7 +58,13 @@ def _point(state: State, snapshot: Snapshot[Any], fresh: int) -> Point:
     for cell, value in state.cells.items():
         flag = cell.what == "stopped" and snapshot.stopped is not None
         _assign(point, value, rows.get(cell, ()) if isinstance(value, Bag) else flag)
-    return point
+    yield state.system.state, point
+    for place, store in state.stores.items():
+        held = leaves[place] if isinstance(place, int) else rows.get(place, ())
+        if held and store.formals and not store.nested:
+            for formal, leaf in zip(store.formals, held[-1], strict=True):
+                _assign(point, formal, leaf)
+            yield store.predicate, point
 
 
 def _assign(point: dict[Term, Number], value: Value, leaf: Any) -> None:

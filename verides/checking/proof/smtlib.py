@@ -13,6 +13,7 @@ from verides.checking.proof.terms import (
     Symbol,
     Term,
     all_of,
+    is_choice,
     range_of,
     summands,
     walk,
@@ -47,7 +48,9 @@ class Lemmas:
 
     def _of(self, term: Term) -> list[Term]:
         if term not in self._own:
-            lemmas = list(range_of(term)) if term.op in ("var", "apply") else []
+            # A sum of choices is bounded at once only if each choice is.
+            ranged = term.op in ("var", "apply") or (term.sort is INT and is_choice(term))
+            lemmas = list(range_of(term)) if ranged else []
             if term.op == "var" and term.sort is REAL:
                 lemmas.append(floats.is_float(term))
             elif term.op == "apply":

@@ -1,5 +1,6 @@
 """Z3, asked in the same SMT-LIB text that a certificate holds."""
 
+import math
 import time
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
@@ -7,8 +8,9 @@ from fractions import Fraction
 import z3
 
 from verides.checking.proof.smtlib import Lemmas, Writer
-from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term
+from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term, variables
 
+_MANY = 200
 _SHARE_OF_TIME = 0.25
 """Of the time at hand when the solver is made, the most that one question may take."""
 
@@ -31,34 +33,70 @@ class Solver:
         self.deadline, self.lemmas = deadline, lemmas
         self._patience = (deadline - time.monotonic()) * _SHARE_OF_TIME
         self._context = z3.Context()
-        self._solver = z3.SimpleSolver(ctx=self._context)
-        self._solver.set("arith.solver", 2)
-        self._timeout = float("inf")
+        self._full, self._bare = self._engine(), self._engine()
+        self._timeout = math.inf
         self._parser = z3.ParserContext(self._context)
         self._writer = Writer()
         self._asts: dict[Term, z3.ExprRef] = {}
+        self._variables: dict[Term, frozenset[Term]] = {}
         self._standing: tuple[Term, ...] = ()
-        self._solver.push()
+        self._core: list[Term] = []
+        self._full.push()
+
+    def _engine(self) -> z3.Solver:
+        engine = z3.SimpleSolver(ctx=self._context)
+        engine.set("arith.solver", 2)
+        return engine
+
+    @property
+    def size(self) -> int:
+        """How many terms it has been told of."""
+        return len(self._writer.names)
 
     def satisfy(
         self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term] = ()
     ) -> bool:
         """Whether all can be true at once. Keeping `standing` from call to call is cheap."""
         if FALSE in formulas:
-            self._core: list[Term] = []
+            self._core = []
             return False
         self._limit_time()
+        if not standing:
+            return self._ask(self._bare, formulas, switches)
+        if len(standing) > _MANY and self._refuted_locally(standing, formulas, switches):
+            return False
         if standing != self._standing:
-            self._solver.pop()
-            self._solver.push()
+            self._full.pop()
+            self._full.push()
             self._standing = standing
-            self._add(standing)
-        self._solver.push()
+            self._add(self._full, standing)
+        return self._ask(self._full, formulas, switches)
+
+    def _refuted_locally(
+        self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term]
+    ) -> bool:
+        """In a large model, most questions need only the facts that share a variable with them."""
+        mentioned = frozenset().union(*map(self._mentioned, formulas))
+        near = [fact for fact in standing if not mentioned.isdisjoint(self._mentioned(fact))]
+        if len(near) * 3 > len(standing):
+            return False
+        mentioned = mentioned.union(*map(self._mentioned, near))
+        return not self._ask(
+            self._bare, (*near, *formulas), [s for s in switches if s in mentioned]
+        )
+
+    def _mentioned(self, formula: Term) -> frozenset[Term]:
+        if formula not in self._variables:
+            self._variables[formula] = frozenset(variables(formula))
+        return self._variables[formula]
+
+    def _ask(self, engine: z3.Solver, formulas: Sequence[Term], switches: Sequence[Term]) -> bool:
+        engine.push()
         try:
-            self._add(formulas)
-            return self._check(switches)
+            self._add(engine, formulas)
+            return self._check(engine, switches)
         finally:
-            self._solver.pop()
+            engine.pop()
 
     @property
     def core(self) -> list[Term]:
@@ -83,28 +121,29 @@ class Solver:
         allowed = min(self._patience, self.deadline - time.monotonic(), 3600)
         if allowed < self._timeout * 0.9:
             self._timeout = allowed
-            self._solver.set("timeout", max(1, int(allowed * 1000)))
+            for engine in (self._full, self._bare):
+                engine.set("timeout", max(1, int(allowed * 1000)))
 
-    def _check(self, switches: Sequence[Term]) -> bool:
+    def _check(self, engine: z3.Solver, switches: Sequence[Term]) -> bool:
         context, asts = self._context.ref(), self._parsed(switches)
         array = (z3.Ast * len(asts))(*(ast.ast for ast in asts))
-        answer = z3.Z3_solver_check_assumptions(context, self._solver.solver, len(asts), array)
+        answer = z3.Z3_solver_check_assumptions(context, engine.solver, len(asts), array)
         if answer == z3.Z3_L_TRUE:
-            self._model = self._solver.model()
+            self._model = engine.model()
             return True
         if answer == z3.Z3_L_FALSE:
-            used = {ast.ast.value for ast in self._solver.unsat_core()} if asts else set()
+            used = {ast.ast.value for ast in engine.unsat_core()} if asts else set()
             self._core = [s for s, ast in zip(switches, asts, strict=True) if ast.ast.value in used]
             return False
-        if "interrupt" in self._solver.reason_unknown():
+        if "interrupt" in engine.reason_unknown():
             raise KeyboardInterrupt
         mind(self.deadline)
         raise Unknown
 
-    def _add(self, formulas: Iterable[Term]) -> None:
+    def _add(self, engine: z3.Solver, formulas: Iterable[Term]) -> None:
         whole = [each for f in formulas for each in (f, self.lemmas.about(f)) if each is not TRUE]
         for ast in self._parsed(whole):
-            z3.Z3_solver_assert(self._context.ref(), self._solver.solver, ast.ast)
+            z3.Z3_solver_assert(self._context.ref(), engine.solver, ast.ast)
 
     def _parsed(self, terms: Sequence[Term]) -> list[z3.ExprRef]:
         if new := list(dict.fromkeys(term for term in terms if term not in self._asts)):

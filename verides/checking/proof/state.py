@@ -42,6 +42,7 @@ class State:
         system.background += [bags.meaningful(system, value) for value in values]
         for cell, due in self.cells.items():
             if cell.what == "due" and isinstance(due, Bag):
+                system.due.append(due.size)
                 system.background.append(self.bag("pending", cell.rule).plus(due, -1).consistent)
         self.timed = [cell.rule for cell in self.cells if cell.what == "soonest"]
         calendar = Calendar(Segment(system, ""), survey, self.cells)

@@ -269,6 +269,14 @@ def ite(condition: Term, then: Term, otherwise: Term) -> Term:
         return otherwise
     if condition.op == "not":
         return ite(condition.args[0], otherwise, then)
+    if then.op == "ite" and any(then.args[at] is otherwise for at in (1, 2)):
+        inner, a, b = then.args
+        inner, then = (inner, a) if b is otherwise else (~inner, b)
+        return ite(all_of((*_parts(condition), *_parts(inner))), then, otherwise)
+    if otherwise.op == "ite" and any(otherwise.args[at] is then for at in (1, 2)):
+        inner, a, b = otherwise.args
+        inner, otherwise = (inner, a) if b is then else (~inner, b)
+        return ite(all_of((*_parts(~condition), *_parts(inner))), otherwise, then)
     if then.sort is BOOL:
         if then.op == "const" or then is condition:
             return ~condition & otherwise if then is FALSE else condition | otherwise
@@ -280,6 +288,10 @@ def ite(condition: Term, then: Term, otherwise: Term) -> Term:
     low = None if then.low is None or otherwise.low is None else min(then.low, otherwise.low)
     high = None if then.high is None or otherwise.high is None else max(then.high, otherwise.high)
     return _make("ite", then.sort, (condition, then, otherwise), None, (low, high))
+
+
+def _parts(formula: Term) -> tuple[Term, ...]:
+    return formula.args if formula.op == "and" else (formula,)
 
 
 def as_real(term: Term) -> Term:

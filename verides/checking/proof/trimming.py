@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from verides.checking.proof.conditions import Condition, Facts, about_state, to_show
+from verides.checking.proof.conditions import Condition, Facts, about_state, in_stages, to_show
 from verides.checking.proof.horn import Predicate, System
 from verides.checking.proof.solver import Solver, Unknown
 from verides.checking.proof.terms import BOOL, Term, all_of, implies, variable
 
-_WORTH_POLISHING = 150
-"""With more facts than this, the solver's first answer has to do."""
+_WORTH_POLISHING = 4000
+"""With more terms than this, the solver's first answer has to do."""
 
 
 class Trimmer:
@@ -22,7 +22,7 @@ class Trimmer:
         }
         self.standing = about_state(system, {system.state: self._switched(system.state)})
         self.needed: set[Term] = set()
-        self.polish = sum(map(len, facts.values())) <= _WORTH_POLISHING
+        self.polish = solver.size <= _WORTH_POLISHING
 
     def trimmed(self, conditions: Sequence[Condition]) -> Facts:
         """The conditions leave out what their uses of predicates stand for."""
@@ -34,7 +34,9 @@ class Trimmer:
                 shown |= fresh
                 for clause in self.system.clauses:
                     if after := to_show(clause, self._among(clause.head.predicate, fresh)):
-                        self._use(clause.from_state, clause.condition, ~all_of(after.values()))
+                        for stage, earlier in in_stages(after):
+                            broken = earlier & ~all_of(stage.values())
+                            self._use(clause.from_state, clause.condition, broken)
         except Unknown:
             return self.facts
         return {predicate: self._among(predicate, self.needed) for predicate in self.facts}
