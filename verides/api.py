@@ -13,6 +13,7 @@ from verides.experiments import EngineName, Experiment, Result, Trace
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations import Spec, load
+from verides.notations.spec import ONLY_EXPERIMENT
 
 if TYPE_CHECKING:
     from verides.checking import Check, Progress
@@ -109,10 +110,10 @@ def report(
 
     spec = _spec(source)
     if experiment is not None:
-        name = experiment if isinstance(experiment, str) else "main"
+        name = experiment if isinstance(experiment, str) else ONLY_EXPERIMENT
         spec = evolve(spec, experiments={name: _design(spec, experiment)})
     if seed is not None:
-        listed = spec.experiments or {"main": Experiment()}
+        listed = spec.experiments or {ONLY_EXPERIMENT: Experiment()}
         spec = evolve(spec, experiments={n: each.changed(seed=seed) for n, each in listed.items()})
     if output is not None:
         vet(output)

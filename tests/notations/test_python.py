@@ -155,6 +155,8 @@ def test_options_override_the_chosen_experiment(tmp_path):
     assert chosen(several, reps=7) == (None, 10, 0, 7)
     assert chosen(several, until=5) == (5, None, 0, 1)
     assert chosen(several, "long", events=50) == (None, 50, 10, 2)
+    named = "experiments = {'day': vd.Experiment(until=9, reps=4)}"
+    assert chosen(vd.load(written(tmp_path, TICKER, named)), until=5) == (5, None, 0, 1)
     only = "experiment = vd.Experiment(until=9, warmup=1, reps=4)"
     assert chosen(vd.load(written(tmp_path, TICKER, only)), until=5, warmup=0) == (5, None, 0, 4)
     with pytest.raises(vd.SpecError, match="Did you mean 'long'"):

@@ -20,9 +20,10 @@ from verides.experiments import Experiment
 from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model
 from verides.notations.parameters import interpreted
-from verides.notations.spec import Spec, SpecError, unknown
+from verides.notations.spec import ONLY_EXPERIMENT, Spec, SpecError, unknown
 
-ONLY_EXPERIMENT = "main"
+__all__ = ["ONLY_EXPERIMENT", "read"]
+
 _neighbours: set[str] = set()
 """The modules that the last spec imported from its own folder."""
 

@@ -13,6 +13,9 @@ from verides.experiments import Experiment
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 
+ONLY_EXPERIMENT = "main"
+"""The name of a spec's one unnamed experiment."""
+
 
 class SpecError(ModelError):
     """A spec that cannot be read, or a request that it cannot meet."""
@@ -41,12 +44,13 @@ class Spec:
     def experiment(self, name: str | None = None, **settings: Any) -> Experiment:
         """The named experiment, or else the first, with every setting that is not None.
 
-        Each of several experiments goes with its own length. So with a new length and no name,
-        none of them is meant.
+        An experiment that the spec names goes with its own length. So with a new length and no
+        name, none of those is meant.
         """
         fresh = Experiment().changed(**settings)
         if name is None:
-            if not self.experiments or (fresh.has_length and len(self.experiments) > 1):
+            general = list(self.experiments) == [ONLY_EXPERIMENT]
+            if not self.experiments or (fresh.has_length and not general):
                 return fresh
             name = next(iter(self.experiments))
         if name not in self.experiments:
