@@ -89,6 +89,7 @@ class Blueprint(Image):
             Kind(self, first + rule * records.KIND, event, lookups[rule])
             for rule, event in enumerate(program.events)
         ]
+        self.words[slots.HAS_RECORDS] = any(kind.has_records for kind in self.kinds)
         self.settled_flags = self.reserve(len(program.claims["settled"]) // 64 + 1)
         self._lay_out_choices()
 

@@ -11,7 +11,7 @@ An entry that is cancelled beyond the near tier stays where it is, and is droppe
 from verides.kernel.calendar import PRIORITY_LIMIT, SEQUENCE_SPAN
 from verides.kernel.clock import BEYOND, NEVER, due_after
 from verides.native.linker import inline, routine
-from verides.native.runtime.buckets import empty_first_bucket, file_in_bucket, gather, open_buckets
+from verides.native.runtime.buckets import file_in_bucket, first_bucket, gather, open_buckets, visit
 from verides.native.runtime.items import (
     DUE,
     ITEM,
@@ -41,15 +41,16 @@ from verides.native.runtime.records import ARGUMENTS, INDEX_COUNT, TICKET, kind_
 from verides.native.runtime.slots import (
     CANCELLED,
     CEILING,
+    DEPTH,
     DRAINED,
-    GATHERED,
+    FEW,
     GROUND,
+    HAS_RECORDS,
     HEAP,
     HEAP_SIZE,
     HORIZON,
-    LEVELS,
+    MOST_GATHERED,
     NEAR,
-    NEAR_ROOM,
     NEXT,
     NOW,
     PENDING,
@@ -143,21 +144,21 @@ def _lay_ground(ground: int, top: int) -> None:
     write(ground, Item(NEVER, NEVER, 0, 0))
     put(GROUND, ground)
     put(NEXT, top)
-    put(CEILING, ground + NEAR_ROOM * ITEM)
+    put(CEILING, max(top, ground + FEW * ITEM) + FEW * ITEM)
     last = load(get(HEAP), DUE) - 1 if get(HEAP_SIZE) else get(REACH)
     put(HORIZON, min(last, BEYOND - 1) + 1)
 
 
 @routine
 def refill_near() -> None:
-    top = address_at(NEAR) + GATHERED * ITEM
+    top = address_at(NEAR) + MOST_GATHERED * ITEM
     while get(NEXT) == get(GROUND) and get(PENDING) > 0:
-        ground = top if get(HEAP_SIZE) else gather(top, GATHERED * ITEM)
-        while get(HEAP_SIZE) and top - ground < GATHERED * ITEM:
+        ground = top if get(HEAP_SIZE) else gather(top)
+        while get(HEAP_SIZE) and top - ground < FEW * ITEM:
             write(ground, heap_pop())
             ground -= ITEM
         _lay_ground(ground, _without_cancelled(ground, top) if get(CANCELLED) else top)
-    if get(PENDING) > _CACHED:
+    if get(PENDING) > _CACHED and get(HAS_RECORDS):
         for step in range((get(NEXT) - get(GROUND)) // ITEM):
             item = read(get(NEXT) - step * ITEM)
             prefetch(item.payload if get(kind_of(item.rule) + BLOCK_SIZE) else top, ARGUMENTS)
@@ -215,8 +216,8 @@ def drain() -> int:
         _keep(take_next())
     while get(HEAP_SIZE):
         _keep(read(get(HEAP) + add_to(HEAP_SIZE, -1) * ITEM))
-    while get(LEVELS):
-        empty_first_bucket(_keep)
+    while (bucket := first_bucket(0)).level < DEPTH:
+        visit(bucket, _keep, True)
     if get(CANCELLED):
         _without_cancelled(items - ITEM, get(DRAINED))
     return items

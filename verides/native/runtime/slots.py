@@ -25,14 +25,18 @@ PENDING = _reserve()
 CANCELLED, DRAINED = _reserve(), _reserve()
 NEXT, GROUND, CEILING, HORIZON = (_reserve() for _ in range(4))
 HEAP, HEAP_SIZE, HEAP_ROOM, STRAIN = (_reserve() for _ in range(4))
-BUCKETS, BASE, REACH, LEVELS = (_reserve() for _ in range(4))
-OCCUPIED = _reserve(11)
+BUCKETS, BASE, REACH = (_reserve() for _ in range(3))
+DEPTH = 11
+OCCUPIED = _reserve(DEPTH)
+"""For each level of buckets, a bit for each that holds anything."""
 CHUNKS = _reserve(2)
-GATHERED, NEAR_ROOM = 20, 40
-NEAR = _reserve(4 * (GATHERED + NEAR_ROOM + 2))
+FEW, MOST_GATHERED = 20, 400
+"""Numbers of entries. The near tier has room for FEW more than it was filled with, or than FEW."""
+NEAR = _reserve(4 * (MOST_GATHERED + 2 * FEW + 2))
+BINS = _reserve(1 << MOST_GATHERED.bit_length())
 
 # Where the model's own descriptions start, and the table of groups.
-KINDS, TABLE, TABLE_MASK, GROUPS = (_reserve() for _ in range(4))
+KINDS, HAS_RECORDS, TABLE, TABLE_MASK, GROUPS = (_reserve() for _ in range(5))
 NO_GROUP = _reserve(8)
 
 # Immediate events.
