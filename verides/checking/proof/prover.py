@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from verides.checking.proof.conditions import Condition, Facts
 from verides.checking.proof.encoding import contracts_in, encode
 from verides.checking.proof.horn import Goal
 from verides.checking.proof.inference import Failure, Inference
-from verides.checking.proof.ranking import Ranker, Ranking, ranking_conditions
+from verides.checking.proof.ranking import Ranking, find_ranking, ranking_conditions
 from verides.checking.proof.samples import sampled
 from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import OutOfTime, Solver, Unknown
@@ -132,7 +133,7 @@ class _Attempt:
                 self.obstacles |= dict.fromkeys(blocked, self._explained(failure))
         ranking = None
         if contracts.TIME_ADVANCES in names and contracts.TIME_ADVANCES not in self.obstacles:
-            ranking = Ranker(self.inference).rank()
+            ranking = find_ranking(self.inference, (time.monotonic() + self.deadline) / 2)
             if ranking.unranked:
                 self.obstacles[contracts.TIME_ADVANCES], ranking = _unranked(ranking), None
         proved = [name for name in names if name not in self.obstacles]

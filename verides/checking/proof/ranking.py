@@ -8,18 +8,20 @@ quantities that are never negative, which no remaining move raises and which som
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from verides.checking.proof.conditions import Condition, Facts, with_premises
 from verides.checking.proof.horn import Move, System
 from verides.checking.proof.inference import Inference
-from verides.checking.proof.solver import Solver, Unknown
+from verides.checking.proof.solver import OutOfTime, Unknown
 from verides.checking.proof.terms import (
     BOOL,
+    FALSE,
     INT,
     REAL,
-    TRUE,
     ZERO,
     Number,
     Term,
@@ -27,9 +29,9 @@ from verides.checking.proof.terms import (
     indicator,
     ite,
     linear,
+    summands,
     total,
     variable,
-    variables,
     walk,
 )
 
@@ -56,7 +58,7 @@ def ranking_conditions(
         yield Condition("a rank is never negative", True, (rank < 0,))
         for move in remaining:
             lowers = move in lowered_by
-            if (wrong := _misses(move, rank, lowers)) is not ~TRUE:
+            if (wrong := _misses(move, rank, lowers)) is not FALSE:
                 title = f"{move.name} {'lowers' if lowers else 'does not raise'} a rank"
                 yield Condition(title, True, (*with_premises(system, facts, move.condition), wrong))
         remaining = [move for move in remaining if move not in lowered_by]
@@ -67,51 +69,66 @@ def _misses(move: Move, rank: Term, lowers: bool) -> Term:
     return move.after.of(rank) > rank - int(lowers)
 
 
-class Ranker:
+def find_ranking(inference: Inference, deadline: float) -> Ranking:
+    """Tries the plainest quantities first. What is not ranked by the deadline is left so."""
+    system, solver = inference.system, inference.solver
+    stages: list[Stage] = []
+    remaining = list(system.moves)
+    stock: list[Term] = []
+    with suppress(OutOfTime, Unknown), solver.until(deadline):
+        for more in _quantities(system):
+            stock = list(dict.fromkeys((*stock, *more)))
+            search = _Search(inference, stock)
+            while remaining and (stage := search.next_stage(remaining)):
+                stages.append(stage)
+                remaining = [move for move in remaining if move not in stage.lowered_by]
+    return Ranking(stages, remaining)
+
+
+def _quantities(system: System) -> Iterator[list[Term]]:
+    """The events that are due and the sizes of things; then how far each test is from turning."""
+    own = set(system.state.own)
+    changed = {term: None for move in system.moves for term in move.after.values if term in own}
+    plain = list(system.due)
+    for term in changed:
+        if term.sort is BOOL:
+            plain += indicator(term), indicator(~term)
+        elif term in system.tags:
+            plain += (indicator(equal(term, tag)) for tag in system.tags[term])
+        elif term.sort is INT and term.low == 0:
+            plain.append(term)
+    yield system.due
+    yield plain
+    tests = [_positive_part(term) for term in changed if term.sort is INT and term.low is None]
+    roots = (
+        root for move in system.moves for root in (move.condition, *move.after.values.values())
+    )
+    for atom in walk(roots):
+        if atom.op in ("le", "eq") and abs(atom.data) < 2**53:
+            side = atom.args[0]
+            inside = [part for _, part in summands(side)[0]]
+            if own.issuperset(inside) and any(part in changed for part in inside):
+                tests += indicator(atom), indicator(~atom)
+                if side.sort is INT and side not in system.tags:
+                    tests += _positive_part(side - atom.data), _positive_part(-side + atom.data + 1)
+    yield tests
+
+
+class _Search:
     """Guesses weights from the changes seen so far, and asks for a step that they get wrong."""
 
-    def __init__(self, inference: Inference) -> None:
-        self.inference, self.system = inference, inference.system
-        self.quantities = list(dict.fromkeys(self._quantities()))
-        self.weights = [variable("weight", REAL, 0, _HEAVIEST) for _ in self.quantities]
-        self.seen: dict[Move, list[list[Number]]] = {move: [] for move in self.system.moves}
+    def __init__(self, inference: Inference, quantities: Sequence[Term]) -> None:
+        self.inference, self.quantities = inference, quantities
+        self.weights = [variable("weight", REAL, 0, _HEAVIEST) for _ in quantities]
+        self.seen: defaultdict[Move, list[list[Number]]] = defaultdict(list)
         """What each quantity gained, at each step that was seen."""
-        self.guesser = Solver(inference.solver.deadline, inference.solver.lemmas)
 
-    def rank(self) -> Ranking:
-        stages, remaining = [], list(self.system.moves)
-        rank: Term | None = ZERO  # It ranks the moves that can never happen.
-        while rank is not None:
-            if lowered := tuple(move for move in remaining if not self._wrong(move, rank, True)):
-                stages.append(Stage(rank, lowered))
-                remaining = [move for move in remaining if move not in lowered]
-            elif rank is not ZERO:
-                break
-            found = (self._rank_for(target, remaining) for target in remaining)
-            rank = next((each for each in found if each is not None), None)
-        return Ranking(stages, remaining)
-
-    def _quantities(self) -> Iterator[Term]:
-        system, own = self.system, set(self.system.state.own)
-        changed = [term for move in system.moves for term in move.after.values if term in own]
-        changed = list(dict.fromkeys(changed))
-        yield from system.due
-        for term in changed:
-            if term.sort is BOOL:
-                yield from (indicator(term), indicator(~term))
-            elif term in system.tags:
-                yield from (indicator(equal(term, tag)) for tag in system.tags[term])
-            elif term.sort is INT:
-                yield _positive_part(term)
-        for move in system.moves:
-            for atom in walk((move.condition, *move.after.values.values())):
-                if atom.op in ("le", "eq") and abs(atom.data) < 2**53:
-                    inside = variables(atom)
-                    if own.issuperset(inside) and not set(inside).isdisjoint(changed):
-                        yield from (indicator(atom), indicator(~atom))
-                        if atom.args[0].sort is INT and atom.args[0] not in system.tags:
-                            excess = atom.args[0] - atom.data
-                            yield from (_positive_part(excess), _positive_part(-excess + 1))
+    def next_stage(self, moves: Sequence[Move]) -> Stage | None:
+        for target in moves:
+            if (rank := self._rank_for(target, moves)) is not None:
+                others = (m for m in moves if m is not target and m.after.of(rank) is not rank)
+                return Stage(rank, (target, *(m for m in others if not self._wrong(m, rank, True))))
+        return None
 
     def _rank_for(self, target: Move, moves: Sequence[Move]) -> Term | None:
         for _ in range(_MOST_TRIES + 2 * len(moves)):
@@ -120,34 +137,32 @@ class Ranker:
             if weights is None:
                 return None
             rank = linear(zip(weights, self.quantities, strict=True))
-            wrong = [self._wrong(move, rank, move is target) for move in moves]
-            if not any(wrong):
+            if not any(self._wrong(move, rank, move is target) for move in (target, *moves)):
                 return rank
         return None
 
     def _lightest(self, needs: Sequence[tuple[list[Number], int]]) -> list[int] | None:
         """Weights under which each list of gains comes to no more than its limit."""
-        places = range(len(self.quantities))
-        for alone in places:
-            if all(gains[alone] <= limit for gains, limit in needs):
+        places, solver = range(len(self.quantities)), self.inference.solver
+        for alone in (*places, None):
+            if all((0 if alone is None else gains[alone]) <= limit for gains, limit in needs):
                 return [int(at == alone) for at in places]
         met = [linear(zip(gains, self.weights, strict=True)) <= limit for gains, limit in needs]
-        in_range = tuple(map(self.guesser.lemmas.about, self.weights))
-        for most in (1, 3, 10, 100, _HEAVIEST):
-            if self.guesser.satisfy((), (*met, *in_range, total(self.weights) <= most)):
-                weights = self.guesser.values(self.weights)
-                scale = math.lcm(*(weight.denominator for weight in weights))
-                return [int(weight * scale) for weight in weights]
-        return None
+        met += map(solver.lemmas.about, self.weights)
+        if not solver.satisfy((), met):
+            return None
+        for most in (1, 3, 10, _HEAVIEST * len(places)):
+            if solver.satisfy((), (*met, total(self.weights) <= most)):
+                break
+        weights = solver.values(self.weights)
+        scale = math.lcm(*(weight.denominator for weight in weights))
+        return [int(weight * scale) for weight in weights]
 
     def _wrong(self, move: Move, rank: Term, lowers: bool) -> bool:
-        try:
-            if not self.inference.satisfy(True, move.condition, _misses(move, rank, lowers)):
-                return False
-        except Unknown:
-            return True
-        gains = self.inference.solver.values([move.after.of(q) - q for q in self.quantities])
-        self.seen[move].append(gains)
+        if not self.inference.satisfy(True, move.condition, _misses(move, rank, lowers)):
+            return False
+        gains = [move.after.of(quantity) - quantity for quantity in self.quantities]
+        self.seen[move].append(self.inference.solver.values(gains))
         return True
 
 

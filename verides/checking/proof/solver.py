@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 
 import z3
@@ -47,6 +48,15 @@ class Solver:
         engine = z3.SimpleSolver(ctx=self._context)
         engine.set("arith.solver", 2)
         return engine
+
+    @contextmanager
+    def until(self, deadline: float) -> Iterator[None]:
+        """An earlier deadline, for one part of the work."""
+        whole, self.deadline = self.deadline, deadline
+        try:
+            yield
+        finally:
+            self.deadline, self._timeout = whole, math.inf
 
     @property
     def size(self) -> int:
