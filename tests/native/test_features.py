@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 import verides as vd
 from specs import milling_cell
 from tests.native.twins import agree, natively
+from verides.native import simulator
 
 CELL = milling_cell.model()
 
@@ -164,3 +165,26 @@ def test_the_end_of_a_run_by_stop_or_by_an_empty_calendar():
     assert agree(model, evolve(first, state=12))["stop"] == "model"
     assert '"even" is violated' in agree(model, evolve(first, state=3))["violation"]
     assert "run out" in agree(model, evolve(first, state=100))["limit"]
+
+
+def test_what_reads_one_row_is_rechecked_whenever_that_row_may_change():
+    def passing(k):
+        def move(places, now):
+            target = (k + 1) % 6 if k else sum(places[at] * at for at in range(6)) % 6
+            places = places.set(k, places[k] - 1)
+            return places.set(target, places[target] + 1), []
+
+        return vd.when(lambda places: places[k] > 0, move, after=vd.Exponential(mean=k + 1))
+
+    model = vd.Model(
+        initial=vd.Array([1, 0, 0, 2, 0, 0]),
+        events=[passing(k) for k in range(6)],
+        averages={"held": vd.each(6, lambda places, k: places[k]), "last": lambda p: p[p[0]]},
+    )
+    assert agree(model, events=1000)["stop"] == "events"
+
+
+def test_a_program_too_large_to_inline(monkeypatch):
+    monkeypatch.setattr(simulator, "_SMALL_PROGRAM", 0)
+    model = vd.compose(cell=milling_cell.model(), shop=shop("age"))
+    assert agree(model, until=200)["stop"] == "time"

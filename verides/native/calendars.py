@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ctypes
-import gc
 import struct
 from array import array
 from collections.abc import Iterable, Iterator
@@ -26,7 +25,6 @@ from verides.native.runtime.machine import WORD
 from verides.native.runtime.slots import PENDING
 
 _HEAD = struct.Struct("6q")
-_MANY = 1000
 _entry = partial(tuple.__new__, Entry)
 
 
@@ -53,16 +51,6 @@ def read_calendars(
     host: Host, blueprint: Blueprint, origin: Snapshot[Any]
 ) -> tuple[Calendar, Calendar]:
     """The calendar and the paused entries. This empties the frame's own."""
-    if host.frame[PENDING] < _MANY or not gc.isenabled():
-        return _read(host, blueprint, origin)
-    gc.disable()  # Entries hold no cycles, and looking for some takes longer than making them.
-    try:
-        return _read(host, blueprint, origin)
-    finally:
-        gc.enable()
-
-
-def _read(host: Host, blueprint: Blueprint, origin: Snapshot[Any]) -> tuple[Calendar, Calendar]:
     data = ctypes.string_at(host.run(calendar.drain), host.frame[PENDING] * items.ITEM)
     found = np.frombuffer(data, np.int64).reshape(-1, 4)
     found = found[np.lexsort((found[:, items.ORDER], found[:, items.DUE]))]

@@ -72,5 +72,6 @@ def _object(text: str, machine: Any) -> bytes:
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
         passes.add_global_dead_code_eliminate_pass()
+        passes.add_tail_call_elimination_pass()
         passes.run(module, builder)
         return bytes(machine.emit_object(module))

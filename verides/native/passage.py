@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from verides.compiler.ir import Rows
@@ -23,6 +25,18 @@ Progress = Callable[[float, int], object]
 _SLICE = 2**15
 """How many events fire between two looks at signals."""
 _REPORT_EVERY = 0.05  # seconds
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A snapshot has no cycles, and Python's search for some takes longer than building it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Passage(Host):
@@ -92,6 +106,7 @@ class Passage(Host):
                 searched += slab.nbytes
         return searched
 
+    @_without_collecting()
     def snapshot(self) -> Snapshot[Any]:
         """The snapshot that the passage has reached, which ends it."""
         origin, frame, blueprint = self._origin, self.frame, self._blueprint

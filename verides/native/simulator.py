@@ -22,7 +22,7 @@ from verides.native.runtime import cells, conditional, entries, groups, loop, re
 from verides.native.runtime.machine import BROKEN
 
 _MEMORIES = {"enabling": conditional.ENABLING, "age": conditional.AGE}
-_SMALL_CHECK, _SMALL_PROGRAM = 40, 3000
+_SMALL_CHECK, _SMALL_PROGRAM = 40, 9000
 """In the IR's instructions: what is worth copying into each event, and into a whole program."""
 
 

@@ -84,21 +84,24 @@ def file_in_bucket(item: Item) -> None:
     level = highest_bit((item.due ^ get(BASE)) | 1) * 43 >> 8  # divided by 6
     digit = item.due >> level * _BITS & _DIGITS - 1
     bucket = Bucket(level, digit).address
+    put(OCCUPIED + level, get(OCCUPIED + level) | 1 << digit)
     cursor = load(bucket, CURSOR)
     if rarely(cursor == load(bucket, END)):
-        cursor = add_chunk(bucket)
-    write(cursor, item)
-    store(bucket, CURSOR, cursor + ITEM)
-    put(OCCUPIED + level, get(OCCUPIED + level) | 1 << digit)
+        start_chunk(bucket, *item)
+    else:
+        write(cursor, item)
+        store(bucket, CURSOR, cursor + ITEM)
+        prefetch(cursor + 2 * ITEM, 0)
 
 
 @routine
-def add_chunk(bucket: int) -> int:
+def start_chunk(bucket: int, due: int, order: int, rule: int, payload: int) -> None:
     chunk, end = take_block(CHUNKS), load(bucket, END)
     store(chunk, EARLIER, end - _CHUNK if end else 0)
     store(chunk, HELD, load(end - _CHUNK, HELD) + _CHUNK - ITEM if end else 0)
+    write(chunk + ITEM, Item(due, order, rule, payload))
+    store(bucket, CURSOR, chunk + 2 * ITEM)
     store(bucket, END, chunk + _CHUNK)
-    return chunk + ITEM
 
 
 def first_bucket(level: int) -> Bucket:

@@ -116,18 +116,21 @@ def first_enabled(flags: int, start: int, end: int) -> int:
 
 def _walk(flags: int, first: int, target: float) -> tuple[float, int]:
     """Add up the weights of the options until they pass `target`, and give the last one's rule."""
-    end, position, reached, rule = get(_described(first) + PEERS_END), first, 0.0, 0
-    while position < end:
-        described = _described(position)
-        rule, last = get(described + RULE), get(described + LAST_OPTION)
-        for member in range(last if get(described + OPTIONS) == 1 else 0, last + 1):
-            reached += get_float(get(described + WEIGHTS) + member)
-            if reached > target:
-                put(CHOSEN_MEMBER, member)
-                return reached, rule
-        put(CHOSEN_MEMBER, last)
-        position = _flagged(flags, position + 1, end)
-    return reached, rule
+    last, reached, described = get(_described(first) + PEERS_END) - 1, 0.0, 0
+    for word in range(first >> 6, (last >> 6) + 1):
+        wanted = -1 << max(first - 64 * word, 0) & ~(-2 << min(last - 64 * word, 63))
+        enabled = get(flags + word * FLAGS + ENABLED) & wanted
+        while enabled:
+            described = _described(64 * word + lowest_bit(enabled))
+            enabled &= enabled - 1
+            final = get(described + LAST_OPTION)
+            for member in range(final if get(described + OPTIONS) == 1 else 0, final + 1):
+                reached += get_float(get(described + WEIGHTS) + member)
+                if reached > target:
+                    put(CHOSEN_MEMBER, member)
+                    return reached, get(described + RULE)
+    put(CHOSEN_MEMBER, get(described + LAST_OPTION))
+    return reached, get(described + RULE)
 
 
 @local
