@@ -1,4 +1,7 @@
-"""The same workloads in Cimba. `python cimba_peer.py NAME SIZE WIDTH` prints one line of JSON."""
+"""The same workloads in Cimba: `python cimba_peer.py FAMILY SIZE WIDTH`.
+
+For each line of input it makes one run, and prints its seconds and its answer as JSON.
+"""
 
 import json
 import sys
@@ -102,9 +105,7 @@ def simulate(size):
 
 
 simulate(10)  # compiles
-timings = []
-for _ in range(int(sys.argv[4])):
+for _ in sys.stdin:
     began = time.process_time()
     answer = simulate(SIZE)
-    timings.append(time.process_time() - began)
-print(json.dumps({"seconds": min(timings), "answer": answer}))
+    print(json.dumps([time.process_time() - began, answer]), flush=True)

@@ -3,15 +3,16 @@
     pip install cimba==0.9.6
     python benchmarks/simulate.py [WORKLOAD ...] [--peer-python PATH]
 
-Each side compiles first, and is then given the least processor time of a few runs.
+Each side compiles first. They then take turns, and each is given its least processor time.
 """
 
 import argparse
 import json
-import math
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +31,11 @@ class Workload(NamedTuple):
     """Customers, or events where there are none."""
     floor: float
     """The least ratio that passes."""
+
+
+class Timing(NamedTuple):
+    seconds: float
+    answer: float
 
 
 WORKLOADS = {
@@ -52,7 +58,7 @@ def theory(family: str, width: int) -> float:
     return 1 + blocking / (1 - 0.9 * (1 - blocking)) / (width - load)
 
 
-def time_verides(workload: Workload, runs: int) -> tuple[float, float]:
+def verides_runs(workload: Workload) -> Iterator[Timing]:
     family, width, size, _ = workload
     if family == "hold":
         model, events = workloads.hold(width), size + width
@@ -60,35 +66,40 @@ def time_verides(workload: Workload, runs: int) -> tuple[float, float]:
         model, events = workloads.tandem(0.8, width), size * (width + 1)
     else:
         model, events = workloads.station(0.9 * width, width), 2 * size
-    engine, best = native.load(model), math.inf
-    for _ in range(runs):
+
+    def simulate(events: int) -> Timing:
         began = time.process_time()
         first = vd.start(model, seed=1)
-        last = engine.advance(first, Limits.of(model, first, None, events, None)).snapshot
+        limits = Limits.of(model, first, None, events, None)
+        last = native.load(model).advance(first, limits).snapshot
         if family == "hold":
-            answer = last.time * width / last.state.times
+            answer = last.time * width / size
         else:
             answer = vd.measures(model, last)["sojourn"].mean
-        best = min(best, time.process_time() - began)
-        del last
-    return best, answer
+        return Timing(time.process_time() - began, answer)
+
+    simulate(100_000)  # compiles
+    while True:
+        yield simulate(events)
 
 
-def time_cimba(workload: Workload, runs: int, python: str) -> tuple[float, float]:
+def cimba_runs(workload: Workload, python: str) -> Iterator[Timing]:
     script = Path(__file__).with_name("cimba_peer.py")
-    command = [python, script, *map(str, (workload.family, workload.size, workload.width, runs))]
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if done.returncode:
-        sys.exit(f"Cimba did not run. Install it with: {python} -m pip install cimba==0.9.6")
-    result = json.loads(done.stdout.splitlines()[-1])
-    return result["seconds"], result["answer"]
+    command = [python, script, workload.family, str(workload.size), str(workload.width)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as peer:
+        while True:
+            peer.stdin.write(b"\n")
+            peer.stdin.flush()
+            if not (line := peer.stdout.readline()):
+                sys.exit(f"Cimba did not run. To install it: {python} -m pip install cimba==0.9.6")
+            yield Timing(*json.loads(line))
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--peer-python", default=sys.executable, help="a Python that has Cimba")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     if unknown := set(options.names) - WORKLOADS.keys():
         parser.error(f"no workload is named {min(unknown)}: choose from {', '.join(WORKLOADS)}")
@@ -99,8 +110,9 @@ def main() -> int:
     failed = False
     for name in options.names or WORKLOADS:
         workload = WORKLOADS[name]
-        ours, our_answer = time_verides(workload, options.runs)
-        theirs, their_answer = time_cimba(workload, options.runs, options.peer_python)
+        turns = zip(cimba_runs(workload, options.peer_python), verides_runs(workload), strict=True)
+        sides = zip(*islice(turns, max(1, options.runs)), strict=True)
+        (theirs, their_answer), (ours, our_answer) = map(min, sides)
         expected, millions = theory(workload.family, workload.width), workload.size / 1e6
         wrong = any(abs(found / expected - 1) > TOLERANCE for found in (our_answer, their_answer))
         slow = theirs / ours < workload.floor

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from verides.compiler import Unsupported
 from verides.compiler.actions import Alter, Name, Pending
 from verides.compiler.ir import FLOAT, INT, Type
 from verides.compiler.program import Event, Program
@@ -16,6 +17,7 @@ from verides.native.packing import packing
 from verides.native.runtime import cells, conditional, groups, records, slots
 from verides.native.runtime.machine import WORD
 
+_LONGEST_BURST = 10**18
 Use = Variates | str
 """What a cell is for: a kind of variate, turns, `observe` or `count`."""
 
@@ -80,8 +82,10 @@ class Blueprint(Image):
         """By the slot of their index."""
         self._families: dict[tuple[Use, Name], int] = {}
         self.reasons: list[str] = []
+        if plan.burst_limit > _LONGEST_BURST:
+            raise Unsupported("so large a burst_limit", f"keep it within {_LONGEST_BURST:.0e}")
         self.levels = self.reserve(4 * len(plan.averages))
-        self.words[slots.BURST_LIMIT] = min(plan.burst_limit, 2**62)
+        self.words[slots.BURST_LIMIT] = plan.burst_limit
         self.words[slots.FRESH] = 1
         self.words[slots.KINDS] = first = self.reserve(records.KIND * len(program.events))
         lookups = _lookups(program)

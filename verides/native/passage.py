@@ -51,7 +51,7 @@ class Passage(Host):
         state = blueprint.state.pack(simulator.program.state.encode(origin.state), self.arena)
         poke(self._state, f"{len(state)}s", state)
         counters = origin.ticks, origin.events, origin.scheduled, origin.blurred
-        poke(self.base + slots.NOW * WORD, "5q", *counters, min(origin.allowance, 2**62))
+        poke(self.base + slots.NOW * WORD, "5q", *counters, origin.events + origin.allowance)
         self.floats[slots.PER_UNIT] = origin.per_unit
         self._ledger = Ledger(self, blueprint, origin)
         load_calendars(self, blueprint, origin)
@@ -126,7 +126,7 @@ class Passage(Host):
             frame[slots.EVENTS],
             frame[slots.SCHEDULED],
             frame[slots.BLURRED],
-            frame[slots.ALLOWANCE],
+            frame[slots.BURST_END] - frame[slots.EVENTS],
             blueprint.reasons[frame[slots.STOPPED] - 1] if frame[slots.STOPPED] else None,
         )
 

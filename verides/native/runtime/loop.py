@@ -11,7 +11,7 @@ from verides.native.runtime.calendar import next_due, take_next, time_now
 from verides.native.runtime.conditional import choose, first_enabled
 from verides.native.runtime.machine import BROKEN, add_to, get, leave, lowest_bit, put, rarely
 from verides.native.runtime.slots import (
-    ALLOWANCE,
+    BURST_END,
     BURST_LIMIT,
     CHOSEN_MEMBER,
     EVENTS,
@@ -80,6 +80,11 @@ def _require_settled() -> None:
             doubts &= doubts - 1
 
 
+def _stay_at_this_instant() -> None:
+    if is_timed() and rarely(get(EVENTS) >= get(BURST_END)):
+        leave(BROKEN)
+
+
 @inline
 def run(until: int) -> int:
     """Fire events that are due by `until`, and stop when EVENTS reaches LAST_EVENT."""
@@ -100,23 +105,23 @@ def run(until: int) -> int:
             return AT_LAST_EVENT
         if option >= 0:
             rule = choose(choice_flags(), option)
-            payload, allowance = get(CHOSEN_MEMBER), get(ALLOWANCE)
+            payload = get(CHOSEN_MEMBER)
+            _stay_at_this_instant()
         else:
             if rarely(due > last_tick):
                 if due <= until:
                     leave(BROKEN)  # It is due beyond the end of the clock.
                 break
-            allowance = get(BURST_LIMIT) + add_to(PENDING, -1) + 1
-            if due <= now:
-                allowance = get(ALLOWANCE)
-                if rarely(due < now):
-                    leave(BROKEN)
+            if due > now:
+                put(BURST_END, get(EVENTS) + get(BURST_LIMIT) + get(PENDING))
+            elif rarely(due < now):
+                leave(BROKEN)
+            else:
+                _stay_at_this_instant()
+            add_to(PENDING, -1)
             _, _, rule, payload = take_next()
             put(NOW, due)
         add_to(EVENTS, 1)
-        put(ALLOWANCE, allowance - 1)
-        if is_timed() and rarely(allowance <= 0):
-            leave(BROKEN)
         fire(rule, payload, time_now())
         concluding = True
     return FINISHED

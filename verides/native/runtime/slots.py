@@ -11,8 +11,8 @@ def _reserve(words: int = 1) -> int:
     return min(islice(_slots, words))
 
 
-# As in a snapshot. STOPPED is the number of a reason, from 1.
-NOW, EVENTS, SCHEDULED, BLURRED, ALLOWANCE, STOPPED = (_reserve() for _ in range(6))
+# As in a snapshot. BURST_END is EVENTS plus the allowance, and STOPPED numbers a reason from 1.
+NOW, EVENTS, SCHEDULED, BLURRED, BURST_END, STOPPED = (_reserve() for _ in range(6))
 BURST_LIMIT, PER_UNIT = _reserve(), _reserve()
 FRESH = _reserve()
 """Set until the first event is done. Nothing is assumed of a snapshot, so it checks everything."""
