@@ -37,20 +37,24 @@ LONGEST = 2**63
 _LISTED = 256
 
 
+Key: TypeAlias = tuple[Term, ...]
+
+
 class Measure(NamedTuple):
-    """How many rows have `key` in a column or, with no key, the sum of the column."""
+    """How many rows match every key, from a column on. With no key, the sum of the column."""
 
     column: int
-    key: Term | None
+    keys: tuple[Key, ...] = ()
 
     def of(self, row: Row) -> Term:
-        value = row[self.column]
-        assert isinstance(value, Term)
-        return value if self.key is None else indicator(equal(value, self.key))
+        values = [value for value in row[self.column :] if isinstance(value, Term)]
+        matches = (all_of(map(equal, values, key)) for key in self.keys)
+        return indicator(all_of(matches)) if self.keys else values[0]
 
     @property
     def is_ghost(self) -> bool:
-        return self.key is not None and self.key.op == "var"
+        """Whether its key is an unknown that stands for any key."""
+        return bool(self.keys) and self.keys[0][0].op == "var"
 
 
 @frozen(eq=False)
@@ -92,6 +96,10 @@ class Bag:
     def numbers(self) -> tuple[Term, ...]:
         return self.size, *self.totals
 
+    @property
+    def measured(self) -> dict[Measure, Term]:
+        return dict(zip(self.kind.measures, self.totals, strict=True))
+
     def plus(self, other: Bag, sign: int = 1) -> Bag:
         size, *totals = (a + b * sign for a, b in zip(self.numbers, other.numbers, strict=True))
         members = Either(None, self, other) if sign > 0 else self.members
@@ -108,14 +116,22 @@ class Bag:
         """What is true of the size and the totals of any bag."""
         facts = [between(0, self.size, LONGEST)]
         counted: dict[int, list[Term]] = {}
-        for measure, amount in zip(self.kind.measures, self.totals, strict=True):
-            if measure.key is None:
-                facts.append(implies(self.size <= 0, equal(amount, 0)))
-            elif measure.is_ghost:
+        amounts = self.measured
+        for (column, keys), amount in amounts.items():
+            if not keys:
+                facts.append(implies(self.size <= 0, between(0, amount, 0)))
+            elif len(keys) > 1:
+                alike = all_of(map(equal, *keys))
+                facts += (
+                    ite(alike, equal(amount, amounts[Measure(column, (key,))]), amount <= 0)
+                    for key in keys
+                )
+                facts.append(amount >= 0)
+            elif keys[0][0].op == "var":
                 facts.append(between(0, amount, self.size))
             else:
                 facts.append(amount >= 0)
-                counted.setdefault(measure.column, []).append(amount)
+                counted.setdefault(column, []).append(amount)
         return all_of((*facts, *(total(amounts) <= self.size for amounts in counted.values())))
 
 
@@ -140,7 +156,7 @@ def unknown_bag(kind: Kind, size: str, total_name: Callable[[Measure], str] | No
     """Any bag of that kind, once it is assumed to be consistent."""
     totals = []
     for measure in kind.measures:
-        span = (None, None) if measure.key is None else (0, LONGEST)
+        span = (0, LONGEST) if measure.keys else (None, None)
         totals.append(variable(total_name(measure) if total_name else "total", INT, *span))
     return Bag(kind, variable(size, INT, 0, LONGEST), tuple(totals), None)
 
@@ -228,15 +244,18 @@ def named_value(system: System, kind: ir.Scalar | Kind, leaf: Leaf) -> Value:
     return tag
 
 
-def key_name(key: Term, column: Leaf) -> str:
-    return str((column.tags or {}).get(key.data, key.data))
+def key_name(measure: Measure, column: Leaf) -> str:
+    key = measure.keys[0][0]
+    return "key" if measure.is_ghost else str((column.tags or {}).get(key.data, key.data))
 
 
 def _total_name(measure: Measure, columns: Sequence[Leaf]) -> str:
     column = columns[measure.column]
-    if measure.key is None:
+    if not measure.keys:
         return f"sum({column.name})"
-    return f"count({column.name} == {key_name(measure.key, column)})"
+    covered = columns[measure.column :][: len(measure.keys[0])]
+    names = ", ".join(leaf.name for leaf in covered)
+    return f"count({names if len(covered) == 1 else f'({names})'} == {key_name(measure, column)})"
 
 
 def meaningful(system: System, value: Value) -> Term:
@@ -319,8 +338,7 @@ def _described(row: Row) -> Iterator[Term]:
     for value in row:
         if isinstance(value, Bag):
             yield value.size
-            pairs = zip(value.kind.measures, value.totals, strict=True)
-            yield from (amount for measure, amount in pairs if not measure.is_ghost)
+            yield from (amount for each, amount in value.measured.items() if not each.is_ghost)
         else:
             yield value
 

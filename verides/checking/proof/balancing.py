@@ -63,7 +63,7 @@ def _branch_in(choice: Term) -> Term | None:
 
 def _given(condition: Term, term: Term) -> Term:
     """What the term comes to where the condition holds."""
-    known = {}
+    known: dict[Term, Term] = {}
     for part in conjuncts(condition):
         known |= {part.args[0]: FALSE} if part.op == "not" else {part: TRUE}
         if part.op == "eq" and part.args[0].sort is INT:

@@ -7,13 +7,15 @@ from typing import Literal, NamedTuple
 
 from attrs import define
 
-from verides.checking.proof.bags import Bag, Row, Value, choose, pick, same
+from verides.checking.proof import floats
+from verides.checking.proof.bags import Bag, Measure, Row, Value, choose, flat, pick, same
 from verides.checking.proof.horn import Segment
 from verides.checking.proof.survey import Survey
 from verides.checking.proof.terms import (
     BOOL,
     FALSE,
     INT,
+    REAL,
     TRUE,
     ZERO,
     Term,
@@ -125,26 +127,37 @@ class Calendar:
         if not key:
             return bag.size
         counts = [self._in_column(bag, at, value) for at, value in enumerate(key)]
-        if len(counts) == 1:
-            return counts[0]
-        count = variable("matches", INT, 0)
-        least = total(counts) - bag.size * (len(counts) - 1)
-        self.segment.assume(all_of((count >= least, *(count <= each for each in counts))))
+        count = counts[0]
+        if len(counts) > 1:
+            count = variable("matches", INT, 0)
+            least = total(counts) - bag.size * (len(counts) - 1)
+            self.segment.assume(all_of((count >= least, *(count <= each for each in counts))))
+        for ghost in self.survey.ghosts:
+            if Measure(0, (ghost,)) in bag.measured and len(ghost) == len(key):
+                pairs = zip(ghost, flat(key), strict=True)
+                alike = all_of(
+                    floats.compare("eq", a, b) if a.sort is REAL else equal(a, b) for a, b in pairs
+                )
+                self.segment.assume(
+                    implies(alike, equal(count, bag.measured[Measure(0, (ghost,))]))
+                )
         return count
 
     def _in_column(self, bag: Bag, column: int, value: Value) -> Term:
         assert isinstance(value, Term)
-        pairs = zip(bag.kind.measures, bag.totals, strict=True)
-        keyed = {m.key: amount for m, amount in pairs if m.column == column and m.key is not None}
+        keyed = {
+            measure.keys[0][0]: amount
+            for measure, amount in bag.measured.items()
+            if measure.column == column and measure.keys and not measure.is_ghost
+        }
         if value.sort is BOOL:
             count: Term = choose(value, keyed[TRUE], bag.size - keyed[TRUE])
             return count
         if value in keyed:
             return keyed[value]
         count = variable("matches", INT, 0)
-        listed = {key: amount for key, amount in keyed.items() if key.op == "const"}
-        unlisted = all_of(~equal(value, key) for key in listed)
-        self.segment.assume(implies(unlisted, between(0, count, bag.size - total(listed.values()))))
+        unlisted = all_of(~equal(value, key) for key in keyed)
+        self.segment.assume(implies(unlisted, between(0, count, bag.size - total(keyed.values()))))
         for key, amount in keyed.items():
             self.segment.assume(implies(equal(value, key), equal(count, amount)))
         return count

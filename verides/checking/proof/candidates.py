@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 from verides.checking.proof import floats
 from verides.checking.proof.domain import Candidates
@@ -32,7 +32,7 @@ _SIZES = (2**64, 2**160, 2**320, 2**640, floats.LARGEST, floats.INFINITY)
 _GROWTH = 2**160
 _HUGE = 2**256
 _FEW_CONSTANTS, _MOST_CONSTANTS = 12, 40
-_MOST_PAIRS = 1500
+_MOST_PAIRS, _MOST_TRIPLES, _MOST_TESTED = 1500, 200, 40
 _SMALL_PREDICATE = 24
 
 
@@ -91,6 +91,8 @@ class Chooser:
         for a, b in related:
             if a in numbers and b in numbers and a.sort is b.sort:
                 marks.setdefault(a - b, set()).add(0)
+                if predicate is self.system.state and a.sort is INT and a.low is None is b.low:
+                    marks.setdefault(a + b, set()).update(marks.get(a, ()), marks.get(b, ()))
         limits = {}
         for term, found in marks.items():
             near = (-1, 0, 1) if term.sort is INT else (0,)
@@ -102,15 +104,17 @@ class Chooser:
             }
             limits[term], limits[-term] = _useful(term, found), _useful(-term, {-x for x in found})
         atoms = self._atoms(dimensions, written)
-        pairs = self._pairs(atoms, related) if self.effort else ()
-        paired = (atom for pair in pairs for atom in pair)
+        groups = self._pairs(atoms, related) if self.effort else ()
+        if self.effort and predicate is self.system.state:
+            groups += self._triples(atoms, related)
+        paired = (atom for group in groups for atom in group)
         strict = (atom for atom in written if atom.op == "eq" or atom.args[0].sort is REAL)
         return Candidates(
             dimensions,
             tuple(coordinates),
             limits,
             tuple(dict.fromkeys((*strict, *paired))),
-            pairs,
+            groups,
             tuple(dict.fromkeys(self._guesses(predicate))),
         )
 
@@ -182,14 +186,13 @@ class Chooser:
     def _atoms(self, dimensions: Sequence[Term], written: Sequence[Term]) -> dict[Term, list[Term]]:
         """Under each dimension, the atoms that speak of it."""
         atoms: dict[Term, list[Term]] = {}
+        keys = [key for key in self.system.keys if key in dimensions]
         for term in dimensions:
             atoms[term] = (
                 [term] if term.sort is BOOL else [equal(term, tag) for tag in self._tags(term)]
             )
-            if term.sort is INT and not atoms[term] and term is not self.system.key:
-                atoms[term].append(term <= 0)
-                if self.system.key in atoms or self.system.key in dimensions:
-                    atoms[term] += [term <= self.system.key] * (term.high is None)  # type: ignore[operator]
+            if term.sort is INT and not atoms[term] and term not in keys:
+                atoms[term] += term <= 0, *(term <= key for key in keys if term.high is None)
         for atom in written:
             for _, part in summands(atom.args[0])[0]:
                 atoms[part].append(atom)
@@ -204,10 +207,28 @@ class Chooser:
 
     def _pairs(
         self, atoms: dict[Term, list[Term]], related: Sequence[tuple[Term, Term]]
-    ) -> tuple[tuple[Term, Term], ...]:
+    ) -> tuple[tuple[Term, ...], ...]:
         every = ((x, y) for a, b in related for x in atoms[a] for y in atoms[b] if x is not y)
         ordered = ((x, y) if x.serial < y.serial else (y, x) for x, y in every)
         return tuple(islice(dict.fromkeys(ordered), _MOST_PAIRS))
+
+    def _triples(
+        self, atoms: dict[Term, list[Term]], related: Sequence[tuple[Term, Term]]
+    ) -> tuple[tuple[Term, ...], ...]:
+        """Of the flags that the model tests, and of whether what it tests is zero."""
+        tested = [term for term in atoms if term.sort is BOOL or self.atoms[term]]
+        known = set(related)
+        every = (
+            tuple(sorted(group, key=lambda atom: atom.serial))
+            for terms in combinations(
+                [t for t in tested if t in self.system.fields][:_MOST_TESTED], 3
+            )
+            if known.issuperset(combinations(terms, 2))
+            for group in product(
+                *(atoms[t] if t in self.system.tags else atoms[t][:1] for t in terms)
+            )
+        )
+        return tuple(islice(every, _MOST_TRIPLES))
 
     def _guesses(self, predicate: Predicate) -> Iterator[Term]:
         system = self.system
@@ -222,7 +243,7 @@ class Chooser:
         for term in predicate.own:
             if self.effort and term.sort is REAL and term is not system.now:
                 yield floats.is_whole(term)
-            unbounded = term.sort is INT and term.high is None and term is not system.key
+            unbounded = term.sort is INT and term.high is None and term not in system.keys
             if term in self.converted or (unbounded and self.effort and self.converted):
                 yield from (side <= system.events * _GROWTH for side in (term, -term))
 

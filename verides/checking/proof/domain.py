@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations, product
 from typing import TypeAlias
 
 from attrs import define, frozen
@@ -15,6 +16,7 @@ from verides.checking.proof.terms import (
     TRUE,
     Number,
     Term,
+    any_of,
     equal,
     linear,
 )
@@ -34,7 +36,7 @@ class Candidates:
     """For a number, the upper bounds to try, in order. A lower bound limits its negation."""
     atoms: tuple[Term, ...]
     """Each may be always true or always false."""
-    pairs: tuple[tuple[Term, Term], ...]
+    groups: tuple[tuple[Term, ...], ...]
     """Of atoms. Any one combination of their values may never occur."""
     guesses: tuple[Term, ...]
 
@@ -79,11 +81,11 @@ class Domain:
         self._bounds = [_Bound(*entry) for entry in candidates.limits.items() if entry[1]]
         self._always = {(atom, value): None for atom in candidates.atoms for value in (True, False)}
         self._either = [
-            ((a, x), (b, y))
-            for a, b in candidates.pairs
-            for x in (True, False)
-            for y in (True, False)
+            tuple(zip(group, values, strict=True))
+            for group in candidates.groups
+            for values in product((True, False), repeat=len(group))
         ]
+        self._seen: set[frozenset[Literal]] = set()
         self.guesses = list(candidates.guesses)
         self._spelt: dict[object, Term] = {}
         self._banned: set[Term] = set()
@@ -99,9 +101,11 @@ class Domain:
             if value > bound.limits[bound.at]:
                 bound.at = bisect_left(bound.limits, value)
         self._bounds = [bound for bound in self._bounds if bound.at < len(bound.limits)]
-        true = {(atom, bool(evaluate(atom, point))) for atom in self.candidates.atoms}
-        self._always = {literal: None for literal in self._always if literal in true}
-        self._either = [pair for pair in self._either if pair[0] in true or pair[1] in true]
+        true = frozenset((atom, bool(evaluate(atom, point))) for atom in self.candidates.atoms)
+        if true not in self._seen:
+            self._seen.add(true)
+            self._always = {literal: None for literal in self._always if literal in true}
+            self._either = [clause for clause in self._either if not true.isdisjoint(clause)]
 
     def drop(self, facts: Collection[Term]) -> None:
         """For guesses that were refuted, and for facts that the solver cannot decide."""
@@ -125,11 +129,14 @@ class Domain:
                 self._spelt[key] = bound.term <= bound.limits[bound.at]
             yield self._spelt[key]
         yield from map(_literal, self._always)
-        for pair in self._either:
-            if pair[0] not in self._always and pair[1] not in self._always:
-                if pair not in self._spelt:
-                    self._spelt[pair] = _literal(pair[0]) | _literal(pair[1])
-                yield self._spelt[pair]
+        always, alive = set(self._always), set(self._either)
+        for clause in self._either:
+            if always.isdisjoint(clause) and (
+                len(clause) == 2 or alive.isdisjoint(combinations(clause, 2))
+            ):
+                if clause not in self._spelt:
+                    self._spelt[clause] = any_of(map(_literal, clause))
+                yield self._spelt[clause]
 
     def _equation(self, equation: Equation) -> Term:
         key = tuple(equation.items())

@@ -7,10 +7,12 @@ a step of its own. What the kernel checks after every event is a goal over the i
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from verides.checking.proof import bags
+from verides.checking.proof.arithmetic import unknown
 from verides.checking.proof.bags import Value
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.execution import Execution, Setting
@@ -34,7 +36,7 @@ from verides.checking.proof.terms import (
 )
 from verides.compiler import actions
 from verides.compiler.actions import Exit
-from verides.compiler.ir import Function
+from verides.compiler.ir import Function, Scalar, type_of
 from verides.compiler.program import Event, Program
 from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
@@ -68,8 +70,11 @@ class _Answer(NamedTuple):
 class _Encoder:
     def __init__(self, program: Program, known: Features, effort: Effort, deadline: float) -> None:
         self.program, self.plan, self.system = program, program.plan, System()
-        ghosts = tuple(variable("key", INT) for _ in range(2 * (effort is Effort.KEYED)))
-        self.system.key = ghosts[0] if ghosts else None
+        types = key_types(program) if effort is Effort.KEYED else ()
+        ghosts = tuple(
+            tuple(unknown("key", kind) for kind in types) for _ in range(2 * bool(types))
+        )
+        self.system.keys = tuple(part for ghost in ghosts[:1] for part in ghost if part.sort is INT)
         self.survey = Survey(known, any(map(loops_of, program.functions)), ghosts)
         self.state = State(self.system, program, self.survey, effort)
         self.setting = Setting(program, self.survey, effort, deadline, self._count_timers)
@@ -277,6 +282,16 @@ class _Encoder:
         return Execution(
             self.setting, Segment(self.system, name, asked=moment), self.state.cells, blamed
         )
+
+
+def key_types(program: Program) -> tuple[Scalar, ...]:
+    """Of the arguments by which pending events are most often looked for."""
+    done = (each for function in program.functions for each in function.instructions)
+    keys = (each.args for each in done if isinstance(each.action, actions.Alter) and each.args)
+    found = Counter(
+        tuple(kind for kind in map(type_of, key) if isinstance(kind, Scalar)) for key in keys
+    )
+    return max(found, key=found.__getitem__, default=())
 
 
 def contracts_in(*functions: Function) -> dict[str | Exit, None]:

@@ -13,7 +13,7 @@ from attrs import evolve, frozen
 
 from verides.checking.proof import bags, chance, floats
 from verides.checking.proof.arithmetic import compute
-from verides.checking.proof.bags import Bag, Store, Value, choose, flat
+from verides.checking.proof.bags import Bag, Key, Store, Value, choose, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.horn import Application, Predicate, Segment
 from verides.checking.proof.loops import Loop, loops_of
@@ -92,7 +92,7 @@ class Execution:
         self.cuts: set[str] = set()
         self.delays: list[Term] = []
         """The ticks of each timer that was started."""
-        self.focus: Term | None = None
+        self.focus: Key = ()
         """A ghost key that is still free, to be set to the first key that is looked for."""
         self._focused = FALSE
         self._bypassed: set[ir.Block] = set()
@@ -232,9 +232,9 @@ class Execution:
 
     def focus_on(self, key: Sequence[Value]) -> None:
         """The invariant holds for every key, and so for the one that this step is about."""
-        whole = [value for value in key if isinstance(value, Term) and value.sort is INT]
-        if whole and self.focus is not None:
-            self.segment.assume(self._focused | equal(self.focus, whole[0]))
+        sorts = [value.sort if isinstance(value, Term) else None for value in key]
+        if self.focus and self.survey.fits_ghosts(sorts):
+            self.segment.assume(self._focused | all_of(map(equal, self.focus, flat(key))))
             self._focused |= all_of(self.segment.path)
 
     # Loops.

@@ -109,6 +109,8 @@ class System:
     """For the tag of a union or an enum, what each value stands for."""
     claimed: dict[Term, str] = field(factory=dict)
     """What the model's claims and fields say of the state, each with its contract."""
+    fields: set[Term] = field(factory=set)
+    """The variables for the model's own scalars, and for the lengths of its queues."""
     due: list[Term] = field(factory=list)
     """For each rule that can have any, how many of its pending events were given no delay."""
     hints: list[Term] = field(factory=list)
@@ -119,8 +121,8 @@ class System:
     now: Term = field(init=False)
     events: Term = field(init=False)
     """One more than the number of events so far."""
-    key: Term | None = None
-    """Stands for any one integer, where rows and pending events are counted by key."""
+    keys: tuple[Term, ...] = ()
+    """The integers in the key by which rows and pending events are counted. It is any key."""
     _uses: dict[Term, list[Term]] = field(factory=dict)
 
     def predicate(self, name: str, own: Sequence[Term], context: Sequence[Term] = ()) -> Predicate:

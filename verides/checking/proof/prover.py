@@ -12,7 +12,7 @@ from attrs import evolve
 from verides.checking.evidence import Findings, Proof
 from verides.checking.proof import conditions
 from verides.checking.proof.conditions import Condition, Facts
-from verides.checking.proof.encoding import contracts_in, encode
+from verides.checking.proof.encoding import contracts_in, encode, key_types
 from verides.checking.proof.horn import Goal
 from verides.checking.proof.inference import Failure, Inference
 from verides.checking.proof.ranking import Ranking, find_ranking, ranking_conditions
@@ -26,7 +26,7 @@ from verides.checking.proof.trimming import Trimmer
 from verides.checking.proof.wording import Wording
 from verides.checking.properties import Kind, properties_of
 from verides.compiler import Purpose, compile_model
-from verides.compiler.actions import Alter, Delay, Exit, Schedule
+from verides.compiler.actions import Delay, Exit, Schedule
 from verides.compiler.program import Program
 from verides.kernel import contracts
 from verides.kernel.conditions import preconditions
@@ -103,7 +103,7 @@ def _efforts(program: Program) -> Iterator[Effort]:
     """Those that can make a difference to this model, cheapest first."""
     yield from (Effort.PLAIN, Effort.RELATIONAL)
     done = [each for function in program.functions for each in function.instructions]
-    if any(isinstance(each.action, Alter) and each.args for each in done):
+    if key_types(program):
         yield Effort.KEYED
     spans = [each.args[:2] for each in done if isinstance(each.action, Delay)]
     fixed = [each.args[0] for each in done if isinstance(each.action, Schedule)]
@@ -120,7 +120,7 @@ class _Attempt:
         self.plan, self.system, self.deadline = model.plan, state.system, deadline
         self.lemmas, self.wording = Lemmas(), Wording(state.system)
         self.inference = Inference(self.system, effort, Solver(deadline, self.lemmas))
-        self.inference.solve(sampled(model, state, deadline))
+        self.inference.solve(sampled(model, state, effort, deadline))
         self.obstacles: dict[str, str] = {}
 
     def prove(self, names: Collection[str]) -> dict[str, Proof]:

@@ -1,14 +1,16 @@
 """States from one real run, which spare the solver from finding them one at a time."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from verides.checking.proof import floats
 from verides.checking.proof.bags import Bag, Value
+from verides.checking.proof.calendar import Cell
 from verides.checking.proof.domain import Point
 from verides.checking.proof.horn import Predicate
 from verides.checking.proof.solver import mind
 from verides.checking.proof.state import State
+from verides.checking.proof.survey import Effort
 from verides.checking.proof.terms import Number, Term
 from verides.compiler.layout import Misfit
 from verides.kernel.errors import VeridesError
@@ -16,61 +18,88 @@ from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import start, step
 
+Samples: TypeAlias = Iterator[tuple[Predicate, Point]]
 _WORTHWHILE = 24
-"""With fewer variables the solver is quicker than a run."""
+"""With fewer variables and plain candidates, the solver is quicker than a run."""
 _STRIDE = 7
 
 
-def sampled(model: Model[Any], state: State, deadline: float) -> Iterator[tuple[Predicate, Point]]:
+def sampled(model: Model[Any], state: State, effort: Effort, deadline: float) -> Samples:
     size = len(state.system.state.own)
-    if size < _WORTHWHILE or state.system.key is not None or state.timed:
+    if size < _WORTHWHILE and not effort:
         return
+    size = max(size, 2 * _WORTHWHILE)
     try:
-        snapshot: Snapshot[Any] | None = start(model)
-        fresh = 0
+        snapshot, fresh = start(model), 0
         for count in range(_STRIDE * 2 * size):
             mind(deadline)
-            assert snapshot
             if count < size // 2 or count % _STRIDE == 0:
                 yield from _points(state, snapshot, fresh)
-            before, snapshot = snapshot, step(model, snapshot)
-            if snapshot is None:
+            if (after := step(model, snapshot)) is None:
                 return
-            if snapshot.ticks > before.ticks:
-                fresh = before.scheduled
+            snapshot, fresh = after, snapshot.scheduled if after.ticks > snapshot.ticks else fresh
     except (VeridesError, Misfit):
         return
 
 
-def _points(state: State, snapshot: Snapshot[Any], fresh: int) -> Iterator[tuple[Predicate, Point]]:
+def _points(state: State, snapshot: Snapshot[Any], fresh: int) -> Samples:
     """`fresh` numbers the first entry that was scheduled at this instant."""
+    held: dict[int | Cell, Any] = dict(enumerate(state.program.state.encode(snapshot.state)))
+    held.update(_cells(state, snapshot, fresh).items())
+    values: dict[int | Cell, Value] = {**dict(enumerate(state.leaves)), **state.cells}  # type: ignore[dict-item]
     point: dict[Term, Number] = {state.system.now: floats.encode(snapshot.time)}
-    leaves = state.program.state.encode(snapshot.state)
-    for value, leaf in zip(state.leaves, leaves, strict=True):
-        _assign(point, value, leaf)
-    rows: dict[tuple[str, int], list[Sequence[Any]]] = {}
-    for what, calendar in (("pending", snapshot.calendar), ("paused", snapshot.paused)):
-        for entry in calendar:
-            row = state.program.events[entry.event].arguments.encode(entry.args)
-            rows.setdefault((what, entry.event), []).append(row)
-            if what == "pending" and entry.due == snapshot.ticks and entry.sequence >= fresh:
-                rows.setdefault(("due", entry.event), []).append(row)
-    for cell, value in state.cells.items():
-        flag = cell.what == "stopped" and snapshot.stopped is not None
-        _assign(point, value, rows.get(cell, ()) if isinstance(value, Bag) else flag)
+    for ghost in state.survey.ghosts:
+        point |= dict.fromkeys(ghost, 0)
+        for place, bag in values.items():
+            for measure in bag.kind.measures if isinstance(bag, Bag) and held[place] else ():
+                if measure.keys == (ghost,):
+                    point |= zip(
+                        ghost, map(_number, held[place][0][measure.column :]), strict=False
+                    )
+    for place, value in values.items():
+        _assign(point, value, held[place])
     yield state.system.state, point
     for place, store in state.stores.items():
-        held = leaves[place] if isinstance(place, int) else rows.get(place, ())
-        if held and store.formals and not store.nested:
-            for formal, leaf in zip(store.formals, held[-1], strict=True):
-                _assign(point, formal, leaf)
+        if held[place] and store.formals and not store.nested:
+            point |= zip(store.formals, map(_number, held[place][-1]), strict=True)
             yield store.predicate, point
+
+
+def _cells(state: State, snapshot: Snapshot[Any], fresh: int) -> dict[Cell, Any]:
+    cells: dict[Cell, Any] = {c: [] if isinstance(v, Bag) else 0 for c, v in state.cells.items()}
+    cells[Cell("stopped")] = snapshot.stopped is not None
+    for entry in (*snapshot.paused, *snapshot.calendar):
+        if Cell("pending", entry.event) not in cells:
+            continue
+        row = state.program.events[entry.event].arguments.encode(entry.args)
+        if entry in snapshot.paused.entries:
+            cells[Cell("paused", entry.event)].append(row)
+            continue
+        left, pending = entry.due - snapshot.ticks, cells[Cell("pending", entry.event)]
+        cells |= {Cell("soonest", entry.event): left} if not pending else {}
+        cells[Cell("latest", entry.event)] = left
+        pending.append(row)
+        if not left and entry.sequence >= fresh:
+            cells.get(Cell("due", entry.event), []).append(row)
+    return cells
+
+
+def _number(leaf: Any) -> Any:
+    return floats.encode(leaf) if isinstance(leaf, float) else leaf
 
 
 def _assign(point: dict[Term, Number], value: Value, leaf: Any) -> None:
     if isinstance(value, Term):
-        point[value] = floats.encode(leaf) if isinstance(leaf, float) else leaf
+        point[value] = _number(leaf)
         return
     point[value.size] = len(leaf)
-    for (column, key), amount in zip(value.kind.measures, value.totals, strict=True):
-        point[amount] = sum(row[column] if key is None else row[column] == key.data for row in leaf)
+    for (column, keys), amount in value.measured.items():
+        wanted = [[point.get(part, part.data) for part in key] for key in keys]
+        rows = (row[column:] for row in leaf)
+        point[amount] = sum(
+            all(_starts(row, key) for key in wanted) if keys else row[0] for row in rows
+        )
+
+
+def _starts(row: Sequence[Any], key: Sequence[Number]) -> bool:
+    return all(_number(leaf) == part for leaf, part in zip(row, key, strict=False))

@@ -14,7 +14,7 @@ from verides.checking.proof.bags import Bag, Kind, Measure, Store, Value, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.horn import Application, Segment, System
 from verides.checking.proof.survey import Effort, Survey
-from verides.checking.proof.terms import BOOL, FALSE, INT, REAL, TRUE, ZERO, Term, equal, variable
+from verides.checking.proof.terms import BOOL, FALSE, INT, REAL, ZERO, Term, equal, variable
 from verides.compiler import actions
 from verides.compiler.layout import Leaf
 from verides.compiler.program import Event, Program
@@ -37,6 +37,7 @@ class State:
         self.leaves = [
             bags.named_value(system, survey.kind(leaf.type), leaf) for leaf in program.state.leaves
         ]
+        system.fields.update(flat([leaf])[0] for leaf in self.leaves)
         self.cells = dict(self._cells(effort))
         values = [*self.leaves, *self.cells.values()]
         system.background += [bags.meaningful(system, value) for value in values]
@@ -51,9 +52,10 @@ class State:
             system.hints += early[1] <= late[0], early[1] < late[0]
         self.refocused = self._refocusing(values)
         """From the ghost key that the invariant speaks of, to the one that a step may set."""
-        focused = set(self.refocused.values())
+        bagged = (pair for v in values if isinstance(v, Bag) for pair in v.measured.items())
+        focused = {amount for each, amount in bagged if set(each.keys) & {*survey.ghosts[1:]}}
         own = [term for term in flat(values) if term not in focused]
-        system.state = system.predicate("the state", [*own, system.now, *survey.ghosts[:1]])
+        system.state = system.predicate("the state", [*own, system.now, *system.keys])
         self.stores: dict[int | Cell, Store] = {}
         self._add_stores(effort)
 
@@ -111,7 +113,7 @@ class State:
             index, name = event.rule.index, event.rule.name
             if event.rule.when or actions.Schedule(index) not in done:
                 continue
-            kind = self.survey.bag_kind(index, event.arguments.types, sums=False)
+            kind = self.survey.bag_kind(index, event.arguments.types, sums=effort > Effort.PLAIN)
             yield Cell("pending", index), _entries("pending", event, kind)
             if index in paused:
                 yield Cell("paused", index), _entries("paused", event, kind)
@@ -127,13 +129,11 @@ class State:
         if not self.survey.ghosts:
             return {}
         key, focus = self.survey.ghosts
-        pairs = {key: focus}
-        for bag in values:
-            if isinstance(bag, Bag):
-                totals = dict(zip(bag.kind.measures, bag.totals, strict=True))
-                for measure, amount in totals.items():
-                    if measure.key is key:
-                        pairs[amount] = totals[Measure(measure.column, focus)]
+        pairs = dict(zip(key, focus, strict=True))
+        for bag in (value for value in values if isinstance(value, Bag)):
+            for measure, amount in bag.measured.items():
+                if measure.keys == (key,):
+                    pairs[amount] = bag.measured[Measure(measure.column, (focus,))]
         return pairs
 
     def _add_stores(self, effort: Effort) -> None:
@@ -189,11 +189,10 @@ def _entries(what: str, event: Event, kind: Kind) -> Bag:
     columns = argument_leaves(event)
 
     def total_name(measure: Measure) -> str:
-        assert measure.key is not None
-        column = columns[measure.column]
-        key = "True" if measure.key is TRUE else bags.key_name(measure.key, column)
-        return (
-            f"{what}({event.rule.name}, {key if measure.column == 0 else f'{column.name}={key}'})"
-        )
+        column, name = columns[measure.column], event.rule.name
+        if not measure.keys:
+            return f"sum({column.name} of each {what} {name})"
+        label = f"{column.name}=" if measure.column else ""
+        return f"{what}({name}, {label}{bags.key_name(measure, column)})"
 
     return bags.unknown_bag(kind, f"{what}({event.rule.name})", total_name)

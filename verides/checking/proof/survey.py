@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import enum
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeAlias
 
 from attrs import define, field, frozen
 
-from verides.checking.proof.bags import Kind, Measure, Row
+from verides.checking.proof.bags import Key, Kind, Measure, Row
 from verides.checking.proof.horn import System
 from verides.checking.proof.terms import (
     BOOL,
     INT,
+    REAL,
     TRUE,
     Number,
+    Sort,
     Term,
     cases,
     number,
@@ -25,6 +27,7 @@ from verides.checking.proof.terms import (
 from verides.compiler import ir
 
 _MOST_KEYS = 256
+_SORTS: dict[ir.Type, Sort] = {ir.BOOL: BOOL, ir.INT: INT, ir.FLOAT: REAL}
 Column: TypeAlias = tuple[Hashable, int]
 
 
@@ -58,7 +61,8 @@ class Survey:
     known: Features
     sums: bool
     """Whether columns are summed, which only a loop could do in the model."""
-    ghosts: tuple[Term, ...]
+    ghosts: tuple[Key, ...]
+    """Two keys or none: the one that the invariant speaks of, and the one that a step may set."""
     prompt: set[int] = field(factory=set)
     endless: set[int] = field(factory=set)
     priorities: dict[int, tuple[float, float]] = field(factory=dict)
@@ -73,13 +77,22 @@ class Survey:
             measures = []
             for at, column in enumerate(columns):
                 if column is ir.BOOL:
-                    measures.append(Measure(at, TRUE))
+                    measures.append(Measure(at, ((TRUE,),)))
                 elif column is ir.INT:
-                    keys = [number(key) for key in self.known.keys.get((identity, at), ())]
-                    measures += [Measure(at, key) for key in (*keys, *self.ghosts)]
-                    measures += [Measure(at, None)] * sums
+                    keys = self.known.keys.get((identity, at), ())
+                    measures += [Measure(at, ((number(key),),)) for key in keys]
+                    measures += [Measure(at)] * sums
+                if self.fits_ghosts([_SORTS.get(each) for each in columns[at:]]):
+                    measures += [Measure(at, (ghost,)) for ghost in self.ghosts]
+                    # What a filter on the one key does to the count of the other.
+                    measures += [Measure(at, self.ghosts)] * isinstance(identity, ir.Rows)
             self._kinds[identity] = Kind(identity, tuple(map(self.kind, columns)), tuple(measures))
         return self._kinds[identity]
+
+    def fits_ghosts(self, sorts: Sequence[Sort | None]) -> bool:
+        """Whether values of these sorts start with a key."""
+        wanted = [part.sort for ghost in self.ghosts[:1] for part in ghost]
+        return bool(wanted) and list(sorts[: len(wanted)]) == wanted
 
     def written(self, kind: Kind, row: Row) -> None:
         """Notes values that enter the leading columns, or are looked for there."""

@@ -62,7 +62,7 @@ class Wording:
 
     def state(self, point: Point, about: Iterable[Term]) -> str:
         """All of a small state. Of a large one, the part that these terms mention."""
-        hidden = (self.system.now, self.system.key)
+        hidden = (self.system.now, *self.system.keys)
         shown = [term for term in point if term not in hidden]
         if len(shown) > _MOST_SHOWN:
             near = set(variables(*about))
