@@ -13,7 +13,7 @@ import pytest
 from attrs import evolve, field, frozen
 
 import verides as vd
-from tests.compiler.twin import assert_agrees
+from tests.compiler.twin import Cases, assert_agrees
 
 
 class Mode(enum.Enum):
@@ -105,17 +105,7 @@ FIXED = [(3, 1, 2), (0, 0, 0), (5, 5, -1)]
 WIDE = [(3, 1, 2, 9, 9, 0, 4, 7, 1, 1), tuple(range(10))]
 RAGGED = [(), (1,), (3, 1, 2), (2, 2, 5, 0, 1, 2)]
 JOBS = [(), (Job(3),), (Job(1, Mode.BUSY), Job(3, Mode.DOWN, (1, 2)), Job(1))]
-CASES = []
-
-
-def given(*columns, may_give_up=False):
-    def register(function):
-        examples = list(itertools.product(*columns))
-        name = f"{function.__name__}-{len(CASES)}"
-        CASES.append(pytest.param(function, examples, may_give_up, id=name))
-        return function
-
-    return register
+given = Cases()
 
 
 def on_every_tuple(function):
@@ -373,6 +363,6 @@ given(SMALL)(lambda i: (abs, scaled, Job)[i](i))
 given(SMALL)(lambda i: power_of(i) if i > 0 else i.size if i else 0)
 
 
-@pytest.mark.parametrize(("function", "examples", "may_give_up"), CASES)
+@pytest.mark.parametrize(("function", "examples", "may_give_up"), given.all)
 def test_agrees_with_python(function, examples, may_give_up):
     assert_agrees(function, examples, may_give_up)

@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import json
 import random
 
 import numpy as np
@@ -41,7 +42,19 @@ def rolls_its_own(i):
 
 
 def samples_numpy(i):
-    return TABLE[i]  # here
+    return TABLE.sum() + i  # here
+
+
+def calls_a_library(i):
+    return json.dumps(i)  # here
+
+
+def walks_a_set(i):
+    return tuple({i, 1})  # here
+
+
+def overloads_a_built_in(i):
+    return (i, 1).index(1, 0, 2)  # here
 
 
 def recurses(i):
@@ -74,6 +87,9 @@ def aliases_across_turns(i):
         (prints, "verides trace"),
         (rolls_its_own, "vd.draw"),
         (samples_numpy, "tolist"),
+        (calls_a_library, "a call to json.dumps"),
+        (walks_a_set, "sorted"),
+        (overloads_a_built_in, "with these arguments"),
         (recurses, "use a loop"),
         (asks_identity, "use =="),
         (reuses_a_generator, "tuple"),
@@ -119,12 +135,14 @@ def test_a_change_to_anything_captured_is_noticed(monkeypatch):
 
     limits, names, config, offset = [[1, 2]], {"a": 1}, Config(), 5
 
+    table = np.array([1, 2])
+
     def shift():
         nonlocal offset
         offset += 1
 
     def function(i):
-        return limits[0][i] + names["a"] + config.step + offset + calls
+        return limits[0][i] + names["a"] + config.step + offset + calls + table[i]
 
     for change in (
         lambda: limits[0].append(3),
@@ -133,6 +151,7 @@ def test_a_change_to_anything_captured_is_noticed(monkeypatch):
         lambda: setattr(config, "step", 3),
         lambda: monkeypatch.setitem(globals(), "calls", 9),
         shift,
+        lambda: table.fill(0),
     ):
         program = compiled(function, [(0,)])
         assert program.is_current()

@@ -1,5 +1,8 @@
 """Holds a compiled function against Python's own answer."""
 
+import itertools
+
+import pytest
 from attrs import evolve, frozen
 
 import verides as vd
@@ -48,20 +51,36 @@ def answer(program, args):
 
 
 def assert_agrees(function, examples, may_give_up=False):
-    """The same value of the same type, or an error in both. Most examples must succeed."""
+    """The same value of the same type, or an error in both. Some example must succeed."""
     for purpose in Purpose:
         program, successes = compiled(function, examples, purpose), 0
         for args in examples:
             try:
                 expected = repr(function(*args))
-                successes += 1
             except Exception:
                 expected = "an error"
             try:
                 found = repr(answer(program, args))
+                successes += 1
             except (Failed, Unknown) as failure:
                 gave_up = isinstance(failure, Unknown) or failure.contract is Exit.UNMODELLED
                 assert may_give_up or not gave_up, (purpose, args, failure)
                 found = expected if gave_up else "an error"
             assert found == expected, (purpose, args)
         assert successes
+
+
+class Cases:
+    """A decorator that lists a function, to be tried on every combination of some values."""
+
+    def __init__(self):
+        self.all = []
+
+    def __call__(self, *columns, may_give_up=False):
+        def register(function):
+            examples = list(itertools.product(*columns))
+            name = f"{function.__name__}-{function.__code__.co_firstlineno}"
+            self.all.append(pytest.param(function, examples, may_give_up, id=name))
+            return function
+
+        return register

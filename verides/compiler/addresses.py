@@ -5,29 +5,33 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from verides.compiler.captures import class_attribute, is_generated
+from verides.compiler.boxes import is_box
+from verides.compiler.classes import class_attribute, is_generated
 from verides.compiler.comparisons import compared_names
 from verides.compiler.errors import Unsupported
 from verides.compiler.guarding import vetted
 from verides.compiler.ir import Scalar
 from verides.compiler.layout import Absent
-from verides.compiler.shapes import Atom, Many, Product, Shape, Tags, Union, atom, within
+from verides.compiler.shapes import NEVER, Atom, Many, Product, Shape, Tags, Union, atom, within
 from verides.kernel.records import field_names
 
 _ABSENT = atom(Absent.ARGUMENT)
 
 
-def widened(tags: Tags, known: Product | None, given: Sequence[Shape], whole: bool) -> Product:
-    """The arguments' shape once it holds these too. Unless `whole`, they are only the first."""
+def widened(
+    tags: Tags, known: Product | None, given: Sequence[Shape], whole: bool, scheduled: bool
+) -> Product:
+    """The arguments' shape once it holds these too.
+
+    Unless `whole`, they are only the first. Unless `scheduled`, so were those known before.
+    """
     if known is None:
         return Product(tuple, tuple, tuple(map(vetted, given)))
     parts = tuple(
-        tags.join(old or _ABSENT, new or (_ABSENT if whole else old))
+        tags.join(old or (_ABSENT if scheduled else NEVER), new or (_ABSENT if whole else NEVER))
         for old, new in zip_longest(known.parts, given)
     )
-    if len(parts) == len(known.parts) and all(
-        a is b for a, b in zip(parts, known.parts, strict=True)
-    ):
+    if all(new is old for new, old in zip_longest(parts, known.parts)):
         return known
     return Product(tuple, tuple, tuple(map(vetted, parts)))
 
@@ -38,11 +42,9 @@ def vet_key(shapes: Sequence[Shape]) -> None:
         if isinstance(shape, Many):
             raise Unsupported("finding an event by a long tuple or a queue", "give it an id")
         if isinstance(shape, Product) and not _equal_by_fields(shape.kind):
-            raise Unsupported(f"finding an event by a {shape.kind.__name__}", "give it an id")
-        if isinstance(shape, Union) and _may_overlap(list(shape.variants.values())):
-            raise Unsupported(
-                "finding an event by a key of mixed types", "keep to one, such as int"
-            )
+            raise Unsupported(f"finding an event by a {shape.kind.__name__}", "give it an int id")
+        if may_overlap(shape):
+            raise Unsupported("finding an event by a key of mixed types", "keep to one type")
 
 
 def _equal_by_fields(kind: type) -> bool:
@@ -52,9 +54,11 @@ def _equal_by_fields(kind: type) -> bool:
     return is_generated(method) and tuple(compared_names(kind, "eq")) == field_names(kind)
 
 
-def _may_overlap(variants: list[Shape]) -> bool:
+def may_overlap(shape: Shape) -> bool:
+    """Whether two of its variants could be equal, as 1 and 1.0 are."""
+    variants = list(shape.variants.values()) if isinstance(shape, Union) else []
     atoms = [variant.value for variant in variants if isinstance(variant, Atom)]
-    scalars = sum(isinstance(variant, Scalar) for variant in variants)
+    scalars = sum(isinstance(v, Scalar) or is_box(getattr(v, "kind", tuple)) for v in variants)
     tuples = sum(isinstance(v, Product) and issubclass(v.kind, tuple) for v in variants)
     numeric = any(hasattr(value, "__float__") for value in atoms)
     return scalars + numeric > 1 or tuples > 1 or len(set(atoms)) < len(atoms)

@@ -1,26 +1,26 @@
-"""Calls. Every function is inlined, and icontract's conditions become `Require`."""
+"""Calls. Every function is inlined."""
 
 from __future__ import annotations
 
 import ast
 import enum
 import functools
-import inspect
+import operator
 import types
-from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-import attrs
 from attrs import evolve
 
-from verides.compiler import iterating, objects, statements
+from verides.compiler import iterating, objects, prelude, statements
 from verides.compiler.actions import Exit
-from verides.compiler.captures import class_attribute, is_generated, is_own
+from verides.compiler.classes import class_attribute, is_cached, is_generated, is_library, is_own
+from verides.compiler.conditions import Args, Named, under_conditions
 from verides.compiler.errors import TooLarge, Unsupported
 from verides.compiler.expressions import evaluate
+from verides.compiler.flattening import shape_of
 from verides.compiler.frames import Frame
 from verides.compiler.prelude import iteration
-from verides.compiler.source import Definition, definition_of, scope_of
+from verides.compiler.source import Definition, Scope, definition_of, scope_of
 from verides.compiler.symbolic import UNBOUND, Compound, Ref, Routine, Value, is_known, kind_of
 from verides.kernel.distributions import Distribution
 
@@ -28,8 +28,7 @@ if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
 
 DEEPEST_RECURSION = 12
-Args = tuple[Value, ...]
-Named = dict[str, Value]
+_GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 
 
 def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
@@ -42,13 +41,20 @@ def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
     if isinstance(function, functools.partial):
         return ev.call(function.func, *function.args, *args, **{**function.keywords, **named})
     if intrinsic := ev.intrinsic(function, args):
-        return intrinsic(ev, *args, **named)
+        try:
+            return intrinsic(ev, *args, **named)
+        except TypeError as error:
+            raise Unsupported(f"{function.__name__}(...) with these arguments") from error
+    if type(function) in _GETTERS:
+        maker, given = function.__reduce__()
+        return ev.call(ev.call(maker, *given), *args, **named)
+    if is_cached(function):
+        return _through_cache(ev, function, args, named)
     if _is_part_of_a_distribution(function, args):
-        given = [_solid(ev, value) for value in (*args, *named.values())]
-        if all(map(ev.captures.is_inert, given)):
-            return ev.run(
-                function, *given[: len(args)], **dict(zip(named, given[len(args) :], strict=True))
-            )
+        solid = [_solid(ev, value) for value in args]
+        keywords = {name: _solid(ev, value) for name, value in named.items()}
+        if all(map(ev.captures.is_inert, (*solid, *keywords.values()))):
+            return ev.run(function, *solid, **keywords)
     if isinstance(function, enum.EnumType) and not named:
         return _member(ev, function, *args)
     if isinstance(function, type):
@@ -72,8 +78,19 @@ _INSTEAD = {
 }
 
 
-def _member(ev: Evaluator, kind: enum.EnumType, value: Value) -> Value:
-    if ev.captures.is_inert(value) and is_generated(kind._missing_):  # type: ignore[attr-defined]
+def _through_cache(ev: Evaluator, function: Any, args: Args, named: Named) -> Value:
+    """A cache changes nothing that a pure function gives, unless the result can be changed."""
+    ev.need_hashable(ev.tuple_of(*args, *named.values()))
+    result = ev.call(function.__wrapped__, *args, **named)
+    try:
+        shape_of(ev, result)
+    except Unsupported:
+        raise Unsupported("a cached list, dict or generator", "return a tuple") from None
+    return result
+
+
+def _member(ev: Evaluator, kind: Any, value: Value) -> Value:
+    if ev.captures.is_inert(value) and is_generated(kind._missing_):
         return ev.run(kind, value)
     strict = class_attribute(kind, "_missing_") is class_attribute(enum.Enum, "_missing_")
     with ev.under(ev.contract if strict else Exit.UNMODELLED):
@@ -108,7 +125,21 @@ def _inline(ev: Evaluator, function: types.FunctionType, args: Args, named: Name
     code, positional = function.__code__, function.__defaults__ or ()
     defaults = dict(zip(code.co_varnames[: code.co_argcount][::-1], positional[::-1], strict=False))
     defaults.update(function.__kwdefaults__ or {})
-    return _enter(ev, Frame(function, own, {}), definition_of(function), defaults, args, named)
+    borrowed, place = not own and _is_borrowed(ev, function), ev.place
+    try:
+        frame = Frame(function, not own and not borrowed, {})
+        return _enter(ev, frame, definition_of(function), defaults, args, named)
+    except Unsupported as error:
+        if not borrowed or isinstance(error, TooLarge):
+            raise
+        raise Unsupported(f"a call to {module}.{function.__name__}", "", place) from error
+
+
+def _is_borrowed(ev: Evaluator, function: types.FunctionType) -> bool:
+    """Whether it is a library's. A model that is itself installed has no libraries to blame."""
+    return is_library(function.__code__.co_filename) and not (
+        ev.place is None or is_library(ev.place.file)
+    )
 
 
 def define(ev: Evaluator, frame: Frame, node: Definition) -> Routine:
@@ -129,11 +160,23 @@ def define(ev: Evaluator, frame: Frame, node: Definition) -> Routine:
     return Routine(enter)
 
 
+def _arguments(ev: Evaluator, frame: Frame, scope: Scope, args: Args, named: Named) -> Named:
+    if not named and scope.positional is not None and len(args) == len(scope.positional):
+        return dict(zip(scope.positional, args, strict=True))
+    if str(frame.function.__module__).startswith(prelude.__name__):
+        # The built-in that it stands for may accept more, so this need not be the model's error.
+        try:
+            return scope.signature.bind(*args, **named).arguments
+        except TypeError as error:
+            raise Unsupported(f"a built-in with these arguments ({error})") from None
+    return ev.bind(scope.signature, args, named)
+
+
 def _enter(
     ev: Evaluator, outer: Frame, node: Definition, defaults: Named, args: Args, named: Named
 ) -> Value:
     scope = scope_of(node)
-    given = {**defaults, **ev.bind(scope.signature, args, named)}
+    given = {**defaults, **_arguments(ev, outer, scope, args, named)}
     if rest := node.args.vararg:
         given[rest.arg] = ev.tuple_of(*given.get(rest.arg, ()))
     if others := node.args.kwarg:
@@ -150,7 +193,7 @@ def _enter(
         return statements.execute(ev, inner, node.body)
 
     def run(yields: iterating.Body | None = None) -> Value:
-        if not outer.is_own and ev.active.count(node) >= DEEPEST_RECURSION:
+        if not is_own(outer.function) and ev.active.count(node) >= DEEPEST_RECURSION:
             raise TooLarge("recursion", "use a loop")
         place = ev.place
         ev.active.append(node)
@@ -164,52 +207,3 @@ def _enter(
         return result
 
     return iterating.generator(ev, run) if scope.is_generator else run()
-
-
-def under_conditions(
-    ev: Evaluator, checker: Any, args: Args, named: Named, before: str | Exit, after: str | Exit
-) -> Value:
-    """Call a function that icontract guards, blaming its conditions on these two contracts."""
-    function, signature = checker.__wrapped__, inspect.signature(checker.__wrapped__)
-    defaults = {n: p.default for n, p in signature.parameters.items() if p.default is not p.empty}
-    with ev.under(Exit.UNMODELLED):  # icontract binds arguments by rules of its own.
-        values = {**defaults, **ev.bind(signature, args, named), "_ARGS": ev.tuple_of(*args)}
-    if len(checker.__preconditions__) > 1:
-        raise Unsupported("inherited preconditions")
-    spread = [
-        n for n, p in signature.parameters.items() if p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
-    ]
-    if spread and list(signature.parameters)[-1] != spread[0]:
-        raise Unsupported("conditions on a function with *args and keywords")
-    values = {name: value for name, value in values.items() if name not in spread}
-    with ev.under(before):
-        for contract in (each for group in checker.__preconditions__ for each in group):
-            _require(ev, contract.condition, values, "the precondition is false")
-    with ev.under(after):
-        old = {s.name: _applied(ev, s.capture, values) for s in checker.__postcondition_snapshots__}
-    result = ev.call(function, *args, **named)
-    earlier = Compound(_old_class(tuple(old)), tuple(old.values()))
-    with ev.under(after):
-        for contract in checker.__postconditions__:
-            known = {**values, "result": result, "OLD": earlier}
-            _require(ev, contract.condition, known, "the postcondition is false")
-    return result
-
-
-@functools.cache
-def _old_class(names: tuple[str, ...]) -> type:
-    return attrs.make_class("OLD", list(names), frozen=True)
-
-
-def _require(ev: Evaluator, condition: Callable[..., Any], values: Named, reason: str) -> None:
-    place, ev.place = ev.place, None
-    ev.require(ev.truth(_applied(ev, condition, values)), reason)
-    ev.place = place
-
-
-def _applied(ev: Evaluator, function: Callable[..., Any], values: Mapping[str, Value]) -> Value:
-    wanted = inspect.signature(function).parameters
-    for name, parameter in wanted.items():
-        if name not in values and (parameter.default is parameter.empty or name == "_KWARGS"):
-            raise Unsupported(f"a condition that uses `{name}`", "name a plain parameter")
-    return ev.call(function, **{name: values[name] for name in wanted if name in values})

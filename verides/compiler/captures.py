@@ -13,11 +13,11 @@ import types
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from verides.compiler.classes import MAPPINGS, SETS, VIEWS, is_own, written_method
 from verides.compiler.symbolic import Value, is_known, parts_of
 from verides.kernel.distributions import Distribution
 
-MAPPINGS = (dict, types.MappingProxyType)
-CONTAINERS = (list, set, *MAPPINGS)
+_CONTAINERS = (list, *SETS, *MAPPINGS, *VIEWS)
 _PLAIN = (
     *(bool, int, float, complex, str, bytes, range, slice, types.NoneType, types.EllipsisType),
     *(fractions.Fraction, decimal.Decimal, datetime.timedelta, datetime.date, datetime.datetime),
@@ -27,13 +27,13 @@ _HOOKS = (
     *("add", "sub", "mul", "truediv", "neg", "abs", "int", "float", "index", "str", "format"),
     *("radd", "rsub", "rmul", "rtruediv", "and", "or", "repr"),
 )
-_GONE = object()
 
 
 class Captures:
     def __init__(self) -> None:
         self._seen: dict[Hashable, tuple[Any, Callable[[], Any], Any]] = {}
         self._inert: dict[int, tuple[Any, bool]] = {}
+        self._cells: dict[int, tuple[Any, ...]] = {}
 
     def read(self, owner: object, name: Hashable, reader: Callable[[], Any]) -> Any:
         key = (id(owner), name)
@@ -44,8 +44,15 @@ class Captures:
     def content(self, container: Any) -> tuple[Any, ...]:
         """The items of a list or a set, or the pairs of a dict."""
         view = container.items() if isinstance(container, MAPPINGS) else container
-        items: tuple[Any, ...] = self.read(container, _GONE, lambda: tuple(view))
+        items: tuple[Any, ...] = self.read(container, "content", lambda: tuple(view))
         return items
+
+    def cells(self, array: Any) -> tuple[Any, ...]:
+        """The scalars of a NumPy array, in a tuple for each dimension."""
+        self.read(array, "bytes", lambda: (array.dtype.str, array.shape, array.tobytes()))
+        if id(array) not in self._cells:
+            self._cells[id(array)] = _nested(array)
+        return self._cells[id(array)]
 
     def is_current(self) -> bool:
         try:
@@ -65,10 +72,8 @@ class Captures:
 
     def _holds_nothing_live(self, value: Any) -> bool:
         kind = type(value)
-        if kind in CONTAINERS:
+        if kind in _CONTAINERS:
             return all(map(self.is_inert, self.content(value)))
-        if kind is frozenset:
-            return all(map(self.is_inert, value))
         if kind.__module__ == "numpy":
             return not hasattr(value, "__len__")
         if is_own(kind) and isinstance(value, Distribution):
@@ -79,6 +84,10 @@ class Captures:
         return isinstance(value, enum.Enum) if parts is None else all(map(self.is_inert, parts))
 
 
+def _nested(array: Any) -> tuple[Any, ...]:
+    return tuple(array if array.ndim == 1 else map(_nested, array))
+
+
 def _same(new: Any, old: Any) -> bool:
     if new is old:
         return True
@@ -86,35 +95,4 @@ def _same(new: Any, old: Any) -> bool:
         return False
     if type(new) is tuple:
         return len(new) == len(old) and all(map(_same, new, old))
-    return type(new) in (int, float, str) and repr(new) == repr(old)
-
-
-def is_own(thing: Any) -> bool:
-    """Whether a class or function is part of the kernel or the compiler."""
-    return str(getattr(thing, "__module__", "")).startswith(("verides.kernel", "verides.compiler"))
-
-
-def class_attribute(kind: type, name: str, otherwise: Any = None) -> Any:
-    return next((vars(base)[name] for base in kind.__mro__ if name in vars(base)), otherwise)
-
-
-def is_generated(function: Any) -> bool:
-    """Whether attrs, dataclasses, enum or namedtuple made this method."""
-    code = getattr(function, "__code__", None)
-    if code is None:
-        return False
-    library = (
-        getattr(function, "__func__", function).__globals__.get("__name__", "").partition(".")[0]
-    )
-    return (
-        code.co_filename.startswith("<attrs generated")
-        or code.co_qualname.startswith("__create_fn__.")
-        or library.startswith("namedtuple_")
-        or library in ("attr", "dataclasses", "enum", "collections", "reprlib")
-    )
-
-
-def written_method(kind: type, name: str) -> Any:
-    """A method that someone wrote in Python, or None."""
-    method = class_attribute(kind, name)
-    return method if isinstance(method, types.FunctionType) and not is_generated(method) else None
+    return type(new) in (int, float, str, bytes) and repr(new) == repr(old)

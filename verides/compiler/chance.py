@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 from attrs import frozen
 
 from verides.compiler import sequences
 from verides.compiler.actions import Choose, Delay, Drew, Name, Sample, Turn, Variate
-from verides.compiler.captures import is_own
+from verides.compiler.classes import class_attribute, is_own
 from verides.compiler.errors import Unsupported
 from verides.compiler.evaluator import Evaluator
 from verides.compiler.flattening import flatten, shape_of
@@ -17,7 +16,7 @@ from verides.compiler.intrinsics import INTRINSICS, Intrinsic
 from verides.compiler.ir import FLOAT, INT, Operand
 from verides.compiler.layout import Layout
 from verides.compiler.prelude import delays
-from verides.compiler.symbolic import Compound, Value, compound, is_known, kind_of, parts_of
+from verides.compiler.symbolic import Compound, OneOf, Value, compound, is_known, kind_of, parts_of
 from verides.kernel.distributions import (
     Constant,
     DiscreteUniform,
@@ -100,22 +99,20 @@ class Supposing(Sampling):
     """Draws any value that the kernel could."""
 
     def intrinsic(self, function: Value, args: tuple[Value, ...]) -> Intrinsic | None:
-        if getattr(function, "__name__", "") == "sample" and args:
+        is_draw = len(args) == 2 and isinstance(args[1], Stream | Compound)
+        if is_draw and kind_of(args[1]) is Stream and not isinstance(args[0], OneOf):
             kind = kind_of(args[0])
-            if issubclass(kind, Distribution) and kind not in (Constant, Sequence):
+            if kind not in (Constant, Sequence) and function is class_attribute(kind, "sample"):
                 return lambda ev, law, source: self._any_value(law)
         return super().intrinsic(function, args)
 
     def draw(self, stream: Value, distribution: Value) -> Value:
         def one(law: Value) -> Value:
+            self._vet(law)
             value = Sampling.draw(self, stream, law)
             if self.attribute(law, "random") is not False:
                 layout, leaves = self._laid_out(value)
-                named(
-                    self,
-                    stream,
-                    lambda n, keys: self.emit(Drew(n, layout), [*keys, *leaves]) and None,
-                )
+                named(self, stream, lambda n, keys: self.emit(Drew(n, layout), [*keys, *leaves]))
             return value
 
         return self.cases(distribution, one)
@@ -145,21 +142,35 @@ class Supposing(Sampling):
             for part in parts_of(law) or ():
                 self.cases(part, self._vet)
 
+    def _any_outcome(self, outcomes: Value) -> Value:
+        listed = parts_of(outcomes)
+        if listed is None:  # This takes in those whose chance is zero, which is safe.
+            last = self.compute("float", self.compute("sub", sequences.length(self, outcomes), 1))
+            (position,) = self.emit(Sample(), [0.0, last], [INT])
+            return sequences.item(self, sequences.item(self, outcomes, position), 0)
+        values, chances = zip(*(sequences.unpacked(self, pair, 2) for pair in listed), strict=True)
+        (position,) = self.emit(Choose(), [self.call(float, p) for p in chances], [INT])
+        return sequences.item(self, self.tuple_of(*values), position)
+
     def _any_value(self, law: Value) -> Value:
         self._vet(law)
-        numeric = self.attribute(law, "numeric")
         outcomes = None if kind_of(law) is DiscreteUniform else self.attribute(law, "outcomes")
-        listed = parts_of(outcomes)
-        if listed is not None and (numeric is not True or len(listed) <= _LONGEST_LIST):
-            pairs: Any = [sequences.unpacked(self, pair, 2) for pair in listed]
-            values, chances = zip(*pairs, strict=True)
-            (position,) = self.emit(Choose(), [self.call(float, p) for p in chances], [INT])
-            return sequences.item(self, self.tuple_of(*values), position)
-        if numeric is not True:
-            raise Unsupported("a choice among a number of values that varies")
+        return self.cases(outcomes, lambda listed: self._any_of(law, listed))
+
+    def _any_of(self, law: Value, outcomes: Value) -> Value:
+        if outcomes is not None and not _is_long_list_of_numbers(outcomes):
+            return self._any_outcome(outcomes)
+        if self.attribute(law, "numeric") is not True:
+            raise Unsupported("a choice among values that cannot be listed", "use vd.Discrete")
         bounds = [self.call(float, self.attribute(law, end)) for end in ("low", "high")]
         return self.either(
             self.truth(self.attribute(law, "whole")),
             lambda: self.emit(Sample(), bounds, [INT])[0],
             lambda: self.emit(Sample(), bounds, [FLOAT])[0],
         )
+
+
+def _is_long_list_of_numbers(outcomes: Value) -> bool:
+    """Bounds say all that matters of plain numbers, but not of bools or an IntEnum's members."""
+    is_long = is_known(outcomes) and len(outcomes) > _LONGEST_LIST
+    return is_long and {type(value) for value, _ in outcomes} in ({int}, {float})

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import attrs
 
 from verides.compiler import iterating, numbers, sequences
-from verides.compiler.captures import MAPPINGS, class_attribute, is_generated, written_method
+from verides.compiler.boxes import is_numpy_scalar
+from verides.compiler.classes import MAPPINGS, class_attribute, is_generated, written_method
 from verides.compiler.errors import Unsupported
 from verides.compiler.ir import FLOAT, type_of
 from verides.compiler.prelude import containers, iteration
 from verides.compiler.symbolic import (
-    Compound,
     OneOf,
     Ref,
     Value,
@@ -24,14 +24,18 @@ from verides.compiler.symbolic import (
     is_record,
     kind_of,
     parts_of,
+    possible,
 )
 
 if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
 
-_UNIQUE = (types.NoneType, bool, enum.Enum, type, types.FunctionType, types.ModuleType)
+_UNIQUE = (
+    *(types.NoneType, types.NotImplementedType, bool, enum.Enum, type, types.ModuleType),
+    *(types.FunctionType, types.BuiltinFunctionType),
+)
 """Kinds for which `is` depends on the value alone."""
-_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
 def by_tag(ev: Evaluator, value: Value, static: Any, dynamic: Any) -> Any:
@@ -70,6 +74,8 @@ def identical(ev: Evaluator, a: Value, b: Value) -> Any:
             return None
         if kind_of(x) is not kind_of(y):
             return False
+        if isinstance(x, Ref) and isinstance(y, Ref):
+            ev.held(x), ev.held(y)  # A loop may have lost track of which is which.
         unique = is_known(x) and is_known(y) and issubclass(kind_of(x), _UNIQUE)
         return x is y if unique or kind_of(x) is object or isinstance(x, Ref) else None
 
@@ -111,18 +117,12 @@ def equal(ev: Evaluator, a: Value, b: Value, inside: bool = False) -> Any:
             return None
         if families[0] != families[1]:
             return False
-        return (
-            x is y
-            if families[0] is object and is_known(x) and is_known(y) and not is_record(type(x))
-            else None
-        )
+        by_identity = families[0] is object and not is_record(kind_of(x))
+        return x is y if by_identity and is_known(x) and is_known(y) else None
 
     def dynamic(x: Value, y: Value) -> Any:
-        for one, other in ((x, y), (y, x)):
-            if method := written_method(kind_of(one), "__eq__"):
-                answer = ev.call(method, one, other)
-                if answer is not NotImplemented:
-                    return truth(ev, answer)
+        if (answer := by_methods(ev, "eq", "eq", x, y)) is not NotImplemented:
+            return truth(ev, answer)
         family = _family(x)
         if family is not None and family == _family(y):
             if family is float:
@@ -182,64 +182,100 @@ def compared_fields(ev: Evaluator, record: Value, how: str) -> Value:
     return ev.tuple_of(*(ev.attribute(record, n) for n in compared_names(kind_of(record), how)))
 
 
-def unequal(ev: Evaluator, a: Value, b: Value) -> Any:
-    for value in (a, b):
-        for variant in value.variants.values() if isinstance(value, OneOf) else [value]:
-            if written_method(kind_of(variant), "__ne__"):
-                raise Unsupported("a class with its own __ne__", "write `not a == b`")
+def compared(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
+    """`a == b`, `a < b` and the rest, by their names in `operator`. It need not be a bool."""
+    kinds = [kind_of(variant) for variant in (*possible(a), *possible(b))]
+
+    def by_numpy(x: Value, y: Value) -> Value:
+        for hook, one, other in ((name, x, y), (_MIRRORED[name], y, x)):
+            if is_numpy_scalar(kind_of(one)):
+                return ev.call(written_method(kind_of(one), f"__{hook}__"), one, other)
+        return compared(ev, name, x, y)
+
+    if any(map(is_numpy_scalar, kinds)):
+        return ev.cases(a, lambda x: ev.cases(b, lambda y: by_numpy(x, y)))
+    if name == "eq":
+        return equal(ev, a, b)
+    if name != "ne":
+        return ev.cases(a, lambda x: ev.cases(b, lambda y: _ordered(ev, name, x, y)))
+    if any(written_method(kind, "__ne__") for kind in kinds):
+        raise Unsupported("a class with its own __ne__", "write `not a == b`")
     return ev.compute("not", equal(ev, a, b))
 
 
-def ordered(ev: Evaluator, name: str, a: Value, b: Value) -> Any:
-    def one(x: Value, y: Value) -> Any:
-        left, right = numbers.number(x), numbers.number(y)
-        if left is not None and right is not None:
-            if name in ("gt", "ge"):
-                return numbers.compare(ev, _MIRRORED[name], right, left)
-            return numbers.compare(ev, name, left, right)
-        if ev.captures.is_inert(x) and ev.captures.is_inert(y):
-            return bool(ev.run(getattr(operator, name), x, y))
-        for hook, one, other in ((name, x, y), (_MIRRORED[name], y, x)):
-            if method := written_method(kind_of(one), f"__{hook}__"):
-                return ev.call(method, one, other)
-        if kind_of(x) is kind_of(y) and is_generated(class_attribute(kind_of(x), f"__{name}__")):
-            x, y = compared_fields(ev, x, "order"), compared_fields(ev, y, "order")
-        if _family(x) is _family(y) and _family(x) in (tuple, list):
-            return ev.call(iteration.compared, getattr(operator, name), x, y)
-        ev.reject("an order between these", x, y)
+def _ordered(ev: Evaluator, name: str, x: Value, y: Value) -> Value:
+    left, right = numbers.number(x), numbers.number(y)
+    if left is not None and right is not None:
+        if name in ("gt", "ge"):
+            return numbers.compare(ev, _MIRRORED[name], right, left)
+        return numbers.compare(ev, name, left, right)
+    if ev.captures.is_inert(x) and ev.captures.is_inert(y):
+        return ev.run(getattr(operator, name), x, y)
+    if (answer := by_methods(ev, name, _MIRRORED[name], x, y)) is not NotImplemented:
+        return answer
+    kinds = kind_of(x), kind_of(y)
+    if kinds[0] is kinds[1] and is_generated(class_attribute(kinds[0], f"__{name}__")):
+        x, y = compared_fields(ev, x, "order"), compared_fields(ev, y, "order")
+    if _family(x) is _family(y) and _family(x) in (tuple, list):
+        return ev.call(iteration.compared, getattr(operator, name), x, y)
+    others = [kind for kind in kinds if _has_order(kind)]
+    if len(others) < 2 and all(kind in (bool, int, float, str, tuple) for kind in others):
+        ev.fail(f"TypeError: no order between {kinds[0].__name__} and {kinds[1].__name__}")
+    ev.reject("an order between these", x, y)
 
-    return ev.cases(a, lambda x: ev.cases(b, lambda y: one(x, y)))
+
+def _has_order(kind: type) -> bool:
+    hooks = ("__lt__", "__le__", "__gt__", "__ge__")
+    return kind is not types.NoneType and any(
+        class_attribute(kind, hook) is not vars(object)[hook] for hook in hooks
+    )
+
+
+def by_methods(ev: Evaluator, name: str, reflected: str, a: Value, b: Value) -> Value:
+    """What the operands' own methods make of an operation, or `NotImplemented`."""
+    left, right = kind_of(a), kind_of(b)
+    tries = [(written_method(left, f"__{name}__"), a, b)]
+    mirror = written_method(right, f"__{reflected}__")
+    is_comparison = name in _MIRRORED
+    overrides = is_comparison or mirror is not written_method(left, f"__{reflected}__")
+    if right is not left and issubclass(right, left) and overrides:
+        tries.insert(0, (mirror, b, a))
+    elif right is not left or is_comparison:
+        tries.append((mirror, b, a))
+    for method, one, other in tries:
+        answer = ev.call(method, one, other) if method else NotImplemented
+        if answer is not NotImplemented:
+            if any(variant is NotImplemented for variant in possible(answer)):
+                raise Unsupported(
+                    "an operator that only sometimes gives NotImplemented", "raise TypeError"
+                )
+            return answer
+    return NotImplemented
 
 
 def contains(ev: Evaluator, container: Value, item: Value) -> Any:
-    def one(holder: Value) -> Any:
-        kind = kind_of(holder)
-        if method := written_method(kind, "__contains__"):
-            return truth(ev, ev.call(method, holder, item))
-        if kind is str or (ev.captures.is_inert(holder) and ev.captures.is_inert(item)):
-            return ev.cases(item, lambda known: ev.run(operator.contains, holder, known))
-        if kind in (set, frozenset, *MAPPINGS):
-            ev.need_hashable(item)
-        if isinstance(holder, Ref) and kind is dict:
-            return ev.call(containers.Dict.__contains__, holder, item)
-        if isinstance(holder, Compound) and kind is set:
-            holder = holder.parts[0]
-        if (
-            type(holder) is range
-            and holder.step == 1
-            and not isinstance(item, OneOf)
-            and kind_of(item) is int
-        ):
-            return ev.all_of(
-                [ev.compute("le", holder.start, item), ev.compute("lt", item, holder.stop)]
-            )
-        if isinstance(holder, type):
-            raise Unsupported("`in` a class", "use isinstance")
-        items = iterating.collected(ev, holder) if is_known(holder) else holder
-        if kind_of(items) is tuple and len(parts := parts_of(items) or ()) in range(
-            1, ev.style.unrolled
-        ):
-            return ev.any_of(equal(ev, part, item, inside=True) for part in parts)
-        return ev.call(iteration.holds, items, item)
+    return ev.cases(container, lambda holder: _contains(ev, holder, item))
 
-    return ev.cases(container, one)
+
+def _contains(ev: Evaluator, holder: Value, item: Value) -> Any:
+    kind = kind_of(holder)
+    if kind is str or (ev.captures.is_inert(holder) and ev.captures.is_inert(item)):
+        return ev.cases(item, lambda known: ev.run(operator.contains, holder, known))
+    if method := written_method(kind, "__contains__"):
+        return truth(ev, ev.call(method, holder, item))
+    if kind in MAPPINGS:
+        ev.need_hashable(item)
+    if isinstance(holder, Ref) and kind is dict:
+        return ev.call(containers.Dict.__contains__, holder, item)
+    is_int = all(kind_of(variant) is int for variant in possible(item))
+    if type(holder) is range and holder.step == 1 and is_int:
+        whole = numbers.index(ev, item)
+        inside = ev.compute("le", holder.start, whole), ev.compute("lt", whole, holder.stop)
+        return ev.all_of(inside)
+    if isinstance(holder, type):
+        raise Unsupported("`in` a class", "use isinstance")
+    items = iterating.collected(ev, holder) if is_known(holder) else holder
+    parts = parts_of(items) if kind_of(items) is tuple else None
+    if parts and len(parts) < ev.style.unrolled:
+        return ev.any_of(equal(ev, part, item, inside=True) for part in parts)
+    return ev.call(iteration.holds, items, item)

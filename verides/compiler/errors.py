@@ -3,6 +3,8 @@
 from verides.kernel.errors import ModelError
 from verides.kernel.violation import Place
 
+_LOOK_IT_UP = "docs/compiling.md lists what compiles"
+
 
 class Unsupported(ModelError):
     """The model is outside the compiled subset. The reference kernel still runs it."""
@@ -13,7 +15,7 @@ class Unsupported(ModelError):
 
     def __str__(self) -> str:
         where = f"{self.place}: " if self.place else ""
-        return f"{where}cannot compile {self.what}" + (f"; {self.instead}" if self.instead else "")
+        return f"{where}cannot compile {self.what}; {self.instead or _LOOK_IT_UP}"
 
 
 class TooLarge(Unsupported):

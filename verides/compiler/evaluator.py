@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import types
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn
@@ -24,7 +25,6 @@ from verides.compiler.shapes import Atom, Product, Tags, within
 from verides.compiler.source import Definition
 from verides.compiler.symbolic import (
     UNBOUND,
-    OneOf,
     Ref,
     Routine,
     Stored,
@@ -33,12 +33,14 @@ from verides.compiler.symbolic import (
     compound,
     is_known,
     kind_of,
+    possible,
 )
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
 from verides.kernel.violation import Place
 
 MOST_STEPS = 3_000_000
+_NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.WrapperDescriptorType)
 _HOPELESS = (type(None), bool, int, float)
 
 
@@ -46,7 +48,7 @@ class Evaluator(Paths):
     def __init__(self, style: Style, tags: Tags, captures: Captures, contract: str | Exit) -> None:
         super().__init__(style, tags, contract)
         self.captures = captures
-        self.active: list[Definition] = []
+        self.active: list[object] = []
         """The functions being inlined, outermost first."""
         self._steps = 0
         self._tables: dict[int, tuple[Value, Stored]] = {}
@@ -69,7 +71,7 @@ class Evaluator(Paths):
         self._steps += 1
         if self._steps > MOST_STEPS:
             raise TooLarge("this much code in one function", "use a loop over a vd.Array")
-        if not frame.is_own:
+        if frame.is_the_models:
             self.place = Place(frame.function.__code__.co_filename, node.lineno)
 
     # The modules reach one another through these.
@@ -78,11 +80,7 @@ class Evaluator(Paths):
         return self.cases(function, lambda known: calls.call(self, known, args, named))
 
     def intrinsic(self, function: Value, args: tuple[Value, ...]) -> Intrinsic | None:
-        return (
-            INTRINSICS.get(function)
-            if inspect.isroutine(function) or isinstance(function, type)
-            else None
-        )
+        return INTRINSICS.get(function) if isinstance(function, _NAMED) else None
 
     def define(self, frame: Frame, node: Definition) -> Routine:
         return calls.define(self, frame, node)
@@ -124,9 +122,7 @@ class Evaluator(Paths):
 
     def defined(self, value: Value, name: str) -> Value:
         """The value of a variable or a field, on the paths where it has one."""
-        if value is UNBOUND or (
-            isinstance(value, OneOf) and any(v is UNBOUND for v in value.variants.values())
-        ):
+        if any(variant is UNBOUND for variant in possible(value)):
             unbound = comparisons.identical(self, value, UNBOUND)
             self.require(self.compute("not", unbound), f"`{name}` has no value yet")
             return self.narrowed(value)
@@ -142,10 +138,10 @@ class Evaluator(Paths):
 
     def run(self, function: Callable[..., Any], /, *args: Value, **named: Value) -> Value:
         """Call a pure function now. If it raises, so will the model on this path."""
-        if not all(map(is_known, (*args, *named.values()))):
-            raise Unsupported(f"{getattr(function, '__name__', 'this')} with a value that varies")
-        if not all(map(self.captures.is_inert, (*args, *named.values()))):
-            raise Unsupported(f"{getattr(function, '__name__', 'this')} with these arguments")
+        for value in (*args, *named.values()):
+            if not self.captures.is_inert(value):
+                which = f"a {type(value).__name__}" if is_known(value) else "a value that varies"
+                raise Unsupported(f"{getattr(function, '__name__', 'this')}(...) of {which}")
         try:
             return function(*args, **named)
         except LimitError as error:
@@ -171,6 +167,8 @@ class Evaluator(Paths):
         self.require(condition, reason, Exit.UNMODELLED)
 
     def need_hashable(self, value: Value) -> None:
+        if isinstance(value, Ref):
+            raise Unsupported(f"a {value.kind.__name__} as a key", "use a tuple")
         for shape in within(shape_of(self, value)):
             kind = shape.kind if isinstance(shape, Product) else type(getattr(shape, "value", 0))
             if isinstance(shape, Product | Atom) and not issubclass(kind, Hashable):

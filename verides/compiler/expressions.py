@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial, reduce
+from typing import TYPE_CHECKING
 
 from verides.compiler import comparisons, frames, iterating, operators, sequences
 from verides.compiler.errors import DeadEnd, Unsupported
@@ -12,7 +13,7 @@ from verides.compiler.frames import Frame
 from verides.compiler.ir import BOOL, Var
 from verides.compiler.paths import Arrival, Path
 from verides.compiler.prelude import containers
-from verides.compiler.symbolic import Lazy, Value, compound, is_known, parts_of
+from verides.compiler.symbolic import Lazy, OneOf, Value, compound, is_known, parts_of
 
 if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
@@ -23,7 +24,14 @@ BINARY: dict[type, str] = {
     **{ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.MatMult: "matmul"},
 }
 _UNARY: dict[type, str] = {ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"}
-_ORDERS: dict[type, str] = {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+_COMPARISONS: dict[type, str] = {
+    ast.Eq: "eq",
+    ast.NotEq: "ne",
+    ast.Lt: "lt",
+    ast.LtE: "le",
+    ast.Gt: "gt",
+    ast.GtE: "ge",
+}
 _CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 
@@ -42,10 +50,7 @@ def evaluate(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
         case ast.Call():
             return _call(ev, frame, node)
         case ast.BinOp() | ast.Tuple() if splice := _splice(node):
-            whole, position, new = map(of, splice)
-            if isinstance(node, ast.Tuple):
-                whole = iterating.collected(ev, operators.sliced(ev, whole, None, None, None))
-            return operators.spliced(ev, whole, position, new)
+            return _spliced(ev, frame, isinstance(node, ast.Tuple), *splice)
         case ast.BinOp(left, op, right):
             return operators.binary(ev, BINARY[type(op)], of(left), of(right))
         case ast.UnaryOp(ast.Not(), operand):
@@ -89,7 +94,7 @@ def evaluate(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
             frames.store(ev, frame, target.id, result := of(source))
             return result
         case ast.JoinedStr(pieces):
-            return _joined(ev, [of(piece) for piece in pieces])
+            return reduce(partial(_joined, ev), [of(piece) for piece in pieces], "")
         case ast.FormattedValue(source, conversion, spec):
             subject, how = of(source), of(spec) or ""
             if not is_known(how):
@@ -145,18 +150,17 @@ def _chain(
     if len(ops) == 1:
         return result
     rest = ops[1:], nodes[1:]
-    return ev.either(ev.truth(result), lambda: _chain(ev, frame, right, *rest), lambda: False)
+    failed = False if isinstance(result, Var) and result.type is BOOL else result
+    return ev.either(ev.truth(result), lambda: _chain(ev, frame, right, *rest), lambda: failed)
 
 
 def _compared(ev: Evaluator, op: ast.cmpop, a: Value, b: Value) -> Value:
-    if isinstance(op, ast.Eq | ast.NotEq):
-        return (comparisons.equal if isinstance(op, ast.Eq) else comparisons.unequal)(ev, a, b)
+    if name := _COMPARISONS.get(type(op)):
+        return comparisons.compared(ev, name, a, b)
     if isinstance(op, ast.Is | ast.IsNot):
         result = comparisons.identical(ev, a, b)
-    elif isinstance(op, ast.In | ast.NotIn):
-        result = comparisons.contains(ev, b, a)
     else:
-        return comparisons.ordered(ev, _ORDERS[type(op)], a, b)
+        result = comparisons.contains(ev, b, a)
     return ev.compute("not", result) if isinstance(op, ast.IsNot | ast.NotIn) else result
 
 
@@ -176,19 +180,37 @@ def _items(ev: Evaluator, frame: Frame, nodes: Sequence[ast.expr]) -> Value:
 def _call(ev: Evaluator, frame: Frame, node: ast.Call) -> Value:
     function = evaluate(ev, frame, node.func)
     args = sequences.fixed(_items(ev, frame, node.args), "`*` on a tuple")
-    named: dict[str, Value] = {}
+    if function is super and not args:
+        args = frames.implied_by_super(ev, frame)
+    named: list[Value] = []
     for keyword in node.keywords:
         value = evaluate(ev, frame, keyword.value)
-        pairs: Any = [(keyword.arg, value)]
         if keyword.arg is None:
-            pairs = map(parts_of, ev.spread(ev.call(ev.attribute(value, "items"))))
-        for name, argument in pairs:
-            if type(name) is not str:
-                raise Unsupported("`**` with names that vary", "use a tuple with a computed index")
-            ev.require(name not in named, f"TypeError: two values for `{name}`")
-            named[name] = argument
+            named += map(parts_of, ev.spread(ev.call(ev.attribute(value, "items"))))
+        else:
+            named.append((keyword.arg, value))
     ev.reach(frame, node)
+    return _call_with(ev, function, args, named)
+
+
+def _call_with(
+    ev: Evaluator, function: Value, args: Sequence[Value], pairs: list[tuple[Value, Value]]
+) -> Value:
+    """Make the call once for each name that a keyword may have."""
+    for at, (name, _) in enumerate(pairs):
+        if isinstance(name, OneOf):
+            return ev.cases(name, partial(_call_naming, ev, function, args, pairs, at))
+        if not isinstance(name, str):
+            raise Unsupported("`**` with names built from numbers", "use a tuple and an index")
+    named = dict(pairs)
+    ev.require(len(named) == len(pairs), "TypeError: two values for one argument")
     return ev.call(function, *args, **named)
+
+
+def _call_naming(
+    ev: Evaluator, function: Value, args: Sequence[Value], pairs: list[Value], at: int, name: Value
+) -> Value:
+    return _call_with(ev, function, args, [*pairs[:at], (name, pairs[at][1]), *pairs[at + 1 :]])
 
 
 def _generator(
@@ -216,11 +238,21 @@ def _generator(
     return iterating.generator(ev, lambda body: walk(0, body))
 
 
-def _joined(ev: Evaluator, pieces: list[Value]) -> Value:
-    result: Value = ""
-    for piece in pieces:
-        result = ev.cases(result, lambda a: ev.cases(piece, lambda b: operators.text([a, b])))  # noqa: B023
-    return result
+def _joined(ev: Evaluator, start: Value, piece: Value) -> Value:
+    return ev.cases(start, lambda a: ev.cases(piece, lambda b: operators.text([a, b])))
+
+
+def _spliced(
+    ev: Evaluator, frame: Frame, is_starred: bool, items: ast.expr, index: ast.expr, item: ast.expr
+) -> Value:
+    whole, position = evaluate(ev, frame, items), evaluate(ev, frame, index)
+    before = {**ev.store}
+    new = evaluate(ev, frame, item)
+    if any(ev.store.get(key, old) is not old for key, old in before.items()):
+        raise Unsupported("a change to a variable between two slices", "make it a statement")
+    if is_starred:
+        whole = iterating.collected(ev, operators.sliced(ev, whole, None, None, None))
+    return operators.spliced(ev, whole, position, new)
 
 
 def _splice(node: ast.expr) -> tuple[ast.expr, ast.expr, ast.expr] | None:
@@ -236,7 +268,7 @@ def _splice(node: ast.expr) -> tuple[ast.expr, ast.expr, ast.expr] | None:
         case (
             ast.Subscript(items, ast.Slice(None, ast.expr() as position, None)),
             ast.Subscript(
-                again, ast.Slice(ast.BinOp(after, ast.Add(), ast.Constant(1)), None, None)
+                again, ast.Slice(ast.BinOp(after, ast.Add(), ast.Constant(int(1))), None, None)
             ),
         ) if (ast.dump(items), ast.dump(position)) == (ast.dump(again), ast.dump(after)):
             changing = any(isinstance(n, ast.Call | ast.NamedExpr) for n in ast.walk(head))

@@ -8,10 +8,19 @@ from typing import Any, Protocol
 from attrs import frozen
 from icontract._checkers import find_checker
 
-from verides.compiler import actions, calls, comparisons, iterating, numbers, operators, sequences
+from verides.compiler import (
+    actions,
+    comparisons,
+    iterating,
+    numbers,
+    operators,
+    ordering,
+    sequences,
+)
 from verides.compiler.actions import Exit
 from verides.compiler.addresses import vet_key
 from verides.compiler.chance import Sampling, named
+from verides.compiler.conditions import under_conditions
 from verides.compiler.errors import Unsupported
 from verides.compiler.flattening import flatten, shape_of
 from verides.compiler.guarding import require_contracts
@@ -83,6 +92,8 @@ class Firing:
             drawn[parameter] = ev.draw(stream, law)
         outcome = self._call(rule, (part, self.now, *args), drawn)
         part, effects = sequences.unpacked(ev, ev.cases(outcome, self._vetted), 2)
+        if self.plan.holds_sets:
+            part = ordering.with_sets_sorted(ev, part)
         iterating.each(ev, effects, self.apply)
         return self._with_part(self.state, self.scope.path, part)
 
@@ -93,7 +104,7 @@ class Firing:
         if checker is not rule.function:
             raise Unsupported(f"{rule.name}", "put icontract's decorators above its others")
         names = contracts.precondition(rule.name), contracts.postcondition(rule.name)
-        return calls.under_conditions(self.ev, checker, args, drawn, *names)
+        return under_conditions(self.ev, checker, args, drawn, *names)
 
     def _vetted(self, outcome: Value) -> Value:
         ev, reason = self.ev, "an event returns the next state and a list of effects"
@@ -135,14 +146,16 @@ class Firing:
 
             self._with_rule(subject, self.plan.schedulable, alter)
         elif kind in (Observe, Add):
-            value, how = ev.call(finite, rest[0]), "observe" if kind is Observe else "count"
+            value = ev.call(finite, rest[0])
 
             def record(name: actions.Name, keys: tuple[Operand, ...]) -> None:
-                ev.emit(actions.Record(how, name), [*keys, value])  # type: ignore[arg-type]
+                ev.emit(
+                    actions.Record("observe" if kind is Observe else "count", name), [*keys, value]
+                )
 
             ev.cases(rest[1], lambda key: named(ev, self._name(subject, key), record))
         elif kind is Halt:
-            ev.cases(subject, lambda reason: ev.emit(actions.Stop(ev.run(str, reason))) and None)
+            ev.cases(subject, lambda reason: ev.emit(actions.Stop(ev.run(str, reason))))
         else:
             ev.give_up_unless(False, f"a {kind.__name__} is not an effect")
 

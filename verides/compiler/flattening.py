@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler import shapes
@@ -26,6 +27,7 @@ from verides.kernel.contracts import Collection
 from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.records import field_names
+from verides.kernel.sets import SortedSet
 
 if TYPE_CHECKING:
     from verides.compiler.paths import Paths
@@ -47,6 +49,10 @@ def key_of(paths: Paths, value: Value) -> Hashable:
     if kind in (*ADDRESSED, Observe, Add, Halt):
         subject = atom(parts[0]).key if is_known(parts[0]) else None
         return kind, subject, len(parts_of(parts[1]) or ()) if kind in ADDRESSED else 0
+    if kind is MethodType:  # Each method keeps to its own class of receiver.
+        return kind, key_of(paths, parts[0])
+    if kind is str:
+        return kind, parts[::2]
     return kind if is_record(kind) else (kind, len(parts))
 
 
@@ -99,6 +105,8 @@ def _product(paths: Paths, value: Value, parts: tuple[Value, ...]) -> Shape:
             return Many(item)
     elif kind in ADDRESSED and (args := parts_of(parts[1])) is not None:
         inner[1] = Product(tuple, tuple, tuple(shape_of(paths, arg) for arg in args))
+    elif kind is SortedSet:
+        inner = [Many(item_shape(paths, parts[0]))]
     elif issubclass(kind, Collection):
         position = (field_names(kind) or ()).index("capacity")
         if type(parts[position]) is int:
@@ -124,7 +132,7 @@ def _unflatten(shape: Shape, leaves: Iterator[Operand]) -> Value:
     if isinstance(shape, Union):
         tag = next(leaves)
         variants = {number: _unflatten(inner, leaves) for number, inner in shape.variants.items()}
-        return OneOf(tag, variants, zeroed=True) if isinstance(tag, Var) else variants.get(tag)  # type: ignore[arg-type]
+        return variants.get(tag) if isinstance(tag, int) else OneOf(tag, variants, zeroed=True)
     if isinstance(shape, Product):
         own = [next(leaves) for _ in shape.types]
         rest = iter(own)
@@ -199,7 +207,8 @@ def stored(paths: Paths, items: Value, item: Shape | None = None) -> Stored:
         empty = Stored(zero(kind), item)
         return empty if items.item is NEVER else _widened(paths, items, empty)
     if is_known(items):
-        return Stored(Table(kind, tuple(tuple(flatten(paths, i, item)) for i in items)), item)  # type: ignore[arg-type]
+        constants: Any = tuple(tuple(flatten(paths, each, item)) for each in items)
+        return Stored(Table(kind, constants), item)
     result = Stored(zero(kind), item)
     for guard, each in guarded_items(items):
         result = _appended_if(paths, guard, result, each)

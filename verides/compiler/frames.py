@@ -18,17 +18,20 @@ if TYPE_CHECKING:
 class Frame:
     function: Any
     """The real function whose text this is. It has the globals and the outermost closure."""
-    is_own: bool
-    """Errors in the kernel's and the prelude's code are placed at the line that called it."""
+    is_the_models: bool
+    """Errors in any other code are placed at the model's line that called it."""
     variables: Mapping[str, Hashable]
     """Each name's key in the store."""
+    depth: int = 0
+    """1 in the function's own body, and more in an inner function or a comprehension."""
     returns: object = None
     breaks: object = None
     continues: object = None
     yields: Callable[[Value], object] | None = None
 
     def nested(self, names: Iterable[str]) -> Frame:
-        return evolve(self, variables={**self.variables, **{name: object() for name in names}})
+        variables = {**self.variables, **{name: object() for name in names}}
+        return evolve(self, variables=variables, depth=self.depth + 1)
 
 
 def load(ev: Evaluator, frame: Frame, name: str) -> Value:
@@ -43,6 +46,13 @@ def load(ev: Evaluator, frame: Frame, name: str) -> Value:
         ev.captures.read(scope, (name, "is defined"), lambda: name in scope)
         ev.fail(f"NameError: `{name}` is not defined")
     return ev.captures.read(scope, name, lambda: scope[name] if name in scope else built_in[name])
+
+
+def implied_by_super(ev: Evaluator, frame: Frame) -> tuple[Value, Value]:
+    """The class and the object that a bare `super()` stands for."""
+    if frame.depth > 1:
+        raise Unsupported("super() in an inner function or a comprehension", "call it before that")
+    return load(ev, frame, "__class__"), load(ev, frame, frame.function.__code__.co_varnames[0])
 
 
 def store(ev: Evaluator, frame: Frame, name: str, value: Value) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from verides.compiler import iterating
+from verides.compiler.boxes import is_box
 from verides.compiler.errors import Unsupported
 from verides.compiler.flattening import shape_of
 from verides.compiler.shapes import Atom, Product, Shape, within
@@ -85,9 +86,13 @@ def _has_contracts(shape: Shape) -> bool:
 def vetted(shape: Shape) -> Shape:
     """A shape that can be kept from one event to the next."""
     for inner in within(shape):
-        if isinstance(inner, Atom) and isinstance(inner.value, frozenset):
-            raise Unsupported("a frozenset in the state", "use a tuple of flags or a vd.Queue")
-        if isinstance(inner, Product) and inner.kind is not tuple and not is_record(inner.kind):
-            what = f"a {inner.kind.__name__} that varies, kept in the state or the calendar"
+        kind = inner.kind if isinstance(inner, Product) else tuple
+        if kind is frozenset:
+            raise Unsupported(
+                "a frozenset that varies, kept where the kernel does not fix its order",
+                "keep it in a field that starts as a frozenset, or use tuple(sorted(...))",
+            )
+        if not (kind is tuple or is_record(kind) or is_box(kind)):
+            what = f"a {kind.__name__} that varies, kept in the state or the calendar"
             raise Unsupported(what, "use numbers, enums, tuples and @frozen classes")
     return shape

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import bisect
 import dataclasses
+import functools
+import heapq
 import itertools
 import math
 import operator
+import sys
 import typing
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 import attrs
 
@@ -19,14 +23,33 @@ from verides.compiler import (
     numbers,
     objects,
     operators,
+    ordering,
     sequences,
 )
-from verides.compiler.actions import Blur
-from verides.compiler.captures import MAPPINGS, written_method
+from verides.compiler.actions import Blur, Exit
+from verides.compiler.classes import MAPPINGS, SETS, VIEWS, class_attribute, written_method
 from verides.compiler.errors import Unsupported
 from verides.compiler.operations import FOREIGN, LIBM
-from verides.compiler.prelude import arithmetic, containers, hooks, iteration
-from verides.compiler.symbolic import Compound, Lazy, Ref, Value, compound, is_known, kind_of
+from verides.compiler.prelude import (
+    arithmetic,
+    containers,
+    functions,
+    hooks,
+    iteration,
+    searching,
+    sets,
+)
+from verides.compiler.symbolic import (
+    UNBOUND,
+    Compound,
+    Lazy,
+    Ref,
+    Value,
+    compound,
+    is_known,
+    kind_of,
+    possible,
+)
 from verides.kernel import contracts, records, rope
 from verides.kernel.distributions import Distribution, as_distribution
 
@@ -39,6 +62,13 @@ Intrinsic: TypeAlias = Callable[..., Value]
 
 def _inlining(function: Any, *leading: Any) -> Intrinsic:
     return lambda ev, *args, **named: ev.call(function, *leading, *args, **named)
+
+
+def _on_each_case(function: Any, *leading: Any) -> Intrinsic:
+    """The same, once for each variant of the first argument."""
+    return lambda ev, first, /, *args, **named: ev.cases(
+        first, lambda variant: ev.call(function, *leading, variant, *args, **named)
+    )
 
 
 def _folding(function: Any, otherwise: Intrinsic | None) -> Intrinsic:
@@ -58,7 +88,7 @@ def _on_number(function: Any, step: Callable[[Evaluator, Any], Value]) -> Intrin
     def one(ev: Evaluator, value: Value) -> Value:
         if ev.captures.is_inert(value):
             return ev.run(function, value)
-        if (operand := numbers.number(value)) is None:
+        if (operand := numbers.plain(value)) is None:
             ev.reject(f"{function.__name__}(...) of this", value)
         return step(ev, operand)
 
@@ -77,7 +107,7 @@ def _real(ev: Evaluator, value: Value) -> Value:
     """An argument for `math`, which unlike `float` takes no strings."""
 
     def one(variant: Value) -> Value:
-        if (operand := numbers.number(variant)) is None:
+        if (operand := numbers.plain(variant)) is None:
             ev.reject("a function of `math` on this", variant)
         return numbers.as_float(ev, operand)
 
@@ -100,23 +130,37 @@ def _libm(name: str) -> Intrinsic:
 
 def _length(ev: Evaluator, value: Value) -> Value:
     kind = kind_of(value)
+    if ev.captures.is_inert(value):
+        return ev.run(len, value)
     if method := written_method(kind, "__len__"):
         return ev.call(method, value)
     if kind in MAPPINGS:
-        return sequences.length(ev, _content(ev, value))
-    if isinstance(value, Compound) and kind is set:
-        return sequences.length(ev, value.parts[0])
-    if ev.captures.is_inert(value):
-        return ev.run(len, value)
+        return sequences.length(ev, iterating.content(ev, value))
     if isinstance(value, Lazy) or not hasattr(kind, "__len__"):
         ev.reject("the length of this", value)
     return sequences.length(ev, iterating.collected(ev, value))
 
 
-def _content(ev: Evaluator, container: Value) -> Value:
-    return ev.cases(
-        container, lambda c: ev.held(c) if isinstance(c, Ref) else ev.captures.content(c)
-    )
+def _boxed(ev: Evaluator, kind: Value, held: Value) -> Value:
+    def one(known: type) -> Value:
+        if known is set:
+            return ev.allocate(set, held)
+        return ev.cases(held, lambda variant: compound(known, [variant]))
+
+    return ev.cases(kind, one)
+
+
+def _hashable(ev: Evaluator, key: Value) -> Value:
+    ev.need_hashable(key)
+    return key
+
+
+def _numpy_kind(ev: Evaluator, number: Value) -> type:
+    return type(sys.modules["numpy"].array(kind_of(number)())[()])
+
+
+def _refuse(ev: Evaluator, what: str, instead: str) -> NoReturn:
+    raise Unsupported(what, instead)
 
 
 def _become(ev: Evaluator, container: Value, items: Value) -> None:
@@ -150,12 +194,19 @@ def _range(ev: Evaluator, *args: Value) -> Value:
     return Compound(range, (start, stop, step))
 
 
-def _set(ev: Evaluator, items: Value = ()) -> Value:
-    held = iterating.collected(ev, items)
-    if ev.captures.is_inert(held):
-        return ev.run(set, held)
-    ev.need_hashable(held)
-    return Compound(set, (ev.call(iteration.distinct, held),))
+def _zip(ev: Evaluator, *iterables: Value, strict: Value = False) -> Value:
+    def column(iterable: Value) -> Value:
+        return iterable if kind_of(iterable) is list else iterating.collected(ev, iterable)
+
+    lazy = [at for at, each in enumerate(iterables) if any(map(iterating.is_lazy, possible(each)))]
+    if len(lazy) > 1:
+        raise Unsupported("two generators side by side", "make all but one a tuple(...)")
+    lead = lazy[0] if lazy else 0
+    before, after = (
+        ev.tuple_of(*(ev.cases(each, column) for each in side))
+        for side in (iterables[:lead], iterables[lead + 1 :])
+    )
+    return ev.call(iteration.zipped, before, iterables[lead] if iterables else (), after, strict)
 
 
 def _next(ev: Evaluator, items: Value, *default: Value) -> Value:
@@ -165,20 +216,30 @@ def _next(ev: Evaluator, items: Value, *default: Value) -> Value:
 
 
 def _reversed(ev: Evaluator, items: Value) -> Value:
-    if isinstance(items, Lazy) or kind_of(items) in (set, frozenset, *MAPPINGS):
+    if isinstance(items, Lazy) or kind_of(items) in (*SETS, *MAPPINGS, *VIEWS):
         raise Unsupported("reversed(...) of this", "reverse tuple(...) of it")
     if written_method(kind_of(items), "__reversed__"):
         return ev.call(ev.attribute(items, "__reversed__"))
     return ev.call(iteration.backwards, items)
 
 
-def _getattr(ev: Evaluator, owner: Value, name: Value) -> Value:
-    def one(known: Value) -> Value:
-        if type(known) is not str:
-            raise Unsupported("getattr with a name that varies", "use a tuple and an index")
-        return ev.attribute(owner, known)
+def _getattr(ev: Evaluator, owner: Value, name: Value, default: Value = UNBOUND, /) -> Value:
+    def one(holder: Value, known: Value) -> Value:
+        if not isinstance(known, str):
+            raise Unsupported("getattr with a name built from numbers", "use a tuple and an index")
+        if default is UNBOUND:
+            return ev.attribute(holder, known)
+        if not objects.has_attribute(ev, holder, known):
+            return default
+        with ev.under(Exit.UNMODELLED):  # An AttributeError would give the default.
+            return ev.attribute(holder, known)
 
-    return ev.cases(name, one)
+    return ev.cases(owner, lambda holder: ev.cases(name, lambda known: one(holder, known)))
+
+
+def _hasattr(ev: Evaluator, owner: Value, name: Value, /) -> Value:
+    found = _getattr(ev, owner, name, iteration.OMITTED)
+    return ev.compute("not", comparisons.identical(ev, found, iteration.OMITTED))
 
 
 def _as_distribution(ev: Evaluator, value: Value) -> Value:
@@ -210,7 +271,9 @@ def _editing(edit: Callable[..., Value]) -> Intrinsic:
 
 _PURE: dict[Any, Intrinsic | None] = {
     **dict.fromkeys(f for f in vars(math).values() if callable(f) and not isinstance(f, type)),
-    **dict.fromkeys((chr, ord, format, repr, frozenset)),
+    **dict.fromkeys((chr, ord, format, repr)),
+    frozenset: _on_each_case(sets.made, frozenset),
+    math.dist: _inlining(arithmetic.distance),
     **{getattr(math, name): _libm(name) for name in (*LIBM, *FOREIGN) if hasattr(math, name)},
     **{f: _rounding(f, f.__name__) for f in (math.floor, math.ceil, math.trunc)},
     **{
@@ -223,7 +286,7 @@ _PURE: dict[Any, Intrinsic | None] = {
     abs: lambda ev, x: operators.unary(ev, "abs", x),
     int: _rounding(int, "trunc"),
     float: _on_number(float, numbers.as_float),
-    round: _inlining(arithmetic.rounded),
+    round: _on_each_case(arithmetic.rounded),
     divmod: _inlining(arithmetic.quotient_and_rest),
     pow: _operator(operators.binary, "pow"),
     bool: comparisons.truth,
@@ -240,29 +303,53 @@ _BUILT_IN: dict[Any, Any] = {
     tuple: lambda ev, items=(): iterating.collected(ev, items),
     list: lambda ev, items=(): ev.allocate(list, iterating.collected(ev, items)),
     dict: _inlining(containers.new_dict),
-    set: _set,
+    set: lambda ev, items=(): _on_each_case(sets.made, set)(ev, items),
+    super: lambda ev, below, owner: Compound(super, (below, owner)),
     range: _range,
     sorted: _inlining(iteration.in_order),
     reversed: _each_case(_reversed),
     enumerate: _inlining(iteration.numbered),
-    zip: _inlining(iteration.zipped),
+    zip: _zip,
     map: _inlining(iteration.mapped),
     filter: _inlining(iteration.filtered),
     iter: _inlining(iteration.iterator),
     next: _next,
     itertools.chain: _inlining(iteration.chained),
     itertools.pairwise: _inlining(iteration.pairs),
+    itertools.accumulate: _inlining(iteration.accumulated),
+    itertools.combinations: _inlining(iteration.combinations),
+    itertools.count: _inlining(iteration.counting),
+    itertools.islice: _inlining(iteration.leading),
+    itertools.product: _inlining(iteration.crossed),
+    itertools.starmap: _inlining(iteration.starred),
+    itertools.takewhile: _inlining(iteration.taken_while),
     isinstance: _is_instance,
     type: _each_case(lambda ev, value: kind_of(value)),
-    callable: _each_case(lambda ev, value: issubclass(kind_of(value), Callable)),  # type: ignore[arg-type]
+    callable: _each_case(lambda ev, value: bool(class_attribute(kind_of(value), "__call__"))),
     getattr: _getattr,
+    hasattr: _hasattr,
     typing.cast: lambda ev, kind, value: value,
     object.__setattr__: objects.set_field,
     attrs.evolve: _evolving(attrs.has),
     dataclasses.replace: _evolving(dataclasses.is_dataclass),
-    operator.eq: comparisons.equal,
-    operator.ne: comparisons.unequal,
+    operator.getitem: operators.subscript,
+    operator.neg: lambda ev, x: operators.unary(ev, "neg", x),
 }
+
+_LIBRARIES: dict[Any, Any] = {
+    getattr(library, name): _inlining(getattr(prelude, name))
+    for library, prelude, names in (
+        (functools, functions, "partial reduce"),
+        (operator, functions, "attrgetter itemgetter methodcaller"),
+        (bisect, searching, "bisect_left bisect_right insort_left insort_right"),
+        (heapq, searching, "heapify heappop heappush heappushpop heapreplace"),
+    )
+    for name in names.split()
+}
+for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
+    _LIBRARIES[getattr(operator, _name)] = _operator(comparisons.compared, _name)
+for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "and_", "or_", "xor"):
+    _LIBRARIES[getattr(operator, _name)] = _operator(operators.binary, _name.removesuffix("_"))
 
 _KERNEL: dict[Any, Any] = {
     rope.rope: iterating.collected,
@@ -277,15 +364,17 @@ _KERNEL: dict[Any, Any] = {
 _HOOKS: dict[Any, Any] = {
     hooks.compute: lambda ev, name, *args: ev.compute(name, *map(ev.narrowed, args)),
     hooks.give_up: lambda ev, reason: ev.give_up_unless(False, reason),
-    hooks.content: _content,
+    hooks.content: iterating.content,
+    hooks.boxed: _boxed,
+    hooks.hashable: _hashable,
+    hooks.ordinals: ordering.ordinals,
+    hooks.need_one_spelling: ordering.need_one_spelling,
+    hooks.numpy_kind: _each_case(_numpy_kind),
+    hooks.refuse: _refuse,
     hooks.become: _become,
     hooks.same: lambda ev, a, b: comparisons.equal(ev, a, b, inside=True),
-    hooks.blur: lambda ev: ev.emit(Blur()) and None,
+    hooks.blur: lambda ev: ev.emit(Blur()),
 }
 
-INTRINSICS: dict[Any, Intrinsic] = _BUILT_IN | _KERNEL | _HOOKS
+INTRINSICS: dict[Any, Intrinsic] = _BUILT_IN | _LIBRARIES | _KERNEL | _HOOKS
 INTRINSICS |= {function: _folding(function, otherwise) for function, otherwise in _PURE.items()}
-for _name in ("lt", "le", "gt", "ge"):
-    INTRINSICS[getattr(operator, _name)] = _operator(comparisons.ordered, _name)
-for _name in ("add", "sub", "mul"):
-    INTRINSICS[getattr(operator, _name)] = _operator(operators.binary, _name)

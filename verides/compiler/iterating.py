@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from verides.compiler import sequences
-from verides.compiler.captures import MAPPINGS, class_attribute, is_own, written_method
+from verides.compiler.boxes import is_box, is_numpy_array, is_numpy_scalar
+from verides.compiler.classes import MAPPINGS, SETS, VIEWS, class_attribute, is_own, written_method
 from verides.compiler.errors import Unsupported
 from verides.compiler.flattening import each_row
 from verides.compiler.prelude import containers, iteration
@@ -21,8 +23,11 @@ from verides.compiler.symbolic import (
     guarded_items,
     is_known,
     kind_of,
+    parts_of,
+    possible,
 )
 from verides.kernel.contracts import Collection
+from verides.kernel.sets import SortedSet
 
 if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
@@ -38,10 +43,22 @@ def generator(ev: Evaluator, run: Callable[[Body], object]) -> Lazy:
     return lazy
 
 
+def is_lazy(iterable: Value) -> bool:
+    """Whether walking it runs code, or sees changes, so that it cannot be collected beforehand."""
+    kind = kind_of(iterable)
+    if kind in (dict, *VIEWS):
+        return not is_known(iterable)
+    walk = written_method(kind, "__iter__")
+    return isinstance(iterable, Lazy) or bool(walk and not is_own(walk))
+
+
 def each(ev: Evaluator, iterable: Value, body: Body) -> None:
     iterable = ev.narrowed(iterable)
-    variants = list(iterable.variants.values()) if isinstance(iterable, OneOf) else [iterable]
-    lists = {ref: ev.held(ref) for ref in variants if isinstance(ref, Ref) and ref.kind is list}
+    if isinstance(iterable, OneOf) and any(map(is_lazy, possible(iterable))):
+        ev.cases(iterable, lambda variant: each(ev, variant, body))
+        return None
+    lists = {ref: ev.held(ref) for ref in possible(iterable) if isinstance(ref, Ref)}
+    lists = {ref: items for ref, items in lists.items() if ref.kind is list}
     if not lists:
         return _each(ev, iterable, body)
 
@@ -76,19 +93,36 @@ def collected(ev: Evaluator, iterable: Value) -> Value:
     return ev.cases(iterable, one)
 
 
+def content(ev: Evaluator, container: Value) -> Value:
+    """What a container or a box holds. For a dict that is its pairs."""
+
+    def one(holder: Value) -> Value:
+        if isinstance(holder, Ref):
+            return ev.held(holder)
+        if isinstance(holder, Compound) or is_box(type(holder)):
+            return (parts_of(holder) or ())[0]
+        if not is_numpy_array(type(holder)):
+            return ev.captures.content(holder)
+        if not (holder.ndim and is_numpy_scalar(holder.dtype.type)):
+            raise Unsupported(f"a NumPy array of {holder.dtype}", "convert it with .tolist()")
+        return ev.captures.cells(holder)
+
+    return ev.cases(container, one)
+
+
 def _at_hand(ev: Evaluator, value: Value) -> Value:
     """The items as a tuple, where that takes no loop. Otherwise None."""
     kind = kind_of(value)
     walk = written_method(kind, "__iter__")
     if issubclass(kind, Collection) and is_own(walk):
         return ev.attribute(value, "items")
+    if kind is SortedSet or (is_known(value) and kind in (*SETS, *VIEWS)):
+        return content(ev, value)
     if walk or not is_known(value):
         return None if walk else sequences.content(ev, value)
     if kind in MAPPINGS:
         return tuple(key for key, _ in ev.captures.content(value))
-    if kind is set:
-        return ev.captures.content(value)
-    if kind in (str, frozenset) or isinstance(value, enum.EnumType):
+    if kind is str or isinstance(value, enum.EnumType):
         return tuple(value)
     return sequences.content(ev, value)
 
@@ -110,8 +144,8 @@ def _each(ev: Evaluator, iterable: Value, body: Body) -> None:
         each(ev, ev.call(containers.Dict.keys, iterable), body)
     elif walk := written_method(kind, "__iter__"):
         each(ev, ev.call(walk, iterable), body)
-    elif kind is set:
-        raise Unsupported("a loop over a set, whose order is not fixed", "use a tuple")
+    elif kind in SETS:
+        raise Unsupported("a loop over a set whose order is not fixed", "loop over sorted(...)")
     elif class_attribute(kind, "__iter__") or class_attribute(kind, "__getitem__"):
         raise Unsupported(f"a loop over a {kind.__name__}", "make it a tuple outside the event")
     else:
@@ -148,11 +182,11 @@ def _each_item(ev: Evaluator, items: Value, body: Body) -> None:
         _unrolled_if_short(ev, items, lambda: each_row(ev, ev.table(items), body), body)
     else:
         for guard, item in guarded_items(items):
-            ev.either(guard, lambda: _ignoring(body(item)), lambda: None)  # noqa: B023
+            ev.either(guard, partial(_visit, body, item), lambda: None)
 
 
-def _ignoring(_: object) -> None:
-    return None
+def _visit(body: Body, item: Value) -> None:
+    body(item)
 
 
 def _unrolled_if_short(ev: Evaluator, items: Any, loop: Callable[[], None], body: Body) -> None:

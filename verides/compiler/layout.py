@@ -9,11 +9,13 @@ from typing import Any
 
 from attrs import frozen
 
+from verides.compiler.boxes import is_box, unboxed
 from verides.compiler.ir import INT, Rows, Scalar, Type
 from verides.compiler.shapes import Atom, Many, Product, Shape, Union, atom, types_of
 from verides.kernel.contracts import Collection
 from verides.kernel.records import assemble, field_names
 from verides.kernel.rope import Branch, rope
+from verides.kernel.sets import SortedSet
 
 
 class Absent(enum.Enum):
@@ -85,7 +87,14 @@ def _is_variant(shape: Shape, value: Any) -> bool:
     return type(value) is kind or (kind is tuple and type(value) is Branch)
 
 
+def _is_listed(shape: Shape, value: Any) -> bool:
+    variants = shape.variants.values() if isinstance(shape, Union) else [shape]
+    return any(_is_variant(variant, value) for variant in variants)
+
+
 def _encode(shape: Shape, value: Any, leaves: list[Any]) -> None:
+    if type(value) is frozenset and not _is_listed(shape, value):
+        value = SortedSet(value)  # As the kernel does with the initial state.
     if isinstance(shape, Union):
         tag = next((t for t, variant in shape.variants.items() if _is_variant(variant, value)), -1)
         if tag < 0:
@@ -103,6 +112,8 @@ def _encode(shape: Shape, value: Any, leaves: list[Any]) -> None:
     elif isinstance(shape, Many):
         item = Layout(shape.item)
         leaves.append(tuple(tuple(item.encode(each)) for each in value))
+    elif isinstance(shape, Product) and is_box(shape.kind):
+        _encode(shape.parts[0], unboxed(value), leaves)
     elif isinstance(shape, Product):
         names = field_names(shape.kind)
         parts = value if names is None else [getattr(value, name) for name in names]
@@ -121,7 +132,7 @@ def _decode(shape: Shape, leaves: Iterator[Any]) -> Any:
         parts = [_decode(part, leaves) for part in shape.parts]
         if issubclass(shape.kind, Collection):
             parts = [rope(part) if type(part) is tuple else part for part in parts]
-        return assemble(shape.kind, *parts)
+        return shape.kind(*parts) if is_box(shape.kind) else assemble(shape.kind, *parts)
     if isinstance(shape, Union):
         tag = next(leaves)
         own = {t: [next(leaves) for _ in types_of(v)] for t, v in shape.variants.items()}
@@ -145,7 +156,9 @@ def _leaves(shape: Shape, path: str) -> Iterator[Leaf]:
     elif isinstance(shape, Product):
         names = field_names(shape.kind)
         for position, part in enumerate(shape.parts):
-            if names is None:
+            if is_box(shape.kind):
+                yield from _leaves(part, path)
+            elif names is None:
                 yield from _leaves(part, f"{path}[{position}]")
             elif names[position] == "items" and issubclass(shape.kind, Collection):
                 yield from _leaves(part, path)

@@ -12,12 +12,13 @@ from verides.compiler.flattening import flatten, shape_of, unflatten
 from verides.compiler.ir import Jump, Operand, Var
 from verides.compiler.merging import selected
 from verides.compiler.shapes import Shape, types_of, within
-from verides.compiler.symbolic import Compound, OneOf, Ref, Unusable, Value
+from verides.compiler.symbolic import Compound, OneOf, Ref, Unusable, Value, possible
 
 if TYPE_CHECKING:
     from verides.compiler.paths import Paths
 
 MOST_ROUNDS = 64
+_MUTABLE = (list, set, dict)
 _ALIASED = "a list that goes by two names, one of which a loop assigns to"
 
 
@@ -36,6 +37,7 @@ class _Carrier:
     """What is carried from one turn to the next.
 
     A variable that is given other lists carries their content, and so must be their only name.
+    Sets and dicts count as lists here.
     """
 
     def __init__(self, paths: Paths) -> None:
@@ -111,7 +113,7 @@ class _Carrier:
         names = Counter(ref for refs in lists.values() for ref in refs)
 
         def content(value: Value) -> Value:
-            return Compound(list, (paths.store[value],)) if _lists(value) else value
+            return Compound(value.kind, (paths.store[value],)) if _lists(value) else value
 
         for key, refs in lists.items():
             if any(names[ref] > 1 for ref in refs):
@@ -128,15 +130,14 @@ class _Carrier:
             return selected(self.paths, tests, list(map(self._attached, value.variants.values())))
         if not _is_detached(value):
             return value
-        ref = Ref(list)
+        ref = Ref(value.kind)
         self.paths.store[ref] = value.parts[0]
         return ref
 
 
 def _is_detached(value: Value) -> bool:
-    return isinstance(value, Compound) and value.kind is list
+    return isinstance(value, Compound) and value.kind in _MUTABLE
 
 
 def _lists(value: Value) -> list[Ref]:
-    variants = value.variants.values() if isinstance(value, OneOf) else [value]
-    return [variant for variant in variants if isinstance(variant, Ref) and variant.kind is list]
+    return [each for each in possible(value) if isinstance(each, Ref) and each.kind in _MUTABLE]

@@ -31,6 +31,7 @@ from verides.kernel.errors import ModelError
 from verides.kernel.events import timers_wanted, weight_of
 from verides.kernel.model import Model
 from verides.kernel.plan import CLAIM_KINDS, Average, Claim, Rule, Scope
+from verides.kernel.sets import with_sorted_sets
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import finite
 from verides.kernel.step import START
@@ -95,7 +96,7 @@ class _Compilation:
     def admit(self, snapshots: Iterable[Snapshot[Any]]) -> None:
         ev, rules = self.evaluator(Exit.UNMODELLED), self.plan.rules
         with ev.explaining():
-            self.widen_state(shape_of(ev, self.model.initial))
+            self.widen_state(shape_of(ev, with_sorted_sets(self.model.initial)))
             for rule in rules:
                 if rule.when:
                     self.widen(None, rule, [INT] * (rule.when.over is not None), True)
@@ -134,7 +135,8 @@ class _Compilation:
 
     def widen(self, unit: _Unit | None, rule: Rule, given: list[Shape], whole: bool) -> Product:
         known = self.arguments.get(rule.index)
-        shape = self.arguments[rule.index] = addresses.widened(self.tags, known, given, whole)
+        shape = addresses.widened(self.tags, known, given, whole, rule in self.fired)
+        self.arguments[rule.index] = shape
         self.version += shape is not known
         if whole and rule not in self.fired:
             self.fired.append(rule)

@@ -6,10 +6,11 @@ import enum
 import math
 from typing import TYPE_CHECKING, Any
 
-from verides.compiler.captures import written_method
+from verides.compiler.boxes import is_numpy_scalar
+from verides.compiler.classes import written_method
 from verides.compiler.ir import BOOL, FLOAT, INT, Operand, Var, type_of
 from verides.compiler.prelude import arithmetic
-from verides.compiler.symbolic import Value
+from verides.compiler.symbolic import Value, kind_of, parts_of
 
 if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
@@ -31,6 +32,12 @@ def number(value: Value) -> Operand | None:
     return None
 
 
+def plain(value: Value) -> Operand | None:
+    """The same, but NumPy's scalars count too, as they do for `float` and in `math`."""
+    parts = parts_of(value) if is_numpy_scalar(kind_of(value)) else None
+    return number(parts[0] if parts else value)
+
+
 def as_int(ev: Evaluator, x: Operand) -> Any:
     return ev.compute("int", x) if type_of(x) is BOOL else x
 
@@ -43,7 +50,7 @@ def index(ev: Evaluator, value: Value) -> Any:
     """A whole number, where Python accepts nothing else."""
 
     def one(variant: Value) -> Any:
-        operand = number(variant)
+        operand = plain(variant) if kind_of(variant).__name__ == "int64" else number(variant)
         if operand is None or type_of(operand) is FLOAT:
             ev.reject("a position that is not an int", variant)
         return as_int(ev, operand)
@@ -94,15 +101,12 @@ def compare(ev: Evaluator, name: str, a: Operand, b: Operand) -> Any:
         constant: Any = b if isinstance(a, Var) else a
         if type(constant) is float and not math.isfinite(constant):
             return ev.compute(name, *(0 if isinstance(x, Var) else x for x in (a, b)))
-        if type(constant) is int and abs(constant) <= 2**53:
-            same: Any = float(constant)
-        elif type(constant) is int:
-            same = constant
+        if type(constant) is int:
+            same: Any = float(constant) if abs(constant) <= 2**53 else constant
         elif name == "eq" and not constant.is_integer():
             return False
         else:  # n < 2.5 is n < 3, and 2.5 < n is 2 < n.
-            same = (
-                math.ceil(constant) if (name == "lt") == (constant is b) else math.floor(constant)
-            )
+            rounds_up = (name == "lt") == (constant is b)
+            same = math.ceil(constant) if rounds_up else math.floor(constant)
         a, b = (a, same) if constant is b else (same, b)
     return ev.compute(name, a, b)

@@ -6,18 +6,27 @@ import dataclasses
 import enum
 import functools
 import inspect
+import itertools
 import types
 from typing import TYPE_CHECKING, Any
 
 import attrs
 
 from verides.compiler import operators
-from verides.compiler.captures import MAPPINGS, class_attribute, is_generated, is_own
+from verides.compiler.classes import (
+    MAPPINGS,
+    class_attribute,
+    is_cached,
+    is_generated,
+    is_own,
+    stand_in,
+)
 from verides.compiler.errors import Unsupported
-from verides.compiler.prelude import arithmetic, containers
+from verides.compiler.prelude import arithmetic, containers, functions, iteration
 from verides.compiler.symbolic import (
     UNBOUND,
     Compound,
+    Lazy,
     Ref,
     Routine,
     Value,
@@ -35,6 +44,7 @@ if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
 
 _MISSING = object()
+_FACTORY: Any = attrs.Factory
 _signature = functools.lru_cache(maxsize=4096)(inspect.signature)
 
 
@@ -44,6 +54,9 @@ def attribute(ev: Evaluator, owner: Value, name: str) -> Value:
 
 def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
     kind = kind_of(owner)
+    if kind is super:
+        below, instance = owner.parts
+        return ev.cases(instance, lambda variant: _inherited(ev, below, variant, name))
     names = field_names(kind) or ()
     if name in names and not isinstance(class_attribute(kind, name), property):
         record = ev.held(owner) if isinstance(owner, Ref) else owner
@@ -76,19 +89,50 @@ def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
         if class_attribute(kind, "__getattr__"):
             raise Unsupported(f"`{name}`, which __getattr__ supplies")
         ev.fail(f"AttributeError: {kind.__name__} has no `{name}`")
-    if isinstance(found, types.FunctionType):
+    if isinstance(found, types.FunctionType) or is_cached(found):
         return bound(found, owner)
-    if (
-        isinstance(found, types.MethodDescriptorType)
-        and ev.captures.is_inert(owner)
-        and kind not in (list, set, dict)
-    ):
+    is_constant = ev.captures.is_inert(owner) and kind not in (list, set, dict)
+    if isinstance(found, types.MethodDescriptorType) and is_constant:
         return Routine(lambda *args, **named: ev.run(getattr(owner, name), *args, **named))
     return _static(found, kind, name)
 
 
-def _has_own(ev: Evaluator, owner: Any, name: str) -> Any:
-    return ev.captures.read(owner, (name, "is own"), lambda: name in getattr(owner, "__dict__", ()))
+def _inherited(ev: Evaluator, below: type, owner: Value, name: str) -> Value:
+    """An attribute of `super(below, owner)`."""
+    kind = owner if isinstance(owner, type) else kind_of(owner)
+    ev.require(below in kind.__mro__, "TypeError: super() of an object of another class")
+    bases = kind.__mro__[kind.__mro__.index(below) + 1 :]
+    base = next((each for each in bases if name in vars(each)), None)
+    if base is None:
+        ev.fail(f"AttributeError: super() has no `{name}`")
+    found = ev.captures.read(base, name, lambda: vars(base)[name])
+    if name == "__init__" and base is object:
+        return bound(functions.nothing, owner)
+    if name == "__init__" and is_generated(found) and isinstance(owner, Ref):
+        return Routine(lambda *args, **named: _initialise(ev, owner, base, name, args, named))
+    if isinstance(found, property) and owner is not kind:
+        return ev.call(found.fget, owner)
+    if isinstance(found, types.FunctionType):
+        return found if owner is kind else bound(found, owner)
+    return _static(found, kind, name)
+
+
+def has_attribute(ev: Evaluator, owner: Value, name: str) -> bool:
+    """Whether Python would find the name. A property may yet raise AttributeError."""
+    kind = kind_of(owner)
+    if isinstance(owner, Lazy | Routine | Ref) or class_attribute(kind, "__getattr__"):
+        raise Unsupported(f"asking a {kind.__name__} for `{name}`", "use isinstance")
+    if isinstance(owner, type | types.ModuleType):
+        return bool(ev.captures.read(owner, (name, "is there"), lambda: hasattr(owner, name)))
+    is_declared = class_attribute(kind, name, _MISSING) is not _MISSING
+    return is_declared or name in (field_names(kind) or ()) or _has_own(ev, owner, name)
+
+
+def _has_own(ev: Evaluator, owner: Any, name: str) -> bool:
+    def look() -> bool:
+        return name in getattr(owner, "__dict__", ())
+
+    return is_known(owner) and ev.captures.read(owner, (name, "is own"), look)
 
 
 def _of_class(ev: Evaluator, owner: type, name: str) -> Value:
@@ -97,7 +141,12 @@ def _of_class(ev: Evaluator, owner: type, name: str) -> Value:
     found = ev.captures.read(owner, name, lambda: class_attribute(owner, name, _MISSING))
     if found is _MISSING:
         raise Unsupported(f"{owner.__name__}.{name}")
-    return found if isinstance(found, types.FunctionType) else _static(found, owner, name)
+    if (owner, name) == (itertools.chain, "from_iterable"):
+        return iteration.flattened
+    if (owner, name) == (dict, "fromkeys"):
+        return containers.dict_of_keys
+    is_function = isinstance(found, types.FunctionType) or is_cached(found)
+    return found if is_function else _static(found, owner, name)
 
 
 def _static(found: Any, kind: type, name: str) -> Value:
@@ -113,11 +162,17 @@ def _static(found: Any, kind: type, name: str) -> Value:
 
 def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Value:
     if name == "__attrs_init__" and isinstance(owner, Ref):
-        return Routine(lambda *args, **named: _initialise(ev, owner, name, args, named))
+        maker = _defining(kind, name)
+        return Routine(lambda *args, **named: _initialise(ev, owner, maker, name, args, named))
     if name == "_replace" and issubclass(kind, tuple) and is_generated(class_attribute(kind, name)):
-        return Routine(lambda **changes: evolved(ev, owner, **changes))
+        return bound(Routine(functools.partial(evolved, ev)), owner)
     if (kind, name) == (str, "join"):
-        return Routine(lambda items: _joined(ev, owner, items))
+        return bound(Routine(functools.partial(_joined, ev)), owner)
+    if methods := stand_in(kind):
+        found = class_attribute(methods, name)
+        if isinstance(found, property):
+            return ev.call(found.fget, owner)
+        return bound(found, owner) if isinstance(found, types.FunctionType) else None
     if (kind, name) == (float, "is_integer"):
         return bound(arithmetic.is_integer, owner)
     if kind in MAPPINGS and name == "get":
@@ -125,7 +180,7 @@ def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Valu
         return Routine(lambda key, *default: ev.cases(key, lambda known: get(known, *default)))
     if kind in MAPPINGS and is_known(owner) and name in ("items", "keys", "values"):
         ev.captures.content(owner)
-        return Routine(lambda: tuple(getattr(owner, name)()))
+        return Routine(getattr(owner, name))
     for kinds, methods in ((MAPPINGS, containers.Dict), ((list,), containers.List)):
         if kind in kinds and isinstance(method := getattr(methods, name, None), types.FunctionType):
             return bound(method, owner)
@@ -159,39 +214,44 @@ def construct(ev: Evaluator, kind: type, args: tuple[Value, ...], named: dict[st
     new: Any = kind.__new__
     if issubclass(kind, tuple) and is_generated(new):
         given = ev.bind(_signature(new), (kind, *args), named)
-        defaults = kind._field_defaults  # type: ignore[attr-defined]
+        defaults = class_attribute(kind, "_field_defaults")
         return compound(kind, (given[n] if n in given else defaults[n] for n in names))
     if new is Distribution.__new__ and args:
         ev.fail("a distribution takes its parameters by name")
-    if (
-        new not in (object.__new__, Distribution.__new__)
-        or type(kind).__call__ is not type.__call__
-    ):
-        raise Unsupported(f"making a {kind.__name__}, which has its own __new__")
+    is_made_plainly = type(kind).__call__ is type.__call__
+    if new not in (object.__new__, Distribution.__new__) or not is_made_plainly:
+        raise Unsupported(f"making a {kind.__name__}, which has its own __new__", "use __init__")
     record = ev.allocate(kind, Compound(kind, (UNBOUND,) * len(names)))
     init = class_attribute(kind, "__init__")
     if is_generated(init):
-        _initialise(ev, record, "__init__", args, named)
+        _initialise(ev, record, _defining(kind, "__init__"), "__init__", args, named)
     else:
         ev.call(init, record, *args, **named)
     parts = parts_of(ev.store.pop(record)) or ()
     return compound(kind, (ev.defined(part, name) for part, name in zip(parts, names, strict=True)))
 
 
+def _defining(kind: type, method: str) -> type:
+    return next(base for base in kind.__mro__ if method in vars(base))
+
+
 def _initialise(
-    ev: Evaluator, record: Ref, method: str, args: tuple[Value, ...], named: dict[str, Value]
+    ev: Evaluator,
+    record: Ref,
+    owner: Any,
+    method: str,
+    args: tuple[Value, ...],
+    named: dict[str, Value],
 ) -> None:
-    """Do what the generated constructor does."""
-    owner: Any = next(base for base in record.kind.__mro__ if method in vars(base))
-    given = ev.bind(_signature(vars(owner)[method]), (record, *args), named)
+    """Do what the constructor that was generated for `owner` does."""
+    signature = _signature(vars(owner)[method])
+    given = ev.bind(signature, (record, *args), named)
     if attrs.has(owner):
         _initialise_attrs(ev, record, owner, given)
         hook = "__attrs_post_init__"
     else:
-        if len(owner.__dataclass_fields__) > len(dataclasses.fields(owner)) and "InitVar" in str(
-            owner.__annotations__
-        ):
-            raise Unsupported(f"making a {owner.__name__}, which has an InitVar")
+        if not {*list(signature.parameters)[1:]} <= {*(field_names(owner) or ())}:
+            raise Unsupported(f"making a {owner.__name__}, which has an InitVar", "use a field")
         for field in dataclasses.fields(owner):
             value = given.get(field.name, field.default)
             if value is dataclasses.MISSING:
@@ -212,7 +272,7 @@ def _initialise_attrs(ev: Evaluator, record: Ref, owner: Any, given: dict[str, V
     else:
         for field in fields:
             value = given.get(field.alias, field.default)
-            if isinstance(value, attrs.Factory):  # type: ignore[arg-type]
+            if isinstance(value, _FACTORY):
                 value = ev.call(value.factory, *[record] * value.takes_self)
             if value is not attrs.NOTHING:
                 value = ev.call(field.converter, value) if field.converter else value
@@ -230,16 +290,16 @@ def evolved(ev: Evaluator, record: Value, /, **changes: Value) -> Value:
         names = field_names(kind)
         if names is None:
             ev.reject("evolving this", variant)
-        parts = dict(zip(names, parts_of(variant) or (), strict=True))
+        if (held := parts_of(variant)) is None:
+            raise Unsupported(f"evolving a {kind.__name__} that has more than its fields")
+        parts = dict(zip(names, held, strict=True))
         if issubclass(kind, tuple):
             ev.require(changes.keys() <= parts.keys(), "ValueError: no such field")
             return compound(kind, {**parts, **changes}.values())
         if attrs.has(kind):
             kept = {field.alias: parts[field.name] for field in attrs.fields(kind) if field.init}
         else:
-            kept = {
-                field.name: parts[field.name] for field in dataclasses.fields(kind) if field.init
-            }
+            kept = {f.name: parts[f.name] for f in dataclasses.fields(kind) if f.init}
         return ev.call(kind, **{**kept, **changes})
 
     return ev.cases(record, one)

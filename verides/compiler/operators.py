@@ -7,13 +7,18 @@ import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from verides.compiler import iterating, numbers, sequences
-from verides.compiler.captures import MAPPINGS, written_method
+from verides.compiler import comparisons, iterating, numbers, sequences
+from verides.compiler.boxes import is_numpy_array
+from verides.compiler.classes import MAPPINGS, is_own, written_method
 from verides.compiler.errors import Unsupported
-from verides.compiler.ir import BOOL, INT, Var
+from verides.compiler.flattening import shape_of
+from verides.compiler.ir import BOOL, Var
 from verides.compiler.prelude import containers, iteration
+from verides.compiler.shapes import Atom, Shape, within
 from verides.compiler.symbolic import (
     Compound,
+    Guarded,
+    OneOf,
     Stored,
     Unusable,
     Value,
@@ -37,7 +42,13 @@ def in_place(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
         if kind is list and name == "add":
             ev.call(containers.List.extend, target, b)
             return target
-        if kind in (list, dict, set) or written_method(kind, f"__i{name}__"):
+        if kind is set and (method := written_method(kind, f"__i{name}__")):
+            return ev.call(method, target, b)
+        if (
+            kind in (list, dict, set)
+            or is_numpy_array(kind)
+            or written_method(kind, f"__i{name}__")
+        ):
             raise Unsupported(f"this change in place to a {kind.__name__}", "write x = x + y")
         return binary(ev, name, target, b)
 
@@ -51,11 +62,8 @@ def _binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
     x, y = numbers.number(a), numbers.number(b)
     if x is not None and y is not None:
         return numbers.binary(ev, name, x, y)
-    for hook, one, other in ((name, a, b), (f"r{name}", b, a)):
-        if method := written_method(kind_of(one), f"__{hook}__"):
-            result = ev.call(method, one, other)
-            if result is not NotImplemented:
-                return result
+    if (result := comparisons.by_methods(ev, name, f"r{name}", a, b)) is not NotImplemented:
+        return result
     if name == "or" and all(isinstance(each, type | type(int | str)) for each in (a, b)):
         return a | b
     if name == "add" and kinds == (str, str):
@@ -121,7 +129,7 @@ def looked_up(ev: Evaluator, mapping: Value, method: str, key: Value, *default: 
 
 
 def sliced(ev: Evaluator, container: Value, start: Value, stop: Value, step: Value) -> Value:
-    def one(holder: Value) -> Value:
+    def one(holder: Value, start: Value, stop: Value) -> Value:
         kind = kind_of(holder)
         known = all(map(ev.captures.is_inert, (start, stop, step)))
         if kind in (str, range) and known:
@@ -133,13 +141,14 @@ def sliced(ev: Evaluator, container: Value, start: Value, stop: Value, step: Val
             items = sequences.sliced(ev, items, start, stop)
         elif known and (parts := parts_of(items)) is not None:
             items = compound(tuple, ev.run(lambda: parts[start:stop:step]))
-        elif known and (start, stop, step) == (None, None, -1):
-            items = iterating.collected(ev, ev.call(iteration.backwards, items))
         else:
-            raise Unsupported("a slice with a step", "use a comprehension over a range")
+            items = ev.call(iteration.strided, items, start, stop, step)
         return ev.allocate(list, items) if kind is list else items
 
-    return ev.cases(container, one)
+    def bounded(holder: Value) -> Value:
+        return ev.cases(start, lambda low: ev.cases(stop, lambda high: one(holder, low, high)))
+
+    return ev.cases(container, bounded)
 
 
 def spliced(ev: Evaluator, container: Value, index: Value, new: Value) -> Value:
@@ -151,12 +160,8 @@ def spliced(ev: Evaluator, container: Value, index: Value, new: Value) -> Value:
         return binary(ev, "add", binary(ev, "add", head, ev.tuple_of(new)), tail)
 
     items, position = ev.narrowed(container), ev.narrowed(index)
-    is_tuple = (
-        isinstance(items, Stored) or type(items) is tuple or getattr(items, "kind", 0) is tuple
-    )
-    if not (
-        is_tuple and (type(position) is int or (type(position) is Var and position.type is INT))
-    ):
+    is_plain = not isinstance(items, OneOf | Guarded) and not isinstance(position, OneOf)
+    if not (is_plain and kind_of(items) is tuple and kind_of(position) is int):
         return as_written()
     size = sequences.length(ev, items)
     inside = ev.all_of([ev.compute("le", 0, position), ev.compute("lt", position, size)])
@@ -186,16 +191,26 @@ def formatted(ev: Evaluator, value: Value, convert: Any = None, spec: str = "") 
             return ev.run(lambda: format(convert(variant) if convert else variant, spec))
         if not spec and isinstance(variant, Var) and variant.type is BOOL:
             return ev.either(variant, lambda: "True", lambda: "False")
-        if not spec and (
-            (isinstance(variant, Var) and kind is int) or (kind is str and convert is not repr)
-        ):
+        if not spec and (kind is int or (kind is str and convert in (None, str))):
             return text([variant])
-        if isinstance(variant, Var):
-            ev.run(lambda: format(convert(kind()) if convert else kind(), spec))
-        elif spec or any(written_method(kind, hook) for hook in ("__str__", "__format__")):
-            raise Unsupported(f"a {kind.__name__} written as text")
-        # Text that only an error's message uses is never needed.
+        if not spec and kind.__name__ == "int64" and convert in (None, str):
+            return text([numbers.index(ev, variant)])
         error = Unsupported(f"a {kind.__name__} written as text", "use ints, enums or strings")
+        if numbers.plain(variant) is not None and not spec.endswith("c"):
+            ev.run(lambda: format(convert(kind()) if convert else kind(), spec))
+        elif spec or _may_fail_as_text(shape_of(ev, variant)):
+            raise error
+        # Text that nothing reads is never needed.
         return Unusable(ev.placed(error))
 
     return ev.cases(value, one)
+
+
+def _may_fail_as_text(shape: Shape) -> bool:
+    """Whether writing it out runs any of the model's code."""
+    kinds = [
+        type(s.value) if isinstance(s, Atom) else getattr(s, "kind", int) for s in within(shape)
+    ]
+    hooks = ("__str__", "__repr__", "__format__")
+    methods = (written_method(kind, hook) for kind in kinds for hook in hooks)
+    return any(method and not is_own(method) for method in methods)

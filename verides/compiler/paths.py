@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from attrs import define, frozen
@@ -157,7 +158,7 @@ class Paths(Builder):
             for path in rest:
                 self.resume(path)
                 match, rest = self.split(number == last or self.compute("eq", value.tag, number))
-                arrivals += self.follow(match, lambda: take(variant))  # noqa: B023
+                arrivals += self.follow(match, partial(take, variant))
         if refusals and not arrivals:
             raise refusals[0]
         return self.join(arrivals)

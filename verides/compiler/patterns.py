@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from attrs import frozen
@@ -83,7 +84,7 @@ class _Matcher:
             self.ev.leave(matched)
 
         for option in options:
-            self.ev.scope(lambda missed: attempt(option, missed))  # noqa: B023
+            self.ev.scope(partial(attempt, option))
         self.need(False)
 
     def _sequence(self, patterns: Sequence[ast.pattern], subject: Value) -> None:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property, reduce
+from types import MethodType
 from typing import Any, TypeAlias
 
 from attrs import field, frozen
@@ -39,7 +40,7 @@ class Atom:
 
 @frozen(slots=False)
 class Product:
-    """A record of class `kind`, or a tuple of fixed length if that is `tuple`."""
+    """A record or a box of class `kind`, or a tuple of fixed length if that is `tuple`."""
 
     kind: Any
     key: Hashable
@@ -91,12 +92,14 @@ def key_of_shape(shape: Shape) -> Hashable:
 
 
 def atom(value: Any) -> Atom:
+    kind: Any = type(value)
     try:
         hash(value)
     except TypeError:
         return Atom(value, id(value))
-    key: Any = type(value), value
-    return Atom(value, key)
+    # Equal values may yet differ, as Constant(value=1) and Constant(value=1.0) do.
+    is_exact = kind.__eq__ is object.__eq__ or kind in (int, str, MethodType)
+    return Atom(value, (kind, value, None if is_exact else repr(value)))
 
 
 def parts_of(shape: Shape) -> Iterable[Shape]:

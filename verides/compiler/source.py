@@ -29,6 +29,8 @@ class Scope:
     """What Python settles about a function before it runs."""
 
     signature: inspect.Signature
+    positional: tuple[str, ...] | None
+    """The parameters, if they are all positional."""
     variables: frozenset[str]
     shared: frozenset[str]
     """The variables that inner functions may use, and so may outlive a call."""
@@ -147,7 +149,10 @@ def scope_of(node: Definition) -> Scope:
     lasting = [n for n in own if isinstance(n, ast.Lambda | ast.FunctionDef | ast.GeneratorExp)]
     shared = {n.id for each in lasting for n in ast.walk(each) if isinstance(n, ast.Name)}
     is_generator = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own)
-    return Scope(signature, frozenset(variables), frozenset(variables & shared), is_generator)
+    is_simple = not (node.args.vararg or node.args.kwarg or node.args.kwonlyargs)
+    positional = tuple(signature.parameters) if is_simple else None
+    names = frozenset(variables)
+    return Scope(signature, positional, names, names & shared, is_generator)
 
 
 def _own_nodes(nodes: list[Any]) -> Iterator[ast.AST]:

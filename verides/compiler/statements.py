@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
 from attrs import evolve
@@ -26,6 +27,7 @@ _INSTEAD: dict[type, tuple[str, str]] = {
     ast.Global: ("`global`", "keep the value in the state"),
     ast.Import: ("an import inside a function", "move it to the top of the file"),
     ast.ImportFrom: ("an import inside a function", "move it to the top of the file"),
+    ast.FunctionDef: ("a decorated inner function", "move it to the top of the file"),
     ast.ClassDef: ("a class inside a function", "move it to the top of the file"),
 }
 
@@ -104,8 +106,6 @@ def _change(ev: Evaluator, container: Value, method: str, key: Value, *value: Va
     def one(holder: Value) -> None:
         if not isinstance(holder, Ref):
             raise Unsupported("a change in place", "copy it with list(...), or use a vd.Array")
-        if holder.kind is dict:
-            ev.need_hashable(key)
         ev.call(ev.attribute(holder, method), key, *value)
 
     ev.cases(container, one)
@@ -147,9 +147,9 @@ def _for(ev: Evaluator, frame: Frame, node: ast.For, broke: object) -> None:
 
 def _while(ev: Evaluator, frame: Frame, node: ast.While, broke: object) -> None:
     test = node.test
-    bound = (
-        test.values[0] if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else test
-    )
+    bound = test
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        bound = test.values[0]
 
     def turn(ended: object) -> None:
         ev.pass_only(decide(ev, frame, test), ended)
@@ -188,7 +188,7 @@ def _match(ev: Evaluator, frame: Frame, node: ast.Match, done: object) -> None:
         ev.leave(done)
 
     for case in node.cases:
-        ev.scope(lambda missed: attempt(case, missed))  # noqa: B023
+        ev.scope(partial(attempt, case))
 
 
 def _raise(ev: Evaluator, frame: Frame, error: ast.expr) -> NoReturn:

@@ -7,12 +7,14 @@ one of the classes here.
 from __future__ import annotations
 
 import enum
+import functools
 import types
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from attrs import define, field
 
+from verides.compiler.boxes import is_box, unboxed
 from verides.compiler.errors import Unsupported
 from verides.compiler.ir import Operand, Scalar, Var
 from verides.compiler.shapes import Shape
@@ -36,10 +38,11 @@ class Symbolic:
 
 @define(eq=False)
 class Compound(Symbolic):
-    """A tuple or a record with unknown parts.
+    """A tuple, a record or a box with unknown parts.
 
     Other kinds exist only during compilation: a `str` of text and whole numbers by turns, a
-    `range`, a `set` of one tuple of distinct items, a bound method, and a detached `list`.
+    `range`, a bound method, a `super`, and whatever else holds just its content: a `frozenset`,
+    a view of a dict, a NumPy array, or a list that a loop carries.
     """
 
     kind: type
@@ -76,7 +79,7 @@ class OneOf(Symbolic):
 
 @define(eq=False)
 class Ref(Symbolic):
-    """A list or dict that the code made, or a record in its constructor.
+    """A list, set or dict that the code made, or a record in its constructor.
 
     Each path's store has its content: a tuple of items, of pairs, or of fields.
     """
@@ -130,15 +133,27 @@ def is_record(kind: type) -> bool:
 
 
 def parts_of(value: Value) -> tuple[Value, ...] | None:
-    """The fields of a record, or the items of a tuple of fixed length."""
-    if isinstance(value, Compound):
-        return value.parts
+    """The fields of a record, the items of a tuple of fixed length, or what is in a box."""
     if type(value) is tuple:
         return value
-    names = field_names(type(value)) if is_known(value) else None
+    if isinstance(value, Symbolic | Var):
+        return value.parts if isinstance(value, Compound) else None
+    names = field_names(kind := type(value))
     if names is None:
+        return (unboxed(value),) if is_box(kind) else None
+    if _has_more_than(value, names):
         return None
     return tuple(unroped(getattr(value, name, UNBOUND)) for name in names)
+
+
+def _has_more_than(record: Any, names: tuple[str, ...]) -> bool:
+    """Whether it was given attributes besides its fields, which taking it apart would lose."""
+    return any(
+        name not in names
+        and name != "__orig_class__"
+        and not isinstance(getattr(type(record), name, None), functools.cached_property)
+        for name in getattr(record, "__dict__", ())
+    )
 
 
 def unroped(value: Value) -> Value:
@@ -148,8 +163,11 @@ def unroped(value: Value) -> Value:
 def compound(kind: type, parts: Iterable[Value]) -> Value:
     """The Python object itself, if all of it is known."""
     held = tuple(parts)
-    if all(map(is_known, held)) and (kind is tuple or is_record(kind)):
-        return assemble(kind, *held)
+    if all(map(is_known, held)):
+        if kind is tuple or is_record(kind):
+            return assemble(kind, *held)
+        if is_box(kind):
+            return kind(*held)
     return Compound(kind, held)
 
 
@@ -168,4 +186,11 @@ def guarded_items(value: Value) -> tuple[tuple[Operand, Value], ...]:
 
 
 def bound(function: Value, receiver: Value) -> Value:
+    if is_known(function) and is_known(receiver):
+        return types.MethodType(function, receiver)
     return Compound(types.MethodType, (function, receiver))
+
+
+def possible(value: Value) -> list[Value]:
+    """Each thing that a value may be."""
+    return list(value.variants.values()) if isinstance(value, OneOf) else [value]

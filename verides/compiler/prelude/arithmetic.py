@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from verides.compiler.prelude.hooks import compute, give_up
+from verides.compiler.prelude.hooks import compute, give_up, refuse
 
 
 def checked(name: str, *numbers: float) -> float:
@@ -71,6 +71,10 @@ def whole(how: str, x: Any) -> int:
 
 
 def rounded(number: Any, ndigits: int | None = None) -> Any:
+    if not (type(number) is float or isinstance(number, int)):
+        if ndigits is not None or not isinstance(number, float):
+            refuse("round(...) of this", "convert it with float(...) first")
+        number = float(number)
     if ndigits is None:
         return whole("round", number)
     if not isinstance(ndigits, int):
@@ -115,6 +119,10 @@ def gcd(*numbers: int) -> int:
         while other:
             result, other = other, result % other
     return result
+
+
+def distance(p: tuple[float, ...], q: tuple[float, ...], /) -> float:
+    return math.hypot(*(float(a) - float(b) for a, b in zip(p, q, strict=True)))
 
 
 def is_integer(x: float) -> bool:

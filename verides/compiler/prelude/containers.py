@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from verides.compiler.prelude.hooks import become, content, same
-from verides.compiler.prelude.iteration import Key
+from verides.compiler.prelude.hooks import become, boxed, content, give_up, hashable, same
+from verides.compiler.prelude.iteration import OMITTED, Key, holds, position_of
 from verides.kernel.rope import deleted, inserted, replaced
 
 Items = Any
+_EMPTY: dict[Any, Any] = {}
+KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.items())
 
 
 def _position(items: Items, index: int) -> int:
@@ -24,11 +26,11 @@ def _edit(edit: Any, container: Items, *args: Any) -> None:
 
 
 class Tuple:
-    def index(self: Items, wanted: Any, /) -> int:
-        for position, item in enumerate(self):
-            if same(item, wanted):
-                return position
-        raise ValueError("the item is not there")
+    def index(self: Items, wanted: Any, start: int = 0, /) -> int:
+        position = position_of(self[start | 0 :] if start else self, wanted)
+        if position is None:
+            raise ValueError("the item is not there")
+        return position + (max(0, start + len(self)) if start < 0 else start)
 
     def count(self: Items, wanted: Any, /) -> int:
         return sum(same(item, wanted) for item in self)
@@ -74,10 +76,28 @@ class List(Tuple):
 
 
 def _find(mapping: Items, wanted: Any) -> int | None:
-    for position, (key, _) in enumerate(content(mapping)):
-        if same(key, wanted):
-            return position
-    return None
+    return position_of((key for key, _ in content(mapping)), hashable(wanted))
+
+
+class View:
+    """The keys, values or items of a dict, which is its content."""
+
+    def __len__(self: Items) -> int:
+        return len(content(self))
+
+    def __contains__(self: Items, wanted: Any) -> bool:
+        return holds(self, wanted if type(self) is VALUES else hashable(wanted))
+
+    def __iter__(self: Items) -> Iterator[Any]:
+        mapping = content(self)
+        size = len(mapping)
+        for position in range(size):
+            pair = content(mapping)[position]
+            yield pair if type(self) is ITEMS else pair[type(self) is VALUES]
+            if len(mapping) != size:
+                raise RuntimeError("dictionary changed size during iteration")
+            if not same(content(mapping)[position][0], pair[0]):
+                give_up("a dict whose keys change while a loop walks over it")
 
 
 class Dict:
@@ -87,21 +107,35 @@ class Dict:
                 return value
         return default
 
-    def items(self: Items) -> Iterator[tuple[Any, Any]]:
-        size = len(self)
-        for position in range(size):
-            yield content(self)[position]
-            if len(self) != size:
-                raise RuntimeError("dictionary changed size during iteration")
+    def items(self: Items) -> Any:
+        return boxed(ITEMS, self)
 
-    def keys(self: Items) -> Iterator[Any]:
-        return (key for key, _ in Dict.items(self))
+    def keys(self: Items) -> Any:
+        return boxed(KEYS, self)
 
-    def values(self: Items) -> Iterator[Any]:
-        return (value for _, value in Dict.items(self))
+    def values(self: Items) -> Any:
+        return boxed(VALUES, self)
+
+    def setdefault(self: Items, key: Any, default: Any = None, /) -> Any:
+        if key not in self:
+            self[key] = default
+        return self[key]
+
+    def pop(self: Items, key: Any, default: Any = OMITTED, /) -> Any:
+        if default is not OMITTED and key not in self:
+            return default
+        value = self[key]
+        del self[key]
+        return value
+
+    def __delitem__(self: Items, key: Any) -> None:
+        position = _find(self, key)
+        if position is None:
+            raise KeyError("the key is not there")
+        _edit(deleted, self, position)
 
     def update(self: Items, other: Any = (), /, **more: Any) -> None:
-        for key, value in other.items() if isinstance(other, dict) else other:
+        for key, value in other.items() if isinstance(other, Mapping) else other:
             self[key] = value
         for key, value in more.items():
             self[key] = value
@@ -130,3 +164,7 @@ def new_dict(other: Any = (), /, **more: Any) -> dict[Any, Any]:
     made: dict[Any, Any] = {}
     made.update(other, **more)
     return made
+
+
+def dict_of_keys(keys: Iterable[Any], value: Any = None, /) -> dict[Any, Any]:
+    return new_dict((key, value) for key in keys)

@@ -13,13 +13,13 @@ def give_up(reason: str) -> NoReturn:
     raise NotImplementedError
 
 
-def content(container: Any) -> tuple[Any, ...]:
-    """The items of a list, or the pairs of a dict."""
+def content(container: Any) -> Any:
+    """The items of a list or a set, the pairs of a dict, or what was `boxed`."""
     raise NotImplementedError
 
 
 def become(container: Any, items: tuple[Any, ...]) -> None:
-    """Replace the content of a list or a dict."""
+    """Replace the content of a list, a set or a dict."""
     raise NotImplementedError
 
 
@@ -30,4 +30,34 @@ def same(a: Any, b: Any) -> bool:
 
 def blur() -> None:
     """Count a delay that is too short for the resolution."""
+    raise NotImplementedError
+
+
+def boxed(kind: type, held: Any) -> Any:
+    """A set, a view or one of NumPy's values, with this as its `content`."""
+    raise NotImplementedError
+
+
+def hashable(key: Any) -> Any:
+    """The key, once it is sure that it can be one."""
+    raise NotImplementedError
+
+
+def ordinals(a: Any, b: Any) -> tuple[int, int]:
+    """Where two items of unlike kinds, or two atoms, come in a sorted set."""
+    raise NotImplementedError
+
+
+def need_one_spelling(a: tuple[Any, ...], b: tuple[Any, ...]) -> None:
+    """Refuse items that can be equal without being the same, as 1 and 1.0 are."""
+    raise NotImplementedError
+
+
+def numpy_kind(number: Any) -> type:
+    """NumPy's class for a bool, an int or a float."""
+    raise NotImplementedError
+
+
+def refuse(what: str, instead: str) -> NoReturn:
+    """Decline to compile this."""
     raise NotImplementedError

@@ -6,18 +6,21 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from verides.compiler.prelude.hooks import give_up, same
+from verides.compiler.prelude.hooks import content, give_up, same
 from verides.kernel.rope import inserted
 
 Key = Callable[[Any], Any] | None
 _COMPENSATED: tuple[type, ...] = ((float,) if sys.version_info >= (3, 12) else ()) + (
-    (int,) if sys.version_info >= (3, 14) else ()
+    (int, bool) if sys.version_info >= (3, 14) else ()
 )
 """The items that this Python's `sum` adds to a float with Neumaier's correction."""
 
 
 class _Omitted(enum.Enum):
     DEFAULT = "no default"
+
+
+OMITTED: Any = _Omitted.DEFAULT
 
 
 def every(items: Iterable[Any]) -> bool:
@@ -34,13 +37,33 @@ def some(items: Iterable[Any]) -> bool:
     return False
 
 
+def members(items: Iterable[Any]) -> Iterable[Any]:
+    """The items, for a use in which their order does not matter."""
+    return content(items) if isinstance(items, (set, frozenset)) else items
+
+
+def _unordered(items: Iterable[Any], key: Key) -> Iterable[Any]:
+    """Without a key no two of a set's items tie, so any order gives the same extremes."""
+    if key is not None or not isinstance(items, (set, frozenset)):
+        return items
+    for item in content(items):
+        _need_total_order(item)
+    return members(items)
+
+
+def _need_total_order(rank: Any) -> None:
+    if isinstance(rank, (set, frozenset)) or rank != rank:
+        give_up("sorting by NaN or by sets")
+
+
 def total(items: Iterable[Any], /, start: Any = 0) -> Any:
     if isinstance(start, str):
         raise TypeError("sum() can't sum strings")
     result, error = start, 0.0
     for item in items:
         grown = result + item
-        if _COMPENSATED and isinstance(result, float) and isinstance(item, _COMPENSATED):
+        is_plain = _COMPENSATED and type(result) is float and type(item) in _COMPENSATED
+        if is_plain and isinstance(result, float) and isinstance(item, _COMPENSATED):
             term: Any = item
             larger = abs(result) >= abs(float(term))
             error += (result - grown) + term if larger else (term - grown) + result
@@ -54,25 +77,25 @@ def product(items: Iterable[Any], /, *, start: Any = 1) -> Any:
     return start
 
 
-def least(*args: Any, key: Key = None, default: Any = _Omitted.DEFAULT) -> Any:
+def least(*args: Any, key: Key = None, default: Any = OMITTED) -> Any:
     return _best(False, args, key, default)
 
 
-def greatest(*args: Any, key: Key = None, default: Any = _Omitted.DEFAULT) -> Any:
+def greatest(*args: Any, key: Key = None, default: Any = OMITTED) -> Any:
     return _best(True, args, key, default)
 
 
 def _best(largest: bool, args: tuple[Any, ...], key: Key, default: Any) -> Any:
-    if len(args) != 1 and default is not _Omitted.DEFAULT:
+    if len(args) != 1 and default is not OMITTED:
         raise TypeError("a default needs a single iterable")
     best = None
-    for item in args[0] if len(args) == 1 else args:
+    for item in _unordered(args[0], key) if len(args) == 1 else args:
         rank = item if key is None else key(item)
         if best is None or (rank > best[0] if largest else rank < best[0]):
             best = rank, item
     if best is not None:
         return best[1]
-    if default is _Omitted.DEFAULT:
+    if default is OMITTED:
         raise ValueError("min or max of an empty sequence")
     return default
 
@@ -81,10 +104,9 @@ def in_order(items: Iterable[Any], /, *, key: Key = None, reverse: bool = False)
     """A stable sort, by insertion."""
     ranks: Any = ()
     result: Any = ()
-    for item in tuple(items):
+    for item in tuple(_unordered(items, key)):
         rank = item if key is None else key(item)
-        if rank != rank:
-            give_up("sorting by NaN")
+        _need_total_order(rank)
         position = _place(ranks, rank, reverse)
         ranks, result = inserted(ranks, position, rank), inserted(result, position, item)
     return list(result)
@@ -103,10 +125,10 @@ def _place(ranks: tuple[Any, ...], rank: Any, reverse: bool) -> int:
     return low
 
 
-def first(items: Iterator[Any], default: Any = _Omitted.DEFAULT, /) -> Any:
+def first(items: Iterator[Any], default: Any = OMITTED, /) -> Any:
     for item in items:
         return item
-    if default is _Omitted.DEFAULT:
+    if default is OMITTED:
         raise StopIteration
     return default
 
@@ -124,8 +146,27 @@ def by_position(items: Any) -> Iterator[Any]:
 
 
 def backwards(items: Any, /) -> Iterator[Any]:
-    for position in range(len(items) - 1, -1, -1):
+    return _down_from(len(items) - 1, items)
+
+
+def _down_from(last: int, items: Any) -> Iterator[Any]:
+    for position in range(last, -1, -1):
+        if isinstance(items, list) and position >= len(items):
+            return
         yield items[position]
+
+
+def strided(items: Any, start: int | None, stop: int | None, step: int | None) -> tuple[Any, ...]:
+    """A slice with a step."""
+    step = 1 if step is None else step
+    low, high = (-1, len(items) - 1) if step < 0 else (0, len(items))
+
+    def clamped(bound: int) -> int:
+        return min(max((bound | 0) + len(items) if bound < 0 else bound | 0, low), high)
+
+    begin = (high if step < 0 else low) if start is None else clamped(start)
+    end = (low if step < 0 else high) if stop is None else clamped(stop)
+    return tuple(items[position] for position in range(begin, end, step))
 
 
 def numbered(iterable: Iterable[Any], start: int = 0) -> Iterator[tuple[int, Any]]:
@@ -135,22 +176,34 @@ def numbered(iterable: Iterable[Any], start: int = 0) -> Iterator[tuple[int, Any
         start += 1
 
 
-def zipped(lead: Iterable[Any], *others: Iterable[Any], strict: bool = False) -> Iterator[Any]:
-    columns = tuple(tuple(other) for other in others)
+def zipped(before: Any, lead: Iterable[Any], after: Any, strict: bool) -> Iterator[Any]:
+    """`lead` is walked no further than Python would walk it. The other columns are indexed."""
     position = 0
+    if not strict and _has_ended(before, position):
+        return
     for item in lead:
-        if any(position >= len(column) for column in columns):
+        if _has_ended((*before, *after), position):
             if strict:
                 raise ValueError("zip() arguments differ in length")
             return
-        yield item, *(column[position] for column in columns)
+        yield *(each[position] for each in before), item, *(each[position] for each in after)
         position += 1
-    if strict and any(position < len(column) for column in columns):
+        if not strict and _has_ended(before, position):
+            return
+    if strict and any(position < len(column) for column in (*before, *after)):
         raise ValueError("zip() arguments differ in length")
 
 
-def mapped(function: Callable[..., Any], *iterables: Iterable[Any]) -> Iterator[Any]:
-    for args in zipped(*iterables):
+def _has_ended(columns: Any, position: int) -> bool:
+    return any(position >= len(column) for column in columns)
+
+
+def mapped(function: Callable[..., Any], items: Any, /, *more: Any) -> Iterator[Any]:
+    return starred(function, zip(items, *more, strict=False))
+
+
+def starred(function: Callable[..., Any], calls: Iterable[Any], /) -> Iterator[Any]:
+    for args in calls:
         yield function(*args)
 
 
@@ -161,8 +214,75 @@ def filtered(test: Key, items: Iterable[Any], /) -> Iterator[Any]:
 
 
 def chained(*iterables: Iterable[Any]) -> Iterator[Any]:
+    return flattened(iterables)
+
+
+def flattened(iterables: Iterable[Iterable[Any]], /) -> Iterator[Any]:
     for items in iterables:
         yield from items
+
+
+def counting(start: Any = 0, step: Any = 1) -> Iterator[Any]:
+    while True:
+        yield start
+        start += step
+
+
+def accumulated(iterable: Iterable[Any], func: Any = None, *, initial: Any = None) -> Iterator[Any]:
+    running = OMITTED
+    if initial is not None:
+        running = initial
+        yield initial
+    for item in iterable:
+        if running is OMITTED:
+            running = item
+        else:
+            running = running + item if func is None else func(running, item)
+        yield running
+
+
+def leading(items: Iterable[Any], count: int, /) -> Iterator[Any]:
+    """`islice` with only a stop."""
+    if count < 0:
+        raise ValueError("the stop of islice must not be negative")
+    return (item for _, item in zip(range(count), items, strict=False))
+
+
+def taken_while(test: Callable[[Any], Any], items: Iterable[Any], /) -> Iterator[Any]:
+    for item in items:
+        if not test(item):
+            return
+        yield item
+
+
+def crossed(*iterables: Iterable[Any], repeat: int = 1) -> Iterator[tuple[Any, ...]]:
+    if repeat < 0:
+        raise ValueError("repeat must not be negative")
+    return _crossed(*(tuple(tuple(items) for items in iterables) * repeat))
+
+
+def _crossed(*pools: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
+    if not pools:
+        yield ()
+        return
+    for item in pools[0]:
+        for rest in _crossed(*pools[1:]):
+            yield item, *rest
+
+
+def combinations(iterable: Iterable[Any], r: int) -> Iterator[tuple[Any, ...]]:
+    if r < 0:
+        raise ValueError("r must not be negative")
+    return _combinations(tuple(iterable), 0, *range(r))
+
+
+def _combinations(pool: tuple[Any, ...], start: int, *places: int) -> Iterator[tuple[Any, ...]]:
+    if not places:
+        yield ()
+        return
+    for position in range(start, len(pool)):
+        for rest in _combinations(pool, position + 1, *places[1:]):
+            yield pool[position], *rest
 
 
 def pairs(items: Iterable[Any], /) -> Iterator[tuple[Any, Any]]:
@@ -177,20 +297,19 @@ def holds(items: Iterable[Any], wanted: Any) -> bool:
     return some(same(item, wanted) for item in items)
 
 
-def distinct(items: Iterable[Any]) -> tuple[Any, ...]:
-    seen: tuple[Any, ...] = ()
-    for item in items:
-        if not holds(seen, item):
-            seen += (item,)
-    return seen
+def position_of(items: Iterable[Any], wanted: Any) -> int | None:
+    for position, item in enumerate(items):
+        if same(item, wanted):
+            return position
+    return None
 
 
 def alike(a: tuple[Any, ...], b: tuple[Any, ...]) -> bool:
-    return len(a) == len(b) and every(same(x, y) for x, y in zipped(a, b))
+    return len(a) == len(b) and every(same(x, y) for x, y in zip(a, b, strict=False))
 
 
 def compared(order: Callable[[Any, Any], Any], a: tuple[Any, ...], b: tuple[Any, ...]) -> Any:
-    for x, y in zipped(a, b):
+    for x, y in zip(a, b, strict=False):
         if not same(x, y):
             return order(x, y)
     return order(len(a), len(b))
