@@ -6,11 +6,14 @@ Each declared contract becomes a small predicate, which the kernel calls and the
 import datetime
 import enum
 import inspect
+import linecache
 import numbers
 import sys
+import traceback
 import types
 import typing
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Annotated, Any, TypeAlias
 
 from attrs import frozen
@@ -123,14 +126,27 @@ def field_contracts(cls: type) -> tuple[FieldContract, ...]:
     return tuple(contracts)
 
 
+def read_local_contracts() -> None:
+    """Read the records that the calling functions define, while their variables still exist.
+
+    A postponed annotation may name one of those, and its record may first appear in mid-run.
+    """
+    for frame, _ in traceback.walk_stack(inspect.currentframe()):
+        for value in list(frame.f_locals.values()):
+            if issubclass(type(value), type) and "<locals>" in value.__qualname__:
+                with suppress(Exception):  # It is raised again if the model uses this record.
+                    field_contracts(value)
+
+
 def _hint(cls: type, field: str) -> Any:
     owner = next((c for c in cls.__mro__ if field in getattr(c, "__annotations__", ())), None)
     if owner is None:
         return Any
     written = owner.__annotations__[field]
     try:
-        holder = types.SimpleNamespace(__annotations__={field: written})
-        return typing.get_type_hints(holder, _names_around(owner), include_extras=True)[field]
+        names = _names_around(owner)
+        holder = types.SimpleNamespace(__annotations__={field: _with_source(written, names)})
+        return typing.get_type_hints(holder, names, include_extras=True)[field]
     except NameError as error:
         if "Count" in str(written) or "Capacity" in str(written):
             raise ModelError(
@@ -138,6 +154,15 @@ def _hint(cls: type, field: str) -> Any:
                 "name at the top of the file, or drop `from __future__ import annotations`."
             ) from error
         return Any
+
+
+def _with_source(written: Any, names: dict[str, Any]) -> Any:
+    """A postponed annotation, evaluated so that the compiler can read a lambda within it."""
+    if not (isinstance(written, str) and "lambda" in written):
+        return written
+    file = f"<annotation {written}>"
+    linecache.cache[file] = (len(written), None, written.splitlines(keepends=True), file)
+    return eval(compile(written, file, "eval", dont_inherit=True), names)
 
 
 def _names_around(cls: type) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from attrs import field, frozen
 from verides.kernel import clock
 from verides.kernel.calendar import check_priority
 from verides.kernel.conditions import vet_conditions
-from verides.kernel.contracts import IMMUTABLE, Breach, check_value
+from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
 from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draw, InPart, When
@@ -120,11 +120,10 @@ class Plan:
     timers: tuple[Rule, ...]
     per_unit: float
     start_ticks: int
-    guards_resolution: bool
-    """True unless the model chose its resolution, and so its rounding."""
     burst_limit: int
     holds_sets: bool
     """Whether the state has frozensets, whose order the step must fix."""
+    guards_resolution: bool = True
 
     @property
     def untimed(self) -> bool:
@@ -139,6 +138,7 @@ class Plan:
 
 
 def make_plan(model: Model[Any]) -> Plan:
+    read_local_contracts()
     try:
         check_value(model.initial, None, "the state")
     except Breach as breach:
@@ -176,7 +176,6 @@ def make_plan(model: Model[Any]) -> Plan:
         timers=tuple(rule for rule in rules if rule.when and rule.when.after is not None),
         per_unit=per_unit,
         start_ticks=clock.instant_ticks(model.start_time, per_unit, "start_time"),
-        guards_resolution=not chosen,
         burst_limit=max(limits, default=DEFAULT_BURST_LIMIT),
         holds_sets=with_sorted_sets(model.initial) is not model.initial,
     )
