@@ -14,6 +14,11 @@ import verides as vd
 
 time_unit = "hour"
 NEGLIGIBLE = 0.01  # jobs; a share of a queue that is nearly always empty is no useful tolerance
+MOST_JUMPS = 5000  # the work of solving the transient chain grows with the square of this
+TOO_FAST = (
+    f"Nothing is expected of this run: its chain makes over {MOST_JUMPS:,} jumps, "
+    "which would take too long to solve."
+)
 
 
 @frozen
@@ -71,13 +76,18 @@ def model(mean_gap: float = 2.0, mean_milling: float = 1.5, machines: int = 1) -
 def experiments(mean_gap: float, mean_milling: float, machines: int) -> dict[str, vd.Experiment]:
     cell = (1 / mean_gap, 1 / mean_milling, machines)
     load = mean_milling / mean_gap / machines
+    early = from_the_start(*cell, hours=80)
+    notes = [] if early else [TOO_FAST]
+    if load >= 1:
+        notes.append("The queue grows without end, so there is no long run to speak of.")
     short_run = vd.Experiment(
         purpose="What do the first 80 hours bring, starting with one job?",
         until=80,
         reps=1000,
-        expect=from_the_start(*cell, hours=80),
+        expect=early,
+        note=" ".join(notes),
     )
-    if load >= 1:  # The queue grows without end, so there is no long run to speak of.
+    if load >= 1:
         return {"80 hours": short_run}
     # The queue forgets its past in about this many hours.
     memory = mean_milling * max(1, 1 / (machines * (1 - math.sqrt(load)) ** 2))
@@ -121,7 +131,7 @@ def from_the_start(
     """
     pace = arrivals + machines * rate
     jumps = pace * hours
-    if jumps > 5000:  # The work grows with the square of this.
+    if jumps > MOST_JUMPS:
         return {}
     steps = int(jumps + 10 * math.sqrt(jumps) + 10)
     jobs = np.arange(steps + 2)

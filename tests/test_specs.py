@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 
 import verides as vd
 from verides.experiments import trace
@@ -104,3 +105,12 @@ def test_a_cell_that_calls_its_next_job_on_finishing_is_caught(tmp_path):
     result = validate(tmp_path / "closed.py")
     assert (result.verdict, result.check.verdict) == ("fail", "proved")
     assert result.measures["utilization"].mean == pytest.approx(3 / 7, abs=0.005)
+
+
+def test_the_report_says_why_a_fast_or_overloaded_cell_has_fewer_expectations():
+    spec = vd.load(CELL, mean_gap=0.02, mean_milling=0.03)
+    brief = evolve(spec.experiments["80 hours"], until=1, reps=2)
+    result = validate(evolve(spec, experiments={"80 hours": brief}), budget=0.1)
+    for shown in (str(result), " ".join(result.to_json()["notes"])):
+        assert "too long to solve" in shown
+        assert "no long run" in shown

@@ -134,6 +134,8 @@ class Experiment:
     table: ExpectTable | None = None
     purpose: str = ""
     """The question that it answers, for the report."""
+    note: str = ""
+    """A remark for the report, such as why nothing is expected."""
 
     def __attrs_post_init__(self) -> None:
         if self.until is not None:

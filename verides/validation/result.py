@@ -66,6 +66,11 @@ class Validation:
         return [verdict for trial in self.experiments for verdict in trial.verdicts]
 
     @property
+    def _remarks(self) -> list[str]:
+        notes = ((trial.name, trial.result.experiment.note) for trial in self.experiments)
+        return [f"{name}: {note}" for name, note in notes if note]
+
+    @property
     def headline(self) -> str:
         decided = [each.verdict.value for each in self.properties]
         proofs = _tally(decided, "property", "properties", ("violated", "undecided", "proved"))
@@ -117,7 +122,7 @@ class Validation:
             "measures": {name: found.to_json() for name, found in self.measures.items()},
             "measures_from": self._longest.name,
             "experiments": [trial.to_json() for trial in self.experiments],
-            "notes": [*self.spec.notes, *checked["notes"]],
+            "notes": [*self.spec.notes, *self._remarks, *checked["notes"]],
             "reproduce": dict(self.reproduce),
         }
 
@@ -127,7 +132,8 @@ class Validation:
     def __str__(self) -> str:
         blocks = [_summary(t) for t in self.experiments if t.verdicts]
         verdict = f"{self.verdict.capitalize()}: {self.headline}"
-        ending = [verdict, *(f"  {line}" for line in self.reasons), "Not validated against data."]
+        ending = [verdict, *(f"  {line}" for line in self.reasons)]
+        ending += [*(f"Note: {line}" for line in self._remarks), "Not validated against data."]
         return "\n\n".join([*blocks, "\n".join(map(printable, ending))])
 
 
