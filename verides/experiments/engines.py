@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from attrs import frozen
 
+from verides.experiments.written import in_events
 from verides.kernel.advance import Limits, Run, concluded, transitions
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.model import Model
@@ -36,6 +38,11 @@ class Engine:
     @property
     def name(self) -> Literal["native", "reference"]:
         return "reference" if self.compiled is None else "native"
+
+    @cached_property
+    def counts(self) -> tuple[str, ...]:
+        """The totals that the events spell out, which are 0 in a run that never adds to them."""
+        return tuple(name for name, kind in in_events(self.model).items() if kind == "count")
 
     def advance(
         self, snapshot: Snapshot[Any], limits: Limits, pulse: Pulse | None

@@ -10,12 +10,12 @@ from typing import Any
 from attrs import frozen
 
 from verides.experiments.design import Statistic
-from verides.experiments.replication import Replication
+from verides.experiments.replication import NO_COUNT, Replication
 from verides.kernel.errors import ModelError
 from verides.kernel.statistics import Measure
 
 _NOTHING_RECORDED = {
-    "count": Measure("count", 0.0, total=0.0),
+    "count": NO_COUNT,
     "observation": Measure("observation", math.nan, count=0, total=0.0),
 }
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 import enum
 import math
 from collections.abc import Mapping
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
 from verides.kernel.contracts import Collection
 from verides.kernel.records import field_names
-from verides.kernel.violation import Violation
+from verides.kernel.violation import LONGEST_PRINTED, Violation
 
 
 def plain(value: Any) -> Any:
@@ -20,7 +21,8 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, bool | str):
         return value
     if isinstance(value, Integral):
-        return int(value)
+        whole = int(value)
+        return whole if whole.bit_length() <= LONGEST_PRINTED else str(Decimal(whole))
     if isinstance(value, Real):
         return float(value) if math.isfinite(value) else str(float(value))
     if names := record_fields(value):

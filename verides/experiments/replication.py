@@ -16,6 +16,8 @@ from verides.kernel.snapshot import TURN, Snapshot, measures, warmed_up
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start
 
+NO_COUNT = Measure("count", 0.0, total=0.0)
+
 
 @frozen
 class Replication:
@@ -56,12 +58,13 @@ def replicate(
         snapshot = warmed_up(run.snapshot)
     run, late = engine.advance(snapshot, limits, pulse)
     end = run.snapshot
+    found = measures(model, end)
     return Replication(
         number,
         run.stop,
         end.time,
         end.events,
-        measures(model, end),
+        {**found, **{name: NO_COUNT for name in engine.counts if name not in found}},
         stopped=end.stopped,
         outgrown=outgrown or late,
         random=any(label != TURN for _, label in end.positions),

@@ -13,6 +13,7 @@ NEVER = 2**63 - 1
 BEYOND = NEVER - 1
 """When an event is due whose finite delay passes the end of the clock."""
 _RANGE = 9.2e18
+_DEFAULT_PER_UNIT = 1e9
 
 
 def ticks_per_unit(resolution: float) -> float:
@@ -42,9 +43,15 @@ def remaining_at(now: int, due: int) -> int:
 
 
 def is_blurred(typical: float, exact: bool, now: float, per_unit: float) -> bool:
-    """Whether ticks misstate delays of this size by more than about a thousandth."""
+    """Whether ticks misstate delays of this size by more than the model can have meant.
+
+    That is about a thousandth. A clock coarser than the default is meant to round, so there only
+    a distribution below one tick counts, or a number below a thousandth of a tick.
+    """
     scaled = typical * per_unit
     if not 0 < scaled < 1000:
+        return False
+    if per_unit < _DEFAULT_PER_UNIT and scaled >= (1e-3 if exact else 1.0):
         return False
     # The dust that `due - now` leaves in floats is no time scale.
     return typical > now * 1e-14 and (not exact or abs(scaled - round(scaled)) > scaled * 1e-3)

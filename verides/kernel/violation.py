@@ -6,6 +6,7 @@ import inspect
 import reprlib
 import traceback
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -83,7 +84,17 @@ def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
         yield Change(path or "state", before, after)
 
 
-_brief = reprlib.Repr()
+LONGEST_PRINTED = 14_000
+"""In bits. Python refuses to print or read an integer of more than 4,300 digits."""
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        too_long = x.bit_length() > LONGEST_PRINTED
+        return f"{Decimal(x):.6e}" if too_long else super().repr_int(x, level)
+
+
+_brief = _Brief()
 _brief.maxother = _brief.maxstring = 240
 _brief.maxtuple = 16
 brief = _brief.repr

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import ast
-import linecache
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
 
 from attrs import evolve, frozen
 
 from verides.experiments import Estimate, Expect, Result, estimate
+from verides.experiments.written import in_files
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
-from verides.kernel.violation import place_of
 from verides.validation.verdicts import Verdict, judge, rounding
 
 ENOUGH_ALIKE = 100
@@ -125,7 +123,7 @@ def _estimated(
     model: Model[Any], result: Result, measure: str, expect: Expect, confidence: float
 ) -> Estimate:
     recorded = result.measures.get(measure)
-    written = {} if recorded else dict(_written_measures(model))
+    written = {} if recorded else in_files(model)
     kind = recorded.kind if recorded else written.get(measure)
     if kind is None:
         known = list(dict.fromkeys([*result.measures, *written]))
@@ -143,22 +141,3 @@ def _estimated(
         return estimate(result.replications, measure, confidence, expect.statistic)
     nothing = 0.0 if kind == "count" or expect.statistic in ("count", "total") else None
     return Estimate(kind, nothing, nothing, nothing, (nothing,) * len(result.replications))
-
-
-def _written_measures(model: Model[Any]) -> Iterator[tuple[str, str]]:
-    """The names and kinds that the events' source spells out, whether or not a run met them.
-
-    They tell "nothing was lost", which is a result, from a misspelt name, which is an error.
-    """
-    kinds = {"count": "count", "observe": "observation"}
-    places = ((rule.scope.prefix, place_of(rule.function)) for rule in model.plan.rules)
-    for prefix, file in dict.fromkeys((prefix, at.file) for prefix, at in places if at):
-        for node in ast.walk(ast.parse("".join(linecache.getlines(file)))):
-            match node:
-                case ast.Call(
-                    func=ast.Attribute(value=ast.Name("vd" | "verides"), attr=called)
-                    | ast.Name(called),
-                    args=[ast.Constant(str(name)), *_],
-                    keywords=keywords,
-                ) if called in kinds and all(keyword.arg != "key" for keyword in keywords):
-                    yield prefix + name, kinds[called]

@@ -107,13 +107,14 @@ class _Finite(Distribution[T_co]):
 
 @frozen(init=False)
 class Constant(_Finite[T_co]):
-    """Always `value`."""
+    """Always `value`. As a delay, infinity is an event that never fires."""
 
     value: Any
     summary: Summary = field(repr=False, eq=False)
 
     def __init__(self, *, value: T_co) -> None:
-        only = drawable("Constant", (value,))[0]
+        never = isinstance(value, float) and value == math.inf
+        only = math.inf if never else drawable("Constant", (value,))[0]
         self.__attrs_init__(only, Summary(((only, 1.0),)))
 
     def sample(self, source: Source) -> T_co:
