@@ -123,7 +123,6 @@ class Plan:
     burst_limit: int
     holds_sets: bool
     """Whether the state has frozensets, whose order the step must fix."""
-    guards_resolution: bool = True
 
     @property
     def untimed(self) -> bool:
