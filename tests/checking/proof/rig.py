@@ -8,8 +8,8 @@ from verides.checking.proof import prove
 from verides.checking.properties import properties_of
 
 
-def findings(model, seconds=60):
-    names = [name for name, _ in properties_of(model)]
+def findings(model, seconds=120, names=None):
+    names = names or [name for name, _ in properties_of(model)]
     return prove(model, names, time.monotonic() + seconds)
 
 

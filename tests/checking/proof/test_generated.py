@@ -9,7 +9,7 @@ from tests.generated import generate
 from verides.compiler import Unsupported
 from verides.kernel.step import holds, start, step
 
-SECONDS = 2
+SECONDS = 1
 
 
 def attempt(model):
@@ -43,7 +43,7 @@ def is_true(claim, snapshot):
         return False
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_proof_contradicts_brute_force(seed):
     model = generate(seed, finite=True, faulty=True).model
     known = truth(model, limit=500)

@@ -23,7 +23,7 @@ def test_its_broken_twin_is_not(name):
     build, breaks = TWINS[name]
     model = build(broken=True)
     assert any(first_violation(model, seed) == breaks for seed in range(50))
-    found = findings(model)
+    found = findings(model, seconds=1.5, names=[breaks])
     assert breaks not in found.proofs
     assert breaks in found.obstacles
 

@@ -75,7 +75,7 @@ def separate_start(broken=False):
 
     def arrive(s, now):
         again = vd.schedule(arrive, after=vd.Discrete(chances={1: 0.5, 2: 0.5}))
-        return evolve(s, waiting=s.waiting + 1), [again] + [vd.schedule(begin)] * (s.busy == 0)
+        return evolve(s, waiting=s.waiting + 1), [again] if s.busy else [again, vd.schedule(begin)]
 
     def begin(s, now):
         return Counts(s.waiting - 1, s.busy + 1), [vd.schedule(finish, after=2)]
@@ -155,7 +155,7 @@ def with_mode(s, i, mode):
 
 
 @twin("precondition of finish")
-def shop(broken=False, size=3):
+def shop(broken=False, size=2):
     def dispatch(s, effects):
         for i in range(size):
             if s.machines[i] is Mode.IDLE and s.waiting:
@@ -436,7 +436,7 @@ def closing(broken=False):
 @twin("no more than ten")
 def stopping(broken=False):
     def tick(s, now):
-        return s + 1, [vd.schedule(tick, after=1)] + [vd.stop()] * (s == 9 + broken)
+        return s + 1, [vd.schedule(tick, after=1), *([vd.stop()] if s == 9 + broken else [])]
 
     return vd.Model(
         initial=0,
@@ -612,3 +612,41 @@ def tie(broken=False):
 
     events = [arrive, finish] if broken else [finish, arrive]
     return vd.Model(initial=Counts(), events=events, start=[vd.schedule(arrive)])
+
+
+@frozen
+class Desk:
+    waiting: vd.Queue[Job] = vd.Queue()
+    tickets: vd.Count = 0
+    open: bool = False
+    blocked: bool = False
+
+
+@twin("all have left")
+def blocking(broken=False):
+    """Its invariant needs three parts: whoever waits has a desk that is open or blocked."""
+
+    def begin(s, effects):
+        if s.waiting and not s.open and not s.blocked:
+            s = evolve(s, waiting=s.waiting.pop()[1], open=True)
+            effects.append(vd.schedule(finish, after=work))
+        return s, effects
+
+    def arrive(s, now):
+        s = evolve(s, waiting=s.waiting.push(Job(1, now)), tickets=s.tickets + 1)
+        return begin(s, [vd.schedule(arrive, after=gap)] if s.tickets < 30 else [])
+
+    def finish(s, now, *, jams=vd.draw(vd.Bernoulli(p=0.3))):
+        s = evolve(s, open=False, blocked=jams)
+        return begin(s, [vd.schedule(clear, after=work)] if jams else [])
+
+    def clear(s, now):
+        s = evolve(s, blocked=False)
+        return (s, []) if broken else begin(s, [])
+
+    return vd.Model(
+        initial=Desk(),
+        events=[finish, clear, arrive],
+        start=[vd.schedule(arrive)],
+        at_end={"all have left": lambda s: not s.waiting},
+    )

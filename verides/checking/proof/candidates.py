@@ -1,4 +1,4 @@
-"""Which facts to try for each predicate. A poor choice loses proofs, and never makes a false one."""
+"""Which facts to try for each predicate. A poor choice loses proofs, and makes no false one."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _GROWTH = 2**160
 _HUGE = 2**256
 _FEW_CONSTANTS, _MOST_CONSTANTS = 12, 40
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_TESTED = 1500, 200, 40
-_SMALL_PREDICATE = 24
+_SMALL_PREDICATE, _SMALL_INDEX = 24, 8
 
 
 class Chooser:
@@ -104,7 +104,10 @@ class Chooser:
             }
             limits[term], limits[-term] = _useful(term, found), _useful(-term, {-x for x in found})
         atoms = self._atoms(dimensions, written)
-        groups = self._pairs(atoms, related) if self.effort else ()
+        for term in predicate.own if predicate.of_rows else ():
+            if term in numbers and term.sort is INT and len(atoms[term]) > 1:  # It may be an index.
+                atoms[term] = list(dict.fromkeys((*atoms[term], *_steps(term))))
+        groups = self._pairs(atoms, related) if self.effort or predicate.of_rows else ()
         if self.effort and predicate is self.system.state:
             groups += self._triples(atoms, related)
         paired = (atom for group in groups for atom in group)
@@ -246,6 +249,10 @@ class Chooser:
             unbounded = term.sort is INT and term.high is None and term not in system.keys
             if term in self.converted or (unbounded and self.effort and self.converted):
                 yield from (side <= system.events * _GROWTH for side in (term, -term))
+
+
+def _steps(term: Term) -> Iterator[Term]:
+    return (atom for atom in (term <= at for at in range(_SMALL_INDEX)) if atom.op == "le")
 
 
 def _useful(term: Term, marks: set[Number]) -> list[Number]:

@@ -75,7 +75,9 @@ class _Encoder:
             tuple(unknown("key", kind) for kind in types) for _ in range(2 * bool(types))
         )
         self.system.keys = tuple(part for ghost in ghosts[:1] for part in ghost if part.sort is INT)
-        self.survey = Survey(known, any(map(loops_of, program.functions)), ghosts)
+        plain = () if effort else (*program.state.types, *range(len(program.events)))
+        sums = any(map(loops_of, program.functions))
+        self.survey = Survey(known, sums, frozenset(plain), ghosts)
         self.state = State(self.system, program, self.survey, effort)
         self.setting = Setting(program, self.survey, effort, deadline, self._count_timers)
         self.timers: dict[int, dict[tuple[int, ...], _Answer]] = {}

@@ -36,6 +36,11 @@ class Predicate:
     context: tuple[Term, ...] = ()
     """Other terms that its facts may mention."""
 
+    @property
+    def of_rows(self) -> bool:
+        """Whether it describes the items of a queue in the state, or pending arguments."""
+        return self.name.startswith("each ")
+
 
 @frozen(eq=False, slots=False)
 class Application:

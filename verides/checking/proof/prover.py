@@ -76,8 +76,14 @@ def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
             if not (remaining := [name for name in remaining if name not in proofs]):
                 break
     except (OutOfTime, Unknown, RecursionError) as error:
-        reason = "ran out of time" if isinstance(error, OutOfTime) else "found the model too hard"
-        obstacles = dict.fromkeys(remaining, f"Induction {reason}.") | obstacles
+        reason = (
+            "ran out of time" if isinstance(error, OutOfTime) else "was too much for the solver"
+        )
+        for name in remaining:
+            earlier = (
+                f"{obstacles[name]} A more thorough search" if name in obstacles else "The search"
+            )
+            obstacles[name] = f"{earlier} for an invariant {reason}."
     return Findings(
         proofs={name: p for name, p in proofs.items() if kinds.get(name) is not Kind.SOMETIMES},
         unreachable={name: p for name, p in proofs.items() if kinds.get(name) is Kind.SOMETIMES},

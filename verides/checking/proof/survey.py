@@ -61,6 +61,8 @@ class Survey:
     known: Features
     sums: bool
     """Whether columns are summed, which only a loop could do in the model."""
+    plain: frozenset[Hashable]
+    """The bags whose rows are not counted by value, beyond a pending event's first two leaves."""
     ghosts: tuple[Key, ...]
     """Two keys or none: the one that the invariant speaks of, and the one that a step may set."""
     prompt: set[int] = field(factory=set)
@@ -79,7 +81,8 @@ class Survey:
                 if column is ir.BOOL:
                     measures.append(Measure(at, ((TRUE,),)))
                 elif column is ir.INT:
-                    keys = self.known.keys.get((identity, at), ())
+                    skipped = identity in self.plain and (at > 1 or isinstance(identity, ir.Rows))
+                    keys = () if skipped else self.known.keys.get((identity, at), ())
                     measures += [Measure(at, ((number(key),),)) for key in keys]
                     measures += [Measure(at)] * sums
                 if self.fits_ghosts([_SORTS.get(each) for each in columns[at:]]):
@@ -135,9 +138,12 @@ class Survey:
         for columns in [*holders.values()] * 2:
             shared = set().union(*(keys[column] for column in columns))
             keys.update(dict.fromkeys(columns, shared))
-        return {
-            c: tuple(sorted(found)) for c, found in keys.items() if 0 < len(found) <= _MOST_KEYS
-        }
+        for column, values in self._values.items():
+            # Beside other values, a lone zero is only what a leaf holds while it is not in use.
+            is_padding = keys[column] == {0} and len(values) > 1
+            if is_padding or len(keys[column]) > _MOST_KEYS:
+                del keys[column]
+        return {column: tuple(sorted(found)) for column, found in keys.items() if found}
 
 
 def _clamped(priority: Number) -> float:

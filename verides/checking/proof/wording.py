@@ -42,7 +42,7 @@ class Wording:
         """Those of the state and its rows. A loop's speak of values that have no names."""
         lines = [self.fact(fact) for fact in facts[self.system.state]]
         for predicate, found in facts.items():
-            if predicate.name.startswith("each") and found:
+            if predicate.of_rows and found:
                 said = (
                     "there is none"
                     if FALSE in found
@@ -140,11 +140,7 @@ def _is_long(term: Term) -> bool:
     sizes: dict[Term, int] = {}
     for each in walk((term,)):
         sizes[each] = 1 + sum(sizes[arg] for arg in each.args)
-    return (
-        sizes[term] > _LARGEST_SPELT
-        and term.op not in ("le", "eq")
-        or sizes[term] > 20 * _LARGEST_SPELT
-    )
+    return sizes[term] > _LARGEST_SPELT * (20 if term.op in ("le", "eq") else 1)
 
 
 def _numeral(value: Number) -> str:
