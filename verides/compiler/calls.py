@@ -9,8 +9,6 @@ import operator
 import types
 from typing import TYPE_CHECKING, Any
 
-from attrs import evolve
-
 from verides.compiler import iterating, objects, prelude, statements
 from verides.compiler.actions import Exit
 from verides.compiler.classes import class_attribute, is_cached, is_generated, is_library, is_own
@@ -187,7 +185,7 @@ def _enter(
         ev.store[frame.variables[name]] = given.get(name, UNBOUND)
 
     def body(returns: object, yields: iterating.Body | None) -> Value:
-        inner = evolve(frame, returns=returns, yields=yields)
+        inner = frame._replace(returns=returns, yields=yields)
         if isinstance(node, ast.Lambda):
             return evaluate(ev, inner, node.body)
         return statements.execute(ev, inner, node.body)

@@ -25,6 +25,7 @@ from verides.compiler.shapes import Atom, Product, Tags, within
 from verides.compiler.source import Definition
 from verides.compiler.symbolic import (
     UNBOUND,
+    OneOf,
     Ref,
     Routine,
     Stored,
@@ -33,7 +34,6 @@ from verides.compiler.symbolic import (
     compound,
     is_known,
     kind_of,
-    possible,
 )
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
@@ -72,11 +72,15 @@ class Evaluator(Paths):
         if self._steps > MOST_STEPS:
             raise TooLarge("this much code in one function", "use a loop over a vd.Array")
         if frame.is_the_models:
-            self.place = Place(frame.function.__code__.co_filename, node.lineno)
+            here = frame.function.__code__.co_filename, node.lineno
+            if here != self.place:
+                self.place = Place(*here)
 
     # The modules reach one another through these.
 
     def call(self, function: Value, /, *args: Value, **named: Value) -> Value:
+        if not isinstance(function, OneOf):
+            return calls.call(self, function, args, named)
         return self.cases(function, lambda known: calls.call(self, known, args, named))
 
     def intrinsic(self, function: Value, args: tuple[Value, ...]) -> Intrinsic | None:
@@ -122,7 +126,7 @@ class Evaluator(Paths):
 
     def defined(self, value: Value, name: str) -> Value:
         """The value of a variable or a field, on the paths where it has one."""
-        if any(variant is UNBOUND for variant in possible(value)):
+        if value is UNBOUND or (isinstance(value, OneOf) and _may_be_unbound(value)):
             unbound = comparisons.identical(self, value, UNBOUND)
             self.require(self.compute("not", unbound), f"`{name}` has no value yet")
             return self.narrowed(value)
@@ -173,3 +177,7 @@ class Evaluator(Paths):
             kind = shape.kind if isinstance(shape, Product) else type(getattr(shape, "value", 0))
             if isinstance(shape, Product | Atom) and not issubclass(kind, Hashable):
                 raise Unsupported(f"a {kind.__name__} as a key", "use a tuple")
+
+
+def _may_be_unbound(value: OneOf) -> bool:
+    return any(variant is UNBOUND for variant in value.variants.values())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Sequence
-from functools import partial, reduce
+from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING
 
 from verides.compiler import comparisons, frames, iterating, operators, sequences
@@ -255,6 +255,7 @@ def _spliced(
     return operators.spliced(ev, whole, position, new)
 
 
+@lru_cache(maxsize=4096)
 def _splice(node: ast.expr) -> tuple[ast.expr, ast.expr, ast.expr] | None:
     """The tuple, position and item of `t[:i] + (x,) + t[i + 1:]` or `(*t[:i], x, *t[i + 1:])`."""
     match node:

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
-
-from attrs import evolve, frozen
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.compiler.errors import Unsupported
 from verides.compiler.symbolic import Value
@@ -14,8 +12,7 @@ if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
 
 
-@frozen
-class Frame:
+class Frame(NamedTuple):
     function: Any
     """The real function whose text this is. It has the globals and the outermost closure."""
     is_the_models: bool
@@ -31,7 +28,7 @@ class Frame:
 
     def nested(self, names: Iterable[str]) -> Frame:
         variables = {**self.variables, **{name: object() for name in names}}
-        return evolve(self, variables=variables, depth=self.depth + 1)
+        return self._replace(variables=variables, depth=self.depth + 1)
 
 
 def load(ev: Evaluator, frame: Frame, name: str) -> Value:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
+from attrs import frozen
+
 from verides.compiler import iterating
 from verides.compiler.boxes import is_box
 from verides.compiler.errors import Unsupported
@@ -21,7 +23,16 @@ from verides.kernel.records import field_names
 if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
 
-Check = Callable[["Evaluator"], object]
+
+@frozen(eq=False)
+class Check:
+    test: Callable[[Evaluator, Value], object]
+    subject: Value
+    is_itemwise: bool = False
+    """Whether the test, if a generator can pass it at all, is of each item on its own."""
+
+    def __call__(self, ev: Evaluator) -> None:
+        self.test(ev, self.subject)
 
 
 def require_contracts(ev: Evaluator, value: Value, label: str) -> None:
@@ -31,18 +42,23 @@ def require_contracts(ev: Evaluator, value: Value, label: str) -> None:
 
 def checks(ev: Evaluator, value: Value, label: str) -> Iterator[Check]:
     """One check for each part that has a contract, so that each reads as little as it can."""
+
+    def of_each(walk: Callable[..., object]) -> Callable[[Evaluator, Value], object]:
+        return lambda ev, whole: walk(ev, whole, partial(require_contracts, ev, label=label))
+
     if is_known(value):
         if breach := _breach(value, label):
-            yield lambda ev: ev.fail(breach.detail, breach.contract)
+            yield Check(lambda ev, _: ev.fail(breach.detail, breach.contract), value)
     elif isinstance(value, OneOf):
         if any(next(checks(ev, variant, label), None) for variant in value.variants.values()):
-            yield lambda ev: ev.cases(value, lambda variant: require_contracts(ev, variant, label))
+            yield Check(of_each(type(ev).cases), value)
     elif isinstance(value, Ref):
-        yield lambda ev: ev.fail(f"{label} holds a {value.kind.__name__}", contracts.IMMUTABLE)
+        reason = f"{label} holds a {value.kind.__name__}"
+        yield Check(lambda ev, _: ev.fail(reason, contracts.IMMUTABLE), value)
     elif issubclass(kind := kind_of(value), Collection):
         if ev.attribute(value, "capacity") is not None:
-            contract = contracts.within_capacity(label)
-            yield partial(_require, contract, contracts.has_room_for_all, (value,))
+            name = contracts.within_capacity(label)
+            yield Check(partial(_require, name, contracts.has_room_for_all, ()), value)
     elif issubclass(kind, Distribution):
         return
     elif (names := field_names(kind)) is not None:
@@ -50,12 +66,13 @@ def checks(ev: Evaluator, value: Value, label: str) -> Iterator[Check]:
         for name, part in fields.items():
             yield from checks(ev, part, f"{kind.__name__}.{name}")
         for each in field_contracts(kind):
-            yield partial(_require, each.name, each.holds, (fields[each.field], value))
+            test = partial(_require, each.name, each.holds, (value,))
+            yield Check(test, fields[each.field], is_itemwise=not each.reads_record)
     elif kind is tuple and (parts := parts_of(value)) is not None:
         for part in parts:
             yield from checks(ev, part, label)
     elif _has_contracts(vetted(shape_of(ev, value))):
-        yield lambda ev: iterating.each(ev, value, lambda item: require_contracts(ev, item, label))
+        yield Check(of_each(iterating.each), value, is_itemwise=True)
 
 
 def _breach(value: Value, label: str) -> Breach | None:
@@ -66,9 +83,11 @@ def _breach(value: Value, label: str) -> Breach | None:
     return None
 
 
-def _require(contract: str, holds: Value, args: tuple[Value, ...], ev: Evaluator) -> None:
+def _require(
+    contract: str, holds: Value, rest: tuple[Value, ...], ev: Evaluator, value: Value
+) -> None:
     with ev.under(contract):
-        ev.require(ev.truth(ev.call(holds, *args)), "it is false")
+        ev.require(ev.truth(ev.call(holds, value, *rest)), "it is false")
 
 
 def _has_contracts(shape: Shape) -> bool:

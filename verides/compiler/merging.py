@@ -12,6 +12,7 @@ from verides.compiler.flattening import item_shape, key_of, stored, variants_of
 from verides.compiler.ir import Operand, Scalar, Var, identity
 from verides.compiler.symbolic import (
     IRRELEVANT,
+    Edits,
     Guarded,
     OneOf,
     Stored,
@@ -43,6 +44,8 @@ class Merger:
         return [value if value is IRRELEVANT else change(value) for value in values]
 
     def merge(self, values: Sequence[Value]) -> Value:
+        if len(values) == 2 and values[0] is values[1]:  # By far the commonest case.
+            return values[0]
         given = _relevant(values)
         first = given[0]
         alike = all(value is first for value in given)
@@ -96,7 +99,12 @@ class Merger:
         paths = self.paths
         item = paths.tags.join_all(item_shape(paths, value) for value in _relevant(values))
         rows = self.on_each(values, lambda value: stored(paths, value, item).rows)
-        return Stored(self.pick(rows), item)
+        picked, known = self.pick(rows), paths.edits
+        origins = {known[each].origin if each in known else None for each in _relevant(rows)}
+        if picked not in known and len(origins) == 1 and (origin := origins.pop()):
+            added = [each if each is IRRELEVANT else known[each].added for each in rows]
+            known[picked] = Edits(origin, self.merge(added))
+        return Stored(picked, item)
 
     def _aligned(self, values: Sequence[Value]) -> Value:
         """Tuples of different lengths, as one in which like items share a place."""

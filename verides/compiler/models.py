@@ -6,13 +6,13 @@ a function may widen them, and whatever was compiled for a narrower shape is com
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from attrs import define, evolve, field
 
-from verides.compiler import addresses, guarding, numbers
+from verides.compiler import addresses, guarding, numbers, rechecking
 from verides.compiler.actions import Exit
 from verides.compiler.captures import Captures
 from verides.compiler.chance import Sampling, Supposing
@@ -72,6 +72,7 @@ class _Unit:
     arguments: dict[int, Product] = field(factory=dict)
     function: Function | None = None
     writes: tuple[int, ...] = ()
+    checked: list[guarding.Check] = field(factory=list)
 
 
 class _Compilation:
@@ -86,6 +87,7 @@ class _Compilation:
         self.fired: list[Rule] = []
         """The rules that can fire, in the order in which that was found."""
         self.units: dict[Hashable, _Unit] = {}
+        self._checks: list[guarding.Check] | None = None
 
     def evaluator(self, contract: str | Exit) -> Sampling:
         kind = Sampling if self.purpose is Purpose.RUN else Supposing
@@ -132,6 +134,15 @@ class _Compilation:
             self.leaves = fresh(wider)
             self.places = {leaf: place for place, leaf in enumerate(self.leaves)}
             self.state = unflatten(wider, self.leaves)
+            self._checks = None
+
+    @property
+    def checks(self) -> list[guarding.Check]:
+        if self._checks is None:
+            ev = self.evaluator(Exit.UNMODELLED)
+            with ev.explaining():
+                self._checks = list(guarding.checks(ev, self.state, "the state"))
+        return self._checks or []
 
     def widen(self, unit: _Unit | None, rule: Rule, given: list[Shape], whole: bool) -> Product:
         known = self.arguments.get(rule.index)
@@ -193,14 +204,21 @@ class _Compilation:
         leaves = fresh(shape)
 
         def body(firing: Firing) -> list[Operand]:
-            firing.ev.place = place_of(rule.function)
+            ev, rest = firing.ev, iter(leaves)
+            ev.place = place_of(rule.function)
+            before = self.leaves
+            scans = rechecking.scans(self.checks) if self.purpose is Purpose.RUN else {}
+            rechecking.follow(ev, scans.values())
             firing.widen(rule, list(shape.parts), True)
-            rest = iter(leaves)
             state = firing.fire(rule, tuple(unflatten(part, rest) for part in shape.parts))
-            self.widen_state(shape_of(firing.ev, state))
-            return flatten(firing.ev, state, self.shape)
+            self.widen_state(shape_of(ev, state))
+            after = flatten(ev, state, self.shape)
+            if scans and self.leaves is before:
+                self.units[key].checked = rechecking.recheck(ev, scans, before, after)
+            return after
 
-        return self.unit(("fire", rule.index), rule.name, rule.scope, [Var(FLOAT), *leaves], body)
+        key = "fire", rule.index
+        return self.unit(key, rule.name, rule.scope, [Var(FLOAT), *leaves], body)
 
     def start(self) -> Function | None:
         def body(firing: Firing) -> list[Operand]:
@@ -212,10 +230,12 @@ class _Compilation:
             return None
         return self.unit(START, START, _ROOT, [Var(FLOAT)], body)
 
-    def event(self, rule: Rule) -> Event:
-        fire = self.fire(rule) if rule in self.fired else None
-        arguments = Arguments(self.arguments.get(rule.index, _NO_ARGUMENTS))
-        event = Event(rule, arguments, fire, self.units["fire", rule.index].writes if fire else ())
+    def event(self, rule: Rule, field_checks: Mapping[guarding.Check, Function]) -> Event:
+        event = Event(rule, Arguments(self.arguments.get(rule.index, _NO_ARGUMENTS)), None, ())
+        if rule in self.fired:
+            fire, unit = self.fire(rule), self.units["fire", rule.index]
+            checked = tuple(field_checks[each] for each in unit.checked if each in field_checks)
+            event = evolve(event, fire=fire, writes=unit.writes, checked=checked)
         when = rule.when
         if when is None:
             return event
@@ -253,11 +273,7 @@ class _Compilation:
 
         return self.unit(average, average.name, average.scope, [], body)
 
-    def field_checks(self) -> tuple[Function, ...]:
-        ev = self.evaluator(Exit.UNMODELLED)
-        with ev.explaining():
-            checks = list(guarding.checks(ev, self.state, "the state"))
-
+    def field_checks(self) -> dict[guarding.Check, Function]:
         def compiled(check: guarding.Check) -> Function:
             ev = self.evaluator(Exit.UNMODELLED)
             with ev.explaining():
@@ -265,19 +281,21 @@ class _Compilation:
                 ev.block.ending = Return(())
             return finished("fields", [], ev.entry, self.places)
 
-        return tuple(function for function in map(compiled, checks) if any(function.instructions))
+        functions = {check: compiled(check) for check in self.checks}
+        return {check: each for check, each in functions.items() if any(each.instructions)}
 
     def program(self) -> Program:
         kinds = CLAIM_KINDS if self.purpose is Purpose.ANALYSE else CLAIM_KINDS[:3]
         condition = self.condition and Claim("the stop condition", self.condition, _ROOT, False)
+        field_checks = self.field_checks()
         return Program(
             plan=self.plan,
             purpose=self.purpose,
             state=Layout(self.shape),
             leaves=tuple(self.leaves),
-            events=tuple(map(self.event, self.plan.rules)),
+            events=tuple(self.event(rule, field_checks) for rule in self.plan.rules),
             start=self.start(),
-            field_checks=self.field_checks(),
+            field_checks=tuple(field_checks.values()),
             claims={kind: tuple(map(self.claim, self.plan.claims[kind])) for kind in kinds},
             averages=tuple(map(self.average, self.plan.averages)),
             condition=self.claim(condition) if condition else None,

@@ -16,7 +16,7 @@ from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
 from verides.compiler.ir import Block, Branch, Jump, Operand, Var, type_of, zero
 from verides.compiler.merging import Merger, common
 from verides.compiler.shapes import Tags
-from verides.compiler.symbolic import IRRELEVANT, OneOf, Unusable, Value
+from verides.compiler.symbolic import IRRELEVANT, Edits, OneOf, Unusable, Value
 from verides.kernel.violation import Place
 
 
@@ -55,13 +55,18 @@ class Paths(Builder):
         self.place: Place | None = None
         self.store: dict[Hashable, Value] = {}
         """Every variable, and the content of every `Ref`."""
+        self.edits: dict[Operand, Edits] = {}
+        """What is known of the `Rows` that were made from those that `rechecking` follows."""
+        self._doubt: object = None
         self._leaving: list[tuple[object, Arrival]] = []
 
     # Failing.
 
     def require(self, condition: Operand, reason: str, contract: str | Exit | None = None) -> None:
         condition = self.settled(condition)
-        if condition is not True:
+        if self._doubt is not None:
+            self.leave_unless(condition, self._doubt)
+        elif condition is not True:
             self.emit(Require(contract or self.contract, reason, self.place), (condition,))
             if condition is False:
                 raise DeadEnd
@@ -79,6 +84,23 @@ class Paths(Builder):
             yield
         finally:
             self.contract = outer
+
+    def unless_passed(self, trial: Step, otherwise: Step) -> None:
+        """Take the second step only where a requirement of the first would fail."""
+
+        def tried(passed: object, doubt: object) -> NoReturn:
+            self._doubt = doubt
+            try:
+                trial()
+            finally:
+                self._doubt = None
+            self.leave(passed)
+
+        def both(passed: object) -> None:
+            self.scope(partial(tried, passed))
+            otherwise()
+
+        self.scope(both)
 
     # Branching.
 
@@ -112,6 +134,8 @@ class Paths(Builder):
 
     def follow(self, paths: Sequence[Path], step: Step) -> list[Arrival]:
         """Join these paths and take a step. The list is empty if that leads nowhere."""
+        if not paths:
+            return []
         try:
             self.join([Arrival(path, None) for path in paths])
             value = step()

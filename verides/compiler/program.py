@@ -32,6 +32,8 @@ class Event:
     """
     writes: tuple[int, ...]
     """The places of the state's leaves that it may change."""
+    checked: tuple[Function, ...] = ()
+    """Those `field_checks` that need not follow `fire`, provided that they held before it."""
     weight: Function | None = None
     """For an immediate event: (member) -> its weight, which is 0.0 unless it is enabled."""
     wanted: Function | None = None

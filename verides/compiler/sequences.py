@@ -12,6 +12,7 @@ from verides.compiler.ir import Operand
 from verides.compiler.merging import selected
 from verides.compiler.shapes import NEVER
 from verides.compiler.symbolic import (
+    Edits,
     Guarded,
     Ref,
     Stored,
@@ -106,13 +107,19 @@ def _edited(ev: Evaluator, name: str, items: Value, position: Any, *new: Value) 
     shape = ev.tags.join_all([item_shape(ev, items), *(shape_of(ev, each) for each in new)])
     rows = stored(ev, items, shape).rows
     row = [leaf for each in new for leaf in flatten(ev, each, shape)]
-    return Stored(ev.compute(name, rows, position, *row), shape)
+    edited = ev.compute(name, rows, position, *row)
+    if (edits := ev.edits.get(rows)) and not isinstance(edits.added, Stored):
+        added = compound(tuple, (unflatten(shape, row) for _ in new))
+        ev.edits[edited] = Edits(edits.origin, concatenated(ev, edits.added, added))
+    return Stored(edited, shape)
 
 
 def replaced(ev: Evaluator, items: Value, position: Any, new: Value) -> Value:
     parts = _flat(ev, items, position)
     if parts is None:
         return _edited(ev, "set", items, position, new)
+    if is_known(position):
+        return compound(tuple, (*parts[:position], new, *parts[position + 1 :]))
     tests = [ev.compute("eq", position, at) for at in range(len(parts))]
     return compound(
         tuple, (selected(ev, [t], [new, old]) for t, old in zip(tests, parts, strict=True))
@@ -123,6 +130,8 @@ def inserted(ev: Evaluator, items: Value, position: Any, new: Value) -> Value:
     parts = _flat(ev, items, position)
     if parts is None:
         return _edited(ev, "insert", items, position, new)
+    if is_known(position):
+        return compound(tuple, (*parts[:position], new, *parts[position:]))
     result = []
     for at, (below, here) in enumerate(zip([new, *parts], [*parts, new], strict=True)):
         tests = [ev.compute("lt", position, at), ev.compute("eq", position, at)]
@@ -148,7 +157,11 @@ def concatenated(ev: Evaluator, a: Value, b: Value) -> Value:
     if (parts := parts_of(a)) is not None and len(parts) <= ev.style.widest:
         return reduce(lambda rows, new: inserted(ev, rows, 0, new), reversed(parts), b)
     shape = ev.tags.join(item_shape(ev, a), item_shape(ev, b))
-    return Stored(ev.compute("concat", stored(ev, a, shape).rows, stored(ev, b, shape).rows), shape)
+    halves = stored(ev, a, shape).rows, stored(ev, b, shape).rows
+    rows, (front, back) = ev.compute("concat", *halves), map(ev.edits.get, halves)
+    if front and back and front.origin is back.origin and back.added == ():
+        ev.edits[rows] = front
+    return Stored(rows, shape)
 
 
 def sliced(ev: Evaluator, items: Value, start: Value, stop: Value) -> Value:
@@ -165,7 +178,10 @@ def sliced(ev: Evaluator, items: Value, start: Value, stop: Value) -> Value:
     rows = stored(ev, items)
     if start is not None and stop is not None:
         high = ev.compute("select", ev.compute("lt", high, low), low, high)
-    return Stored(ev.compute("slice", rows.rows, low, high), rows.item)
+    part = ev.compute("slice", rows.rows, low, high)
+    if rows.rows in ev.edits:
+        ev.edits[part] = ev.edits[rows.rows]
+    return Stored(part, rows.item)
 
 
 def _clamped(ev: Evaluator, bound: Value, size: Any) -> Any:

@@ -8,6 +8,7 @@ import inspect
 import linecache
 import sys
 import warnings
+import weakref
 from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
@@ -19,7 +20,8 @@ from verides.compiler.errors import Unsupported
 from verides.kernel.violation import Place
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
-Comprehension = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_FOUND: dict[int, Definition] = {}
+"""By the identity of each code object, for as long as that lives."""
 DEFAULT = object()
 """Stands for any default in a `Scope`'s signature."""
 
@@ -39,6 +41,14 @@ class Scope:
 
 def definition_of(function: FunctionType) -> Definition:
     code = function.__code__
+    if id(code) not in _FOUND:
+        _FOUND[id(code)] = _found(function)
+        weakref.finalize(code, _FOUND.pop, id(code), None).atexit = False
+    return _FOUND[id(code)]
+
+
+def _found(function: FunctionType) -> Definition:
+    code = function.__code__
     text = "".join(linecache.getlines(code.co_filename, function.__globals__))
     found = _matching(code, text, "@pytest_ar" in function.__globals__)
     if found is None:
@@ -53,9 +63,8 @@ def definition_of(function: FunctionType) -> Definition:
     return found
 
 
-@lru_cache(maxsize=4096)
 def _matching(code: CodeType, text: str, under_pytest: bool) -> Definition | None:
-    definitions = _definitions(text).get((code.co_name, code.co_firstlineno), [])
+    definitions = list(_definitions(_parsed(text), code.co_name, code.co_firstlineno))
     spans = [
         ((line, column), (end_line, end_column))
         for line, end_line, column, end_column in code.co_positions()
@@ -83,33 +92,35 @@ def _holds(node: Any, spans: list[tuple[Any, Any]]) -> bool:
     return all(span == whole or (start <= span[0] and span[1] <= end) for span in spans)
 
 
+@lru_cache(maxsize=64)
 def _parsed(text: str) -> ast.Module:
     try:
-        return ast.parse(text)
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text)
     except SyntaxError:
         return ast.Module([], [])
 
 
-@lru_cache(maxsize=64)
-def _definitions(text: str) -> dict[tuple[str, int], list[Definition]]:
-    found: dict[tuple[str, int], list[Definition]] = {}
-    for node in ast.walk(_parsed(text)):
-        if isinstance(node, ast.Lambda):
-            found.setdefault(("<lambda>", node.lineno), []).append(node)
-        elif isinstance(node, ast.FunctionDef):
-            first = min([node.lineno, *(decorator.lineno for decorator in node.decorator_list)])
-            found.setdefault((node.name, first), []).append(node)
-    return found
+def _definitions(within: ast.AST, name: str, line: int) -> Iterator[Definition]:
+    """The functions of this name that start on this line."""
+    for node in ast.iter_child_nodes(within):
+        marks = [node, *getattr(node, "decorator_list", ())]
+        first = min(getattr(mark, "lineno", line) for mark in marks)
+        if first <= line <= getattr(node, "end_lineno", line):
+            is_named = getattr(node, "name", "<lambda>") == name
+            if isinstance(node, ast.FunctionDef | ast.Lambda) and is_named and first == line:
+                yield node
+            yield from _definitions(node, name, line)
 
 
 @lru_cache(maxsize=64)
 def _compiled(text: str, flags: int, under_pytest: bool, alone: bool) -> dict[int, list[CodeType]]:
-    tree = _parsed(text)
-    if under_pytest:
-        sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     found: dict[int, list[CodeType]] = {}
     with warnings.catch_warnings(action="ignore"):
+        tree = ast.parse(text) if under_pytest else _parsed(text)
+        if under_pytest:
+            sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
         for module in [ast.Module([node], []) for node in tree.body] if alone else [tree]:
             for code in _nested(compile(module, "", "exec", flags, dont_inherit=True)):
                 found.setdefault(code.co_firstlineno, []).append(code)

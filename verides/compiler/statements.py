@@ -7,8 +7,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
-from attrs import evolve
-
 from verides.compiler import frames, iterating, operators, patterns
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
@@ -133,7 +131,7 @@ def _delete(ev: Evaluator, frame: Frame, target: ast.expr) -> None:
 
 
 def _turn(ev: Evaluator, frame: Frame, node: ast.For | ast.While, broke: object) -> None:
-    ev.scope(lambda again: execute(ev, evolve(frame, breaks=broke, continues=again), node.body))
+    ev.scope(lambda again: execute(ev, frame._replace(breaks=broke, continues=again), node.body))
 
 
 def _for(ev: Evaluator, frame: Frame, node: ast.For, broke: object) -> None:

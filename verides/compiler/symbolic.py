@@ -10,7 +10,7 @@ import enum
 import functools
 import types
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from attrs import define, field
 
@@ -106,6 +106,13 @@ class Unusable(Symbolic):
     """What a variable holds if it could not be followed. That matters only if it is read."""
 
     error: Unsupported = field(repr=False)
+
+
+class Edits(NamedTuple):
+    """Every row of some `Rows` is a row of `origin`, or one of the items `added`."""
+
+    origin: Operand
+    added: Value
 
 
 def is_known(value: Value) -> bool:
