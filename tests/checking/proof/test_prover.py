@@ -111,6 +111,16 @@ def test_time_advances_only_if_the_delay_cannot_be_zero(delay, advances):
     assert (contracts.TIME_ADVANCES in findings(counting(again)).proofs) is advances
 
 
+@pytest.mark.parametrize(("scale", "advances"), [(1.0, True), (1e-12, False), (0.0, False)])
+def test_a_drawn_gap_lets_time_advance_with_probability_one(scale, advances):
+    def again(s, now, *, gap=vd.draw(vd.Exponential(mean=1))):
+        return s, [vd.schedule(again, after=gap * scale)]
+
+    proof = findings(counting(again)).proofs.get(contracts.TIME_ADVANCES)
+    assert (proof is not None) is advances
+    assert not proof or "probability 0" in " ".join(proof.assumptions)
+
+
 def test_a_certificate_without_its_invariant_is_rejected():
     certificate = findings(twins.milling()).proofs["no job is lost"].certificate
     before, after = certificate.split("; From here on")

@@ -1,11 +1,12 @@
 """Draws and delays: anything that the distribution allows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 from verides.checking.proof import floats
 from verides.checking.proof.arithmetic import python_value
+from verides.checking.proof.assumptions import MODEST_DRAWS
 from verides.checking.proof.bags import Bag, Listed, Value
 from verides.checking.proof.horn import Segment
 from verides.checking.proof.terms import (
@@ -15,6 +16,7 @@ from verides.checking.proof.terms import (
     REAL,
     ZERO,
     Term,
+    all_of,
     any_of,
     between,
     equal,
@@ -31,10 +33,10 @@ from verides.compiler.shapes import Atom, Product, Shape, Union, types_of
 from verides.kernel import clock
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.distributions.base import Clipped, Truncated
+from verides.kernel.plan import Rule
 from verides.kernel.records import field_names
 
 LARGEST_DRAW = 2**128
-MODEST_DRAWS = "No draw from a distribution without bounds exceeds 2**128 (3e38) in size."
 
 
 def sample(segment: Segment, kind: ir.Type, low: Term, high: Term) -> Term:
@@ -47,7 +49,8 @@ def sample(segment: Segment, kind: ir.Type, low: Term, high: Term) -> Term:
     sort = INT if kind is ir.INT else REAL
     drawn = variable("draw", sort, *_span(least, most, sort is INT))
     possible = between(least, drawn, most) & floats.is_finite(drawn)
-    segment.assume(implies(floats.compare("le", low, high), possible))
+    sensible = floats.compare("le", low, high) & (low <= floats.LARGEST) & (high >= -floats.LARGEST)
+    segment.assume(implies(sensible, possible))
     return drawn
 
 
@@ -84,6 +87,20 @@ def delay(per_unit: float, layout: Layout, low: Term, high: Term, leaves: Sequen
     never = ~finite & (high > floats.LARGEST) & variable("infinite delay", BOOL)
     some = variable("ticks", INT, 1, clock.BEYOND)
     return ite(none, ZERO, ite(never, number(clock.NEVER), some))
+
+
+def fair_draws(rule: Rule, drawn: Mapping[str, Term]) -> Term:
+    """That no input from a fixed, continuous distribution is unusually small.
+
+    Whatever the state, this has the same chance at each firing, and that is above zero.
+    """
+    streams, fair = [stream for _, _, stream in rule.draws], []
+    for _, source, stream in rule.draws:
+        fixed = isinstance(source, Distribution) and source.continuous
+        if fixed and stream in drawn and streams.count(stream) == 1:
+            mark = source.typical / 4
+            fair += [drawn[stream] >= floats.constant(mark)] * (mark < source.high)
+    return all_of(fair)
 
 
 def measured(segment: Segment, per_unit: float, low: Term, high: Term, ticks: Term) -> Term:
@@ -128,7 +145,8 @@ def _traits(shape: Shape, leaves: Sequence[Value], spread: Term) -> tuple[Term, 
     names = "continuous", "whole", "exact"
     if all(getattr(shape.kind, name) is getattr(Distribution, name) for name in names):
         return spread, spread
-    return FALSE, truth(shape.kind.outcomes is Distribution.outcomes)
+    unlisted = shape.kind.outcomes is Distribution.outcomes
+    return FALSE, truth(unlisted and shape.kind.exact is Distribution.exact)
 
 
 def _traits_of(distribution: Distribution[Any]) -> tuple[Term, Term]:

@@ -15,6 +15,7 @@ from verides.checking.proof import bags
 from verides.checking.proof.arithmetic import unknown
 from verides.checking.proof.bags import Value
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
+from verides.checking.proof.chance import fair_draws
 from verides.checking.proof.execution import Execution, Setting
 from verides.checking.proof.horn import Move, Segment, System
 from verides.checking.proof.loops import loops_of
@@ -210,7 +211,9 @@ class _Encoder:
         counted = {system.events: system.events + 1}
         after = self.state.arrive(segment, leaves, execution.calendar.cells, counted)
         if (condition := segment.here & prompt) is not FALSE:
-            system.moves.append(Move(segment.name, condition, after))
+            system.moves.append(
+                Move(segment.name, condition, after, fair_draws(event.rule, execution.drawn))
+            )
 
     def _none_due(self, rule: int) -> Term:
         state, none = self.state, TRUE

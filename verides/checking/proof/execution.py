@@ -13,6 +13,7 @@ from attrs import evolve, frozen
 
 from verides.checking.proof import bags, chance, floats
 from verides.checking.proof.arithmetic import compute
+from verides.checking.proof.assumptions import LOOPS_END
 from verides.checking.proof.bags import Bag, Key, Store, Value, choose, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.horn import Application, Predicate, Segment
@@ -42,8 +43,6 @@ from verides.compiler import actions, ir
 from verides.compiler.actions import Exit
 from verides.compiler.operations import ROWS
 from verides.compiler.program import Program
-
-LOOPS_END = "Every loop within one of the model's functions ends."
 
 
 @frozen(eq=False)
@@ -92,6 +91,8 @@ class Execution:
         self.cuts: set[str] = set()
         self.delays: list[Term] = []
         """The ticks of each timer that was started."""
+        self.drawn: dict[str, Term] = {}
+        """The first input from each stream."""
         self.focus: Key = ()
         """A ghost key that is still free, to be set to the first key that is looked for."""
         self._focused = FALSE
@@ -217,6 +218,8 @@ class Execution:
                 result = chance.delay(per_unit, layout, args[0], args[1], leaves)
                 if self.setting.effort is Effort.TIMED:
                     result = chance.measured(segment, per_unit, args[0], args[1], result)
+            case actions.Drew(stream) if len(args) == 1 and not stream.keys:
+                self.drawn.setdefault(stream.spelt(()), args[0])
             case actions.Record() | actions.Drew():
                 pass
             case action:

@@ -97,6 +97,8 @@ class Move:
     name: str
     condition: Term
     after: Application
+    lucky: Term
+    """Of its draws. With probability 1 it comes true sooner or later, if the move goes on."""
 
 
 @define

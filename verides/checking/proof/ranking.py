@@ -22,6 +22,7 @@ from verides.checking.proof.terms import (
     FALSE,
     INT,
     REAL,
+    TRUE,
     ZERO,
     Number,
     Term,
@@ -42,6 +43,8 @@ _HEAVIEST = 2**40
 class Stage(NamedTuple):
     rank: Term
     lowered_by: tuple[Move, ...]
+    by_luck: bool
+    """Whether they need lower it only when they are lucky."""
 
 
 class Ranking(NamedTuple):
@@ -53,35 +56,40 @@ def ranking_conditions(
     system: System, facts: Facts, stages: Sequence[Stage]
 ) -> Iterator[Condition]:
     remaining = list(system.moves)
-    for rank, lowered_by in stages:
+    for rank, lowered_by, by_luck in stages:
         assert rank.sort is INT
         yield Condition("a rank is never negative", True, (rank < 0,))
         for move in remaining:
             lowers = move in lowered_by
-            if (wrong := _misses(move, rank, lowers)) is not FALSE:
+            if (wrong := _misses(move, rank, lowers, by_luck)) is not FALSE:
                 title = f"{move.name} {'lowers' if lowers else 'does not raise'} a rank"
                 yield Condition(title, True, (*with_premises(system, facts, move.condition), wrong))
         remaining = [move for move in remaining if move not in lowered_by]
     assert not remaining
 
 
-def _misses(move: Move, rank: Term, lowers: bool) -> Term:
-    return move.after.of(rank) > rank - int(lowers)
+def _misses(move: Move, rank: Term, lowers: bool, by_luck: bool) -> Term:
+    after = move.after.of(rank)
+    if lowers and by_luck:
+        return (after > rank) | (move.lucky & (after >= rank))
+    return after > rank - int(lowers)
 
 
-def find_ranking(inference: Inference, deadline: float) -> Ranking:
+def find_ranking(inference: Inference, deadline: float, trust_luck: bool) -> Ranking:
     """Tries the plainest quantities first. What is not ranked by the deadline is left so."""
-    system, solver = inference.system, inference.solver
     stages: list[Stage] = []
-    remaining = list(system.moves)
-    stock: list[Term] = []
-    with suppress(OutOfTime, Unknown), solver.until(deadline):
-        for more in _quantities(system):
-            stock = list(dict.fromkeys((*stock, *more)))
-            search = _Search(inference, stock)
-            while remaining and (stage := search.next_stage(remaining)):
-                stages.append(stage)
-                remaining = [move for move in remaining if move not in stage.lowered_by]
+    remaining = list(inference.system.moves)
+    with suppress(OutOfTime, Unknown), inference.solver.until(deadline):
+        for by_luck in (False, True):
+            if by_luck and not (trust_luck and any(move.lucky is not TRUE for move in remaining)):
+                break
+            stock: list[Term] = []
+            for more in _quantities(inference.system):
+                stock = list(dict.fromkeys((*stock, *more)))
+                search = _Search(inference, stock, by_luck)
+                while remaining and (stage := search.next_stage(remaining)):
+                    stages.append(stage)
+                    remaining = [move for move in remaining if move not in stage.lowered_by]
     return Ranking(stages, remaining)
 
 
@@ -117,22 +125,27 @@ def _quantities(system: System) -> Iterator[list[Term]]:
 class _Search:
     """Guesses weights from the changes seen so far, and asks for a step that they get wrong."""
 
-    def __init__(self, inference: Inference, quantities: Sequence[Term]) -> None:
-        self.inference, self.quantities = inference, quantities
+    def __init__(self, inference: Inference, quantities: Sequence[Term], by_luck: bool) -> None:
+        self.inference, self.quantities, self.by_luck = inference, quantities, by_luck
         self.weights = [variable("weight", REAL, 0, _HEAVIEST) for _ in quantities]
-        self.seen: defaultdict[Move, list[list[Number]]] = defaultdict(list)
-        """What each quantity gained, at each step that was seen."""
+        self.seen: defaultdict[Move, list[tuple[list[Number], bool]]] = defaultdict(list)
+        """For each step that was seen, what each quantity gained and whether that must count."""
 
     def next_stage(self, moves: Sequence[Move]) -> Stage | None:
         for target in moves:
             if (rank := self._rank_for(target, moves)) is not None:
                 others = (m for m in moves if m is not target and m.after.of(rank) is not rank)
-                return Stage(rank, (target, *(m for m in others if not self._wrong(m, rank, True))))
+                lowering = (move for move in others if not self._wrong(move, rank, True))
+                return Stage(rank, (target, *lowering), self.by_luck)
         return None
 
     def _rank_for(self, target: Move, moves: Sequence[Move]) -> Term | None:
         for _ in range(_MOST_TRIES + 2 * len(moves)):
-            needs = [(gains, -int(move is target)) for move in moves for gains in self.seen[move]]
+            needs = [
+                (gains, -int(counts and move is target))
+                for move in moves
+                for gains, counts in self.seen[move]
+            ]
             weights = self._lightest(needs)
             if weights is None:
                 return None
@@ -159,10 +172,13 @@ class _Search:
         return [int(weight * scale) for weight in weights]
 
     def _wrong(self, move: Move, rank: Term, lowers: bool) -> bool:
-        if not self.inference.satisfy(True, move.condition, _misses(move, rank, lowers)):
+        if not self.inference.satisfy(
+            True, move.condition, _misses(move, rank, lowers, self.by_luck)
+        ):
             return False
         gains = [move.after.of(quantity) - quantity for quantity in self.quantities]
-        self.seen[move].append(self.inference.solver.values(gains))
+        *gained, lucky = self.inference.solver.values([*gains, move.lucky])
+        self.seen[move].append((gained, bool(lucky) or not self.by_luck))
         return True
 
 

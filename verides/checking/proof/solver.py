@@ -58,11 +58,6 @@ class Solver:
         finally:
             self.deadline, self._timeout = whole, math.inf
 
-    @property
-    def size(self) -> int:
-        """How many terms it has been told of."""
-        return len(self._writer.names)
-
     def satisfy(
         self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term] = ()
     ) -> bool:

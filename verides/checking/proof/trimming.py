@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from verides.checking.proof.conditions import Condition, Facts, about_state, in_stages, to_show
 from verides.checking.proof.horn import Predicate, System
 from verides.checking.proof.solver import Solver, Unknown
-from verides.checking.proof.terms import BOOL, Term, all_of, implies, variable
+from verides.checking.proof.terms import BOOL, Term, all_of, conjuncts, implies, variable
 
-_WORTH_POLISHING = 4000
-"""With more terms than this, the solver's first answer has to do."""
+_WORTH_POLISHING = 24
+"""With more variables than this, the solver's first answer has to do."""
 
 
 class Trimmer:
@@ -21,8 +21,16 @@ class Trimmer:
             for predicate, found in facts.items()
         }
         self.standing = about_state(system, {system.state: self._switched(system.state)})
+        claims = {part for claim in system.claimed for part in conjuncts(claim)}
+        self.alternatives = {
+            switch
+            for switches in self.switches.values()
+            for fact, switch in switches.items()
+            if fact.op == "or" and fact not in claims
+        }
+        """The facts that read worst, which are used only if they must be."""
         self.needed: set[Term] = set()
-        self.polish = solver.size <= _WORTH_POLISHING
+        self.polish = len(system.state.own) <= _WORTH_POLISHING
 
     def trimmed(self, conditions: Sequence[Condition]) -> Facts:
         """The conditions leave out what their uses of predicates stand for."""
@@ -63,7 +71,9 @@ class Trimmer:
 
         if self.polish and enough([]):
             return
-        if not enough([switch for switch in switches if switch not in self.needed]):
+        others = [switch for switch in switches if switch not in self.needed]
+        plain = [switch for switch in others if switch not in self.alternatives]
+        if not (len(plain) < len(others) and enough(plain)) and not enough(others):
             raise Unknown
         core = [switch for switch in self.solver.core if switch not in self.needed]
         for switch in core[::-1] if self.polish and len(core) > 1 else ():
