@@ -188,3 +188,16 @@ def test_a_program_too_large_to_inline(monkeypatch):
     monkeypatch.setattr(simulator, "_SMALL_PROGRAM", 0)
     model = vd.compose(cell=milling_cell.model(), shop=shop("age"))
     assert agree(model, until=200)["stop"] == "time"
+
+
+@frozen
+class Bins:
+    stock: vd.Array[vd.Count] = vd.Array([5] * 20)
+
+
+def test_a_count_in_an_array_is_checked_whichever_item_is_set():
+    def take(s, now, *, at=vd.draw(vd.DiscreteUniform(low=0, high=19))):
+        return Bins(s.stock.set(at, s.stock[at] - 1)), [vd.schedule(take, after=1)]
+
+    model = vd.Model(initial=Bins(), events=[take], start=[vd.schedule(take)])
+    assert "Bins.stock is never negative" in agree(model, until=200)["violation"]

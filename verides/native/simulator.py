@@ -37,6 +37,7 @@ class Duty(NamedTuple):
     """A slot and a bit to set there, for what is put off until it is needed."""
     timer: int | None = None
     always: bool = False
+    source: Function | None = None
 
 
 def _size(function: Function) -> int:
@@ -90,11 +91,13 @@ class Simulator:
         code.finish(*result)
         self._module.add(code, INLINE)
 
-    def _add_duty(self, code: Code, function: Function, **details: Any) -> None:
+    def _add_duty(self, code: Code, function: Function) -> None:
         code.finish()
         copied = self._is_small and _size(function) <= _SMALL_CHECK
         name = self._module.add(code, INLINE if copied else OUTLINE)
-        self._duties.append(Duty(self._reads(function), _rules(function, Pending), name, **details))
+        self._duties.append(
+            Duty(self._reads(function), _rules(function, Pending), name, source=function)
+        )
 
     def _instance(self, pattern: Any, supplied: dict[Any, Function], event: Event) -> str:
         """A copy of a pattern. Its functions all take a member, whether they use it or not."""
@@ -190,6 +193,8 @@ class Simulator:
         changed = footprints.changes(event, self.program.leaves)
         rules = {event.rule.index, *_rules(event.fire, Schedule, Alter)}
         for number, duty in enumerate(self._duties):  # The timers come first.
+            if duty.source in event.checked:
+                continue
             if duty.always or rules & duty.counts or footprints.overlap(duty.reads, changed):
                 rules.update(() if duty.timer is None else [duty.timer])
                 yield number
