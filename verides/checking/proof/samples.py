@@ -1,6 +1,7 @@
 """States from one real run, which spare the solver from finding them one at a time."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeAlias
 
 from verides.checking.proof import floats
@@ -34,7 +35,9 @@ def sampled(model: Model[Any], state: State, effort: Effort, deadline: float) ->
         for count in range(_STRIDE * 2 * size):
             mind(deadline)
             if count < size // 2 or count % _STRIDE == 0:
-                yield from _points(state, snapshot, fresh)
+                points = _points(state, snapshot, fresh)
+                # Rows vary less than the state does, and there can be many kinds of them.
+                yield from points if size < 100 or count % 10 == 0 else islice(points, 1)
             if (after := step(model, snapshot)) is None:
                 return
             snapshot, fresh = after, snapshot.scheduled if after.ticks > snapshot.ticks else fresh
