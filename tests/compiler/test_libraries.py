@@ -6,12 +6,13 @@ import heapq
 import itertools
 import math
 import operator
+import typing
 
 import numpy as np
 import pytest
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen, validators
 
-from tests.compiler.test_python import JOBS, RAGGED, Job, Mode
+from tests.compiler.test_python import JOBS, RAGGED, Job, Mode, Point
 from tests.compiler.twin import Cases, assert_agrees
 from verides.kernel.sets import SortedSet
 
@@ -134,6 +135,45 @@ class Halved(Part):
 
 
 given([Part(1), Painted(3)], SMALL)(lambda p, i: (p.cost(), p.standard(), Halved(i)))
+
+
+@frozen
+class Validated:
+    size: int = field(validator=[validators.instance_of(int), validators.ge(0)])
+    mode: Mode = field(default=Mode.IDLE, validator=validators.in_(Mode))
+    shift: object = field(default=None, validator=validators.optional(validators.in_([1, 2])))
+
+
+class Tariff:
+    def __init__(self):
+        self.__rate = 3
+
+    def of(self, amount):
+        global TARIFF
+        return self.__rate * amount + TARIFF.__rate
+
+
+TARIFF, FORM = Tariff(), "{}!"
+Id = typing.NewType("Id", int)
+given([*SMALL, 0.5], [None, 1, 3])(lambda size, shift: Validated(size, Mode.BUSY, shift))
+given(SMALL)(lambda i: (TARIFF.of(Id(i)), np.sqrt(2) * i, FORM.format("ab"[i % 2])))
+given(SMALL, SMALL)(lambda n, k: (math.comb(n, k), math.factorial(k)))
+given(SMALL, SMALL)(lambda n, k: (math.lcm(n, k), (n * k).bit_length(), (n * 3).bit_count()))
+given([0.1, 33, -7.7])(lambda x: (math.radians(x), math.degrees(x)))
+given(SMALL)(lambda i: (tuple(({1: 2} | {i: 3}).items()), tuple(itertools.repeat(7, i))))
+given(RAGGED, SMALL, [None, 0, 1, 4])(lambda t, i, j: tuple(itertools.islice(t, i, j)))
+given(RAGGED)(lambda t: Point._make(t[:2]))
+given(RAGGED, SMALL)(lambda t, i: (any(x > i for x in set(t)), sum(x * i for x in {*t})))
+given(RAGGED, SMALL)(lambda t, i: tuple(sorted({x % 2 for x in set(t) if x != i})))
+
+
+@given(RAGGED, [None, *SMALL], [None, -1, 0, 2])
+def slices_of_a_list(t, i, j):
+    a, b = list(t), list(t)
+    a[i:j] = a
+    del b[i:j]
+    return tuple(a), tuple(b)
+
 
 TIMES = np.array([[0.5, 1.5, 0.0], [2.0, 2.5, 4.0]])
 ROUTE = np.array([2, 0, 1, 2**62])

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import verides as vd
+from tests.compiler.test_python import Job, Mode
 from tests.compiler.twin import answer, compiled, model_of
 from verides.compiler import Purpose, Unsupported, compile_model
 
@@ -53,6 +54,14 @@ def walks_a_set(i):
     return tuple({i, 1})  # here
 
 
+def ranks_a_set_with_ties(i):
+    return min({Job(i), Job(i, Mode.BUSY)})  # here
+
+
+def counts_the_turns_over_a_set(i):
+    return any((last := x) > 0 for x in {i, 1}) and last  # here
+
+
 def overloads_a_built_in(i):
     return (i, 1).index(1, 0, 2)  # here
 
@@ -90,6 +99,8 @@ def aliases_across_turns(i):
         (calls_a_library, "a call to json.dumps"),
         (walks_a_set, "sorted"),
         (overloads_a_built_in, "with these arguments"),
+        (ranks_a_set_with_ties, "may tie"),
+        (counts_the_turns_over_a_set, "side effect"),
         (recurses, "use a loop"),
         (asks_identity, "use =="),
         (reuses_a_generator, "tuple"),

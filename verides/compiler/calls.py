@@ -7,6 +7,7 @@ import enum
 import functools
 import operator
 import types
+import typing
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler import iterating, objects, prelude, statements
@@ -66,13 +67,26 @@ def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
         return ev.call(method, function, *args, **named)
     if method is None:
         ev.fail(f"TypeError: a {kind_of(function).__name__} cannot be called")
+    if isinstance(function, typing.NewType) and len(args) == 1 and not named:
+        return args[0]
+    is_numpys = kind_of(function).__module__ == "numpy"
+    if kind_of(function).__name__ == "ufunc" and all(type(arg) in (int, float) for arg in args):
+        return ev.run(function, *args, **named)
     name = getattr(function, "__qualname__", kind_of(function).__name__)
-    raise Unsupported(f"a call to {name}", _INSTEAD.get(name.partition(".")[0], ""))
+    raise Unsupported(f"a call to {name}", _advice("numpy" if is_numpys else name))
+
+
+def _advice(name: str) -> str:
+    return _INSTEAD.get(name.partition(".")[0], "")
 
 
 _INSTEAD = {
-    "print": "`verides trace` shows every event",
+    **dict.fromkeys(("print", "logging"), "`verides trace` shows every event"),
     **dict.fromkeys(("Random", "Generator", "RandomState"), "take random inputs by vd.draw(...)"),
+    **dict.fromkeys(("numpy", "statistics"), "use `math` and built-ins such as min and sum"),
+    **dict.fromkeys(("attr", "dataclasses"), "name the fields"),
+    "copy": "a value never changes, so it needs no copy",
+    "heapq": "use sorted(...)",
 }
 
 
@@ -130,7 +144,8 @@ def _inline(ev: Evaluator, function: types.FunctionType, args: Args, named: Name
     except Unsupported as error:
         if not borrowed or isinstance(error, TooLarge):
             raise
-        raise Unsupported(f"a call to {module}.{function.__name__}", "", place) from error
+        name = f"{module}.{function.__qualname__}"
+        raise Unsupported(f"a call to {name}", _advice(module), place) from error
 
 
 def _is_borrowed(ev: Evaluator, function: types.FunctionType) -> bool:

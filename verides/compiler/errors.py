@@ -1,5 +1,7 @@
 """How the compiler declines."""
 
+import re
+
 from verides.kernel.errors import ModelError
 from verides.kernel.violation import Place
 
@@ -15,7 +17,8 @@ class Unsupported(ModelError):
 
     def __str__(self) -> str:
         where = f"{self.place}: " if self.place else ""
-        return f"{where}cannot compile {self.what}; {self.instead or _LOOK_IT_UP}"
+        what = re.sub(r"\ba (?=[aeioAEIO])", "an ", self.what)  # Classes' names come after "a".
+        return f"{where}cannot compile {what}; {self.instead or _LOOK_IT_UP}"
 
 
 class TooLarge(Unsupported):
@@ -24,3 +27,11 @@ class TooLarge(Unsupported):
 
 class DeadEnd(Exception):
     """The path being followed goes no further: it has returned, broken out, or failed."""
+
+
+def advice_for(*kinds: type) -> str:
+    """What to write in place of values of these classes, if anything is known."""
+    if any(kind.__module__ == "numpy" for kind in kinds):
+        return "convert NumPy's values with float(...) or .tolist() outside the event"
+    is_special = any(issubclass(kind, dict) and kind is not dict for kind in kinds)
+    return "convert it with dict(...) outside the event" if is_special else ""

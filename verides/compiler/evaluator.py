@@ -10,12 +10,13 @@ import inspect
 import types
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NoReturn
 
 from verides.compiler import calls, comparisons, iterating, objects, sequences, statements
 from verides.compiler.actions import Exit
 from verides.compiler.captures import Captures
-from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
+from verides.compiler.errors import DeadEnd, TooLarge, Unsupported, advice_for
 from verides.compiler.flattening import shape_of, stored
 from verides.compiler.frames import Frame
 from verides.compiler.intrinsics import INTRINSICS, Intrinsic
@@ -142,6 +143,9 @@ class Evaluator(Paths):
 
     def run(self, function: Callable[..., Any], /, *args: Value, **named: Value) -> Value:
         """Call a pure function now. If it raises, so will the model on this path."""
+        for at, value in enumerate(args):
+            if isinstance(value, OneOf):
+                return self.cases(value, partial(self._run_with, function, args, named, at))
         for value in (*args, *named.values()):
             if not self.captures.is_inert(value):
                 which = f"a {type(value).__name__}" if is_known(value) else "a value that varies"
@@ -155,6 +159,19 @@ class Evaluator(Paths):
         except Exception as error:
             self.fail(f"{type(error).__name__}: {error}")
 
+    def _run_with(
+        self, function: Any, args: tuple[Value, ...], named: dict[str, Value], at: int, arg: Value
+    ) -> Value:
+        return self.run(function, *args[:at], arg, *args[at + 1 :], **named)
+
+    @contextmanager
+    def changing_nothing(self, what: str, instead: str) -> Iterator[None]:
+        """Refuse code that assigns to a variable from before it, or changes such a list."""
+        before = {**self.store}
+        yield
+        if any(self.store.get(key, old) is not old for key, old in before.items()):
+            raise Unsupported(what, instead)
+
     # Declining.
 
     def reject(self, what: str, *operands: Value) -> NoReturn:
@@ -163,9 +180,7 @@ class Evaluator(Paths):
         names = " and ".join(kind.__name__ for kind in kinds)
         if all(kind in _HOPELESS for kind in kinds):
             self.fail(f"TypeError: {what}: {names}")
-        from_numpy = any(kind.__module__ == "numpy" for kind in kinds)
-        hint = "convert NumPy's values with float(...) or .tolist() outside the event"
-        raise Unsupported(f"{what}: {names}", hint * from_numpy)
+        raise Unsupported(f"{what}: {names}", advice_for(*kinds))
 
     def give_up_unless(self, condition: Operand, reason: str) -> None:
         self.require(condition, reason, Exit.UNMODELLED)

@@ -42,11 +42,11 @@ def evaluate(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
     ev.reach(frame, node)
     match node:
         case ast.Name(name):
-            return frames.load(ev, frame, frames.unmangled(name))
+            return frames.load(ev, frame, name)
         case ast.Constant(value):
             return value
         case ast.Attribute(owner, name):
-            return ev.attribute(of(owner), frames.unmangled(name))
+            return ev.attribute(of(owner), frames.mangled(frame, name))
         case ast.Call():
             return _call(ev, frame, node)
         case ast.BinOp() | ast.Tuple() if splice := _splice(node):
@@ -235,7 +235,7 @@ def _generator(
         iterable = evaluate(ev, frame, clause.iter) if depth else ev.held(source)
         iterating.each(ev, iterable, lambda value: ev.scope(lambda label: turn(value, label)))
 
-    return iterating.generator(ev, lambda body: walk(0, body))
+    return iterating.generator(ev, lambda body: walk(0, body), source)
 
 
 def _joined(ev: Evaluator, start: Value, piece: Value) -> Value:
@@ -246,10 +246,8 @@ def _spliced(
     ev: Evaluator, frame: Frame, is_starred: bool, items: ast.expr, index: ast.expr, item: ast.expr
 ) -> Value:
     whole, position = evaluate(ev, frame, items), evaluate(ev, frame, index)
-    before = {**ev.store}
-    new = evaluate(ev, frame, item)
-    if any(ev.store.get(key, old) is not old for key, old in before.items()):
-        raise Unsupported("a change to a variable between two slices", "make it a statement")
+    with ev.changing_nothing("a change to a variable between two slices", "make it a statement"):
+        new = evaluate(ev, frame, item)
     if is_starred:
         whole = iterating.collected(ev, operators.sliced(ev, whole, None, None, None))
     return operators.spliced(ev, whole, position, new)

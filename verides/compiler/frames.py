@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.compiler.errors import Unsupported
@@ -34,7 +35,7 @@ class Frame(NamedTuple):
 def load(ev: Evaluator, frame: Frame, name: str) -> Value:
     if name in frame.variables:
         return ev.defined(ev.held(frame.variables[name]), name)
-    function = frame.function
+    function, name = frame.function, mangled(frame, name)
     if name in function.__code__.co_freevars:
         cell = (function.__closure__ or ())[function.__code__.co_freevars.index(name)]
         return ev.captures.read(cell, name, lambda: cell.cell_contents)
@@ -60,7 +61,11 @@ def store(ev: Evaluator, frame: Frame, name: str, value: Value) -> None:
     ev.store[frame.variables[name]] = value
 
 
-def unmangled(name: str) -> str:
-    if name.startswith("__") and not name.endswith("__"):
-        raise Unsupported(f"the private name `{name}`", "use one underscore")
-    return name
+def mangled(frame: Frame, name: str) -> str:
+    """Within a class, Python puts the class's name before a private one."""
+    if not name.startswith("__") or name.endswith("__"):
+        return name
+    path = frame.function.__code__.co_qualname.split(".")
+    classes = [a for a, b in pairwise(path) if not a.startswith("<") and b != "<locals>"]
+    owner = classes[-1].lstrip("_") if classes else ""
+    return f"_{owner}{name}" if owner else name

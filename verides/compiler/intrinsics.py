@@ -71,14 +71,21 @@ def _on_each_case(function: Any, *leading: Any) -> Intrinsic:
     )
 
 
+def _ignoring_order(intrinsic: Intrinsic, as_truths: bool = False) -> Intrinsic:
+    def apply(ev: Evaluator, /, *args: Value, **named: Value) -> Value:
+        if len(args) == 1 and not named:
+            args = (ordering.in_any_order(ev, args[0], as_truths),)
+        return intrinsic(ev, *args, **named)
+
+    return apply
+
+
 def _folding(function: Any, otherwise: Intrinsic | None) -> Intrinsic:
     """Run a pure function where all its arguments are known."""
 
     def intrinsic(ev: Evaluator, /, *args: Value, **named: Value) -> Value:
-        if all(map(ev.captures.is_inert, (*args, *named.values()))):
+        if otherwise is None or all(map(ev.captures.is_inert, (*args, *named.values()))):
             return ev.run(function, *args, **named)
-        if otherwise is None:
-            raise Unsupported(f"{function.__name__}(...) of a value that varies")
         return otherwise(ev, *args, **named)
 
     return intrinsic
@@ -272,16 +279,25 @@ def _editing(edit: Callable[..., Value]) -> Intrinsic:
 _PURE: dict[Any, Intrinsic | None] = {
     **dict.fromkeys(f for f in vars(math).values() if callable(f) and not isinstance(f, type)),
     **dict.fromkeys((chr, ord, format, repr)),
-    frozenset: _on_each_case(sets.made, frozenset),
+    frozenset: _ignoring_order(_on_each_case(sets.made, frozenset)),
     math.dist: _inlining(arithmetic.distance),
     **{getattr(math, name): _libm(name) for name in (*LIBM, *FOREIGN) if hasattr(math, name)},
     **{f: _rounding(f, f.__name__) for f in (math.floor, math.ceil, math.trunc)},
     **{
         f: _maths(getattr(arithmetic, f.__name__))
-        for f in (math.log, math.isnan, math.isinf, math.fabs, math.isclose)
+        for f in (
+            math.log,
+            math.isnan,
+            math.isinf,
+            math.fabs,
+            math.isclose,
+            math.radians,
+            math.degrees,
+        )
     },
     math.isfinite: lambda ev, x: ev.compute("isfinite", _real(ev, x)),
-    math.gcd: _inlining(arithmetic.gcd),
+    **{f: _inlining(getattr(arithmetic, f.__name__)) for f in (math.gcd, math.lcm, math.comb)},
+    math.factorial: _inlining(arithmetic.factorial),
     math.prod: _inlining(iteration.product),
     abs: lambda ev, x: operators.unary(ev, "abs", x),
     int: _rounding(int, "trunc"),
@@ -292,9 +308,9 @@ _PURE: dict[Any, Intrinsic | None] = {
     bool: comparisons.truth,
     str: lambda ev, value: operators.formatted(ev, value, str),
     len: _each_case(_length),
-    all: _inlining(iteration.every),
-    any: _inlining(iteration.some),
-    sum: _inlining(iteration.total),
+    all: _ignoring_order(_inlining(iteration.every), as_truths=True),
+    any: _ignoring_order(_inlining(iteration.some), as_truths=True),
+    sum: _ignoring_order(_inlining(iteration.total)),
     min: _inlining(iteration.least),
     max: _inlining(iteration.greatest),
 }
@@ -303,7 +319,7 @@ _BUILT_IN: dict[Any, Any] = {
     tuple: lambda ev, items=(): iterating.collected(ev, items),
     list: lambda ev, items=(): ev.allocate(list, iterating.collected(ev, items)),
     dict: _inlining(containers.new_dict),
-    set: lambda ev, items=(): _on_each_case(sets.made, set)(ev, items),
+    set: lambda ev, items=(): _ignoring_order(_on_each_case(sets.made, set))(ev, items),
     super: lambda ev, below, owner: Compound(super, (below, owner)),
     range: _range,
     sorted: _inlining(iteration.in_order),
@@ -319,7 +335,8 @@ _BUILT_IN: dict[Any, Any] = {
     itertools.accumulate: _inlining(iteration.accumulated),
     itertools.combinations: _inlining(iteration.combinations),
     itertools.count: _inlining(iteration.counting),
-    itertools.islice: _inlining(iteration.leading),
+    itertools.islice: _inlining(iteration.between),
+    itertools.repeat: _inlining(iteration.repeating),
     itertools.product: _inlining(iteration.crossed),
     itertools.starmap: _inlining(iteration.starred),
     itertools.takewhile: _inlining(iteration.taken_while),
@@ -330,6 +347,7 @@ _BUILT_IN: dict[Any, Any] = {
     hasattr: _hasattr,
     typing.cast: lambda ev, kind, value: value,
     object.__setattr__: objects.set_field,
+    type(attrs.validators.in_(())).__call__: _inlining(functions.check_option),
     attrs.evolve: _evolving(attrs.has),
     dataclasses.replace: _evolving(dataclasses.is_dataclass),
     operator.getitem: operators.subscript,

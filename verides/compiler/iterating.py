@@ -37,8 +37,8 @@ MOST_UNROLLED = 4096
 """How far a loop is unrolled when its body needs to know each item."""
 
 
-def generator(ev: Evaluator, run: Callable[[Body], object]) -> Lazy:
-    lazy = Lazy(run)
+def generator(ev: Evaluator, run: Callable[[Body], object], source: object = None) -> Lazy:
+    lazy = Lazy(run, source)
     ev.store[lazy] = True
     return lazy
 

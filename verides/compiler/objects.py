@@ -21,7 +21,7 @@ from verides.compiler.classes import (
     is_own,
     stand_in,
 )
-from verides.compiler.errors import Unsupported
+from verides.compiler.errors import Unsupported, advice_for
 from verides.compiler.prelude import arithmetic, containers, functions, iteration
 from verides.compiler.symbolic import (
     UNBOUND,
@@ -143,6 +143,8 @@ def _of_class(ev: Evaluator, owner: type, name: str) -> Value:
         raise Unsupported(f"{owner.__name__}.{name}")
     if (owner, name) == (itertools.chain, "from_iterable"):
         return iteration.flattened
+    if name == "_make" and issubclass(owner, tuple) and is_generated(found.__func__):
+        return bound(functions.make_named_tuple, owner)
     if (owner, name) == (dict, "fromkeys"):
         return containers.dict_of_keys
     is_function = isinstance(found, types.FunctionType) or is_cached(found)
@@ -155,8 +157,8 @@ def _static(found: Any, kind: type, name: str) -> Value:
     if isinstance(found, staticmethod):
         return found.__func__
     if class_attribute(type(found), "__get__"):
-        hint = "convert it with float(...) or .tolist() outside the event"
-        raise Unsupported(f"`{name}` of a {kind.__name__}", hint * (kind.__module__ == "numpy"))
+        hint = "use @property" if attrs.has(kind) else advice_for(kind)
+        raise Unsupported(f"`{name}` of a {kind.__name__}", hint)
     return found
 
 
@@ -173,8 +175,8 @@ def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Valu
         if isinstance(found, property):
             return ev.call(found.fget, owner)
         return bound(found, owner) if isinstance(found, types.FunctionType) else None
-    if (kind, name) == (float, "is_integer"):
-        return bound(arithmetic.is_integer, owner)
+    if (kind, name) in ((float, "is_integer"), (int, "bit_length"), (int, "bit_count")):
+        return bound(getattr(arithmetic, name), owner)
     if kind in MAPPINGS and name == "get":
         get = functools.partial(operators.looked_up, ev, owner, name)
         return Routine(lambda key, *default: ev.cases(key, lambda known: get(known, *default)))
@@ -210,7 +212,10 @@ def set_field(ev: Evaluator, record: Value, name: str, value: Value) -> None:
 def construct(ev: Evaluator, kind: type, args: tuple[Value, ...], named: dict[str, Value]) -> Value:
     names = field_names(kind)
     if names is None:
-        raise Unsupported(f"making a {kind.__name__}", "use a @frozen class or a tuple")
+        is_container = kind.__module__ == "collections"
+        instead = "use a list or a dict" if is_container else "use a @frozen class or a tuple"
+        is_function = kind.__module__ in ("builtins", "itertools")
+        raise Unsupported(f"a call to {kind.__name__}", "" if is_function else instead)
     new: Any = kind.__new__
     if issubclass(kind, tuple) and is_generated(new):
         given = ev.bind(_signature(new), (kind, *args), named)

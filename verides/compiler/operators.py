@@ -57,7 +57,7 @@ def in_place(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
 
 def _binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
     kinds = kind_of(a), kind_of(b)
-    if list not in kinds and ev.captures.is_inert(a) and ev.captures.is_inert(b):
+    if {list, dict, set}.isdisjoint(kinds) and ev.captures.is_inert(a) and ev.captures.is_inert(b):
         return ev.run(getattr(operator, f"__{name}__"), a, b)
     x, y = numbers.number(a), numbers.number(b)
     if x is not None and y is not None:
@@ -66,6 +66,8 @@ def _binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
         return result
     if name == "or" and all(isinstance(each, type | type(int | str)) for each in (a, b)):
         return a | b
+    if name == "or" and kinds == (dict, dict):
+        return ev.call(containers.merged, a, b)
     if name == "add" and kinds == (str, str):
         return text([a, b])
     left, right = sequences.content(ev, a), sequences.content(ev, b)

@@ -7,15 +7,17 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler import iterating
+from verides.compiler.actions import Exit
 from verides.compiler.addresses import may_overlap
 from verides.compiler.boxes import is_box
 from verides.compiler.errors import Unsupported
 from verides.compiler.flattening import item_shape, shape_of
 from verides.compiler.ir import FLOAT
 from verides.compiler.merging import selected
-from verides.compiler.prelude import sets
+from verides.compiler.prelude import iteration, sets
 from verides.compiler.shapes import Atom, Product, Shape, within
 from verides.compiler.symbolic import (
+    Lazy,
     OneOf,
     Routine,
     Value,
@@ -74,6 +76,26 @@ def _example(ev: Evaluator, item: Value) -> Any:
     if not isinstance(shape_of(ev, item), Atom):
         raise Unsupported(f"a {kind.__name__} in a frozenset of the state", "keep its id there")
     return item
+
+
+def in_any_order(ev: Evaluator, items: Value, as_truths: bool) -> Value:
+    """For a use that ignores order: a generator over an unordered set as a tuple, else `items`.
+
+    No order can matter if every item is worked out without an error or a side effect.
+    """
+    source = ev.store.get(items.source) if isinstance(items, Lazy) else None
+    is_unordered = (not is_known(v) and kind_of(v) in (set, frozenset) for v in possible(source))
+    if not any(is_unordered) or ev.store.get(items) is not True:
+        return items
+    ev.store[items.source], ev.store[items] = ev.call(iteration.members, source), False
+    with ev.changing_nothing("a side effect in a loop over a set", "loop over sorted(...)"):
+        once_more = iterating.generator(ev, items.run)
+        with ev.under(Exit.UNMODELLED):
+            found = iterating.collected(
+                ev, ev.call(map, bool, once_more) if as_truths else once_more
+            )
+    need_one_spelling(ev, found, ())
+    return found
 
 
 def need_one_spelling(ev: Evaluator, a: Value, b: Value) -> None:

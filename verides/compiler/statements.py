@@ -12,6 +12,7 @@ from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
 from verides.compiler.expressions import BINARY, decide, evaluate
 from verides.compiler.frames import Frame
+from verides.compiler.prelude import containers
 from verides.compiler.symbolic import UNBOUND, Ref, Value, is_known
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
@@ -79,6 +80,8 @@ def _statement(ev: Evaluator, frame: Frame, node: ast.stmt) -> None:
                 _delete(ev, frame, target)
         case ast.Pass() | ast.Nonlocal():
             pass
+        case ast.Global(names) if frame.depth == 1 and frame.variables.keys().isdisjoint(names):
+            pass  # They are only read.
         case _:
             first_line = ast.unparse(node).partition("\n")[0]
             raise Unsupported(*_INSTEAD.get(type(node), (f"`{first_line}`", "")))
@@ -93,6 +96,9 @@ def assign(ev: Evaluator, frame: Frame, target: ast.expr, value: Value) -> None:
             parts = patterns.unpacked(ev, iterating.collected(ev, value), len(targets), star)
             for inner, part in zip(targets, parts, strict=True):
                 assign(ev, frame, inner.value if isinstance(inner, ast.Starred) else inner, part)
+        case ast.Subscript(owner, ast.Slice(start, stop, None)):
+            given = [node and evaluate(ev, frame, node) for node in (owner, start, stop)]
+            ev.call(containers.assign_slice, *given, value)
         case ast.Subscript(owner, index) if not isinstance(index, ast.Slice):
             container = evaluate(ev, frame, owner)
             _change(ev, container, "__setitem__", evaluate(ev, frame, index), value)
@@ -122,7 +128,9 @@ def _update(ev: Evaluator, frame: Frame, node: ast.AugAssign) -> None:
 
 
 def _delete(ev: Evaluator, frame: Frame, target: ast.expr) -> None:
-    if isinstance(target, ast.Subscript):
+    if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+        assign(ev, frame, target, ())
+    elif isinstance(target, ast.Subscript):
         container = evaluate(ev, frame, target.value)
         _change(ev, container, "__delitem__", evaluate(ev, frame, target.slice))
     else:

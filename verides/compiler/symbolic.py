@@ -99,6 +99,8 @@ class Lazy(Symbolic):
     """A generator. It is run once, and hands each item to the body that consumes it."""
 
     run: Callable[[Callable[[Value], object]], object]
+    source: object = None
+    """For a generator expression, where the store has the iterable of its first `for`."""
 
 
 @define(eq=False)

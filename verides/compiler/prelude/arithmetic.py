@@ -121,6 +121,47 @@ def gcd(*numbers: int) -> int:
     return result
 
 
+def lcm(*numbers: int) -> int:
+    result = 1
+    for number in numbers:
+        result = abs(result * number) // gcd(result, number) if number | 0 and result else 0
+    return result
+
+
+def factorial(n: int, /) -> int:
+    if n | 0 < 0:
+        raise ValueError("factorial() of a negative number")
+    return math.prod(range(2, n + 1))
+
+
+def comb(n: int, k: int, /) -> int:
+    if n | k < 0:
+        raise ValueError("comb() of a negative number")
+    ways = int(k <= n)
+    for taken in range(min(k, n - k)):
+        ways = ways * (n - taken) // (taken + 1)
+    return ways
+
+
+def radians(x: float) -> float:
+    return x * (math.pi / 180.0)
+
+
+def degrees(x: float) -> float:
+    return x * (180.0 / math.pi)
+
+
+def bit_length(n: int) -> int:
+    length = 0
+    while abs(n) >> length:
+        length += 1
+    return length
+
+
+def bit_count(n: int) -> int:
+    return sum(abs(n) >> place & 1 for place in range(bit_length(n)))
+
+
 def distance(p: tuple[float, ...], q: tuple[float, ...], /) -> float:
     return math.hypot(*(float(a) - float(b) for a, b in zip(p, q, strict=True)))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from verides.compiler.prelude.hooks import become, boxed, content, give_up, hashable, same
+from verides.compiler.prelude.hooks import become, boxed, content, give_up, hashable, refuse, same
 from verides.compiler.prelude.iteration import OMITTED, Key, holds, position_of
 from verides.kernel.rope import deleted, inserted, replaced
 
@@ -168,3 +168,16 @@ def new_dict(other: Any = (), /, **more: Any) -> dict[Any, Any]:
 
 def dict_of_keys(keys: Iterable[Any], value: Any = None, /) -> dict[Any, Any]:
     return new_dict((key, value) for key in keys)
+
+
+def assign_slice(items: Any, start: int | None, stop: int | None, new: Iterable[Any]) -> None:
+    if not isinstance(items, list):
+        refuse("a change in place", "copy it with list(...)")
+    added, held = tuple(new), content(items)
+    head = () if start is None else held[:start]
+    tail = () if stop is None else held[max(len(head), len(held[:stop])) :]
+    become(items, head + added + tail)
+
+
+def merged(a: dict[Any, Any], b: dict[Any, Any]) -> dict[Any, Any]:
+    return {**a, **b}

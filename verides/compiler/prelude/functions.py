@@ -1,9 +1,11 @@
-"""The parts of `functools` and `operator` that make functions."""
+"""Parts of `functools`, `operator`, named tuples and attrs."""
 
+import enum
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from verides.compiler.prelude.iteration import OMITTED
+from verides.kernel.records import assemble
 
 
 def nothing(_: object, /) -> None:
@@ -42,3 +44,18 @@ def itemgetter(key: Any, /, *more: Any) -> Callable[[Any], Any]:
 
 def methodcaller(name: str, /, *args: Any, **named: Any) -> Callable[[Any], Any]:
     return lambda owner: getattr(owner, name)(*args, **named)
+
+
+def make_named_tuple(kind: Any, items: Iterable[Any], /) -> Any:
+    held = tuple(items)
+    if len(held) != len(kind._fields):
+        raise TypeError("the items do not match the fields")
+    return assemble(kind, *[held[position] for position in range(len(kind._fields))])
+
+
+def check_option(validator: Any, record: Any, field: Any, value: Any) -> None:
+    """`attrs.validators.in_`."""
+    options = validator.options
+    is_member = isinstance(options, enum.EnumType) and type(value) is options
+    if not (is_member or value in options):
+        raise ValueError("the value is not among the options")

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from verides.compiler.prelude.hooks import content, give_up, same
+from verides.compiler.prelude.hooks import content, give_up, refuse, same
 from verides.kernel.rope import inserted
 
 Key = Callable[[Any], Any] | None
@@ -43,12 +43,22 @@ def members(items: Iterable[Any]) -> Iterable[Any]:
 
 
 def _unordered(items: Iterable[Any], key: Key) -> Iterable[Any]:
-    """Without a key no two of a set's items tie, so any order gives the same extremes."""
+    """Where no two of a set's items tie, any order gives the same ranking."""
     if key is not None or not isinstance(items, (set, frozenset)):
         return items
     for item in content(items):
-        _need_total_order(item)
+        _need_no_ties(item)
     return members(items)
+
+
+def _need_no_ties(item: Any) -> None:
+    if isinstance(item, tuple):
+        for part in item:
+            _need_no_ties(part)
+    elif isinstance(item, (int, float, str)):
+        _need_total_order(item)
+    else:
+        refuse("ranking a set of records, which may tie", "keep them in a tuple")
 
 
 def _need_total_order(rank: Any) -> None:
@@ -241,11 +251,27 @@ def accumulated(iterable: Iterable[Any], func: Any = None, *, initial: Any = Non
         yield running
 
 
-def leading(items: Iterable[Any], count: int, /) -> Iterator[Any]:
-    """`islice` with only a stop."""
-    if count < 0:
-        raise ValueError("the stop of islice must not be negative")
-    return (item for _, item in zip(range(count), items, strict=False))
+def between(items: Iterable[Any], bound: int | None, /, *more: int | None) -> Iterator[Any]:
+    """`islice`."""
+    if len(more) > 1:
+        refuse("islice with a step", "slice a tuple")
+    start, stop = (bound or 0, more[0]) if more else (0, bound)
+    if start < 0 or (stop is not None and stop < 0):
+        raise ValueError("the bounds of islice must not be negative")
+    return _between(items, start | 0, None if stop is None else max(start, stop | 0))
+
+
+def _between(items: Iterable[Any], start: int, stop: int | None) -> Iterator[Any]:
+    if stop != 0:
+        for count, item in enumerate(items, 1):
+            if count > start:
+                yield item
+            if count == stop:
+                return
+
+
+def repeating(item: Any, times: int | None = None) -> Iterator[Any]:
+    return (item for _ in (counting() if times is None else range(times)))
 
 
 def taken_while(test: Callable[[Any], Any], items: Iterable[Any], /) -> Iterator[Any]:
