@@ -15,7 +15,7 @@ from tests.compiler.interpreter import Failed, interpret
 from tests.compiler.twin import Cases, assert_agrees, compiled
 from tests.native.twins import agree
 from verides.compiler import Purpose, Unsupported, compile_model
-from verides.compiler.actions import Choose, Require, Sample
+from verides.compiler.actions import Choose, Exit, Require, Sample
 
 given = Cases()
 SMALL = list(range(-3, 5))
@@ -210,3 +210,11 @@ def test_an_event_is_blamed_before_its_snapshot():
     with pytest.raises(Failed) as failure:
         interpret(fire, {program.leaves[0]: 0, fire.parameters[0]: 0.0})
     assert failure.value.contract == violation.value.contract
+
+
+def test_no_proof_takes_a_vast_draw_for_finite():
+    def event(s, now, *, x=vd.draw(vd.Exponential(mean=1e308))):
+        return x, []
+
+    action = actions_of(event, 0.0)[0]
+    assert action.contract is Exit.UNMODELLED

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Callable
 
 from attrs import frozen
@@ -12,21 +14,27 @@ from verides.compiler.classes import class_attribute, is_own
 from verides.compiler.errors import Unsupported
 from verides.compiler.evaluator import Evaluator
 from verides.compiler.flattening import flatten, shape_of
-from verides.compiler.intrinsics import INTRINSICS, Intrinsic
+from verides.compiler.intrinsics import Intrinsic
 from verides.compiler.ir import FLOAT, INT, Operand
 from verides.compiler.layout import Layout
 from verides.compiler.prelude import delays
 from verides.compiler.symbolic import Compound, OneOf, Value, compound, is_known, kind_of, parts_of
+from verides.compiler.whitelist import INTRINSICS
 from verides.kernel.distributions import (
     Constant,
     DiscreteUniform,
     Distribution,
+    Lognormal,
     Sequence,
+    Triangular,
+    Uniform,
     as_distribution,
 )
 from verides.kernel.plan import Plan
 from verides.kernel.streams import Variates
 
+_LARGEST_SCALE = 1e200
+"""No sampler multiplies its scale by as much as 1e100, so below this a draw is finite."""
 _LONGEST_LIST = 64
 """Numbers with more outcomes than this are described by their bounds."""
 
@@ -139,8 +147,14 @@ class Supposing(Sampling):
         if issubclass(kind_of(law), Distribution):
             if not is_own(kind_of(law)):
                 raise Unsupported(f"a proof over {kind_of(law).__name__}", "use vd's distributions")
+            if kind_of(law) is Lognormal:  # Its sampler raises where others give infinity.
+                self._need_modest_scale(law)
             for part in parts_of(law) or ():
                 self.cases(part, self._vet)
+
+    def _need_modest_scale(self, law: Value) -> None:
+        modest = self.call(operator.lt, self.attribute(law, "typical"), _LARGEST_SCALE)
+        self.give_up_unless(self.truth(modest), "a draw may be too large for a float")
 
     def _any_outcome(self, outcomes: Value) -> Value:
         listed = parts_of(outcomes)
@@ -163,14 +177,21 @@ class Supposing(Sampling):
         if self.attribute(law, "numeric") is not True:
             raise Unsupported("a choice among values that cannot be listed", "use vd.Discrete")
         bounds = [self.call(float, self.attribute(law, end)) for end in ("low", "high")]
-        return self.either(
-            self.truth(self.attribute(law, "whole")),
-            lambda: self.emit(Sample(), bounds, [INT])[0],
-            lambda: self.emit(Sample(), bounds, [FLOAT])[0],
-        )
+
+        def any_float() -> Value:
+            if kind_of(law) not in (Uniform, Triangular) and not all(map(_is_finite, bounds)):
+                self._need_modest_scale(law)
+            return self.emit(Sample(), bounds, [FLOAT])[0]
+
+        whole = self.truth(self.attribute(law, "whole"))
+        return self.either(whole, lambda: self.emit(Sample(), bounds, [INT])[0], any_float)
 
 
 def _is_long_list_of_numbers(outcomes: Value) -> bool:
     """Bounds say all that matters of plain numbers, but not of bools or an IntEnum's members."""
     is_long = is_known(outcomes) and len(outcomes) > _LONGEST_LIST
     return is_long and {type(value) for value, _ in outcomes} in ({int}, {float})
+
+
+def _is_finite(bound: Operand) -> bool:
+    return isinstance(bound, float) and math.isfinite(bound)

@@ -19,7 +19,7 @@ from verides.compiler.captures import Captures
 from verides.compiler.errors import DeadEnd, TooLarge, Unsupported, advice_for
 from verides.compiler.flattening import shape_of, stored
 from verides.compiler.frames import Frame
-from verides.compiler.intrinsics import INTRINSICS, Intrinsic
+from verides.compiler.intrinsics import Intrinsic
 from verides.compiler.ir import Operand
 from verides.compiler.paths import Paths, Style
 from verides.compiler.shapes import Atom, Product, Tags, within
@@ -36,6 +36,7 @@ from verides.compiler.symbolic import (
     is_known,
     kind_of,
 )
+from verides.compiler.whitelist import INTRINSICS
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
 from verides.kernel.violation import Place

@@ -73,10 +73,6 @@ class Arguments(Layout):
     def decode(self, leaves: Sequence[Any]) -> Any:
         return tuple(arg for arg in Layout.decode(self, leaves) if arg is not Absent.ARGUMENT)
 
-    def key_size(self, width: int) -> int:
-        """How many leaves the first `width` arguments take."""
-        return sum(len(types_of(part)) for part in self.shape.parts[:width])
-
 
 def _is_variant(shape: Shape, value: Any) -> bool:
     if isinstance(shape, Scalar):

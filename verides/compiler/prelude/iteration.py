@@ -24,17 +24,20 @@ OMITTED: Any = _Omitted.DEFAULT
 
 
 def every(items: Iterable[Any]) -> bool:
-    for item in items:  # noqa: SIM110
-        if not item:
-            return False
-    return True
+    return not _finds(False, items)
 
 
 def some(items: Iterable[Any]) -> bool:
-    for item in items:  # noqa: SIM110
-        if item:
-            return True
-    return False
+    return _finds(True, items)
+
+
+def _finds(truth: bool, items: Iterable[Any]) -> bool:
+    for item in items:
+        if item if truth else not item:
+            break
+    else:
+        return False
+    return True
 
 
 def members(items: Iterable[Any]) -> Iterable[Any]:
