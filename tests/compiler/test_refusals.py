@@ -11,6 +11,7 @@ import pytest
 import verides as vd
 from tests.compiler.test_python import Job, Mode
 from tests.compiler.twin import answer, compiled, model_of
+from tests.generated import load
 from verides.compiler import Purpose, Unsupported, compile_model
 
 LOG = []
@@ -197,3 +198,18 @@ def test_no_proof_trusts_the_bounds_of_a_home_made_distribution():
     with pytest.raises(Unsupported, match="Liar"):
         model = vd.Model(initial=0.0, events=[event], start=[vd.schedule(event)])
         compile_model(model, Purpose.ANALYSE)
+
+
+ODD_LAYOUTS = {
+    "a string": 'def f(i):\n    text = """\nx = 1\n"""\n    return i + len(text) - 5\n',
+    "brackets": "def f(i):\n    i = (i +\n1)\n# comment\n\n    return i + 1\nx = 1\n",
+    "a continued line": "def f(i):\n    return i \\\n+ 2\n",
+    "tabs": "class C:\n\t@staticmethod\n\tdef f(i):\n\t\ti += 1\n\t\treturn i + 1\nf = C.f\n",
+    "a form feed": "def f(i):\n    i += 1\n\f    return i + 1\n",
+    "one line": "def f(i): return i + 2\ndef g(i): return i\n",
+}
+
+
+@pytest.mark.parametrize("source", ODD_LAYOUTS.values(), ids=ODD_LAYOUTS)
+def test_the_whole_of_a_function_is_read_however_it_is_laid_out(source):
+    assert answer(compiled(load(source).f, [(1,)]), (1,)) == 3

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
-import sysconfig
+import os
 import types
+from pathlib import Path
 from typing import Any
 
 from verides.compiler.boxes import is_numpy_array, is_numpy_scalar
@@ -22,7 +23,7 @@ _STAND_INS: dict[type, type] = {
     **dict.fromkeys(VIEWS, containers.View),
 }
 _CACHED = type(functools.cache(len))
-_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_STANDARD_LIBRARY = str(Path(types.__file__).parent) + os.sep
 
 
 def is_own(thing: Any) -> bool:
@@ -32,7 +33,8 @@ def is_own(thing: Any) -> bool:
 
 def is_library(file: str) -> bool:
     """Whether it came with Python or with an installed package."""
-    return file.startswith((*_LIBRARIES, "<frozen "))
+    is_installed = "site-packages" in file or "dist-packages" in file
+    return is_installed or file.startswith((_STANDARD_LIBRARY, "<frozen "))
 
 
 def is_cached(function: Any) -> bool:

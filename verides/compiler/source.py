@@ -9,8 +9,10 @@ import linecache
 import sys
 import warnings
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
@@ -64,7 +66,9 @@ def _found(function: FunctionType) -> Definition:
 
 
 def _matching(code: CodeType, text: str, under_pytest: bool) -> Definition | None:
-    definitions = list(_definitions(_parsed(text), code.co_name, code.co_firstlineno))
+    name, first = code.co_name, code.co_firstlineno
+    definitions = [] if name == "<lambda>" else [*_definitions(_excerpt(text, first), name, first)]
+    definitions = definitions or [*_definitions(_parsed(text), name, first)]
     spans = [
         ((line, column), (end_line, end_column))
         for line, end_line, column, end_column in code.co_positions()
@@ -92,13 +96,33 @@ def _holds(node: Any, spans: list[tuple[Any, Any]]) -> bool:
     return all(span == whole or (start <= span[0] and span[1] <= end) for span in spans)
 
 
-@lru_cache(maxsize=64)
-def _parsed(text: str) -> ast.Module:
+def _parse(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text)
     except SyntaxError:
         return ast.Module([], [])
+
+
+_parsed = lru_cache(maxsize=64)(_parse)
+
+
+def _excerpt(text: str, first: int) -> ast.Module:
+    """Only the `def` that starts on this line, which is far quicker than its whole file.
+
+    It ends where the text is next indented no deeper. If that is inside a string or brackets,
+    the excerpt does not parse and is empty.
+    """
+    lines = text.split("\n")[first - 1 :] or [""]
+    margin = len(lines[0]) - len(lines[0].lstrip())
+    outer = (
+        at
+        for at, line in enumerate(lines)
+        if line[: margin + 1].strip() and not line.lstrip().startswith(("#", "@", ")"))
+    )
+    end = next(islice(outer, 1, None), len(lines))
+    opening = "\n" * (first - 2) + "if 1:\n" if margin else "\n" * (first - 1)
+    return _parse(opening + "\n".join(lines[:end]))
 
 
 def _definitions(within: ast.AST, name: str, line: int) -> Iterator[Definition]:
@@ -117,14 +141,20 @@ def _definitions(within: ast.AST, name: str, line: int) -> Iterator[Definition]:
 def _compiled(text: str, flags: int, under_pytest: bool, alone: bool) -> dict[int, list[CodeType]]:
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     found: dict[int, list[CodeType]] = {}
-    with warnings.catch_warnings(action="ignore"):
-        tree = ast.parse(text) if under_pytest else _parsed(text)
-        if under_pytest:
-            sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
-        for module in [ast.Module([node], []) for node in tree.body] if alone else [tree]:
+    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError):
+        for module in _modules(text, under_pytest, alone):
             for code in _nested(compile(module, "", "exec", flags, dont_inherit=True)):
                 found.setdefault(code.co_firstlineno, []).append(code)
     return found
+
+
+def _modules(text: str, under_pytest: bool, alone: bool) -> Sequence[str | ast.Module]:
+    if not (under_pytest or alone):
+        return [text]
+    tree = _parse(text)
+    if under_pytest:
+        sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
+    return [ast.Module([node], []) for node in tree.body] if alone else [tree]
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
