@@ -63,6 +63,10 @@ def counts_the_turns_over_a_set(i):
     return any((last := x) > 0 for x in {i, 1}) and last  # here
 
 
+def picks_from_what_varies(i):
+    return vd.Empirical(values=(i, 1))  # here
+
+
 def overloads_a_built_in(i):
     return (i, 1).index(1, 0, 2)  # here
 
@@ -102,6 +106,7 @@ def aliases_across_turns(i):
         (overloads_a_built_in, "with these arguments"),
         (ranks_a_set_with_ties, "may tie"),
         (counts_the_turns_over_a_set, "side effect"),
+        (picks_from_what_varies, "DiscreteUniform"),
         (recurses, "use a loop"),
         (asks_identity, "use =="),
         (reuses_a_generator, "tuple"),

@@ -46,7 +46,7 @@ from verides.compiler.symbolic import (
     kind_of,
 )
 from verides.kernel import contracts, records, rope
-from verides.kernel.distributions import as_distribution
+from verides.kernel.distributions import Empirical, as_distribution
 
 if TYPE_CHECKING:
     from verides.compiler.evaluator import Evaluator
@@ -191,6 +191,9 @@ _KERNEL: dict[Any, Any] = {
     rope.deleted: _editing(sequences.deleted),
     records.assemble: lambda ev, kind, *parts: compound(kind, parts),
     contracts.admit: guarding.require_contracts,
+    Empirical.__init__: lambda ev, *args, **named: intrinsics.refuse(
+        ev, "vd.Empirical of values that vary", "draw a position with vd.DiscreteUniform"
+    ),
     as_distribution: _each_case(intrinsics.distribution_or_none),
 }
 
