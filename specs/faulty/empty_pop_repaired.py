@@ -1,0 +1,5 @@
+"""A ferry loads no more cars than are waiting."""
+
+import empty_pop as faulty
+
+model = faulty.model(repaired=True)

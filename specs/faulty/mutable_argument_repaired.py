@@ -1,0 +1,5 @@
+"""The route is a tuple."""
+
+import mutable_argument as faulty
+
+model = faulty.model(repaired=True)

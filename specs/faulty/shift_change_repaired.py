@@ -1,0 +1,5 @@
+"""Work starts only while fewer are busy than are on duty."""
+
+import shift_change as faulty
+
+model = faulty.model(repaired=True)
