@@ -2,13 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint setup clean
+.PHONY: demo test soundness mutants lint setup clean
 
 demo: setup
 	$(BIN)/verides report specs/milling_cell.py -o reports/milling_cell.html
 
 test: .venv/.test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4
+
+# Both are long, and resume from their logs in build/. Pass options as in ARGS="--jobs 4".
+soundness: .venv/.test
+	$(BIN)/python -m tests.soundness.campaign $(ARGS)
+
+mutants: .venv/.test
+	$(BIN)/python -m tests.soundness.mutants $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -1,13 +1,13 @@
 """The truth about a small finite model, from every timed state that the reference kernel reaches.
 
-Draws must have listed outcomes, and the model must not keep the time in its state.
+To be finite, a model must draw only listed outcomes and keep no time in its state.
 """
 
 import graphlib
 from collections import defaultdict
 from functools import partial
 
-from attrs import frozen
+from attrs import define, field, frozen
 
 import verides as vd
 from verides.kernel.contracts import TIME_ADVANCES
@@ -28,56 +28,97 @@ class Truth:
 
 def truth(model, limit=2000):
     """What holds of all runs, or None if there are more than `limit` timed states."""
-    violated, snapshots, unseen = set(), {}, []
-    sources, instant_sources = defaultdict(set), defaultdict(set)
-
-    def visit(move, origin):
-        for snapshot in _every_way(move, violated):
-            key = _timed_state(snapshot)
-            if snapshots.setdefault(key, snapshot) is snapshot:
-                unseen.append(key)
-            if origin is not None:
-                sources[key].add(origin)
-                if snapshot.ticks == snapshots[origin].ticks:
-                    instant_sources[key].add(origin)
-
-    visit(partial(vd.start, model, 0, 0), None)
-    while unseen:
-        if len(snapshots) > limit:
-            return None
-        origin = unseen.pop(0)
-        visit(partial(vd.step, model, snapshots[origin]), origin)
-    if _has_cycle(instant_sources) and not model.plan.untimed:
-        violated.add(TIME_ADVANCES)
-
-    def where(claim):
-        return {key for key, snapshot in snapshots.items() if _holds(claim, snapshot)}
-
-    claims = model.plan.claims
+    graph, claims = explore(model, limit), model.plan.claims
+    if not graph.complete:
+        return None
     return Truth(
-        frozenset(violated),
-        frozenset(claim.name for claim in claims["sometimes"] if where(claim)),
+        frozenset(graph.violated),
+        frozenset(claim.name for claim in claims["sometimes"] if graph.where(claim)),
         frozenset(
-            claim.name
-            for claim in claims["recoverable"]
-            if len(_leading_to(where(claim), sources)) < len(snapshots)
+            claim.name for claim in claims["recoverable"] if graph.cut_off(graph.where(claim))
         ),
-        frozenset(snapshot.state for snapshot in snapshots.values()),
+        frozenset(snapshot.state for snapshot in graph.snapshots.values()),
     )
 
 
-def _holds(claim, snapshot):
+@define
+class Graph:
+    """Timed states, numbered as they are found. Every one is real, even if some are missing."""
+
+    snapshots: dict = field(factory=dict)
+    numbers: dict = field(factory=dict)
+    sources: dict = field(factory=lambda: defaultdict(set))
+    violated: set = field(factory=set)
+    failing: set = field(factory=set)
+    """The states from which some step breaks a contract."""
+    complete: bool = True
+
+    def number(self, snapshot):
+        return self.numbers.get(_timed_state(snapshot))
+
+    def add(self, snapshot):
+        key = self.numbers.setdefault(_timed_state(snapshot), len(self.numbers))
+        self.snapshots.setdefault(key, snapshot)
+        return key
+
+    def add_run(self, model, seed, events):
+        """Add the states of a seeded run, which goes on past `events` to the end of a burst."""
+        try:
+            snapshot, before = vd.start(model, seed), None
+            while snapshot and (snapshot.events <= events or snapshot.ticks == before.ticks):
+                self.add(snapshot)
+                if model.plan.untimed and snapshot.events >= events:
+                    return
+                snapshot, before = vd.step(model, snapshot), snapshot
+        except vd.Violation as violation:
+            self.violated.add(violation.contract)
+
+    def where(self, claim):
+        return {key for key, snapshot in self.snapshots.items() if is_true(claim, snapshot)}
+
+    def cut_off(self, goals):
+        """The states from which no run leads to any of these."""
+        return self.snapshots.keys() - _leading_to(goals, self.sources)
+
+
+def explore(model, limit):
+    graph, instant_sources = Graph(), defaultdict(set)
+
+    def visit(move, origin):
+        for snapshot in _every_way(move, graph, origin):
+            key = graph.add(snapshot)
+            if origin is not None:
+                graph.sources[key].add(origin)
+                if snapshot.ticks == graph.snapshots[origin].ticks:
+                    instant_sources[key].add(origin)
+
+    visit(partial(vd.start, model, 0, 0), None)
+    origin = 0
+    while origin < len(graph.snapshots) <= limit:
+        visit(partial(vd.step, model, graph.snapshots[origin]), origin)
+        origin += 1
+    graph.complete &= len(graph.snapshots) <= limit
+    if _has_cycle(instant_sources) and not model.plan.untimed:
+        graph.violated.add(TIME_ADVANCES)
+    return graph
+
+
+def is_true(claim, snapshot):
     try:
         return holds(claim, snapshot)
     except Exception:  # A claim that raises is not true.
         return False
 
 
+class _NotFollowed(BaseException):
+    """The next value of a `Sequence` depends on the past, which a timed state leaves out."""
+
+
 class _Script:
     """A `Chance` that follows given choices, then takes first options and notes the others."""
 
-    def __init__(self, given, others):
-        self.given, self.others, self.taken = given, others, ()
+    def __init__(self, given, others, graph):
+        self.given, self.others, self.graph, self.taken = given, others, graph, ()
 
     def choose(self, options):
         if len(self.taken) < len(self.given):
@@ -89,17 +130,26 @@ class _Script:
         return options[choice]
 
     def draw(self, stream, distribution):
+        if isinstance(distribution, vd.Sequence):
+            self.graph.complete = False
+            raise _NotFollowed
+        if distribution.outcomes is None:
+            self.graph.complete = False
+            return self.choose([distribution.ppf(share) for share in (0.001, 0.999)])
         return self.choose([value for value, chance in distribution.outcomes if chance > 0])
 
 
-def _every_way(move, violated):
+def _every_way(move, graph, origin):
     scripts = [()]
     while scripts:
         try:
-            if snapshot := move(_Script(scripts.pop(), scripts)):
+            if snapshot := move(_Script(scripts.pop(), scripts, graph)):
                 yield snapshot
+        except _NotFollowed:
+            continue
         except vd.Violation as violation:
-            violated.add(violation.contract)
+            graph.violated.add(violation.contract)
+            graph.failing.add(origin)
 
 
 def _timed_state(snapshot):
@@ -111,7 +161,8 @@ def _timed_state(snapshot):
         (now is None, entry.due - (now or 0), entry.priority, entry.event, entry.args)
         for entry, now in entries
     )
-    return snapshot.state, pending, snapshot.stopped
+    # The text tells apart what equality does not, such as 0.0 and -0.0.
+    return snapshot.state, repr(snapshot.state), pending, snapshot.stopped
 
 
 def _has_cycle(sources):

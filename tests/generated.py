@@ -27,8 +27,7 @@ from tests import grammar
 
 _PHRASES = grammar.KERNEL | grammar.PYTHON
 FEATURES = tuple(_PHRASES)
-_CLAIMS = ("invariants", "settled", "at_end", "sometimes", "recoverable")
-_DEPTH = 4
+CLAIMS = ("invariants", "settled", "at_end", "sometimes", "recoverable")
 _folder = tempfile.TemporaryDirectory(prefix="generated-models-")
 
 
@@ -64,7 +63,7 @@ def _generate(chance, *, finite=False, faulty=None, using=(), without=()):
         if name in using or (name not in without and chance.randint(1, odds) == odds)
     )
     faulty = bool(chance.randint(0, 1)) if faulty is None else faulty
-    source = _Writer(chance, features, finite, faulty).module()
+    source = Writer(chance, features, finite, faulty).module()
     module = load(source)
     return Generated(module.model, source, Path(module.__file__), features, faulty)
 
@@ -81,7 +80,7 @@ def load(source):
     return sys.modules[name]
 
 
-class _Writer:
+class Writer:
     """Writes one model.
 
     Time passes and the calendar stays small because an event schedules freely only those after it
@@ -89,16 +88,23 @@ class _Writer:
     only `beat` restores.
     """
 
+    tables = _PHRASES
+    deepest, longest = 4, 4
+    """How deep phrases nest, and how many statements an event's block may have."""
+
     def __init__(self, chance, features, finite, faulty):
         self.chance, self.features, self.finite = chance, features, finite
         self.faulty = faulty
         self.phrases = defaultdict(list)
-        for table in (grammar.BASE, grammar.JOBS, *(_PHRASES[name] for name in features)):
+        for table in (grammar.BASE, grammar.JOBS, *(self.tables[name] for name in features)):
             for kind, phrases in table.items():
                 self.phrases[kind] += [text.lstrip("~!") for text in phrases if self.allows(text)]
-        names = [f"event_{number}" for number in range(chance.randint(1, 2 if finite else 4))]
+        names = [f"event_{number}" for number in range(self.count_events())]
         self.targets = {name: self.maybe("parameter") for name in names}
         self.locals, self.later, self.member = [], [], ""
+
+    def count_events(self):
+        return self.chance.randint(1, 2 if self.finite else 4)
 
     def allows(self, phrase):
         if phrase.startswith("!"):  # With every fault at once, no run would get far.
@@ -126,7 +132,7 @@ class _Writer:
             case "of":
                 return f"lambda s{self.member}:"
             case "block":
-                lines = self.chance.randint(1, 2 if depth else 4)
+                lines = self.chance.randint(1, self.longest // 2 if depth else self.longest)
                 return "\n".join(self.phrase("statement", depth) for _ in range(lines))
             case "address":
                 name = self.pick(list(self.targets))
@@ -134,7 +140,7 @@ class _Writer:
             case "schedule":
                 return self.expand(self.schedule(), depth)
         options = self.phrases[kind]
-        if depth >= _DEPTH - self.finite:
+        if depth >= self.deepest - self.finite:
             options = [text for text in options if not re.search(r"\$(?!small|local)", text)] or [
                 text for text in options if not re.search(r"\$(block|statement)", text)
             ]
@@ -206,7 +212,7 @@ class _Writer:
     def named(self, kind):
         lines = []
         for number, text in enumerate(self.phrases[kind]):
-            if kind in _CLAIMS:
+            if kind in CLAIMS:
                 text = f"lambda s{', pending' * ('pending' in text)}: {text}"
             lines.append(f'        "{kind} {number}": {self.expand(text, 1)},\n')
         return f"    {kind}={{\n{''.join(lines)}    }},\n" if lines else ""
@@ -218,7 +224,7 @@ class _Writer:
             "model = vd.Model(\n    initial=State(),\n    events=[\n"
             + "".join(f"        {entry},\n" for entry in listed)
             + "    ],\n    start=[vd.schedule(beat)],\n"
-            + "".join(self.named(kind) for kind in (*_CLAIMS, "averages", "derived"))
+            + "".join(self.named(kind) for kind in (*CLAIMS, "averages", "derived"))
             + "    burst_limit=200,\n" * self.faulty
             + ")"
         )

@@ -1,0 +1,105 @@
+"""Each method on its own, with a small allowance, and all the evidence that it hands in."""
+
+import itertools
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+from unittest.mock import patch
+
+from verides.checking import hunting, long_runs, proving, sampling
+from verides.checking.inquiry import Inquiry
+from verides.checking.proof import prover
+from verides.checking.verdicts import Case, judge
+from verides.compiler import Purpose, Unsupported, compile_model
+
+
+class Hearing(Inquiry):
+    """Keeps what an inquiry hides: a proof that a run has overruled, and a method's own crash."""
+
+    def __init__(self, model, budget):
+        super().__init__(model, budget, 0, None)
+        self.offered, self.crashes = {}, []
+
+    def receive(self, findings):
+        self.offered |= {**findings.proofs, **findings.unreachable}
+        super().receive(findings)
+
+    def give_up(self, error):
+        self.crashes += [] if isinstance(error, Unsupported) else [error]
+        super().give_up(error)
+
+    def verdicts(self):
+        """Those that its runs give, and those that its proofs would give if no run were known."""
+        proofs = {
+            name: Case(c.kind, proof=self.offered.get(name)) for name, c in self.cases.items()
+        }
+        runs = {name: Case(c.kind, c.trace, c.found_by) for name, c in self.cases.items()}
+        results = [*judge(proofs, (), ""), *judge(runs, (), "")]
+        return [result for result in results if result.verdict != "undecided"]
+
+
+class Method(NamedTuple):
+    run: Callable[[Inquiry], object]
+    seconds: float
+    """Its budget for a tiny model."""
+    by_work: bool = False
+    """Whether its clock counts readings, about one an event, as milliseconds. If not, CPU time."""
+    every: int = 1
+    """It is given one in so many of the tiny models."""
+
+
+def hear(method, model, seconds):
+    ticks = itertools.count()
+    clock = (lambda: next(ticks) / 1000) if method.by_work else time.process_time
+    with patch.object(time, "monotonic", clock):
+        hearing = Hearing(model, seconds)
+        method.run(hearing)
+    return hearing
+
+
+def _simulation(inquiry):
+    sampling.glance(inquiry)
+    sampling.sample(inquiry, 0)
+    sampling.judge_only_run(inquiry)
+
+
+def _native_simulation(inquiry):
+    with patch.object(long_runs, "_FIRST_LENGTH", 2000):
+        long_runs.LongRuns(inquiry)(0)
+
+
+def _first_attempt(inquiry):
+    """A false claim would have the prover go on until its deadline."""
+    efforts = prover._efforts
+    with patch.object(prover, "_efforts", lambda *given: itertools.islice(efforts(*given), 1)):
+        proving.prove(inquiry)
+
+
+METHODS = {
+    "simulation": Method(_simulation, 0.06, by_work=True),
+    "Hypothesis search": Method(lambda inquiry: hunting.hunt(inquiry, 0), 0.1, by_work=True),
+    "native simulation": Method(_native_simulation, 0.02, by_work=True, every=32),
+    "induction, first attempt": Method(_first_attempt, 0.5),
+    "induction, all attempts": Method(proving.prove, 1.5, every=64),
+}
+
+
+@contextmanager
+def shared_compilation():
+    """Within this, the methods compile a model once between them."""
+    programs = {}
+
+    def compile_once(model, purpose=Purpose.RUN, **options):
+        if options:
+            return compile_model(model, purpose, **options)
+        if (model, purpose) not in programs or not programs[model, purpose].is_current():
+            programs[model, purpose] = compile_model(model, purpose)
+        return programs[model, purpose]
+
+    with ExitStack() as stack:
+        for name, module in list(sys.modules.items()):
+            if name.startswith("verides.checking") and hasattr(module, "compile_model"):
+                stack.enter_context(patch.object(module, "compile_model", compile_once))
+        yield
