@@ -1,4 +1,4 @@
-"""The four jobs, as `vd.run`, `vd.trace`, `vd.check` and `vd.report` offer them."""
+"""The jobs of the command line, as `vd.run`, `vd.check` and the rest offer them."""
 
 from __future__ import annotations
 
@@ -13,10 +13,11 @@ from verides.experiments import EngineName, Experiment, Result, Trace
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations import Spec, load
+from verides.notations.parameters import Typed, as_typed
 from verides.notations.spec import ONLY_EXPERIMENT
 
 if TYPE_CHECKING:
-    from verides.checking import Check, Progress
+    from verides.checking import Check, Progress, Replay
     from verides.validation import Validation
 
 Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
@@ -87,9 +88,32 @@ def check(
 ) -> Check:
     """Decide every contract and property, within about `budget` seconds."""
     from verides import checking
+    from verides.checking.saving import Subject
 
     seconds = checking.DEFAULT_BUDGET if budget is None else budget
-    return checking.check(_spec(source).model, budget=seconds, seed=seed, progress=progress)
+    spec = _spec(source)
+    result = checking.check(spec.model, budget=seconds, seed=seed, progress=progress)
+    parameters = {name: as_typed(value) for name, value in spec.changed.items()}
+    return evolve(result, subject=Subject(spec.path and str(spec.path), parameters))
+
+
+def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -> Replay:
+    """Run the counterexamples that `Check.save` wrote again, on the reference kernel.
+
+    A spec's path is loaded with the saved parameters, except those given here. A model or a
+    loaded spec is taken as it is.
+    """
+    from verides.checking.rerun import rerun
+    from verides.checking.saving import read
+
+    saved = read(file)
+    if isinstance(source, str | os.PathLike):
+        typed = {name: Typed(text) for name, text in saved.subject.parameters.items()}
+        source = load(source, **(typed | parameters))
+    elif parameters:
+        raise ModelError("parameters go with a spec's path: this model is already built")
+    spec = _spec(source)
+    return rerun(spec.title, spec.model, saved.runs)
 
 
 def report(

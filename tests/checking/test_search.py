@@ -244,6 +244,6 @@ def test_a_seed_fixes_the_search_and_nothing_is_written_to_disk(tmp_path):
         subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment)
         for _ in range(2)
     )
-    assert b"Hypothesis search" in first
+    assert b"steered simulation" in first
     assert first == second
     assert not list(tmp_path.iterdir())

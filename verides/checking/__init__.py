@@ -5,6 +5,7 @@ from verides.checking.inquiry import Progress
 from verides.checking.portfolio import DEFAULT_BUDGET, check
 from verides.checking.properties import Kind, Property, properties_of
 from verides.checking.replaying import NotReproduced, replay
+from verides.checking.rerun import Replay
 from verides.checking.result import Check
 from verides.checking.trace import Step, Trace
 from verides.checking.verdicts import Result, Verdict
@@ -19,6 +20,7 @@ __all__ = [
     "Progress",
     "Proof",
     "Property",
+    "Replay",
     "Result",
     "Script",
     "Step",

@@ -1,18 +1,24 @@
 """What the methods share: the time left, the evidence so far, and the only ways to add to it."""
 
+import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from verides.checking.chances import Faithful
-from verides.checking.evidence import Findings
+from verides.checking.evidence import Findings, Script
 from verides.checking.properties import PURE, Kind, contract_kind, properties_of
 from verides.checking.purity import impurity
-from verides.checking.replaying import NotReproduced, reproduce
+from verides.checking.remarks import Remarks
+from verides.checking.replaying import NotReproduced, lead_in, reproduce
 from verides.checking.result import Check
 from verides.checking.runs import Play
 from verides.checking.shrinking import shrink
+from verides.checking.ties import Ties
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.kernel.contracts import TIME_ADVANCES
@@ -54,6 +60,9 @@ class Inquiry:
         """What held up every property, by topic, so that each is told once."""
         self.notes: dict[object, str] = {}
         self.fired: set[str] = set()
+        self.ties = Ties(model)
+        self._events_watched = 0
+        self._reporting = threading.Lock()
         self._tried: dict[str, None] = {}
         self._runs: Counter[str] = Counter()
         self._events: Counter[str] = Counter()
@@ -72,6 +81,13 @@ class Inquiry:
     def worth_searching(self) -> bool:
         return self.active and self.only_run is None
 
+    @property
+    def never_fired(self) -> list[str]:
+        """Nothing is said where a violation ends the runs, since it may hide any event."""
+        if any(case.trace and case.kind.is_safety for case in self.cases.values()):
+            return []
+        return [rule.name for rule in self.model.plan.rules if rule.name not in self.fired]
+
     def begin(self, method: str) -> None:
         self.method, self._tried[method] = method, None
         self.report(at_once=True)
@@ -81,7 +97,28 @@ class Inquiry:
         if self._progress and (at_once or now - self._reported > _SECONDS_BETWEEN_REPORTS):
             self._reported, total = now, len(self.cases)
             decided = total - len(self.open)
-            self._progress(Progress(self.method, now - self.began, self.budget, decided, total))
+            with self._reporting:
+                self._progress(Progress(self.method, now - self.began, self.budget, decided, total))
+
+    @contextmanager
+    def heartbeat(self) -> Iterator[None]:
+        """Go on reporting while a solver or a compiler holds this thread."""
+        done = threading.Event()
+
+        def beat() -> None:
+            with suppress(Exception):  # The caller's own thread will meet it too.
+                while not done.wait(2 * _SECONDS_BETWEEN_REPORTS):
+                    self.report()
+
+        thread = threading.Thread(target=beat, daemon=True)
+        if self._progress:
+            thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            if self._progress:
+                thread.join()
 
     # Evidence.
 
@@ -95,6 +132,7 @@ class Inquiry:
         """Count a run towards the effort, whatever it showed."""
         self.count(play.events)
         self.fired |= play.fired
+        self._events_watched += play.events
         if play.hindrance:
             self.cut_short(play.hindrance)
         if play.over and not play.recorder.decisions and not play.origin:
@@ -135,12 +173,27 @@ class Inquiry:
             deadline = time.monotonic() + self.remaining / 2
             script = shrink(self.model, name, script, work, deadline)
         try:
-            return reproduce(self.model, name, script, play.origin)
+            return self._replayed(name, script, play)
         except NotReproduced as error:
             self._case(name).obstacles[:] = [f"One run showed it, but on replay {error}."]
             self.test_purity(play)
             self._take_stock()
             return None
+
+    def _replayed(self, name: str, script: Script, play: Play) -> Trace:
+        """Whole, unless the reference kernel would need over half the time that is left."""
+        if not play.origin:
+            return reproduce(self.model, name, script)
+        own = lead_in(self.model, script, time.monotonic() + self.remaining / 2)
+        trace = reproduce(self.model, name, script, own or play.origin)
+        if own:
+            return trace
+        caveat = (
+            f"The reference kernel replayed only the last {trace.events - script.lead_in:,} "
+            f"events, from the native engine's snapshot after {script.lead_in:,}. "
+            "`verides replay` runs them all."
+        )
+        return evolve(trace, detail=f"{trace.detail}\n{caveat}")
 
     def test_purity(self, play: Play) -> None:
         if not self.has_trace(PURE) and (trace := impurity(play, self.deadline)):
@@ -209,7 +262,9 @@ class Inquiry:
     def conclude(self) -> Check:
         effort = "\n".join([*self.obstacles.values(), self._effort()])
         results = judge(self.cases, list(self._tried), effort)
-        return Check(tuple(results), tuple(self.notes.values()), time.monotonic() - self.began)
+        races, others = tuple(self.ties.races.values()), tuple(self.notes.values())
+        remarks = Remarks(races, tuple(self.never_fired), self._events_watched, others)
+        return Check(tuple(results), remarks, time.monotonic() - self.began)
 
     def _effort(self) -> str:
         searches = "; ".join(

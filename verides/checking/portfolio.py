@@ -9,7 +9,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from verides.checking import proving, sampling
+from verides.checking import proving, sampling, steering
 from verides.checking.inquiry import Inquiry, Progress
 from verides.checking.long_runs import LongRuns
 from verides.checking.result import Check
@@ -34,14 +34,15 @@ def check(
     if not (isinstance(seed, int) and seed >= 0):
         raise ModelError(f"the seed is a whole number, zero or more, not {seed!r}")
     inquiry = Inquiry(model, float(budget), seed, progress)
-    sampling.glance(inquiry)
-    if inquiry.active:
-        proving.prove(inquiry)
-    if inquiry.worth_searching:
-        _search(inquiry)
-    sampling.judge_only_run(inquiry)
-    if inquiry.open or inquiry.only_run:  # A brief run says nothing of rare events.
-        _note_idle_events(inquiry)
+    with inquiry.heartbeat():
+        sampling.glance(inquiry)
+        steering.steer(inquiry)
+        if inquiry.active:
+            proving.prove(inquiry)
+        if inquiry.worth_searching:
+            _search(inquiry)
+        sampling.judge_only_run(inquiry)
+        steering.look_for_rare_events(inquiry)
     inquiry.report(at_once=True)
     return inquiry.conclude()
 
@@ -58,10 +59,3 @@ def _search(inquiry: Inquiry) -> None:
         # The verdict on the whole is known, so the rest gets one round and not the whole budget.
         if inquiry.violated or not inquiry.worth_searching:
             return
-
-
-def _note_idle_events(inquiry: Inquiry) -> None:
-    idle = [rule.name for rule in inquiry.model.plan.rules if rule.name not in inquiry.fired]
-    if idle and not inquiry.violated:
-        more = f" and {len(idle) - 10} more" if len(idle) > 10 else ""
-        inquiry.notes["idle"] = f"the search never saw these fire: {', '.join(idle[:10])}{more}."

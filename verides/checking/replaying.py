@@ -1,6 +1,8 @@
 """Runs a counterexample or a witness again on the reference kernel."""
 
+import time
 from collections.abc import Mapping
+from math import inf
 from typing import Any
 
 from verides.checking.chances import Faithful, Lenient
@@ -18,6 +20,7 @@ from verides.kernel.step import start
 from verides.kernel.violation import Violation
 
 _TRIES_AT_IMPURITY = 20
+_EVENTS_AT_A_TIME = 5_000
 
 
 class NotReproduced(VeridesError):
@@ -28,17 +31,24 @@ def replay(model: Model[Any], trace: Trace | Mapping[str, Any]) -> Trace:
     """Follow a trace, or its `to_json()`, and return what the reference kernel made of it."""
     if not isinstance(model, Model):
         raise ModelError(f"replay takes a vd.Model, not {model!r}")
-    if isinstance(trace, Trace):
-        name, script = trace.name, trace.script
-    else:
-        name, script = script_from_json(trace)
-    origin = None
-    if script.lead_in:
+    name, script = (
+        (trace.name, trace.script) if isinstance(trace, Trace) else script_from_json(trace)
+    )
+    return reproduce(model, name, script, lead_in(model, script))
+
+
+def lead_in(model: Model[Any], script: Script, deadline: float = inf) -> Snapshot[Any] | None:
+    """Where the lead-in ends on the reference kernel. None if there is none, or no time for it."""
+    began, snapshot = time.monotonic(), None
+    for made in range(0, script.lead_in, _EVENTS_AT_A_TIME):
+        if made and began + (time.monotonic() - began) * script.lead_in / made > deadline:
+            return None
+        events = min(_EVENTS_AT_A_TIME, script.lead_in - made)
         try:
-            origin = advance(model, start(model, script.seed), events=script.lead_in).snapshot
+            snapshot = advance(model, snapshot or start(model, script.seed), events=events).snapshot
         except Violation as violation:
-            raise NotReproduced(f"the run ends earlier: {violation}") from None
-    return reproduce(model, name, script, origin)
+            raise NotReproduced(f"the run ends earlier: {violation}") from violation
+    return snapshot
 
 
 def reproduce(

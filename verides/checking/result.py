@@ -11,7 +11,10 @@ from attrs import frozen
 
 from verides.checking.evidence import Script
 from verides.checking.properties import Kind
+from verides.checking.remarks import Remarks
+from verides.checking.saving import File, Subject, certificate_text, counterexamples_text, vetted
 from verides.checking.verdicts import Result, Verdict, overall
+from verides.files import write_atomically
 
 _MARGIN = "    "
 _MANY = 8
@@ -21,9 +24,14 @@ _HOW_DECIDED = attrgetter("kind", "verdict", "method")
 @frozen
 class Check:
     properties: tuple[Result, ...]
-    notes: tuple[str, ...] = ()
-    """What is worth a look but fails nothing, such as an event that never fired."""
+    remarks: Remarks = Remarks()
     seconds: float = 0.0
+    subject: Subject = Subject()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The remarks, in words."""
+        return tuple(self.remarks)
 
     @property
     def verdict(self) -> Verdict:
@@ -32,11 +40,32 @@ class Check:
     def __getitem__(self, name: str) -> Result:
         return {result.name: result for result in self.properties}[name]
 
+    def save(self, file: File) -> bool:
+        """Write the counterexamples for `replay`. With none, write nothing and return False."""
+        path = vetted(file, ".json")
+        traces = [result.counterexample for result in self.properties if result.counterexample]
+        if traces:
+            write_atomically(path, counterexamples_text(self.subject, traces))
+        return bool(traces)
+
+    @property
+    def certificate(self) -> str | None:
+        """An SMT-LIB script with which another solver can recheck the proofs by induction."""
+        return certificate_text(self.properties)
+
+    def save_certificate(self, file: File) -> bool:
+        """Write the `certificate`. With none, write nothing and return False."""
+        path, text = vetted(file, ".smt2"), self.certificate
+        if text:
+            write_atomically(path, text)
+        return bool(text)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "verdict": self.verdict.value,
             "properties": [_to_json(result) for result in self.properties],
             "notes": list(self.notes),
+            **self.remarks.to_json(),
             "seconds": self.seconds,
         }
 

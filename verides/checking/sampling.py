@@ -7,7 +7,6 @@ from verides.checking.evidence import Findings, Proof
 from verides.checking.inquiry import Inquiry
 from verides.checking.properties import PURE, Kind
 from verides.checking.runs import Play
-from verides.checking.ties import races
 from verides.kernel.contracts import TIME_ADVANCES
 
 METHOD = "simulation"
@@ -24,8 +23,7 @@ def glance(inquiry: Inquiry) -> None:
         play = Play(inquiry.model, seeded(inquiry.model, inquiry.seed + number), inquiry.open)
         play.run(left, inquiry.deadline, lambda _: time.process_time() > enough)
         inquiry.test_purity(play)
-        for pair, example in races(play, inquiry.deadline):
-            inquiry.notes.setdefault(pair, example)
+        inquiry.ties.examine(play, _GLANCE_EVENTS, inquiry.deadline)
         # A proof shows that every instant ends, but not that it ends within `burst_limit`.
         follow_burst(inquiry, play)
         inquiry.tally(play)

@@ -26,11 +26,17 @@ def script_from_json(data: Any) -> tuple[str, Script]:
     """The name of the property that a stored trace is about, and its script."""
     if not isinstance(data, dict) or data.get("format") != FORMAT:
         raise ModelError(f'this is not a stored trace: it lacks "format": "{FORMAT}"')
-    if data.get("version") != VERSION:
-        raise ModelError(f"the trace has version {data.get('version')!r}; only {VERSION} is known")
-    decisions = tuple(map(_read, _field(data, "decisions", list)))
-    numbers = (_field(data, key, int) for key in ("events", "seed", "lead_in"))
-    return _field(data, "property", str), Script(decisions, *numbers)
+    require_version(data, VERSION)
+    decisions = tuple(map(_read, member(data, "decisions", list)))
+    numbers = (member(data, key, int) for key in ("events", "seed", "lead_in"))
+    return member(data, "property", str), Script(decisions, *numbers)
+
+
+def require_version(data: dict[str, Any], known: int) -> None:
+    found = member(data, "version", int)
+    if found != known:
+        advice = ". A newer verides wrote it" * (found > known)
+        raise ModelError(f"the trace has version {found}; only {known} is known{advice}")
 
 
 def _written(decision: Decision) -> dict[str, Any]:
@@ -45,16 +51,16 @@ def _written(decision: Decision) -> dict[str, Any]:
 def _read(entry: Any) -> Decision:
     if isinstance(entry, dict) and "choose" in entry:
         members = (
-            _field({"arguments": x}, "arguments", int) for x in _field(entry, "arguments", list)
+            member({"arguments": x}, "arguments", int) for x in member(entry, "arguments", list)
         )
-        return Chosen(_field(entry, "choose", str), tuple(members))
-    stream = _field(entry, "draw", str)
+        return Chosen(member(entry, "choose", str), tuple(members))
+    stream = member(entry, "draw", str)
     if "outcome" in entry:
-        return Drawn(stream, Listed(_field(entry, "outcome", int), _field(entry, "shown", str)))
-    return Drawn(stream, _field(entry, "value", bool, int, float, str))
+        return Drawn(stream, Listed(member(entry, "outcome", int), member(entry, "shown", str)))
+    return Drawn(stream, member(entry, "value", bool, int, float, str))
 
 
-def _field(entry: Any, key: str, *types: type) -> Any:
+def member(entry: Any, key: str, *types: type) -> Any:
     value: Any = entry.get(key) if isinstance(entry, dict) else None
     if type(value) not in types or (types == (int,) and value < 0):
         raise ModelError(f'the stored trace is damaged: "{key}" is {value!r:.60}')

@@ -43,7 +43,7 @@ class Tactics:
         self.snapshot: Snapshot[Any] | None = None
         """Where the run has got to."""
         self._model, self._bits, self._constants = model, bits, constants
-        self._random, self._streams = Random(seed), seeded(model, seed)
+        self.random, self._streams = Random(seed), seeded(model, seed)
         self._habits: dict[str, str] = {}
         self._phases: dict[str, str] = {}
         self._choosing: str | None = None
@@ -52,7 +52,7 @@ class Tactics:
 
     def draw(self, stream: str, distribution: Distribution[Any]) -> Any:
         try:
-            value = self._make(self._move(stream), support_of(distribution))
+            value = self._make(self.move(stream), support_of(distribution))
         except Impossible:
             value = self._streams.draw(stream, distribution)
         if distribution.numeric:
@@ -68,29 +68,30 @@ class Tactics:
                 return self._one_of(options)
             case "sample":
                 return self._streams.choose(options)
-            case "ranked" if self._random.random() < 0.95:
+            case "ranked" if self.random.random() < 0.95:
                 return max(options, key=self._rank)
-        return self._random.choice(options)
+        return self.random.choice(options)
 
     def _rank(self, option: Option) -> float:
-        return self._ranks.setdefault(chosen(option), self._random.random())
+        return self._ranks.setdefault(chosen(option), self.random.random())
 
     def _one_of(self, candidates: Sequence[T]) -> T:
         if not candidates:
             raise Impossible
         return candidates[self._bits((len(candidates) - 1).bit_length()) % len(candidates)]
 
-    def _move(self, stream: str) -> str:
+    def move(self, stream: str) -> str:
+        """How the next value of this stream is made."""
         if stream not in self._habits:
             self._habits[stream] = _HABITS[self._bits(4)]
         match habit := self._habits[stream]:
             case "free":
                 return _MOVES[self._bits(3)]
             case "lapses":
-                return self._random.choice(_MOVES) if self._random.random() < 0.1 else "sample"
+                return self.random.choice(_MOVES) if self.random.random() < 0.1 else "sample"
             case "phases":
-                if stream not in self._phases or self._random.random() < 0.02:
-                    self._phases[stream] = self._random.choice(tuple(_SHARES))
+                if stream not in self._phases or self.random.random() < 0.02:
+                    self._phases[stream] = self.random.choice(tuple(_SHARES))
                 return self._phases[stream]
         return habit
 
@@ -101,6 +102,10 @@ class Tactics:
             return support.at(_SHARES[move])
         if move == "sample":
             raise Impossible
+        if move == "meet":
+            if not support.distribution.numeric:
+                raise Impossible
+            return self._invented(support, list(self._gaps()), as_delay=True)
         if support.listed is not None and (move != "tie" or not support.distribution.numeric):
             return self._one_of(support.listed)
         if move == "tie":

@@ -1,62 +1,152 @@
 """Finds simultaneous events whose order changes the outcome."""
 
-from collections.abc import Iterator
-from itertools import islice
+import copy
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from verides.checking.chances import Lenient
+from verides.checking.chances import Lenient, chosen
+from verides.checking.evidence import Decision
 from verides.checking.purity import alike
+from verides.checking.remarks import Race
 from verides.checking.runs import Moment, Play
+from verides.checking.trace import call
+from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
-from verides.kernel.violation import brief, changes
+from verides.kernel.model import Model
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.step import is_settled, upcoming
+from verides.kernel.violation import Violation, brief, changes
 
-_MOST_SWAPS = 50
+_SWAPS_OF_A_PAIR = 30
+_LONGEST_INSTANT = 40
 
 
-def races(play: Play, deadline: float) -> Iterator[tuple[frozenset[str], str]]:
-    """Each pair of events that tied in this run and do not commute, with the example in words."""
-    for before, first, second in islice(_ties(play), _MOST_SWAPS):
-        assert before.snapshot
-        calendar = before.snapshot.calendar
-        leader, follower = islice(calendar, 2)
-        overtaking = follower._replace(priority=leader.priority - 1)
-        swapped = evolve(before.snapshot, calendar=calendar.removing(follower).adding(overtaking))
-        chance = Lenient(play.recorder.decisions[before.decided : second.decided])
+class _Rival(NamedTuple):
+    """An event that could have gone first, and how to make it."""
+
+    event: str
+    arguments: tuple[Any, ...]
+    model: Model[Any]
+    snapshot: Snapshot[Any]
+    choices: tuple[Decision, ...] = ()
+
+
+class Ties:
+    """Plays each tie of a run both ways round, to the end of its instant."""
+
+    def __init__(self, model: Model[Any]) -> None:
+        self.model = model
+        self.races: dict[frozenset[str], Race] = {}
+        self.work = 0
+        """In events."""
+        self._swaps: Counter[frozenset[str]] = Counter()
+        self._levelled = _levelled(model)
+
+    def examine(self, play: Play, work: int, deadline: float) -> None:
+        moments, limit = play.moments, self.work + work
+        for place, (before, first) in enumerate(pairwise(moments), 1):
+            if self.work >= limit:
+                return
+            if not (before.snapshot and first.number == before.number + 1):
+                continue
+            for rival in self._rivals(before.snapshot, first):
+                pair = frozenset((first.event, rival.event))
+                if pair in self.races or self._swaps[pair] >= _SWAPS_OF_A_PAIR:
+                    continue
+                self._swaps[pair] += 1
+                self._compare(play, moments[place - 1 : place + _LONGEST_INSTANT], rival, deadline)
+
+    def _rivals(self, snapshot: Snapshot[Any], first: Moment) -> Iterator[_Rival]:
+        rules, calendar = self.model.plan.rules, snapshot.calendar
         try:
-            other = Play(play.model, chance, origin=swapped).run(second.number, deadline)
+            coming = upcoming(self._levelled, snapshot)
+        except Violation:  # A guard that the real order never asks here.
+            return
+        if isinstance(coming, Entry):
+            for entry in islice(calendar, 1, 2):
+                if entry.due == coming.due and entry[3:] != coming[3:]:
+                    ahead = calendar.removing(entry).adding(entry._replace(priority=-(2**17)))
+                    swapped = evolve(snapshot, calendar=ahead)
+                    yield _Rival(rules[entry.event].name, entry.args, self.model, swapped)
+        elif coming:
+            # Events of one priority are a choice that the model asks for, and every way is checked.
+            for option in coming:
+                if option.rule.priority != coming[0].rule.priority:
+                    picked = (chosen(option),)
+                    yield _Rival(option.rule.name, option.args, self._levelled, snapshot, picked)
+
+    def _compare(
+        self, play: Play, moments: Sequence[Moment], rival: _Rival, deadline: float
+    ) -> None:
+        before, first, *_ = moments
+        instant = [moment for moment in moments[1:] if moment.time == first.time]
+        real = instant[-1].snapshot
+        if real is None or not is_settled(self.model, real):
+            return
+        decisions = _with_own_draws(play.recorder.decisions, [before, *instant], rival)
+        chance = Lenient([*rival.choices, *decisions])
+        try:
+            other = Play(rival.model, chance, origin=rival.snapshot).run(first.number, deadline)
+            other.model = self.model
+            other.run(first.number + _LONGEST_INSTANT, deadline, _has_settled)
         except ModelError:  # No real run takes this order, so the model is not refused for it.
-            continue
-        if outcome := _otherwise(other, first, second):
-            yield (
-                frozenset((first.event, second.event)),
-                f"at time {first.time:.12g}, {first.event} and {second.event} are due together and "
-                f"their order matters. {first.event} goes first; the other way round, {outcome}.",
-            )
+            return
+        self.work += 2 + other.events - before.number
+        if outcome := _otherwise(other, real):
+            calls = call(first.event, first.arguments), call(rival.event, rival.arguments)
+            pair = first.event, rival.event
+            race = Race(pair, calls, first.time, brief(before.after), outcome)
+            self.races[frozenset(pair)] = race
 
 
-def _ties(play: Play) -> Iterator[tuple[Moment, Moment, Moment]]:
-    moments, rules = play.moments, play.model.plan.rules
-    for before, first, second in zip(moments, moments[1:], moments[2:], strict=False):
-        if before.snapshot and second.snapshot and second.number == before.number + 2:
-            entries = list(islice(before.snapshot.calendar, 2))
-            due = [(entry.due, rules[entry.event].name, entry.args) for entry in entries]
-            fired = [(second.snapshot.ticks, m.event, m.arguments) for m in (first, second)]
-            if due == fired and fired[0] != fired[1]:
-                yield before, first, second
+def _levelled(model: Model[Any]) -> Model[Any]:
+    """The model with no priorities among its immediate events."""
+    plan, levelled = model.plan, copy.copy(model)
+    early, late = ((sum(groups, ()),) if groups else () for groups in (plan.early, plan.late))
+    object.__setattr__(levelled, "plan", evolve(plan, early=early, late=late))
+    return levelled
 
 
-def _otherwise(other: Play, first: Moment, second: Moment) -> str | None:
+def _with_own_draws(
+    decisions: list[Decision], moments: list[Moment], rival: _Rival
+) -> list[Decision]:
+    """The instant's decisions, the rival's first: two events may share a stream."""
+    steps = [(now, decisions[last.decided : now.decided]) for last, now in pairwise(moments)]
+    steps.sort(key=lambda step: (step[0].event, step[0].arguments) != rival[:2])
+    return [decision for _, own in steps for decision in own]
+
+
+def _has_settled(play: Play) -> bool:
+    return play.snapshot is not None and is_settled(play.model, play.snapshot)
+
+
+def _otherwise(other: Play, real: Snapshot[Any]) -> str | None:
     if other.violation:
         return f'"{other.violation.contract}" is violated'
-    if other.hindrance or not other.moments:
+    if other.hindrance or other.snapshot is None or not _has_settled(other):
         return None
-    last = other.moments[-1]
-    if last.time != first.time:
-        return f"{first.event} does not fire then"
-    if (last.event, last.arguments) != (first.event, first.arguments):
-        return None  # A third event came between, so the two states are not comparable.
-    for path, mine, theirs in changes(second.after, last.after):
-        if not alike(mine, theirs):
+    for path, mine, theirs in changes(real.state, other.snapshot.state):
+        if not (alike(mine, theirs) or _close(mine, theirs)):
             return f"{path} would be {brief(theirs)} and not {brief(mine)}"
+    ours, others = (_totals(other.model, snapshot) for snapshot in (real, other.snapshot))
+    for what in sorted({*ours, *others}):
+        mine, theirs = ours.get(what, 0), others.get(what, 0)
+        if not math.isclose(mine, theirs):
+            return f"{what} would be {theirs:.12g} and not {mine:.12g}"
     return None
+
+
+def _close(one: Any, other: Any) -> bool:
+    """Floats that are added in another order differ in the last place."""
+    return isinstance(one, float) and isinstance(other, float) and math.isclose(one, other)
+
+
+def _totals(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, float]:
+    rules, counted = model.plan.rules, snapshot.statistics.totals
+    pending = Counter(f"pending({rules[entry.event].name})" for entry in snapshot.calendar)
+    return {**pending, **{f'the count of "{name}"': total for name, total in counted.items()}}

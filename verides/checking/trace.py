@@ -24,8 +24,7 @@ class Step(NamedTuple):
 
     @property
     def call(self) -> str:
-        arguments = ", ".join(map(_shown, self.arguments))
-        return f"{self.event}({arguments})" if arguments else self.event
+        return call(self.event, self.arguments)
 
     def cells(self) -> tuple[str, ...]:
         """Its row of the table, under `COLUMNS`."""
@@ -97,6 +96,10 @@ class Trace:
         if last.place and last.place != self.place:
             lines.append(f"{last.event} is defined at {last.place}")
         return "\n".join(lines)
+
+
+def call(event: str, arguments: tuple[Any, ...]) -> str:
+    return f"{event}({', '.join(map(_shown, arguments))})" if arguments else event
 
 
 def _rows(steps: tuple[Step, ...]) -> Iterator[tuple[str, ...] | str]:

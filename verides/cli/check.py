@@ -1,5 +1,10 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
 from verides.cli import options
-from verides.cli.terminal import STATUS, conclude, progress_bar, working
+from verides.cli.terminal import STATUS, conclude, progress_bar, tell, working
 
 
 def check(
@@ -7,12 +12,23 @@ def check(
     parameters: options.Parameters = None,
     budget: options.Budget = None,
     seed: options.Seed = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.json", help="Save the counterexamples, for `verides replay`."),
+    ] = None,
+    certificate: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.smt2", help="Save the proofs, for another solver to recheck."),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Prove each property, or show a run that breaks it."""
     with working(), progress_bar() as progress:
         from verides import api
+        from verides.checking.saving import vetted
 
+        save = save and vetted(save, ".json")
+        certificate = certificate and vetted(certificate, ".smt2")
         spec = options.loaded(source, parameters)
         result = api.check(
             spec,
@@ -22,4 +38,20 @@ def check(
                 f"{at.decided} of {at.total} decided, {at.method}", at.seconds / at.budget
             ),
         )
-    conclude(result.to_json() if as_json else f"{spec.title}\n\n{result}", STATUS[result.verdict])
+        saved = str(save) if save and result.save(save) else None
+        certified = (
+            str(certificate) if certificate and result.save_certificate(certificate) else None
+        )
+    if save and not saved:
+        tell(f"Note: there is no counterexample, so {save} was not written.")
+    if certificate and not certified:
+        tell(f"Note: nothing was proved by induction, so {certificate} was not written.")
+    status = STATUS[result.verdict]
+    if as_json:
+        conclude({**result.to_json(), "saved": saved, "certificate": certified}, status)
+    lines = [f"{spec.title}\n\n{result}"]
+    if saved:
+        lines.append(f"To run it again: {options.spelt('replay', saved, [source])}")
+    if certified:
+        lines.append(f"The certificate is in {certified}")
+    conclude("\n".join(lines), status)

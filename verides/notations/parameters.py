@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import enum
 import math
+import numbers
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,6 +32,13 @@ def assignments(words: Iterable[str]) -> dict[str, Typed]:
             raise SpecError(f"{name} is set twice")
         found[name] = Typed(value)
     return found
+
+
+def as_typed(value: Any) -> str:
+    """The text that `interpreted` reads as this value, where there is one."""
+    if isinstance(value, enum.Enum):
+        return value.name
+    return str(value) if isinstance(value, str | numbers.Number) else repr(value)
 
 
 def interpreted(name: str, value: Any, default: Any, annotation: object = None) -> Any:

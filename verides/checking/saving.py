@@ -1,0 +1,113 @@
+"""Evidence on disk: counterexamples as JSON, and proofs as one SMT-LIB script."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from attrs import field, frozen
+
+from verides.checking import stored
+from verides.checking.evidence import Script
+from verides.checking.trace import Trace
+from verides.checking.verdicts import Result, Verdict
+from verides.kernel.errors import ModelError
+
+FORMAT = "verides counterexamples"
+VERSION = 1
+File: TypeAlias = str | os.PathLike[str]
+_LOGIC = re.compile(r"^\(set-logic (\w+)\)\n", re.MULTILINE)
+
+
+@frozen
+class Subject:
+    """What was checked. It is a label: reading it never loads the spec."""
+
+    spec: str | None = None
+    parameters: Mapping[str, str] = field(factory=dict)
+    """Those that were set, as they would be typed."""
+
+
+class Saved(NamedTuple):
+    subject: Subject
+    runs: list[tuple[str, Script]]
+    """Each with the name of the property that it breaks."""
+
+
+def vetted(file: File, suffix: str) -> Path:
+    """Refuse a name that is likely a slip, such as the spec's own, before any work is done."""
+    path = Path(file)
+    if path.is_dir():
+        raise ModelError(f"{path} is a folder: name a {suffix} file")
+    if path.suffix.lower() != suffix:
+        raise ModelError(f"the name of the file to write must end in {suffix}, unlike {path}")
+    return path
+
+
+def counterexamples_text(subject: Subject, traces: Iterable[Trace]) -> str:
+    from importlib.metadata import version  # It is slow to load.
+
+    data = {
+        "format": FORMAT,
+        "version": VERSION,
+        "spec": subject.spec,
+        "parameters": dict(subject.parameters),
+        "made_with": {package: version(package) for package in ("verides", "numpy")},
+        "traces": [trace.to_json() for trace in traces],
+    }
+    return json.dumps(data, indent=1, allow_nan=False) + "\n"
+
+
+def read(file: File) -> Saved:
+    """A file of counterexamples, or one trace as `Trace.to_json` gives it."""
+    try:
+        return _saved(json.loads(Path(file).read_bytes()))
+    except OSError as error:
+        raise ModelError(f"cannot read {file}: {error.strerror}") from None
+    except ModelError as error:
+        raise ModelError(f"{file}: {error}") from None
+    except (ValueError, RecursionError) as error:
+        raise ModelError(f"{file} is cut short, damaged or not JSON: {error}") from None
+
+
+def _saved(data: Any) -> Saved:
+    kind = data.get("format") if isinstance(data, dict) else None
+    if kind == stored.FORMAT:
+        return Saved(Subject(), [stored.script_from_json(data)])
+    if kind != FORMAT:
+        raise ModelError("this is not a file of counterexamples, as `verides check --save` writes")
+    stored.require_version(data, VERSION)
+    given = stored.member(data, "parameters", dict)
+    parameters = {name: stored.member(given, name, str) for name in given}
+    runs = [stored.script_from_json(trace) for trace in stored.member(data, "traces", list)]
+    if not runs:
+        raise ModelError("it holds no counterexample")
+    return Saved(Subject(stored.member(data, "spec", str, type(None)), parameters), runs)
+
+
+def certificate_text(results: Sequence[Result]) -> str | None:
+    """The certificates of all the proofs that stand, each in a scope of its own."""
+    covered: dict[str, list[str]] = {}
+    uncovered = []
+    for result in results:
+        if result.proof and result.proof.certificate:
+            negation = "no run makes this true: " * (result.verdict is Verdict.VIOLATED)
+            covered.setdefault(result.proof.certificate, []).append(negation + result.name)
+        else:
+            how = "" if result.verdict is Verdict.UNDECIDED else f" by {result.method}"
+            uncovered.append(f"Not certified here: {result.name} ({result.verdict}{how})")
+    if not covered:
+        return None
+    logics = {logic for text in covered for logic in _LOGIC.findall(text)}
+    heading = [
+        f"Proofs from verides, format {VERSION}. Every check-sat must answer unsat.",
+        *(f"Certified: {name}" for names in covered.values() for name in names),
+        *uncovered,
+    ]
+    lines = ["; " + " ".join(line.splitlines()) for line in heading]
+    lines.append(f"(set-logic {logics.pop() if len(logics) == 1 else 'ALL'})")
+    for text in covered:
+        lines += "(push 1)", _LOGIC.sub("", text).rstrip(), "(pop 1)"
+    return "\n".join([*lines, ""])

@@ -1,0 +1,64 @@
+"""Short runs with chance steered to ties and extremes. They cost less than loading a solver.
+
+Besides faults, they find the ties and the rare events that a brief plain run does not meet.
+"""
+
+import time
+from itertools import count
+from random import Random
+
+from verides.checking.inquiry import Inquiry
+from verides.checking.runs import Play
+from verides.checking.sampling import follow_burst
+from verides.checking.tactics import Tactics, constants_of
+
+METHOD = "steered simulation"
+_LENGTHS = (24, 48, 24, 160)
+_WORK, _SECONDS = 1_500, 0.4
+_WORK_FOR_RARE_EVENTS, _SECONDS_FOR_RARE_EVENTS = 20_000, 1.0
+_SETUP = 8  # what starting a run costs, in events
+_TYING = ("meet", "meet", "meet", "sample", "sample", "sample", "low", "high")
+
+
+class _Tying(Tactics):
+    """Lands a good part of all delays on a pending event."""
+
+    def move(self, stream: str) -> str:
+        return self.random.choice(_TYING)
+
+
+def steer(inquiry: Inquiry) -> None:
+    inquiry.begin(METHOD)
+    _runs(inquiry, "first", _WORK, _SECONDS, until_all_fired=False)
+
+
+def look_for_rare_events(inquiry: Inquiry) -> None:
+    """Before an event is said never to fire, it gets more and longer runs."""
+    if inquiry.never_fired:
+        inquiry.begin(METHOD)
+        _runs(inquiry, "rare", _WORK_FOR_RARE_EVENTS, _SECONDS_FOR_RARE_EVENTS, True)
+
+
+def _runs(inquiry: Inquiry, salt: str, work: int, seconds: float, until_all_fired: bool) -> None:
+    model, constants = inquiry.model, constants_of(inquiry.model)
+    generator, enough = Random(f"{inquiry.seed} {salt}"), time.process_time() + seconds
+
+    def follow(play: Play) -> bool:
+        tactics.snapshot = play.snapshot
+        return time.process_time() > enough or bool(inquiry.news(play))
+
+    for number in count():
+        if work <= 0 or time.process_time() > enough or inquiry.remaining <= 0:
+            return
+        if inquiry.only_run or (until_all_fired and not inquiry.never_fired):
+            return
+        kind = _Tying if number % 3 == 0 else Tactics
+        tactics = kind(model, generator.getrandbits, generator.getrandbits(32), constants)
+        length = _LENGTHS[number % len(_LENGTHS)] << (3 * until_all_fired)
+        play = Play(model, tactics, inquiry.open).run(length, inquiry.deadline, follow)
+        work -= play.events + _SETUP
+        inquiry.ties.examine(play, length, inquiry.deadline)
+        if not inquiry.news(play):
+            follow_burst(inquiry, play)
+        inquiry.tally(play)
+        inquiry.admit(play)
