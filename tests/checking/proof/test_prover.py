@@ -97,14 +97,20 @@ def test_each_assumption_is_listed_where_it_is_used():
     [
         (vd.Uniform(low=0, high=1e-3), True),
         (vd.Normal(mean=1, sd=1).truncated(low=0), True),
-        (vd.Normal(mean=1, sd=1).clipped(low=0), False),
+        (vd.Normal(mean=1, sd=1).clipped(low=0), True),
         (vd.DiscreteUniform(low=1, high=3), True),
-        (vd.Poisson(mean=3), False),
-        (vd.Discrete(chances={0.0: 0.1, 1.0: 0.9}), False),
+        (vd.Poisson(mean=3), True),
+        (vd.Poisson(mean=1e-4), False),
+        (vd.Sequence(values=[1, 0, 0, 2]), True),
+        (vd.Sequence(values=[0], then=vd.Exponential(mean=1)), True),
+        (vd.Sequence(values=[1], then=0), False),
+        (vd.Sequence(values=[0], repeat=True), False),
+        (vd.Discrete(chances={0.0: 0.1, 1.0: 0.9}), True),
+        (vd.Discrete(chances={0.0: 1.0, 1.0: 0.0}), False),
     ],
     ids=repr,
 )
-def test_time_advances_only_if_the_delay_cannot_be_zero(delay, advances):
+def test_time_advances_only_if_the_delay_is_often_above_zero(delay, advances):
     def again(s, now):
         return s, [vd.schedule(again, after=delay)]
 
@@ -119,6 +125,13 @@ def test_a_drawn_gap_lets_time_advance_with_probability_one(scale, advances):
     proof = findings(counting(again)).proofs.get(contracts.TIME_ADVANCES)
     assert (proof is not None) is advances
     assert not proof or "probability 0" in " ".join(proof.assumptions)
+
+
+def test_luck_that_is_too_rare_to_end_a_burst_is_not_counted_on():
+    def again(s, now, *, gap=vd.draw(vd.Gamma(shape=1e-7, mean=1))):
+        return s, [vd.schedule(again, after=gap)]
+
+    assert contracts.TIME_ADVANCES not in findings(counting(again)).proofs
 
 
 def test_a_certificate_without_its_invariant_is_rejected():

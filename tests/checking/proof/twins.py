@@ -650,3 +650,35 @@ def blocking(broken=False):
         start=[vd.schedule(arrive)],
         at_end={"all have left": lambda s: not s.waiting},
     )
+
+
+@frozen
+class Order:
+    mode: Mode
+
+
+@frozen
+class Bench:
+    order: Order | None = None
+    done: vd.Count = 0
+
+
+@twin("no more than three")
+def absent_enum(broken=False):
+    """While there is no order, its enum is none of the members."""
+
+    def take(s, now):
+        return evolve(s, order=Order(Mode.BUSY)), [vd.schedule(finish, None, after=work)]
+
+    def finish(s, now, previous):
+        if s.order:
+            order = Order(Mode.DOWN) if s.order.mode is Mode.BUSY else None
+            return evolve(s, order=order), [vd.schedule(finish, s.order, after=work)]
+        return Bench(done=(s.done + 1) % (4 + broken)), [vd.schedule(take, after=gap)]
+
+    return vd.Model(
+        initial=Bench(),
+        events=[finish, take],
+        start=[vd.schedule(take)],
+        invariants={"no more than three": lambda s: s.done <= 3},
+    )

@@ -9,7 +9,7 @@ LOOPS_END = "Every loop within one of the model's functions ends."
 MODEST_DRAWS = "No draw from a distribution without bounds exceeds 2**128 (3e38) in size."
 FINITE_RUNS = "A run has fewer than 2**64 events."
 LUCK = (
-    "Draws from a continuous distribution do not fall short of a quarter of its typical value "
+    "Draws do not come out as no delay, or as under a quarter of their typical value, "
     "again and again without end, which has probability 0."
 )
 

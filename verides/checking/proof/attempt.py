@@ -29,8 +29,6 @@ from verides.kernel.model import Model
 
 METHOD = "induction"
 _ADVICE = "If no run reaches that state, add an invariant that says why."
-_LEAST_BURST_FOR_LUCK = 1000
-"""Under a lower `burst_limit`, bad luck could well break the contract."""
 _MOST_NAMED = 6
 
 
@@ -69,8 +67,7 @@ class Attempt:
 
     def _ranking(self) -> Ranking | None:
         halfway = (time.monotonic() + self.deadline) / 2
-        trust_luck = self.plan.burst_limit >= _LEAST_BURST_FOR_LUCK
-        ranking = find_ranking(self.inference, halfway, trust_luck)
+        ranking = find_ranking(self.inference, halfway)
         if not ranking.unranked:
             return ranking
         self.obstacles[TIME_ADVANCES] = (

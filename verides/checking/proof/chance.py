@@ -1,6 +1,6 @@
 """Draws and delays: anything that the distribution allows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -16,7 +16,6 @@ from verides.checking.proof.terms import (
     REAL,
     ZERO,
     Term,
-    all_of,
     any_of,
     between,
     equal,
@@ -33,7 +32,6 @@ from verides.compiler.shapes import Atom, Product, Shape, Union, types_of
 from verides.kernel import clock
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.distributions.base import Clipped, Truncated
-from verides.kernel.plan import Rule
 from verides.kernel.records import field_names
 
 LARGEST_DRAW = 2**128
@@ -89,18 +87,12 @@ def delay(per_unit: float, layout: Layout, low: Term, high: Term, leaves: Sequen
     return ite(none, ZERO, ite(never, number(clock.NEVER), some))
 
 
-def fair_draws(rule: Rule, drawn: Mapping[str, Term]) -> Term:
-    """That no input from a fixed, continuous distribution is unusually small.
-
-    Whatever the state, this has the same chance at each firing, and that is above zero.
-    """
-    streams, fair = [stream for _, _, stream in rule.draws], []
-    for _, source, stream in rule.draws:
-        fixed = isinstance(source, Distribution) and source.continuous
-        if fixed and stream in drawn and streams.count(stream) == 1:
-            mark = source.typical / 4
-            fair += [drawn[stream] >= floats.constant(mark)] * (mark < source.high)
-    return all_of(fair)
+def fixed_law(layout: Layout, leaves: Sequence[Value]) -> Distribution[Any] | None:
+    """The distribution that these leaves spell, if it is the same in every state."""
+    try:
+        return as_distribution(layout.decode([_plain(leaf) for leaf in leaves]))
+    except _Varies:
+        return None
 
 
 def measured(segment: Segment, per_unit: float, low: Term, high: Term, ticks: Term) -> Term:

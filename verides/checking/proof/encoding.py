@@ -9,16 +9,18 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from verides.checking.proof import bags
 from verides.checking.proof.arithmetic import unknown
+from verides.checking.proof.assumptions import MODEST_DRAWS
 from verides.checking.proof.bags import Value
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
-from verides.checking.proof.chance import fair_draws
 from verides.checking.proof.execution import Execution, Setting
 from verides.checking.proof.horn import Move, Segment, System
 from verides.checking.proof.loops import loops_of
+from verides.checking.proof.luck import Luck, lucky, of_input
 from verides.checking.proof.state import State
 from verides.checking.proof.survey import Effort, Features, Survey
 from verides.checking.proof.terms import (
@@ -42,6 +44,7 @@ from verides.compiler.program import Event, Program
 from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import no_error, postcondition, precondition
+from verides.kernel.distributions import Distribution
 from verides.kernel.plan import Claim, Rule
 from verides.kernel.sets import with_sorted_sets
 from verides.kernel.step import START
@@ -97,6 +100,8 @@ class _Encoder:
                 stalled = self.state.term(Cell("stalled", cell.rule))
                 finished.append(stalled | (self.state.bag(*cell).size <= 0))
         self._pass_time(quiet)
+        if self.plan.claims["at_end"]:  # A draw that overflowed would be a delay without end.
+            self.system.assumptions[MODEST_DRAWS] = None
         self._checks({"invariants": TRUE, "settled": quiet, "at_end": all_of(finished)})
 
     # Steps.
@@ -211,9 +216,8 @@ class _Encoder:
         counted = {system.events: system.events + 1}
         after = self.state.arrive(segment, leaves, execution.calendar.cells, counted)
         if (condition := segment.here & prompt) is not FALSE:
-            system.moves.append(
-                Move(segment.name, condition, after, fair_draws(event.rule, execution.drawn))
-            )
+            luck = partial(lucky, _luck_of(event.rule, execution), self.plan.burst_limit)
+            system.moves.append(Move(segment.name, condition, after, cache(luck)))
 
     def _none_due(self, rule: int) -> Term:
         state, none = self.state, TRUE
@@ -287,6 +291,19 @@ class _Encoder:
         return Execution(
             self.setting, Segment(self.system, name, asked=moment), self.state.cells, blamed
         )
+
+
+def _luck_of(rule: Rule, execution: Execution) -> list[Luck]:
+    """What decides when the event itself fires next comes first."""
+    streams, inputs = [stream for _, _, stream in rule.draws], []
+    for _, source, stream in rule.draws:
+        is_fixed = isinstance(source, Distribution)
+        if is_fixed and stream in execution.drawn and streams.count(stream) == 1:
+            inputs += of_input(source, execution.drawn[stream])
+    delays = sorted(execution.luck, key=lambda pair: pair[0] != rule.delay_stream)
+    own = sum(stream == rule.delay_stream for stream, _ in delays)
+    ordered = [luck for _, luck in delays]
+    return [*ordered[:own], *inputs, *ordered[own:]]
 
 
 def key_types(program: Program) -> tuple[Scalar, ...]:

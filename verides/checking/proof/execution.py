@@ -6,12 +6,12 @@ for a predicate that must hold on entry and after each turn.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from verides.checking.proof import bags, chance, floats
+from verides.checking.proof import bags, chance, floats, luck
 from verides.checking.proof.arithmetic import compute
 from verides.checking.proof.assumptions import LOOPS_END
 from verides.checking.proof.bags import Bag, Key, Store, Value, choose, flat
@@ -43,6 +43,7 @@ from verides.compiler import actions, ir
 from verides.compiler.actions import Exit
 from verides.compiler.operations import ROWS
 from verides.compiler.program import Program
+from verides.kernel.distributions import Distribution
 
 
 @frozen(eq=False)
@@ -93,6 +94,8 @@ class Execution:
         """The ticks of each timer that was started."""
         self.drawn: dict[str, Term] = {}
         """The first input from each stream."""
+        self.luck: list[tuple[str, luck.Luck]] = []
+        """For each chancy delay or sample outside a loop, its stream and its good outcome."""
         self.focus: Key = ()
         """A ghost key that is still free, to be set to the first key that is looked for."""
         self._focused = FALSE
@@ -212,12 +215,20 @@ class Execution:
             case actions.Choose():
                 result = chance.choice(segment, args)
             case actions.Sample():
-                result = chance.sample(segment, instruction.results[0].type, *args)
+                result = chance.sample(segment, instruction.results[0].type, *args[:2])
+                law = getattr(instruction.action, "law", None)
+                if isinstance(law, Distribution):
+                    self._note_luck("", luck.of_input(law, result), in_loop)
+                elif law:
+                    self._note_luck("", luck.of_varying_input(law, result, *args), in_loop)
             case actions.Delay(stream, layout):
                 per_unit, leaves = self.setting.program.plan.per_unit, args[2 + stream.keys :]
                 result = chance.delay(per_unit, layout, args[0], args[1], leaves)
                 if self.setting.effort is Effort.TIMED:
                     result = chance.measured(segment, per_unit, args[0], args[1], result)
+                if (result <= 0).op != "const" and (law := chance.fixed_law(layout, leaves)):
+                    found = luck.of_delay(law, result, per_unit, bool(stream.keys))
+                    self._note_luck(stream.pieces[0], found, in_loop)
             case actions.Drew(stream) if len(args) == 1 and not stream.keys:
                 self.drawn.setdefault(stream.spelt(()), args[0])
             case actions.Record() | actions.Drew():
@@ -226,6 +237,10 @@ class Execution:
                 raise AssertionError(f"{action} belongs in a program that is compiled to be run")
         results = result if isinstance(result, tuple) else (result,)
         self.values.update(zip(instruction.results, results, strict=True))
+
+    def _note_luck(self, stream: str, found: Iterable[luck.Luck], in_loop: bool) -> None:
+        path = all_of(self.segment.path)
+        self.luck += [(stream, each.on(path)) for each in found if not in_loop]
 
     def _may_overflow(self, result: Term, args: Sequence[Term]) -> None:
         """The IR leaves this error unsaid, since no engine with 64 bits can meet it."""

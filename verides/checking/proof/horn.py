@@ -7,7 +7,7 @@ every run, however they were found.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from attrs import define, field, frozen
@@ -97,8 +97,8 @@ class Move:
     name: str
     condition: Term
     after: Application
-    lucky: Term
-    """Of its draws. With probability 1 it comes true sooner or later, if the move goes on."""
+    lucky: Callable[[], Term]
+    """Gives what, with probability 1, comes true of its draws again and again if it goes on."""
 
 
 @define

@@ -12,7 +12,7 @@ from verides.checking.proof.attempt import Attempt
 from verides.checking.proof.encoding import contracts_in, encode, key_types
 from verides.checking.proof.solver import OutOfTime, Unknown
 from verides.checking.proof.survey import Effort
-from verides.checking.properties import Kind, properties_of
+from verides.checking.properties import PURE, Kind, properties_of
 from verides.compiler import Purpose, compile_model
 from verides.compiler.actions import Delay, Exit, Schedule
 from verides.compiler.program import Program
@@ -37,7 +37,7 @@ def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
     kinds = dict(properties_of(model))
     required = contracts_in(*program.functions)
     unlisted = [name for name in required if isinstance(name, str) and name not in kinds]
-    remaining = [name for name in (*names, *unlisted) if kinds.get(name) is not Kind.RECOVERABLE]
+    remaining = [name for name in (*names, *unlisted) if _is_encoded(name, kinds.get(name))]
     proofs: dict[str, Proof] = {}
     obstacles: dict[str, str] = {}
     try:
@@ -70,6 +70,13 @@ def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
             if name not in proofs and kinds.get(name) is not Kind.SOMETIMES
         },
     )
+
+
+def _is_encoded(name: str, kind: Kind | None) -> bool:
+    """No goal would stand for any other property, so it would seem to hold."""
+    if kind is Kind.BUILT_IN:
+        return name in (contracts.CLOCK, contracts.TIME_ADVANCES, contracts.IMMUTABLE, PURE)
+    return kind is not Kind.RECOVERABLE
 
 
 def _unseen(model: Model[Any]) -> Iterator[str]:

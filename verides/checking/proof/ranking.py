@@ -71,17 +71,17 @@ def ranking_conditions(
 def _misses(move: Move, rank: Term, lowers: bool, by_luck: bool) -> Term:
     after = move.after.of(rank)
     if lowers and by_luck:
-        return (after > rank) | (move.lucky & (after >= rank))
+        return (after > rank) | (move.lucky() & (after >= rank))
     return after > rank - int(lowers)
 
 
-def find_ranking(inference: Inference, deadline: float, trust_luck: bool) -> Ranking:
+def find_ranking(inference: Inference, deadline: float) -> Ranking:
     """Tries the plainest quantities first. What is not ranked by the deadline is left so."""
     stages: list[Stage] = []
     remaining = list(inference.system.moves)
     with suppress(OutOfTime, Unknown), inference.solver.until(deadline):
         for by_luck in (False, True):
-            if by_luck and not (trust_luck and any(move.lucky is not TRUE for move in remaining)):
+            if by_luck and all(move.lucky() is TRUE for move in remaining):
                 break
             stock: list[Term] = []
             for more in _quantities(inference.system):
@@ -177,8 +177,10 @@ class _Search:
         ):
             return False
         gains = [move.after.of(quantity) - quantity for quantity in self.quantities]
-        *gained, lucky = self.inference.solver.values([*gains, move.lucky])
-        self.seen[move].append((gained, bool(lucky) or not self.by_luck))
+        *gained, lucky = self.inference.solver.values(
+            [*gains, move.lucky() if self.by_luck else TRUE]
+        )
+        self.seen[move].append((gained, bool(lucky)))
         return True
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
@@ -13,10 +11,10 @@ from verides.checking.proof import bags, floats
 from verides.checking.proof.bags import Bag, Kind, Measure, Store, Value, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.horn import Application, Segment, System
+from verides.checking.proof.leaves import argument_leaves, leaves_of
 from verides.checking.proof.survey import Effort, Survey
 from verides.checking.proof.terms import BOOL, FALSE, INT, REAL, ZERO, Term, equal, variable
 from verides.compiler import actions
-from verides.compiler.layout import Leaf
 from verides.compiler.program import Event, Program
 from verides.kernel import clock
 
@@ -34,9 +32,8 @@ class State:
         system.now = variable("now", REAL, self.first_time.data, last_time.data)
         system.events = variable("events", REAL, 1, MOST_EVENTS)
         system.background.append(equal(system.now, 0) | (system.now >= self.one_tick))
-        self.leaves = [
-            bags.named_value(system, survey.kind(leaf.type), leaf) for leaf in program.state.leaves
-        ]
+        self.layout = leaves_of(program.state)
+        self.leaves = [bags.named_value(system, survey.kind(f.type), f) for f in self.layout]
         system.fields.update(flat([leaf])[0] for leaf in self.leaves)
         self.cells = dict(self._cells(effort))
         values = [*self.leaves, *self.cells.values()]
@@ -138,9 +135,7 @@ class State:
 
     def _add_stores(self, effort: Effort) -> None:
         events = self.program.events
-        for at, (value, leaf) in enumerate(
-            zip(self.leaves, self.program.state.leaves, strict=True)
-        ):
+        for at, (value, leaf) in enumerate(zip(self.leaves, self.layout, strict=True)):
             if isinstance(value, Bag):
                 context = self._context([e for e in events if at in e.writes] if effort else [])
                 name = f"each item of {leaf.name}"
@@ -167,22 +162,6 @@ class State:
 def _schedules(event: Event, rule: int) -> bool:
     instructions = event.fire.instructions if event.fire else ()
     return any(each.action == actions.Schedule(rule) for each in instructions)
-
-
-def argument_leaves(event: Event) -> list[Leaf]:
-    """Named after the event's parameters."""
-    parameters = list(inspect.signature(event.rule.function).parameters.values())[2:]
-    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-
-    def spelt(found: re.Match[str]) -> str:
-        position = int(found[1])
-        return names[position] if position < len(names) else f"args[{position}]"
-
-    def renamed(leaf: Leaf) -> Leaf:
-        name = re.sub(r"\[(\d+)\]", spelt, leaf.name, count=1)
-        return evolve(leaf, name=name, columns=tuple(map(renamed, leaf.columns)))
-
-    return [renamed(leaf) for leaf in event.arguments.leaves]
 
 
 def _entries(what: str, event: Event, kind: Kind) -> Bag:
