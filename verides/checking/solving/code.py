@@ -13,6 +13,7 @@ from verides.compiler.program import Program
 
 _MOST_JUMPS = 100_000
 _SHORT_TABLE = 64
+_QUESTIONS = ("eq", "lt", "le", "and", "or")
 _POSITIONS = {"get": (1,), "set": (1,), "insert": (1,), "delete": (1,), "slice": (1, 2)}
 
 
@@ -62,6 +63,7 @@ class Code:
         self.sources: dict[int, Line] = {}
         """The operation that fills each slot."""
         numbers = {block: number for number, block in enumerate(function.blocks)}
+        self._flags = set() if claim else _flags(function)
         self._blocks = [
             ([*map(self._line, block.instructions)], self._ending(block.ending, numbers, claim))
             for block in function.blocks
@@ -79,12 +81,15 @@ class Code:
 
     def _line(self, instruction: ir.Instruction) -> Line:
         action, args = instruction.action, self._each(instruction.args)
+        results = self._each(instruction.results)
         op, test = action.name if isinstance(action, Compute) else None, None
         if isinstance(action, Require):
             test = Test(self, args[0], action.contract)
         elif op in ("select", "int"):
             test = Test(self, args[0])
-        line = Line(op, action, args, self._each(instruction.results), test)
+        elif op in _QUESTIONS and instruction.results[0] in self._flags:
+            test = Test(self, results[0])
+        line = Line(op, action, args, results, test)
         if op and line.results:
             self.sources[line.results[0]] = line
         return line
@@ -114,14 +119,16 @@ class Code:
             for line in lines:
                 op, action, slots, results, test = line
                 values = [frame[slot] for slot in slots]
-                if test and watch:
-                    watch(test, frame)
                 if op == "get":
                     for slot, value in zip(results, _row(host, line, *values), strict=True):
                         frame[slot] = value
                 elif op:
                     frame[results[0]] = _operate(host, line, op, values)
+                    if test and watch:
+                        watch(test, frame)
                 elif test:
+                    if watch:
+                        watch(test, frame)
                     if not host.decide(values[0], test):
                         raise Halted(action.contract)
                 elif (result := host.act(action, values)) is not None:
@@ -141,6 +148,23 @@ class Code:
             else:
                 break
         raise Halted
+
+
+def _flags(function: ir.Function) -> set[ir.Operand]:
+    """The booleans that are kept for later, where no test could tell how near they came."""
+    kept: list[ir.Operand] = []
+    for block in function.blocks:
+        if isinstance(block.ending, ir.Jump | ir.Return):
+            kept += block.ending.args
+    flags = {each for each in kept if isinstance(each, ir.Var) and each.type is ir.BOOL}
+    for instruction in reversed(list(function.instructions)):
+        action = instruction.action
+        passes_on = isinstance(action, Compute) and action.name not in ROWS
+        if not isinstance(action, Require) and not (
+            passes_on and flags.isdisjoint(instruction.results)
+        ):
+            flags |= {a for a in instruction.args if isinstance(a, ir.Var) and a.type is ir.BOOL}
+    return set(flags)
 
 
 def _plain(constant: ir.Constant) -> Any:

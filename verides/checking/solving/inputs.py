@@ -17,7 +17,7 @@ from verides.kernel.distributions import Distribution
 Key: TypeAlias = tuple[Hashable, int]
 """A stream, and how many values it gave before."""
 Values: TypeAlias = Mapping[Key, Any]
-Habit: TypeAlias = Callable[[Hashable], float]
+Habit: TypeAlias = Callable[[Key], float]
 """The quantile at which a stream comes out when nothing else is asked of it."""
 _REACH = EDGE / 50
 
@@ -34,7 +34,7 @@ class Input(Unknown):
     listed: tuple[Any, ...] | None
 
 
-def plain(stream: Hashable) -> float:
+def plain(key: Key) -> float:
     return 0.5
 
 
@@ -51,7 +51,7 @@ class Supply:
         key = self._next(stream)
         value = self.wanted.get(key) if asked is ... else asked
         if value not in allowed:
-            value = allowed[min(int(self.habit(stream) * len(allowed)), len(allowed) - 1)]
+            value = allowed[min(int(self.habit(key) * len(allowed)), len(allowed) - 1)]
         self.given[key] = value
         return self._input("draw", key, value, None, (allowed[0], allowed[-1]), allowed)
 
@@ -79,7 +79,7 @@ class Supply:
         key, support = self._next(stream), support_of(law)
         value = self.wanted.get(key) if asked is ... else asked
         if value is None or not is_possible(law, value):
-            value = support.at(self.habit(stream))
+            value = support.at(self.habit(key))
         self.given[key] = value = support.exactly(value)
         return key, value
 

@@ -117,6 +117,7 @@ class Machine(Path):
         self.moments.append(Moment(self.now, move.rank))
         self.laws = self._laws(event, move.args)
         self.outcomes, self.wholes = iter(outcomes), iter(wholes)
+        self.chosen, self.sampled = [], []
         written = self.codes.of(event.fire).run(self, self._time(), *move.args)
         for at, value in zip(event.writes, written, strict=True):
             self.leaves[at] = value

@@ -77,6 +77,9 @@ class Path:
         self.outcomes: Iterator[Any] = iter(())
         self.wholes: Iterator[Any] = iter(())
         """What the running event's `Choose` actions, and its `Sample`s of integers, must give."""
+        self.chosen: list[Input] = []
+        self.sampled: list[Input] = []
+        """What they gave."""
         self._drawing = False
         self._delay: tuple[Any, tuple[float, float]] = (0, (0, 0))
         self._stream = ""
@@ -109,10 +112,13 @@ class Path:
                 allowed = tuple(at for at, chance in enumerate(args) if concrete(chance) > 0)
                 self._drawing = True
                 stream = self.laws[0][0], "outcome"
-                return self.supply.position(stream, allowed, next(self.outcomes, ...))
+                self.chosen.append(self.supply.position(stream, allowed, next(self.outcomes, ...)))
+                return self.chosen[-1]
             case actions.Sample():
                 self._drawing = True
-                return self._sample(*args)
+                drawn = self._sample(*args)
+                self.sampled += [drawn] * isinstance(drawn.value, int)
+                return drawn
             case actions.Drew(_, layout):
                 name, law = self.laws.pop(0)
                 if self._drawing:

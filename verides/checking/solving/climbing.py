@@ -1,0 +1,173 @@
+"""Explicit search over the counts, for an order of events that brings a goal nearer.
+
+Zones keep it to orders that the delays allow. The times themselves are solved for afterwards.
+"""
+
+from __future__ import annotations
+
+import heapq
+import time
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+from verides.checking.solving.code import Test
+from verides.checking.solving.goals import FAR, Goal, distance
+from verides.checking.solving.inputs import Supply
+from verides.checking.solving.machine import DEAD_ENDS, Immediate, Machine
+from verides.checking.solving.path import LAST, Entry
+from verides.checking.solving.realising import Step
+from verides.checking.solving.unknowns import Unknown, concrete
+from verides.checking.solving.zones import Zone
+from verides.kernel import clock
+
+_MOST_OUTCOMES = 16
+_MOST_PENDING = 200
+_COST_OF_A_STEP = 0.02
+"""Against a distance of 1. Among equals, the shorter way goes first."""
+
+
+class _Node(NamedTuple):
+    machine: Machine
+    zone: Zone
+    step: Step | None
+    parent: _Node | None
+    distance: float
+    best: float
+    """The least distance on the way here."""
+    stale: int
+    """How many steps ago that was."""
+
+
+class Climb:
+    """Best first. It can be taken up again where it left off."""
+
+    def __init__(self, begun: Machine, goal: Goal) -> None:
+        self.goal = goal
+        self.idle = 0
+        """How many states it has tried since it last came nearer."""
+        self._seen: set[object] = set()
+        self._serials = count()
+        self._nearest = FAR
+        self._best = _Node(begun, Zone.empty().holding(_timed(begun)), None, None, FAR, FAR, 0)
+        self._queue = [(FAR, FAR, next(self._serials), self._best)]
+
+    @property
+    def exhausted(self) -> bool:
+        return not self._queue
+
+    def advance(self, patience: int, deadline: float) -> list[Step] | None:
+        """Steps that leave the rest to the solver, unless it is idle for too long."""
+        while self._queue and self.idle < patience and time.monotonic() < deadline:
+            self.idle += 1
+            found = None
+            for node in self._children(heapq.heappop(self._queue)[-1]):
+                if node.best < self._best.best:
+                    self._best, self.idle = node, 0
+                if node.distance < 1 and not node.stale:
+                    found = node
+                rank = min(node.distance, 1e9) + _COST_OF_A_STEP * node.stale
+                heapq.heappush(self._queue, (node.best, rank, next(self._serials), node))
+            if found:
+                return _steps(found)
+        return None
+
+    def _watch(self, test: Test, frame: list[Any]) -> None:
+        if test == self.goal.site:
+            self._nearest = min(self._nearest, distance(test, frame, self.goal.answer, True))
+
+    def _children(self, node: _Node) -> Iterator[_Node]:
+        for move, zone in _moves(node):
+            pending: list[tuple[tuple[int, ...], tuple[int, ...]]] = [((), ())]
+            for outcomes, wholes in pending:
+                machine = node.machine.fork(Supply({}))
+                machine.watch, self._nearest, alive = self._watch, FAR, True
+                try:
+                    machine.fire(move, outcomes, wholes)
+                    machine.check(settled=_can_settle(machine), at_end=machine.head is None)
+                    machine.upcoming()
+                except DEAD_ENDS:
+                    alive = False
+                if len(pending) < _MOST_OUTCOMES:
+                    pending += _alternatives(machine, outcomes, wholes)
+                if (alive or not self._nearest) and len(machine.calendar) <= _MOST_PENDING:
+                    machine.stopped |= not alive
+                    yield from self._child(node, machine, zone.holding(_timed(machine)), move)
+
+    def _child(
+        self, parent: _Node, machine: Machine, zone: Zone, move: Immediate | Entry
+    ) -> Iterator[_Node]:
+        entries = (*machine.calendar, *machine.paused)
+        waiting = tuple((e.rule, _counts(tuple(e.args))) for e in entries)
+        key = hash((_counts(tuple(machine.leaves)), waiting, zone.bounds.tobytes()))
+        near = parent.distance if self._nearest == FAR else self._nearest
+        if key not in self._seen or near < parent.best:
+            self._seen.add(key)
+            step = Step(move.rule, _counts(tuple(move.args)), *_taken(machine))
+            stale = 0 if near < parent.best else parent.stale + 1
+            yield _Node(machine, zone, step, parent, near, min(near, parent.best), stale)
+
+
+def _timed(machine: Machine) -> list[Entry]:
+    return [entry for entry in machine.calendar if entry.due is not clock.NEVER]
+
+
+def _can_settle(machine: Machine) -> bool:
+    waits = all(entry.span[1] > 0 for entry in machine.calendar)
+    return waits and not (machine.enabled(early=True) or machine.enabled(early=False))
+
+
+def _moves(node: _Node) -> Iterator[tuple[Immediate | Entry, Zone]]:
+    machine, zone = node.machine.fork(Supply({})), node.zone
+    try:
+        early = [] if machine.stopped else machine.enabled(early=True)
+        late = [] if machine.stopped or early else machine.enabled(early=False)
+    except DEAD_ENDS:
+        return
+    yield from ((move, zone) for move in early)
+    if late and (later := zone.going_first(None, LAST)):
+        yield from ((move, later) for move in late)
+    alike = set()
+    for at, entry in enumerate(() if early or machine.stopped else zone.entries, 1):
+        kind = entry.rule, _counts(tuple(entry.args))
+        # Of entries that look alike, `realise` takes the oldest.
+        may_fire = kind not in alike and not (late and zone.bounds[0, at] < 0)
+        if may_fire and (later := zone.going_first(entry, entry.rank)):
+            alike.add(kind)
+            yield entry, later
+
+
+def _counts(value: Any) -> Any:
+    """The value without its unknown floats, such as timestamps."""
+    if type(value) is tuple:
+        return tuple(map(_counts, value))
+    return ... if isinstance(value, Unknown) and type(value.value) is float else concrete(value)
+
+
+def _taken(machine: Machine) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    return tuple(each.value for each in machine.chosen), tuple(
+        each.value for each in machine.sampled
+    )
+
+
+def _alternatives(
+    machine: Machine, outcomes: tuple[int, ...], wholes: tuple[int, ...]
+) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """Each other way that the step could have gone, beyond what was asked of it."""
+    chosen, sampled = _taken(machine)
+    for at, each in enumerate(() if wholes else machine.chosen):
+        if at >= len(outcomes):
+            yield from (((*chosen[:at], x), ()) for x in each.listed or () if x != each.value)
+    for at, each in enumerate(machine.sampled):
+        if at >= len(wholes):
+            low, high = (int(concrete(end)) for end in each.args)
+            values = range(low, high + 1) if high - low < 6 else (low, high)
+            yield from ((chosen, (*sampled[:at], x)) for x in values if x != each.value)
+
+
+def _steps(node: _Node | None) -> list[Step]:
+    steps = []
+    while node and node.step:
+        steps.append(node.step)
+        node = node.parent
+    return steps[::-1]

@@ -1,0 +1,122 @@
+"""A run on given inputs, which notes each point at which it could have done something new."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
+
+from verides.checking.solving.code import Halted, Test
+from verides.checking.solving.goals import Coverage, Goal, distance
+from verides.checking.solving.habits import CHOICE
+from verides.checking.solving.machine import DEAD_ENDS, Immediate, Machine
+from verides.checking.solving.path import Entry, place
+from verides.checking.solving.unknowns import Unknown, compute, concrete
+from verides.kernel import clock
+
+_RIVALS = 4
+_EARLY_OPENINGS = 3
+
+
+class Opening(NamedTuple):
+    """Had `condition` come out as the goal's answer, the goal would have been met."""
+
+    condition: Unknown
+    step: int
+    facts: int
+    """How many the run had by then."""
+    distance: float
+
+
+class Probe:
+    def __init__(self, machine: Machine, coverage: Coverage) -> None:
+        self.machine, self.coverage = machine, coverage
+        self.shown: set[str] = set()
+        """The contracts that it broke and the claims that it witnessed."""
+        self.first: dict[Goal, list[Opening]] = {}
+        self.nearest: dict[Goal, Opening] = {}
+        self.distances: dict[Goal, float] = {}
+        self.beyond: dict[Goal, None] = {}
+        """Goals that the counts stood in the way of, whatever the draws."""
+        self._read = 0
+        machine.watch = self._watch
+
+    def run(self, events: int, deadline: float) -> Probe:
+        machine = self.machine
+        try:
+            machine.begin()
+            while True:
+                coming = machine.upcoming()
+                settled = not coming or self._is_later(coming[0])
+                machine.check(settled, at_end=not coming)
+                if not coming or machine.step >= events or time.monotonic() >= deadline:
+                    break
+                self._read_facts()
+                machine.fire(self._select(coming))
+        except Halted as halt:
+            self.shown.add(str(halt.contract))
+        except DEAD_ENDS:
+            pass
+        self._read_facts()
+        return self
+
+    def _is_later(self, move: Immediate | Entry) -> bool:
+        return isinstance(move, Entry) and concrete(move.due) > concrete(self.machine.now)
+
+    def _select(self, coming: Sequence[Immediate | Entry]) -> Immediate | Entry:
+        machine, move = self.machine, coming[0]
+        if isinstance(move, Entry):
+            self._note_rivals(move)
+        elif len(coming) > 1:
+            position = machine.supply.position(CHOICE, tuple(range(len(coming))))
+            for at, option in enumerate(coming):
+                self._ask((CHOICE, option.rule, option.args), compute("eq", position, at))
+            move = coming[machine.pin(position, CHOICE)]
+        return move
+
+    def _note_rivals(self, head: Entry) -> None:
+        """Another event might have come first, or at the same tick."""
+        machine = self.machine
+        rivals = sorted((e for e in machine.calendar if e.due is not clock.NEVER), key=place)
+        for entry in rivals[1 : _RIVALS + 1]:
+            for relation, before in (("lt", entry), ("eq", head)):
+                site = relation, before.rule, (head if before is entry else entry).rule
+                if (site, True) not in self.coverage.met:
+                    self._ask(site, compute(relation, entry.due, head.due))
+            self.coverage.met.add((("lt", head.rule, entry.rule), True))
+
+    def _watch(self, test: Test, frame: list[Any]) -> None:
+        condition = frame[test.slot]
+        answer = bool(concrete(condition))
+        if test.contract and self.coverage.is_wanted(Goal(test, answer)):
+            self.shown.add(str(test.contract))
+        if goal := self.coverage.note(test, answer):
+            far = distance(test, frame, goal.answer, False)
+            self.distances[goal] = min(far, self.distances.get(goal, far))
+            if isinstance(condition, Unknown):
+                self._open(goal, condition, far)
+            if goal not in self.beyond and distance(test, frame, goal.answer, True) >= 1:
+                self.beyond[goal] = None
+
+    def _ask(self, site: Hashable, condition: Any, facts: int | None = None) -> None:
+        goal = self.coverage.note(site, bool(concrete(condition)))
+        if goal and isinstance(condition, Unknown):
+            self._open(goal, condition, 1.0, facts)
+
+    def _read_facts(self) -> None:
+        """The kernel's own questions, such as whether a guard holds or a key matches."""
+        facts = self.machine.facts
+        for at in range(self._read, len(facts)):
+            if not isinstance(facts[at].site, Test):
+                self._ask(facts[at].site, facts[at].condition, at)
+        self._read = len(facts)
+
+    def _open(self, goal: Goal, condition: Unknown, far: float, facts: int | None = None) -> None:
+        machine = self.machine
+        facts = len(machine.facts) if facts is None else facts
+        opening = Opening(condition, machine.step, facts, far)
+        first = self.first.setdefault(goal, [])
+        if len(first) < _EARLY_OPENINGS:
+            first.append(opening)
+        if goal not in self.nearest or far < self.nearest[goal].distance:
+            self.nearest[goal] = opening
