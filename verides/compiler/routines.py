@@ -7,17 +7,17 @@ import typing
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from verides.compiler import numbers
 from verides.compiler.actions import Call, Exit
-from verides.compiler.captures import Captures
-from verides.compiler.evaluator import Evaluator
-from verides.compiler.flattening import flatten, shape_of
+from verides.compiler.flow.flattening import flatten, shape_of
+from verides.compiler.flow.paths import Style
+from verides.compiler.flow.symbolic import Value
+from verides.compiler.flow.tidying import finished
 from verides.compiler.ir import Function, Return, Scalar, Var
-from verides.compiler.paths import Style
 from verides.compiler.shapes import Tags
-from verides.compiler.symbolic import Value
-from verides.compiler.tidying import finished
-from verides.compiler.whitelist import INTRINSICS
+from verides.compiler.syntax.captures import Captures
+from verides.compiler.syntax.evaluator import Evaluator
+from verides.compiler.values import numbers
+from verides.compiler.values.whitelist import INTRINSICS
 
 F = TypeVar("F", bound=Callable[..., Any])
 _STYLE = Style(widest=64, unrolled=4, opens_distributions=True, eats_rows=False)

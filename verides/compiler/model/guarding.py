@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from verides.compiler import iterating
 from verides.compiler.boxes import is_box
 from verides.compiler.errors import Unsupported
-from verides.compiler.flattening import shape_of
+from verides.compiler.flow.flattening import shape_of
+from verides.compiler.flow.symbolic import OneOf, Ref, Value, is_known, is_record, kind_of, parts_of
 from verides.compiler.shapes import Atom, Product, Shape, within
 from verides.compiler.shapes import parts_of as inner_shapes
-from verides.compiler.symbolic import OneOf, Ref, Value, is_known, is_record, kind_of, parts_of
+from verides.compiler.values import iterating
 from verides.kernel import contracts
 from verides.kernel.contracts import Breach, Collection, check_value, field_contracts
 from verides.kernel.distributions import Distribution
 from verides.kernel.records import field_names
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 
 @frozen(eq=False)

@@ -11,14 +11,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from verides.compiler.guarding import Check
+from verides.compiler.flow.symbolic import Compound, Edits, Stored, Value
 from verides.compiler.ir import Operand, Var
-from verides.compiler.symbolic import Compound, Edits, Stored, Value
+from verides.compiler.model.guarding import Check
 from verides.kernel.contracts import Collection
 from verides.kernel.sets import SortedSet
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 
 def scans(checks: Iterable[Check]) -> dict[Check, Stored]:

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING
 
 from attrs import frozen
 
-from verides.compiler import comparisons, frames, sequences
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
-from verides.compiler.expressions import evaluate
-from verides.compiler.frames import Frame
-from verides.compiler.symbolic import Value, kind_of
+from verides.compiler.flow.symbolic import Value, kind_of
+from verides.compiler.syntax import frames
+from verides.compiler.syntax.expressions import evaluate
+from verides.compiler.syntax.frames import Frame
+from verides.compiler.values import comparisons, sequences
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 _MATCH_THEMSELVES = (bool, int, float, str, tuple, list)
 

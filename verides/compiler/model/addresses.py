@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from verides.compiler.boxes import is_box
-from verides.compiler.classes import class_attribute, is_generated
-from verides.compiler.comparisons import compared_names
 from verides.compiler.errors import Unsupported
-from verides.compiler.guarding import vetted
 from verides.compiler.ir import Scalar
 from verides.compiler.layout import Absent
+from verides.compiler.model.guarding import vetted
 from verides.compiler.shapes import NEVER, Atom, Many, Product, Shape, Tags, Union, atom, within
+from verides.compiler.values.classes import class_attribute, is_generated
+from verides.compiler.values.comparisons import compared_names
 from verides.kernel.records import field_names
 
 _ABSENT = atom(Absent.ARGUMENT)

@@ -15,20 +15,14 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from verides.compiler import (
-    comparisons,
-    guarding,
-    intrinsics,
-    iterating,
-    numbers,
-    objects,
-    operators,
-    ordering,
-    sequences,
-)
 from verides.compiler.actions import Blur
-from verides.compiler.classes import class_attribute
-from verides.compiler.intrinsics import Intrinsic
+from verides.compiler.flow.symbolic import (
+    Compound,
+    Value,
+    compound,
+    kind_of,
+)
+from verides.compiler.model import guarding
 from verides.compiler.operations import FOREIGN, LIBM
 from verides.compiler.prelude import (
     arithmetic,
@@ -39,17 +33,23 @@ from verides.compiler.prelude import (
     searching,
     sets,
 )
-from verides.compiler.symbolic import (
-    Compound,
-    Value,
-    compound,
-    kind_of,
+from verides.compiler.values import (
+    comparisons,
+    intrinsics,
+    iterating,
+    numbers,
+    objects,
+    operators,
+    ordering,
+    sequences,
 )
+from verides.compiler.values.classes import class_attribute
+from verides.compiler.values.intrinsics import Intrinsic
 from verides.kernel import contracts, records, rope
 from verides.kernel.distributions import Empirical, as_distribution
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 
 def _inlining(function: Any, *leading: Any) -> Intrinsic:

@@ -7,13 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from verides.compiler import sequences
 from verides.compiler.boxes import is_box, is_numpy_array, is_numpy_scalar
-from verides.compiler.classes import MAPPINGS, SETS, VIEWS, class_attribute, is_own, written_method
 from verides.compiler.errors import Unsupported
-from verides.compiler.flattening import each_row
-from verides.compiler.prelude import containers, iteration
-from verides.compiler.symbolic import (
+from verides.compiler.flow.flattening import each_row
+from verides.compiler.flow.symbolic import (
     Compound,
     Lazy,
     OneOf,
@@ -26,11 +23,21 @@ from verides.compiler.symbolic import (
     parts_of,
     possible,
 )
+from verides.compiler.prelude import containers, iteration
+from verides.compiler.values import sequences
+from verides.compiler.values.classes import (
+    MAPPINGS,
+    SETS,
+    VIEWS,
+    class_attribute,
+    is_own,
+    written_method,
+)
 from verides.kernel.contracts import Collection
 from verides.kernel.sets import SortedSet
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 Body: TypeAlias = Callable[[Value], object]
 MOST_UNROLLED = 4096

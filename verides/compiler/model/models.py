@@ -12,19 +12,20 @@ from typing import Any
 
 from attrs import define, evolve, field
 
-from verides.compiler import addresses, guarding, numbers, rechecking
 from verides.compiler.actions import Exit
-from verides.compiler.captures import Captures
-from verides.compiler.chance import Sampling, Supposing
 from verides.compiler.errors import TooLarge, Unsupported
-from verides.compiler.firing import Firing
-from verides.compiler.flattening import flatten, fresh, shape_of, unflatten
+from verides.compiler.flow.flattening import flatten, fresh, shape_of, unflatten
+from verides.compiler.flow.paths import Style
+from verides.compiler.flow.tidying import finished, tidy
 from verides.compiler.ir import FLOAT, INT, Function, Operand, Return, Var
 from verides.compiler.layout import Arguments, Layout, Misfit
-from verides.compiler.paths import Style
+from verides.compiler.model import addresses, guarding, rechecking
+from verides.compiler.model.chance import Sampling, Supposing
+from verides.compiler.model.firing import Firing
 from verides.compiler.program import Event, Program, Purpose
 from verides.compiler.shapes import NEVER, Product, Shape, Tags
-from verides.compiler.tidying import finished, tidy
+from verides.compiler.syntax.captures import Captures
+from verides.compiler.values import numbers
 from verides.kernel import contracts
 from verides.kernel.effects import Schedule
 from verides.kernel.errors import ModelError

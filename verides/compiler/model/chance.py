@@ -8,18 +8,26 @@ from collections.abc import Callable
 
 from attrs import frozen
 
-from verides.compiler import sequences
 from verides.compiler.actions import Choose, Delay, Drew, Name, Sample, Turn, Variate
-from verides.compiler.classes import class_attribute, is_own
 from verides.compiler.errors import Unsupported
-from verides.compiler.evaluator import Evaluator
-from verides.compiler.flattening import flatten, shape_of
-from verides.compiler.intrinsics import Intrinsic
+from verides.compiler.flow.flattening import flatten, shape_of
+from verides.compiler.flow.symbolic import (
+    Compound,
+    OneOf,
+    Value,
+    compound,
+    is_known,
+    kind_of,
+    parts_of,
+)
 from verides.compiler.ir import FLOAT, INT, Operand
 from verides.compiler.layout import Layout
 from verides.compiler.prelude import delays
-from verides.compiler.symbolic import Compound, OneOf, Value, compound, is_known, kind_of, parts_of
-from verides.compiler.whitelist import INTRINSICS
+from verides.compiler.syntax.evaluator import Evaluator
+from verides.compiler.values import sequences
+from verides.compiler.values.classes import class_attribute, is_own
+from verides.compiler.values.intrinsics import Intrinsic
+from verides.compiler.values.whitelist import INTRINSICS
 from verides.kernel.distributions import (
     Constant,
     DiscreteUniform,

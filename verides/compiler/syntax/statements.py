@@ -7,18 +7,19 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
 
-from verides.compiler import frames, iterating, operators, patterns
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
-from verides.compiler.expressions import BINARY, decide, evaluate
-from verides.compiler.frames import Frame
+from verides.compiler.flow.symbolic import UNBOUND, Ref, Value, is_known
 from verides.compiler.prelude import containers
-from verides.compiler.symbolic import UNBOUND, Ref, Value, is_known
+from verides.compiler.syntax import frames, patterns
+from verides.compiler.syntax.expressions import BINARY, decide, evaluate
+from verides.compiler.syntax.frames import Frame
+from verides.compiler.values import iterating, operators
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 _INSTEAD: dict[type, tuple[str, str]] = {
     ast.Try: ("`try`", "test with `if` first"),

@@ -6,21 +6,9 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
-from verides.compiler import (
-    comparisons,
-    iterating,
-    numbers,
-    objects,
-    sequences,
-)
 from verides.compiler.actions import Exit
-from verides.compiler.classes import MAPPINGS, SETS, VIEWS, written_method
 from verides.compiler.errors import Unsupported
-from verides.compiler.prelude import (
-    arithmetic,
-    iteration,
-)
-from verides.compiler.symbolic import (
+from verides.compiler.flow.symbolic import (
     UNBOUND,
     Compound,
     Lazy,
@@ -31,10 +19,16 @@ from verides.compiler.symbolic import (
     kind_of,
     possible,
 )
+from verides.compiler.prelude import (
+    arithmetic,
+    iteration,
+)
+from verides.compiler.values import comparisons, iterating, numbers, objects, sequences
+from verides.compiler.values.classes import MAPPINGS, SETS, VIEWS, written_method
 from verides.kernel.distributions import Distribution, as_distribution
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 Intrinsic: TypeAlias = Callable[..., Value]
 """Takes the evaluator, then the call's arguments."""

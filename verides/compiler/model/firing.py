@@ -8,26 +8,27 @@ from typing import Any, Protocol
 from attrs import frozen
 from icontract._checkers import find_checker
 
-from verides.compiler import (
-    actions,
-    comparisons,
-    iterating,
-    numbers,
-    operators,
-    ordering,
-    sequences,
-)
+from verides.compiler import actions
 from verides.compiler.actions import Exit
-from verides.compiler.addresses import vet_key
-from verides.compiler.chance import Sampling, named
-from verides.compiler.conditions import under_conditions
 from verides.compiler.errors import Unsupported
-from verides.compiler.flattening import flatten, shape_of
-from verides.compiler.guarding import require_contracts
+from verides.compiler.flow.flattening import flatten, shape_of
+from verides.compiler.flow.symbolic import (
+    OneOf,
+    Routine,
+    Value,
+    compound,
+    is_known,
+    kind_of,
+    parts_of,
+)
 from verides.compiler.ir import INT, Operand
 from verides.compiler.layout import Absent
+from verides.compiler.model.addresses import vet_key
+from verides.compiler.model.chance import Sampling, named
+from verides.compiler.model.guarding import require_contracts
 from verides.compiler.shapes import Product, Shape
-from verides.compiler.symbolic import OneOf, Routine, Value, compound, is_known, kind_of, parts_of
+from verides.compiler.syntax.conditions import under_conditions
+from verides.compiler.values import comparisons, iterating, numbers, operators, ordering, sequences
 from verides.kernel import contracts
 from verides.kernel.calendar import check_priority
 from verides.kernel.distributions import Distribution, as_distribution

@@ -7,16 +7,17 @@ from collections.abc import Sequence
 from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING
 
-from verides.compiler import comparisons, frames, iterating, operators, sequences
 from verides.compiler.errors import DeadEnd, Unsupported
-from verides.compiler.frames import Frame
+from verides.compiler.flow.paths import Arrival, Path
+from verides.compiler.flow.symbolic import Lazy, OneOf, Value, compound, is_known, parts_of
 from verides.compiler.ir import BOOL, Var
-from verides.compiler.paths import Arrival, Path
 from verides.compiler.prelude import containers
-from verides.compiler.symbolic import Lazy, OneOf, Value, compound, is_known, parts_of
+from verides.compiler.syntax import frames
+from verides.compiler.syntax.frames import Frame
+from verides.compiler.values import comparisons, iterating, operators, sequences
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 BINARY: dict[type, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"},

@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.compiler.errors import Unsupported
-from verides.compiler.symbolic import Value
+from verides.compiler.flow.symbolic import Value
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 
 class Frame(NamedTuple):

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NoReturn
 
-from verides.compiler.builder import below
 from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
-from verides.compiler.flattening import flatten, shape_of, unflatten
+from verides.compiler.flow.builder import below
+from verides.compiler.flow.flattening import flatten, shape_of, unflatten
+from verides.compiler.flow.merging import selected
+from verides.compiler.flow.symbolic import Compound, OneOf, Ref, Unusable, Value, possible
 from verides.compiler.ir import Jump, Operand, Var
-from verides.compiler.merging import selected
 from verides.compiler.shapes import Shape, types_of, within
-from verides.compiler.symbolic import Compound, OneOf, Ref, Unusable, Value, possible
 
 if TYPE_CHECKING:
-    from verides.compiler.paths import Paths
+    from verides.compiler.flow.paths import Paths
 
 MOST_ROUNDS = 64
 _MUTABLE = (list, set, dict)

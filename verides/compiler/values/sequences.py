@@ -5,13 +5,10 @@ from __future__ import annotations
 from functools import reduce
 from typing import TYPE_CHECKING, Any
 
-from verides.compiler import numbers
 from verides.compiler.errors import DeadEnd, Unsupported
-from verides.compiler.flattening import flatten, item_shape, shape_of, stored, unflatten
-from verides.compiler.ir import Operand
-from verides.compiler.merging import selected
-from verides.compiler.shapes import NEVER
-from verides.compiler.symbolic import (
+from verides.compiler.flow.flattening import flatten, item_shape, shape_of, stored, unflatten
+from verides.compiler.flow.merging import selected
+from verides.compiler.flow.symbolic import (
     Edits,
     Guarded,
     Ref,
@@ -26,9 +23,12 @@ from verides.compiler.symbolic import (
     parts_of,
     unroped,
 )
+from verides.compiler.ir import Operand
+from verides.compiler.shapes import NEVER
+from verides.compiler.values import numbers
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 
 def content(ev: Evaluator, value: Value) -> Value:

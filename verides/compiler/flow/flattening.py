@@ -8,9 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from verides.compiler import shapes
 from verides.compiler.errors import DeadEnd, Unsupported
-from verides.compiler.ir import INT, Operand, Rows, Scalar, Table, Var, type_of, zero
-from verides.compiler.shapes import NEVER, Atom, Many, Product, Shape, Union, atom, types_of
-from verides.compiler.symbolic import (
+from verides.compiler.flow.symbolic import (
     Compound,
     Guarded,
     OneOf,
@@ -23,6 +21,8 @@ from verides.compiler.symbolic import (
     kind_of,
     parts_of,
 )
+from verides.compiler.ir import INT, Operand, Rows, Scalar, Table, Var, type_of, zero
+from verides.compiler.shapes import NEVER, Atom, Many, Product, Shape, Union, atom, types_of
 from verides.kernel.contracts import Collection
 from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
@@ -30,7 +30,7 @@ from verides.kernel.records import field_names
 from verides.kernel.sets import SortedSet
 
 if TYPE_CHECKING:
-    from verides.compiler.paths import Paths
+    from verides.compiler.flow.paths import Paths
 
 ADDRESSED = (Schedule, Cancel, Pause, Resume)
 """The effects whose first two fields are an event and its arguments."""

@@ -11,10 +11,10 @@ import attrs
 
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
-from verides.compiler.symbolic import Compound, Value
+from verides.compiler.flow.symbolic import Compound, Value
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 Args = tuple[Value, ...]
 Named = dict[str, Value]

@@ -13,18 +13,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NoReturn
 
-from verides.compiler import calls, comparisons, iterating, objects, sequences, statements
 from verides.compiler.actions import Exit
-from verides.compiler.captures import Captures
 from verides.compiler.errors import DeadEnd, TooLarge, Unsupported, advice_for
-from verides.compiler.flattening import shape_of, stored
-from verides.compiler.frames import Frame
-from verides.compiler.intrinsics import Intrinsic
-from verides.compiler.ir import Operand
-from verides.compiler.paths import Paths, Style
-from verides.compiler.shapes import Atom, Product, Tags, within
-from verides.compiler.source import Definition
-from verides.compiler.symbolic import (
+from verides.compiler.flow.flattening import shape_of, stored
+from verides.compiler.flow.paths import Paths, Style
+from verides.compiler.flow.symbolic import (
     UNBOUND,
     OneOf,
     Ref,
@@ -36,7 +29,15 @@ from verides.compiler.symbolic import (
     is_known,
     kind_of,
 )
-from verides.compiler.whitelist import INTRINSICS
+from verides.compiler.ir import Operand
+from verides.compiler.shapes import Atom, Product, Tags, within
+from verides.compiler.syntax import calls, statements
+from verides.compiler.syntax.captures import Captures
+from verides.compiler.syntax.frames import Frame
+from verides.compiler.syntax.source import Definition
+from verides.compiler.values import comparisons, iterating, objects, sequences
+from verides.compiler.values.intrinsics import Intrinsic
+from verides.compiler.values.whitelist import INTRINSICS
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
 from verides.kernel.violation import Place

@@ -6,17 +6,12 @@ import numbers
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from verides.compiler import iterating
 from verides.compiler.actions import Exit
-from verides.compiler.addresses import may_overlap
 from verides.compiler.boxes import is_box
 from verides.compiler.errors import Unsupported
-from verides.compiler.flattening import item_shape, shape_of
-from verides.compiler.ir import FLOAT
-from verides.compiler.merging import selected
-from verides.compiler.prelude import iteration, sets
-from verides.compiler.shapes import Atom, Product, Shape, within
-from verides.compiler.symbolic import (
+from verides.compiler.flow.flattening import item_shape, shape_of
+from verides.compiler.flow.merging import selected
+from verides.compiler.flow.symbolic import (
     Lazy,
     OneOf,
     Routine,
@@ -27,11 +22,16 @@ from verides.compiler.symbolic import (
     parts_of,
     possible,
 )
+from verides.compiler.ir import FLOAT
+from verides.compiler.model.addresses import may_overlap
+from verides.compiler.prelude import iteration, sets
+from verides.compiler.shapes import Atom, Product, Shape, within
+from verides.compiler.values import iterating
 from verides.kernel.contracts import Collection
 from verides.kernel.sets import SortedSet, with_sorted_sets
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 
 def with_sets_sorted(ev: Evaluator, value: Value) -> Value:

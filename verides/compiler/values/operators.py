@@ -7,15 +7,10 @@ import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from verides.compiler import comparisons, iterating, numbers, sequences
 from verides.compiler.boxes import is_numpy_array
-from verides.compiler.classes import MAPPINGS, is_own, written_method
 from verides.compiler.errors import Unsupported
-from verides.compiler.flattening import shape_of
-from verides.compiler.ir import BOOL, Var
-from verides.compiler.prelude import containers, iteration
-from verides.compiler.shapes import Atom, Shape, within
-from verides.compiler.symbolic import (
+from verides.compiler.flow.flattening import shape_of
+from verides.compiler.flow.symbolic import (
     Compound,
     Guarded,
     OneOf,
@@ -27,9 +22,14 @@ from verides.compiler.symbolic import (
     kind_of,
     parts_of,
 )
+from verides.compiler.ir import BOOL, Var
+from verides.compiler.prelude import containers, iteration
+from verides.compiler.shapes import Atom, Shape, within
+from verides.compiler.values import comparisons, iterating, numbers, sequences
+from verides.compiler.values.classes import MAPPINGS, is_own, written_method
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 
 def binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from attrs import define, frozen
 
-from verides.compiler import loops
 from verides.compiler.actions import Exit, Require
-from verides.compiler.builder import Builder, below, dominates
 from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
+from verides.compiler.flow import loops
+from verides.compiler.flow.builder import Builder, below, dominates
+from verides.compiler.flow.merging import Merger, common
+from verides.compiler.flow.symbolic import IRRELEVANT, Edits, OneOf, Unusable, Value
 from verides.compiler.ir import Block, Branch, Jump, Operand, Var, type_of, zero
-from verides.compiler.merging import Merger, common
 from verides.compiler.shapes import Tags
-from verides.compiler.symbolic import IRRELEVANT, Edits, OneOf, Unusable, Value
 from verides.kernel.violation import Place
 
 

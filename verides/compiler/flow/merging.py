@@ -8,9 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from verides.compiler.flattening import item_shape, key_of, stored, variants_of
-from verides.compiler.ir import Operand, Scalar, Var, identity
-from verides.compiler.symbolic import (
+from verides.compiler.flow.flattening import item_shape, key_of, stored, variants_of
+from verides.compiler.flow.symbolic import (
     IRRELEVANT,
     Edits,
     Guarded,
@@ -25,9 +24,10 @@ from verides.compiler.symbolic import (
     kind_of,
     parts_of,
 )
+from verides.compiler.ir import Operand, Scalar, Var, identity
 
 if TYPE_CHECKING:
-    from verides.compiler.paths import Paths
+    from verides.compiler.flow.paths import Paths
 
 
 class Merger:

@@ -10,13 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from verides.compiler import iterating, numbers, sequences
 from verides.compiler.boxes import is_numpy_scalar
-from verides.compiler.classes import MAPPINGS, class_attribute, is_generated, written_method
 from verides.compiler.errors import Unsupported
-from verides.compiler.ir import FLOAT, type_of
-from verides.compiler.prelude import containers, iteration
-from verides.compiler.symbolic import (
+from verides.compiler.flow.symbolic import (
     OneOf,
     Ref,
     Value,
@@ -26,9 +22,13 @@ from verides.compiler.symbolic import (
     parts_of,
     possible,
 )
+from verides.compiler.ir import FLOAT, type_of
+from verides.compiler.prelude import containers, iteration
+from verides.compiler.values import iterating, numbers, sequences
+from verides.compiler.values.classes import MAPPINGS, class_attribute, is_generated, written_method
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 _UNIQUE = (
     *(types.NoneType, types.NotImplementedType, bool, enum.Enum, type, types.ModuleType),

@@ -12,18 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from verides.compiler import operators
-from verides.compiler.classes import (
-    MAPPINGS,
-    class_attribute,
-    is_cached,
-    is_generated,
-    is_own,
-    stand_in,
-)
 from verides.compiler.errors import Unsupported, advice_for
-from verides.compiler.prelude import arithmetic, containers, functions, iteration
-from verides.compiler.symbolic import (
+from verides.compiler.flow.symbolic import (
     UNBOUND,
     Compound,
     Lazy,
@@ -37,11 +27,21 @@ from verides.compiler.symbolic import (
     parts_of,
     unroped,
 )
+from verides.compiler.prelude import arithmetic, containers, functions, iteration
+from verides.compiler.values import operators
+from verides.compiler.values.classes import (
+    MAPPINGS,
+    class_attribute,
+    is_cached,
+    is_generated,
+    is_own,
+    stand_in,
+)
 from verides.kernel.distributions import Distribution
 from verides.kernel.records import field_names
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 _MISSING = object()
 _FACTORY: Any = attrs.Factory

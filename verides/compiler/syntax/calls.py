@@ -10,21 +10,29 @@ import types
 import typing
 from typing import TYPE_CHECKING, Any
 
-from verides.compiler import iterating, objects, prelude, statements
+from verides.compiler import prelude
 from verides.compiler.actions import Exit
-from verides.compiler.classes import class_attribute, is_cached, is_generated, is_library, is_own
-from verides.compiler.conditions import Args, Named, under_conditions
 from verides.compiler.errors import TooLarge, Unsupported
-from verides.compiler.expressions import evaluate
-from verides.compiler.flattening import shape_of
-from verides.compiler.frames import Frame
+from verides.compiler.flow.flattening import shape_of
+from verides.compiler.flow.symbolic import UNBOUND, Compound, Ref, Routine, Value, is_known, kind_of
 from verides.compiler.prelude import iteration
-from verides.compiler.source import Definition, Scope, definition_of, scope_of
-from verides.compiler.symbolic import UNBOUND, Compound, Ref, Routine, Value, is_known, kind_of
+from verides.compiler.syntax import statements
+from verides.compiler.syntax.conditions import Args, Named, under_conditions
+from verides.compiler.syntax.expressions import evaluate
+from verides.compiler.syntax.frames import Frame
+from verides.compiler.syntax.source import Definition, Scope, definition_of, scope_of
+from verides.compiler.values import iterating, objects
+from verides.compiler.values.classes import (
+    class_attribute,
+    is_cached,
+    is_generated,
+    is_library,
+    is_own,
+)
 from verides.kernel.distributions import Distribution
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 DEEPEST_RECURSION = 12
 _GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)

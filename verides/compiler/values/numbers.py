@@ -7,13 +7,13 @@ import math
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler.boxes import is_numpy_scalar
-from verides.compiler.classes import written_method
+from verides.compiler.flow.symbolic import Value, kind_of, parts_of
 from verides.compiler.ir import BOOL, FLOAT, INT, Operand, Var, type_of
 from verides.compiler.prelude import arithmetic
-from verides.compiler.symbolic import Value, kind_of, parts_of
+from verides.compiler.values.classes import written_method
 
 if TYPE_CHECKING:
-    from verides.compiler.evaluator import Evaluator
+    from verides.compiler.syntax.evaluator import Evaluator
 
 _BITWISE = ("and", "or", "xor")
 

@@ -13,8 +13,8 @@ import types
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from verides.compiler.classes import MAPPINGS, SETS, VIEWS, is_own, written_method
-from verides.compiler.symbolic import Value, is_known, parts_of
+from verides.compiler.flow.symbolic import Value, is_known, parts_of
+from verides.compiler.values.classes import MAPPINGS, SETS, VIEWS, is_own, written_method
 from verides.kernel.distributions import Distribution
 
 _CONTAINERS = (list, *SETS, *MAPPINGS, *VIEWS)

@@ -1,0 +1,1 @@
+"""Symbolic values, and the blocks that follow each path through the code."""

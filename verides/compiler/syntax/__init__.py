@@ -1,0 +1,1 @@
+"""Python's syntax, run on symbolic values."""

@@ -1,0 +1,1 @@
+"""What Python's operators, attributes and built-ins do to each kind of value."""
