@@ -79,7 +79,9 @@ class Inquiry:
 
     @property
     def worth_searching(self) -> bool:
-        return self.active and self.only_run is None
+        """A property whose proof waits on another cannot be broken before that one is."""
+        unproved = any(self.cases[name].proof is None for name in self.open)
+        return self.active and self.only_run is None and unproved
 
     @property
     def never_fired(self) -> list[str]:

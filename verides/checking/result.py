@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from operator import attrgetter
-from textwrap import indent
+from textwrap import indent, wrap
 from typing import Any
 
 from attrs import frozen
@@ -18,6 +18,8 @@ from verides.files import write_atomically
 
 _MARGIN = "    "
 _MANY = 8
+_WIDTH = 96
+_GLUED = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
 _HOW_DECIDED = attrgetter("kind", "verdict", "method")
 
 
@@ -72,11 +74,13 @@ class Check:
     def __str__(self) -> str:
         rows = list(self._rows())
         width = max((len(name) for _, name, _ in rows), default=0)
-        table = "\n".join(f"{verdict:9}  {name:{width}}  {how}" for verdict, name, how in rows)
+        table = "\n".join(
+            f"{verdict:9}  {name:{width}}  {how}".rstrip() for verdict, name, how in rows
+        )
         counts = Counter(result.verdict for result in self.properties)
         tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
         summary = f"{self.verdict.capitalize()}: {tally}, in {self.seconds:.2f} s."
-        notes = (f"Note: {note}" for note in self.notes)
+        notes = (_wrapped(f"Note: {note}") for note in self.notes)
         return "\n\n".join([table, *self._proofs(), *notes, *self._explanations(), summary])
 
     def _rows(self) -> Iterator[tuple[Verdict, str, str]]:
@@ -85,7 +89,8 @@ class Check:
             names = [result.name for result in group]
             if kind is Kind.ERROR and verdict is not Verdict.VIOLATED and len(names) > _MANY:
                 names = [f"{names[0]} and {len(names) - 1:,} more"]
-            yield from ((verdict, name, method) for name in names)
+            how = "" if verdict is Verdict.UNDECIDED else method
+            yield from ((verdict, name, how) for name in names)
 
     def _proofs(self) -> Iterator[str]:
         for title, lines in (
@@ -93,7 +98,7 @@ class Check:
             ("The proofs assume:", [line for r in self.properties for line in r.assumptions]),
         ):
             if lines:
-                yield _section(title, "\n".join(dict.fromkeys(lines)))
+                yield _section(title, _wrapped("\n".join(dict.fromkeys(lines))))
 
     def _explanations(self) -> Iterator[str]:
         alike: dict[str, list[str]] = {}
@@ -102,7 +107,7 @@ class Check:
                 alike.setdefault(result.detail, []).append(result.name)
         for detail, names in alike.items():
             others = f" and {len(names) - 1} more are" if len(names) > 1 else " is"
-            yield _section(f'"{names[0]}"{others} undecided:', detail)
+            yield _section(f'"{names[0]}"{others} undecided:', _wrapped(detail))
         shown: dict[Script, str] = {}
         for result in self.properties:
             if result.verdict is Verdict.VIOLATED:
@@ -115,6 +120,17 @@ class Check:
 
 def _section(title: str, body: str) -> str:
     return f"{title}\n{indent(body, _MARGIN)}"
+
+
+def _wrapped(text: str) -> str:
+    """Long lines go on with a hanging indent, and never break within `name = value`."""
+    lines = []
+    for line in text.replace(" = ", _GLUED).split("\n"):
+        hang = " " * (len(line) - len(line.lstrip()) + 2)
+        lines += wrap(
+            line, _WIDTH, subsequent_indent=hang, break_long_words=False, break_on_hyphens=False
+        )
+    return "\n".join(lines).replace(_GLUED, " = ")
 
 
 def _to_json(result: Result) -> dict[str, Any]:

@@ -72,7 +72,9 @@ class Support:
         if low is None or high is None or not low <= value <= high:
             raise Impossible
         nudge = (high - low) * 1e-12 + abs(value) * 1e-9
-        if not distribution.cdf(value - nudge) < distribution.cdf(value + nudge):
+        upper = distribution.cdf(value) > 0.5  # Each tail keeps its precision where it is small.
+        before, after = (distribution._tail(x, upper) for x in (value - nudge, value + nudge))
+        if not abs(after - before) > 0:
             raise Impossible
         return value
 

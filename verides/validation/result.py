@@ -122,7 +122,9 @@ class Validation:
             "measures": {name: found.to_json() for name, found in self.measures.items()},
             "measures_from": self._longest.name,
             "experiments": [trial.to_json() for trial in self.experiments],
-            "notes": [*self.spec.notes, *self._remarks, *checked["notes"]],
+            "notes": [*self.spec.notes, *self._remarks],
+            "check_notes": checked["notes"],
+            **self.check.remarks.to_json(),
             "reproduce": dict(self.reproduce),
         }
 
@@ -133,7 +135,8 @@ class Validation:
         blocks = [_summary(t) for t in self.experiments if t.verdicts]
         verdict = f"{self.verdict.capitalize()}: {self.headline}"
         ending = [verdict, *(f"  {line}" for line in self.reasons)]
-        ending += [*(f"Note: {line}" for line in self._remarks), "Not validated against data."]
+        ending += [f"Note: {line}" for line in (*self._remarks, *self.check.notes)]
+        ending.append("Not validated against data.")
         return "\n\n".join([*blocks, "\n".join(map(printable, ending))])
 
 

@@ -1,0 +1,106 @@
+"""Events that never fire, ties that matter, and progress."""
+
+import json
+import time
+
+import pytest
+
+import verides as vd
+from tests.checking.models import queue
+from verides.checking import check, proving
+from verides.checking.support import EDGE, support_of
+
+
+def bed(order):
+    """Exponential times tie about once in a billion events, so no plain run meets a tie."""
+
+    def arrive(taken, now):
+        again = vd.schedule(arrive, after=vd.Exponential(mean=2))
+        if taken:
+            return True, [again, vd.count("lost")]
+        return True, [again, vd.schedule(leave, after=vd.Exponential(mean=1))]
+
+    def leave(taken, now):
+        return False, []
+
+    def sweep(taken, now):
+        return taken, []
+
+    return vd.Model(
+        initial=False, events=[arrive, leave, sweep][::order], start=[vd.schedule(arrive)]
+    )
+
+
+@pytest.mark.parametrize(("order", "first"), [(1, "arrive"), (-1, "leave")])
+def test_a_proved_model_lists_its_rare_tie_and_its_idle_event(order, first):
+    data = json.loads(json.dumps(check(bed(order)).to_json()))
+    (race,) = data["races"]
+    assert (data["verdict"], data["never_fired"]) == ("proved", ["sweep"])
+    assert (race["events"][0], set(race["events"])) == (first, {"arrive", "leave"})
+
+
+def test_the_report_lists_them_too(tmp_path):
+    result = vd.report(bed(1), tmp_path / "bed.html", experiment=vd.Experiment(until=10))
+    for text in (str(result), (tmp_path / "bed.html").read_text()):
+        assert "their order matters" in text
+        assert "never saw these fire: sweep" in text
+    assert result.to_json()["never_fired"] == ["sweep"]
+
+
+def test_a_queue_whose_ties_commute_gets_no_remark():
+    assert check(queue()).notes == ()
+
+
+def test_two_events_that_share_a_stream_keep_their_own_draws():
+    def roll(s, now, die, *, face=vd.draw(vd.DiscreteUniform(low=1, high=6))):
+        return s.set(die, face), [vd.schedule(roll, die, after=1)]
+
+    start = [vd.schedule(roll, die) for die in (0, 1)]
+    assert check(vd.Model(initial=vd.Array([0, 0]), events=[roll], start=start)).notes == ()
+
+
+@pytest.mark.parametrize("by_choice", [False, True])
+def test_rivals_for_a_resource_are_listed_unless_the_model_leaves_them_to_chance(by_choice):
+    def ann(owner, now):
+        return 1, []
+
+    def bo(owner, now):
+        return 2, []
+
+    rivals = tuple(vd.when(lambda owner: owner == 0, who) for who in (ann, bo))
+    outcome = check(vd.Model(initial=0, events=[rivals] if by_choice else rivals))
+    told = [(race.events, race.otherwise) for race in outcome.remarks.races]
+    assert told == ([] if by_choice else [(("ann", "bo"), "state would be 2 and not 1")])
+
+
+def test_a_rare_event_is_not_called_idle():
+    def tick(s, now, *, rare=vd.draw(vd.Bernoulli(p=1e-9))):
+        return s, [vd.schedule(alarm if rare else tick, after=1)]
+
+    def alarm(s, now):
+        return s, []
+
+    assert check(vd.Model(initial=0, events=[tick, alarm], start=[vd.schedule(tick)])).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("distribution", "expected"),
+    [(vd.Exponential(mean=1), 25.33), (vd.Normal(mean=0, sd=1), 6.706)],
+)
+def test_the_search_reaches_the_far_upper_tail(distribution, expected):
+    assert support_of(distribution).at(1 - EDGE) == pytest.approx(expected, rel=0.03)
+
+
+def test_progress_goes_on_while_a_method_is_busy(monkeypatch):
+    seen, prove = [], proving.prove
+
+    def busy(inquiry, *rest):
+        inquiry.begin("waiting")
+        patience = time.monotonic() + 20
+        while sum(at.method == "waiting" for at in seen) < 2 and time.monotonic() < patience:
+            time.sleep(0.05)
+        prove(inquiry, *rest)
+
+    monkeypatch.setattr(proving, "prove", busy)
+    check(queue(), budget=60, progress=seen.append)
+    assert sum(at.method == "waiting" for at in seen) >= 2
