@@ -50,8 +50,14 @@ def check(
 def _search(inquiry: Inquiry) -> None:
     """The searches take turns, and go deeper each time round."""
     from verides.checking.hunting import hunt  # Hypothesis is slow to load.
+    from verides.checking.solving import GuidedSearch  # So is Z3.
 
-    searches = (partial(hunt, inquiry), partial(sampling.sample, inquiry), LongRuns(inquiry))
+    searches = (
+        GuidedSearch(inquiry),
+        partial(hunt, inquiry),
+        partial(sampling.sample, inquiry),
+        LongRuns(inquiry),
+    )
     for depth in count():
         for search in searches:
             if inquiry.worth_searching:

@@ -12,7 +12,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from verides.checking.solving.code import Test
-from verides.checking.solving.goals import FAR, Goal, distance
+from verides.checking.solving.goals import FAR, Backlog, Goal, distance
 from verides.checking.solving.inputs import Supply
 from verides.checking.solving.machine import DEAD_ENDS, Immediate, Machine
 from verides.checking.solving.path import LAST, Entry
@@ -86,6 +86,8 @@ class Climb:
                     machine.fire(move, outcomes, wholes)
                     machine.check(settled=_can_settle(machine), at_end=machine.head is None)
                     machine.upcoming()
+                    if isinstance(site := self.goal.site, Backlog):
+                        self._nearest = max(site.length - len(machine.leaves[site.leaf]), 0)
                 except DEAD_ENDS:
                     alive = False
                 if len(pending) < _MOST_OUTCOMES:

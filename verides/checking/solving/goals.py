@@ -15,6 +15,13 @@ FAR = 1e18
 _DEEPEST = 12
 
 
+class Backlog(NamedTuple):
+    """A site that asks whether a sequence in the state is so long. Long waits start there."""
+
+    leaf: int
+    length: int
+
+
 class Goal(NamedTuple):
     """That the question asked at a site gets this answer."""
 

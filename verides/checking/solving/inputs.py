@@ -79,7 +79,10 @@ class Supply:
         key, support = self._next(stream), support_of(law)
         value = self.wanted.get(key) if asked is ... else asked
         if value is None or not is_possible(law, value):
-            value = support.at(self.habit(key))
+            try:
+                value = support.at(self.habit(key))
+            except Impossible:
+                value = support.plain()
         self.given[key] = value = support.exactly(value)
         return key, value
 

@@ -39,6 +39,8 @@ class Machine(Path):
         self.leaves = self.program.state.encode(with_sorted_sets(model.initial))
         self.in_order = True
         """Whether the values of the inputs bear out the order in which events were fired."""
+        self.arrived = False
+        """For whoever imposes that order to note that the run has done what it was meant to."""
 
     def script(self) -> Script:
         return Script(tuple(self.decisions), self.step)
@@ -167,6 +169,18 @@ class Machine(Path):
             self._ask("settled")
             if at_end:
                 self._ask("at_end")
+
+    def shows(self, name: str) -> bool:
+        """Whether the named claim is witnessed or broken now. Other contracts raise `Halted`."""
+        for kind, claims in self.plan.claims.items():
+            for claim, function in zip(claims, self.program.claims[kind], strict=True):
+                if claim.name == name:
+                    (holds,) = self.codes.of(function, name).run(self)
+                    return self.decide(holds, claim) is (kind == "sometimes")
+        for function in (*self.program.field_checks, *self.program.averages):
+            self.codes.of(function).run(self)
+        self.upcoming()
+        return False
 
     def _ask(self, kind: str) -> None:
         for claim, function in zip(self.plan.claims[kind], self.program.claims[kind], strict=True):

@@ -111,12 +111,12 @@ class Path:
             case actions.Choose():
                 allowed = tuple(at for at, chance in enumerate(args) if concrete(chance) > 0)
                 self._drawing = True
-                stream = self.laws[0][0], "outcome"
-                self.chosen.append(self.supply.position(stream, allowed, next(self.outcomes, ...)))
+                source = self.laws[0][0], "outcome"
+                self.chosen.append(self.supply.position(source, allowed, next(self.outcomes, ...)))
                 return self.chosen[-1]
             case actions.Sample():
                 self._drawing = True
-                drawn = self._sample(*args)
+                drawn = self._sample(*args[:2])
                 self.sampled += [drawn] * isinstance(drawn.value, int)
                 return drawn
             case actions.Drew(_, layout):

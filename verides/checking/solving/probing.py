@@ -70,7 +70,7 @@ class Probe:
         elif len(coming) > 1:
             position = machine.supply.position(CHOICE, tuple(range(len(coming))))
             for at, option in enumerate(coming):
-                self._ask((CHOICE, option.rule, option.args), compute("eq", position, at))
+                self._ask((CHOICE, option.rule, *option.args), compute("eq", position, at))
             move = coming[machine.pin(position, CHOICE)]
         return move
 
@@ -79,9 +79,9 @@ class Probe:
         machine = self.machine
         rivals = sorted((e for e in machine.calendar if e.due is not clock.NEVER), key=place)
         for entry in rivals[1 : _RIVALS + 1]:
-            for relation, before in (("lt", entry), ("eq", head)):
-                site = relation, before.rule, (head if before is entry else entry).rule
-                if (site, True) not in self.coverage.met:
+            pair = entry.rule, head.rule
+            for relation, rules in (("lt", pair), ("eq", sorted(pair))):
+                if (site := (relation, *rules), True) not in self.coverage.met:
                     self._ask(site, compute(relation, entry.due, head.due))
             self.coverage.met.add((("lt", head.rule, entry.rule), True))
 

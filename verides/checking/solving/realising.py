@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from verides.checking.evidence import Script
 from verides.checking.proof.solver import OutOfTime, mind
-from verides.checking.solving.code import Codes
+from verides.checking.solving.code import Codes, Halted
 from verides.checking.solving.inputs import Supply, Values
 from verides.checking.solving.machine import DEAD_ENDS, Immediate, Machine
 from verides.checking.solving.path import Entry, place
@@ -16,6 +16,7 @@ from verides.checking.solving.solutions import Answer, Oracle, Question
 from verides.checking.solving.unknowns import Unknown, compute
 from verides.compiler import Program, Purpose, compile_model
 from verides.kernel import clock
+from verides.kernel.contracts import TIME_ADVANCES
 from verides.kernel.model import Model
 
 _MOST_REPAIRS = 16
@@ -39,21 +40,33 @@ def realise(
     steps: Sequence[Sequence[Any]],
     deadline: float,
     program: Program | None = None,
+    goal: str | None = None,
 ) -> Script | None:
     """A run that takes these `Step`s, or None if none was found, which proves nothing.
 
     `deadline` is a reading of `time.monotonic`. `program` saves compiling the model again.
+    `goal` names a contract that the last step must break, or a claim that it must witness.
     """
+    if goal == TIME_ADVANCES or any(c.name == goal for c in model.plan.claims["recoverable"]):
+        goal = None  # No single step shows these.
     codes = Codes(program or compile_model(model, Purpose.ANALYSE))
     try:
-        run = Realiser(model, codes, [Step(*step) for step in steps], Oracle(deadline)).run()
+        run = Realiser(model, codes, [Step(*step) for step in steps], Oracle(deadline), goal).run()
     except OutOfTime:
         return None
-    return run and run.script()
+    return run.script() if run else None
 
 
 class Realiser:
-    def __init__(self, model: Model[Any], codes: Codes, steps: list[Step], oracle: Oracle) -> None:
+    def __init__(
+        self,
+        model: Model[Any],
+        codes: Codes,
+        steps: list[Step],
+        oracle: Oracle,
+        goal: str | None = None,
+    ) -> None:
+        self.goal = goal
         self.model, self.codes, self.steps, self.oracle = model, codes, steps, oracle
         self._tried: set[object] = set()
 
@@ -75,7 +88,7 @@ class Realiser:
         return None
 
     def _is_real(self, machine: Machine) -> bool:
-        return machine.in_order and machine.step == len(self.steps)
+        return machine.in_order and machine.arrived
 
     def _is_new(self, *course: object) -> bool:
         new = course not in self._tried
@@ -84,16 +97,16 @@ class Realiser:
 
     def _solutions(self, machine: Machine) -> Iterator[Values]:
         """The roundest first."""
-        if machine.step < len(self.steps) or not self._is_new("solve", _course(machine)):
+        if not machine.arrived or not self._is_new("solve", _course(machine)):
             return
         question = Question(machine, machine.step, machine.facts)
         if answer := self.oracle.ask(question._replace(digits=1, apart=True)):
-            yield from reversed(answer)
+            yield from (answer.rounder, answer.values)
         if fallback := self.oracle.ask(question):
             for digits, apart in ((2, True), (4, True), (1, False), (None, True)):
                 with suppress(OutOfTime):
                     answer = self.oracle.ask(question._replace(digits=digits, apart=apart))
-                    yield from reversed(answer or ())
+                    yield from (answer.rounder, answer.values) if answer else ()
             yield fallback.values
 
     def _repair(self, machine: Machine) -> Answer | None:
@@ -113,7 +126,7 @@ class Realiser:
 
     def _follow(self, values: Values, oldest_first: bool) -> Machine:
         machine = Machine(self.model, self.codes, Supply(values))
-        with suppress(*DEAD_ENDS):
+        try:
             machine.begin()
             for step in self.steps:
                 moves = [move for move in _moves(machine, step) if _fits(machine, move, step)]
@@ -121,6 +134,12 @@ class Realiser:
                     break
                 entries = [] if oldest_first else [m for m in moves if isinstance(m, Entry)]
                 machine.fire(min(entries, key=place, default=moves[0]), step.outcomes, step.wholes)
+            else:
+                machine.arrived = self.goal is None or machine.shows(self.goal)
+        except Halted as halt:
+            machine.arrived = machine.step == len(self.steps) and self.goal in (None, halt.contract)
+        except DEAD_ENDS:
+            pass
         if not self._is_real(machine):
             mind(self.oracle.deadline)
         return machine

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from verides.checking.chances import Faithful
 from verides.checking.inquiry import Inquiry
-from verides.checking.proof.solver import OutOfTime, mind
+from verides.checking.proof.solver import OutOfTime
 from verides.checking.runs import Play
 from verides.checking.solving.climbing import Climb
-from verides.checking.solving.code import Codes
-from verides.checking.solving.goals import Coverage, Goal
+from verides.checking.solving.code import Codes, Test
+from verides.checking.solving.goals import Backlog, Coverage, Goal
 from verides.checking.solving.habits import Habits
 from verides.checking.solving.inputs import Habit, Supply, Values, plain
 from verides.checking.solving.machine import DEAD_ENDS, Machine
@@ -25,6 +25,7 @@ from verides.checking.solving.probing import Opening, Probe
 from verides.checking.solving.realising import Realiser
 from verides.checking.solving.solutions import Oracle, Question
 from verides.compiler import Purpose, compile_model
+from verides.compiler.ir import FLOAT, Rows
 
 _RUN_ON = 24
 """How many events a run has beyond the point that was solved for."""
@@ -32,8 +33,11 @@ _LONGEST = 640
 _IDLE_RUNS = 24
 _WINDOWS = (8, 128)
 _NEWTON_STEPS = 8
-_PATIENCE = 150
+_PATIENCE, _TURN = 150, 30
+"""How many states a climb may try in vain, in the first round and in one turn."""
+_SECONDS_OF_A_TURN = 0.05
 _TRIES = 8
+_BACKLOG = 64
 
 
 class _Lead(NamedTuple):
@@ -76,17 +80,21 @@ class Search:
         self.deadline = min(time.monotonic() + seconds, inquiry.deadline)
         # What has been begun may be finished.
         self.oracle = Oracle(min(self.deadline + 4 * seconds, inquiry.deadline))
-        spent = dict.fromkeys((self._solving(), self._climbing()), 0.0)
+        for leaf, kind in enumerate(self.codes.program.state.types):
+            if isinstance(kind, Rows) and FLOAT in kind.columns:
+                self._climbs.setdefault(Goal(Backlog(leaf, _BACKLOG << min(depth, 3)), True))
+        solving, ahead = self._solving(), 0.0
         with suppress(OutOfTime):
-            while spent and inquiry.worth_searching and (began := time.monotonic()) < self.deadline:
-                work = min(spent, key=spent.__getitem__)
-                if next(work, True):
-                    del spent[work]
-                else:
-                    spent[work] += time.monotonic() - began
+            while inquiry.worth_searching and (began := time.monotonic()) < self.deadline:
+                if ahead > 0 and self._climb():
+                    ahead -= time.monotonic() - began
+                elif next(solving, False):
+                    ahead = max(ahead, 0) + time.monotonic() - began + 1e-9
+                elif not self._climb():
+                    return
                 inquiry.report()
 
-    def _solving(self) -> Iterator[None]:
+    def _solving(self) -> Iterator[bool]:
         """Fresh habits take turns with changes to those that came nearest to a goal."""
         idle = 0
         while idle < _IDLE_RUNS << min(self.depth, 6):
@@ -100,12 +108,12 @@ class Search:
                 habits = Habits(self._random.random(), None if number else _RUN_ON)
             self._rate(habits, self._probe({}, habits if number else plain, habits.events))
             idle = 0 if self._progress > progress else idle + 1
-            yield None
+            yield True
             while self._leads:
                 lead = heapq.heappop(self._leads)[-1]
                 if self.coverage.is_wanted(lead.goal):
                     self._pursue(lead)
-                    yield None
+                    yield True
 
     def _rate(self, habits: Habits, probe: Probe) -> None:
         for goal, distance in probe.distances.items():
@@ -127,16 +135,18 @@ class Search:
             self._climbs.setdefault(goal, None)
         for goal, nearest in probe.nearest.items():
             openings = probe.first[goal] if self._tries[goal] < _TRIES * (self.depth + 1) else []
-            if nearest.distance < self._nearest.get(goal, float("inf")):
-                self._nearest[goal] = nearest.distance
-                openings = [*openings, nearest]
-            for opening in dict.fromkeys(openings):
+            for opening in openings:
                 self._queue(_Lead(goal, opening, machine, 0))
+            if nearest.distance < self._nearest.setdefault(goal, nearest.distance):
+                self._nearest[goal] = nearest.distance
+                self._queue(_Lead(goal, nearest, machine, 0), is_record=True)
         return probe
 
-    def _queue(self, lead: _Lead) -> None:
+    def _queue(self, lead: _Lead, is_record: bool = False) -> None:
+        """Short runs and little-tried goals go first."""
         self._tries[lead.goal] += 1
-        cost = self._tries[lead.goal] * (lead.opening.step + 20) * (1 if lead.goal.contract else 3)
+        tries = 1 if is_record else self._tries[lead.goal]
+        cost = tries * (lead.opening.step + 20) * (1 if lead.goal.contract else 3)
         heapq.heappush(self._leads, (0 if lead.refinements else cost, next(self._serials), lead))
 
     def _pursue(self, lead: _Lead) -> None:
@@ -159,7 +169,8 @@ class Search:
         if self.coverage.is_wanted(goal):
             plainer = self._follow(answer.values, lead)
             probe = probe if probe and goal in probe.nearest else plainer
-        if probe and goal in probe.nearest and refinements < _NEWTON_STEPS:
+        is_refinable = isinstance(goal.site, Test) and refinements < _NEWTON_STEPS
+        if is_refinable and probe and goal in probe.nearest:
             nearest = probe.nearest[goal]
             if nearest.distance < opening.distance or refinements < 2:
                 self._queue(_Lead(goal, nearest, probe.machine, refinements + 1))
@@ -168,29 +179,35 @@ class Search:
         events = lead.opening.step + _RUN_ON
         return self._probe(values, lead.machine.supply.habit, events)
 
-    def _climbing(self) -> Iterator[None]:
+    def _climb(self) -> bool:
+        """A short turn for the most promising climb, if any is left."""
         patience = _PATIENCE << 2 * min(self.depth, 4)
-        self._probe({}, plain, _RUN_ON)
-        while goals := [goal for goal in self._climbs if self._is_hopeful(goal, patience)]:
-            # Whichever came nearer most lately, and a contract before a mere branch.
-            goal = min(goals, key=lambda goal: self._idle(goal) * (1 if goal.contract else 2))
-            climb = self._climbs[goal] = self._climbs[goal] or self._begin(goal)
-            pause = min(self.deadline, time.monotonic() + 0.05)
-            if steps := climb.advance(min(climb.idle + 30, patience), pause):
-                run = Realiser(self.model, self.codes, steps, self.oracle).run()
-                if run:
-                    self._probe(run.supply.given, plain, 2 * run.step + _RUN_ON)
-            mind(self.oracle.deadline)
-            yield None
+        goals = [goal for goal in self._climbs if self._is_hopeful(goal, patience)]
+        if not goals:
+            return False
+        # Whichever came nearer most lately, and a contract before a mere branch.
+        goal = min(goals, key=lambda goal: (self._idle(goal) + 20) * (1 if goal.contract else 2))
+        climb = self._climbs[goal] = self._climbs[goal] or self._begin(goal)
+        pause = min(self.deadline, time.monotonic() + _SECONDS_OF_A_TURN)
+        if steps := climb.advance(min(climb.idle + _TURN, patience), pause):
+            run = Realiser(self.model, self.codes, steps, self.oracle).run()
+            if isinstance(goal.site, Backlog):
+                self.coverage.met.add(goal)
+            if run:  # What has built up gets time to drain.
+                events = run.step + min(2 * run.step, _LONGEST) + _RUN_ON
+                self._probe(run.supply.given, plain, events)
+        return True
 
     def _idle(self, goal: Goal) -> int:
         climb = self._climbs[goal]
         return climb.idle if climb else 0
 
     def _is_hopeful(self, goal: Goal, patience: int) -> bool:
-        climb = self._climbs[goal]
-        stuck = climb and (climb.exhausted or climb.idle >= patience)
-        return not stuck and self.coverage.is_wanted(goal)
+        climb, is_wanted = self._climbs[goal], self.coverage.is_wanted
+        if (climb and (climb.exhausted or climb.idle >= patience)) or not is_wanted(goal):
+            return False
+        unsolved = (other for other in self._nearest if isinstance(other.site, Test))
+        return not isinstance(goal.site, Backlog) or any(map(is_wanted, unsolved))
 
     def _begin(self, goal: Goal) -> Climb:
         machine = Machine(self.model, self.codes, Supply({}))

@@ -51,7 +51,8 @@ class _NoLemmas(Lemmas):
 class Oracle:
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
-        self._solver, self._load = Solver(deadline, _NoLemmas()), 0
+        self._solver: Solver | None = None
+        self._load = 0
         self._gaps: defaultdict[Distribution[Any], set[tuple[float, float]]] = defaultdict(set)
 
     def ask(self, question: Question) -> Answer | None:
@@ -66,7 +67,7 @@ class Oracle:
         if any(formula is terms.FALSE for formula in formulas):
             return None
         self._load += len(formulas)
-        if self._load > _TERMS_PER_SOLVER:  # It keeps every term that it has seen.
+        if not self._solver or self._load > _TERMS_PER_SOLVER:  # It keeps all that it has seen.
             self._solver, self._load = Solver(self.deadline, _NoLemmas()), 0
         amounts = {each: _amount(reading, each) for each in reading.inputs}
         for _ in range(_MOST_GAPS):
