@@ -2,18 +2,23 @@
 
 import subprocess
 import sys
+import time
+from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import verides as vd
 from tests.checking.models import counting, queue
+from verides.checking.inquiry import Inquiry
 from verides.checking import check, hunting, long_runs, proving, replay, sampling
 
 
 def test_the_milling_cell_is_proved_without_loading_hypothesis():
     code = (
-        "import sys; from specs.milling_cell import model; from verides.checking import check;"
+        "import sys; from specs.milling_cell import model; from verides.checking.inquiry import Inquiry
+from verides.checking import check;"
         "outcome = check(model() if callable(model) else model);"
         "print(outcome.verdict, 'hypothesis' in sys.modules)"
     )
@@ -25,13 +30,6 @@ def test_a_claim_that_a_violation_hides_is_not_proved():
     claims = {"under 3": lambda s: s.waiting < 3, "under 9": lambda s: s.waiting < 9}
     outcome = check(queue(invariants={**claims, "one server": lambda s: s.busy <= 1}))
     assert [r.verdict for r in outcome.properties[:3]] == ["violated", "undecided", "proved"]
-
-
-@pytest.fixture
-def native_only(monkeypatch):
-    monkeypatch.setattr(proving, "prove", lambda inquiry: None)
-    monkeypatch.setattr(hunting, "hunt", lambda inquiry, depth: None)
-    monkeypatch.setattr(sampling, "sample", lambda inquiry, depth: None)
 
 
 @pytest.mark.parametrize(("limit", "lead_in"), [(1500, 0), (3000, 2000)])
@@ -66,3 +64,40 @@ def test_a_model_that_does_not_compile_is_searched_and_told_why():
     outcome = check(counting(lambda s: eval("s + 1"), invariants={"young": lambda s: s < 5}))
     assert outcome["young"].verdict == "violated"
     assert "does not compile" in outcome["time advances"].detail
+
+
+@pytest.mark.parametrize("has_time", [True, False])
+def test_a_run_is_replayed_whole_or_says_what_was(native_only, monkeypatch, has_time):
+    monkeypatch.setattr(long_runs, "_REPLAYED_WHOLE", 2000)
+    if not has_time:
+        monkeypatch.setattr(Inquiry, "_halfway", lambda self: 0.0)
+    result = check(counting(lambda s: s + 1, invariants={"young": lambda s: s < 7000}))["young"]
+    caveat = "replayed only the last 1,000 events, from the native engine's snapshot after 6,000"
+    assert (caveat in result.detail) != has_time
+
+
+def test_searches_share_the_time_by_weight_and_one_that_is_spent_drops_out(only, monkeypatch):
+    now, used = [0.0], Counter()
+    monkeypatch.setattr(time, "monotonic", lambda: now[0])
+
+    def search(name, seconds, turns=10**6):
+        def take_turn(inquiry, depth):
+            used[f"calls of {name}"] += 1
+            if depth < turns:
+                inquiry.begin(name)
+                now[0] += seconds
+                used[name] += seconds
+
+        return partial(partial, take_turn)
+
+    only(search("slow", 4), search("quick", 0.5), search("spent", 1, turns=2))
+    check(queue(), budget=102)
+    assert used["slow"] == pytest.approx(50, abs=4) == used["quick"]
+    assert used["calls of spent"] == 3
+
+
+def test_a_violation_ends_the_search_after_one_turn_each(only):
+    depths = []
+    only(lambda inquiry: lambda depth: (inquiry.begin("endless"), depths.append(depth)))
+    outcome = check(queue(invariants={"short": lambda s: s.waiting < 1}), budget=1000)
+    assert (outcome.verdict, depths) == ("violated", [0])

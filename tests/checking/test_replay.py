@@ -5,13 +5,12 @@ import pytest
 
 import verides as vd
 from tests.checking.models import Grade, counting, drawing, queue
-from verides.checking import NotReproduced, check, portfolio, proving, replay
+from verides.checking import NotReproduced, check, replay
 
 
 @pytest.fixture(autouse=True)
-def glance_only(monkeypatch):
-    monkeypatch.setattr(proving, "prove", lambda inquiry: None)
-    monkeypatch.setattr(portfolio, "_search", lambda inquiry: None)
+def glance_only(only):
+    only()
 
 
 def stored(model, name):

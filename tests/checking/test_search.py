@@ -236,7 +236,7 @@ def test_an_order_that_matters_and_an_idle_event_are_noted():
 def test_a_seed_fixes_the_search_and_nothing_is_written_to_disk(tmp_path):
     code = (
         "from tests.checking.models import queue; from verides.checking import check, proving;"
-        "proving.prove = lambda inquiry: None;"
+        "proving.prove = lambda *_: None;"
         "print(check(queue(invariants={'short': lambda s: s.waiting < 25}))['short'])"
     )
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}

@@ -47,7 +47,9 @@ class Inquiry:
     ) -> None:
         self.model, self.budget, self.seed = model, budget, seed
         self.began = time.monotonic()
-        self.deadline = self.began + budget
+        self.deadline = self._end = self.began + budget
+        """When the current method must stop: the end of its share, or of the budget."""
+        self.turns = 0
         self.cases = {name: Case(kind) for name, kind in properties_of(model)}
         self.open = set(self.cases)
         self.violated = False
@@ -92,7 +94,21 @@ class Inquiry:
 
     def begin(self, method: str) -> None:
         self.method, self._tried[method] = method, None
+        self.turns += 1
         self.report(at_once=True)
+
+    @contextmanager
+    def share(self, seconds: float) -> Iterator[None]:
+        whole = self.deadline
+        self.deadline = min(whole, time.monotonic() + seconds)
+        try:
+            yield
+        finally:
+            self.deadline = whole
+
+    def _halfway(self) -> float:
+        """A run that is found is shrunk and replayed out of the whole budget, not the share."""
+        return (time.monotonic() + self._end) / 2
 
     def report(self, at_once: bool = False) -> None:
         now = time.monotonic()
@@ -172,8 +188,7 @@ class Inquiry:
             work = _WORK_ON_A_COUNTEREXAMPLE + 20 * script.events
             if self._case(name).kind is Kind.SOMETIMES:
                 work = _WORK_ON_A_WITNESS
-            deadline = time.monotonic() + self.remaining / 2
-            script = shrink(self.model, name, script, work, deadline)
+            script = shrink(self.model, name, script, work, self._halfway())
         try:
             return self._replayed(name, script, play)
         except NotReproduced as error:
@@ -186,7 +201,7 @@ class Inquiry:
         """Whole, unless the reference kernel would need over half the time that is left."""
         if not play.origin:
             return reproduce(self.model, name, script)
-        own = lead_in(self.model, script, time.monotonic() + self.remaining / 2)
+        own = lead_in(self.model, script, self._halfway())
         trace = reproduce(self.model, name, script, own or play.origin)
         if own:
             return trace

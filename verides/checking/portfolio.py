@@ -3,11 +3,14 @@
 A method is a function of the `Inquiry`. It hands in runs with `admit` and proofs with `receive`.
 """
 
+import math
 import numbers
+import time
 from collections.abc import Callable
-from functools import partial
-from itertools import count
+from functools import cache, partial
 from typing import Any
+
+from attrs import define
 
 from verides.checking import proving, sampling, steering
 from verides.checking.inquiry import Inquiry, Progress
@@ -17,6 +20,21 @@ from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 
 DEFAULT_BUDGET = 30.0
+_SHARE_OF_AN_INTERLUDE = 0.2
+_BETWEEN_PROOFS = 1
+"""How many of the searches take their first turn when the prover gives way."""
+_SECONDS_ONCE_VIOLATED, _SHORTEST_TURN = 2.0, 0.5
+
+
+@define
+class Search:
+    """A method that goes deeper at each turn. It drops out by not calling `inquiry.begin`."""
+
+    take_turn: Callable[[int], object]
+    weight: float
+    """Its claim on the time, beside the others'."""
+    depth: int = 0
+    seconds: float = 0.0
 
 
 def check(
@@ -34,34 +52,74 @@ def check(
     if not (isinstance(seed, int) and seed >= 0):
         raise ModelError(f"the seed is a whole number, zero or more, not {seed!r}")
     inquiry = Inquiry(model, float(budget), seed, progress)
+    searches = searches_of(inquiry)
+
+    def interlude() -> None:
+        with inquiry.share(inquiry.remaining * _SHARE_OF_AN_INTERLUDE):
+            _first_turns(inquiry, searches[:_BETWEEN_PROOFS])
+
     with inquiry.heartbeat():
         sampling.glance(inquiry)
         steering.steer(inquiry)
         if inquiry.active:
-            proving.prove(inquiry)
-        if inquiry.worth_searching:
-            _search(inquiry)
+            proving.prove(inquiry, interlude)
+        _first_turns(inquiry, searches)
+        _further_turns(inquiry, searches)
         sampling.judge_only_run(inquiry)
         steering.look_for_rare_events(inquiry)
     inquiry.report(at_once=True)
     return inquiry.conclude()
 
 
-def _search(inquiry: Inquiry) -> None:
-    """The searches take turns, and go deeper each time round."""
-    from verides.checking.hunting import hunt  # Hypothesis is slow to load.
-    from verides.checking.solving import GuidedSearch  # So is Z3.
+def searches_of(inquiry: Inquiry) -> list[Search]:
+    """In the order of their first turns. Z3, LLVM and Hypothesis load only when one comes."""
 
-    searches = (
-        GuidedSearch(inquiry),
-        partial(hunt, inquiry),
-        partial(sampling.sample, inquiry),
-        LongRuns(inquiry),
-    )
-    for depth in count():
-        for search in searches:
-            if inquiry.worth_searching:
-                search(depth)
-        # The verdict on the whole is known, so the rest gets one round and not the whole budget.
-        if inquiry.violated or not inquiry.worth_searching:
+    @cache
+    def guided() -> Callable[[int], None]:
+        from verides.checking.solving.method import GuidedSearch
+
+        return GuidedSearch(inquiry)
+
+    def hunt(depth: int) -> None:
+        from verides.checking import hunting
+
+        hunting.hunt(inquiry, depth)
+
+    return [
+        Search(lambda depth: guided()(depth), weight=3),
+        Search(hunt, weight=2),
+        Search(partial(sampling.sample, inquiry), weight=1),
+        Search(LongRuns(inquiry), weight=2),
+    ]
+
+
+def _first_turns(inquiry: Inquiry, searches: list[Search]) -> None:
+    """Once the verdict on the whole is known, what is still open gets only a moment more."""
+    end = math.inf
+    for place, search in enumerate(searches):
+        if inquiry.violated:
+            end = min(end, time.monotonic() + _SECONDS_ONCE_VIOLATED)
+        if search.depth == 0:
+            with inquiry.share(end - time.monotonic()):
+                _turn(inquiry, search, searches[place:])
+
+
+def _further_turns(inquiry: Inquiry, searches: list[Search]) -> None:
+    """Whichever has had the least of its share goes next."""
+    while inquiry.worth_searching and not inquiry.violated:
+        if not (willing := [search for search in searches if search.weight]):
             return
+        _turn(inquiry, min(willing, key=lambda search: search.seconds / search.weight), willing)
+
+
+def _turn(inquiry: Inquiry, search: Search, sharers: list[Search]) -> None:
+    if not inquiry.worth_searching:
+        return
+    began, turns = time.monotonic(), inquiry.turns
+    # Twice its share, since most turns end early. The order of turns evens it out.
+    share = 2 * search.weight / sum(each.weight for each in sharers)
+    with inquiry.share(max(share * inquiry.remaining, _SHORTEST_TURN)):
+        search.take_turn(search.depth)
+    search.depth, search.seconds = search.depth + 1, search.seconds + time.monotonic() - began
+    if inquiry.turns == turns:
+        search.weight = 0

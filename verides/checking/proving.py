@@ -1,26 +1,44 @@
 """The prover's place in the portfolio."""
 
 import time
+from collections.abc import Callable
 
+from verides.checking.evidence import Findings
 from verides.checking.inquiry import Inquiry
 
 METHOD = "induction"
 _SHARE = 0.6
-_SECONDS_ONCE_VIOLATED = 5.0
+_SECONDS_ONCE_VIOLATED = 3.0
+_SECONDS_BEFORE_GIVING_WAY = 1.0
 
 
-def prove(inquiry: Inquiry) -> None:
+def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> None:
+    """No attempt proves what is false. So once attempts grow dear, `give_way` is called, once."""
     inquiry.begin(METHOD)
     from verides.checking import proof  # Z3 is slow to load.
 
-    seconds = inquiry.remaining * _SHARE
-    if inquiry.violated:
-        seconds = min(seconds, _SECONDS_ONCE_VIOLATED)
-    deadline = time.monotonic() + seconds
+    began = time.monotonic()
+    deadline = _deadline(inquiry)
+
+    def meanwhile(findings: Findings) -> tuple[set[str], float]:
+        nonlocal deadline, give_way
+        inquiry.receive(findings)
+        if give_way and time.monotonic() - began > _SECONDS_BEFORE_GIVING_WAY:
+            others, give_way = give_way, None
+            others()
+            inquiry.begin(METHOD)
+            deadline = _deadline(inquiry)
+        return set(inquiry.cases) - inquiry.open, deadline
+
     names = [name for name in inquiry.cases if name in inquiry.open]
     try:
-        findings = proof.prove(inquiry.model, names, deadline)
+        findings = proof.prove(inquiry.model, names, deadline, meanwhile)
     except Exception as error:
         inquiry.give_up(error)
     else:
         inquiry.receive(findings)
+
+
+def _deadline(inquiry: Inquiry) -> float:
+    seconds = inquiry.remaining * _SHARE
+    return time.monotonic() + min(seconds, _SECONDS_ONCE_VIOLATED if inquiry.violated else seconds)

@@ -62,6 +62,8 @@ def _read(entry: Any) -> Decision:
 
 def member(entry: Any, key: str, *types: type) -> Any:
     value: Any = entry.get(key) if isinstance(entry, dict) else None
+    if types == (int,) and type(value) is float and value.is_integer():
+        value = int(value)  # JSON has one kind of number.
     if type(value) not in types or (types == (int,) and value < 0):
         raise ModelError(f'the stored trace is damaged: "{key}" is {value!r:.60}')
     return value

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from verides.checking.evidence import Findings, Proof
@@ -28,10 +28,17 @@ _BY_CONSTRUCTION = Proof(
 )
 
 
-def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
+def prove(
+    model: Model[Any],
+    names: Sequence[str],
+    deadline: float,
+    meanwhile: Callable[[Findings], tuple[Collection[str], float]] | None = None,
+) -> Findings:
     """A proof or an obstacle for each of `names`, and for each contract that the code can break.
 
     `deadline` is a reading of `time.monotonic`. Raises `Unsupported` if the model does not compile.
+    `meanwhile` is handed the proofs so far after each attempt that leaves something open. It
+    answers with the names that need no more work, and a new deadline.
     """
     program = compile_model(model, Purpose.ANALYSE)
     kinds = dict(properties_of(model))
@@ -50,7 +57,11 @@ def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
             proofs |= attempt.prove([name for name in remaining if name not in proofs])
             # The plainest account of a failure is the first.
             obstacles = attempt.obstacles | obstacles
-            if not (remaining := [name for name in remaining if name not in proofs]):
+            remaining = [name for name in remaining if name not in proofs]
+            if remaining and meanwhile:
+                closed, deadline = meanwhile(_findings(kinds, proofs, {}))
+                remaining = [name for name in remaining if name not in closed]
+            if not remaining:
                 break
     except (OutOfTime, Unknown, RecursionError) as error:
         reason = (
@@ -61,6 +72,12 @@ def prove(model: Model[Any], names: Sequence[str], deadline: float) -> Findings:
                 f"{obstacles[name]} A more thorough search" if name in obstacles else "The search"
             )
             obstacles[name] = f"{earlier} for an invariant {reason}."
+    return _findings(kinds, proofs, obstacles)
+
+
+def _findings(
+    kinds: dict[str, Kind], proofs: dict[str, Proof], obstacles: dict[str, str]
+) -> Findings:
     return Findings(
         proofs={name: p for name, p in proofs.items() if kinds.get(name) is not Kind.SOMETIMES},
         unreachable={name: p for name, p in proofs.items() if kinds.get(name) is Kind.SOMETIMES},
