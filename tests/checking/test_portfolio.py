@@ -11,14 +11,13 @@ import pytest
 
 import verides as vd
 from tests.checking.models import counting, queue
+from verides.checking import check, long_runs, replay
 from verides.checking.inquiry import Inquiry
-from verides.checking import check, hunting, long_runs, proving, replay, sampling
 
 
 def test_the_milling_cell_is_proved_without_loading_hypothesis():
     code = (
-        "import sys; from specs.milling_cell import model; from verides.checking.inquiry import Inquiry
-from verides.checking import check;"
+        "import sys; from specs.milling_cell import model; from verides.checking import check;"
         "outcome = check(model() if callable(model) else model);"
         "print(outcome.verdict, 'hypothesis' in sys.modules)"
     )

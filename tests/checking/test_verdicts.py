@@ -8,7 +8,7 @@ import pytest
 
 import verides as vd
 from tests.checking.models import counting, drawing, queue
-from verides.checking import Findings, Proof, Script, check, portfolio, properties_of
+from verides.checking import Findings, Proof, Script, check, portfolio, properties_of, steering
 from verides.compiler import Unsupported
 from verides.kernel.violation import Drawn
 
@@ -21,10 +21,11 @@ def relying(*names):
 
 @pytest.fixture
 def checked(monkeypatch):
-    monkeypatch.setattr(portfolio, "_search", lambda inquiry: None)
+    monkeypatch.setattr(portfolio, "searches_of", lambda inquiry: [])
+    monkeypatch.setattr(steering, "steer", lambda inquiry: None)
 
     def run(model, findings, **options):
-        def prove(model, names, deadline):
+        def prove(model, names, deadline, meanwhile):
             if isinstance(findings, Exception):
                 raise findings
             return findings

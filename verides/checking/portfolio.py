@@ -76,7 +76,7 @@ def searches_of(inquiry: Inquiry) -> list[Search]:
 
     @cache
     def guided() -> Callable[[int], None]:
-        from verides.checking.solving.method import GuidedSearch
+        from verides.checking.solving import GuidedSearch
 
         return GuidedSearch(inquiry)
 
