@@ -218,3 +218,13 @@ def test_no_proof_takes_a_vast_draw_for_finite():
 
     action = actions_of(event, 0.0)[0]
     assert action.contract is Exit.UNMODELLED
+
+
+def test_a_drawn_float_names_its_law_or_the_class_of_one_that_varies():
+    fixed = vd.Exponential(mean=2)
+
+    def event(s, now, *, x=vd.draw(fixed), y=vd.draw(lambda s: vd.Uniform(low=0, high=s))):
+        return x + y, []
+
+    laws = [action.law for action in actions_of(event, 1.0) if isinstance(action, Sample)]
+    assert laws == [fixed, vd.Uniform]

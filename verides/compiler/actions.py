@@ -143,12 +143,16 @@ class Choose:
     """(*chances) -> the position of any chance above zero."""
 
 
-@frozen
+@frozen(eq=False)
 class Sample:
     """(low, high) -> any number of the result's type between these floats, both included.
 
-    The bounds may be infinite. A drawn float is never NaN, and is finite.
+    The bounds may be infinite. A drawn float is never NaN, and is finite. For a float there is
+    a third argument, the law's `typical` size.
     """
+
+    law: object = None
+    """For a float: the distribution or, if its parameters vary, its class."""
 
 
 @frozen(eq=False)

@@ -189,7 +189,9 @@ class Supposing(Sampling):
         def any_float() -> Value:
             if kind_of(law) not in (Uniform, Triangular) and not all(map(_is_finite, bounds)):
                 self._need_modest_scale(law)
-            return self.emit(Sample(), bounds, [FLOAT])[0]
+            typical = self.call(float, self.attribute(law, "typical"))
+            action = Sample(law if is_known(law) else kind_of(law))
+            return self.emit(action, [*bounds, typical], [FLOAT])[0]
 
         whole = self.truth(self.attribute(law, "whole"))
         return self.either(whole, lambda: self.emit(Sample(), bounds, [INT])[0], any_float)
