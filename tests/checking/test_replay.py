@@ -1,4 +1,5 @@
 import json
+import math
 import random
 
 import pytest
@@ -86,3 +87,23 @@ def test_a_value_that_cannot_be_drawn_is_refused():
 def test_a_damaged_trace_is_refused(damage):
     with pytest.raises(vd.ModelError, match="trace"):
         replay(short(2), {**stored(short(2), "short"), **damage})
+
+
+@pytest.mark.parametrize(
+    "distribution",
+    [vd.Exponential(mean=1e308), vd.Normal(mean=0, sd=1e308), vd.Gamma(shape=1e-4, scale=1)],
+)
+@pytest.mark.parametrize("keep", [lambda x: x, lambda x: x - x, lambda x: (vd.Queue([x * 0]),)])
+def test_draws_that_overflow_or_underflow_do_not_look_impure(distribution, keep):
+    def tick(s, now, carried, *, x=vd.draw(distribution)):
+        return keep(x), [vd.schedule(tick, keep(x), after=1)]
+
+    model = vd.Model(initial=keep(1.0), events=[tick], start=[vd.schedule(tick, keep(1.0))])
+    assert check(model)["events are pure"].verdict != "violated"
+
+
+def test_a_draw_that_overflowed_is_stored():
+    model = drawing(
+        vd.Exponential(mean=1e308), 0.0, invariants={"finite": lambda s: math.isfinite(s)}
+    )
+    assert replay(model, stored(model, "finite")).steps[-1].draws[0].value == math.inf

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from attrs import evolve
 from rpds import HashTrieMap
 
-from verides.checking.evidence import Chosen, Decision
+from verides.checking.evidence import Chosen, Decision, Listed
 from verides.checking.support import Impossible, Support, support_of
 from verides.kernel import distributions
 from verides.kernel.calendar import Calendar
@@ -132,12 +132,14 @@ class Lenient:
         support, values = support_of(distribution), self._values[stream]
         with suppress(Impossible):
             if values:
-                value = values.popleft()
-                return value.pick(support) if isinstance(value, Wish) else support.exactly(value)
+                return self._fitted(values.popleft(), support)
         try:
             return support.plain()
         except Impossible:
             raise OffScript(f"no value is known for {stream}") from None
+
+    def _fitted(self, value: Any, support: Support) -> Any:
+        return value.pick(support) if isinstance(value, Wish) else support.exactly(value)
 
     def choose(self, options: Sequence[Option]) -> Option:
         enabled = {chosen(option): option for option in options}
@@ -146,6 +148,15 @@ class Lenient:
                 del self._choices[position]
                 return enabled[choice]
         return options[0]
+
+
+class Repeating(Lenient):
+    """Gives again what a sampler gave, even a value that overflowed or fell on a bound."""
+
+    def _fitted(self, value: Any, support: Support) -> Any:
+        if support.listed is None and not isinstance(value, Listed):
+            return float(value) if isinstance(value, str) else value
+        return support.exactly(value)
 
 
 def _told(decision: Decision | None) -> str:

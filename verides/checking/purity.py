@@ -4,7 +4,7 @@ import re
 from math import inf
 from typing import Any
 
-from verides.checking.chances import Lenient
+from verides.checking.chances import Repeating
 from verides.checking.properties import PURE
 from verides.checking.runs import Hit, Moment, Play
 from verides.checking.trace import Trace
@@ -19,7 +19,7 @@ _ADVICE = (
 def impurity(first: Play, deadline: float = inf) -> Trace | None:
     """Make a run again, and return it up to the first step that comes out otherwise."""
     script = first.script()
-    second = Play(first.model, Lenient(script.decisions), origin=first.origin)
+    second = Play(first.model, Repeating(script.decisions), origin=first.origin)
     second.run(script.events, deadline)
     again = {moment.number: moment for moment in second.moments}
     for moment in first.moments:

@@ -1,6 +1,7 @@
 """The values that a distribution can really give, and the telling ones among them."""
 
 import math
+import sys
 from bisect import bisect_left
 from functools import cached_property, lru_cache
 from typing import Any
@@ -51,6 +52,9 @@ class Support:
         if isinstance(value, Listed):
             if listed and value.position < len(listed):
                 return listed[value.position]
+        elif listed is None and value in ("inf", "-inf"):
+            if self._overflows(float(value)):
+                return float(value)
         elif listed is None:
             if isinstance(value, int | float) and distribution.contains(value):
                 return int(value) if distribution.whole else float(value)
@@ -61,6 +65,12 @@ class Support:
         elif value in listed:
             return listed[listed.index(value)]
         raise Impossible
+
+    def _overflows(self, infinity: float) -> bool:
+        """Whether a draw can be too large for a float."""
+        upper = infinity > 0
+        beyond = self.distribution._tail(math.copysign(sys.float_info.max, infinity), upper)
+        return beyond > _REACH
 
     def invented(self, value: float) -> Any:
         """`exactly`, for a value that no sampler gave: it must not lie out of reach or in a gap."""
@@ -82,7 +92,9 @@ class Support:
         """The value in a form that JSON holds and `exactly` reads back."""
         if type(value) in (bool, int, str) or (type(value) is float and math.isfinite(value)):
             return value
-        return Listed(self.listed.index(value), brief(value)) if self.listed else float(value)
+        if self.listed:
+            return Listed(self.listed.index(value), brief(value))
+        return float(value) if math.isfinite(value) else str(float(value))
 
 
 _supports: dict[int, Support] = {}
