@@ -126,3 +126,100 @@ NEEDLES = {
     "tie": tie,
     "race": race,
 }
+
+
+@frozen
+class Line:
+    first: vd.Count = 0
+    second: vd.Count = 0
+    hit: bool = False
+
+
+def timed_line(witness=False):
+    """Two stations on timers, where both queues must have given lengths at once."""
+
+    def enter(s, now):
+        return evolve(s, first=s.first + 1), []
+
+    def move(s, now):
+        return evolve(s, first=s.first - 1, second=s.second + 1), []
+
+    def leave(s, now):
+        return evolve(s, second=s.second - 1, hit=s.first == 23 and s.second == 41), []
+
+    events = [
+        vd.when(lambda s: True, enter, after=vd.Exponential(mean=2.0)),
+        vd.when(lambda s: s.first > 0, move, after=vd.Uniform(low=0.5, high=1.5)),
+        vd.when(lambda s: s.second > 0, leave, after=vd.Triangular(low=0.5, mode=0.7, high=1.8)),
+    ]
+    return vd.Model(initial=Line(), events=events, **claim(witness))
+
+
+def streak(witness=False):
+    """A dozen draws in a row must each fall in a band of their own."""
+
+    def test(s, now, *, x=vd.draw(UNIT)):
+        run = s.first + 1 if abs(x * 20 - s.first - 1) < 0.001 else 0
+        return Line(run, hit=run >= 12), [vd.schedule(test, after=1)]
+
+    return vd.Model(initial=Line(), events=[test], start=[vd.schedule(test)], **claim(witness))
+
+
+def reneging(witness=False):
+    """Sixty wait, each with a time-out pending and a service time drawn on arrival."""
+
+    def arrive(s, now, ticket, *, work=vd.draw(vd.Uniform(low=0.5, high=1.5))):
+        again = vd.schedule(arrive, ticket + 1, after=vd.Exponential(mean=2.0))
+        if not s.busy:
+            return evolve(s, busy=1), [again, vd.schedule(finish, after=work)]
+        s = evolve(s, waiting=s.waiting.push(ticket), hit=len(s.waiting) == 60)
+        return s, [again, vd.schedule(give_up, ticket, after=vd.Uniform(low=2, high=5))]
+
+    def give_up(s, now, ticket):
+        return evolve(s, waiting=s.waiting.remove(ticket)), []
+
+    def finish(s, now, *, work=vd.draw(vd.Uniform(low=0.5, high=1.5))):
+        if not s.waiting:
+            return evolve(s, busy=0), []
+        ticket, rest = s.waiting.pop()
+        return evolve(s, waiting=rest), [
+            vd.cancel(give_up, ticket),
+            vd.schedule(finish, after=work),
+        ]
+
+    events, start = [finish, give_up, arrive], [vd.schedule(arrive, 0)]
+    return vd.Model(initial=Cell(), events=events, start=start, **claim(witness))
+
+
+def balking(witness=False):
+    """Nearly everyone turns away from a queue, and sixty must stay."""
+
+    def arrive(s, now, *, u=vd.draw(UNIT)):
+        joins = u < 1 / (1 + s.first)
+        again = vd.schedule(arrive, after=vd.Exponential(mean=2.0))
+        return Line(s.first + joins, hit=s.first == 60), [again]
+
+    def serve(s, now):
+        return evolve(s, first=s.first - 1), []
+
+    events = [arrive, vd.when(lambda s: s.first > 0, serve, after=vd.Constant(value=1.0))]
+    return vd.Model(initial=Line(), events=events, start=[vd.schedule(arrive)], **claim(witness))
+
+
+NEEDLES |= {
+    "two queues": timed_line,
+    "streak": streak,
+    "reneging": reneging,
+    "balking": balking,
+    "ratio": lambda **k: draws(
+        lambda x, y, *_: abs(x / y - 777) < 1e-5, vd.Lognormal(mean=3, sd=2), **k
+    ),
+    "rounded": lambda **k: draws(lambda x, *_: int(x * 1e6) * 2 == 1_234_566, **k),
+    "counts": lambda **k: draws(
+        lambda x, y, *_: x * 100 + y == 3_117, vd.Poisson(mean=12), vd.Poisson(mean=3), **k
+    ),
+    "time of day": lambda **k: draws(
+        lambda x, y, now, _: now > 50 and 0 < now % 24 - 7.3 < 1e-6, **k
+    ),
+    "late": lambda **k: draws(lambda x, y, now, _: 0 < now - 1000 - 3 * x < 1e-6, **k),
+}

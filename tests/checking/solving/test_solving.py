@@ -73,7 +73,7 @@ def test_a_tie_goes_by_priority():
 
 
 def test_a_gap_in_the_support_is_avoided():
-    gap = vd.Discrete(values=[1, 10], probabilities=[0.5, 0.5])
+    gap = vd.Discrete(chances={1: 0.5, 10: 0.5})
     model = queue(gap, vd.Uniform(low=2.2, high=2.8))
     assert realised(model, [ARRIVE, ARRIVE, ARRIVE, FINISH, FINISH, FINISH])
     assert not realised(model, [ARRIVE, ARRIVE, ARRIVE, FINISH, FINISH, ARRIVE])

@@ -22,6 +22,8 @@ from verides.checking.solving.zones import Zone
 from verides.kernel import clock
 
 _MOST_OUTCOMES = 16
+_FEW_WHOLES = 6
+_EXTREMES = (1e-6, 1 - 1e-6)
 _MOST_PENDING = 200
 _COST_OF_A_STEP = 0.02
 """Against a distance of 1. Among equals, the shorter way goes first."""
@@ -78,12 +80,12 @@ class Climb:
 
     def _children(self, node: _Node) -> Iterator[_Node]:
         for move, zone in _moves(node):
-            pending: list[tuple[tuple[int, ...], tuple[int, ...]]] = [((), ())]
-            for outcomes, wholes in pending:
+            pending = [Step(move.rule, _counts(tuple(move.args)))]
+            for step in pending:
                 machine = node.machine.fork(Supply({}))
                 machine.watch, self._nearest, alive = self._watch, FAR, True
                 try:
-                    machine.fire(move, outcomes, wholes)
+                    machine.fire(move, *step[2:])
                     machine.check(settled=_can_settle(machine), at_end=machine.head is None)
                     machine.upcoming()
                     if isinstance(site := self.goal.site, Backlog):
@@ -91,21 +93,19 @@ class Climb:
                 except DEAD_ENDS:
                     alive = False
                 if len(pending) < _MOST_OUTCOMES:
-                    pending += _alternatives(machine, outcomes, wholes)
+                    pending += _alternatives(node.machine, machine, step)
                 if (alive or not self._nearest) and len(machine.calendar) <= _MOST_PENDING:
                     machine.stopped |= not alive
-                    yield from self._child(node, machine, zone.holding(_timed(machine)), move)
+                    yield from self._child(node, machine, zone.holding(_timed(machine)), step)
 
-    def _child(
-        self, parent: _Node, machine: Machine, zone: Zone, move: Immediate | Entry
-    ) -> Iterator[_Node]:
+    def _child(self, parent: _Node, machine: Machine, zone: Zone, step: Step) -> Iterator[_Node]:
         entries = (*machine.calendar, *machine.paused)
         waiting = tuple((e.rule, _counts(tuple(e.args))) for e in entries)
         key = hash((_counts(tuple(machine.leaves)), waiting, zone.bounds.tobytes()))
         near = parent.distance if self._nearest == FAR else self._nearest
         if key not in self._seen or near < parent.best:
             self._seen.add(key)
-            step = Step(move.rule, _counts(tuple(move.args)), *_taken(machine))
+            step = _as_taken(machine, step)
             stale = 0 if near < parent.best else parent.stale + 1
             yield _Node(machine, zone, step, parent, near, min(near, parent.best), stale)
 
@@ -146,25 +146,38 @@ def _counts(value: Any) -> Any:
     return ... if isinstance(value, Unknown) and type(value.value) is float else concrete(value)
 
 
-def _taken(machine: Machine) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    return tuple(each.value for each in machine.chosen), tuple(
-        each.value for each in machine.sampled
-    )
+def _as_taken(machine: Machine, step: Step) -> Step:
+    outcomes, wholes = ([each.value for each in kind] for kind in (machine.chosen, machine.sampled))
+    return step._replace(outcomes=outcomes, wholes=wholes)
 
 
-def _alternatives(
-    machine: Machine, outcomes: tuple[int, ...], wholes: tuple[int, ...]
-) -> Iterator[tuple[tuple[int, ...], tuple[int, ...]]]:
-    """Each other way that the step could have gone, beyond what was asked of it."""
-    chosen, sampled = _taken(machine)
-    for at, each in enumerate(() if wholes else machine.chosen):
-        if at >= len(outcomes):
-            yield from (((*chosen[:at], x), ()) for x in each.listed or () if x != each.value)
+def _alternatives(before: Machine, machine: Machine, asked: Step) -> Iterator[Step]:
+    """Other ways that the step could have gone, beyond what was asked of it."""
+    taken = _as_taken(machine, asked)
+    if not (asked.outcomes or asked.wholes or asked.share) and _turns_on_floats(before, machine):
+        yield from (asked._replace(share=share) for share in _EXTREMES)
+    for at, each in enumerate(() if asked.wholes else machine.chosen):
+        if at >= len(asked.outcomes):
+            others = (x for x in each.listed or () if x != each.value)
+            yield from (asked._replace(outcomes=(*taken.outcomes[:at], x)) for x in others)
     for at, each in enumerate(machine.sampled):
-        if at >= len(wholes):
+        if at >= len(asked.wholes):
             low, high = (int(concrete(end)) for end in each.args)
-            values = range(low, high + 1) if high - low < 6 else (low, high)
-            yield from ((chosen, (*sampled[:at], x)) for x in values if x != each.value)
+            values = range(low, high + 1) if high - low < _FEW_WHOLES else (low, high)
+            others = (x for x in values if x != each.value)
+            yield from (taken._replace(wholes=(*taken.wholes[:at], x)) for x in others)
+
+
+def _turns_on_floats(before: Machine, machine: Machine) -> bool:
+    """Whether the step drew a float, and a count or a branch may have depended on it."""
+    if not any(each.op == "draw" and type(each.value) is float for each in machine.supply.inputs):
+        return False
+    changed = (
+        new for new, old in zip(machine.leaves, before.leaves, strict=True) if new is not old
+    )
+    if any(isinstance(new, Unknown) and type(new.value) is not float for new in changed):
+        return True
+    return any(isinstance(site, Test) and not site.contract for _, site, _ in machine.facts)
 
 
 def _steps(node: _Node | None) -> list[Step]:

@@ -43,7 +43,7 @@ class Coverage:
             return False
         contract = goal.contract
         if not isinstance(contract, str):
-            return contract is not Exit.LIMIT
+            return contract is None or (contract is Exit.UNMODELLED and not goal.answer)
         return self._is_open(contract) and goal.answer is (contract in self._sometimes)
 
     def note(self, site: Hashable, answer: bool) -> Goal | None:

@@ -100,7 +100,11 @@ class Machine(Path):
     # The step.
 
     def fire(
-        self, move: Immediate | Entry, outcomes: Iterable[Any] = (), wholes: Iterable[Any] = ()
+        self,
+        move: Immediate | Entry,
+        outcomes: Iterable[Any] = (),
+        wholes: Iterable[Any] = (),
+        share: float | None = None,
     ) -> None:
         event, head = self.program.events[move.rule], self.head
         if isinstance(move, Entry):
@@ -119,7 +123,7 @@ class Machine(Path):
         self.moments.append(Moment(self.now, move.rank))
         self.laws = self._laws(event, move.args)
         self.outcomes, self.wholes = iter(outcomes), iter(wholes)
-        self.chosen, self.sampled = [], []
+        self.chosen, self.sampled, self.share = [], [], share
         written = self.codes.of(event.fire).run(self, self._time(), *move.args)
         for at, value in zip(event.writes, written, strict=True):
             self.leaves[at] = value

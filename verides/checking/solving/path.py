@@ -77,9 +77,11 @@ class Path:
         self.outcomes: Iterator[Any] = iter(())
         self.wholes: Iterator[Any] = iter(())
         """What the running event's `Choose` actions, and its `Sample`s of integers, must give."""
+        self.share: float | None = None
+        """The quantile that its other `Sample`s must take."""
         self.chosen: list[Input] = []
         self.sampled: list[Input] = []
-        """What they gave."""
+        """What the first two kinds gave."""
         self._drawing = False
         self._delay: tuple[Any, tuple[float, float]] = (0, (0, 0))
         self._stream = ""
@@ -153,9 +155,10 @@ class Path:
         if outcomes and (law.low, law.high) != (concrete(low), concrete(high)):
             allowed = tuple(at for at, (_, chance) in enumerate(outcomes) if chance > 0)
             return self.supply.position((stream, "outcome"), allowed, next(self.wholes, ...))
-        return self.supply.draw(
-            stream, law, low, high, next(self.wholes, ...) if law.whole else ...
-        )
+        asked = next(self.wholes, ...) if law.whole else ...
+        if self.share and not law.whole:
+            asked = support_of(law).at(self.share)
+        return self.supply.draw(stream, law, low, high, asked)
 
     def _wait(self, stream: str, after: Any, low: Any, high: Any) -> tuple[Any, Any]:
         """When a delay ends, and its span."""

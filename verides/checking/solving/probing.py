@@ -15,7 +15,7 @@ from verides.checking.solving.unknowns import Unknown, compute, concrete
 from verides.kernel import clock
 
 _RIVALS = 4
-_EARLY_OPENINGS = 3
+_EARLY_OPENINGS = 2
 
 
 class Opening(NamedTuple):
@@ -33,7 +33,8 @@ class Probe:
         self.machine, self.coverage = machine, coverage
         self.shown: set[str] = set()
         """The contracts that it broke and the claims that it witnessed."""
-        self.first: dict[Goal, list[Opening]] = {}
+        self.openings: dict[Goal, list[Opening]] = {}
+        """The first few, and the last, which has the most inputs to play with."""
         self.nearest: dict[Goal, Opening] = {}
         self.distances: dict[Goal, float] = {}
         self.beyond: dict[Goal, None] = {}
@@ -115,8 +116,6 @@ class Probe:
         machine = self.machine
         facts = len(machine.facts) if facts is None else facts
         opening = Opening(condition, machine.step, facts, far)
-        first = self.first.setdefault(goal, [])
-        if len(first) < _EARLY_OPENINGS:
-            first.append(opening)
+        self.openings.setdefault(goal, [])[_EARLY_OPENINGS:] = [opening]
         if goal not in self.nearest or far < self.nearest[goal].distance:
             self.nearest[goal] = opening

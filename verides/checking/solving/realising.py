@@ -33,6 +33,8 @@ class Step(NamedTuple):
     """What its `Choose` actions give."""
     wholes: Sequence[Any] = ()
     """What its `Sample`s of integers give."""
+    share: float | None = None
+    """The quantile at which its `Sample`s of floats come out."""
 
 
 def realise(
@@ -133,7 +135,7 @@ class Realiser:
                 if not moves:
                     break
                 entries = [] if oldest_first else [m for m in moves if isinstance(m, Entry)]
-                machine.fire(min(entries, key=place, default=moves[0]), step.outcomes, step.wholes)
+                machine.fire(min(entries, key=place, default=moves[0]), *step[2:])
             else:
                 machine.arrived = self.goal is None or machine.shows(self.goal)
         except Halted as halt:

@@ -60,6 +60,8 @@ class Reading:
         self.inputs: list[Input] = []
         self.sides: list[Term] = []
         """What the variables must satisfy to mean what they stand for."""
+        self.pins: list[Term] = []
+        """What would make products and quotients exact, by leaving only one side to vary."""
         self.tick = 1
         """The grid of the clock."""
         self._terms: dict[Unknown, Term] = {}
@@ -157,6 +159,9 @@ class Reading:
     def _tangent(self, node: Unknown, args: list[Term]) -> Term:
         """Solving again from where this leads is Newton's method."""
         values, parts = [concrete(arg) for arg in node.args], [literal(node.value)]
+        if len(args) > 1 and args[1].op != "const":
+            near = exact(abs(values[1]) * 1e-15)
+            self.pins.append(terms.between(-near, args[1] - exact(values[1]), near))
         for at, slope in _slopes(node, values):
             parts.append((args[at] - exact(values[at])) * exact(slope))
         return terms.total(parts)
@@ -166,6 +171,8 @@ def _slopes(node: Unknown, values: list[Any]) -> Iterator[tuple[int, float]]:
     for at, value in enumerate(values):
         if node.op == "mul":
             yield at, values[1 - at]
+        elif node.op == "div":
+            yield at, -node.value / value if at else 1 / values[1]
         elif type(node.value) is float and isinstance(node.args[at], Unknown):
             nudge = abs(value) * 1e-6 or 1e-9
             moved = OPERATIONS[node.op](*values[:at], value + nudge, *values[at + 1 :])

@@ -31,6 +31,7 @@ _RUN_ON = 24
 """How many events a run has beyond the point that was solved for."""
 _LONGEST = 640
 _IDLE_RUNS = 24
+_LEADS_FOR_EACH_RUN = 8
 _WINDOWS = (8, 128)
 _NEWTON_STEPS = 8
 _PATIENCE, _TURN = 150, 30
@@ -79,7 +80,7 @@ class Search:
         self.depth, inquiry = depth, self.inquiry
         self.deadline = min(time.monotonic() + seconds, inquiry.deadline)
         # What has been begun may be finished.
-        self.oracle = Oracle(min(self.deadline + 4 * seconds, inquiry.deadline))
+        self.oracle = Oracle(min(self.deadline + 4 * seconds, inquiry.deadline), seconds / 2)
         for leaf, kind in enumerate(self.codes.program.state.types):
             if isinstance(kind, Rows) and FLOAT in kind.columns:
                 self._climbs.setdefault(Goal(Backlog(leaf, _BACKLOG << min(depth, 3)), True))
@@ -97,7 +98,7 @@ class Search:
     def _solving(self) -> Iterator[bool]:
         """Fresh habits take turns with changes to those that came nearest to a goal."""
         idle = 0
-        while idle < _IDLE_RUNS << min(self.depth, 6):
+        while self._leads or idle < _IDLE_RUNS << min(self.depth, 6):
             number, progress = next(self._seeds), self._progress
             bests = [best for goal, best in self._bests.items() if self.coverage.is_wanted(goal)]
             if bests and number % 3:
@@ -109,9 +110,11 @@ class Search:
             self._rate(habits, self._probe({}, habits if number else plain, habits.events))
             idle = 0 if self._progress > progress else idle + 1
             yield True
-            while self._leads:
+            turn = _LEADS_FOR_EACH_RUN
+            while self._leads and turn > 0:
                 lead = heapq.heappop(self._leads)[-1]
                 if self.coverage.is_wanted(lead.goal):
+                    turn -= 1 + lead.opening.step // _RUN_ON
                     self._pursue(lead)
                     yield True
 
@@ -134,7 +137,7 @@ class Search:
         for goal in probe.beyond:
             self._climbs.setdefault(goal, None)
         for goal, nearest in probe.nearest.items():
-            openings = probe.first[goal] if self._tries[goal] < _TRIES * (self.depth + 1) else []
+            openings = probe.openings[goal] if self._tries[goal] < _TRIES * (self.depth + 1) else []
             for opening in openings:
                 self._queue(_Lead(goal, opening, machine, 0))
             if nearest.distance < self._nearest.setdefault(goal, nearest.distance):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from verides.checking.proof import terms
 from verides.checking.proof.smtlib import Lemmas
-from verides.checking.proof.solver import Solver, Unknown
+from verides.checking.proof.solver import OutOfTime, Solver, Unknown, mind
 from verides.checking.proof.terms import TRUE, Term
 from verides.checking.solving.inputs import Input, Key, delay_of, gap_around, is_possible
 from verides.checking.solving.path import Path
@@ -49,8 +50,9 @@ class _NoLemmas(Lemmas):
 
 
 class Oracle:
-    def __init__(self, deadline: float) -> None:
-        self.deadline = deadline
+    def __init__(self, deadline: float, patience: float = math.inf) -> None:
+        """`patience` is how many seconds one question may take."""
+        self.deadline, self.patience = deadline, patience
         self._solver: Solver | None = None
         self._load = 0
         self._gaps: defaultdict[Distribution[Any], set[tuple[float, float]]] = defaultdict(set)
@@ -72,16 +74,25 @@ class Oracle:
         amounts = {each: _amount(reading, each) for each in reading.inputs}
         for _ in range(_MOST_GAPS):
             avoided = [*self._avoiding_gaps(amounts, path.per_unit)]
-            try:
-                if not self._solver.satisfy((), [terms.all_of(formulas + reading.sides + avoided)]):
-                    return None
-            except Unknown:
+            whole = terms.all_of(formulas + reading.sides + avoided)
+            pinned = reading.pins and self._satisfy(
+                self._solver, terms.all_of([whole, *reading.pins])
+            )
+            if not (pinned or self._satisfy(self._solver, whole)):
                 return None
             found = dict(zip(amounts, self._solver.values(list(amounts.values())), strict=True))
             answer = _answer(path, found)
             if not self._learn_gaps(reading.inputs, answer):
                 return answer
         return None
+
+    def _satisfy(self, solver: Solver, formula: Term) -> bool:
+        try:
+            with solver.until(min(self.deadline, time.monotonic() + self.patience)):
+                return solver.satisfy((), [formula])
+        except (Unknown, OutOfTime):
+            mind(self.deadline)
+            return False
 
     def _avoiding_gaps(self, amounts: dict[Input, Term], per_unit: float) -> Iterator[Term]:
         for each, amount in amounts.items():
