@@ -94,7 +94,7 @@ def check(
     spec = _spec(source)
     result = checking.check(spec.model, budget=seconds, seed=seed, progress=progress)
     parameters = {name: as_typed(value) for name, value in spec.changed.items()}
-    return evolve(result, subject=Subject(spec.path and str(spec.path), parameters))
+    return evolve(result, subject=Subject(str(spec.path) if spec.path else None, parameters))
 
 
 def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -> Replay:
