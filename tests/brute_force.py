@@ -52,6 +52,8 @@ class Graph:
     failing: set = field(factory=set)
     """The states from which some step breaks a contract."""
     complete: bool = True
+    lucky_loops: bool = False
+    """Whether there are zero-delay loops, but a run leaves each with probability 1."""
 
     def number(self, snapshot):
         return self.numbers.get(_timed_state(snapshot))
@@ -83,6 +85,7 @@ class Graph:
 
 def explore(model, limit):
     graph, instant_sources = Graph(), defaultdict(set)
+    leaving = set()
 
     def visit(move, origin):
         for snapshot in _every_way(move, graph, origin):
@@ -91,6 +94,8 @@ def explore(model, limit):
                 graph.sources[key].add(origin)
                 if snapshot.ticks == graph.snapshots[origin].ticks:
                     instant_sources[key].add(origin)
+                else:
+                    leaving.add(origin)
 
     visit(partial(vd.start, model, 0, 0), None)
     origin = 0
@@ -99,6 +104,8 @@ def explore(model, limit):
         origin += 1
     graph.complete &= len(graph.snapshots) <= limit
     if _has_cycle(instant_sources) and not model.plan.untimed:
+        leaving |= graph.failing | (graph.snapshots.keys() - set().union(*graph.sources.values()))
+        graph.lucky_loops = not graph.snapshots.keys() - _leading_to(leaving, instant_sources)
         graph.violated.add(TIME_ADVANCES)
     return graph
 

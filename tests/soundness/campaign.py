@@ -15,7 +15,7 @@ from tests.soundness.traps import TRAPS
 from tests.soundness.trials import try_draft, try_source
 
 _DRAFTS_IN_A_SHARD = 500
-_USUAL_YIELD = 0.75
+_USUAL_YIELD = 0.8
 """The share of drafts that brute force decides and that are worth testing."""
 
 

@@ -13,6 +13,7 @@ from tests.soundness.traps import TRAPS
 LARGER, UNBOUNDED = "larger", "unbounded"
 # Claims are made later, a part's claims would name other events, and brute force has no streams.
 _FEATURES = [name for name in FEATURES if name not in ("claims", "parts", "streams")]
+_ENDS = "runs end"
 _NEED_NO_BOUNDS = ("continuous", "floats")
 # These decide the order of events, which is where a checker's abstractions lie.
 _FAVOURED = ["draws", "draws", "conditional", "timers", "cancel", "pause", "priorities", "pending"]
@@ -53,19 +54,20 @@ def drafts(seed, count, trap=None):
 
 
 def _draft(chance, trap):
-    size = chance.choices(["tiny", LARGER, UNBOUNDED], [92, 3, 5])[0]
+    size = chance.choices(["tiny", LARGER, UNBOUNDED], [94, 2, 4])[0]
     finite = size != UNBOUNDED
     pool = [name for name in _FEATURES if not (finite and name in _NEED_NO_BOUNDS)]
     features = [trap] if trap else [chance.choice(list(TRAPS))] * (chance.random() < 0.5)
     features += chance.sample(_FAVOURED, chance.randint(0, 2 - len(features)))
     features += chance.sample(pool, 3 if size == LARGER else chance.randint(0, 1))
     features += [chance.choice(_NEED_NO_BOUNDS)] * (not finite)
+    features += [_ENDS] * (finite and chance.random() < 0.25)
     writer = _Tiny(chance, tuple(dict.fromkeys(features)), finite, chance.random() < 0.25, size)
     return Draft(writer.module(), writer.probes())
 
 
 class _Tiny(Writer):
-    tables = Writer.tables | TRAPS
+    tables = Writer.tables | TRAPS | {_ENDS: {"field": ["rounds: int = 0"], "int": ["s.rounds"]}}
     deepest, longest = 3, 2
 
     def __init__(self, chance, features, finite, faulty, size):
@@ -74,12 +76,19 @@ class _Tiny(Writer):
         # A feature's own statements would otherwise be lost among the common ones.
         self.phrases["statement"] += 2 * self.phrases["statement"][len(grammar.BASE["statement"]) :]
         self.phrases["drawn"] = [text for text in self.phrases["drawn"] if "Sequence" not in text]
+        self.phrases["helper"] = [self.expand(text) for text in self.phrases["helper"]]
 
     def count_events(self):
         return 2 if self.size == LARGER else 1
 
     def event(self, name, parameter, opening, later):
         if name == "beat":
+            if _ENDS in self.features:
+                opening = (
+                    "s = evolve(s, fuel=2)\nif s.rounds < 1 + $positive:\n"
+                    "    s = evolve(s, rounds=s.rounds + 1)\n"
+                    "    effects.append(vd.schedule(beat, after=$wait))\n$schedule\n"
+                )
             opening += "$trap\n" if self.phrases["trap"] else "$move\n"
             self.phrases["move"] = [
                 "s = evolve(s, a=(s.a + $positive) % 4)",
@@ -96,9 +105,12 @@ class _Tiny(Writer):
         source = super().module().removeprefix(grammar.PREAMBLE)
         if "s.fuel >" not in source:
             source = re.sub(r".*fuel.*\n", "", source)
+        if not self.faulty:  # Or a zero-delay loop would take long to replay.
+            source = source.removesuffix(")\n") + "    burst_limit=1000,\n)\n"
         imports, *classes = grammar.PREAMBLE.split("\n\n\n")
         for text in reversed(classes):
-            if re.search(r"class (\w+)", text)[1] in source:
+            name = re.search(r"class (\w+)", text)[1]
+            if re.search(rf"\b{name}\b", source):
                 source = f"\n\n\n{text}{source}"
         return f"# {', '.join([self.size, *self.features])}\n{imports}{source}"
 

@@ -28,6 +28,9 @@ def objection(subject, result):
 
 def _against_proof(subject, result, kind, claim):
     graph = subject.graph
+    if result.name == TIME_ADVANCES and graph.lucky_loops:
+        trusts_luck = any("probability" in line for line in result.assumptions)
+        return None if trusts_luck else "a loop can go on, and no assumption rules that out"
     if result.name in graph.violated:
         return "a run breaks it"
     if claim is None:

@@ -8,9 +8,11 @@ from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 from unittest.mock import patch
 
-from verides.checking import hunting, long_runs, proving, sampling
+from verides.checking import Proof, hunting, long_runs, proving, sampling, steering
 from verides.checking.inquiry import Inquiry
 from verides.checking.proof import prover
+from verides.checking.properties import PURE
+from verides.checking.solving import GuidedSearch
 from verides.checking.verdicts import Case, judge
 from verides.compiler import Purpose, Unsupported, compile_model
 
@@ -36,7 +38,10 @@ class Hearing(Inquiry):
             name: Case(c.kind, proof=self.offered.get(name)) for name, c in self.cases.items()
         }
         runs = {name: Case(c.kind, c.trace, c.found_by) for name, c in self.cases.items()}
-        results = [*judge(proofs, (), ""), *judge(runs, (), "")]
+        # These models are pure, which a method on its own may have no way to show.
+        proofs[PURE].proof = Proof(method="given", relies_on=frozenset())
+        results = [each for each in judge(proofs, (), "") if each.name != PURE]
+        results += judge(runs, (), "")
         return [result for result in results if result.verdict != "undecided"]
 
 
@@ -79,8 +84,10 @@ def _first_attempt(inquiry):
 
 METHODS = {
     "simulation": Method(_simulation, 0.06, by_work=True),
-    "Hypothesis search": Method(lambda inquiry: hunting.hunt(inquiry, 0), 0.1, by_work=True),
-    "native simulation": Method(_native_simulation, 0.02, by_work=True, every=32),
+    "steered simulation": Method(steering.steer, 0.04, by_work=True),
+    "solver-guided search": Method(lambda inquiry: GuidedSearch(inquiry)(0), 0.06, by_work=True),
+    "Hypothesis search": Method(lambda inquiry: hunting.hunt(inquiry, 0), 0.04, by_work=True),
+    "native simulation": Method(_native_simulation, 0.02, by_work=True, every=64),
     "induction, first attempt": Method(_first_attempt, 0.5),
     "induction, all attempts": Method(proving.prove, 1.5, every=64),
 }

@@ -1,6 +1,7 @@
 """Mutants of the correct specs. What a run can break must never be proved."""
 
 import argparse
+import re
 import time
 from collections import Counter, defaultdict
 from functools import partial
@@ -33,10 +34,19 @@ def correct_specs():
 
 def mutants_of(name):
     """The source of each, with a first line that says where it comes from."""
-    source = correct_specs()[name].read_text(encoding="utf-8")
+    source = _whole(correct_specs()[name])
     with imported(source) as module:
         found = list(mutants(source, _built(module)))
     return [f"# {name}, {operator}, line {line}\n{text}" for operator, line, text in found]
+
+
+def _whole(path):
+    """A repair only imports its faulty spec and sets a switch, so the two become one text."""
+    source = path.read_text(encoding="utf-8")
+    if found := re.search(r"^import (\w+) as faulty$", source, re.MULTILINE):
+        faulty = path.with_stem(found[1]).read_text(encoding="utf-8")
+        return faulty + source[found.end() :].replace("faulty.", "")
+    return source
 
 
 def _built(module):

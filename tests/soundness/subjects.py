@@ -57,6 +57,7 @@ class Subject:
         self.module, self.source, self.tags = module, source, tags_of(source)
         self.bare = evolve(module.model, **{kind: {} for kind in CLAIMS})
         self.graph = explore(self.bare, _MOST_STATES.get(self.tags[0], _USUAL_STATES))
+        self.graph.complete &= UNBOUNDED not in self.tags  # Such a model may read the time.
         for seed in range(0 if self.graph.complete else seeds):
             self.graph.add_run(self.bare, seed, events)
         everywhere = self.graph.snapshots

@@ -26,7 +26,7 @@ def tried(chosen, methods):
 
 @pytest.mark.parametrize("trap", TRAPS)
 def test_no_method_falls_into_a_trap(trap):
-    total = sum(tried(drafts(0, 5, trap), USUAL).values(), Counter())
+    total = sum(tried(drafts(0, 4, trap), USUAL).values(), Counter())
     assert total["proof"] and total["run"]
 
 

@@ -92,4 +92,41 @@ TRAPS = {
         ],
         "probe": ["s.turn", "s.turn + pending(double)", "pending(add) - pending(double)"],
     },
+    "a delay may be zero": {
+        "helper": [
+            "def spin(s, now):\n    gap = $gap\n"
+            "    return evolve(s, b=(s.b + 1) % 3), [vd.schedule(spin, after=gap)]"
+        ],
+        "listed": ["spin"],
+        "gap": [
+            *("vd.Bernoulli(p=0.5)", "vd.Bernoulli(p=0.0 if s.flag else 0.5)"),
+            *("s.b", "abs(s.a)", "vd.DiscreteUniform(low=0, high=s.a % 2)"),
+        ],
+        "trap": [
+            "s = evolve(s, a=(s.a + 1) % 3, flag=$bool)\n"
+            "effects += [vd.cancel(spin), vd.schedule(spin)]"
+        ],
+    },
+    "values within an optional": {
+        "helper": [
+            "@frozen\nclass Order:\n    mode: Mode = Mode.IDLE\n    rush: int | None = None",
+            "def fill(s, now, order):\n    return evolve(s, order=order), []",
+        ],
+        "listed": ["fill"],
+        "field": ["order: 'Order | None' = None"],
+        "order": [
+            *("None", "Order()", "Order(Mode.DOWN, s.a % 2)", "(None if $bool else $order)"),
+            "Order(Mode.BUSY if $bool else Mode.DOWN, 1 if $bool else None)",
+        ],
+        "bool": ["(s.order is None)", "(s.order is not None and s.order.rush is None)"],
+        "trap": [
+            "s = evolve(s, order=$order if s.order is None else $order)",
+            "s = evolve(s, order=$order)\neffects.append(vd.schedule(fill, $order, after=1))",
+        ],
+        "probe": [
+            "s.order.mode.value if s.order else -1",
+            "s.order.rush if s.order and s.order.rush is not None else -1",
+            "int(s.order == Order())",
+        ],
+    },
 }

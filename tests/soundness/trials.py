@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from tests.soundness.drafts import LARGER
+from tests.soundness.drafts import LARGER, UNBOUNDED, tags_of
 from tests.soundness.judging import objection
 from tests.soundness.methods import METHODS, hear, shared_compilation
 from tests.soundness.subjects import Subject, digest, imported
@@ -19,7 +19,7 @@ _MORE_FOR_LARGER = 2
 def try_draft(draft, methods=None):
     """The record of a draft with sharp claims added, or None if it is not worth testing."""
     with imported(draft.source) as module:
-        subject = Subject(module, draft.source)
+        subject = Subject(module, draft.source, *_runs_for(draft.source))
         if not subject.is_worth_testing:
             return None
         subject.sharpen(draft.probes)
@@ -29,7 +29,11 @@ def try_draft(draft, methods=None):
 def try_source(source, methods=METHODS):
     """The record of a model that has its claims, such as a saved failure."""
     with imported(source) as module:
-        return trial(Subject(module, source), methods)
+        return trial(Subject(module, source, *_runs_for(source)), methods)
+
+
+def _runs_for(source):
+    return (2, 40) if UNBOUNDED in tags_of(source) else (0, 0)
 
 
 def _methods_for(subject):
