@@ -1,10 +1,13 @@
 """Models in which one rare thing can happen. Each takes the claim "rare" about its `hit` flag."""
 
 import math
+import time
 
 from attrs import evolve, frozen
 
 import verides as vd
+from verides.checking.inquiry import Inquiry
+from verides.checking.solving import GuidedSearch
 
 UNIT = vd.Uniform(low=0.0, high=1.0)
 
@@ -97,37 +100,6 @@ def normal_delay():
     return vd.Model(initial=0, events=[work], start=[vd.schedule(work)])
 
 
-def sixty(waiting, x):
-    return waiting == 60
-
-
-MILLION = vd.DiscreteUniform(low=1, high=1_000_000)
-NEEDLES = {
-    "sixty wait": lambda **k: cell(crowded=sixty, **k),
-    "sixty wait, constant service": lambda **k: cell(None, 1.0, sixty, **k),
-    "sixty wait, all bounded": lambda **k: cell(
-        vd.Uniform(low=0.5, high=3.5), vd.Uniform(low=0.5, high=1.5), sixty, **k
-    ),
-    "sixty wait, slowly": lambda **k: cell(vd.Uniform(low=0.85, high=3.15), 1.0, sixty, **k),
-    "sixty wait, and a band": lambda **k: cell(
-        crowded=lambda waiting, x: waiting == 60 and 0.41 < x * 1.1 < 0.410001, **k
-    ),
-    "last millionth": lambda **k: draws(lambda x, *_: x > 0.999999, **k),
-    "band": lambda **k: draws(lambda x, *_: abs(3 * x - 1.3) < 1e-7, **k),
-    "one of a million": lambda **k: draws(lambda x, *_: 3 * x + 1 == 2_121_214, MILLION, **k),
-    "remainder": lambda **k: draws(lambda x, *_: x % 99_991 == 7 and x > 500_000, MILLION, **k),
-    "two draws": lambda **k: draws(lambda x, y, *_: 0 < x - 2 * y - 0.1 < 1e-7, **k),
-    "successive draws": lambda **k: draws(lambda x, y, _, last: x == last + 12_345, MILLION, **k),
-    "product": lambda **k: draws(lambda x, y, *_: abs(x * y - 0.777) < 1e-8, **k),
-    "curve": lambda **k: draws(lambda x, *_: abs(math.exp(3 * x) - 11) < 1e-7, **k),
-    "time and a draw": lambda **k: draws(lambda x, _, now, z: abs(now - 9 * x - 20) < 1e-7, **k),
-    "long wait": lambda **k: cell(late=lambda wait: wait > 1000, **k),
-    "long wait in a band": lambda **k: cell(late=lambda wait: 0 < 2 * wait - 2001 < 1e-4, **k),
-    "tie": tie,
-    "race": race,
-}
-
-
 @frozen
 class Line:
     first: vd.Count = 0
@@ -206,13 +178,44 @@ def balking(witness=False):
     return vd.Model(initial=Line(), events=events, start=[vd.schedule(arrive)], **claim(witness))
 
 
-NEEDLES |= {
+def sixty(waiting, x):
+    return waiting == 60
+
+
+MILLION = vd.DiscreteUniform(low=1, high=1_000_000)
+SQUARES = vd.Empirical(values=[float(n * n) for n in range(500)])
+NEEDLES = {
+    "sixty wait": lambda **k: cell(crowded=sixty, **k),
+    "sixty wait, constant service": lambda **k: cell(None, 1.0, sixty, **k),
+    "sixty wait, all bounded": lambda **k: cell(
+        vd.Uniform(low=0.5, high=3.5), vd.Uniform(low=0.5, high=1.5), sixty, **k
+    ),
+    "sixty wait, slowly": lambda **k: cell(vd.Uniform(low=0.85, high=3.15), 1.0, sixty, **k),
+    "sixty wait, and a band": lambda **k: cell(
+        crowded=lambda waiting, x: waiting == 60 and 0.41 < x * 1.1 < 0.410001, **k
+    ),
+    "last millionth": lambda **k: draws(lambda x, *_: x > 0.999999, **k),
+    "band": lambda **k: draws(lambda x, *_: abs(3 * x - 1.3) < 1e-7, **k),
+    "one of a million": lambda **k: draws(lambda x, *_: 3 * x + 1 == 2_121_214, MILLION, **k),
+    "remainder": lambda **k: draws(lambda x, *_: x % 99_991 == 7 and x > 500_000, MILLION, **k),
+    "two draws": lambda **k: draws(lambda x, y, *_: 0 < x - 2 * y - 0.1 < 1e-7, **k),
+    "successive draws": lambda **k: draws(lambda x, y, _, last: x == last + 12_345, MILLION, **k),
+    "product": lambda **k: draws(lambda x, y, *_: abs(x * y - 0.777) < 1e-8, **k),
+    "curve": lambda **k: draws(lambda x, *_: abs(math.exp(3 * x) - 11) < 1e-7, **k),
+    "time and a draw": lambda **k: draws(lambda x, _, now, z: abs(now - 9 * x - 20) < 1e-7, **k),
+    "long wait": lambda **k: cell(late=lambda wait: wait > 1000, **k),
+    "long wait in a band": lambda **k: cell(late=lambda wait: 0 < 2 * wait - 2001 < 1e-4, **k),
+    "tie": tie,
+    "race": race,
     "two queues": timed_line,
     "streak": streak,
     "reneging": reneging,
     "balking": balking,
     "ratio": lambda **k: draws(
         lambda x, y, *_: abs(x / y - 777) < 1e-5, vd.Lognormal(mean=3, sd=2), **k
+    ),
+    "long list": lambda **k: draws(
+        lambda x, y, *_: 0 < x - 9_000 * y - 140_000 < 1e-3, SQUARES, **k
     ),
     "rounded": lambda **k: draws(lambda x, *_: int(x * 1e6) * 2 == 1_234_566, **k),
     "counts": lambda **k: draws(
@@ -223,3 +226,23 @@ NEEDLES |= {
     ),
     "late": lambda **k: draws(lambda x, y, now, _: 0 < now - 1000 - 3 * x < 1e-6, **k),
 }
+
+
+def seconds_to_find(model):
+    inquiry, found = Inquiry(model, 60, 0, None), []
+    inquiry.open = {"rare"}
+
+    def note(play):
+        if "rare" in play.hits:
+            found.append(time.process_time() - began)
+            inquiry.open = set()
+
+    inquiry.admit, search, began = note, GuidedSearch(inquiry), time.process_time()
+    for depth in range(5):
+        search(depth)
+    return found[0] if found else math.inf
+
+
+if __name__ == "__main__":
+    for name, build in NEEDLES.items():
+        print(f"{name:32}{seconds_to_find(build()):.2f}")

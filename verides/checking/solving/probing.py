@@ -36,7 +36,8 @@ class Probe:
         self.openings: dict[Goal, list[Opening]] = {}
         """The first few, and the last, which has the most inputs to play with."""
         self.nearest: dict[Goal, Opening] = {}
-        self.distances: dict[Goal, float] = {}
+        self.distances: dict[Goal, tuple[float, int]] = {}
+        """How near it came to each goal, and at which step."""
         self.beyond: dict[Goal, None] = {}
         """Goals that the counts stood in the way of, whatever the draws."""
         self._read = 0
@@ -93,7 +94,8 @@ class Probe:
             self.shown.add(str(test.contract))
         if goal := self.coverage.note(test, answer):
             far = distance(test, frame, goal.answer, False)
-            self.distances[goal] = min(far, self.distances.get(goal, far))
+            approach = far, self.machine.step
+            self.distances[goal] = min(approach, self.distances.get(goal, approach))
             if isinstance(condition, Unknown):
                 self._open(goal, condition, far)
             if goal not in self.beyond and distance(test, frame, goal.answer, True) >= 1:

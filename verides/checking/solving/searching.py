@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
+from itertools import count, islice
 from random import Random
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ _RUN_ON = 24
 _LONGEST = 640
 _IDLE_RUNS = 24
 _LEADS_FOR_EACH_RUN = 8
+_SHORT, _BRANCHES = 100, 2
 _WINDOWS = (8, 128)
 _NEWTON_STEPS = 8
 _PATIENCE, _TURN = 150, 30
@@ -68,6 +69,7 @@ class Search:
         self._serials, self._seeds = count(), count()
         self._tries: Counter[Goal] = Counter()
         self._nearest: dict[Goal, float] = {}
+        self._records: dict[Goal, float] = {}
         self._bests: dict[Goal, _Best] = {}
         self._progress = 0
         self._climbs: dict[Goal, Climb | None] = {}
@@ -119,7 +121,7 @@ class Search:
                     yield True
 
     def _rate(self, habits: Habits, probe: Probe) -> None:
-        for goal, distance in probe.distances.items():
+        for goal, (distance, _) in probe.distances.items():
             best = self._bests.get(goal)
             if best is None or distance < best.distance:
                 self._bests[goal] = _Best(distance, habits, best.gains + 1 if best else 0)
@@ -136,6 +138,7 @@ class Search:
             inquiry.fired |= play.fired
         for goal in probe.beyond:
             self._climbs.setdefault(goal, None)
+            self._press_on(machine, goal, *probe.distances[goal])
         for goal, nearest in probe.nearest.items():
             openings = probe.openings[goal] if self._tries[goal] < _TRIES * (self.depth + 1) else []
             for opening in openings:
@@ -144,6 +147,19 @@ class Search:
                 self._nearest[goal] = nearest.distance
                 self._queue(_Lead(goal, nearest, machine, 0), is_record=True)
         return probe
+
+    def _press_on(self, machine: Machine, goal: Goal, distance: float, step: int) -> None:
+        """Where a run has come nearer than any, the next branches are worth turning again."""
+        if distance < self._records.setdefault(goal, distance) and step <= _SHORT:
+            self._records[goal] = distance
+            branches = (
+                (at, fact)
+                for at, fact in enumerate(machine.facts)
+                if fact.step > step and isinstance(fact.site, Test) and not fact.site.contract
+            )
+            for at, (condition, _, later) in islice(branches, _BRANCHES):
+                turned = Goal((goal, distance, at), not condition.value)
+                self._queue(_Lead(turned, Opening(condition, later, at, 1.0), machine, 0))
 
     def _queue(self, lead: _Lead, is_record: bool = False) -> None:
         """Short runs and little-tried goals go first."""
