@@ -18,6 +18,7 @@ from verides.notations.spec import ONLY_EXPERIMENT
 
 if TYPE_CHECKING:
     from verides.checking import Check, Progress, Replay
+    from verides.checking.exploration import Exploration
     from verides.validation import Validation
 
 Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
@@ -114,6 +115,28 @@ def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -
         raise ModelError("parameters go with a spec's path: this model is already built")
     spec = _spec(source)
     return rerun(spec.title, spec.model, saved.runs)
+
+
+def explore(
+    source: Source,
+    *,
+    max_states: int | None = None,
+    budget: float | None = None,
+    max_bytes: int | None = None,
+    whole: bool | None = None,
+    progress: Callable[[int, float], object] | None = None,
+) -> Exploration:
+    """Count the state space. Where a limit is met first, the result is not `complete`."""
+    from verides.checking import exploration
+
+    return exploration.explore(
+        _spec(source).model,
+        max_states=max_states,
+        budget=budget,
+        max_bytes=max_bytes,
+        whole=whole,
+        progress=progress,
+    )
 
 
 def report(

@@ -21,7 +21,7 @@ from verides.kernel.model import Model
 
 DEFAULT_BUDGET = 30.0
 _SHARE_OF_AN_INTERLUDE = 0.2
-_BETWEEN_PROOFS = 1
+_BETWEEN_PROOFS = 2
 """How many of the searches take their first turn when the prover gives way."""
 _SECONDS_ONCE_VIOLATED, _SHORTEST_TURN = 2.0, 0.5
 
@@ -75,6 +75,12 @@ def searches_of(inquiry: Inquiry) -> list[Search]:
     """In the order of their first turns. Z3, LLVM and Hypothesis load only when one comes."""
 
     @cache
+    def explorer() -> Callable[[int], None]:
+        from verides.checking.exploration.method import Explorer
+
+        return Explorer(inquiry)
+
+    @cache
     def guided() -> Callable[[int], None]:
         from verides.checking.solving import GuidedSearch
 
@@ -86,6 +92,7 @@ def searches_of(inquiry: Inquiry) -> list[Search]:
         hunting.hunt(inquiry, depth)
 
     return [
+        Search(lambda depth: explorer()(depth), weight=3),
         Search(lambda depth: guided()(depth), weight=3),
         Search(hunt, weight=2),
         Search(partial(sampling.sample, inquiry), weight=1),

@@ -52,7 +52,11 @@ def lead_in(model: Model[Any], script: Script, deadline: float = inf) -> Snapsho
 
 
 def reproduce(
-    model: Model[Any], name: str, script: Script, origin: Snapshot[Any] | None = None
+    model: Model[Any],
+    name: str,
+    script: Script,
+    origin: Snapshot[Any] | None = None,
+    deadline: float = inf,
 ) -> Trace:
     """`origin` is where the script's lead-in ends."""
     if name == PURE:
@@ -69,4 +73,9 @@ def reproduce(
         raise NotReproduced(f"the run breaks another contract: {play.violation}")
     if play.hindrance:
         raise NotReproduced(f"after step {play.events:,}, {play.hindrance}")
+    if claim := next((c for c in model.plan.claims["recoverable"] if c.name == name), None):
+        from verides.checking.exploration.traps import loss
+
+        if hit := loss(play, claim, deadline):
+            return play.trace(name, hit)
     raise NotReproduced(f'the run reaches step {play.events:,} and does not show "{name}"')

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from verides.cli.check import check
+from verides.cli.explore import explore
 from verides.cli.replay import replay
 from verides.cli.report import report
 from verides.cli.run import run
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, check, replay, report, trace):
+for command in (run, check, explore, replay, report, trace):
     app.command()(command)
 
 

@@ -48,6 +48,9 @@ Until: TypeAlias = Annotated[float | None, typer.Option(metavar="T", help="Stop 
 Events: TypeAlias = Annotated[
     int | None, typer.Option(metavar="N", parser=_count, help="Stop after this many events.")
 ]
+MaxStates: TypeAlias = Annotated[
+    int | None, typer.Option(metavar="N", parser=_count, help="Stop after this many states.")
+]
 Reps: TypeAlias = Annotated[
     int | None, typer.Option(metavar="R", parser=_count, help="How many replications to make.")
 ]

@@ -74,7 +74,13 @@ def members(event: Event) -> int:
 
 class Blueprint(Image):
     def __init__(self, program: Program) -> None:
-        super().__init__(program, slots.RUN_SLOTS)
+        super().__init__(slots.RUN_SLOTS)
+        self.state = packing(program.state.types)
+        self.state_slot = self.reserve(self.state.width)
+        self.leaves = {
+            var: [(self.state_slot + offset, kind) for offset, kind in place]
+            for var, place in zip(program.leaves, self.state.places, strict=True)
+        }
         self.program, plan = program, program.plan
         self.cells: dict[tuple[Use, str], int] = {}
         """The slots of those whose names have no keys."""

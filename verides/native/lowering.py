@@ -23,7 +23,6 @@ from verides.compiler.ir import (
     type_of,
 )
 from verides.compiler.operations import FOREIGN, ROWS
-from verides.compiler.program import Program
 from verides.native import sharing
 from verides.native.arithmetic import ROUNDINGS, builtin, compute
 from verides.native.blocks import Blocks
@@ -38,20 +37,16 @@ _PAIR = "{i64, i64}"
 
 
 class Image:
-    """The frame as a run finds it: the program's constants, and room for its state.
+    """The frame as it is first found: the program's constants, and room for its state.
 
     Floats and tables are kept here and not in the code, so that a sweep compiles once.
     """
 
-    def __init__(self, program: Program, reserved: int) -> None:
+    def __init__(self, reserved: int) -> None:
         self.words = array("q", bytes(reserved * WORD))
         self.buffers: list[Any] = []
-        self.state = packing(program.state.types)
-        self.state_slot = self.reserve(self.state.width)
-        self.leaves = {
-            var: [(self.state_slot + offset, kind) for offset, kind in place]
-            for var, place in zip(program.leaves, self.state.places, strict=True)
-        }
+        self.leaves: dict[Var, list[tuple[int, str]]] = {}
+        """The slot and type of each word of the variables that lie in the frame."""
         self._tables: dict[object, int] = {}
 
     def add(self, *words: int) -> int:

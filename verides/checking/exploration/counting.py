@@ -1,0 +1,159 @@
+"""`explore`: count a model's states, and say what was seen among them."""
+
+from __future__ import annotations
+
+import numbers
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from attrs import asdict, frozen
+
+from verides.checking.exploration.dependence import Dependence
+from verides.checking.exploration.machine import DEADLOCK, Machine
+from verides.checking.exploration.search import OUT_OF_TIME, Search
+from verides.checking.exploration.slicing import Slice
+from verides.checking.exploration.units import units_of
+from verides.checking.properties import Kind, contract_kind
+from verides.compiler import Program, Purpose, compile_model
+from verides.compiler.actions import Exit
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+from verides.kernel.sets import with_sorted_sets
+
+DEFAULT_BUDGET = 60.0
+_TIMED_TRIAL = 100_000
+_SHOWN = 8
+
+
+@frozen(kw_only=True)
+class Exploration:
+    complete: bool
+    states: int
+    edges: int
+    deadlock: bool | None
+    """Whether a run can come to where nothing can ever fire. None if that is not known."""
+    exact: bool
+    """If not, the graph has every run in it, and also paths that no run may be able to take."""
+    stopped_by: str | None
+    broken: tuple[str, ...]
+    """The contracts that some run breaks. The graph ends where they do."""
+    suspect: tuple[str, ...]
+    """Those broken only on paths that no run may be able to take."""
+    unchecked: tuple[str, ...]
+    sliced: tuple[str, ...]
+    """The parts of the state that tell no states apart."""
+    never_fire: tuple[str, ...]
+    seconds: float
+
+    @property
+    def status(self) -> int:
+        return 1 if self.broken else 0 if self.complete and not self.suspect else 3
+
+    def to_json(self) -> dict[str, Any]:
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+
+    def __str__(self) -> str:
+        size = f"{_counted(self.states, 'state')} and {_counted(self.edges, 'edge')}"
+        lines = [f"Complete: {size}, in {self.seconds:.2f} s."]
+        if not self.complete:
+            lines = [
+                f"Incomplete after {size}, in {self.seconds:.2f} s: stopped by {self.stopped_by}."
+            ]
+        if not self.exact:
+            lines.append("The graph over-approximates: timing or a draw may forbid some paths.")
+        answer = {True: "reachable", False: "none", None: "not known"}[self.deadlock]
+        lines.append(f"Deadlock (nothing can ever fire): {answer}.")
+        for title, names in (
+            ("Broken (`verides check` shows the run)", self.broken),
+            ("Perhaps broken (`verides check` may tell)", self.suspect),
+            ("Can never fire", self.never_fire),
+            ("Sliced away", self.sliced),
+            ("Not checked here", self.unchecked),
+        ):
+            more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
+            lines += [f"{title}: {'; '.join(names[:_SHOWN])}{more}."] * bool(names)
+        return "\n".join(lines)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def from_start(model: Model[Any], program: Program) -> Dependence:
+    assert program.start
+    initial = with_sorted_sets(model.initial)
+    return Dependence(program, list(units_of(program, program.start, initial)))
+
+
+def explore(
+    model: Model[Any],
+    *,
+    max_states: int | None = None,
+    budget: float | None = None,
+    max_bytes: int | None = None,
+    whole: bool | None = None,
+    progress: Callable[[int, float], object] | None = None,
+) -> Exploration:
+    """Search every state within the limits. `progress` is told the states and the budget's share.
+
+    With `whole`, counters are not sliced away. That is the default for an untimed model.
+    """
+    budget = DEFAULT_BUDGET if budget is None else budget
+    if not (isinstance(budget, numbers.Real) and budget > 0):
+        raise ModelError(f"the budget is a positive number of seconds, not {budget!r}")
+    for name, limit in (("max_states", max_states), ("max_bytes", max_bytes)):
+        if limit is not None and not (isinstance(limit, numbers.Integral) and limit > 0):
+            raise ModelError(f"{name} is a whole number above zero, not {limit!r}")
+    began, seconds = time.monotonic(), float(budget)
+    dependence = from_start(model, compile_model(model, Purpose.ANALYSE))
+    whole = model.plan.untimed if whole is None else whole
+    machine = Machine(Slice(dependence, lambda n: contract_kind(n) is not Kind.COUNT, whole=whole))
+    new_search = partial(Search, machine, max_states=max_states, max_bytes=max_bytes)
+
+    def run(search: Search, share: float = 1.0, **limits: Any) -> Search:
+        def tell() -> None:
+            if progress:
+                progress(search.states, (time.monotonic() - began) / seconds)
+
+        search.advance(began + seconds * share, progress=tell, **limits)
+        return search
+
+    search = run(new_search(), 0.25, pause_at=_TIMED_TRIAL)
+    if search.has_bounded_delays and not (search.is_complete or search.is_exact):
+        # Bounds on times can multiply the states without end in sight, and say little.
+        untimed = run(new_search(timing=False), 0.6)
+        search = untimed if untimed.is_complete else search
+        del untimed
+    return _summary(run(search), time.monotonic() - began)
+
+
+def _summary(search: Search, seconds: float) -> Exploration:
+    machine, program = search.machine, search.machine.program
+    watched = {c.name for kind in ("sometimes", "recoverable") for c in program.plan.claims[kind]}
+    seen = [s for s in machine.sights if isinstance(s, str) and search.sightings(s)]
+    broken = [name for name in seen if name not in watched and search.is_sure_of(name)]
+    stopped_by = None if search.is_complete else search.obstacle or OUT_OF_TIME
+    if search.sightings(Exit.UNMODELLED):
+        stopped_by = stopped_by or "a step that only the reference kernel can take"
+    complete = stopped_by is None
+    is_clear = complete and not search.sightings(DEADLOCK)
+    leaves = zip(program.leaves, program.state.leaves, strict=True)
+    unchecked = [name for name in machine.cut.unchecked if isinstance(name, str)]
+    return Exploration(
+        complete=complete,
+        states=search.states,
+        edges=search.edges,
+        deadlock=True if search.is_sure_of(DEADLOCK) else False if is_clear else None,
+        exact=search.is_exact,
+        stopped_by=stopped_by,
+        broken=tuple(broken),
+        suspect=tuple(name for name in seen if name not in watched and name not in broken),
+        unchecked=tuple(unchecked),
+        sliced=tuple(
+            dict.fromkeys(leaf.name for var, leaf in leaves if var not in machine.cut.kept)
+        ),
+        never_fire=tuple(search.idle_rules()) if complete and not seen else (),
+        seconds=seconds,
+    )

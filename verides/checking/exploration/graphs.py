@@ -1,0 +1,70 @@
+"""Questions about a complete graph that take more than one state to answer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verides.checking.exploration.search import Search
+from verides.native.runtime.search import frame as f
+
+Flags = NDArray[np.bool_]
+
+
+def _matrix(sources: NDArray[Any], targets: NDArray[Any], size: int) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array((np.ones(len(sources), bool), (sources, targets)), shape=(size, size))
+
+
+def _components(edges: NDArray[Any], size: int) -> NDArray[Any]:
+    from scipy.sparse.csgraph import connected_components
+
+    found = connected_components(_matrix(edges[:, 0], edges[:, 1], size), connection="strong")
+    return np.asarray(found[1])
+
+
+def _without(search: Search, labels: int) -> NDArray[Any]:
+    edges = search.edge_list
+    return np.asarray(edges[(edges[:, 2] & labels == 0) & (edges[:, 0] > 0)])
+
+
+def has_timeless_cycle(search: Search) -> bool:
+    edges = _without(search, f.TAKES_TIME)
+    if not np.isin(edges[:, 1], edges[:, 0]).any():
+        return False
+    component = _components(edges, search.states + 1)
+    return bool((component[edges[:, 0]] == component[edges[:, 1]]).any())
+
+
+def is_always_within_reach(search: Search, goal: Flags) -> bool:
+    """Whether, from every state, steps that a run can surely take lead to the goal."""
+    return not traps(search, goal, f.DOUBTFUL | f.TIED).any()
+
+
+def traps(search: Search, goal: Flags, ignored: int = 0) -> Flags:
+    """The states of each strongly connected component that has no goal in it and no way out.
+
+    Every state from which the goal is out of reach leads to one of these.
+    """
+    edges = _without(search, ignored)
+    component = _components(edges, search.states + 1)
+    sources, targets = component[edges[:, 0]], component[edges[:, 1]]
+    is_safe = np.zeros(len(component), bool)
+    is_safe[sources[sources != targets]] = is_safe[component[goal]] = is_safe[component[0]] = True
+    return np.asarray(~is_safe[component])
+
+
+def out_of_reach(search: Search, goal: Flags) -> Flags:
+    """The states from which no path leads to the goal."""
+    from scipy.sparse.csgraph import breadth_first_order
+
+    edges, goals = _without(search, 0), np.flatnonzero(goal)
+    # Backwards, from the origin as if it followed every goal.
+    sources = np.concatenate([edges[:, 1], np.zeros_like(goals)])
+    matrix = _matrix(sources, np.concatenate([edges[:, 0], goals]), len(goal))
+    lost = np.ones(len(goal), bool)
+    lost[breadth_first_order(matrix, 0, return_predecessors=False)] = False
+    return lost

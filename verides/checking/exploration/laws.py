@@ -1,0 +1,62 @@
+"""What a search may take for granted of a distribution, beyond its bounds."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from verides.compiler import Program
+from verides.compiler.actions import Delay
+from verides.compiler.shapes import Atom, Product
+from verides.kernel import clock
+from verides.kernel import distributions as laws
+from verides.native.runtime.search.agenda import ANY_KIND, ANY_TIME, CONTINUOUS
+
+_LONGEST_LIST = 64
+_ON_EVERY_TIME = (
+    *(laws.Exponential, laws.Erlang, laws.Gamma, laws.Hyperexponential),
+    *(laws.Weibull, laws.Lognormal, laws.Normal),
+)
+
+
+def _law(delay: Delay) -> Any:
+    shape = delay.layout.shape
+    is_law = isinstance(shape, Atom) and isinstance(shape.value, laws.Distribution)
+    return shape.value if is_law else None  # type: ignore[union-attr]
+
+
+def listed_ticks(delay: Delay, per_unit: float) -> list[int]:
+    """All that a delay can come to, if that is a short list of which each is a matter of chance."""
+    law = _law(delay)
+    if law is None or isinstance(law, laws.Sequence) or law.outcomes is None:
+        return []
+    values = [value for value, chance in law.outcomes if chance > 0]
+    if len(values) > _LONGEST_LIST:
+        return []
+    return sorted({clock.delay_ticks(float(v), per_unit, law.exact(v)) for v in values})
+
+
+def kind_of(delay: Delay) -> int:
+    law, shape = _law(delay), delay.layout.shape
+    if law is None:
+        kind = shape.kind if isinstance(shape, Product) else None
+        if kind in (laws.Uniform, laws.Triangular):
+            return CONTINUOUS
+        return ANY_TIME if kind in _ON_EVERY_TIME else ANY_KIND
+    if not law.continuous:
+        return ANY_KIND
+    return ANY_TIME if type(getattr(law, "base", law)) in _ON_EVERY_TIME else CONTINUOUS
+
+
+def leaves_no_gaps(program: Program, rule: int) -> bool:
+    """Whether each whole number within the bounds of one of the rule's draws can be drawn."""
+
+    def is_gapless(law: Any) -> bool:
+        if not isinstance(law, laws.Distribution):
+            return False
+        if isinstance(law, laws.DiscreteUniform) or not law.whole or math.isinf(law.high):
+            return law.numeric or len(law.outcomes or ()) <= _LONGEST_LIST
+        values = {value for value, chance in law.outcomes or () if chance > 0}
+        return 0 < len(law.outcomes or ()) <= _LONGEST_LIST or len(values) > law.high - law.low
+
+    return all(is_gapless(source) for _, source, _ in program.plan.rules[rule].draws)

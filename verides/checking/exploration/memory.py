@@ -1,0 +1,43 @@
+"""Address space for a search. It is reserved at once, so nothing is ever moved or held twice."""
+
+import mmap
+import os
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+_LEAST, _MOST = 2**22, 2**33
+_SCRATCH = 2**27
+
+
+@cache
+def default_limit() -> int:
+    """A quarter of what the machine has, or of what its container may use."""
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):
+        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total // 4
+
+
+def reserve(regions: int, scratches: int, limit: int) -> list[NDArray[np.uint8]]:
+    """Regions of `limit` bytes and then smaller ones, or less of both if the system refuses."""
+    room = min(max(limit, _LEAST), _MOST)
+    while True:
+        sizes = [room] * regions + [min(room, _SCRATCH)] * scratches
+        try:
+            return [np.frombuffer(_mapped(size), np.uint8) for size in sizes]
+        except OSError:
+            if room <= _LEAST:
+                raise MemoryError from None
+            room //= 4  # More than half, to leave some for Python.
+
+
+def _mapped(size: int) -> mmap.mmap:
+    region = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS)
+    if hasattr(mmap, "MADV_HUGEPAGE") and size > _LEAST:
+        with suppress(OSError):  # Large pages make probes faster, but would slow a tiny search.
+            region.madvise(mmap.MADV_HUGEPAGE, _LEAST, size - _LEAST)
+    return region
