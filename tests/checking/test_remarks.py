@@ -104,3 +104,18 @@ def test_progress_goes_on_while_a_method_is_busy(monkeypatch):
     monkeypatch.setattr(proving, "prove", busy)
     check(queue(), budget=60, progress=seen.append)
     assert sum(at.method == "waiting" for at in seen) >= 2
+
+
+def test_an_event_far_down_a_line_is_not_called_idle():
+    def stage(number):
+        def work(s, now, left):
+            if left:
+                return s, [vd.schedule(work, left - 1, after=vd.Exponential(mean=1))]
+            return s, [vd.schedule(stages[(number + 1) % 6], 500, after=1)]
+
+        work.__name__ = f"stage_{number}"
+        return work
+
+    stages = tuple(map(stage, range(6)))
+    model = vd.Model(initial=0, events=stages, start=[vd.schedule(stages[0], 500)])
+    assert check(model).remarks.never_fired == ()

@@ -26,6 +26,7 @@ from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 
 _SECONDS_BETWEEN_REPORTS = 0.1
+_FEW_EVENTS = 2_000
 _WORK_ON_A_COUNTEREXAMPLE, _WORK_ON_A_WITNESS = 20_000, 2_000
 
 
@@ -183,8 +184,11 @@ class Inquiry:
                 pending.append(shorter.run(trace.events))
 
     def _confirmed(self, play: Play, name: str) -> Trace | None:
+        if name == TIME_ADVANCES and not play.origin:
+            # The reference kernel has just made all of this very long run, and it cannot shrink.
+            return play.trace(name, play.hits[name])
         script = play.script(play.hits[name].moment)
-        if script.decisions and not play.origin and name != TIME_ADVANCES:
+        if script.decisions and not play.origin:
             work = _WORK_ON_A_COUNTEREXAMPLE + 20 * script.events
             if self._case(name).kind is Kind.SOMETIMES:
                 work = _WORK_ON_A_WITNESS
@@ -280,7 +284,10 @@ class Inquiry:
         effort = "\n".join([*self.obstacles.values(), self._effort()])
         results = judge(self.cases, list(self._tried), effort)
         races, others = tuple(self.ties.races.values()), tuple(self.notes.values())
-        remarks = Remarks(races, tuple(self.never_fired), self._events_watched, others)
+        cut_short = self.remaining <= 0 and self._events_watched < _FEW_EVENTS
+        remarks = Remarks(
+            races, () if cut_short else tuple(self.never_fired), self._events_watched, others
+        )
         return Check(tuple(results), remarks, time.monotonic() - self.began)
 
     def _effort(self) -> str:

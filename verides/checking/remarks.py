@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-_MOST_NAMED, _MOST_RACES = 10, 6
+_MOST_NAMED, _MOST_RACES, _LONGEST_STATE = 10, 6, 100
 
 
 class Race(NamedTuple):
@@ -21,8 +21,9 @@ class Race(NamedTuple):
 
     def __str__(self) -> str:
         first, second = self.calls
+        where = f" in {self.state}," if len(self.state) <= _LONGEST_STATE else ""
         return (
-            f"at time {self.time:.12g}, {first} and {second} are due together in {self.state}, and "
+            f"at time {self.time:.12g}, {first} and {second} are due together{where} and "
             f"their order matters. {first} goes first; the other way round, {self.otherwise}."
         )
 

@@ -7,6 +7,7 @@ import time
 from itertools import count
 from random import Random
 
+from verides.checking.chances import seeded
 from verides.checking.inquiry import Inquiry
 from verides.checking.runs import Play
 from verides.checking.sampling import follow_burst
@@ -15,7 +16,7 @@ from verides.checking.tactics import Tactics, constants_of
 METHOD = "steered simulation"
 _LENGTHS = (24, 48, 24, 160)
 _WORK, _SECONDS = 1_500, 0.4
-_WORK_FOR_RARE_EVENTS, _SECONDS_FOR_RARE_EVENTS = 20_000, 1.0
+_WORK_FOR_RARE_EVENTS, _SECONDS_FOR_RARE_EVENTS = 10_000, 0.7
 _SETUP = 8  # what starting a run costs, in events
 _TYING = ("meet", "meet", "meet", "sample", "sample", "sample", "low", "high")
 
@@ -34,9 +35,22 @@ def steer(inquiry: Inquiry) -> None:
 
 def look_for_rare_events(inquiry: Inquiry) -> None:
     """Before an event is said never to fire, it gets more and longer runs."""
-    if inquiry.never_fired:
+    if inquiry.never_fired and not inquiry.only_run:
         inquiry.begin(METHOD)
+        _while_spreading(inquiry)
         _runs(inquiry, "rare", _WORK_FOR_RARE_EVENTS, _SECONDS_FOR_RARE_EVENTS, True)
+
+
+def _while_spreading(inquiry: Inquiry) -> None:
+    """One plain run, for as long as it meets new events: work takes time to get down a line."""
+    play = Play(inquiry.model, seeded(inquiry.model, inquiry.seed), inquiry.open)
+    enough, known = time.process_time() + 3 * _SECONDS_FOR_RARE_EVENTS, -1
+    missing = set(inquiry.never_fired)
+    while known < len(play.fired) and not (play.over or missing <= play.fired):
+        known = len(play.fired)
+        play.run(play.events + _WORK, inquiry.deadline, lambda _: time.process_time() > enough)
+    inquiry.tally(play)
+    inquiry.admit(play)
 
 
 def _runs(inquiry: Inquiry, salt: str, work: int, seconds: float, until_all_fired: bool) -> None:
