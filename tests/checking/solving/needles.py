@@ -228,21 +228,25 @@ NEEDLES = {
 }
 
 
-def seconds_to_find(model):
-    inquiry, found = Inquiry(model, 60, 0, None), []
-    inquiry.open = {"rare"}
+def searched(model, name="rare"):
+    """The first run on the reference kernel that this search alone makes show `name`."""
+    inquiry, found = Inquiry(model, 120, 0, None), []
+    inquiry.open = {name}
 
     def note(play):
-        if "rare" in play.hits:
-            found.append(time.process_time() - began)
+        if name in play.hits:
+            found.append(play)
             inquiry.open = set()
 
-    inquiry.admit, search, began = note, GuidedSearch(inquiry), time.process_time()
+    inquiry.admit, search = note, GuidedSearch(inquiry)
     for depth in range(5):
         search(depth)
-    return found[0] if found else math.inf
+    assert not inquiry.obstacles
+    return found[0] if found else None
 
 
 if __name__ == "__main__":
     for name, build in NEEDLES.items():
-        print(f"{name:32}{seconds_to_find(build()):.2f}")
+        began = time.process_time()
+        assert searched(build())
+        print(f"{name:32}{time.process_time() - began:.2f}")

@@ -36,24 +36,6 @@ def realised(model, rules, **options):
     return play
 
 
-def searched(model, name):
-    """The trace that this search alone finds. It need not go on for the other contracts."""
-    inquiry = Inquiry(model, 120, 0, None)
-    inquiry.open = {name}
-    file = inquiry.file
-
-    def file_and_stop(trace):
-        file(trace)
-        inquiry.open &= {name}
-
-    inquiry.file, search = file_and_stop, GuidedSearch(inquiry)
-    for depth in range(5):
-        if inquiry.open:
-            search(depth)
-    assert not inquiry.obstacles
-    return inquiry.cases[name].trace
-
-
 def test_a_long_path_gets_round_numbers():
     play = realised(queue(), ([ARRIVE] * 30 + [FINISH] * 25) * 5)
     assert play.snapshot.state.waiting == 5 * 5 - 1
@@ -119,19 +101,17 @@ def test_the_last_step_can_be_made_to_break_a_claim():
 
 @pytest.mark.parametrize("name", needles.NEEDLES)
 def test_it_finds_what_sampling_never_meets(name):
-    model = needles.NEEDLES[name]()
-    assert replay(model, searched(model, "rare").to_json()).name == "rare"
+    assert needles.searched(needles.NEEDLES[name]()).violation.contract == "rare"
 
 
 @pytest.mark.parametrize("name", ["sixty wait, and a band", "one of a million", "race"])
 def test_it_finds_witnesses(name):
-    assert searched(needles.NEEDLES[name](witness=True), "rare")
+    assert needles.searched(needles.NEEDLES[name](witness=True)).hits["rare"].moment.after.hit
 
 
 def test_a_normal_input_can_make_a_negative_delay():
-    trace = searched(needles.normal_delay(), contracts.CLOCK)
-    assert trace.events == 1
-    assert trace.script.decisions[0].value < 0
+    play = needles.searched(needles.normal_delay(), contracts.CLOCK)
+    assert play.recorder.decisions[-1].value < 0
 
 
 def test_it_invents_no_draw_beyond_reach():
@@ -143,7 +123,9 @@ def test_it_invents_no_draw_beyond_reach():
 
 
 def test_check_uses_it():
-    result = check(needles.NEEDLES["band"](), budget=60)["rare"]
+    model = needles.NEEDLES["band"]()
+    result = check(model, budget=60)["rare"]
+    assert replay(model, result.counterexample.to_json()).events == 1
     assert (result.verdict, result.method) == ("violated", "solver-guided search")
 
 

@@ -181,7 +181,7 @@ class Search:
         else:
             return
         question, probe = question._replace(first=first), None
-        for digits in (1, 3, None):
+        for digits in (1, 3, 6, 9, None) if opening.step <= _RUN_ON else (1, 3, None):
             if neater := self.oracle.ask(question._replace(digits=digits, apart=True)):
                 probe = self._follow(neater.values, lead)
                 break
