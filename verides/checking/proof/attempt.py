@@ -36,14 +36,15 @@ class Attempt:
     def __init__(self, model: Model[Any], state: State, effort: Effort, deadline: float) -> None:
         self.plan, self.system, self.deadline = model.plan, state.system, deadline
         self.lemmas, self.wording = Lemmas(), Wording(state.system)
-        self.inference = Inference(self.system, effort, Solver(deadline, self.lemmas))
-        self.inference.solve(sampled(model, state, effort, deadline))
+        samples = sampled(model, state, effort, deadline)
+        self.inference = Inference(self.system, effort, Solver(deadline, self.lemmas), samples)
         self.obstacles: dict[str, str] = {}
 
     def prove(self, names: Collection[str]) -> dict[str, Proof]:
         """Each name gets a proof here, or an entry in `obstacles`."""
         wanted = {*names, Exit.UNMODELLED}
         goals = [goal for goal in self.system.goals if goal.contract in wanted]
+        self.inference.cover(goal.failure for goal in goals)
         for (contract, _), group in conditions.by_contract(goals).items():
             if failure := self.inference.failure(group):
                 blocked = names if contract is Exit.UNMODELLED else [str(contract)]
@@ -66,6 +67,7 @@ class Attempt:
         return proofs
 
     def _ranking(self) -> Ranking | None:
+        self.inference.cover(m.after.of(due) for m in self.system.moves for due in self.system.due)
         halfway = (time.monotonic() + self.deadline) / 2
         ranking = find_ranking(self.inference, halfway)
         if not ranking.unranked:
@@ -138,9 +140,10 @@ class Attempt:
                 if not lapse.state:
                     return "Induction fails at the start."
                 shown = self.wording.state(lapse.state, [part])
-                return f"Induction fails: {lapse.step} can break it from {shown}. {_ADVICE}"
+                opening = f"Induction fails: {lapse.step} can break it from this state:"
+                return f"{opening}\n{shown}\n{_ADVICE}"
         shown = self.wording.state(state, [goal.failure])
-        origin = f" from {shown}. {_ADVICE}" if shown else "."
+        origin = f" from this state:\n{shown}\n{_ADVICE}" if shown else "."
         return f"Induction cannot rule out a failure in {where} ({goal.reason}){origin}"
 
 

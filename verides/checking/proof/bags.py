@@ -21,6 +21,7 @@ from verides.checking.proof.terms import (
     all_of,
     any_of,
     between,
+    conjuncts,
     equal,
     implies,
     indicator,
@@ -193,11 +194,26 @@ def at_position(rows: Sequence[Row], position: Term) -> Row:
     return found
 
 
-def pick(bag: Bag) -> tuple[Term, Row]:
-    """Any one row, and what holds if the bag has that row."""
+def pick(bag: Bag, first: Term | None = None) -> tuple[Term, Row]:
+    """Any one row, or one that starts with `first`, and what holds if the bag has that row."""
     holds, row = _member(bag, {})
+    if first is not None:
+        holds, row = holds & same(row[0], first), (first, *row[1:])
     nested = (value.consistent for value in row if isinstance(value, Bag))
-    return all_of((holds, bag.without(row).consistent, *nested)), row
+    known = set(conjuncts(bag.consistent)) if first is not None else set()
+    rest = (fact for fact in conjuncts(bag.without(row).consistent) if fact not in known)
+    return all_of((holds, *rest, *nested)), row
+
+
+def sums_have_signs(bag: Bag) -> Term:
+    """A sum is negative only if some row is. What is known of every row then bears on it."""
+    counted = {column for column, keys in bag.kind.measures if keys and keys[0][0].op == "const"}
+    facts = []
+    for (column, keys), amount in bag.measured.items():
+        if not keys and column not in counted:
+            holds, row = _member(bag, {})
+            facts.append(implies(amount < 0, holds & (Measure(column).of(row) < 0)))
+    return all_of(facts)
 
 
 def _member(bag: Bag, done: dict[object, tuple[Term, Row]]) -> tuple[Term, Row]:
@@ -304,6 +320,15 @@ class Store:
             evolve(value, members=self.nested[at]) if isinstance(value, Bag) else value
             for at, value in enumerate(row)
         )
+
+    @property
+    def counted_values(self) -> dict[Term, Sequence[int]]:
+        """For each integer column, the constants by which rows are counted."""
+        found: dict[Term, list[int]] = {}
+        for column, keys in () if self.nested else self.kind.measures:
+            if keys and keys[0][0].op == "const" and keys[0][0].sort is INT:
+                found.setdefault(self.formals[column], []).append(keys[0][0].data)
+        return {**found}
 
     def _values(self, row: Row) -> dict[Term, Term]:
         return dict(zip(self.formals, _described(row), strict=True))

@@ -8,7 +8,17 @@ from typing import Literal, NamedTuple
 from attrs import define
 
 from verides.checking.proof import floats
-from verides.checking.proof.bags import Bag, Measure, Row, Value, choose, flat, pick, same
+from verides.checking.proof.bags import (
+    Bag,
+    Measure,
+    Row,
+    Value,
+    choose,
+    flat,
+    pick,
+    same,
+    sums_have_signs,
+)
 from verides.checking.proof.horn import Segment
 from verides.checking.proof.survey import Survey
 from verides.checking.proof.terms import (
@@ -69,14 +79,15 @@ class Calendar:
         if (cell := Cell("stalled", rule)) in self.cells:
             self.cells[cell] = choose(endless, TRUE, self.cells[cell])
 
-    def take(self, rule: int) -> tuple[Row, Term]:
+    def take(self, rule: int, first: Term | None) -> tuple[Row, Term]:
         """Removes any one entry. Gives its arguments, and whether it was given no delay."""
         pending = self.bag(Cell("pending", rule))
-        holds, row = pick(pending)
+        holds, row = pick(pending, first)
         self.segment.assume(holds)
         self.survey.read(pending.kind, row)
         latest = self.cells.get(Cell("latest", rule))
         prompt = self._leave(rule, row, TRUE)
+        self.segment.assume(sums_have_signs(pending.without(row)))
         if isinstance(latest, Term):
             self.segment.assume((pending.size <= 1) | equal(self.times(rule)[1], latest))
         return row, prompt
@@ -121,7 +132,14 @@ class Calendar:
         """How many entries start with the key."""
         bag = self.bag(cell)
         self.survey.written(bag.kind, tuple(key))
-        return self._matching(bag, key)
+        count = self._matching(bag, key)
+        if key and count not in bag.totals:
+            # What is known of every row then bears on the count.
+            (holds, row), (other_holds, other) = pick(bag), pick(bag)
+            self.segment.assume(implies(count > 0, all_of((holds, *map(same, row, key)))))
+            differs = ~all_of(map(same, other, key))
+            self.segment.assume(implies(count < bag.size, other_holds & differs))
+        return count
 
     def _matching(self, bag: Bag, key: Sequence[Value]) -> Term:
         if not key:
@@ -166,7 +184,9 @@ class Calendar:
         self.survey.written(bag.kind, tuple(key))
         found = self._matching(bag, key) > 0
         holds, row = pick(bag)
-        self.segment.assume(implies(found, all_of((holds, *map(same, row, key)))))
+        # If none matches, then any row that there is differs from the key.
+        matches = all_of(map(same, row, key))
+        self.segment.assume(implies(found | (bag.size > 0), holds & equal(matches, found)))
         return found, row
 
     def _enter(self, rule: int, row: Row, happens: Term, prompt: Term, ticks: Term) -> None:

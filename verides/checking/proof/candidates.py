@@ -48,17 +48,25 @@ class Chooser:
         """The comparisons in the model, under each of their summands."""
         self.converted: dict[Term, None] = {}
         """The integers that must stay within the range of floats."""
+        self._written = {
+            case
+            for clause in self.heads[system.state]
+            for term, value in clause.head.values.items()
+            if term in system.fields and term not in system.tags
+            for case in cases(value)
+        }
         constants: set[Number] = set()
         for term in walk(roots):
             if term.op in ("le", "eq"):
                 for _, part in summands(term.args[0])[0]:
                     self.atoms[part].append(term)
                 if abs(term.data) < floats.EXACT:
-                    constants.add(term.data)
+                    if term.op == "le" or not system.fields.isdisjoint(variables(term)):
+                        constants.update([term.data] * (term.args[0] not in system.tags))
                 elif term.args[0].sort is INT and abs(term.data) > _HUGE:
                     self._convert(term)
             elif term.op == "const" and term.sort is not BOOL and abs(term.data) < floats.EXACT:
-                constants.add(term.data)
+                constants.update([term.data] * (term.sort is REAL or term in self._written))
             elif (
                 term.op == "apply" and term.data is floats.ROUNDED and term.high == floats.INFINITY
             ):
@@ -82,9 +90,10 @@ class Chooser:
             each for dimension in dimensions for each in self._coordinates(predicate, dimension)
         ]
         related = self._related(predicate, dimensions)
+        minor = self.system.totals  # Equations tie these to what matters.
         marks: dict[Term, set[Number]] = {}
         for term in numbers:
-            if term in predicate.own and term is not self.system.now:
+            if term in predicate.own and term is not self.system.now and term not in minor:
                 marks[term] = self._marks(predicate, term)
         for atom in written:
             marks.setdefault(atom.args[0], set()).add(atom.data)
@@ -103,11 +112,18 @@ class Chooser:
                 if term.sort is REAL or type(mark) is int
             }
             limits[term], limits[-term] = _useful(term, found), _useful(-term, {-x for x in found})
+        limits |= {
+            side: _useful(side, {0})
+            for term in predicate.own
+            if term in minor
+            for side in (term, -term)
+        }
         atoms = self._atoms(dimensions, written)
         for term in predicate.own if predicate.of_rows else ():
             if term in numbers and term.sort is INT and len(atoms[term]) > 1:  # It may be an index.
                 atoms[term] = list(dict.fromkeys((*atoms[term], *_steps(term))))
-        groups = self._pairs(atoms, related) if self.effort or predicate.of_rows else ()
+        has_rows = predicate.of_rows or any(t in self.system.likely for t in predicate.own)
+        groups = self._pairs(atoms, related) if self.effort or has_rows else ()
         if self.effort and predicate is self.system.state:
             groups += self._triples(atoms, related)
         paired = (atom for group in groups for atom in group)
@@ -165,6 +181,7 @@ class Chooser:
     def _related(self, predicate: Predicate, dimensions: Sequence[Term]) -> list[tuple[Term, Term]]:
         """The pairs of dimensions that may constrain each other."""
         own, now = set(predicate.own), self.system.now
+        dimensions = [term for term in dimensions if term not in self.system.totals]
         pairs = [(term, now) for term in predicate.own if term.sort is REAL and term is not now]
         if predicate is self.system.state:
             groups = [
@@ -194,6 +211,7 @@ class Chooser:
             atoms[term] = (
                 [term] if term.sort is BOOL else [equal(term, tag) for tag in self._tags(term)]
             )
+            atoms[term] += [equal(term, x) for x in self.system.likely.get(term, ())[:_MOST_TESTED]]
             if term.sort is INT and not atoms[term] and term not in keys:
                 atoms[term] += term <= 0, *(term <= key for key in keys if term.high is None)
         for atom in written:

@@ -37,9 +37,9 @@ from verides.checking.proof.terms import (
     total,
     variable,
 )
-from verides.compiler import actions
+from verides.compiler import actions, ir
 from verides.compiler.actions import Exit
-from verides.compiler.ir import Function, Scalar, type_of
+from verides.compiler.ir import Function, Rows, Scalar, type_of
 from verides.compiler.program import Event, Program
 from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
@@ -51,17 +51,20 @@ from verides.kernel.step import START
 from verides.kernel.violation import place_of
 
 TIME_PASSES = "the passing of time"
+_MANY_STATIONS, _MANY_MEMBERS = 8, 24
 
 
 def encode(program: Program, initial: object, effort: Effort, deadline: float) -> State:
-    features = Features()
+    features, scouting = Features(), True
     while True:
         encoder = _Encoder(program, features, effort, deadline)
+        if scouting:
+            encoder.state.stores.clear()  # Their clauses are slow to make, and tell it nothing.
         encoder.encode(with_sorted_sets(initial) if program.plan.holds_sets else initial)
         found = encoder.survey.found(encoder.system)
-        if found == features:
+        if found == features and not scouting:
             return encoder.state
-        features = found
+        features, scouting = found, False
 
 
 class _Answer(NamedTuple):
@@ -137,9 +140,28 @@ class _Encoder:
         is_pending = self.state.bag("pending", index).size > 0
         if index in self.state.timed:
             is_pending &= self.state.term(Cell("soonest", index)) <= 0
-        execution = self._begin(event.rule, (), no_early & self._not_outranked(least) & is_pending)
-        row, prompt = execution.calendar.take(index)
-        self._fire(event, execution, row, prompt)
+        enabled = no_early & self._not_outranked(least) & is_pending
+        for member in self._members(event) or [()]:
+            execution = self._begin(event.rule, member, enabled)
+            row, prompt = execution.calendar.take(index, number(*member) if member else None)
+            self._fire(event, execution, row, prompt)
+
+    def _members(self, event: Event) -> list[tuple[int]]:
+        """An index into many stations gets a step for each value, which then touches only a few."""
+        pending = self.state.bag("pending", event.rule.index)
+        counts = {
+            keys[0][0].data: amount
+            for (column, keys), amount in pending.measured.items()
+            if keys and column == 0 and keys[0][0].op == "const" and keys[0][0].sort is INT
+        }
+        queues = sum(isinstance(leaf, bags.Bag) for leaf in self.state.leaves)
+        is_large = min(len(counts), queues) >= _MANY_STATIONS or len(counts) >= _MANY_MEMBERS
+        if self.setting.effort or not is_large:
+            return []
+        Segment(self.system, event.rule.name).require(
+            Exit.UNMODELLED, pending.size <= total(counts.values()), "an unforeseen argument", None
+        )
+        return [(key,) for key in counts]
 
     def _timer(self, event: Event, no_early: Term) -> Term:
         """Its steps. Gives what holds when none of its timers will ever fire."""
@@ -297,8 +319,9 @@ def _luck_of(rule: Rule, execution: Execution) -> list[Luck]:
     """What decides when the event itself fires next comes first."""
     streams, inputs = [stream for _, _, stream in rule.draws], []
     for _, source, stream in rule.draws:
-        is_fixed = isinstance(source, Distribution)
-        if is_fixed and stream in execution.drawn and streams.count(stream) == 1:
+        is_single = stream in execution.drawn and streams.count(stream) == 1
+        # A continuous input has been seen as a sample already.
+        if is_single and isinstance(source, Distribution) and not source.continuous:
             inputs += of_input(source, execution.drawn[stream])
     delays = sorted(execution.luck, key=lambda pair: pair[0] != rule.delay_stream)
     own = sum(stream == rule.delay_stream for stream, _ in delays)
@@ -313,6 +336,13 @@ def key_types(program: Program) -> tuple[Scalar, ...]:
     found = Counter(
         tuple(kind for kind in map(type_of, key) if isinstance(kind, Scalar)) for key in keys
     )
+    if not found and any(isinstance(kind, Rows) for kind in program.state.types):
+        # An event may look for its argument in a queue or a set.
+        found.update(
+            (ir.INT,)
+            for event in program.events
+            if event.fire and ir.INT in event.arguments.types[:1] and loops_of(event.fire)
+        )
     return max(found, key=found.__getitem__, default=())
 
 

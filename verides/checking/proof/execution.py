@@ -216,18 +216,18 @@ class Execution:
                 result = chance.choice(segment, args)
             case actions.Sample():
                 result = chance.sample(segment, instruction.results[0].type, *args[:2])
-                law = getattr(instruction.action, "law", None)
+                law = instruction.action.law
                 if isinstance(law, Distribution):
                     self._note_luck("", luck.of_input(law, result), in_loop)
-                elif law:
+                elif isinstance(law, type):
                     self._note_luck("", luck.of_varying_input(law, result, *args), in_loop)
             case actions.Delay(stream, layout):
                 per_unit, leaves = self.setting.program.plan.per_unit, args[2 + stream.keys :]
                 result = chance.delay(per_unit, layout, args[0], args[1], leaves)
                 if self.setting.effort is Effort.TIMED:
                     result = chance.measured(segment, per_unit, args[0], args[1], result)
-                if (result <= 0).op != "const" and (law := chance.fixed_law(layout, leaves)):
-                    found = luck.of_delay(law, result, per_unit, bool(stream.keys))
+                if (result <= 0).op != "const" and (fixed := chance.fixed_law(layout, leaves)):
+                    found = luck.of_delay(fixed, result, per_unit, bool(stream.keys))
                     self._note_luck(stream.pieces[0], found, in_loop)
             case actions.Drew(stream) if len(args) == 1 and not stream.keys:
                 self.drawn.setdefault(stream.spelt(()), args[0])
@@ -274,6 +274,7 @@ class Execution:
         for place, value in carried.items():
             before = entry[place]
             if isinstance(value, Bag) and isinstance(before, Bag):
+                system.totals.update(value.totals)
                 if place in loop.consumed:
                     carried[place] = evolve(value, members=before.members, end_of=before)
                 elif not (isinstance(place, Cell) and place.what == "due"):
@@ -281,6 +282,7 @@ class Execution:
                     columns = bags.unnamed("item", value.kind).columns
                     stores[place] = Store(system, f"rows in {name}", value.kind, columns, around)
                     carried[place] = evolve(value, members=stores[place])
+                    system.likely |= stores[place].counted_values
         head = _Head(system.predicate(name, own, context), carried, stores)
         self._arrive_again(head, entry)
         self.segment.assume(system.premise(head.predicate, {}))

@@ -20,6 +20,7 @@ from verides.checking.proof.terms import (
     Term,
     all_of,
     implies,
+    mentioned,
     substitute,
     variable,
     variables,
@@ -53,6 +54,8 @@ class Application:
         return {}
 
     def of(self, fact: Term) -> Term:
+        if self.values.keys().isdisjoint(mentioned(fact)):
+            return fact
         if fact not in self._instances:
             self._instances[fact] = (
                 after if (after := substitute(fact, self.values)) is fact else balanced(after)
@@ -118,6 +121,10 @@ class System:
     """What the model's claims and fields say of the state, each with its contract."""
     fields: set[Term] = field(factory=set)
     """The variables for the model's own scalars, and for the lengths of its queues."""
+    totals: set[Term] = field(factory=set)
+    """The variables for the counts and sums of the bags that loops carry."""
+    likely: dict[Term, Sequence[int]] = field(factory=dict)
+    """For a column of such a bag, the values by which its rows are counted."""
     due: list[Term] = field(factory=list)
     """For each rule that can have any, how many of its pending events were given no delay."""
     hints: list[Term] = field(factory=list)

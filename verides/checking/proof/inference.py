@@ -6,13 +6,16 @@ counterexample joins the points that they must cover.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from verides.checking.proof.candidates import Chooser
 from verides.checking.proof.conditions import about_state, in_stages, to_show, with_premises
-from verides.checking.proof.domain import Domain, Point
+from verides.checking.proof.domain import Candidates, Domain, Point
 from verides.checking.proof.horn import Clause, Goal, Predicate, System
+from verides.checking.proof.layers import floats_steer, has_floats, layers
+from verides.checking.proof.samples import Sample
+from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import Solver, Unknown
 from verides.checking.proof.survey import Effort
 from verides.checking.proof.terms import FALSE, Term, all_of, any_of
@@ -34,16 +37,31 @@ class Lapse(NamedTuple):
 
 
 class Inference:
-    def __init__(self, system: System, effort: Effort, solver: Solver) -> None:
-        self.system, self.solver = system, solver
+    def __init__(
+        self, system: System, effort: Effort, solver: Solver, samples: Iterable[Sample]
+    ) -> None:
+        self.system, self.solver, self._samples = system, solver, list(samples)
         chooser = Chooser(system, effort)
-        self.domains = {each: Domain(chooser.candidates(each)) for each in system.predicates}
+        candidates = {each: chooser.candidates(each) for each in system.predicates}
+        self.facts: dict[Predicate, tuple[Term, ...]] = dict.fromkeys(candidates, ())
         self.lapses: dict[Term, Lapse] = {}
         self._standing: tuple[tuple[Term, ...], tuple[Term, ...]] = (), ()
+        self._of_floats: dict[Predicate, Candidates] = {}
+        if effort and floats_steer(system):
+            self._solve(candidates)
+            return
+        for predicate, whole in list(candidates.items()):
+            candidates[predicate], later = layers(whole)
+            if later.limits or later.atoms or later.guesses:
+                self._of_floats[predicate] = later
+        with solver.using(Lemmas(of_floats=False)):
+            self._solve(candidates)
 
-    @property
-    def facts(self) -> dict[Predicate, tuple[Term, ...]]:
-        return {predicate: domain.facts for predicate, domain in self.domains.items()}
+    def cover(self, terms: Iterable[Term]) -> None:
+        """Adds the facts about floats, if these terms have any."""
+        if self._of_floats and has_floats(terms):
+            candidates, self._of_floats = self._of_floats, {}
+            self._solve(candidates)
 
     def satisfy(self, from_state: bool, condition: Term, *more: Term) -> bool:
         facts = self.facts
@@ -52,28 +70,36 @@ class Inference:
         formulas = (*with_premises(self.system, facts, condition), *more)
         return self.solver.satisfy(self._standing[1] if from_state else (), formulas)
 
-    def solve(self, samples: Iterable[tuple[Predicate, Point]]) -> None:
-        for predicate, point in samples:
-            self.domains[predicate].add(point)
-        for domain in self.domains.values():
-            domain.refresh(shorten=True)
+    def _solve(self, candidates: Mapping[Predicate, Candidates]) -> None:
+        """Adds to the facts. They are inductive before and after, and not in between."""
+        self._earlier = dict(self.facts)
+        self.domains = {predicate: Domain(each) for predicate, each in candidates.items()}
+        for predicate, point in self._samples:
+            if predicate in self.domains:
+                self.domains[predicate].add(point)
+        for predicate in self.domains:
+            self._refresh(predicate, shorten=True)
+        clauses = [each for each in self.system.clauses if each.head.predicate in self.domains]
         checked: dict[Clause, list[object]] = {}
-        settled = False
-        while not settled:
-            settled = True
-            for clause in self.system.clauses:
+        while any(checked.get(clause) != self._inputs(clause) for clause in clauses):
+            for clause in clauses:
                 if checked.get(clause) != self._inputs(clause):
-                    settled = False
                     while self._widen(clause):
                         pass
                     checked[clause] = self._inputs(clause)
-        for domain in self.domains.values():
-            domain.refresh(shorten=True)
+        for predicate in self.domains:
+            self._refresh(predicate, shorten=True)
+
+    def _refresh(self, predicate: Predicate, shorten: bool = False) -> None:
+        domain = self.domains[predicate]
+        domain.refresh(shorten)
+        self.facts[predicate] = tuple(dict.fromkeys((*self._earlier[predicate], *domain.facts)))
 
     def _inputs(self, clause: Clause) -> list[object]:
+        """The facts that the clause takes for granted. A weaker head cannot break it."""
         used = [self.system.premises[use].predicate for use in self.system.uses(clause.condition)]
         used += [self.system.state] * clause.from_state
-        return [self.domains[each].facts for each in (clause.head.predicate, *used)]
+        return [self.facts[each] for each in used]
 
     def _widen(self, clause: Clause) -> bool:
         """Says whether the clause led outside the facts."""
@@ -98,7 +124,7 @@ class Inference:
             else:
                 return False
         before = domain.facts
-        domain.refresh()
+        self._refresh(clause.head.predicate)
         assert domain.facts is not before, "a counterexample to induction refuted nothing"
         return True
 

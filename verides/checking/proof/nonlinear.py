@@ -26,7 +26,7 @@ from verides.checking.proof.terms import (
     number,
 )
 
-_SCALES = (1, 2**64, 2**160, 2**320)
+_SCALES = (1, 2**16, 2**64, 2**160, 2**320)
 _SMALL = (-1, 1, 2, 3)
 
 

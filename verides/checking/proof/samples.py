@@ -19,7 +19,8 @@ from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import start, step
 
-Samples: TypeAlias = Iterator[tuple[Predicate, Point]]
+Sample: TypeAlias = tuple[Predicate, Point]
+Samples: TypeAlias = Iterator[Sample]
 _WORTHWHILE = 24
 """With fewer variables and plain candidates, the solver is quicker than a run."""
 _STRIDE = 7

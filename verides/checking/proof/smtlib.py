@@ -25,7 +25,8 @@ _UNQUOTABLE = re.compile(r"[^ -~]|[|\\]")
 class Lemmas:
     """What is true of the variables and symbols in a term, whatever the model."""
 
-    def __init__(self) -> None:
+    def __init__(self, of_floats: bool = True) -> None:
+        self._of_floats = of_floats
         self._own: dict[Term, list[Term]] = {}
         self._whole: dict[Term, Term] = {}
 
@@ -47,6 +48,8 @@ class Lemmas:
         return self._whole[root]
 
     def _of(self, term: Term) -> list[Term]:
+        if not self._of_floats and REAL in (term.sort, *(arg.sort for arg in term.args[:1])):
+            return list(range_of(term)) if term.sort is INT and term.op == "apply" else []
         if term not in self._own:
             # A sum of choices is bounded at once only if each choice is.
             ranged = term.op in ("var", "apply") or (term.sort is INT and is_choice(term))

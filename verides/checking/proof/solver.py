@@ -9,7 +9,7 @@ from fractions import Fraction
 import z3
 
 from verides.checking.proof.smtlib import Lemmas, Writer
-from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term, variables
+from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term, mentioned
 
 _MANY = 200
 _SHARE_OF_TIME = 0.25
@@ -39,7 +39,6 @@ class Solver:
         self._parser = z3.ParserContext(self._context)
         self._writer = Writer()
         self._asts: dict[Term, z3.ExprRef] = {}
-        self._variables: dict[Term, frozenset[Term]] = {}
         self._standing: tuple[Term, ...] = ()
         self._core: list[Term] = []
         self._full.push()
@@ -57,6 +56,15 @@ class Solver:
             yield
         finally:
             self.deadline, self._timeout = whole, math.inf
+
+    @contextmanager
+    def using(self, lemmas: Lemmas) -> Iterator[None]:
+        """Other lemmas, for one part of the work."""
+        usual, self.lemmas, self._standing = self.lemmas, lemmas, ()
+        try:
+            yield
+        finally:
+            self.lemmas, self._standing = usual, ()
 
     def satisfy(
         self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term] = ()
@@ -81,19 +89,12 @@ class Solver:
         self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term]
     ) -> bool:
         """In a large model, most questions need only the facts that share a variable with them."""
-        mentioned = frozenset().union(*map(self._mentioned, formulas))
-        near = [fact for fact in standing if not mentioned.isdisjoint(self._mentioned(fact))]
+        used = frozenset().union(*map(mentioned, formulas))
+        near = [fact for fact in standing if not used.isdisjoint(mentioned(fact))]
         if len(near) * 3 > len(standing):
             return False
-        mentioned = mentioned.union(*map(self._mentioned, near))
-        return not self._ask(
-            self._bare, (*near, *formulas), [s for s in switches if s in mentioned]
-        )
-
-    def _mentioned(self, formula: Term) -> frozenset[Term]:
-        if formula not in self._variables:
-            self._variables[formula] = frozenset(variables(formula))
-        return self._variables[formula]
+        used = used.union(*map(mentioned, near))
+        return not self._ask(self._bare, (*near, *formulas), [s for s in switches if s in used])
 
     def _ask(self, engine: z3.Solver, formulas: Sequence[Term], switches: Sequence[Term]) -> bool:
         engine.push()

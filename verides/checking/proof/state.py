@@ -110,7 +110,8 @@ class State:
             index, name = event.rule.index, event.rule.name
             if event.rule.when or actions.Schedule(index) not in done:
                 continue
-            kind = self.survey.bag_kind(index, event.arguments.types, sums=effort > Effort.PLAIN)
+            sums = self.survey.sums or effort > Effort.PLAIN
+            kind = self.survey.bag_kind(index, event.arguments.types, sums)
             yield Cell("pending", index), _entries("pending", event, kind)
             if index in paused:
                 yield Cell("paused", index), _entries("paused", event, kind)

@@ -151,7 +151,8 @@ def _clamped(priority: Number) -> float:
 
 
 def _likely(value: Term, compared: set[int]) -> Iterable[int]:
-    if value.low is not None and value.high is not None and value.high - value.low < 16:
+    widest = 16 if compared else 4
+    if value.low is not None and value.high is not None and value.high - value.low < widest:
         return range(int(value.low), int(value.high) + 1)
     if compared and compared >= set(range(len(compared))):
         return range(len(compared) + 1)  # The last case of an index is never asked for.

@@ -38,12 +38,13 @@ class Term:
     ite, not, and, or: nothing.  A number always lies between `low` and `high`.
     """
 
-    __slots__ = ("__weakref__", "args", "data", "high", "low", "op", "serial", "sort")
+    __slots__ = ("__weakref__", "args", "data", "free", "high", "low", "op", "serial", "sort")
 
     def __init__(self, op: str, sort: Sort, args: tuple[Term, ...], data: Any, span: Range) -> None:
         self.op, self.sort, self.args, self.data = op, sort, args, data
         self.low, self.high = span
         self.serial = next(_serials)
+        self.free: frozenset[Term] | None = None
 
     def __bool__(self) -> bool:
         raise TypeError("a term has no truth value: compare it with TRUE or FALSE")
@@ -326,6 +327,13 @@ def walk(roots: Iterable[Term], known: Container[Term] = ()) -> Iterator[Term]:
 
 def variables(*roots: Term) -> list[Term]:
     return [term for term in walk(roots) if term.op == "var"]
+
+
+def mentioned(term: Term) -> frozenset[Term]:
+    """Its variables, remembered."""
+    if term.free is None:
+        term.free = frozenset(variables(term))
+    return term.free
 
 
 def cases(term: Term) -> list[Term]:

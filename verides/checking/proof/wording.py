@@ -69,7 +69,13 @@ class Wording:
             shown = [term for term in shown if term in near][: 2 * _MOST_SHOWN] or shown[
                 :_MOST_SHOWN
             ]
-        return ", ".join(f"{term.data} = {self._value(term, point[term])}" for term in shown)
+        shown = [term for term in shown if point[term] or term not in self.system.due]
+        fields = [term for term in shown if term in self.system.fields]
+        return "\n".join(
+            "  " + ", ".join(f"{term.data} = {self._value(term, point[term])}" for term in line)
+            for line in (fields, [term for term in shown if term not in self.system.fields])
+            if line
+        )
 
     def text(self, term: Term) -> str:
         match term.op:

@@ -1,0 +1,76 @@
+"""Time `verides check` as a whole process, and require that it proves everything.
+
+    python benchmarks/check.py [CASE ...] [--repeat N]
+
+Each case is given its least wall time.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path(__file__).resolve().parent.parent
+_IMPORTS = f"""import sys
+sys.path.insert(0, {str(ROOT)!r})
+import verides as vd
+from tests.checking.proof import practice, twins
+"""
+
+
+class Case(NamedTuple):
+    model: str
+    """An expression, or the path of a spec."""
+    limit: float
+    """The most seconds that pass."""
+
+
+CASES = {
+    "milling": Case("specs/milling_cell.py", 2),
+    "mm1": Case("twins.milling()", 2),
+    "mm1000": Case("twins.milling(machines=1000)", 2),
+    "line-indexed": Case("practice.indexed_line(size=40)", 10),
+    "line-parts": Case("practice.composed_line(size=40)", 10),
+    "line-events": Case("twins.line(size=40)", 10),
+    "shop": Case("twins.shop(size=12)", 10),
+}
+
+
+def timed(spec: Path) -> tuple[float, str]:
+    command = [sys.executable, "-m", "verides", "check", str(spec), "--json"]
+    began = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - began
+    return seconds, json.loads(done.stdout)["verdict"] if done.stdout else done.stderr
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
+    parser.add_argument("--repeat", type=int, default=3)
+    options = parser.parse_args()
+    if unknown := set(options.cases) - set(CASES):
+        parser.error(f"no such case: {', '.join(sorted(unknown))}")
+    failures = 0
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.cases or CASES:
+            model, limit = CASES[name]
+            spec = ROOT / model
+            if not model.endswith(".py"):
+                spec = Path(folder) / "case.py"
+                spec.write_text(f"{_IMPORTS}model = {model}\n", encoding="utf-8")
+            runs = [timed(spec) for _ in range(options.repeat)]
+            seconds, verdicts = min(runs)[0], {verdict for _, verdict in runs}
+            passed = verdicts == {"proved"} and seconds < limit
+            failures += not passed
+            row = f"{name:14}{seconds:6.2f} s  limit {limit:2g} s  {', '.join(verdicts):10}"
+            print(row, "ok" if passed else "FAILED", flush=True)
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

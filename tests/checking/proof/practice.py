@@ -1,0 +1,544 @@
+"""Twins of the kinds of model that people build, written as they would write them."""
+
+import enum
+from typing import Annotated
+
+import icontract
+from attrs import evolve, frozen
+
+import verides as vd
+from tests.checking.proof.twins import gap, twin, work
+
+
+@frozen
+class Store:
+    level: int = 60
+    on_order: vd.Count = 0
+
+
+@twin("precondition of review")
+def reorder_point(broken=False, low=20, high=60):
+    sizes = vd.Discrete(chances={1: 1 / 6, 2: 1 / 3, 3: 1 / 3, 4: 1 / 6})
+
+    def demand(s, now, *, size=vd.draw(sizes)):
+        return evolve(s, level=s.level - size), [
+            vd.schedule(demand, after=vd.Exponential(mean=0.1))
+        ]
+
+    @icontract.require(lambda s: s.on_order == 0)
+    def review(s, now):
+        effects = [vd.schedule(review, after=1)]
+        if s.level < low:
+            amount = high - s.level
+            lead = vd.Uniform(low=0.5, high=1.5 if broken else 1.0)
+            effects += [vd.schedule(deliver, amount, after=lead), vd.count("cost", 32 + 3 * amount)]
+            s = evolve(s, on_order=amount)
+        return s, effects
+
+    @icontract.require(lambda s, amount: amount == s.on_order > 0)
+    def deliver(s, now, amount):
+        return Store(s.level + amount, 0), []
+
+    return vd.Model(
+        initial=Store(),
+        events=[deliver, demand, review],
+        start=[vd.schedule(review), vd.schedule(demand, after=0.1)],
+        invariants={"never overstocked": lambda s: s.level + s.on_order <= high},
+        averages={"held": lambda s: max(s.level, 0), "short": lambda s: 5.0 * max(-s.level, 0)},
+    )
+
+
+@frozen
+class Patient:
+    number: int
+    rank: int
+    left: float
+
+
+@frozen
+class Surgery:
+    waiting: vd.PriorityQueue[Patient] = vd.PriorityQueue()
+    serving: Patient | None = None
+    since: float = 0.0
+    arrived: vd.Count = 0
+    done: vd.Count = 0
+
+
+@twin("no run-time error in finish")
+def preemptive_priorities(broken=False):
+    def begin(s, now, patient):
+        effect = vd.schedule(finish, patient.number, after=patient.left)
+        return evolve(s, serving=patient, since=now), [effect]
+
+    def arrive(s, now, *, rank=vd.draw(vd.DiscreteUniform(low=0, high=2)), size=vd.draw(work)):
+        patient, effects = Patient(s.arrived, rank, size), [vd.schedule(arrive, after=gap)]
+        s = evolve(s, arrived=s.arrived + 1)
+        if s.serving and s.serving.rank <= rank:
+            return evolve(s, waiting=s.waiting.push(patient, rank)), effects
+        if s.serving:
+            ousted = evolve(s.serving, left=max(0.0, s.serving.left - (now - s.since)))
+            s = evolve(s, waiting=s.waiting.push(ousted, ousted.rank))
+            effects += [] if broken else [vd.cancel(finish, ousted.number)]
+        s, more = begin(s, now, patient)
+        return s, effects + more
+
+    def finish(s, now, number):
+        assert s.serving.number == number
+        s = evolve(s, serving=None, done=s.done + 1)
+        if not s.waiting:
+            return s, []
+        patient, rest = s.waiting.pop()
+        return begin(evolve(s, waiting=rest), now, patient)
+
+    return vd.Model(
+        initial=Surgery(),
+        events=[finish, arrive],
+        start=[vd.schedule(arrive)],
+        invariants={
+            "nobody is lost": lambda s: (
+                s.arrived == s.done + len(s.waiting) + (s.serving is not None)
+            ),
+            "never idle while work waits": lambda s: s.serving is not None or not s.waiting,
+        },
+    )
+
+
+class Phase(enum.Enum):
+    IDLE = enum.auto()
+    WORKING = enum.auto()
+    BLOCKED = enum.auto()
+
+
+@frozen
+class Transfer:
+    phases: vd.Array[Phase]
+    buffers: vd.Array[int]
+    made: vd.Count = 0
+    started: vd.Count = 0
+
+
+@twin("buffers hold two")
+def blocking_line(broken=False, size=3):
+    def settle(s):
+        effects = []
+        for i in reversed(range(size)):
+            if s.phases[i] is Phase.BLOCKED and s.buffers[i + 1] < 2 + broken:
+                buffers = s.buffers.set(i + 1, s.buffers[i + 1] + 1)
+                s = evolve(s, phases=s.phases.set(i, Phase.IDLE), buffers=buffers)
+            if s.phases[i] is Phase.IDLE and s.buffers[i] > 0:
+                buffers = s.buffers.set(i, s.buffers[i] - 1)
+                s = evolve(s, phases=s.phases.set(i, Phase.WORKING), buffers=buffers)
+                effects.append(vd.schedule(finish, i, after=work))
+        return s, effects
+
+    def arrive(s, now):
+        s, effects = settle(
+            evolve(s, buffers=s.buffers.set(0, s.buffers[0] + 1), started=s.started + 1)
+        )
+        return s, [*effects, vd.schedule(arrive, after=gap)]
+
+    @icontract.require(lambda s, i: s.phases[i] is Phase.WORKING)
+    def finish(s, now, i):
+        if i == size - 1:
+            return settle(evolve(s, phases=s.phases.set(i, Phase.IDLE), made=s.made + 1))
+        return settle(evolve(s, phases=s.phases.set(i, Phase.BLOCKED)))
+
+    return vd.Model(
+        initial=Transfer(vd.Array([Phase.IDLE] * size), vd.Array([0] * size)),
+        events=[finish, arrive],
+        start=[vd.schedule(arrive)],
+        invariants={
+            "buffers hold two": lambda s: all(0 <= s.buffers[i] <= 2 for i in range(1, size)),
+            "no part is lost": lambda s: (
+                s.started == s.made + sum(s.buffers) + sum(p is not Phase.IDLE for p in s.phases)
+            ),
+        },
+    )
+
+
+@frozen
+class Oven:
+    waiting: vd.Queue[float] = vd.Queue()
+    inside: tuple[float, ...] = ()
+    arrived: vd.Count = 0
+    done: vd.Count = 0
+
+
+@twin("a batch has three to five")
+def batches(broken=False):
+    def load(s):
+        if s.inside or len(s.waiting) < 3:
+            return s, []
+        batch, rest = [], s.waiting
+        while rest and len(batch) < 5 + broken:
+            since, rest = rest.pop()
+            batch.append(since)
+        return evolve(s, waiting=rest, inside=tuple(batch)), [vd.schedule(unload, after=9)]
+
+    def arrive(s, now):
+        s, effects = load(evolve(s, waiting=s.waiting.push(now), arrived=s.arrived + 1))
+        return s, [*effects, vd.schedule(arrive, after=gap)]
+
+    def unload(s, now):
+        stays = [vd.observe("stay", now - since) for since in s.inside]
+        mean = vd.observe("mean", sum(now - since for since in s.inside) / len(s.inside))
+        s, effects = load(evolve(s, inside=(), done=s.done + len(s.inside)))
+        return s, [*stays, mean, *effects]
+
+    return vd.Model(
+        initial=Oven(),
+        events=[unload, arrive],
+        start=[vd.schedule(arrive)],
+        invariants={
+            "a batch has three to five": lambda s: not s.inside or 3 <= len(s.inside) <= 5,
+            "nothing is lost": lambda s: s.arrived == s.done + len(s.waiting) + len(s.inside),
+            "no full batch waits": lambda s: bool(s.inside) or len(s.waiting) < 3,
+        },
+    )
+
+
+@frozen
+class Bucket:
+    tokens: float = 10.0
+    filled: float = 0.0
+    sent: vd.Count = 0
+    dropped: vd.Count = 0
+
+
+@twin("within the bucket")
+def token_bucket(broken=False, rate=0.7):
+    def packet(s, now, *, size=vd.draw(vd.Uniform(low=0.5, high=3.0))):
+        tokens = min(10.0, s.tokens + (now - s.filled) * rate)
+        effects = [vd.schedule(packet, after=gap)]
+        if tokens >= (1.0 if broken else size):
+            return evolve(s, tokens=tokens - size, filled=now, sent=s.sent + 1), effects
+        return evolve(s, tokens=tokens, filled=now, dropped=s.dropped + 1), effects
+
+    return vd.Model(
+        initial=Bucket(),
+        events=[packet],
+        start=[vd.schedule(packet)],
+        invariants={"within the bucket": lambda s: 0 <= s.tokens <= 10},
+        averages={"loss": lambda s: s.dropped / max(1, s.sent + s.dropped)},
+    )
+
+
+@frozen
+class Link:
+    sending: vd.Count = 0
+    expected: vd.Count = 0
+    delivered: vd.Count = 0
+    tries: Annotated[vd.Count, vd.Capacity(5)] = 0
+
+
+@twin("delivered once each")
+def retrying(broken=False):
+    """Stop and wait, over a channel that loses and reorders."""
+    loss = vd.Bernoulli(p=0.2)
+
+    def send(s, now, *, lost=vd.draw(loss)):
+        effects = [vd.schedule(send, after=2.0 * 2**s.tries)]
+        effects += [] if lost else [vd.schedule(receive, s.sending, after=work)]
+        return evolve(s, tries=min(s.tries + 1, 5)), effects
+
+    def receive(s, now, number, *, lost=vd.draw(loss)):
+        if number == s.expected or broken:
+            s = evolve(s, expected=number + 1, delivered=s.delivered + 1)
+        return s, [] if lost else [vd.schedule(acknowledge, number, after=work)]
+
+    def acknowledge(s, now, number):
+        if number != s.sending:
+            return s, []
+        return evolve(s, sending=s.sending + 1, tries=0), [vd.cancel(send), vd.schedule(send)]
+
+    return vd.Model(
+        initial=Link(),
+        events=[acknowledge, receive, send],
+        start=[vd.schedule(send)],
+        invariants={
+            "delivered once each": lambda s: s.sending <= s.delivered <= s.sending + 1,
+            "one timeout": lambda s, pending: pending(send) == 1,
+        },
+    )
+
+
+@frozen
+class Ward:
+    inside: frozenset[int] = frozenset()
+    waiting: vd.Queue[int] = vd.Queue()
+    admitted: vd.Count = 0
+
+
+@twin("precondition of leave")
+def sets_of_ids(broken=False):
+    def arrive(s, now):
+        number, again = s.admitted, vd.schedule(arrive, after=gap)
+        s = evolve(s, admitted=s.admitted + (not broken or len(s.inside) < 1))
+        if len(s.inside) < 3:
+            stay = vd.schedule(leave, number, after=work)
+            return evolve(s, inside=s.inside | {number}), [again, stay]
+        return evolve(s, waiting=s.waiting.push(number)), [again]
+
+    @icontract.require(lambda s, number: number in s.inside)
+    def leave(s, now, number):
+        s = evolve(s, inside=s.inside - {number})
+        if not s.waiting:
+            return s, []
+        first, rest = s.waiting.pop()
+        stay = vd.schedule(leave, first, after=work)
+        return evolve(s, inside=s.inside | {first}, waiting=rest), [stay]
+
+    return vd.Model(
+        initial=Ward(),
+        events=[leave, arrive],
+        start=[vd.schedule(arrive)],
+        invariants={"three beds": lambda s: len(s.inside) <= 3},
+    )
+
+
+@frozen
+class Floor:
+    phases: vd.Array[Phase]
+    waiting: vd.Queue[float] = vd.Queue()
+
+
+@twin("never idle while work waits")
+def first_idle(broken=False, size=3):
+    def dispatch(s, now, effects):
+        while len(s.waiting) > broken and Phase.IDLE in s.phases:
+            i = s.phases.index(Phase.IDLE)
+            since, rest = s.waiting.pop()
+            s = Floor(s.phases.set(i, Phase.WORKING), rest)
+            effects += [vd.observe("wait", now - since), vd.schedule(finish, i, after=work)]
+        return s, effects
+
+    def arrive(s, now):
+        s = evolve(s, waiting=s.waiting.push(now))
+        return dispatch(s, now, [vd.schedule(arrive, after=gap)])
+
+    @icontract.require(lambda s, i: s.phases[i] is Phase.WORKING)
+    def finish(s, now, i):
+        return dispatch(evolve(s, phases=s.phases.set(i, Phase.IDLE)), now, [])
+
+    return vd.Model(
+        initial=Floor(vd.Array([Phase.IDLE] * size)),
+        events=[finish, arrive],
+        start=[vd.schedule(arrive)],
+        invariants={
+            "never idle while work waits": lambda s: not s.waiting or Phase.IDLE not in s.phases
+        },
+    )
+
+
+@frozen
+class Claim:
+    units: int
+    since: float
+
+
+@frozen
+class Yard:
+    free: vd.Count = 10
+    waiting: vd.Queue[Claim] = vd.Queue()
+
+
+@twin("no more than ten")
+def shared_units(broken=False):
+    def grant(s, now, effects):
+        while s.waiting and s.waiting.peek().units <= s.free:
+            claim, rest = s.waiting.pop()
+            s = Yard(s.free - claim.units, rest)
+            effects.append(vd.observe("wait", now - claim.since))
+            effects.append(vd.schedule(release, claim.units, after=work))
+        return s, effects
+
+    def request(s, now, *, units=vd.draw(vd.DiscreteUniform(low=1, high=6))):
+        s = evolve(s, waiting=s.waiting.push(Claim(units, now)))
+        return grant(s, now, [vd.schedule(request, after=gap)])
+
+    def release(s, now, units):
+        return grant(evolve(s, free=s.free + units + broken), now, [])
+
+    return vd.Model(
+        initial=Yard(),
+        events=[release, request],
+        start=[vd.schedule(request)],
+        invariants={
+            "no more than ten": lambda s: s.free <= 10,
+            "never idle while work waits": lambda s: not s.waiting or s.free < 6,
+        },
+    )
+
+
+@frozen
+class Watch:
+    busy: bool = False
+    alarms: vd.Count = 0
+
+
+@twin("no alarm")
+def watchdog(broken=False):
+    """Safe by the remaining times of two timers."""
+
+    def begin(s, now):
+        return evolve(s, busy=True), []
+
+    def finish(s, now):
+        return evolve(s, busy=False), []
+
+    def alarm(s, now):
+        return evolve(s, alarms=s.alarms + 1), []
+
+    return vd.Model(
+        initial=Watch(),
+        events=[
+            vd.when(lambda s: s.busy, finish, after=vd.Uniform(low=1, high=6 if broken else 4)),
+            vd.when(lambda s: s.busy, alarm, after=5),
+            vd.when(lambda s: not s.busy, begin, after=gap),
+        ],
+        invariants={"no alarm": lambda s: s.alarms == 0},
+    )
+
+
+@frozen
+class Bank:
+    busy: vd.Count = 0
+    line: vd.Queue[int] = vd.Queue()
+    tickets: vd.Count = 0
+
+
+@twin("precondition of renege")
+def impatience(broken=False):
+    rates = (3.0, 0.5, 1.25)
+
+    def arrive(s, now, *, wait=vd.draw(lambda s: vd.Exponential(rate=rates[s.tickets % 3]))):
+        ticket, effects = s.tickets, [vd.schedule(arrive, after=wait)]
+        s = evolve(s, tickets=ticket + 1)
+        if s.busy < 2:
+            return evolve(s, busy=s.busy + 1), [*effects, vd.schedule(finish, after=work)]
+        patience = vd.schedule(renege, ticket, after=gap)
+        return evolve(s, line=s.line.push(ticket)), [*effects, patience]
+
+    @icontract.require(lambda s, ticket: ticket in s.line)
+    @icontract.ensure(lambda s, result: len(result[0].line) == len(s.line) - 1)
+    def renege(s, now, ticket):
+        return evolve(s, line=s.line.remove(ticket)), [vd.count("lost")]
+
+    def finish(s, now):
+        if not s.line:
+            return evolve(s, busy=s.busy - 1), []
+        ticket, rest = s.line.pop()
+        effects = [] if broken else [vd.cancel(renege, ticket)]
+        return evolve(s, line=rest), [*effects, vd.schedule(finish, after=work)]
+
+    return vd.Model(initial=Bank(), events=[finish, renege, arrive], start=[vd.schedule(arrive)])
+
+
+@frozen
+class Node:
+    waiting: vd.Queue[float] = vd.Queue()
+    busy: Annotated[vd.Count, vd.Capacity(1)] = 0
+
+
+@frozen
+class Network:
+    nodes: tuple[Node, ...]
+    entered: vd.Count = 0
+    left: vd.Count = 0
+
+
+@twin("no job is lost")
+def indexed_line(broken=False, size=3):
+    def put(s, i, node):
+        return evolve(s, nodes=(*s.nodes[:i], node, *s.nodes[i + 1 :]))
+
+    def admit(s, i, since):
+        node = s.nodes[i]
+        if node.busy:
+            return put(s, i, evolve(node, waiting=node.waiting.push(since))), []
+        return put(s, i, evolve(node, busy=1)), [vd.schedule(finish, i, since, after=work)]
+
+    def arrive(s, now):
+        s, effects = admit(evolve(s, entered=s.entered + 1), 0, now)
+        return s, [*effects, vd.schedule(arrive, after=gap)]
+
+    @icontract.require(lambda s, i: s.nodes[i].busy == 1)
+    def finish(s, now, i, since):
+        node, effects = s.nodes[i], []
+        if node.waiting:
+            job, rest = node.waiting.pop()
+            s = put(s, i, evolve(node, waiting=rest))
+            effects.append(vd.schedule(finish, i, job, after=work))
+        else:
+            s = put(s, i, evolve(node, busy=0))
+        if i == size - 1:
+            return evolve(s, left=s.left + 1), [*effects, vd.observe("stay", now - since)]
+        if broken and len(s.nodes[i + 1].waiting) == 3:
+            return s, effects
+        s, more = admit(s, i + 1, since)
+        return s, effects + more
+
+    return vd.Model(
+        initial=Network((Node(),) * size),
+        events=[finish, arrive],
+        start=[vd.schedule(arrive)],
+        invariants={
+            "no job is lost": lambda s: (
+                s.entered == s.left + sum(n.busy + len(n.waiting) for n in s.nodes)
+            ),
+            "never idle while work waits": lambda s: all(n.busy or not n.waiting for n in s.nodes),
+        },
+    )
+
+
+@frozen
+class Station:
+    waiting: vd.Queue[float] = vd.Queue()
+    busy: Annotated[vd.Count, vd.Capacity(1)] = 0
+    outbox: vd.Queue[float] = vd.Queue()
+    entered: vd.Count = 0
+    left: vd.Count = 0
+
+
+@twin("s1.no job is lost")
+def composed_line(broken=False, size=2):
+    def enter(s, now, since):
+        s = evolve(s, entered=s.entered + 1)
+        if s.busy:
+            return evolve(s, waiting=s.waiting.push(since)), []
+        return evolve(s, busy=1), [vd.schedule(finish, since, after=work)]
+
+    def finish(s, now, since):
+        s = evolve(s, outbox=s.outbox.push(since), left=s.left + 1)
+        if not s.waiting:
+            return evolve(s, busy=0), []
+        job, rest = s.waiting.pop()
+        return evolve(s, waiting=rest), [vd.schedule(finish, job, after=work)]
+
+    def arrive(s, now):
+        return s, [vd.schedule(vd.part("s0", enter), now), vd.schedule(arrive, after=gap)]
+
+    def link(i):
+        name, following = f"s{i}", f"s{i + 1}"
+
+        def forward(s, now):
+            station = getattr(s, name)
+            since, rest = station.outbox.pop()
+            station = evolve(station, outbox=rest, left=station.left + (broken and i == 1))
+            if i == size - 1:
+                return evolve(s, **{name: station}), [vd.observe("stay", now - since)]
+            return evolve(s, **{name: station}), [vd.schedule(vd.part(following, enter), since)]
+
+        forward.__name__ = f"forward_{i}"
+        return vd.when(lambda s: len(getattr(s, name).outbox) > 0, forward)
+
+    station = vd.Model(
+        initial=Station(),
+        events=[finish, enter],
+        invariants={
+            "no job is lost": lambda s: s.entered == s.left + s.busy + len(s.waiting),
+            "never idle while work waits": lambda s: s.busy == 1 or not s.waiting,
+        },
+    )
+    whole = vd.compose(**{f"s{i}": station for i in range(size)})
+    return evolve(whole, events=[*map(link, range(size)), arrive], start=[vd.schedule(arrive)])
