@@ -9,7 +9,7 @@ from attrs import frozen
 
 from verides.checking.chances import Lenient
 from verides.checking.evidence import Script
-from verides.checking.properties import Kind, properties_of
+from verides.checking.properties import Kind, contract_kind, properties_of
 from verides.checking.replaying import NotReproduced, lead_in, reproduce
 from verides.checking.runs import Play
 from verides.checking.trace import Trace
@@ -62,6 +62,8 @@ def rerun(title: str, model: Model[Any], runs: Iterable[tuple[str, Script]]) -> 
 
 def _rerun(title: str, model: Model[Any], name: str, script: Script) -> Rerun:
     kinds = dict(properties_of(model))
+    if contract_kind(name) in (Kind.COUNT, Kind.CAPACITY):  # Its record may be made by an event.
+        kinds.setdefault(name, contract_kind(name))
     is_witness = kinds.get(name) is Kind.SOMETIMES
     try:
         origin = lead_in(model, script)
@@ -81,6 +83,7 @@ def _rerun(title: str, model: Model[Any], name: str, script: Script) -> Rerun:
         detail = f"with the saved draws, {play.violation}"
         return Rerun(name, "violated", detail, play.trace(name, hit) if hit else None)
     unused = Counter(script.decisions) - Counter(play.recorder.decisions)
-    if is_witness or play.hindrance or unused:
+    # No run shows that a claim can be recovered, nor that it is never true.
+    if not kinds[name].is_safety or play.hindrance or unused:
         return Rerun(name, "inconclusive", reason)
     return Rerun(name, "pass", f"with the saved draws, {play.events:,} events break nothing")

@@ -14,7 +14,7 @@ from verides.checking.evidence import Decision
 from verides.checking.purity import alike
 from verides.checking.remarks import Race
 from verides.checking.runs import Moment, Play
-from verides.checking.trace import call
+from verides.checking.trace import call, named
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -132,7 +132,7 @@ def _otherwise(other: Play, real: Snapshot[Any]) -> str | None:
         return None
     for path, mine, theirs in changes(real.state, other.snapshot.state):
         if not (alike(mine, theirs) or _close(mine, theirs)):
-            return f"{path} would be {brief(theirs)} and not {brief(mine)}"
+            return f"{path} would be {named(theirs)} and not {named(mine)}"
     ours, others = (_totals(other.model, snapshot) for snapshot in (real, other.snapshot))
     for what in sorted({*ours, *others}):
         mine, theirs = ours.get(what, 0), others.get(what, 0)

@@ -1,6 +1,7 @@
 """A run as the reference kernel replayed it: a counterexample, or a witness."""
 
 from collections.abc import Iterator
+from enum import Enum
 from typing import Any, NamedTuple
 
 from attrs import frozen
@@ -29,7 +30,7 @@ class Step(NamedTuple):
     def cells(self) -> tuple[str, ...]:
         """Its row of the table, under `COLUMNS`."""
         draws = (f"{stream} = {_shown(value)}" for stream, value in self.draws)
-        changes = (f"{path}: {brief(old)} -> {brief(new)}" for path, old, new in self.changes)
+        changes = (f"{path}: {named(old)} -> {named(new)}" for path, old, new in self.changes)
         return str(self.number), _shown(self.time), self.call, ", ".join(draws), ", ".join(changes)
 
     def to_json(self) -> dict[str, Any]:
@@ -40,7 +41,7 @@ class Step(NamedTuple):
             "arguments": [brief(argument) for argument in self.arguments],
             "draws": [{"stream": stream, "value": brief(value)} for stream, value in self.draws],
             "changes": [
-                {"field": path, "before": brief(old), "after": brief(new)}
+                {"field": path, "before": named(old), "after": named(new)}
                 for path, old, new in self.changes
             ],
             "source": str(self.place) if self.place else None,
@@ -117,4 +118,11 @@ def _aligned(cells: tuple[str, ...], widths: list[int]) -> str:
 
 
 def _shown(value: Any) -> str:
-    return f"{value:.14g}" if isinstance(value, float) else brief(value)
+    return f"{value:.14g}" if isinstance(value, float) else named(value)
+
+
+def named(value: Any) -> str:
+    """Briefly, and a member of an enum as the model spells it."""
+    if isinstance(value, Enum) and value.name:
+        return f"{type(value).__name__}.{value.name}"
+    return brief(value)
