@@ -11,6 +11,7 @@ from verides.checking.exploration.search import Search
 from verides.native.runtime.search import frame as f
 
 Flags = NDArray[np.bool_]
+_MOST_PLAYED = 3_000_000  # edges, for what is done in Python one edge at a time
 
 
 def _matrix(sources: NDArray[Any], targets: NDArray[Any], size: int) -> Any:
@@ -40,8 +41,32 @@ def has_timeless_cycle(search: Search) -> bool:
 
 
 def is_always_within_reach(search: Search, goal: Flags) -> bool:
-    """Whether, from every state, steps that a run can surely take lead to the goal."""
-    return not traps(search, goal, f.DOUBTFUL | f.TIED).any()
+    """Whether some run leads to the goal from every state, whatever is not known of the state."""
+    if not traps(search, goal, f.DOUBTFUL | f.TIED).any():
+        return True
+    if search.is_exact or search.edges > _MOST_PLAYED:
+        return False
+    return _wins_everywhere(search, goal)
+
+
+def _wins_everywhere(search: Search, goal: Flags) -> bool:
+    """A state wins if a sure edge leads to one that wins, or if every unavoidable edge does."""
+    edges = _without(search, 0)
+    edges = edges[np.argsort(edges[:, 1])]
+    starts = np.searchsorted(edges[:, 1], np.arange(len(goal) + 1)).tolist()
+    left = np.bincount(edges[edges[:, 2] & f.AVOIDABLE == 0, 0], minlength=len(goal))
+    left += search.marks[:, 0] & (f.DEAD | f.CUT) != 0  # To end there is one more way.
+    sources, labels, unsettled = edges[:, 0].tolist(), edges[:, 2].tolist(), left.tolist()
+    wins, winners = goal.tolist(), np.flatnonzero(goal).tolist()
+    for state in winners:
+        for at in range(starts[state], starts[state + 1]):
+            source, label = sources[at], labels[at]
+            unsettled[source] -= not label & f.AVOIDABLE
+            is_last = not (label & f.AVOIDABLE or unsettled[source])
+            if not wins[source] and (is_last or not label & (f.DOUBTFUL | f.TIED)):
+                wins[source] = True
+                winners.append(source)
+    return len(winners) == search.states
 
 
 def traps(search: Search, goal: Flags, ignored: int = 0) -> Flags:

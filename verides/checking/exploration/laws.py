@@ -54,9 +54,13 @@ def leaves_no_gaps(program: Program, rule: int) -> bool:
     def is_gapless(law: Any) -> bool:
         if not isinstance(law, laws.Distribution):
             return False
-        if isinstance(law, laws.DiscreteUniform) or not law.whole or math.isinf(law.high):
-            return law.numeric or len(law.outcomes or ()) <= _LONGEST_LIST
-        values = {value for value, chance in law.outcomes or () if chance > 0}
-        return 0 < len(law.outcomes or ()) <= _LONGEST_LIST or len(values) > law.high - law.low
+        if isinstance(law, laws.DiscreteUniform):
+            return True
+        if (outcomes := law.outcomes) is None:
+            return not law.whole or math.isinf(law.high)
+        if len(outcomes) <= _LONGEST_LIST:  # These are chosen by their chances.
+            return True
+        is_unbroken = not law.whole or len(dict(outcomes)) > law.high - law.low
+        return is_unbroken and all(chance > 0 for _, chance in outcomes)
 
     return all(is_gapless(source) for _, source, _ in program.plan.rules[rule].draws)

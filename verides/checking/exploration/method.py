@@ -131,7 +131,8 @@ class Explorer:
         inquiry = self.inquiry
         if not self._is_active or len(search.ancestry(state)) > _LONGEST_PATH:
             return None
-        return realise(inquiry.model, search.path(state, sight), self._ample(), self._program)
+        goal = sight[1] if isinstance(sight, tuple) else sight if isinstance(sight, str) else None
+        return realise(inquiry.model, search.path(state, sight), self._ample(), self._program, goal)
 
     def _show_sightings(self, search: Search) -> None:
         inquiry = self.inquiry
@@ -201,7 +202,11 @@ class Explorer:
         unchecked = [PURE if name is Exit.UNMODELLED else name for name in machine.cut.unchecked]
         premises = [name for name in unchecked if isinstance(name, str)]
         left = {*premises, *seen, *doubts}
-        left |= {name for name in kinds if search.sightings(truth_of(name)) and name not in goals}
+        for name, kind in kinds.items():
+            is_watched = truth_of(name) in machine.sights
+            is_seen = kind is Kind.SOMETIMES and search.sightings(truth_of(name))
+            if not kind.is_safety and (is_seen or not is_watched):
+                left.add(name)
         premises = [name for name in premises if name not in cases or cases[name].kind.is_safety]
         proofs = {
             name: self._proof(search, name, kind, frozenset([*premises, *breaches]))

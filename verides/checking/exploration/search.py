@@ -92,7 +92,8 @@ class Search(Host):
         self._ranges = dict.fromkeys(machine.fields, (0, 1))
         """Each field's least value and its width in bits."""
         self._lay_out()
-        self._deadline, self._progress = math.inf, lambda: None
+        self._deadline, self._polled_at = math.inf, -1
+        self._progress: Callable[[], object] = dict
         self._reports: list[tuple[int, bytes, int, Step]] = []
 
     # Running.
@@ -125,17 +126,12 @@ class Search(Host):
         if request == f.REPORT:
             self._report(first, second)
         elif request == runtime.POLL:
-            if time.monotonic() > self._deadline + _OVERTIME and self._stalled == self._effort:
+            is_stuck = self._polled_at == self.frame[f.EXPANDED]
+            if is_stuck and time.monotonic() > self._deadline + _OVERTIME:
                 raise _Overdue
-            self._stalled = self._effort
+            self._polled_at = self.frame[f.EXPANDED]
             self._poll()
         return super().answer(request, first, second)
-
-    _stalled = -1
-
-    @property
-    def _effort(self) -> int:
-        return self.frame[f.EXPANDED]
 
     def _poll(self) -> None:
         if self.bytes_used > self._max_bytes and not self.frame[f.TRACING]:
@@ -214,7 +210,7 @@ class Search(Host):
 
     def _array(self, slot: int, kind: Any, rows: int, columns: int) -> NDArray[Any]:
         size = rows * columns * np.dtype(kind).itemsize
-        return self._regions[slot][:size].view(kind).reshape(rows, columns)
+        return np.asarray(self._regions[slot][:size].view(kind).reshape(rows, columns))
 
     @property
     def marks(self) -> NDArray[np.uint8]:
@@ -313,7 +309,7 @@ class Search(Host):
         words = dict(zip(machine.arguments[rule], self._entries[zones.WORDS :], strict=False))
         letters = {BOOL: "?7x", INT: "q", FLOAT: "d"}
         return tuple(
-            struct.unpack(letters[var.type], words[var].tobytes())[0]  # type: ignore[index]
+            struct.unpack(letters[var.type], words[var].tobytes())[0]
             if var in words and var.type in letters
             else ...
             for var in machine.cut.dependence.arguments[rule]

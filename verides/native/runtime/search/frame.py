@@ -52,7 +52,8 @@ SURE_HIT, HIT_COUNT, FIRST_HITS = range(3)
 HIT = FIRST_HITS + 4
 
 # The low bits of an edge's label. The rule's number is above them.
-DOUBTFUL, TIED, TAKES_TIME, RULE_SHIFT = 1, 2, 4, 3
+# An AVOIDABLE edge is one that a run need never take, given the right continuous draws.
+DOUBTFUL, TIED, TAKES_TIME, AVOIDABLE, RULE_SHIFT = 1, 2, 4, 8, 4
 # A state's first byte of marks. One byte for each `recoverable` claim follows.
 SURE, DEAD, CUT, SETTLES = 1, 2, 4, 8
 

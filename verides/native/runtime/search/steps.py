@@ -58,7 +58,8 @@ from verides.native.runtime.search.zones import (
 
 AT_ONCE, ONCE_DONE, DUE_NOW, DUE_LATER = range(4)
 """How a step comes about: as the start or an early event, as a late one, or from the calendar."""
-NONE, PERHAPS, SURELY = range(3)
+NONE, PERHAPS, SURELY = 0, f.DOUBTFUL, 2
+"""Whether an immediate event is enabled. If perhaps, then whatever it would hold up is doubtful."""
 _BATCH, _TWO_TICKS = 64, -3
 
 
@@ -245,10 +246,12 @@ def try_immediate(rules: int, how: int, label: int) -> int:
             can, must, again = 0, 1, True
             while again:
                 put(f.MEMBER, member)
+                put(f.LABEL, label)
                 invoke(get(rule + f.GUARD))
                 if rarely(get(f.FAILED) != 0):
                     note_failure()
                     put(f.RESULT, 0)
+                    found, label = max(found, PERHAPS), label | f.DOUBTFUL
                 can, must = can | get(f.RESULT), must & get(f.RESULT)
                 again = turn_odometer()
             if can:
@@ -270,12 +273,14 @@ def try_entries(how: int, label: int) -> int:
     for entry in range(1, running + 1):
         if (how == DUE_LATER or zones.bound(0, entry) == UP_TO_ZERO) and zones.may_lead(entry):
             try_step(get(f.RULES) + load(zoned(entry), RULE_OF) * f.RULE, how, -entry, label)
+    label |= f.TIED if how == DUE_NOW else 0
+    label |= f.AVOIDABLE if get(f.TIMING) and (running or how == DUE_NOW) else 0
     for position in range(get(f.LOOSE_COUNT)):
         entry = loose(position)
         running += int(is_running(entry))
         if is_running(entry) and (how == DUE_LATER or load(entry, LOW) == UP_TO_ZERO):
             rule = get(f.RULES) + load(entry, RULE_OF) * f.RULE
-            try_step(rule, how, position, label | (f.TIED if how == DUE_NOW else 0))
+            try_step(rule, how, position, label)
     return running
 
 
@@ -330,15 +335,15 @@ def expand(state: int) -> int:
         try_entries(DUE_NOW, early)
         if get(f.ZONED_COUNT) and zones.soonest(zones.HIGH) <= UP_TO_ZERO:
             return 0
-    late = try_immediate(f.LATE, ONCE_DONE, early) if get(f.LATE) < get(f.LATE + 1) else NONE
+    # From here on, it is supposed that nothing is due now.
+    label = early | int(get(f.ZONED_COUNT) != 0 and zones.soonest(LOW) == UP_TO_ZERO)
+    late = try_immediate(f.LATE, ONCE_DONE, label) if get(f.LATE) < get(f.LATE + 1) else NONE
     if late == SURELY:
         return 0
     _mark(f.SETTLES)
-    may_go_on = get(f.ZONED_COUNT) != 0 and zones.soonest(LOW) == UP_TO_ZERO
-    put(f.LABEL, early | late | int(may_go_on))
-    if passes(f.SETTLED) and not (has_calendar and try_entries(DUE_LATER, early | late)):
+    put(f.LABEL, label | late)
+    if passes(f.SETTLED) and not (has_calendar and try_entries(DUE_LATER, label | late)):
         _mark(f.DEAD)
-        put(f.LABEL, early | late)
         note_hit(0)
         passes(f.AT_END)
     put(f.LABEL, 0)
