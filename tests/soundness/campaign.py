@@ -19,12 +19,13 @@ _USUAL_YIELD = 0.8
 """The share of drafts that brute force decides and that are worth testing."""
 
 
-def cases(size, shard):
+def cases(size, every_method, shard):
+    methods = METHODS if every_method else None
     for draft in drafts(shard, size):
-        yield digest(draft.source), draft.source, partial(try_draft, draft)
+        yield digest(draft.source), draft.source, partial(try_draft, draft, methods)
 
 
-def run(folder, models, jobs, first=0):
+def run(folder, models, jobs, first, every_method):
     """Add shards until brute force has decided so many different models."""
     size = min(_DRAFTS_IN_A_SHARD, models)
     while (short := models - sum(each.get("complete", 0) for each in records(folder).values())) > 0:
@@ -32,7 +33,7 @@ def run(folder, models, jobs, first=0):
         if all((folder / f"shard-{shard}.done").exists() for shard in shards):
             first = shards.stop
         else:
-            run_shards(folder, partial(cases, size), shards, jobs)
+            run_shards(folder, partial(cases, size, every_method), shards, jobs)
 
 
 def verdict_counts(tried):
@@ -93,12 +94,13 @@ def main():
     parser.add_argument("--models", type=int, default=20_000)
     parser.add_argument("--jobs", type=int, default=2, help="shards at a time")
     parser.add_argument("--first", type=int, default=0, help="the first shard, which is its seed")
+    parser.add_argument("--every-method", action="store_true", help="on every model: far slower")
     parser.add_argument("--folder", type=Path, default=Path("build/soundness"))
     parser.add_argument("--shrink", type=Path, metavar="FAILURE", help="only shrink this file")
     options = parser.parse_args()
     if options.shrink:
         return shrink(options.shrink)
-    run(options.folder, options.models, options.jobs, options.first)
+    run(options.folder, options.models, options.jobs, options.first, options.every_method)
     logged = list(records(options.folder).values())
     print(*summary(logged), sep="\n")
     if failed := sum(bool(each.get("failures")) for each in logged):

@@ -17,6 +17,10 @@ _ENDS = "runs end"
 _NEED_NO_BOUNDS = ("continuous", "floats")
 # These decide the order of events, which is where a checker's abstractions lie.
 _FAVOURED = ["draws", "draws", "conditional", "timers", "cancel", "pause", "priorities", "pending"]
+_FALLIBLE = [
+    *("capacities", "capacities", "icontract", "icontract", "queues", "optionals", "assert"),
+    *("records", "arrays", "tuples", "division", "pending"),
+]
 
 
 class Draft(NamedTuple):
@@ -54,7 +58,7 @@ def drafts(seed, count, trap=None):
 
 
 def _draft(chance, trap):
-    size = chance.choices(["tiny", LARGER, UNBOUNDED], [94, 2, 4])[0]
+    size = chance.choices(["tiny", LARGER, UNBOUNDED], [95, 1, 4])[0]
     finite = size != UNBOUNDED
     pool = [name for name in _FEATURES if not (finite and name in _NEED_NO_BOUNDS)]
     features = [trap] if trap else [chance.choice(list(TRAPS))] * (chance.random() < 0.5)
@@ -62,7 +66,9 @@ def _draft(chance, trap):
     features += chance.sample(pool, 3 if size == LARGER else chance.randint(0, 1))
     features += [chance.choice(_NEED_NO_BOUNDS)] * (not finite)
     features += [_ENDS] * (finite and chance.random() < 0.25)
-    writer = _Tiny(chance, tuple(dict.fromkeys(features)), finite, chance.random() < 0.25, size)
+    faulty = chance.random() < 0.25
+    features += [chance.choice(_FALLIBLE)] * faulty
+    writer = _Tiny(chance, tuple(dict.fromkeys(features)), finite, faulty, size)
     return Draft(writer.module(), writer.probes())
 
 
@@ -77,6 +83,9 @@ class _Tiny(Writer):
         self.phrases["statement"] += 2 * self.phrases["statement"][len(grammar.BASE["statement"]) :]
         self.phrases["drawn"] = [text for text in self.phrases["drawn"] if "Sequence" not in text]
         self.phrases["helper"] = [self.expand(text) for text in self.phrases["helper"]]
+
+    def allows(self, phrase):
+        return self.faulty if phrase.startswith("!") else super().allows(phrase)
 
     def count_events(self):
         return 2 if self.size == LARGER else 1
@@ -96,6 +105,10 @@ class _Tiny(Writer):
                 "s = evolve(s, a=min(s.a + 1, 3), flag=not s.flag)",
                 "s = evolve(s, a=s.b, b=(s.a + 1) % 3)",
             ]
+        elif self.faulty and self.chance.random() < 0.7:
+            phrases = [text for f in self.features for text in self.tables[f].get("statement", ())]
+            if risks := [text[1:] for text in phrases if text.startswith("!")]:
+                opening += f"{self.pick(risks)}\n"
         return super().event(name, parameter, opening, later)
 
     def named(self, kind):

@@ -5,10 +5,12 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import NamedTuple
 from unittest.mock import patch
 
 from verides.checking import Proof, hunting, long_runs, proving, sampling, steering
+from verides.checking.exploration.method import Explorer
 from verides.checking.inquiry import Inquiry
 from verides.checking.proof import prover
 from verides.checking.properties import PURE
@@ -32,17 +34,17 @@ class Hearing(Inquiry):
         self.crashes += [] if isinstance(error, Unsupported) else [error]
         super().give_up(error)
 
-    def verdicts(self):
-        """Those that its runs give, and those that its proofs would give if no run were known."""
-        proofs = {
-            name: Case(c.kind, proof=self.offered.get(name)) for name, c in self.cases.items()
-        }
-        runs = {name: Case(c.kind, c.trace, c.found_by) for name, c in self.cases.items()}
-        # These models are pure, which a method on its own may have no way to show.
-        proofs[PURE].proof = Proof(method="given", relies_on=frozenset())
-        results = [each for each in judge(proofs, (), "") if each.name != PURE]
-        results += judge(runs, (), "")
-        return [result for result in results if result.verdict != "undecided"]
+    def verdicts(self, granted=()):
+        """Those that its runs give, and those that its proofs would give if no run were known.
+
+        A proof may rely on what is `granted`, as if another method had proved that.
+        """
+        given = dict.fromkeys({*granted, PURE}, Proof(method="given", relies_on=frozenset()))
+        known, cases = given | self.offered, self.cases.items()
+        proofs = {name: Case(case.kind, proof=known.get(name)) for name, case in cases}
+        runs = {name: Case(case.kind, case.trace, case.found_by) for name, case in cases}
+        results = [each for each in judge(proofs, (), "") if each.name in self.offered]
+        return [each for each in results + judge(runs, (), "") if each.verdict != "undecided"]
 
 
 class Method(NamedTuple):
@@ -51,8 +53,8 @@ class Method(NamedTuple):
     """Its budget for a tiny model."""
     by_work: bool = False
     """Whether its clock counts readings, about one an event, as milliseconds. If not, CPU time."""
-    every: int = 1
-    """It is given one in so many of the tiny models."""
+    share: float = 1
+    """The share of the tiny models that it is given."""
 
 
 def hear(method, model, seconds):
@@ -70,6 +72,10 @@ def _simulation(inquiry):
     sampling.judge_only_run(inquiry)
 
 
+def _guided_search(inquiry):
+    GuidedSearch(inquiry)(0)
+
+
 def _native_simulation(inquiry):
     with patch.object(long_runs, "_FIRST_LENGTH", 2000):
         long_runs.LongRuns(inquiry)(0)
@@ -85,11 +91,12 @@ def _first_attempt(inquiry):
 METHODS = {
     "simulation": Method(_simulation, 0.06, by_work=True),
     "steered simulation": Method(steering.steer, 0.04, by_work=True),
-    "solver-guided search": Method(lambda inquiry: GuidedSearch(inquiry)(0), 0.06, by_work=True),
-    "Hypothesis search": Method(lambda inquiry: hunting.hunt(inquiry, 0), 0.04, by_work=True),
-    "native simulation": Method(_native_simulation, 0.02, by_work=True, every=64),
-    "induction, first attempt": Method(_first_attempt, 0.5),
-    "induction, all attempts": Method(proving.prove, 1.5, every=64),
+    "Hypothesis search": Method(partial(hunting.hunt, depth=0), 0.04, by_work=True, share=0.2),
+    "solver-guided search": Method(_guided_search, 0.06, by_work=True, share=0.2),
+    "native simulation": Method(_native_simulation, 0.02, by_work=True, share=0.005),
+    "exploration": Method(lambda inquiry: Explorer(inquiry)(0), 4),
+    "induction, first attempt": Method(_first_attempt, 0.5, share=0.55),
+    "induction, all attempts": Method(proving.prove, 1.5, share=0.01),
 }
 
 

@@ -24,7 +24,7 @@ _BURST_LIMIT = 1000
 _SEEDS, _EVENTS = 4, 300
 _SECONDS_OF_RUNS = 5
 _SEARCH_WORK = 3.0
-PROVING = {name: METHODS[name] for name in ("simulation", "induction, all attempts")}
+PROVING = {name: METHODS[name] for name in ("simulation", "exploration", "induction, all attempts")}
 
 
 def correct_specs():

@@ -74,7 +74,7 @@ class Subject:
     @property
     def is_worth_testing(self):
         known = self.graph.complete or UNBOUNDED in self.tags
-        return known and len(self.graph.snapshots) >= _FEWEST_STATES
+        return known and len(self.graph.snapshots) >= (2 if self.graph.failing else _FEWEST_STATES)
 
     def refutations(self, kind, claim):
         """The states that show an enforced claim to be false."""

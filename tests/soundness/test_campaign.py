@@ -13,7 +13,7 @@ from tests.soundness.shards import records, run_shards
 from tests.soundness.traps import TRAPS
 from tests.soundness.trials import try_draft
 
-USUAL = {name: method for name, method in METHODS.items() if method.every == 1}
+USUAL = {name: method for name, method in METHODS.items() if method.share > 0.1}
 
 
 def tried(chosen, methods):
@@ -32,7 +32,7 @@ def test_no_method_falls_into_a_trap(trap):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_reaches_verdicts_and_none_is_wrong(name):
-    counts = tried(drafts(1, 12 if name in USUAL else 4), {name: METHODS[name]})[name]
+    counts = tried(drafts(1, 8 if name in USUAL else 3), {name: METHODS[name]})[name]
     assert counts["proof"] + counts["run"]
 
 

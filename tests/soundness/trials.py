@@ -1,6 +1,7 @@
 """One model through each method, and the record of what came of it."""
 
 import linecache
+import random
 import time
 import traceback
 from collections import Counter
@@ -37,8 +38,8 @@ def _runs_for(source):
 
 
 def _methods_for(subject):
-    number, larger = int(digest(subject.source), 16), LARGER in subject.tags
-    return {name: each for name, each in METHODS.items() if larger or number % each.every == 0}
+    chance, larger = random.Random(digest(subject.source)), LARGER in subject.tags
+    return {name: each for name, each in METHODS.items() if larger or chance.random() < each.share}
 
 
 def trial(subject, methods, runs=True):
@@ -70,7 +71,8 @@ def _outcome(subject, method, runs):
     except Exception as error:
         return {}, [_crash(error)]
     counts, failures = Counter(), [_crash(error) for error in hearing.crashes]
-    for result in hearing.verdicts():
+    safety = {name for name, case in hearing.cases.items() if case.kind.is_safety}
+    for result in hearing.verdicts(safety - subject.broken() if subject.graph.complete else ()):
         counts[f"{_evidence(result)} {result.kind}"] += 1
         if (runs or _evidence(result) != "run") and (reason := objection(subject, result)):
             text = f'"{result.name}" is {result.verdict}, but {reason}'
