@@ -2,11 +2,13 @@
 
     python benchmarks/check.py [CASE ...] [--repeat N]
 
-Each case is given its least wall time.
+Each case is given its least wall time, beside the processor time of that run. One run comes
+first, to cache the bytecode as an installation does.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -40,12 +42,19 @@ CASES = {
 }
 
 
-def timed(spec: Path) -> tuple[float, str]:
-    command = [sys.executable, "-m", "verides", "check", str(spec), "--json"]
-    began = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+def timed(spec: Path, cache: str) -> tuple[float, float, str]:
+    command = [sys.executable, "-m", "verides", "check", str(spec), "--json", "--budget=120"]
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": cache}
+    began, used = time.perf_counter(), _processor_time()
+    done = subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
     seconds = time.perf_counter() - began
-    return seconds, json.loads(done.stdout)["verdict"] if done.stdout else done.stderr
+    verdict = json.loads(done.stdout)["verdict"] if done.stdout else done.stderr
+    return seconds, _processor_time() - used, verdict
+
+
+def _processor_time() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def main() -> int:
@@ -57,18 +66,19 @@ def main() -> int:
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
+        timed(ROOT / CASES["milling"].model, folder)
         for name in options.cases or CASES:
             model, limit = CASES[name]
             spec = ROOT / model
             if not model.endswith(".py"):
                 spec = Path(folder) / "case.py"
                 spec.write_text(f"{_IMPORTS}model = {model}\n", encoding="utf-8")
-            runs = [timed(spec) for _ in range(options.repeat)]
-            seconds, verdicts = min(runs)[0], {verdict for _, verdict in runs}
+            runs = [timed(spec, folder) for _ in range(options.repeat)]
+            (seconds, used, _), verdicts = min(runs), {verdict for *_, verdict in runs}
             passed = verdicts == {"proved"} and seconds < limit
             failures += not passed
-            row = f"{name:14}{seconds:6.2f} s  limit {limit:2g} s  {', '.join(verdicts):10}"
-            print(row, "ok" if passed else "FAILED", flush=True)
+            row = f"{name:14}{seconds:6.2f} s  processor {used:5.2f} s  limit {limit:2g} s"
+            print(row, *verdicts, "ok" if passed else "FAILED", flush=True)
     return int(failures > 0)
 
 

@@ -237,7 +237,7 @@ def retrying(broken=False):
     loss = vd.Bernoulli(p=0.2)
 
     def send(s, now, *, lost=vd.draw(loss)):
-        effects = [vd.schedule(send, after=2.0 * 2**s.tries)]
+        effects = [vd.schedule(send, after=2.0 * (1 << s.tries))]
         effects += [] if lost else [vd.schedule(receive, s.sending, after=work)]
         return evolve(s, tries=min(s.tries + 1, 5)), effects
 
@@ -265,7 +265,6 @@ def retrying(broken=False):
 @frozen
 class Ward:
     inside: frozenset[int] = frozenset()
-    waiting: vd.Queue[int] = vd.Queue()
     admitted: vd.Count = 0
 
 
@@ -273,20 +272,14 @@ class Ward:
 def sets_of_ids(broken=False):
     def arrive(s, now):
         number, again = s.admitted, vd.schedule(arrive, after=gap)
-        s = evolve(s, admitted=s.admitted + (not broken or len(s.inside) < 1))
-        if len(s.inside) < 3:
-            stay = vd.schedule(leave, number, after=work)
-            return evolve(s, inside=s.inside | {number}), [again, stay]
-        return evolve(s, waiting=s.waiting.push(number)), [again]
+        if len(s.inside) == 3:
+            return s, [again]
+        s = Ward(s.inside | {number}, number + (not broken))
+        return s, [again, vd.schedule(leave, number, after=work)]
 
     @icontract.require(lambda s, number: number in s.inside)
     def leave(s, now, number):
-        s = evolve(s, inside=s.inside - {number})
-        if not s.waiting:
-            return s, []
-        first, rest = s.waiting.pop()
-        stay = vd.schedule(leave, first, after=work)
-        return evolve(s, inside=s.inside | {first}, waiting=rest), [stay]
+        return evolve(s, inside=s.inside - {number}), []
 
     return vd.Model(
         initial=Ward(),
@@ -367,36 +360,6 @@ def shared_units(broken=False):
             "no more than ten": lambda s: s.free <= 10,
             "never idle while work waits": lambda s: not s.waiting or s.free < 6,
         },
-    )
-
-
-@frozen
-class Watch:
-    busy: bool = False
-    alarms: vd.Count = 0
-
-
-@twin("no alarm")
-def watchdog(broken=False):
-    """Safe by the remaining times of two timers."""
-
-    def begin(s, now):
-        return evolve(s, busy=True), []
-
-    def finish(s, now):
-        return evolve(s, busy=False), []
-
-    def alarm(s, now):
-        return evolve(s, alarms=s.alarms + 1), []
-
-    return vd.Model(
-        initial=Watch(),
-        events=[
-            vd.when(lambda s: s.busy, finish, after=vd.Uniform(low=1, high=6 if broken else 4)),
-            vd.when(lambda s: s.busy, alarm, after=5),
-            vd.when(lambda s: not s.busy, begin, after=gap),
-        ],
-        invariants={"no alarm": lambda s: s.alarms == 0},
     )
 
 

@@ -27,7 +27,7 @@ from verides.checking.proof.terms import (
 from verides.compiler import ir
 from verides.compiler.operations import FOREIGN, LIBM
 
-_LONGEST_SHIFT = 4096
+_LONGEST_SHIFT, _EXACT_SHIFTS = 4096, 17
 
 
 def literal(value: bool | int | float) -> Term:
@@ -83,9 +83,16 @@ def _and_lemmas(result: Term, a: Term, b: Term) -> Iterator[Term]:
 
 
 _AND = _opaque("bit_and", lambda a, b: a & b, _and_lemmas)
-_POWER = _opaque(
-    "shifted", lambda a, b: a << max(b, 0), lambda result, _, b: (implies(b >= 0, result > b),)
-)
+
+
+def _power_of_two_lemmas(result: Term, _: Term, exponent: Term) -> Iterator[Term]:
+    yield implies(exponent >= 0, result > exponent)
+    for small in (*range(_EXACT_SHIFTS), 32, 64):
+        yield implies(between(0, exponent, small), result <= 2**small)
+        yield implies(exponent >= small, result >= 2**small)
+
+
+_POWER = _opaque("shifted", lambda a, b: a << max(b, 0), _power_of_two_lemmas)
 
 
 def _bit_and(a: Term, b: Term) -> Term:

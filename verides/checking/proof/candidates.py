@@ -123,7 +123,9 @@ class Chooser:
             if term in numbers and term.sort is INT and len(atoms[term]) > 1:  # It may be an index.
                 atoms[term] = list(dict.fromkeys((*atoms[term], *_steps(term))))
         has_rows = predicate.of_rows or any(t in self.system.likely for t in predicate.own)
-        groups = self._pairs(atoms, related) if self.effort or has_rows else ()
+        counts = {t for t in numbers if t.sort is INT and t not in self.system.likely}
+        plain = [(a, b) for a, b in related if REAL not in (a.sort, b.sort) or not counts & {a, b}]
+        groups = self._pairs(atoms, related if self.effort else plain * has_rows)
         if self.effort and predicate is self.system.state:
             groups += self._triples(atoms, related)
         paired = (atom for group in groups for atom in group)
@@ -180,7 +182,7 @@ class Chooser:
 
     def _related(self, predicate: Predicate, dimensions: Sequence[Term]) -> list[tuple[Term, Term]]:
         """The pairs of dimensions that may constrain each other."""
-        own, now = set(predicate.own), self.system.now
+        own, now = set(predicate.own) - self.system.sums, self.system.now
         dimensions = [term for term in dimensions if term not in self.system.totals]
         pairs = [(term, now) for term in predicate.own if term.sort is REAL and term is not now]
         if predicate is self.system.state:

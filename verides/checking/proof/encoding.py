@@ -143,10 +143,10 @@ class _Encoder:
         enabled = no_early & self._not_outranked(least) & is_pending
         for member in self._members(event) or [()]:
             execution = self._begin(event.rule, member, enabled)
-            row, prompt = execution.calendar.take(index, number(*member) if member else None)
+            row, prompt = execution.calendar.take(index, number(member[0]) if member else None)
             self._fire(event, execution, row, prompt)
 
-    def _members(self, event: Event) -> list[tuple[int]]:
+    def _members(self, event: Event) -> list[tuple[int, ...]]:
         """An index into many stations gets a step for each value, which then touches only a few."""
         pending = self.state.bag("pending", event.rule.index)
         counts = {
@@ -317,7 +317,8 @@ class _Encoder:
 
 def _luck_of(rule: Rule, execution: Execution) -> list[Luck]:
     """What decides when the event itself fires next comes first."""
-    streams, inputs = [stream for _, _, stream in rule.draws], []
+    streams = [stream for _, _, stream in rule.draws]
+    inputs: list[Luck] = []
     for _, source, stream in rule.draws:
         is_single = stream in execution.drawn and streams.count(stream) == 1
         # A continuous input has been seen as a sample already.

@@ -155,6 +155,12 @@ def _is_integer(exact: Term) -> bool:
     return type(offset) is int and all(type(k) is int and term.sort is INT for k, term in parts)
 
 
+def whole_number_lemmas(result: Term) -> Iterator[Term]:
+    """All that is needed of rounding where floats are left out: small integers stay as they are."""
+    if _is_integer(exact := result.args[0]):
+        yield implies(between(-EXACT, exact, EXACT), equal(result, exact))
+
+
 def _rounding_lemmas(result: Term, exact: Term) -> Iterator[Term]:
     yield is_float(result)
     parts, offset = summands(exact)

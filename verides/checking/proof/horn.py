@@ -123,6 +123,8 @@ class System:
     """The variables for the model's own scalars, and for the lengths of its queues."""
     totals: set[Term] = field(factory=set)
     """The variables for the counts and sums of the bags that loops carry."""
+    sums: set[Term] = field(factory=set)
+    """The variables for the sums of columns in the state's bags."""
     likely: dict[Term, Sequence[int]] = field(factory=dict)
     """For a column of such a bag, the values by which its rows are counted."""
     due: list[Term] = field(factory=list)

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 
 from verides.checking.proof import floats
 from verides.checking.proof.domain import Candidates
-from verides.checking.proof.horn import System
-from verides.checking.proof.terms import REAL, Term, walk
+from verides.checking.proof.horn import Clause, System
+from verides.checking.proof.terms import REAL, Term, size, walk
 
 
 def has_floats(terms: Iterable[Term]) -> bool:
@@ -24,8 +24,12 @@ def floats_steer(system: System) -> bool:
         value
         for clause in system.clauses
         for term, value in clause.head.values.items()
-        if term in system.fields and term.sort is not REAL
+        if term.sort is not REAL and (term in system.fields or _is_of_loop(clause, system))
     )
+
+
+def _is_of_loop(clause: Clause, system: System) -> bool:
+    return not (clause.head.predicate is system.state or clause.head.predicate.of_rows)
 
 
 def layers(whole: Candidates) -> tuple[Candidates, Candidates]:
@@ -33,7 +37,7 @@ def layers(whole: Candidates) -> tuple[Candidates, Candidates]:
     mixed = tuple(group for group in whole.groups if not real.isdisjoint(group))
     # A whole number has a huge bound only so that it fits in a float.
     exact = {
-        term: [limit for limit in limits if term.sort is not REAL and abs(limit) < floats.EXACT]
+        term: [limit for limit in limits if term.sort is not REAL and size(limit) < floats.EXACT]
         for term, limits in whole.limits.items()
     }
     rest = {term: [x for x in whole.limits[term] if x not in exact[term]] for term in exact}

@@ -1,7 +1,7 @@
 """States from one real run, which spare the solver from finding them one at a time."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any, TypeAlias
 
 from verides.checking.proof import floats
@@ -23,7 +23,7 @@ Sample: TypeAlias = tuple[Predicate, Point]
 Samples: TypeAlias = Iterator[Sample]
 _WORTHWHILE = 24
 """With fewer variables and plain candidates, the solver is quicker than a run."""
-_STRIDE = 7
+_STRIDE, _ENOUGH_ROWS = 7, 40
 
 
 def sampled(model: Model[Any], state: State, effort: Effort, deadline: float) -> Samples:
@@ -33,12 +33,16 @@ def sampled(model: Model[Any], state: State, effort: Effort, deadline: float) ->
     size = max(size, 2 * _WORTHWHILE)
     try:
         snapshot, fresh = start(model), 0
+        seen: Counter[Predicate] = Counter()
         for count in range(_STRIDE * 2 * size):
             mind(deadline)
             if count < size // 2 or count % _STRIDE == 0:
-                points = _points(state, snapshot, fresh)
-                # Rows vary less than the state does, and there can be many kinds of them.
-                yield from points if size < 100 or count % 10 == 0 else islice(points, 1)
+                for predicate, point in _points(state, snapshot, fresh):
+                    seen[predicate] += 1
+                    # Rows vary less than the state does, and there can be many kinds of them.
+                    is_news = not predicate.of_rows or seen[predicate] <= _ENOUGH_ROWS
+                    if is_news or size < 100 or count % 3 == 0:
+                        yield predicate, point
             if (after := step(model, snapshot)) is None:
                 return
             snapshot, fresh = after, snapshot.scheduled if after.ticks > snapshot.ticks else fresh
@@ -65,7 +69,8 @@ def _points(state: State, snapshot: Snapshot[Any], fresh: int) -> Samples:
     yield state.system.state, point
     for place, store in state.stores.items():
         if held[place] and store.formals and not store.nested:
-            point |= zip(store.formals, map(_number, held[place][-1]), strict=True)
+            row = held[place][snapshot.events % len(held[place])]
+            point |= zip(store.formals, map(_number, row), strict=True)
             yield store.predicate, point
 
 

@@ -51,6 +51,8 @@ class State:
         """From the ghost key that the invariant speaks of, to the one that a step may set."""
         bagged = (pair for v in values if isinstance(v, Bag) for pair in v.measured.items())
         focused = {amount for each, amount in bagged if set(each.keys) & {*survey.ghosts[1:]}}
+        for bag in (value for value in values if isinstance(value, Bag)):
+            system.sums.update(amount for each, amount in bag.measured.items() if not each.keys)
         own = [term for term in flat(values) if term not in focused]
         system.state = system.predicate("the state", [*own, system.now, *system.keys])
         self.stores: dict[int | Cell, Store] = {}

@@ -162,10 +162,14 @@ def linear(parts: Iterable[tuple[Number, Term]], constant: Number = 0, sort: Sor
     for factor, term in parts:
         if term.sort is REAL or type(factor) is not int:
             sort = REAL
-        inner, offset = summands(term)
-        constant += factor * offset
-        for weight, each in inner:
-            weights[each] = weights.get(each, 0) + factor * weight
+        if term.op == "sum":
+            constant += factor * term.data[1]
+            for weight, each in zip(term.data[0], term.args, strict=True):
+                weights[each] = weights.get(each, 0) + factor * weight
+        elif term.op == "const":
+            constant += factor * term.data
+        else:
+            weights[term] = weights.get(term, 0) + factor
     args = tuple(sorted((t for t, w in weights.items() if w), key=lambda term: term.serial))
     if not args:
         return number(constant, sort)
@@ -314,15 +318,18 @@ def between(low: Term | Number, term: Term, high: Term | Number) -> Term:
 def walk(roots: Iterable[Term], known: Container[Term] = ()) -> Iterator[Term]:
     """Each term under the roots once, after its arguments. It does not enter `known` terms."""
     seen: set[Term] = set()
-    stack = [(root, False) for root in roots][::-1]
+    stack: list[tuple[Term | None, Iterator[Term]]] = [(None, iter(roots))]
     while stack:
-        term, ready = stack.pop()
-        if ready:
-            yield term
-        elif term not in seen and term not in known:
-            seen.add(term)
-            stack.append((term, True))
-            stack += [(arg, False) for arg in reversed(term.args)]
+        for term in stack[-1][1]:
+            if term not in seen and term not in known:
+                seen.add(term)
+                if term.args:
+                    stack.append((term, iter(term.args)))
+                    break
+                yield term
+        else:
+            if (finished := stack.pop()[0]) is not None:
+                yield finished
 
 
 def variables(*roots: Term) -> list[Term]:
