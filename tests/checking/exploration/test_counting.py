@@ -180,3 +180,16 @@ def test_the_command(tmp_path):
     ]
     cut = CliRunner().invoke(app, ["explore", str(spec), "--max-states", "2"])
     assert (cut.exit_code, "Incomplete after 2 states" in cut.stdout) == (3, True)
+
+
+def test_timers_that_age_are_kept_in_a_calendar():
+    def flip(s, now):
+        return not s, []
+
+    def work(s, now):
+        return s, []
+
+    # Work takes 3 and goes on half the time, so a cycle is six flips and one piece of work.
+    events = [vd.when(bool, work, after=3, memory="age"), vd.when(lambda s: True, flip, after=1)]
+    found = vd.explore(vd.Model(initial=True, events=events))
+    assert (found.states, found.edges, found.exact) == (6 + 1, 6 + 1, True)

@@ -10,11 +10,15 @@ from verides.checking.inquiry import Inquiry
 UNIFORM = vd.Uniform(low=1, high=3)
 
 
+def fail(error):
+    raise error
+
+
 def explored(model):
     """One turn of exploration, with no other method."""
     inquiry = Inquiry(model, 60, 0, None)
+    inquiry.give_up = fail
     Explorer(inquiry)(0)
-    assert not any("A fault in verides" in text for text in inquiry.obstacles.values())
     return inquiry
 
 
@@ -48,7 +52,7 @@ def test_sometimes_is_refuted_and_idle_events_are_listed():
     claims = {"sometimes": {"third": lambda s: s[2] > 0}}
     outcome = explored(net([1, 0, 0], [([0], [1]), ([1], [0]), ([0, 1], [2])], **claims)).conclude()
     assert outcome["third"].verdict == "violated"
-    assert outcome.notes == ("these events can never fire: t2.",)
+    assert "these events can never fire: t2." in outcome.notes
 
 
 @pytest.mark.parametrize(
@@ -158,3 +162,18 @@ def test_a_way_back_that_only_a_guess_allows_proves_nothing():
     claims = {"recoverable": {"home": lambda s: s == 0}}
     model = vd.Model(initial=0, events=[wander], start=[vd.schedule(wander)], **claims)
     assert verdict(model, "home") != "proved"
+
+
+def test_timers_of_any_length_need_no_calendar_but_their_rates_are_checked():
+    def leave(s, now):
+        return s - 1, []
+
+    def model(least):
+        def delay(s):
+            return vd.Exponential(rate=s - 1)
+
+        timer = vd.when(lambda s: s > least, leave, after=delay, memory="resample")
+        return vd.Model(initial=4, events=[timer], at_end={"one left": lambda s: s == 1})
+
+    assert explored(model(1)).conclude().verdict == "proved"
+    assert explored(model(0)).conclude()["no run-time error in leave"].counterexample.events == 3

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, cast, get_args
 
-from verides.checking.exploration.rewriting import POSSIBLE, UNKNOWN, Rewriting
+from verides.checking.exploration.rewriting import POSSIBLE, STOP, UNKNOWN, Rewriting
 from verides.checking.exploration.slicing import Slice
 from verides.checking.exploration.units import Role, Unit
-from verides.compiler import actions
+from verides.compiler import Program, actions
 from verides.compiler.actions import Exit
 from verides.compiler.ir import INT, Function, Instruction, Operand, Rows, Type, Var, type_of
 from verides.kernel.events import Memory
@@ -48,9 +49,12 @@ class Machine(Image):
         self._given = {var: self._house(var) for var in self.state}
         self._given |= {var: self._house(var) for each in self.arguments for var in each}
         functions = [(unit, self._rewritten(unit)) for unit in cut.dependence.units]
-        done = [each.action for _, function in functions for each in function.instructions]
-        self.has_calendar = any(isinstance(action, actions.Schedule) for action in done)
-        self.has_calendar |= actions.Call("put") in done
+        self._is_race = _is_race(self.program, functions)
+        self.has_calendar = not self._is_race and any(
+            isinstance(each.action, actions.Schedule) or each.action == STOP
+            for _, function in functions
+            for each in function.instructions
+        )
         self._lay_out_fields()
         self._lay_out_rules(functions)
         self._lay_out_checks(functions)
@@ -120,13 +124,16 @@ class Machine(Image):
         for listed, groups in (
             (f.EARLY, plan.early),
             (f.LATE, plan.late),
-            (f.TIMERS, [plan.timers]),
+            (f.RACERS if self._is_race else f.TIMERS, [plan.timers]),
         ):
             self._list(listed, [self.rules[rule.index] for group in groups for rule in group])
         for group in (*plan.early, *plan.late):
             words[self.rules[group[-1].index] + f.ENDS_GROUP] = 1
         places = {Role.GUARD: f.GUARD, Role.START_TIMER: f.START_TIMER}
         for unit, function in functions:
+            can_fail = any(isinstance(e.action, actions.Require) for e in function.instructions)
+            if self._is_race and unit.role is Role.START_TIMER and not can_fail:
+                continue
             if unit.role in (Role.START, Role.FIRE, *places):
                 slot = self.rules[int(unit.subject)]
                 self._install(slot + places.get(unit.role, f.FIRE), unit, function)
@@ -160,6 +167,26 @@ class Machine(Image):
         self.words[f.MARK_STRIDE] = len(self.marked) + 1
 
 
+def _is_race(program: Program, functions: Sequence[tuple[Unit, Function]]) -> bool:
+    """Whether all events are timers that can take any time, and nothing asks about the calendar."""
+    plan = program.plan
+    if plan.early or plan.late or any(r.when and r.when.memory == "age" for r in plan.timers):
+        return False
+    on_calendar = (actions.Pending, actions.Schedule)
+    any_time = actions.Call(agenda.span_of_times.__name__)
+    for unit, function in functions:
+        for each in function.instructions:
+            if unit.role is Role.START_TIMER and each.action == any_time:
+                if each.args != (0.0, math.inf, plan.per_unit, agenda.ANY_TIME):
+                    return False
+            elif isinstance(each.action, actions.Call):
+                if unit.role is not Role.FIRE or each.action == STOP:
+                    return False
+            elif isinstance(each.action, on_calendar) and unit.role is not Role.START_TIMER:
+                return False
+    return True
+
+
 class _Lowering(Lowering):
     """A function that fails says why in the frame, and returns."""
 
@@ -181,7 +208,7 @@ class _Lowering(Lowering):
         code = self.code
         match action:
             case actions.Call(name):
-                result = VOID if name in ("put", choices.doubt.__name__) else I64
+                result = VOID if name in (STOP.name, choices.doubt.__name__) else I64
                 return [code.call(name, *self.words(*operands), result=result)]
             case actions.Schedule(rule):
                 self._stage(operands[2:])

@@ -9,7 +9,7 @@ import numpy as np
 
 from verides.checking.chances import Faithful, seeded
 from verides.checking.evidence import Findings, Proof, Script
-from verides.checking.exploration import graphs
+from verides.checking.exploration import graphs, memory
 from verides.checking.exploration.counting import from_start
 from verides.checking.exploration.machine import Machine, Sight, truth_of
 from verides.checking.exploration.search import Search
@@ -27,7 +27,7 @@ from verides.native.runtime.search import frame as f
 
 METHOD = "exploration"
 _FIRST_STATES, _FIRST_SECONDS, _GROWTH = 30_000, 0.5, 8
-_LONGEST_PATH, _TRIES_AT_A_TRAP = 20_000, 4
+_LONGEST_PATH, _TRIES_AT_A_TRAP, _MOST_SEARCHES = 20_000, 4, 4
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS, assumptions.LOOPS_END)
 
 
@@ -48,7 +48,7 @@ class Explorer:
         self._slices: Iterator[Slice] = self._worth_trying()
         self._has_begun_all = False
         self._program: Program | None = None
-        self._tried: set[tuple[int, Sight, int]] = set()
+        self._tried: set[tuple[Machine, bool, Sight, int]] = set()
         self._coarsened: list[Machine] = []
 
     def __call__(self, depth: int) -> None:
@@ -86,7 +86,9 @@ class Explorer:
 
     def _begin(self, machine: Machine, timing: bool, depth: int) -> None:
         keeps_edges = not self.inquiry.open.isdisjoint([TIME_ADVANCES, *machine.marked])
-        self.searches.append(search := Search(machine, timing=timing, keeps_edges=keeps_edges))
+        room = memory.default_limit() // _MOST_SEARCHES
+        search = Search(machine, timing=timing, keeps_edges=keeps_edges, max_bytes=room)
+        self.searches.append(search)
         self._turn(search, depth)
 
     def _turn(self, search: Search, depth: int) -> None:
@@ -142,9 +144,9 @@ class Explorer:
             if isinstance(sight, tuple):
                 is_telling = case is not None and case.kind is Kind.SOMETIMES
             else:
-                is_telling = case is None or case.kind.is_safety
+                is_telling = case.kind.is_safety if case else sight is not Exit.LIMIT
             for state in search.sightings(sight) if is_telling else ():
-                attempt = (id(search), sight, state)
+                attempt = (search.machine, search.timing, sight, state)
                 if attempt not in self._tried and (name in inquiry.open or case is None):
                     self._tried.add(attempt)
                     if script := self._script(search, state, sight):

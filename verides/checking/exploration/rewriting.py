@@ -31,6 +31,7 @@ from verides.compiler.operations import ROWS
 from verides.native.runtime.search import agenda, choices, frame
 
 POSSIBLE = Require("", "the choices so far can all happen", None)
+STOP = Call("put")
 UNKNOWN = Table(Rows(()), ())
 """In place of an operand of a key that is left out."""
 
@@ -120,7 +121,7 @@ class Rewriting:
             case actions.Alter() | actions.Pending():
                 self._emit(action, *self._key(each, action.rule), results=self._results(each))
             case actions.Stop():
-                self._emit(Call("put"), frame.STOPPED, 1)
+                self._emit(STOP, frame.STOPPED, 1)
             case actions.Delay():
                 return self._delay(action, *each.args[:2])
             case actions.Choose():

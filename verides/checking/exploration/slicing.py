@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from verides.checking.exploration.dependence import (
     Dependence,
@@ -41,7 +41,7 @@ class Slice:
             chosen = [node for name in names for node in checks[name] if node not in barred]
             self.kept = reach(needs, chosen, self.kept)
 
-        counters = () if with_counters else _counters(dependence)
+        counters = () if with_counters or whole else _counters(dependence)
         names = [name for name in checks if isinstance(name, Exit) or wanted(name)]
         keep(names, [*dependence.guesses, *counters])
         keep(checks, [*dependence.guesses, *dependence.stores])
@@ -96,7 +96,7 @@ def _counters(dependence: Dependence) -> list[Node]:
                 if any(isinstance(arg, int | float) and arg < 0 for arg in args):
                     return False
                 is_added_to = True
-                waiting += [arg for arg in args if leaf in reach(flow, [arg], leaves - {leaf})]
+                waiting += [arg for arg in args if leaf in reach(flow, [arg])]
             elif name == "select":
                 waiting += made[value].args[1:]
             elif value in sources and value not in leaves:
@@ -106,7 +106,8 @@ def _counters(dependence: Dependence) -> list[Node]:
         return is_added_to
 
     leaves = set(dependence.program.leaves)
-    flow = {**sources, **{var: each.args for var, each in made.items()}}
+    flow: dict[Node, Sequence[Node]] = {var: each.args for var, each in made.items()}
+    flow |= {var: values for var, values in sources.items() if var not in leaves}
     stored = [node for node in dependence.stores if isinstance(node, tuple)]
     return [*filter(grows, leaves), *(c for c in stored if _column_grows(c, dependence, made))]
 

@@ -6,7 +6,7 @@ entries and those that never fire lie among the loose. Every other entry is *zon
 """
 
 from verides.kernel import clock
-from verides.native.linker import routine
+from verides.native.linker import inline, routine
 from verides.native.runtime.conditional import AGE, RESAMPLE
 from verides.native.runtime.machine import WORD, add_to, get, leave, load, move, put, store
 from verides.native.runtime.search.choices import INTERNAL, doubt, guess, pick
@@ -183,7 +183,7 @@ def span_of_times(low: float, high: float, per_unit: float, kind: int) -> int:
     return span(TIMED, BELOW_ZERO, UNBOUNDED if most > _FAR else 2 * most + 1)
 
 
-@routine
+@inline
 def stage() -> int:
     """A blank entry, for the caller to put arguments in."""
     clear(get(STAGED), get(ENTRY_WORDS) * WORD)
@@ -227,7 +227,7 @@ def _entry(number: int) -> int:
     return zoned(-number) if number < 0 else loose(number)
 
 
-@routine
+@inline
 def matching(number: int, rule: int, mask: int, floats: int, paused: int) -> int:
     """How many of an entry there are, if it matches."""
     entry = _entry(number)

@@ -37,6 +37,8 @@ STOPPED, TIMING, TIES, BOUNDED, GUARDS_GUESS = (_reserve() for _ in range(5))
 
 # The model's tables. A list is two slots: its first slot, and the one after its last.
 FIELDS, EARLY, LATE, TIMERS, ALWAYS, WATCHED, SETTLED, AT_END = (_reserve(2) for _ in range(8))
+RACERS = _reserve(2)
+"""Timers that need no calendar, since the state alone says which of them may fire next."""
 RULES, ORIGIN, HITS = (_reserve() for _ in range(3))
 
 SEARCH_SLOTS = _reserve()

@@ -1,6 +1,7 @@
 """Every step from a state, in the order of the kernel's `upcoming`, and the loop over states."""
 
 from verides.native.linker import inline, routine
+from verides.native.runtime.conditional import RESAMPLE
 from verides.native.runtime.machine import (
     ARENA,
     WORD,
@@ -285,6 +286,34 @@ def try_entries(how: int, label: int) -> int:
 
 
 @routine
+def try_racers() -> bool:
+    """Fire each timer that is running, and say whether any is."""
+    found = False
+    for listed in range(get(f.RACERS), get(f.RACERS + 1)):
+        rule = get(listed)
+        for member in range(get(rule + f.MEMBERS)):
+            put(f.MEMBER, member)
+            invoke(get(rule + f.GUARD))
+            if get(f.RESULT) and get(rule + f.START_TIMER) and not get(f.FAILED):
+                # Its delay can be at fault, though a timer that is running draws none.
+                put(f.LABEL, int(get(rule + f.MEMORY) != RESAMPLE))
+                invoke(get(rule + f.START_TIMER))
+                put(f.LOOSE_COUNT, 0)
+                put(f.SPAN_COUNT, 0)
+                if get(f.FAILED):
+                    note_failure()
+                put(f.LABEL, 0)
+            if rarely(get(f.FAILED) != 0):
+                note_failure()
+                found = True
+            elif get(f.RESULT):
+                store(get(f.TAKEN), WORDS, member)
+                try_step(rule, AT_ONCE, 0, f.TAKES_TIME)
+                found = True
+    return found
+
+
+@routine
 def watch() -> None:
     """Note where each claim that is looked for is true. Only some have a mark in every state."""
     for listed in range(get(f.WATCHED), get(f.WATCHED + 1), 3):
@@ -301,6 +330,7 @@ def watch() -> None:
 @routine
 def expand(state: int) -> int:
     put(f.CURRENT, state)
+    put(f.LABEL, 0)
     put(ARENA, get(f.HEAP))
     for field in range(get(f.FIELDS), get(f.FIELDS + 1), f.FIELD):
         value, slot = value_in(record_of(state), field), get(field + f.SLOT)
@@ -342,11 +372,12 @@ def expand(state: int) -> int:
         return 0
     _mark(f.SETTLES)
     put(f.LABEL, label | late)
-    if passes(f.SETTLED) and not (has_calendar and try_entries(DUE_LATER, label | late)):
+    if not passes(f.SETTLED) or (get(f.RACERS) < get(f.RACERS + 1) and try_racers()):
+        return 0
+    if not (has_calendar and try_entries(DUE_LATER, label | late)):
         _mark(f.DEAD)
         note_hit(0)
         passes(f.AT_END)
-    put(f.LABEL, 0)
     return 0
 
 
