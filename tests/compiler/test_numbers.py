@@ -88,6 +88,10 @@ def test_powers():
     assert_agrees(lambda a, b: a**b, list(product(NUMBERS, exponents)), may_give_up=True)
 
 
+def test_powers_of_two():
+    assert_agrees(lambda n: 2**n, [(n,) for n in (0, 1, 70, -3, -2000, True, 0.5)])
+
+
 def test_shifts():
     assert_agrees(lambda a, b: (a << b, a >> b), list(product(NUMBERS, [0, 1, 70, -1, 1.0])))
 

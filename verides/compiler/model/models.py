@@ -23,7 +23,7 @@ from verides.compiler.model import addresses, guarding, rechecking
 from verides.compiler.model.chance import Sampling, Supposing
 from verides.compiler.model.firing import Firing
 from verides.compiler.program import Event, Program, Purpose
-from verides.compiler.shapes import NEVER, Product, Shape, Tags
+from verides.compiler.shapes import NEVER, Product, Shape, Tags, within
 from verides.compiler.syntax.captures import Captures
 from verides.compiler.values import numbers
 from verides.kernel import contracts
@@ -74,6 +74,7 @@ class _Unit:
     function: Function | None = None
     writes: tuple[int, ...] = ()
     checked: list[guarding.Check] = field(factory=list)
+    opened: dict[int, Shape] = field(factory=dict)
 
 
 class _Compilation:
@@ -135,6 +136,7 @@ class _Compilation:
             self.leaves = fresh(wider)
             self.places = {leaf: place for place, leaf in enumerate(self.leaves)}
             self.state = unflatten(wider, self.leaves)
+            self.inner_shapes = {id(inner) for inner in within(wider) if inner is not wider}
             self._checks = None
 
     @property
@@ -158,9 +160,13 @@ class _Compilation:
         return shape
 
     def is_fresh(self, unit: _Unit | None) -> bool:
-        if unit is None or unit.state is not self.shape:
-            return False
-        return all(self.arguments[rule] is shape for rule, shape in unit.arguments.items())
+        return unit is not None and unit.state is self.shape and not self.is_affected(unit)
+
+    def is_affected(self, unit: _Unit | None) -> bool:
+        """Whether something that it is known to use has widened since it was compiled."""
+        if unit is None or not unit.opened.keys() <= self.inner_shapes:
+            return True
+        return any(self.arguments[rule] is not shape for rule, shape in unit.arguments.items())
 
     def settle_events(self) -> None:
         for number in range(MOST_PASSES):
@@ -171,6 +177,15 @@ class _Compilation:
                 self.fire(rule)
             if version == self.version:
                 return
+            # Following a change from part to part is cheaper than a pass for each.
+            for _ in range(MOST_PASSES + 4 * len(self.plan.rules)):
+                affected = [
+                    r for r in self.fired if self.is_affected(self.units.get(("fire", r.index)))
+                ]
+                if not affected:
+                    break
+                for rule in affected:
+                    self.fire(rule)
         raise TooLarge("a state whose fields keep changing type", "keep to one type for each")
 
     # Functions.
@@ -189,7 +204,7 @@ class _Compilation:
         if unit is None or unit.function is None or not self.is_fresh(unit):
             unit = self.units[key] = _Unit(self.shape)
             ev, places = self.evaluator(contract or contracts.no_error(name)), self.places
-            now = parameters[0] if parameters else None
+            inner_shapes, now = self.inner_shapes, parameters[0] if parameters else None
             with ev.explaining():
                 results = body(
                     Firing(ev, self.plan, scope, self.state, now, partial(self.widen, unit))
@@ -197,6 +212,7 @@ class _Compilation:
                 ev.block.ending = Return(tuple(results))
             if isinstance(key, tuple) and key[0] == "fire":
                 unit.writes = _only_changes(ev, list(places))
+            unit.opened = {key: ev.opened[key] for key in ev.opened.keys() & inner_shapes}
             unit.function = finished(name, parameters, ev.entry, places)
         return unit.function
 

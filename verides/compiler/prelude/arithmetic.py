@@ -37,6 +37,11 @@ def power(base: Any, exponent: Any) -> Any:
     return checked("pow", base, exponent)
 
 
+def power_of_two(exponent: int) -> Any:
+    """A shift needs no loop, so more can be proved of it."""
+    return 1 << exponent if exponent >= 0 else checked("pow", 2, exponent)
+
+
 def float_mod(x: float, y: float) -> float:
     if y == 0.0:
         raise ZeroDivisionError("float modulo")

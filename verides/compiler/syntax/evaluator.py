@@ -19,6 +19,7 @@ from verides.compiler.flow.flattening import shape_of, stored
 from verides.compiler.flow.paths import Paths, Style
 from verides.compiler.flow.symbolic import (
     UNBOUND,
+    Compound,
     OneOf,
     Ref,
     Routine,
@@ -30,7 +31,7 @@ from verides.compiler.flow.symbolic import (
     kind_of,
 )
 from verides.compiler.ir import Operand
-from verides.compiler.shapes import Atom, Product, Tags, within
+from verides.compiler.shapes import Atom, Product, Shape, Tags, within
 from verides.compiler.syntax import calls, statements
 from verides.compiler.syntax.captures import Captures
 from verides.compiler.syntax.frames import Frame
@@ -53,6 +54,8 @@ class Evaluator(Paths):
         self.captures = captures
         self.active: list[object] = []
         """The functions being inlined, outermost first."""
+        self.opened: dict[int, Shape] = {}
+        """The shapes of the stored records whose fields were read, by id."""
         self._steps = 0
         self._tables: dict[int, tuple[Value, Stored]] = {}
 
@@ -96,6 +99,8 @@ class Evaluator(Paths):
         statements.assign(self, frame, target, value)
 
     def attribute(self, owner: Value, name: str) -> Value:
+        if isinstance(owner, Compound) and owner.leaves is not None and owner.shape:
+            self.opened[id(owner.shape)] = owner.shape
         return objects.attribute(self, owner, name)
 
     def truth(self, value: Value) -> Any:

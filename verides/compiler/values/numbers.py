@@ -67,6 +67,8 @@ def binary(ev: Evaluator, name: str, a: Operand, b: Operand) -> Value:
     if name in _BITWISE and type_of(a) is type_of(b) is BOOL:
         return ev.compute(name, a, b)
     a, b = as_int(ev, a), as_int(ev, b)
+    if name == "pow" and (type(a), a, type_of(b)) == (int, 2, INT):
+        return ev.call(arithmetic.power_of_two, b)
     if name == "pow":
         return ev.call(arithmetic.power, a, b)
     floating = FLOAT in (type_of(a), type_of(b))
