@@ -237,7 +237,7 @@ def retrying(broken=False):
     loss = vd.Bernoulli(p=0.2)
 
     def send(s, now, *, lost=vd.draw(loss)):
-        effects = [vd.schedule(send, after=2.0 * (1 << s.tries))]
+        effects = [vd.schedule(send, after=2.0 * 2**s.tries)]
         effects += [] if lost else [vd.schedule(receive, s.sending, after=work)]
         return evolve(s, tries=min(s.tries + 1, 5)), effects
 
