@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 _IMPORTS = f"""import sys
 sys.path.insert(0, {str(ROOT)!r})
 import verides as vd
-from tests.checking.proof import practice, twins
+from tests.checking.proof import twins
 """
 
 
@@ -35,8 +35,8 @@ CASES = {
     "milling": Case("specs/milling_cell.py", 2),
     "mm1": Case("twins.milling()", 2),
     "mm1000": Case("twins.milling(machines=1000)", 2),
-    "line-indexed": Case("practice.indexed_line(size=40)", 10),
-    "line-parts": Case("practice.composed_line(size=40)", 10),
+    "line-indexed": Case("twins.indexed_line(size=40)", 10),
+    "line-parts": Case("twins.composed_line(size=40)", 10),
     "line-events": Case("twins.line(size=40)", 10),
     "shop": Case("twins.shop(size=12)", 10),
 }

@@ -3,7 +3,6 @@
 import pytest
 
 import verides as vd
-from tests.checking.proof import practice  # noqa: F401  (it adds to the twins)
 from tests.checking.proof.rig import findings, proved, recheck, safety
 from tests.checking.proof.twins import TWINS
 from verides.kernel.step import start, step

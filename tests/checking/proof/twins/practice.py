@@ -1,13 +1,12 @@
 """Twins of the kinds of model that people build, written as they would write them."""
 
-import enum
 from typing import Annotated
 
 import icontract
 from attrs import evolve, frozen
 
 import verides as vd
-from tests.checking.proof.twins import gap, twin, work
+from tests.checking.proof.twins.register import gap, twin, work
 
 
 @frozen
@@ -103,59 +102,6 @@ def preemptive_priorities(broken=False):
     )
 
 
-class Phase(enum.Enum):
-    IDLE = enum.auto()
-    WORKING = enum.auto()
-    BLOCKED = enum.auto()
-
-
-@frozen
-class Transfer:
-    phases: vd.Array[Phase]
-    buffers: vd.Array[int]
-    made: vd.Count = 0
-    started: vd.Count = 0
-
-
-@twin("buffers hold two")
-def blocking_line(broken=False, size=3):
-    def settle(s):
-        effects = []
-        for i in reversed(range(size)):
-            if s.phases[i] is Phase.BLOCKED and s.buffers[i + 1] < 2 + broken:
-                buffers = s.buffers.set(i + 1, s.buffers[i + 1] + 1)
-                s = evolve(s, phases=s.phases.set(i, Phase.IDLE), buffers=buffers)
-            if s.phases[i] is Phase.IDLE and s.buffers[i] > 0:
-                buffers = s.buffers.set(i, s.buffers[i] - 1)
-                s = evolve(s, phases=s.phases.set(i, Phase.WORKING), buffers=buffers)
-                effects.append(vd.schedule(finish, i, after=work))
-        return s, effects
-
-    def arrive(s, now):
-        s, effects = settle(
-            evolve(s, buffers=s.buffers.set(0, s.buffers[0] + 1), started=s.started + 1)
-        )
-        return s, [*effects, vd.schedule(arrive, after=gap)]
-
-    @icontract.require(lambda s, i: s.phases[i] is Phase.WORKING)
-    def finish(s, now, i):
-        if i == size - 1:
-            return settle(evolve(s, phases=s.phases.set(i, Phase.IDLE), made=s.made + 1))
-        return settle(evolve(s, phases=s.phases.set(i, Phase.BLOCKED)))
-
-    return vd.Model(
-        initial=Transfer(vd.Array([Phase.IDLE] * size), vd.Array([0] * size)),
-        events=[finish, arrive],
-        start=[vd.schedule(arrive)],
-        invariants={
-            "buffers hold two": lambda s: all(0 <= s.buffers[i] <= 2 for i in range(1, size)),
-            "no part is lost": lambda s: (
-                s.started == s.made + sum(s.buffers) + sum(p is not Phase.IDLE for p in s.phases)
-            ),
-        },
-    )
-
-
 @frozen
 class Oven:
     waiting: vd.Queue[float] = vd.Queue()
@@ -194,32 +140,6 @@ def batches(broken=False):
             "nothing is lost": lambda s: s.arrived == s.done + len(s.waiting) + len(s.inside),
             "no full batch waits": lambda s: bool(s.inside) or len(s.waiting) < 3,
         },
-    )
-
-
-@frozen
-class Bucket:
-    tokens: float = 10.0
-    filled: float = 0.0
-    sent: vd.Count = 0
-    dropped: vd.Count = 0
-
-
-@twin("within the bucket")
-def token_bucket(broken=False, rate=0.7):
-    def packet(s, now, *, size=vd.draw(vd.Uniform(low=0.5, high=3.0))):
-        tokens = min(10.0, s.tokens + (now - s.filled) * rate)
-        effects = [vd.schedule(packet, after=gap)]
-        if tokens >= (1.0 if broken else size):
-            return evolve(s, tokens=tokens - size, filled=now, sent=s.sent + 1), effects
-        return evolve(s, tokens=tokens, filled=now, dropped=s.dropped + 1), effects
-
-    return vd.Model(
-        initial=Bucket(),
-        events=[packet],
-        start=[vd.schedule(packet)],
-        invariants={"within the bucket": lambda s: 0 <= s.tokens <= 10},
-        averages={"loss": lambda s: s.dropped / max(1, s.sent + s.dropped)},
     )
 
 
@@ -286,40 +206,6 @@ def sets_of_ids(broken=False):
         events=[leave, arrive],
         start=[vd.schedule(arrive)],
         invariants={"three beds": lambda s: len(s.inside) <= 3},
-    )
-
-
-@frozen
-class Floor:
-    phases: vd.Array[Phase]
-    waiting: vd.Queue[float] = vd.Queue()
-
-
-@twin("never idle while work waits")
-def first_idle(broken=False, size=3):
-    def dispatch(s, now, effects):
-        while len(s.waiting) > broken and Phase.IDLE in s.phases:
-            i = s.phases.index(Phase.IDLE)
-            since, rest = s.waiting.pop()
-            s = Floor(s.phases.set(i, Phase.WORKING), rest)
-            effects += [vd.observe("wait", now - since), vd.schedule(finish, i, after=work)]
-        return s, effects
-
-    def arrive(s, now):
-        s = evolve(s, waiting=s.waiting.push(now))
-        return dispatch(s, now, [vd.schedule(arrive, after=gap)])
-
-    @icontract.require(lambda s, i: s.phases[i] is Phase.WORKING)
-    def finish(s, now, i):
-        return dispatch(evolve(s, phases=s.phases.set(i, Phase.IDLE)), now, [])
-
-    return vd.Model(
-        initial=Floor(vd.Array([Phase.IDLE] * size)),
-        events=[finish, arrive],
-        start=[vd.schedule(arrive)],
-        invariants={
-            "never idle while work waits": lambda s: not s.waiting or Phase.IDLE not in s.phases
-        },
     )
 
 
@@ -395,113 +281,3 @@ def impatience(broken=False):
         return evolve(s, line=rest), [*effects, vd.schedule(finish, after=work)]
 
     return vd.Model(initial=Bank(), events=[finish, renege, arrive], start=[vd.schedule(arrive)])
-
-
-@frozen
-class Node:
-    waiting: vd.Queue[float] = vd.Queue()
-    busy: Annotated[vd.Count, vd.Capacity(1)] = 0
-
-
-@frozen
-class Network:
-    nodes: tuple[Node, ...]
-    entered: vd.Count = 0
-    left: vd.Count = 0
-
-
-@twin("no job is lost")
-def indexed_line(broken=False, size=3):
-    def put(s, i, node):
-        return evolve(s, nodes=(*s.nodes[:i], node, *s.nodes[i + 1 :]))
-
-    def admit(s, i, since):
-        node = s.nodes[i]
-        if node.busy:
-            return put(s, i, evolve(node, waiting=node.waiting.push(since))), []
-        return put(s, i, evolve(node, busy=1)), [vd.schedule(finish, i, since, after=work)]
-
-    def arrive(s, now):
-        s, effects = admit(evolve(s, entered=s.entered + 1), 0, now)
-        return s, [*effects, vd.schedule(arrive, after=gap)]
-
-    @icontract.require(lambda s, i: s.nodes[i].busy == 1)
-    def finish(s, now, i, since):
-        node, effects = s.nodes[i], []
-        if node.waiting:
-            job, rest = node.waiting.pop()
-            s = put(s, i, evolve(node, waiting=rest))
-            effects.append(vd.schedule(finish, i, job, after=work))
-        else:
-            s = put(s, i, evolve(node, busy=0))
-        if i == size - 1:
-            return evolve(s, left=s.left + 1), [*effects, vd.observe("stay", now - since)]
-        if broken and len(s.nodes[i + 1].waiting) == 3:
-            return s, effects
-        s, more = admit(s, i + 1, since)
-        return s, effects + more
-
-    return vd.Model(
-        initial=Network((Node(),) * size),
-        events=[finish, arrive],
-        start=[vd.schedule(arrive)],
-        invariants={
-            "no job is lost": lambda s: (
-                s.entered == s.left + sum(n.busy + len(n.waiting) for n in s.nodes)
-            ),
-            "never idle while work waits": lambda s: all(n.busy or not n.waiting for n in s.nodes),
-        },
-    )
-
-
-@frozen
-class Station:
-    waiting: vd.Queue[float] = vd.Queue()
-    busy: Annotated[vd.Count, vd.Capacity(1)] = 0
-    outbox: vd.Queue[float] = vd.Queue()
-    entered: vd.Count = 0
-    left: vd.Count = 0
-
-
-@twin("s1.no job is lost")
-def composed_line(broken=False, size=2):
-    def enter(s, now, since):
-        s = evolve(s, entered=s.entered + 1)
-        if s.busy:
-            return evolve(s, waiting=s.waiting.push(since)), []
-        return evolve(s, busy=1), [vd.schedule(finish, since, after=work)]
-
-    def finish(s, now, since):
-        s = evolve(s, outbox=s.outbox.push(since), left=s.left + 1)
-        if not s.waiting:
-            return evolve(s, busy=0), []
-        job, rest = s.waiting.pop()
-        return evolve(s, waiting=rest), [vd.schedule(finish, job, after=work)]
-
-    def arrive(s, now):
-        return s, [vd.schedule(vd.part("s0", enter), now), vd.schedule(arrive, after=gap)]
-
-    def link(i):
-        name, following = f"s{i}", f"s{i + 1}"
-
-        def forward(s, now):
-            station = getattr(s, name)
-            since, rest = station.outbox.pop()
-            station = evolve(station, outbox=rest, left=station.left + (broken and i == 1))
-            if i == size - 1:
-                return evolve(s, **{name: station}), [vd.observe("stay", now - since)]
-            return evolve(s, **{name: station}), [vd.schedule(vd.part(following, enter), since)]
-
-        forward.__name__ = f"forward_{i}"
-        return vd.when(lambda s: len(getattr(s, name).outbox) > 0, forward)
-
-    station = vd.Model(
-        initial=Station(),
-        events=[finish, enter],
-        invariants={
-            "no job is lost": lambda s: s.entered == s.left + s.busy + len(s.waiting),
-            "never idle while work waits": lambda s: s.busy == 1 or not s.waiting,
-        },
-    )
-    whole = vd.compose(**{f"s{i}": station for i in range(size)})
-    return evolve(whole, events=[*map(link, range(size)), arrive], start=[vd.schedule(arrive)])
