@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from attrs import evolve
 
@@ -177,3 +179,26 @@ def test_timers_of_any_length_need_no_calendar_but_their_rates_are_checked():
 
     assert explored(model(1)).conclude().verdict == "proved"
     assert explored(model(0)).conclude()["no run-time error in leave"].counterexample.events == 3
+
+
+@pytest.mark.parametrize("kind", ["invariants", "settled", "sometimes"])
+def test_a_claim_that_compares_tuples_of_floats_hides_no_outcome(kind):
+    die = vd.DiscreteUniform(low=0, high=3)
+
+    def roll(s, now, *, face=vd.draw(die)):
+        return (s[1], s[0], face), [vd.schedule(roll, after=EXPONENTIAL)]
+
+    claims = {"invariants": {"never two": lambda s: s[2] != 2}}
+    claims.setdefault(kind, {})["differ"] = lambda s: (s[0],) != (s[1],)
+    model = vd.Model(initial=(1.0, 2.0, 0), events=[roll], start=[vd.schedule(roll)], **claims)
+    assert verdict(model, "never two") == "violated"
+
+
+def test_a_claim_that_compares_nan_with_nan_is_not_proved():
+    def spoil(s, now):
+        return (math.nan, math.nan), []
+
+    claims = {"differ": lambda s: (s[0],) != (s[1],)}
+    start = [vd.schedule(spoil, after=EXPONENTIAL)]
+    model = vd.Model(initial=(1.0, 2.0), events=[spoil], start=start, invariants=claims)
+    assert verdict(model, "differ") != "proved"

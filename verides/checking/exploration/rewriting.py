@@ -8,9 +8,9 @@ from typing import Any
 from verides.checking.exploration import laws
 from verides.checking.exploration.dependence import operation
 from verides.checking.exploration.slicing import Slice
-from verides.checking.exploration.units import Unit
+from verides.checking.exploration.units import Role, Unit
 from verides.compiler import actions
-from verides.compiler.actions import Action, Call, Compute, Require
+from verides.compiler.actions import Action, Call, Compute, Exit, Require
 from verides.compiler.flow.tidying import finished
 from verides.compiler.ir import (
     BOOL,
@@ -32,6 +32,9 @@ from verides.native.runtime.search import agenda, choices, frame
 
 POSSIBLE = Require("", "the choices so far can all happen", None)
 STOP = Call("put")
+_KNOWN = Require(Exit.UNMODELLED, "whether NaN equals NaN depends on which object it is", None)
+_ASKED_ONCE = (Role.ALWAYS, Role.SETTLED, Role.AT_END, Role.WATCH)
+"""The runtime does not repeat these for each outcome, so they must make no pick."""
 UNKNOWN = Table(Rows(()), ())
 """In place of an operand of a key that is left out."""
 
@@ -130,6 +133,9 @@ class Rewriting:
                 return self._whole_number(*map(self._value, each.args))
             case Compute("if_known"):
                 known, value = map(self._value, each.args)
+                if self.unit.role in _ASKED_ONCE:
+                    self._emit(_KNOWN, known)
+                    return self._make(BOOL, "and", known, value)
                 either = self._either(self._make(INT, "select", known, 1, 2))
                 return self._make(BOOL, "select", known, value, either)
             case Compute() if not all(map(knows, each.args)):

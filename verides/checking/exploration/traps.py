@@ -62,7 +62,7 @@ def _is_lost(model: Model[Any], claim: str, snapshot: Snapshot[Any], deadline: f
             search.advance(deadline, stage)
             # A run that stops or breaks a contract says nothing of what could have followed.
             may_end = (search.marks[:, 0] & frame.CUT).any()
-            if may_end or search.sightings(truth_of(claim)) or search.sightings(claim):
+            if may_end or any(map(search.sightings, (truth_of(claim), claim, Exit.UNMODELLED))):
                 searches.remove(search)
             elif search.is_complete:
                 return True
