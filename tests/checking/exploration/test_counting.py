@@ -193,3 +193,34 @@ def test_timers_that_age_are_kept_in_a_calendar():
     events = [vd.when(bool, work, after=3, memory="age"), vd.when(lambda s: True, flip, after=1)]
     found = vd.explore(vd.Model(initial=True, events=events))
     assert (found.states, found.edges, found.exact) == (6 + 1, 6 + 1, True)
+
+
+def test_to_cancel_one_of_two_that_never_fire_is_no_free_choice():
+    def idle(s, now, number):
+        return s, []
+
+    def tidy(s, now):
+        return s, [vd.cancel(idle)]  # The kernel takes the older.
+
+    start = [vd.schedule(idle, number, after=math.inf) for number in (1, 2)]
+    claims = {"the newer stays": lambda s, pending: pending(idle, 2) == 1}
+    start.append(vd.schedule(tidy, after=EXPONENTIAL))
+    assert not vd.explore(
+        vd.Model(initial=0, events=[idle, tidy], start=start, invariants=claims)
+    ).broken
+
+
+@pytest.mark.parametrize("repeat", [False, True])
+@pytest.mark.parametrize("is_delay", [False, True])
+def test_nothing_is_sure_past_the_end_of_a_sequence(repeat, is_delay):
+    given, endless = vd.Sequence(values=[1, 1], repeat=repeat), vd.Constant(value=1)
+    gap, size = (given, endless) if is_delay else (endless, given)
+
+    def tick(s, now, *, unread=vd.draw(size)):
+        return min(s + 1, 9), [vd.schedule(tick, after=gap)]
+
+    claims = {"few": lambda s: s < 5}
+    found = vd.explore(
+        vd.Model(initial=0, events=[tick], start=[vd.schedule(tick)], invariants=claims)
+    )
+    assert (found.broken, found.suspect) == ((("few",), ()) if repeat else ((), ("few",)))

@@ -36,6 +36,16 @@ def listed_ticks(delay: Delay, per_unit: float) -> list[int]:
     return sorted({clock.delay_ticks(float(v), per_unit, law.exact(v)) for v in values})
 
 
+def may_run_out(delay: Delay) -> bool:
+    """Whether it may be a `Sequence` at whose end the kernel refuses to go on."""
+    law, shape = _law(delay), delay.layout.shape
+    while isinstance(law, laws.Sequence) and law.then is not None:
+        law = law.then
+    if isinstance(law, laws.Sequence):
+        return not law.repeat
+    return isinstance(shape, Product) and shape.kind is laws.Sequence
+
+
 def kind_of(delay: Delay) -> int:
     law, shape = _law(delay), delay.layout.shape
     if law is None:

@@ -110,6 +110,8 @@ class Rewriting:
                 self._make(INT, choices.pick, 0, 1, choices.ANY_OUTCOME)
             elif isinstance(action, actions.Sample) and each.results[0].type is INT:
                 self._make(INT, choices.pick, 0, 1, choices.ANY_NUMBER)
+            elif isinstance(action, actions.Turn) and Exit.LIMIT in self.cut.unchecked:
+                self._emit(Call(choices.doubt.__name__))  # Its `Sequence` may have run out.
         elif operation(each) in ROWS:
             self._on_rows(each, operation(each))
         elif (result := self._result(each)) is not None:
@@ -189,6 +191,8 @@ class Rewriting:
             table = Table(Rows((INT,)), tuple((ticks,) for ticks in listed))
             ticks = self._make(INT, "get", table, chosen)
             return self._make(INT, agenda.span_of_ticks, ticks, ticks)
+        if laws.may_run_out(delay):
+            self._emit(Call(choices.doubt.__name__))
         kind = laws.kind_of(delay)
         if not (knows(low) and knows(high)):
             kind = agenda.ANY_KIND

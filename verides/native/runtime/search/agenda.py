@@ -314,7 +314,8 @@ def alter(how: int, rule: int, mask: int, floats: int, is_vague: bool) -> None:
     options = take_match(rule, mask, floats, paused, not is_vague)
     # To pause the first of several loose entries says more of their times than is kept.
     is_loose = load(get(STAGED), FLAGS) & TIMED == 0
-    if (options > 1 or (is_loose and matches > 1)) and not (how == CANCEL and is_all_loose):
+    is_free = how == CANCEL and is_all_loose and load(get(STAGED), FLAGS) & NEVER == 0
+    if (options > 1 or (is_loose and matches > 1)) and not is_free:
         doubt()
     if how != CANCEL:
         _set_paused(PAUSED - paused)
