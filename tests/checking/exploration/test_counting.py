@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import verides as vd
 from tests.checking.exploration.systems import EXPONENTIAL, kanban, net, queue, race
+from verides.checking import replay
 from verides.cli.app import app
 
 GROWING = net([1, 0], [([0], [0, 1])])
@@ -224,3 +225,13 @@ def test_nothing_is_sure_past_the_end_of_a_sequence(repeat, is_delay):
         vd.Model(initial=0, events=[tick], start=[vd.schedule(tick)], invariants=claims)
     )
     assert (found.broken, found.suspect) == ((("few",), ()) if repeat else ((), ("few",)))
+
+
+def test_a_broken_contract_comes_with_its_shortest_run():
+    model = queue(9, invariants={"short": lambda s: len(s.waiting) <= 3})
+    found = vd.explore(model)
+    (trace,) = found.counterexamples
+    assert (found.broken, trace.events) == (("short",), 5)  # One is served and four wait.
+    assert '"short" is violated' in str(found)
+    (stored,) = json.loads(json.dumps(found.to_json()))["counterexamples"]
+    assert replay(model, stored).events == 5

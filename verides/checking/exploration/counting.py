@@ -5,7 +5,9 @@ from __future__ import annotations
 import numbers
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from textwrap import indent
 from typing import Any
 
 from attrs import asdict, frozen
@@ -16,6 +18,8 @@ from verides.checking.exploration.search import OUT_OF_TIME, Search
 from verides.checking.exploration.slicing import Slice
 from verides.checking.exploration.units import units_of
 from verides.checking.properties import Kind, contract_kind
+from verides.checking.replaying import NotReproduced, reproduce
+from verides.checking.trace import Trace
 from verides.compiler import Program, Purpose, compile_model
 from verides.compiler.actions import Exit
 from verides.kernel.errors import ModelError
@@ -25,6 +29,8 @@ from verides.kernel.sets import with_sorted_sets
 DEFAULT_BUDGET = 60.0
 _TIMED_TRIAL = 100_000
 _SHOWN = 8
+LONGEST_PATH = 20_000
+_SECONDS_FOR_RUNS = 5.0
 
 
 @frozen(kw_only=True)
@@ -41,6 +47,8 @@ class Exploration:
     """The contracts that some run breaks. The graph ends where they do."""
     suspect: tuple[str, ...]
     """Those broken only on paths that no run may be able to take."""
+    counterexamples: tuple[Trace, ...]
+    """Shortest runs that break those in `broken`, as far as the reference kernel replayed them."""
     unchecked: tuple[str, ...]
     sliced: tuple[str, ...]
     """The parts of the state that tell no states apart."""
@@ -52,7 +60,9 @@ class Exploration:
         return 1 if self.broken else 0 if self.complete and not self.suspect else 3
 
     def to_json(self) -> dict[str, Any]:
-        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
+        fields = asdict(self, recurse=False)
+        fields["counterexamples"] = [trace.to_json() for trace in self.counterexamples]
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
 
     def __str__(self) -> str:
         size = f"{_counted(self.states, 'state')} and {_counted(self.edges, 'edge')}"
@@ -66,7 +76,7 @@ class Exploration:
         answer = {True: "reachable", False: "none", None: "not known"}[self.deadlock]
         lines.append(f"Deadlock (nothing can ever fire): {answer}.")
         for title, names in (
-            ("Broken (`verides check` shows the run)", self.broken),
+            ("Broken", self.broken),
             ("Perhaps broken (`verides check` may tell)", self.suspect),
             ("Can never fire", self.never_fire),
             ("Sliced away", self.sliced),
@@ -74,6 +84,8 @@ class Exploration:
         ):
             more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
             lines += [f"{title}: {'; '.join(names[:_SHOWN])}{more}."] * bool(names)
+        for trace in self.counterexamples:
+            lines += [f'\n"{trace.name}" is violated:', indent(str(trace), "    ")]
         return "\n".join(lines)
 
 
@@ -126,14 +138,29 @@ def explore(
         untimed = run(new_search(timing=False), 0.6)
         search = untimed if untimed.is_complete else search
         del untimed
-    return _summary(run(search), time.monotonic() - began)
+    return _summary(model, run(search), began)
 
 
-def _summary(search: Search, seconds: float) -> Exploration:
+def _shortest_run(model: Model[Any], search: Search, name: str, deadline: float) -> Trace | None:
+    from verides.checking.solving import realise  # Z3 is slow to load.
+
+    for state in search.sightings(name):
+        if time.monotonic() > deadline or len(search.ancestry(state)) > LONGEST_PATH:
+            continue
+        script = realise(model, search.path(state, name), deadline, search.machine.program, name)
+        with suppress(NotReproduced):
+            if script:
+                return reproduce(model, name, script)
+    return None
+
+
+def _summary(model: Model[Any], search: Search, began: float) -> Exploration:
     machine, program = search.machine, search.machine.program
     watched = {c.name for kind in ("sometimes", "recoverable") for c in program.plan.claims[kind]}
     seen = [s for s in machine.sights if isinstance(s, str) and search.sightings(s)]
-    broken = [name for name in seen if name not in watched and search.is_sure_of(name)]
+    deadline, failed = time.monotonic() + _SECONDS_FOR_RUNS, [n for n in seen if n not in watched]
+    runs = {name: _shortest_run(model, search, name, deadline) for name in failed}
+    broken = [name for name in failed if runs[name] or search.is_sure_of(name)]
     stopped_by = None if search.is_complete else search.obstacle or OUT_OF_TIME
     if search.sightings(Exit.UNMODELLED):
         stopped_by = stopped_by or "a step that only the reference kernel can take"
@@ -149,11 +176,12 @@ def _summary(search: Search, seconds: float) -> Exploration:
         exact=search.is_exact,
         stopped_by=stopped_by,
         broken=tuple(broken),
-        suspect=tuple(name for name in seen if name not in watched and name not in broken),
+        suspect=tuple(name for name in failed if name not in broken),
+        counterexamples=tuple(filter(None, runs.values())),
         unchecked=tuple(unchecked),
         sliced=tuple(
             dict.fromkeys(leaf.name for var, leaf in leaves if var not in machine.cut.kept)
         ),
         never_fire=tuple(search.idle_rules()) if complete and not seen else (),
-        seconds=seconds,
+        seconds=time.monotonic() - began,
     )

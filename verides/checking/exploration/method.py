@@ -10,7 +10,7 @@ import numpy as np
 from verides.checking.chances import Faithful, seeded
 from verides.checking.evidence import Findings, Proof, Script
 from verides.checking.exploration import graphs, memory
-from verides.checking.exploration.counting import from_start
+from verides.checking.exploration.counting import LONGEST_PATH, from_start
 from verides.checking.exploration.machine import Machine, Sight, truth_of
 from verides.checking.exploration.search import Search
 from verides.checking.exploration.slicing import Slice
@@ -27,7 +27,7 @@ from verides.native.runtime.search import frame as f
 
 METHOD = "exploration"
 _FIRST_STATES, _FIRST_SECONDS, _GROWTH = 30_000, 0.5, 8
-_LONGEST_PATH, _TRIES_AT_A_TRAP, _MOST_SEARCHES = 20_000, 4, 4
+_TRIES_AT_A_TRAP, _MOST_SEARCHES = 4, 4
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS, assumptions.LOOPS_END)
 
 
@@ -131,7 +131,7 @@ class Explorer:
 
     def _script(self, search: Search, state: int, sight: Sight | None = None) -> Script | None:
         inquiry = self.inquiry
-        if not self._is_active or len(search.ancestry(state)) > _LONGEST_PATH:
+        if not self._is_active or len(search.ancestry(state)) > LONGEST_PATH:
             return None
         goal = sight[1] if isinstance(sight, tuple) else sight if isinstance(sight, str) else None
         return realise(inquiry.model, search.path(state, sight), self._ample(), self._program, goal)
