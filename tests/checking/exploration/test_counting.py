@@ -235,3 +235,16 @@ def test_a_broken_contract_comes_with_its_shortest_run():
     assert '"short" is violated' in str(found)
     (stored,) = json.loads(json.dumps(found.to_json()))["counterexamples"]
     assert replay(model, stored).events == 5
+
+
+def test_a_step_that_compiled_code_cannot_take_is_not_sliced_away():
+    def unlisted(s, now):
+        return s, []
+
+    def late(s, now):
+        effects = [vd.schedule(late, after=EXPONENTIAL)]
+        return s, [*effects, vd.schedule(unlisted)] if now > 1e6 else effects
+
+    model = vd.Model(initial=0, events=[late], start=[vd.schedule(late)])
+    found = vd.explore(model)
+    assert (found.complete, found.deadlock, found.status) == (False, None, 3)

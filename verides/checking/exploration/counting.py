@@ -162,7 +162,7 @@ def _summary(model: Model[Any], search: Search, began: float) -> Exploration:
     runs = {name: _shortest_run(model, search, name, deadline) for name in failed}
     broken = [name for name in failed if runs[name] or search.is_sure_of(name)]
     stopped_by = None if search.is_complete else search.obstacle or OUT_OF_TIME
-    if search.sightings(Exit.UNMODELLED):
+    if search.sightings(Exit.UNMODELLED) or Exit.UNMODELLED in machine.cut.unchecked:
         stopped_by = stopped_by or "a step that only the reference kernel can take"
     complete = stopped_by is None
     is_clear = complete and not search.sightings(DEADLOCK)
