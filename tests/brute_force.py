@@ -142,7 +142,8 @@ class _Script:
             raise _NotFollowed
         if distribution.outcomes is None:
             self.graph.complete = False
-            return self.choose([distribution.ppf(share) for share in (0.001, 0.999)])
+            kind = int if distribution.whole else float
+            return self.choose([kind(distribution.ppf(share)) for share in (0.001, 0.999)])
         return self.choose([value for value, chance in distribution.outcomes if chance > 0])
 
 

@@ -48,7 +48,14 @@ TRAPS = {
             "s = evolve(s, y=s.y * 1e-200 if s.y > 0 else 0.1)",
             "s = evolve(s, y=s.y + 1 if 2.0**53 - 2 <= s.y < 2.0**53 + 2 else 2.0**53 - 2)",
         ],
-        "probe": ["s.y", "s.y + 0.1 - 0.1 - s.y", "s.y * 3", "s.y + 1.0 - s.y", "s.y - s.y"],
+        "probe": [
+            "s.y",
+            "s.y + 0.1 - 0.1 - s.y",
+            "s.y * 3",
+            "s.y + 1.0 - s.y",
+            "s.y - s.y",
+            "int((s.y,) != (0.1 * s.a,))",
+        ],
     },
     "a captured list changes": {
         "helper": ["TABLE = [0, 1, 4]", "def looked_up(at, table=TABLE):\n    return table[at]"],
