@@ -41,3 +41,10 @@ def test_an_event_writes_only_what_it_changes():
     model = vd.Model(initial=(3, 0, 0), events=[bump], start=[vd.schedule(bump)])
     (event,) = compile_model(model).events
     assert (event.writes, event.fire.reads) == ((1,), {0, 1})
+
+
+def test_a_test_of_every_item_takes_no_branch():
+    claims = {"served": lambda s: all(busy or not waiting for busy, waiting in s)}
+    model = vd.Model(initial=((0, 0),) * 30, invariants=claims)
+    (claim,) = compile_model(model, Purpose.ANALYSE).claims["invariants"]
+    assert len(claim.blocks) == 1

@@ -46,6 +46,7 @@ class Solver:
     def _engine(self) -> z3.Solver:
         engine = z3.SimpleSolver(ctx=self._context)
         engine.set("arith.solver", 2)
+        engine.set("relevancy", 0)  # Tracking it costs more than it saves on these questions.
         return engine
 
     @contextmanager

@@ -22,7 +22,8 @@ from verides.compiler.ir import (
     type_of,
 )
 
-_HARMLESS = ("eq", "lt", "le", "not", "and", "or", "isfinite", "length")
+_HARMLESS = ("eq", "lt", "le", "not", "and", "or", "isfinite", "length", "add", "sub", "int")
+_SHORT = 8
 
 
 def tidy(entry: Block) -> list[Block]:
@@ -131,6 +132,7 @@ def _drop_unused(blocks: list[Block]) -> None:
 
 def _straighten(blocks: list[Block]) -> None:
     """Drop the branches that need not be, and run on into blocks with one way in."""
+    _skip_empty_joins(blocks)
     ways_in = {block: len(jumps) for block, jumps in _jumps(blocks).items()}
     for block in reversed(blocks):
         if isinstance(block.ending, Branch):
@@ -139,6 +141,17 @@ def _straighten(blocks: list[Block]) -> None:
             target = block.ending.target
             if ways_in[target] == 1 and not target.parameters:
                 _run_on(block, target)
+
+
+def _skip_empty_joins(blocks: list[Block]) -> None:
+    """Jump past a block that only jumps on. The ways into a loop's head stay as they are."""
+    places = {block: place for place, block in enumerate(blocks)}
+    heads = {to for block in blocks for to in block.successors if places[to] <= places[block]}
+    for block in reversed(blocks):
+        if isinstance(block.ending, Jump) and not block.ending.args:
+            via, onward = block.ending.target, block.ending.target.ending
+            if isinstance(onward, Jump) and not (via.instructions or heads & {via, onward.target}):
+                block.ending = Jump(onward.target, onward.args)
 
 
 def _run_on(block: Block, into: Block) -> None:
@@ -163,7 +176,10 @@ def _unbranch(block: Block, branch: Branch) -> None:
         _run_on(block, then if holds else otherwise)
     elif (a := _harmless(then)) and (b := _harmless(otherwise)) and a.target is b.target:
         pairs = [(x, y, identity(x) == identity(y)) for x, y in zip(a.args, b.args, strict=True)]
-        if all(same or type_of(x) in (BOOL, INT) for x, _, same in pairs):
+        kinds = {type_of(x) for x, _, same in pairs if not same}
+        # A test may be of any length: `all(...)` then is a conjunction, which a proof can split.
+        is_short = max(len(then.instructions), len(otherwise.instructions)) < _SHORT
+        if kinds <= ({BOOL, INT} if is_short else {BOOL}):
             block.instructions += then.instructions + otherwise.instructions
             args = tuple(x if same else _chosen(compute, condition, x, y) for x, y, same in pairs)
             block.ending = Jump(a.target, args)
@@ -172,6 +188,10 @@ def _unbranch(block: Block, branch: Branch) -> None:
 def _chosen(compute: Callable[..., Var], condition: Operand, x: Operand, y: Operand) -> Operand:
     if x is True:
         return condition if y is False else compute("or", condition, y)
+    if x is False:
+        return compute("and", compute("not", condition), y)
+    if y is True:
+        return compute("or", compute("not", condition), x)
     return compute("and", condition, x) if y is False else compute("select", condition, x, y)
 
 
@@ -185,8 +205,12 @@ def _failure(block: Block) -> Require | None:
 
 def _harmless(block: Block) -> Jump | None:
     """A block's jump, if what comes before it is cheap and can be done on any path."""
+    if not isinstance(block.ending, Jump):
+        return None
     for instruction in block.instructions:
         action, kinds = instruction.action, set(map(type_of, instruction.args))
+        if action == Compute("select") and kinds <= {BOOL, INT}:
+            continue
         if not (isinstance(action, Compute) and action.name in _HARMLESS and len(kinds) == 1):
             return None
-    return block.ending if isinstance(block.ending, Jump) and len(block.instructions) < 8 else None
+    return block.ending
