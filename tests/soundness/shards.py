@@ -58,7 +58,7 @@ def _supervise(folder, work, shard):
 
 
 def _work_through(folder, work, shard):
-    seen, current = records(folder, shard), folder / f"shard-{shard}.current"
+    seen, current = records(folder), folder / f"shard-{shard}.current"
     gc.freeze()  # The libraries' objects need not be walked again and again.
     gc.set_threshold(50_000)
     began = time.process_time()
