@@ -176,10 +176,10 @@ def _unbranch(block: Block, branch: Branch) -> None:
         _run_on(block, then if holds else otherwise)
     elif (a := _harmless(then)) and (b := _harmless(otherwise)) and a.target is b.target:
         pairs = [(x, y, identity(x) == identity(y)) for x, y in zip(a.args, b.args, strict=True)]
-        kinds = {type_of(x) for x, _, same in pairs if not same}
-        # A test may be of any length: `all(...)` then is a conjunction, which a proof can split.
+        kinds = [type_of(x) for x, _, same in pairs if not same]
+        # One test may be of any length, so `all(...)` is a conjunction that a proof can split.
         is_short = max(len(then.instructions), len(otherwise.instructions)) < _SHORT
-        if kinds <= ({BOOL, INT} if is_short else {BOOL}):
+        if kinds == [BOOL] or (is_short and {*kinds} <= {BOOL, INT}):
             block.instructions += then.instructions + otherwise.instructions
             args = tuple(x if same else _chosen(compute, condition, x, y) for x, y, same in pairs)
             block.ending = Jump(a.target, args)
