@@ -122,7 +122,7 @@ class _NotFollowed(BaseException):
 
 
 class _Script:
-    """A `Chance` that follows given choices, then takes first options and notes the others."""
+    """A `Decider` that follows given choices, then takes first options and notes the others."""
 
     def __init__(self, given, others, graph):
         self.given, self.others, self.graph, self.taken = given, others, graph, ()

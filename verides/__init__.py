@@ -40,10 +40,10 @@ from verides.kernel.effects import (
     stop,
 )
 from verides.kernel.errors import LimitError, ModelError, VeridesError
-from verides.kernel.events import draw, part, when
+from verides.kernel.events import Chance, draw, draws, part, when
 from verides.kernel.model import Model, compose, each
 from verides.kernel.snapshot import Snapshot, measures, warmed_up
-from verides.kernel.statistics import Measure, Measures
+from verides.kernel.statistics import Measure, Measures, pooled
 from verides.kernel.step import inject, start, step
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 from verides.kernel.violation import Violation
@@ -82,6 +82,7 @@ __all__ = [
     "Array",
     "Bernoulli",
     "Capacity",
+    "Chance",
     "Constant",
     "Count",
     "Discrete",
@@ -130,6 +131,7 @@ __all__ = [
     "compose",
     "count",
     "draw",
+    "draws",
     "each",
     "explore",
     "increments",
@@ -140,6 +142,7 @@ __all__ = [
     "observe",
     "part",
     "pause",
+    "pooled",
     "replay",
     "report",
     "resume",

@@ -82,7 +82,7 @@ def _against_run(subject, name, kind, claim, script):
 
 
 class _Told:
-    """A `Chance` that follows a script, if the script can happen."""
+    """A `Decider` that follows a script, if the script can happen."""
 
     def __init__(self, decisions):
         self.coming = iter(decisions)

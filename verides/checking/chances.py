@@ -14,7 +14,7 @@ from verides.checking.support import Impossible, Support, support_of
 from verides.kernel import distributions
 from verides.kernel.calendar import Calendar
 from verides.kernel.distributions import Distribution
-from verides.kernel.draft import Chance, Draft, Option
+from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.errors import LimitError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import TURN, Snapshot
@@ -28,7 +28,7 @@ class OffScript(LimitError):
     """The model asks for something that the script does not hold. No contract is at fault."""
 
 
-def seeded(model: Model[Any], seed: int) -> Chance:
+def seeded(model: Model[Any], seed: int) -> Decider:
     """The kernel's own streams, so that `verides run --seed` makes the same run."""
     statistics = Statistics(0, HashTrieMap(), HashTrieMap(), ())
     blank = Snapshot(
@@ -38,7 +38,7 @@ def seeded(model: Model[Any], seed: int) -> Chance:
     return streams_after(model, blank)
 
 
-def streams_after(model: Model[Any], snapshot: Snapshot[Any]) -> Chance:
+def streams_after(model: Model[Any], snapshot: Snapshot[Any]) -> Decider:
     """What the snapshot's streams would give next."""
     return Draft(model.plan, snapshot, None)
 
@@ -50,7 +50,7 @@ def chosen(option: Option) -> Chosen:
 class Recorder:
     """Notes what another chance decides. The given values of a `Sequence` are no one's to pick."""
 
-    def __init__(self, chance: Chance) -> None:
+    def __init__(self, chance: Decider) -> None:
         self.chance = chance
         self.decisions: list[Decision] = []
         self.drawn: list[Drawn] = []

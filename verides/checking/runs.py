@@ -19,7 +19,7 @@ from verides.checking.chances import Faithful, Recorder
 from verides.checking.evidence import Decision, Script
 from verides.checking.trace import Step, Trace
 from verides.checking.watchdog import Stuck, watchdog
-from verides.kernel.draft import Chance
+from verides.kernel.draft import Decider
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError
 from verides.kernel.model import Model
@@ -62,7 +62,7 @@ class Play:
     def __init__(
         self,
         model: Model[Any],
-        chance: Chance,
+        chance: Decider,
         wanted: Collection[str] = (),
         origin: Snapshot[Any] | None = None,
     ) -> None:

@@ -152,7 +152,15 @@ class Sample:
     """
 
     law: object = None
-    """For a float: the distribution or, if its parameters vary, its class."""
+    """The distribution or, if its parameters vary, its class. None for a place in a list."""
+
+
+@frozen(eq=False)
+class Law:
+    """(*keys, *leaves). Notes the distribution of the random input that the next `Drew` ends."""
+
+    stream: Name
+    layout: Layout
 
 
 @frozen(eq=False)
@@ -161,6 +169,8 @@ class Drew:
 
     stream: Name
     layout: Layout
+    law: object = None
+    """The distribution, if it is the same in every state."""
 
 
 @frozen(eq=False)
@@ -178,5 +188,5 @@ class Delay:
 Action: TypeAlias = (
     (Compute | Require | Schedule | Alter | Pending | Record | Stop | Turn)
     | (Variate | Blur | Call)
-    | (Choose | Sample | Drew | Delay)
+    | (Choose | Sample | Law | Drew | Delay)
 )

@@ -13,6 +13,7 @@ from icontract._checkers import find_checker
 
 from verides.kernel import contracts
 from verides.kernel.errors import ModelError
+from verides.kernel.events import Draws
 
 
 def _keep_contracts_under_optimisation() -> None:
@@ -39,13 +40,18 @@ def postconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
 
 def vet_conditions(name: str, event: Callable[..., Any], state: object) -> None:
     """Refuse a misspelt name now, rather than when the event first fires."""
-    parameters = list(inspect.signature(event).parameters)
+    declared = inspect.signature(event).parameters
+    parameters = list(declared)
     captures = [s.capture for s in getattr(find_checker(event), "__postcondition_snapshots__", ())]
     before, after = preconditions(event) + captures, postconditions(event)
     for extra, found in (((), before), (("result", "OLD"), after)):
         for condition in found:
             known = [*parameters, *extra, "_ARGS", "_KWARGS"]
             for parameter in inspect.signature(condition).parameters.values():
+                if parameter.name in declared and type(declared[parameter.name].default) is Draws:
+                    raise ModelError(
+                        f"a condition of {name} uses `{parameter.name}`: only the event may draw"
+                    )
                 if parameter.default is parameter.empty:
                     _expect(parameter.name, known, name, "one of its parameters")
             if inspect.isfunction(condition):

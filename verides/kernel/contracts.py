@@ -19,6 +19,7 @@ from typing import Annotated, Any, TypeAlias
 from attrs import frozen
 
 from verides.kernel.distributions import Distribution
+from verides.kernel.drawing import Drawing
 from verides.kernel.errors import ModelError, VeridesError
 from verides.kernel.records import field_names, per_class
 
@@ -258,6 +259,9 @@ def check_value(value: Any, before: Any, label: str) -> None:
         for item in value:
             if type(item) not in _PLAIN:
                 check_value(item, None, label)
+    elif cls is Drawing:
+        detail = f"{label} holds a `chance`, which ends with its event. Keep the values it drew."
+        raise Breach(IMMUTABLE, detail)
     else:
         raise Breach(
             IMMUTABLE,

@@ -34,7 +34,7 @@ class Option(NamedTuple):
     weight: float
 
 
-class Chance(Protocol):
+class Decider(Protocol):
     """Stands in for the random streams, so that a search or a replay decides instead."""
 
     def draw(self, stream: str, distribution: Distribution[Any]) -> Any:
@@ -45,7 +45,7 @@ class Chance(Protocol):
 
 
 class Draft:
-    def __init__(self, plan: Plan, snapshot: Snapshot[Any], chance: Chance | None) -> None:
+    def __init__(self, plan: Plan, snapshot: Snapshot[Any], chance: Decider | None) -> None:
         self.plan, self.origin, self.chance = plan, snapshot, chance
         self.ticks, self.state = snapshot.ticks, snapshot.state
         self.calendar, self.paused = snapshot.calendar, snapshot.paused
@@ -156,9 +156,7 @@ class Draft:
         event, args, after, named, priority = effect
         rule = self.plan.schedulable(scope, event)
         admit(args, "an argument")
-        stream = rule.delay_stream
-        if named is not None:
-            stream = scope.name(*named) if isinstance(named, tuple) else scope.name(named)
+        stream = rule.delay_stream if named is None else scope.stream(named)
         rank = rule.priority
         if priority is not None:
             rank = check_priority(scope.first_priority + check_priority(priority))

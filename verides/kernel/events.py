@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, cast, get_args
+from typing import Any, Literal, NoReturn, Protocol, TypeVar, cast, get_args
 
 from attrs import frozen
 
 from verides.kernel.distributions import Distribution, as_distribution
-from verides.kernel.effects import AnyEvent, Delay
+from verides.kernel.effects import AnyEvent, Delay, Stream
 from verides.kernel.errors import ModelError
 
 T = TypeVar("T")
@@ -34,6 +34,26 @@ def draw(
     if not (isinstance(source, Distribution) or callable(source)):
         raise ModelError(f"draw takes a distribution or a function, not {distribution!r}")
     return cast(T, Draw(source, stream))
+
+
+class Chance(Protocol):
+    """Draws on demand, for as long as its event runs."""
+
+    def __call__(self, distribution: Distribution[T], stream: Stream | None = None) -> T:
+        """One value. `stream` is a name, or a name and a key; by default, `EVENT.PARAMETER`."""
+
+
+@frozen
+class Draws:
+    """The default of a keyword-only parameter that the kernel fills with a `Chance`."""
+
+    def __call__(self, distribution: object, stream: object = None) -> NoReturn:
+        raise TypeError("only the kernel fills vd.draws(): pass your own `chance` on")
+
+
+def draws() -> Chance:
+    """For an event that draws as it goes: `def event(s, now, *, chance=vd.draws())`."""
+    return Draws()
 
 
 @frozen(eq=False)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Generic, TypeAlias, TypeVar
 
-import attrs
 from attrs import field, frozen
 
 from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When
 from verides.kernel.plan import DEFAULT_BURST_LIMIT, Each, Plan, make_plan
-from verides.kernel.statistics import Measures
+from verides.kernel.records import record_class
+from verides.kernel.statistics import Measure, Measures
 
 S = TypeVar("S")
 Listed: TypeAlias = AnyEvent | When
@@ -56,8 +56,10 @@ class Model(Generic[S]):
     recoverable: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
     """Claims that can be made true again from wherever a run has got to."""
     averages: Mapping[str, Callable[[S], float] | Each] = field(factory=dict, converter=_named)
-    derived: Mapping[str, Callable[[Measures], float]] = field(factory=dict, converter=_named)
-    """Measures computed from the other measures of a run."""
+    derived: Mapping[str, Callable[[Measures], float | Measure]] = field(
+        factory=dict, converter=_named
+    )
+    """Measures computed from the others of a run, and from those derived before them."""
     parts: Mapping[str, Model[Any]] = field(factory=dict, converter=_named)
     """Models that live in the state's fields of the same names."""
     resolution: float | None = None
@@ -66,6 +68,8 @@ class Model(Generic[S]):
     burst_limit: int = DEFAULT_BURST_LIMIT
     """How many new events one instant may hold before it counts as a zero-delay loop."""
     name: str = "model"
+    origin: Any = None
+    """The description in another notation from which it was made. The kernel ignores it."""
 
     def __attrs_post_init__(self) -> None:
         _ = self.plan  # A faulty model is refused here, where it is written.
@@ -87,18 +91,6 @@ def each(size: int, level: Callable[[Any, int], float]) -> Each:
 
 def compose(**parts: Model[Any]) -> Model[Any]:
     """Models side by side, each under its name. `attrs.evolve` can add events that join them."""
-    initial = _parts(tuple(parts), *(inner.initial for inner in parts.values()))
+    initial = record_class("Parts", parts)(*(inner.initial for inner in parts.values()))
     start_time = max((inner.start_time for inner in parts.values()), default=0.0)
     return Model(initial=initial, parts=parts, start_time=start_time)
-
-
-def _parts(names: tuple[str, ...], *states: Any) -> Any:
-    return _parts_class(names)(*states)
-
-
-@cache
-def _parts_class(names: tuple[str, ...]) -> type:
-    def reduce(parts: Any) -> tuple[Any, ...]:
-        return _parts, (names, *attrs.astuple(parts, recurse=False))
-
-    return attrs.make_class("Parts", list(names), class_body={"__reduce__": reduce}, frozen=True)

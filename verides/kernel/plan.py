@@ -17,11 +17,13 @@ from verides.kernel import clock
 from verides.kernel.calendar import check_priority
 from verides.kernel.conditions import vet_conditions
 from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
-from verides.kernel.effects import AnyEvent, Effect
+from verides.kernel.drawing import Drawing
+from verides.kernel.effects import AnyEvent, Effect, Stream
 from verides.kernel.errors import ModelError
-from verides.kernel.events import Draw, InPart, When
+from verides.kernel.events import Draw, Draws, InPart, When
 from verides.kernel.records import field_names, part_at
 from verides.kernel.sets import with_sorted_sets
+from verides.kernel.statistics import Measure
 
 if TYPE_CHECKING:
     from verides.kernel.model import Model
@@ -64,6 +66,9 @@ class Scope:
             raise ModelError(f"the name of a measure or stream is a string, not {name!r}")
         return self.prefix + name if key is None else f"{self.prefix}{name}[{key_text(key)}]"
 
+    def stream(self, given: Stream) -> str:
+        return self.name(*given) if isinstance(given, tuple) else self.name(given)
+
 
 def key_text(key: Hashable) -> str:
     if isinstance(key, tuple):
@@ -83,6 +88,8 @@ class Rule:
     draws: tuple[tuple[str, Any, str], ...]
     """Each random input's parameter, distribution (or function that gives one) and stream."""
     when: When | None
+    chances: tuple[tuple[str, Drawing], ...] = ()
+    """Each parameter through which it draws on demand."""
 
     @property
     def delay_stream(self) -> str:
@@ -113,7 +120,7 @@ class Plan:
     claims: Mapping[str, tuple[Claim, ...]]
     """By kind: one of `CLAIM_KINDS`."""
     averages: tuple[Average, ...]
-    derived: tuple[tuple[Scope, str, Callable[..., float]], ...]
+    derived: tuple[tuple[Scope, str, Callable[..., float | Measure]], ...]
     early: tuple[tuple[Rule, ...], ...]
     """Immediate events that go before scheduled ones, grouped by priority, most urgent first."""
     late: tuple[tuple[Rule, ...], ...]
@@ -216,10 +223,10 @@ def _scopes(
             name += f"#{uses[name]}" if uses[name] > 1 else ""
             given = position if when is None or when.priority is None else when.priority
             priority = check_priority(first_priority + given)
-            draws = _draws(name, function, scope)
+            draws, chances = _draws(name, function, scope), _chances(name, function, scope)
             vet_conditions(name, function, state)
             scope.events.setdefault(function, len(rules))
-            rules.append(Rule(len(rules), name, function, priority, scope, draws, when))
+            rules.append(Rule(len(rules), name, function, priority, scope, draws, when, chances))
     yield scope, model
     for name, inner in model.parts.items():
         if name not in (field_names(type(state)) or ()):
@@ -242,14 +249,20 @@ def _draws(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, Any,
     draws = []
     for parameter in parameters:
         default = parameter.default
+        if isinstance(default, Draw | Draws) and parameter.kind is not parameter.KEYWORD_ONLY:
+            raise ModelError(f"{name} draws `{parameter.name}`: put a `*` before that name")
         if isinstance(default, Draw):
-            if parameter.kind is not parameter.KEYWORD_ONLY:
-                raise ModelError(f"{name} draws `{parameter.name}`: put a `*` before that name")
             stream = scope.name(default.stream) if default.stream else f"{name}.{parameter.name}"
             draws.append((parameter.name, default.source, stream))
         elif parameter.kind is parameter.KEYWORD_ONLY and default is parameter.empty:
             raise ModelError(f"nothing fills `{parameter.name}` of {name}: give it a vd.draw(...)")
     return tuple(draws)
+
+
+def _chances(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, Drawing], ...]:
+    parameters = inspect.signature(function).parameters.values()
+    asking = (p.name for p in parameters if isinstance(p.default, Draws))
+    return tuple((parameter, Drawing(scope, f"{name}.{parameter}")) for parameter in asking)
 
 
 def _claims(scopes: list[tuple[Scope, Model[Any]]], kind: str) -> Iterator[Claim]:

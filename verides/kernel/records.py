@@ -1,11 +1,14 @@
 """Records: frozen attrs classes, frozen dataclasses and named tuples, treated alike."""
 
 import dataclasses
-from collections.abc import Callable
-from functools import lru_cache
+import keyword
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import attrs
+
+from verides.kernel.errors import ModelError
 
 R = TypeVar("R")
 
@@ -35,6 +38,30 @@ def assemble(cls: type[R], *values: Any) -> R:
     for name, value in zip(field_names(cls) or (), values, strict=True):
         object.__setattr__(record, name, value)
     return record
+
+
+def record_class(name: str, field_names: Iterable[str]) -> Any:
+    """A frozen record class: the same one for the same names, in this process or another."""
+    return _record_class(name, tuple(field_names))
+
+
+@cache
+def _record_class(name: str, names: tuple[str, ...]) -> type:
+    for each in names:
+        if not each.isidentifier() or keyword.iskeyword(each) or each.startswith("__"):
+            raise ModelError(f"{each!r} cannot name a field of {name}: use a Python identifier")
+        if names.count(each) > 1:
+            raise ModelError(f"{name} has two fields named {each!r}")
+
+    def reduce(record: Any) -> tuple[Any, ...]:
+        return _record, (name, names, *(getattr(record, each) for each in names))
+
+    fields = {each: attrs.field(alias=each) for each in names}
+    return attrs.make_class(name, fields, class_body={"__reduce__": reduce}, frozen=True)
+
+
+def _record(name: str, names: tuple[str, ...], *values: Any) -> Any:
+    return assemble(_record_class(name, names), *values)
 
 
 def part_at(state: Any, path: tuple[str, ...]) -> Any:

@@ -61,8 +61,9 @@ def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
     found: dict[str, Measure] = {}
 
     def add(name: str, measure: Measure) -> None:
-        if found.setdefault(name, measure) is not measure:
+        if name in found:
             raise ModelError(f"two measures are named {name!r}: give each its own name")
+        found[name] = measure
 
     for name, tally in sorted(tallies.items()):
         add(name, tally_measure(tally))
@@ -78,11 +79,13 @@ def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
             views[prefix] = Measures(inside)
             views[prefix].elapsed = (now - since) / per_unit
         try:
-            value = float(function(views[prefix]))
+            given = function(views[prefix])
+            measure = given if isinstance(given, Measure) else Measure("derived", float(given))
         except ZeroDivisionError:
-            value = math.nan
+            measure = Measure("derived", math.nan)
         except Exception as error:
             raise ModelError(f"the derived measure {name!r} failed: {error!r}") from error
-        views[prefix][name] = Measure("derived", value)
-        add(scope.name(name), views[prefix][name])
+        if measure.kind != "observation" or measure.count != 0:
+            add(scope.name(name), measure)
+            views[prefix][name] = measure
     return found

@@ -6,10 +6,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from attrs import frozen
 from rpds import HashTrieMap
+
+from verides.kernel.errors import ModelError
 
 
 class Tally(NamedTuple):
@@ -87,6 +90,31 @@ class Measure:
     max: float | None = None
     total: float | None = None
     """The sum of the observations, the area under a time average, or the count itself."""
+    last: float | None = None
+    """The value of a time average at the end of the window."""
+
+
+UNOBSERVED = Measure("observation", math.nan, count=0, total=0.0)
+
+
+def pooled(measures: Iterable[Measure]) -> Measure:
+    """The observations of several measures, as if all had been recorded under one name."""
+    given = list(measures)
+    for measure in given:
+        if measure.kind != "observation":
+            raise ModelError(f"only observations can be pooled, and this is {measure!r}")
+    parts = [(measure.count, measure) for measure in given if measure.count]
+    if len(parts) < 2:
+        return parts[0][1] if parts else UNOBSERVED
+    size, shift = sum(n for n, _ in parts), parts[0][1].mean
+    mean = shift + math.fsum(n * (m.mean - shift) for n, m in parts) / size
+    squares = math.fsum((n - 1) * (m.variance or 0.0) + n * (m.mean - mean) ** 2 for n, m in parts)
+    return Measure(
+        *("observation", mean, size, squares / (size - 1)),
+        min=min((m.min for _, m in parts if m.min is not None), default=None),
+        max=max((m.max for _, m in parts if m.max is not None), default=None),
+        total=math.fsum(n * m.mean if m.total is None else m.total for n, m in parts),
+    )
 
 
 def tally_measure(tally: Tally) -> Measure:
@@ -103,7 +131,7 @@ def level_measure(level: Level, since: int, now: int, per_unit: float, settled: 
     peak = level.peak if passing else max(level.peak, level.value)
     area = level.area + level.value * (now - level.since)
     mean = area / (now - since) if now > since else level.value
-    return Measure("average", mean, max=peak, total=area / per_unit)
+    return Measure("average", mean, max=peak, total=area / per_unit, last=level.value)
 
 
 class Measures(dict[str, Measure]):
@@ -114,4 +142,4 @@ class Measures(dict[str, Measure]):
 
     def __missing__(self, name: str) -> Measure:
         """Nothing has been recorded under this name: no mean, and a total of 0."""
-        return Measure("observation", math.nan, count=0, total=0.0)
+        return UNOBSERVED

@@ -17,7 +17,7 @@ from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.conditions import blame
 from verides.kernel.contracts import Breach, check_value
 from verides.kernel.distributions import Distribution, as_distribution
-from verides.kernel.draft import Chance, Draft, Option
+from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
@@ -46,7 +46,7 @@ class Transition(NamedTuple, Generic[S]):
 
 
 def start(
-    model: Model[S], seed: int = 0, replication: int = 0, chance: Chance | None = None
+    model: Model[S], seed: int = 0, replication: int = 0, chance: Decider | None = None
 ) -> Snapshot[S]:
     """The first snapshot: the initial state, checked, with the `start` effects applied."""
     for name, number in (("seed", seed), ("replication", replication)):
@@ -83,7 +83,7 @@ def inject(model: Model[S], snapshot: Snapshot[S], *effects: Effect) -> Snapshot
 
 
 def step(
-    model: Model[S], snapshot: Snapshot[S], chance: Chance | None = None
+    model: Model[S], snapshot: Snapshot[S], chance: Decider | None = None
 ) -> Snapshot[S] | None:
     """The snapshot after the next event, or None if no event will ever fire."""
     made = transition(model, snapshot, chance)
@@ -91,7 +91,7 @@ def step(
 
 
 def transition(
-    model: Model[S], snapshot: Snapshot[S], chance: Chance | None = None, until: int = clock.BEYOND
+    model: Model[S], snapshot: Snapshot[S], chance: Decider | None = None, until: int = clock.BEYOND
 ) -> Transition[S] | None:
     """The next step, unless it would come after the tick `until`."""
     firing = _Firing(model.plan, snapshot, chance)
@@ -222,13 +222,18 @@ class _Firing(Draft):
         for parameter, source, stream in rule.draws:
             drawn[parameter] = self.draw(stream, _distribution(source, part, self.args))
         call = (part, self.time, *self.args)
+        chances = {parameter: each.opened(self.draw) for parameter, each in rule.chances}
         try:
-            outcome = rule.function(*call, **drawn)
+            outcome = rule.function(*call, **drawn, **chances)
         except Breach:
             raise
         except Exception:
-            self.contract = blame(rule.name, rule.function, call, drawn)
+            again = {parameter: each.replayed() for parameter, each in chances.items()}
+            self.contract = blame(rule.name, rule.function, call, drawn | again)
             raise
+        finally:
+            for each in chances.values():
+                each.close()
         self.in_kernel = True
         part, effects = _unpacked(rule, outcome)
         self.state = with_part(before, scope.path, part)

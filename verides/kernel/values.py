@@ -135,6 +135,12 @@ class Queue(_Line[T]):
     def push_front(self, item: T) -> Self:
         return self._inserting(0, item)
 
+    def insert(self, index: int, item: T) -> Self:
+        """With the item at this index, from 0 (the front) to the length (the back)."""
+        if not 0 <= index <= len(self.items):
+            raise IndexError(f"no place {index} in a Queue of {len(self)}")
+        return self._inserting(index, item)
+
 
 class Stack(_Line[T]):
     """Last in, first out. As in a list, index -1 leaves next."""

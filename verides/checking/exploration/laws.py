@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from verides.compiler import Program
 from verides.compiler.actions import Delay
 from verides.compiler.shapes import Atom, Product
 from verides.kernel import clock
@@ -58,19 +57,13 @@ def kind_of(delay: Delay) -> int:
     return ANY_TIME if type(getattr(law, "base", law)) in _ON_EVERY_TIME else CONTINUOUS
 
 
-def leaves_no_gaps(program: Program, rule: int) -> bool:
-    """Whether each whole number within the bounds of one of the rule's draws can be drawn."""
-
-    def is_gapless(law: Any) -> bool:
-        if not isinstance(law, laws.Distribution):
-            return False
-        if isinstance(law, laws.DiscreteUniform):
-            return True
-        if (outcomes := law.outcomes) is None:
-            return not law.whole or math.isinf(law.high)
-        if len(outcomes) <= _LONGEST_LIST:  # These are chosen by their chances.
-            return True
-        is_unbroken = not law.whole or len(dict(outcomes)) > law.high - law.low
-        return is_unbroken and all(chance > 0 for _, chance in outcomes)
-
-    return all(is_gapless(source) for _, source, _ in program.plan.rules[rule].draws)
+def leaves_no_gaps(law: object) -> bool:
+    """Whether each whole number within the bounds of a `Sample` of this law can be drawn."""
+    if law is laws.DiscreteUniform or isinstance(law, laws.DiscreteUniform):
+        return True
+    if not isinstance(law, laws.Distribution):
+        return False
+    if (outcomes := law.outcomes) is None:
+        return math.isinf(law.high)
+    is_unbroken = len(dict(outcomes)) > law.high - law.low
+    return is_unbroken and all(chance > 0 for _, chance in outcomes)

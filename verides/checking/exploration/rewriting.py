@@ -132,7 +132,7 @@ class Rewriting:
             case actions.Choose():
                 return self._outcome(each.args)
             case actions.Sample():
-                return self._whole_number(*map(self._value, each.args))
+                return self._whole_number(action.law, *map(self._value, each.args))
             case Compute("if_known"):
                 known, value = map(self._value, each.args)
                 if self.unit.role in _ASKED_ONCE:
@@ -176,10 +176,10 @@ class Rewriting:
                 self._emit(POSSIBLE, self._make(BOOL, "or", is_other, can))
         return chosen
 
-    def _whole_number(self, low: Operand, high: Operand) -> Var:
+    def _whole_number(self, law: object, low: Operand, high: Operand) -> Var:
         least, most = self._make(INT, "ceil", low), self._make(INT, "floor", high)
         self._emit(POSSIBLE, self._make(BOOL, "le", least, most))
-        if not laws.leaves_no_gaps(self.dependence.program, int(self.unit.subject)):
+        if not laws.leaves_no_gaps(law):
             self._emit(Call(choices.doubt.__name__))
         options = self._make(INT, "add", self._make(INT, "sub", most, least), 1)
         return self._make(INT, choices.pick, least, options, choices.WHOLE_NUMBER)

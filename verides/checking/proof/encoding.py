@@ -20,7 +20,7 @@ from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.execution import Execution, Setting
 from verides.checking.proof.horn import Move, Segment, System
 from verides.checking.proof.loops import loops_of
-from verides.checking.proof.luck import Luck, lucky, of_input
+from verides.checking.proof.luck import Luck, lucky
 from verides.checking.proof.state import State
 from verides.checking.proof.survey import Effort, Features, Survey
 from verides.checking.proof.terms import (
@@ -44,7 +44,6 @@ from verides.compiler.program import Event, Program
 from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import no_error, postcondition, precondition
-from verides.kernel.distributions import Distribution
 from verides.kernel.plan import Claim, Rule
 from verides.kernel.sets import with_sorted_sets
 from verides.kernel.step import START
@@ -317,17 +316,10 @@ class _Encoder:
 
 def _luck_of(rule: Rule, execution: Execution) -> list[Luck]:
     """What decides when the event itself fires next comes first."""
-    streams = [stream for _, _, stream in rule.draws]
-    inputs: list[Luck] = []
-    for _, source, stream in rule.draws:
-        is_single = stream in execution.drawn and streams.count(stream) == 1
-        # A continuous input has been seen as a sample already.
-        if is_single and isinstance(source, Distribution) and not source.continuous:
-            inputs += of_input(source, execution.drawn[stream])
     delays = sorted(execution.luck, key=lambda pair: pair[0] != rule.delay_stream)
     own = sum(stream == rule.delay_stream for stream, _ in delays)
     ordered = [luck for _, luck in delays]
-    return [*ordered[:own], *inputs, *ordered[own:]]
+    return [*ordered[:own], *execution.lucky_inputs, *ordered[own:]]
 
 
 def key_types(program: Program) -> tuple[Scalar, ...]:

@@ -92,8 +92,8 @@ class Execution:
         self.cuts: set[str] = set()
         self.delays: list[Term] = []
         """The ticks of each timer that was started."""
-        self.drawn: dict[str, Term] = {}
-        """The first input from each stream."""
+        self.lucky_inputs: list[luck.Luck] = []
+        """The good outcome of each discrete input that is drawn outside a loop."""
         self.luck: list[tuple[str, luck.Luck]] = []
         """For each chancy delay or sample outside a loop, its stream and its good outcome."""
         self.focus: Key = ()
@@ -216,7 +216,7 @@ class Execution:
                 result = chance.choice(segment, args)
             case actions.Sample():
                 result = chance.sample(segment, instruction.results[0].type, *args[:2])
-                law = instruction.action.law
+                law = instruction.action.law if result.sort is REAL else None
                 if isinstance(law, Distribution):
                     self._note_luck("", luck.of_input(law, result), in_loop)
                 elif isinstance(law, type):
@@ -229,9 +229,11 @@ class Execution:
                 if (result <= 0).op != "const" and (fixed := chance.fixed_law(layout, leaves)):
                     found = luck.of_delay(fixed, result, per_unit, bool(stream.keys))
                     self._note_luck(stream.pieces[0], found, in_loop)
-            case actions.Drew(stream) if len(args) == 1 and not stream.keys:
-                self.drawn.setdefault(stream.spelt(()), args[0])
-            case actions.Record() | actions.Drew():
+            case actions.Drew(stream, layout, Distribution() as law):
+                if isinstance(layout.shape, ir.Scalar) and not in_loop:
+                    found = luck.of_discrete_input(law, args[-1], bool(stream.keys))
+                    self.lucky_inputs += [each.on(all_of(segment.path)) for each in found]
+            case actions.Record() | actions.Law() | actions.Drew():
                 pass
             case action:
                 raise AssertionError(f"{action} belongs in a program that is compiled to be run")

@@ -58,6 +58,12 @@ def of_input(law: Distribution[Any], drawn: Term) -> Iterator[Luck]:
         yield Luck(drawn > floats.constant(mark), lambda: _above(law, mark))
 
 
+def of_discrete_input(law: Distribution[Any], drawn: Term, keyed: bool) -> Iterator[Luck]:
+    """A continuous input has been seen as a sample already."""
+    if not (law.continuous or (keyed and isinstance(law, Sequence))):
+        yield from of_input(law, drawn)
+
+
 def of_varying_input(kind: type, drawn: Term, low: Term, high: Term, scale: Term) -> Iterator[Luck]:
     """For the families in which no parameter makes a fair draw rare."""
     if kind in (Exponential, Erlang, Weibull):

@@ -9,16 +9,13 @@ from typing import Any, NamedTuple
 from verides.checking.evidence import Chosen, Script
 from verides.checking.solving.code import Codes, Halted
 from verides.checking.solving.inputs import Supply
-from verides.checking.solving.path import FIRST, LAST, Entry, Moment, Path, Rank, long_run, place
-from verides.checking.solving.unknowns import Unknown, compute, concrete, deeply_concrete
+from verides.checking.solving.path import FIRST, LAST, Entry, Moment, Path, Rank, place
+from verides.checking.solving.unknowns import Unknown, compute, concrete
 from verides.checking.support import Impossible
-from verides.compiler.program import Event
 from verides.kernel import clock
-from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
-from verides.kernel.records import part_at
 from verides.kernel.sets import with_sorted_sets
 
 DEAD_ENDS = (Halted, Impossible, ModelError, ArithmeticError, ValueError, IndexError)
@@ -121,28 +118,12 @@ class Machine(Path):
                 self.decisions.append(Chosen(event.rule.name, move.args))
         self.step += 1
         self.moments.append(Moment(self.now, move.rank))
-        self.laws = self._laws(event, move.args)
         self.outcomes, self.wholes = iter(outcomes), iter(wholes)
         self.chosen, self.sampled, self.share = [], [], share
         written = self.codes.of(event.fire).run(self, self._time(), *move.args)
         for at, value in zip(event.writes, written, strict=True):
             self.leaves[at] = value
         self._set_timers()
-
-    def _laws(self, event: Event, args: Sequence[Any]) -> list[tuple[str, Distribution[Any]]]:
-        """The IR gives only a draw's bounds, so its law is asked of the model."""
-        laws = []
-        for _, source, stream in event.rule.draws:
-            if not isinstance(source, Distribution):
-                state = self.program.state.decode(deeply_concrete(tuple(self.leaves)))
-                given = event.arguments.decode(deeply_concrete(tuple(args)))
-                try:
-                    source = as_distribution(source(part_at(state, event.rule.scope.path), *given))
-                except Exception:
-                    break  # The IR fails at the same place, and names the contract.
-            if source and source.random:
-                laws.append((stream, long_run(source)))
-        return laws
 
     def _set_timers(self) -> None:
         for rule in self.plan.timers:

@@ -72,8 +72,8 @@ class Path:
         self.ends: dict[Entry, int] = {}
         """The last step that each entry waited through."""
         self.decisions: list[Decision] = []
-        self.laws: list[tuple[str, Distribution[Any]]] = []
-        """The random inputs that the running event has yet to draw."""
+        self._input: tuple[str, Distribution[Any]]
+        """The stream and the law of the random input that is being drawn."""
         self.outcomes: Iterator[Any] = iter(())
         self.wholes: Iterator[Any] = iter(())
         """What the running event's `Choose` actions, and its `Sample`s of integers, must give."""
@@ -113,7 +113,7 @@ class Path:
             case actions.Choose():
                 allowed = tuple(at for at, chance in enumerate(args) if concrete(chance) > 0)
                 self._drawing = True
-                source = self.laws[0][0], "outcome"
+                source = self._input[0], "outcome"
                 self.chosen.append(self.supply.position(source, allowed, next(self.outcomes, ...)))
                 return self.chosen[-1]
             case actions.Sample():
@@ -121,9 +121,13 @@ class Path:
                 drawn = self._sample(*args[:2])
                 self.sampled += [drawn] * isinstance(drawn.value, int)
                 return drawn
+            case actions.Law(stream, layout):
+                law = layout.decode([deeply_concrete(leaf) for leaf in args[stream.keys :]])
+                name = self._name(stream, args[: stream.keys])
+                self._input = name, long_run(law) if law.random else law
             case actions.Drew(_, layout):
-                name, law = self.laws.pop(0)
-                if self._drawing:
+                name, law = self._input
+                if self._drawing and law.random:
                     leaves = [deeply_concrete(leaf) for leaf in args[action.stream.keys :]]
                     self._note(name, law, layout.decode(leaves))
                 self._drawing = False
@@ -150,7 +154,7 @@ class Path:
         self.decisions.append(Drawn(stream, support_of(law).stored(value)))
 
     def _sample(self, low: Any, high: Any) -> Input:
-        stream, law = self.laws[0]
+        stream, law = self._input
         outcomes = law.outcomes if support_of(law).listed else None
         if outcomes and (law.low, law.high) != (concrete(low), concrete(high)):
             allowed = tuple(at for at, (_, chance) in enumerate(outcomes) if chance > 0)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
+from functools import partial
 
 from attrs import frozen
 
-from verides.compiler.actions import Choose, Delay, Drew, Name, Sample, Turn, Variate
+from verides.compiler.actions import Action, Choose, Delay, Drew, Law, Name, Sample, Turn, Variate
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.flattening import flatten, shape_of
 from verides.compiler.flow.symbolic import (
@@ -38,6 +39,7 @@ from verides.kernel.distributions import (
     Uniform,
     as_distribution,
 )
+from verides.kernel.drawing import Drawing
 from verides.kernel.plan import Plan
 from verides.kernel.streams import Variates
 
@@ -87,7 +89,13 @@ def _turn(ev: Evaluator, stream: Value) -> Value:
     return named(ev, text, lambda name, keys: ev.emit(Turn(name), keys, [INT])[0])
 
 
-INTRINSICS.update({Stream.take: _take, Stream.turn: _turn})
+def _on_demand(ev: Evaluator, drawing: Drawing, stream: Value, law: Value) -> Value:
+    if drawing.supply or not isinstance(ev, Sampling):
+        raise Unsupported("a `chance` that was kept beyond its event", "pass it as an argument")
+    return ev.draw(stream, law)
+
+
+INTRINSICS.update({Stream.take: _take, Stream.turn: _turn, Drawing.draw: _on_demand})
 
 
 class Sampling(Evaluator):
@@ -125,11 +133,16 @@ class Supposing(Sampling):
     def draw(self, stream: Value, distribution: Value) -> Value:
         def one(law: Value) -> Value:
             self._vet(law)
+            if self.attribute(law, "random") is False:
+                return Sampling.draw(self, stream, law)
+            note(Law, law)
             value = Sampling.draw(self, stream, law)
-            if self.attribute(law, "random") is not False:
-                layout, leaves = self._laid_out(value)
-                named(self, stream, lambda n, keys: self.emit(Drew(n, layout), [*keys, *leaves]))
+            note(partial(Drew, law=law if is_known(law) else None), value)
             return value
+
+        def note(action: Callable[[Name, Layout], Action], value: Value) -> None:
+            layout, leaves = self._laid_out(value)
+            named(self, stream, lambda n, keys: self.emit(action(n, layout), [*keys, *leaves]))
 
         return self.cases(distribution, one)
 
@@ -186,15 +199,16 @@ class Supposing(Sampling):
             raise Unsupported("a choice among values that cannot be listed", "use vd.Discrete")
         bounds = [self.call(float, self.attribute(law, end)) for end in ("low", "high")]
 
+        action = Sample(law if is_known(law) else kind_of(law))
+
         def any_float() -> Value:
             if kind_of(law) not in (Uniform, Triangular) and not all(map(_is_finite, bounds)):
                 self._need_modest_scale(law)
             typical = self.call(float, self.attribute(law, "typical"))
-            action = Sample(law if is_known(law) else kind_of(law))
             return self.emit(action, [*bounds, typical], [FLOAT])[0]
 
         whole = self.truth(self.attribute(law, "whole"))
-        return self.either(whole, lambda: self.emit(Sample(), bounds, [INT])[0], any_float)
+        return self.either(whole, lambda: self.emit(action, bounds, [INT])[0], any_float)
 
 
 def _is_long_list_of_numbers(outcomes: Value) -> bool:

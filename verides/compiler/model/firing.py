@@ -84,7 +84,7 @@ class Firing:
 
     def _fire(self, rule: Rule, args: tuple[Value, ...]) -> Value:
         ev, part = self.ev, self.part
-        drawn = {}
+        drawn: dict[str, Value] = dict(rule.chances)
         for parameter, source, stream in rule.draws:
             given = source if isinstance(source, Distribution) else ev.call(source, part, *args)
             law = ev.call(as_distribution, given)

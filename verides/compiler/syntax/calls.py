@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
 
 DEEPEST_RECURSION = 12
+DEEPEST_CALLS = 400
+_DATA = (bool, int, float, str, tuple, frozenset)
 _GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 
 
@@ -121,7 +123,8 @@ def _is_part_of_a_distribution(function: Any, args: Args) -> bool:
     """The kernel's distributions are pure, so with known arguments they are simply run."""
     if isinstance(function, type):
         return issubclass(function, Distribution) and is_own(function)
-    if not (args and isinstance(args[0], Distribution) and is_own(function)):
+    is_method = isinstance(function, types.FunctionType) and is_own(function)
+    if not (is_method and args and isinstance(args[0], Distribution)):
         return False
     return "." in function.__qualname__ and "source" not in function.__code__.co_varnames
 
@@ -193,6 +196,16 @@ def _arguments(ev: Evaluator, frame: Frame, scope: Scope, args: Args, named: Nam
     return ev.bind(scope.signature, args, named)
 
 
+def _activation(outer: Frame, node: Definition, args: Args) -> tuple[object, ...]:
+    """What a call shares with those that it repeats: its code, closure and known objects.
+
+    So a walk along a chain of known objects or closures, which must end, is no recursion.
+    """
+    closure = outer.variables or outer.function
+    known = (id(arg) for arg in args if is_known(arg) and type(arg) not in _DATA)
+    return node, id(closure), *known
+
+
 def _enter(
     ev: Evaluator, outer: Frame, node: Definition, defaults: Named, args: Args, named: Named
 ) -> Value:
@@ -214,10 +227,13 @@ def _enter(
         return statements.execute(ev, inner, node.body)
 
     def run(yields: iterating.Body | None = None) -> Value:
-        if not is_own(outer.function) and ev.active.count(node) >= DEEPEST_RECURSION:
+        activation = _activation(outer, node, args)
+        if not is_own(outer.function) and ev.active.count(activation) >= DEEPEST_RECURSION:
             raise TooLarge("recursion", "use a loop")
+        if len(ev.active) >= DEEPEST_CALLS:
+            raise TooLarge("calls nested this deeply", "use a loop")
         place = ev.place
-        ev.active.append(node)
+        ev.active.append(activation)
         try:
             result = ev.scope(lambda returns: body(returns, yields))
         finally:

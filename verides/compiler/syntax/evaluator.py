@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import sys
 import types
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
@@ -44,6 +45,8 @@ from verides.kernel.errors import LimitError
 from verides.kernel.violation import Place
 
 MOST_STEPS = 3_000_000
+_PYTHON_FRAMES = 12_000
+"""Each call that is inlined takes some thirty of the compiler's own."""
 _NAMED = (type, types.FunctionType, types.BuiltinFunctionType, types.WrapperDescriptorType)
 _HOPELESS = (type(None), bool, int, float)
 
@@ -62,6 +65,8 @@ class Evaluator(Paths):
     @contextmanager
     def explaining(self) -> Iterator[None]:
         """Around a whole function: whatever stops the compiler becomes a placed refusal."""
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(limit, _PYTHON_FRAMES))
         try:
             yield
         except DeadEnd:
@@ -72,6 +77,8 @@ class Evaluator(Paths):
             raise Unsupported("calls nested this deeply", "use a loop", self.place) from None
         except Exception as error:
             raise Unsupported(f"this code ({error!r})", "", self.place) from error
+        finally:
+            sys.setrecursionlimit(limit)
 
     def reach(self, frame: Frame, node: ast.stmt | ast.expr) -> None:
         self._steps += 1
