@@ -26,6 +26,13 @@ def _named(entries: Mapping[str, Any]) -> Mapping[str, Any]:
     return MappingProxyType(dict(entries))
 
 
+def _names(names: Iterable[str]) -> Sequence[str]:
+    given = None if isinstance(names, str) or not isinstance(names, Iterable) else tuple(names)
+    if given is None or not all(isinstance(name, str) for name in given):
+        raise ModelError(f'counts is a list of names, as in ["lost"], not {names!r}')
+    return given
+
+
 def _listed(entries: Sequence[Any]) -> Sequence[Any]:
     if isinstance(entries, Effect) or not isinstance(entries, Iterable):
         raise ModelError(f"events and start are lists: put {entries!r} in square brackets")
@@ -56,6 +63,8 @@ class Model(Generic[S]):
     recoverable: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
     """Claims that can be made true again from wherever a run has got to."""
     averages: Mapping[str, Callable[[S], float] | Each] = field(factory=dict, converter=_named)
+    counts: Sequence[str] = field(default=(), converter=_names)
+    """Totals that are reported as 0, and not left out, until something adds to them."""
     derived: Mapping[str, Callable[[Measures], float | Measure]] = field(
         factory=dict, converter=_named
     )

@@ -120,6 +120,7 @@ class Plan:
     claims: Mapping[str, tuple[Claim, ...]]
     """By kind: one of `CLAIM_KINDS`."""
     averages: tuple[Average, ...]
+    counts: tuple[str, ...]
     derived: tuple[tuple[Scope, str, Callable[..., float | Measure]], ...]
     early: tuple[tuple[Rule, ...], ...]
     """Immediate events that go before scheduled ones, grouped by priority, most urgent first."""
@@ -172,6 +173,7 @@ def make_plan(model: Model[Any]) -> Plan:
         start=tuple((scope, effect) for scope, inner in scopes for effect in inner.start),
         claims=claims,
         averages=tuple(_averages(scopes)),
+        counts=tuple(scope.name(name) for scope, inner in scopes for name in inner.counts),
         derived=tuple(
             (scope, name, function)
             for scope, inner in reversed(scopes)

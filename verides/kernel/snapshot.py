@@ -67,7 +67,7 @@ def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
 
     for name, tally in sorted(tallies.items()):
         add(name, tally_measure(tally))
-    for name, total in sorted(totals.items()):
+    for name, total in sorted({**dict.fromkeys(model.plan.counts, 0.0), **totals}.items()):
         add(name, Measure("count", total, total=total))
     for average, level in zip(model.plan.averages, levels, strict=True):
         add(average.name, level_measure(level, since, now, per_unit, settled))
