@@ -167,6 +167,8 @@ class Writer:
             parameters += ["*", f"d=vd.draw({drawn}{stream})"]
             self.locals.append("d")
         body = self.expand(f"effects = []\n{opening}$block\nreturn s, effects")
+        if "chance(" in body:
+            parameters += ["*"] * (not drawn) + ["chance=vd.draws()"]
         self.locals = []
         return f"{decorator}\ndef {name}({', '.join(parameters)}):\n{indent(body, '    ')}".lstrip()
 

@@ -49,6 +49,30 @@ KERNEL = {
         ],
         "wait": ["vd.Discrete(chances={1: 0.5, 2: 0.5})", "vd.DiscreteUniform(low=1, high=2)"],
     },
+    "draws on demand": {
+        "law": [
+            "vd.Bernoulli(p=0.3)",
+            "vd.DiscreteUniform(low=-1, high=1)",
+            "vd.Discrete(chances={0: 0.25, 2: 0.75})",
+            "vd.Bernoulli(p=0.5 if s.flag else 0.0)",
+            "vd.DiscreteUniform(low=0, high=s.a % 3)",
+            "(vd.Bernoulli(p=0.5) if $bool else vd.Constant(value=2))",
+            "~vd.Poisson(mean=2.5)",
+            "~vd.Geometric(p=0.4)",
+        ],
+        "lane": ["", "", ', "shared"', ', ("lane", $int % 2)'],
+        "statement": [
+            "s = evolve(s, a=(s.a + chance($law$lane)) % 3)",
+            "if $bool and chance($law$lane):\n    $block",
+            "if chance($law):\n    s = evolve(s, b=chance($law$lane) % 3)",
+            "for i in range($int % 3):\n    if chance($law$lane):\n        break\n"
+            "    s = evolve(s, b=i)",
+            "left = 2\nwhile left and chance($law):\n    left -= 1\ns = evolve(s, b=left)",
+            "s = evolve(s, flag=all(chance($law) for _ in range(2)))",
+            "~if chance(vd.Exponential(mean=1 + $int % 2)$lane) < 1:\n    $block",
+            "!s = evolve(s, a=2 // chance($law))",
+        ],
+    },
     "continuous": {
         "wait": [
             "~vd.Exponential(mean=1.5)",

@@ -16,7 +16,10 @@ _FEATURES = [name for name in FEATURES if name not in ("claims", "parts", "strea
 _ENDS = "runs end"
 _NEED_NO_BOUNDS = ("continuous", "floats")
 # These decide the order of events, which is where a checker's abstractions lie.
-_FAVOURED = ["draws", "draws", "conditional", "timers", "cancel", "pause", "priorities", "pending"]
+_FAVOURED = [
+    *("draws", "draws", "draws on demand", "draws on demand", "conditional", "timers"),
+    *("cancel", "pause", "priorities", "pending"),
+]
 _FALLIBLE = [
     *("capacities", "capacities", "icontract", "icontract", "queues", "optionals", "assert"),
     *("records", "arrays", "tuples", "division", "pending"),

@@ -123,4 +123,4 @@ def test_a_failure_shrinks_and_still_fails():
     source = first_contradicted(methods, "negative division")["source"]
     least = shrunk(source, lambda source: try_source(source, methods)["failures"])
     assert try_source(least, methods)["failures"]
-    assert least.count("lambda s") == 1 < source.count("lambda s")
+    assert least.count('": lambda s') == 1 < source.count('": lambda s')
