@@ -25,7 +25,7 @@ def checked(monkeypatch):
     monkeypatch.setattr(steering, "steer", lambda inquiry: None)
 
     def run(model, findings, **options):
-        def prove(model, names, deadline, meanwhile):
+        def prove(model, program, names, deadline, meanwhile):
             if isinstance(findings, Exception):
                 raise findings
             return findings

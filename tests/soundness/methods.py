@@ -1,10 +1,8 @@
 """Each method on its own, with a small allowance, and all the evidence that it hands in."""
 
 import itertools
-import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import NamedTuple
 from unittest.mock import patch
@@ -16,7 +14,7 @@ from verides.checking.proof import prover
 from verides.checking.properties import PURE
 from verides.checking.solving import GuidedSearch
 from verides.checking.verdicts import Case, judge
-from verides.compiler import Purpose, Unsupported, compile_model
+from verides.compiler import Unsupported
 
 
 class Hearing(Inquiry):
@@ -98,22 +96,3 @@ METHODS = {
     "induction, first attempt": Method(_first_attempt, 0.5, share=0.55),
     "induction, all attempts": Method(proving.prove, 1.5, share=0.01),
 }
-
-
-@contextmanager
-def shared_compilation():
-    """Within this, the methods compile a model once between them."""
-    programs = {}
-
-    def compile_once(model, purpose=Purpose.RUN, **options):
-        if options:
-            return compile_model(model, purpose, **options)
-        if (model, purpose) not in programs or not programs[model, purpose].is_current():
-            programs[model, purpose] = compile_model(model, purpose)
-        return programs[model, purpose]
-
-    with ExitStack() as stack:
-        for name, module in list(sys.modules.items()):
-            if name.startswith("verides.checking") and hasattr(module, "compile_model"):
-                stack.enter_context(patch.object(module, "compile_model", compile_once))
-        yield

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from tests.soundness.drafts import LARGER, UNBOUNDED, tags_of
 from tests.soundness.judging import objection
-from tests.soundness.methods import METHODS, hear, shared_compilation
+from tests.soundness.methods import METHODS, hear
 from tests.soundness.subjects import Subject, digest, imported
 from verides.compiler import Purpose, Unsupported, compile_model
 
@@ -51,14 +51,13 @@ def trial(subject, methods, runs=True):
         "methods": {},
         "failures": [],
     }
-    with shared_compilation():
-        if "the source file changes" in subject.tags:
-            _edit_file(subject)
-        for name, method in methods.items():
-            began = time.process_time()
-            counts, failures = _outcome(subject, method, runs)
-            record["methods"][name] = {**counts, "seconds": round(time.process_time() - began, 4)}
-            record["failures"] += [{"method": name, **failure} for failure in failures]
+    if "the source file changes" in subject.tags:
+        _edit_file(subject)
+    for name, method in methods.items():
+        began = time.process_time()
+        counts, failures = _outcome(subject, method, runs)
+        record["methods"][name] = {**counts, "seconds": round(time.process_time() - began, 4)}
+        record["failures"] += [{"method": name, **failure} for failure in failures]
     return record | ({"source": subject.source} if record["failures"] else {})
 
 

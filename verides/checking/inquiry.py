@@ -5,7 +5,8 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve
 
@@ -24,6 +25,9 @@ from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+
+if TYPE_CHECKING:
+    from verides.compiler import Program
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 _FEW_EVENTS = 2_000
@@ -71,6 +75,13 @@ class Inquiry:
         self._events: Counter[str] = Counter()
         self._longest: Counter[str] = Counter()
         self._progress, self._reported = progress, self.began
+
+    @cached_property
+    def program(self) -> "Program":
+        """The model compiled for analysis, once for all methods. Raises `Unsupported`."""
+        from verides.compiler import Purpose, compile_model
+
+        return compile_model(self.model, Purpose.ANALYSE)
 
     @property
     def remaining(self) -> float:

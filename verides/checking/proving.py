@@ -32,7 +32,7 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
 
     names = [name for name in inquiry.cases if name in inquiry.open]
     try:
-        findings = proof.prove(inquiry.model, names, deadline, meanwhile)
+        findings = proof.prove(inquiry.model, inquiry.program, names, deadline, meanwhile)
     except Exception as error:
         inquiry.give_up(error)
     else:

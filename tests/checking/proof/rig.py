@@ -6,11 +6,12 @@ import cvc5
 
 from verides.checking.proof import prove
 from verides.checking.properties import properties_of
+from verides.compiler import Purpose, compile_model
 
 
 def findings(model, seconds=120, names=None):
     names = names or [name for name, _ in properties_of(model)]
-    return prove(model, names, time.monotonic() + seconds)
+    return prove(model, compile_model(model, Purpose.ANALYSE), names, time.monotonic() + seconds)
 
 
 def safety(model):

@@ -1,7 +1,5 @@
 """What a proof says, what it rests on, and when the prover stops."""
 
-import time
-
 import pytest
 from attrs import evolve
 
@@ -9,7 +7,6 @@ import verides as vd
 from tests.checking.proof import twins
 from tests.checking.proof.rig import findings, proved, recheck, safety
 from verides.checking import check
-from verides.checking.proof import prove
 from verides.compiler import Unsupported
 from verides.kernel import contracts
 
@@ -142,7 +139,7 @@ def test_a_certificate_without_its_invariant_is_rejected():
 
 def test_a_deadline_that_has_passed_leaves_everything_open():
     model = twins.milling()
-    found = prove(model, sorted(safety(model)), time.monotonic())
+    found = findings(model, seconds=0, names=sorted(safety(model)))
     assert not found.proofs
     assert all("out of time" in found.obstacles[name] for name in safety(model))
 

@@ -20,7 +20,7 @@ from verides.checking.properties import PURE, Kind
 from verides.checking.replaying import NotReproduced, reproduce
 from verides.checking.runs import Play
 from verides.checking.solving import realise
-from verides.compiler import Program, Purpose, Unsupported, compile_model
+from verides.compiler import Program, Unsupported
 from verides.compiler.actions import Exit
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.native.runtime.search import frame as f
@@ -73,7 +73,7 @@ class Explorer:
 
     def _worth_trying(self) -> Iterator[Slice]:
         inquiry = self.inquiry
-        self._program = compile_model(inquiry.model, Purpose.ANALYSE)
+        self._program = inquiry.program
         dependence = from_start(inquiry.model, self._program)
 
         def is_wanted(name: str) -> bool:

@@ -13,7 +13,6 @@ from verides.checking.proof.encoding import contracts_in, encode, key_types
 from verides.checking.proof.solver import OutOfTime, Unknown
 from verides.checking.proof.survey import Effort
 from verides.checking.properties import PURE, Kind, properties_of
-from verides.compiler import Purpose, compile_model
 from verides.compiler.actions import Delay, Exit, Schedule
 from verides.compiler.program import Program
 from verides.kernel import contracts
@@ -30,17 +29,17 @@ _BY_CONSTRUCTION = Proof(
 
 def prove(
     model: Model[Any],
+    program: Program,
     names: Sequence[str],
     deadline: float,
     meanwhile: Callable[[Findings], tuple[Collection[str], float]] | None = None,
 ) -> Findings:
     """A proof or an obstacle for each of `names`, and for each contract that the code can break.
 
-    `deadline` is a reading of `time.monotonic`. Raises `Unsupported` if the model does not compile.
+    `program` is the model compiled for analysis, and `deadline` a reading of `time.monotonic`.
     `meanwhile` is handed the proofs so far after each attempt that leaves something open. It
     answers with the names that need no more work, and a new deadline.
     """
-    program = compile_model(model, Purpose.ANALYSE)
     kinds = dict(properties_of(model))
     required = contracts_in(*program.functions)
     unlisted = [name for name in required if isinstance(name, str) and name not in kinds]

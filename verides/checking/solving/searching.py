@@ -24,7 +24,6 @@ from verides.checking.solving.machine import DEAD_ENDS, Machine
 from verides.checking.solving.probing import Opening, Probe
 from verides.checking.solving.realising import Realiser
 from verides.checking.solving.solutions import Oracle, Question
-from verides.compiler import Purpose, compile_model
 from verides.compiler.ir import FLOAT, Rows
 
 _RUN_ON = 24
@@ -61,7 +60,7 @@ class Search:
 
     def __init__(self, inquiry: Inquiry) -> None:
         self.inquiry, self.model = inquiry, inquiry.model
-        self.codes = Codes(compile_model(self.model, Purpose.ANALYSE))
+        self.codes = Codes(inquiry.program)
         sometimes = {claim.name for claim in self.model.plan.claims["sometimes"]}
         self.coverage = Coverage(self._is_open, sometimes)
         self._random = Random(inquiry.seed)
