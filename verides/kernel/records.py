@@ -73,6 +73,10 @@ def part_at(state: Any, path: tuple[str, ...]) -> Any:
 def with_part(state: Any, path: tuple[str, ...], part: Any) -> Any:
     if not path:
         return part
-    inner = with_part(getattr(state, path[0]), path[1:], part)
-    names = field_names(type(state)) or ()
-    return assemble(type(state), *[inner if n == path[0] else getattr(state, n) for n in names])
+    return with_field(state, path[0], with_part(getattr(state, path[0]), path[1:], part))
+
+
+def with_field(record: R, name: str, value: Any) -> R:
+    """As `assemble` does, it runs no converter or validator."""
+    names = field_names(type(record)) or ()
+    return assemble(type(record), *[value if n == name else getattr(record, n) for n in names])

@@ -16,7 +16,6 @@ from verides.compiler.flow.symbolic import (
     OneOf,
     Routine,
     Value,
-    compound,
     is_known,
     kind_of,
     parts_of,
@@ -36,7 +35,7 @@ from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Sc
 from verides.kernel.errors import ModelError
 from verides.kernel.events import InPart, setting
 from verides.kernel.plan import Plan, Rule, Scope
-from verides.kernel.records import field_names
+from verides.kernel.records import with_part
 from verides.kernel.statistics import finite
 
 _ALTERATIONS: dict[type, Any] = {Cancel: "cancel", Pause: "pause", Resume: "resume"}
@@ -96,7 +95,7 @@ class Firing:
         if self.plan.holds_sets:
             part = ordering.with_sets_sorted(ev, part)
         iterating.each(ev, effects, self.apply)
-        return self._with_part(self.state, self.scope.path, part)
+        return ev.call(with_part, self.state, self.scope.path, part)
 
     def _call(self, rule: Rule, args: tuple[Value, ...], drawn: dict[str, Value]) -> Value:
         checker = find_checker(rule.function)
@@ -118,14 +117,6 @@ class Firing:
         with ev.under(Exit.UNMODELLED):
             part, effects = sequences.unpacked(ev, outcome, 2)
         return ev.tuple_of(part, ev.cases(effects, listed))
-
-    def _with_part(self, state: Value, path: tuple[str, ...], part: Value) -> Value:
-        if not path:
-            return part
-        kind = kind_of(state)
-        fields = dict(zip(field_names(kind) or (), parts_of(state) or (), strict=True))
-        fields[path[0]] = self._with_part(fields[path[0]], path[1:], part)
-        return compound(kind, fields.values())
 
     # Effects.
 

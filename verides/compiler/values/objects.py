@@ -287,6 +287,15 @@ def _initialise_attrs(ev: Evaluator, record: Ref, owner: Any, given: dict[str, V
             ev.call(field.validator, record, field, ev.attribute(record, field.name))
 
 
+def with_field(ev: Evaluator, record: Value, name: str, value: Value) -> Value:
+    def one(variant: Value) -> Value:
+        kind = kind_of(variant)
+        fields = zip(field_names(kind) or (), parts_of(variant) or (), strict=True)
+        return compound(kind, (value if each == name else old for each, old in fields))
+
+    return ev.cases(record, one)
+
+
 def evolved(ev: Evaluator, record: Value, /, **changes: Value) -> Value:
     """`attrs.evolve`, `dataclasses.replace` and a named tuple's `_replace`."""
 

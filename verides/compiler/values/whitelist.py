@@ -189,6 +189,7 @@ _KERNEL: dict[Any, Any] = {
     rope.inserted: _editing(sequences.inserted),
     rope.replaced: _editing(sequences.replaced),
     rope.deleted: _editing(sequences.deleted),
+    records.with_field: objects.with_field,
     records.assemble: lambda ev, kind, *parts: compound(kind, parts),
     contracts.admit: guarding.require_contracts,
     Empirical.__init__: lambda ev, *args, **named: intrinsics.refuse(

@@ -228,12 +228,26 @@ class Distribution(Generic[T_co]):
 
 
 @frozen(init=False)
-class Truncated(Distribution[T_co]):
-    """What `Distribution.truncated` returns."""
+class _Bounded(Distribution[T_co]):
+    """Another distribution, kept within bounds."""
 
     base: Distribution[T_co]
     low: float
     high: float
+
+    @property
+    def random(self) -> bool:
+        return self.base.random
+
+    @property
+    def typical(self) -> float:
+        scale, largest = self.base.typical, max(abs(self.low), abs(self.high))
+        return min(max(scale, self.low, -self.high), largest) if largest > 0.0 else scale
+
+
+@frozen(init=False)
+class Truncated(_Bounded[T_co]):
+    """What `Distribution.truncated` returns."""
 
     def __init__(self, *, base: Distribution[T_co], low: float, high: float) -> None:
         least, most = base._narrow(low, high)
@@ -261,14 +275,6 @@ class Truncated(Distribution[T_co]):
     @property
     def continuous(self) -> bool:
         return self.base.continuous
-
-    @property
-    def random(self) -> bool:
-        return self.base.random
-
-    @property
-    def typical(self) -> float:
-        return _bounded_scale(self.base.typical, self.low, self.high)
 
     @property
     def outcomes(self) -> Outcomes | None:
@@ -305,12 +311,9 @@ class Truncated(Distribution[T_co]):
 
 
 @frozen(init=False)
-class Clipped(Distribution[Any]):
+class Clipped(_Bounded[Any]):
     """What `Distribution.clipped` returns."""
 
-    base: Distribution[Any]
-    low: float
-    high: float
     whole: bool = field(repr=False)
 
     def __init__(self, *, base: Distribution[Any], low: float, high: float, whole: bool) -> None:
@@ -327,14 +330,6 @@ class Clipped(Distribution[Any]):
     @property
     def continuous(self) -> bool:
         return self.base.continuous and self.low == self.base.low and self.high == self.base.high
-
-    @property
-    def random(self) -> bool:
-        return self.base.random
-
-    @property
-    def typical(self) -> float:
-        return _bounded_scale(self.base.typical, self.low, self.high)
 
     @property
     def outcomes(self) -> Outcomes | None:
@@ -373,8 +368,3 @@ class Clipped(Distribution[Any]):
         if inside > 1e-15:
             total += inside * self.base._truncate(self.low, self.high)._expect(f)
         return total
-
-
-def _bounded_scale(scale: float, low: float, high: float) -> float:
-    largest = max(abs(low), abs(high))
-    return min(max(scale, low, -high), largest) if largest > 0.0 else scale
