@@ -79,8 +79,14 @@ class Model(Generic[S]):
     name: str = "model"
     origin: Any = None
     """The description in another notation from which it was made. The kernel ignores it."""
+    _inherited: Any = None
+    """The origin of the model of which this is an `evolve`."""
+    is_as_made: bool = field(init=False)
+    """Whether nothing has been changed since it was given its origin."""
 
     def __attrs_post_init__(self) -> None:
+        object.__setattr__(self, "is_as_made", self.origin is not self._inherited)
+        object.__setattr__(self, "_inherited", self.origin)
         _ = self.plan  # A faulty model is refused here, where it is written.
 
     @cached_property
