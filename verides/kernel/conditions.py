@@ -73,6 +73,19 @@ def _vet_body(condition: Any, event: str, state_name: str, state: object) -> Non
                 _expect(step.argval, dir(state), event, f"in {type(state).__name__}")
 
 
+def attributes_read(function: Any, variable: str) -> Iterator[tuple[str, object]]:
+    """Each `variable.name` in a function, with the constant that is loaded next, or None."""
+    steps = list(_instructions(function.__code__))
+    rebound = [step.argval for step in steps if step.opname.startswith("STORE")]
+    rebound += [name for code in _inner_code(function.__code__) for name in code.co_varnames]
+    for at, step in enumerate(steps if variable not in rebound else ()):
+        if _reads_field(step, steps[at - 1]) and _variable(steps[:at]) == variable:
+            yield (
+                step.argval,
+                steps[at + 1].argval if steps[at + 1].opname == "LOAD_CONST" else None,
+            )
+
+
 def _reads_field(step: dis.Instruction, load: dis.Instruction) -> bool:
     """As in `s.x`, but not `(a if b else s).x`, where the two start in different columns."""
     columns = {each.positions and each.positions.col_offset for each in (step, load)}

@@ -1,0 +1,58 @@
+"""Flows: entities that queue for resources, written as the steps that they take."""
+
+from verides.flow.chart import Flow
+from verides.flow.mistakes import FlowError
+from verides.flow.resources import Failure, Pool, Stock, Variable
+from verides.flow.sources import Source
+from verides.flow.steps import Step
+from verides.flow.timetable import Timetable
+from verides.flow.words import (
+    assign,
+    batch,
+    choose,
+    combine,
+    delay,
+    either,
+    emit,
+    leave,
+    record,
+    repeat,
+    route,
+    seize,
+    spawn,
+    split,
+    use,
+    wait_until,
+    when,
+)
+from verides.flow.world import World
+
+__all__ = [
+    "Failure",
+    "Flow",
+    "FlowError",
+    "Pool",
+    "Source",
+    "Step",
+    "Stock",
+    "Timetable",
+    "Variable",
+    "World",
+    "assign",
+    "batch",
+    "choose",
+    "combine",
+    "delay",
+    "either",
+    "emit",
+    "leave",
+    "record",
+    "repeat",
+    "route",
+    "seize",
+    "spawn",
+    "split",
+    "use",
+    "wait_until",
+    "when",
+]

@@ -1,0 +1,136 @@
+"""A whole flow as it was written, and the model that is made of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from verides.flow.mistakes import FlowError, here, vet_function, written_at
+from verides.flow.resources import Pool, Stock, Variable
+from verides.flow.sources import Source
+from verides.flow.timetable import Timetable
+from verides.flow.world import World
+from verides.kernel.conditions import hint
+from verides.kernel.model import Model
+from verides.kernel.statistics import Measure, Measures
+
+Shared = Pool | Stock | Variable[Any]
+Claims = Mapping[str, Callable[[World], object]]
+_ADDRESSES: Mapping[type, tuple[str, ...]] = {
+    Source: ("rate", "gap", "population", "batch", "limit"),
+    Pool: ("units", "room", "order"),
+    Stock: ("level", "capacity"),
+    Variable: ("initial",),
+}
+
+
+@frozen(kw_only=True, eq=False)
+class Chart:
+    """The `origin` of a flow's model."""
+
+    sources: tuple[Source[Any], ...]
+    shared: tuple[Shared, ...]
+    """Pools, stocks and variables. These stand in for any of the same name in a step."""
+    claims: Mapping[str, Claims]
+    averages: Mapping[str, Callable[[World], float]]
+    derived: Mapping[str, Callable[[Measures], float | Measure]]
+    parts: Mapping[str, Model[Any]]
+    settings: Mapping[str, Any]
+    """Keywords for an experiment."""
+    automatic: bool
+    resolution: float | None
+    name: str
+    place: str = field(factory=here)
+
+    def lowered(self) -> Model[Any]:
+        from verides.flow.lowering import lower  # It reads every class of this package.
+
+        return lower(self)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What can be set from outside, by address."""
+        return {
+            f"{_title(thing)}.{setting}": value
+            for thing in (*self.sources, *self.shared)
+            for setting in _ADDRESSES[type(thing)]
+            if not isinstance(value := getattr(thing, setting), Timetable | None)
+            and not callable(value)
+        }
+
+    def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
+        for address in changes.keys() - self.parameters.keys():
+            problem = f"there is no parameter `{address}`.{hint(address, self.parameters)}"
+            raise FlowError(problem, self.place)
+
+        def changed(thing: Any) -> Any:
+            addresses = {f"{_title(thing)}.{each}": each for each in _ADDRESSES[type(thing)]}
+            own = {addresses[a]: value for a, value in changes.items() if a in addresses}
+            with written_at(", ".join(f"{a}={changes[a]}" for a in addresses if a in changes)):
+                return evolve(thing, **own) if own else thing
+
+        sources, shared = tuple(map(changed, self.sources)), tuple(map(changed, self.shared))
+        return evolve(self, sources=sources, shared=shared).lowered()
+
+
+def _title(thing: Source[Any] | Shared) -> str:
+    return thing.title if isinstance(thing, Source) else thing.name
+
+
+def Flow(
+    *things: Source[Any] | Shared,
+    until: float | None = None,
+    warmup: float | None = None,
+    reps: int | None = None,
+    invariants: Claims | None = None,
+    settled: Claims | None = None,
+    at_end: Claims | None = None,
+    sometimes: Claims | None = None,
+    recoverable: Claims | None = None,
+    averages: Mapping[str, Callable[[World], float]] | None = None,
+    derived: Mapping[str, Callable[[Measures], float | Measure]] | None = None,
+    parts: Mapping[str, Model[Any]] | None = None,
+    automatic: bool = True,
+    resolution: float | None = None,
+    name: str = "model",
+) -> Model[Any]:
+    """The model of these sources. List beside them any pool, stock or variable known only by name.
+
+    Claims and averages are functions of the world. `parts` are models of your own that run beside
+    the flow. With `automatic=False` it has only the measures that you ask for.
+    """
+    from verides.flow.outline import shared_by
+
+    for thing in things:
+        if not isinstance(thing, Source | Pool | Stock | Variable):
+            raise FlowError(
+                f"a Flow is made of sources, as in Source(...).then(...), not {thing!r}"
+            )
+    sources = tuple(thing for thing in things if isinstance(thing, Source))
+    if not sources:
+        raise FlowError("a Flow needs a Source")
+    claims = {
+        "invariants": invariants or {},
+        "settled": settled or {},
+        "at_end": at_end or {},
+        "sometimes": sometimes or {},
+        "recoverable": recoverable or {},
+    }
+    readers = [pair for each in (*claims.values(), averages or {}) for pair in each.items()]
+    for title, function in readers:
+        vet_function(repr(title), function, ("world",))
+    length: Iterable[tuple[str, Any]] = (("until", until), ("warmup", warmup), ("reps", reps))
+    return Chart(
+        sources=sources,
+        shared=shared_by((*things, *readers)),
+        claims=claims,
+        averages=averages or {},
+        derived=derived or {},
+        parts=parts or {},
+        settings={setting: value for setting, value in length if value is not None},
+        automatic=automatic,
+        resolution=resolution,
+        name=name,
+    ).lowered()

@@ -1,0 +1,123 @@
+"""From a chart to its model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from verides.flow import steps as kinds
+from verides.flow.lowering import claims, interruptions, measures
+from verides.flow.lowering.batches import Batcher
+from verides.flow.lowering.builder import Builder
+from verides.flow.lowering.entrances import Entrance
+from verides.flow.lowering.failures import Breakdowns
+from verides.flow.lowering.moves import lower_step
+from verides.flow.lowering.plant import Plant, State
+from verides.flow.lowering.points import names_of
+from verides.flow.lowering.supplies import Draining, Gate, Units
+from verides.flow.mistakes import FlowError
+from verides.flow.outline import everything
+from verides.flow.resources import Pool, Stock
+from verides.flow.vetting import vet_reads, vet_timeless
+from verides.flow.world import World
+from verides.kernel import clock
+from verides.kernel.model import Model
+from verides.kernel.plan import DEFAULT_BURST_LIMIT
+
+if TYPE_CHECKING:
+    from verides.flow.chart import Chart
+
+T = TypeVar("T")
+EVENTS_TO_SETTLE_A_MEMBER = 20
+
+
+def lower(chart: Chart) -> Model[Any]:
+    things = list(everything((*chart.sources, *chart.shared)))
+    steps = [thing for thing in things if isinstance(thing, kinds.Step)]
+    parts = {name: part.initial for name, part in chart.parts.items()}
+    plant = Plant({"inside": 0} | parts, chart.automatic)
+    b = Builder(plant, names_of(steps), lower_step, interruptions.equip)
+    _furnish(b, chart, steps)
+    titles = _by_name(((source.title, source) for source in chart.sources), "sources", chart)
+    arrivals = ["arrivals"] if len(titles) == 1 else [f"{title}.arrivals" for title in titles]
+    per_unit = clock.ticks_per_unit(chart.resolution or clock.DEFAULT_RESOLUTION)
+    for source, total in zip(chart.sources, arrivals, strict=True):
+        Entrance(b, source, total, per_unit)
+    b.finish()
+    return _model(chart, plant, arrivals)
+
+
+def _furnish(b: Builder, chart: Chart, steps: list[kinds.Step[Any]]) -> None:
+    """Everything that a function may ask the world about, before any step is lowered."""
+    plant = b.plant
+    for thing in chart.shared:
+        if isinstance(thing, Pool):
+            Units(plant, thing)
+        elif isinstance(thing, Stock):
+            plant.levels[thing.name] = plant.field(thing.name, thing.level)
+            plant.queues[thing.name] = Draining(plant, thing.name, thing)
+        else:
+            plant.variables[thing.name] = plant.field(thing.name, thing.initial)
+    preempted: dict[str, None] = {}
+    for step in steps:
+        if isinstance(step, kinds.Seize) and step.preempted is not None:
+            preempted |= {pool.name: None for pool, _ in step.needs}
+        if isinstance(step, kinds.WaitUntil | kinds.Batch):
+            if (name := b.name(step)) in plant.queues:
+                raise FlowError(f"a pool or a stock is named `{name}` too: rename one", step.place)
+            is_gate = isinstance(step, kinds.WaitUntil)
+            plant.queues[name] = Gate(plant, name) if is_gate else Batcher(b, step)
+    for units in plant.pools.values():
+        for number, failure in enumerate(units.pool.fails, 1):
+            name = failure.name or "failure" + f"#{number}" * (number > 1)
+            Breakdowns(b, units, failure, f"{units.name}.{name}")
+        if units.pool.off_shift == "evict":
+            interruptions.evict_off_shift(plant, units)
+        if units.name in preempted:
+            interruptions.Preemption(plant, units)
+
+
+def _by_name(pairs: Iterable[tuple[str, T]], what: str, chart: Chart) -> dict[str, T]:
+    found: dict[str, T] = {}
+    for name, value in pairs:
+        if name in found:
+            raise FlowError(f"two {what} are named `{name}`: rename yours", chart.place)
+        found[name] = value
+    return found
+
+
+def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
+    def of_state(function: Callable[[World], T]) -> Callable[[State], T]:
+        vet_timeless(function, chart.place, world=0)
+        vet_reads(function, None, plant, chart.place, in_loop=False, world=0)
+        return lambda s: function(World(plant, s))
+
+    def own(functions: Mapping[str, Callable[[World], T]]) -> list[tuple[str, Any]]:
+        return [(name, of_state(function)) for name, function in functions.items()]
+
+    automatic = {"invariants": claims.invariants(plant), "settled": claims.settled(plant)}
+    claimed: dict[str, Any] = {
+        kind: _by_name((*automatic.get(kind, ()), *own(functions)), "claims", chart)
+        for kind, functions in chart.claims.items()
+    }
+    plant.total("losses")
+    averages, derived = own(chart.averages), list(chart.derived.items())
+    if chart.automatic:
+        averages[:0], derived[:0] = measures.averages(plant), measures.derived(plant, arrivals)
+    _by_name((*averages, *derived, *plant.counts.items()), "measures", chart)
+    initial, events = plant.finished()
+    members = sum(source.population or 0 for source in chart.sources)
+    return Model(
+        name=chart.name,
+        origin=chart,
+        initial=initial,
+        events=events,
+        start=[effect for start in plant.start for effect in start(initial)],
+        averages=dict(averages),
+        derived=dict(derived),
+        counts=list(plant.counts),
+        parts=chart.parts,
+        resolution=chart.resolution,
+        burst_limit=max(DEFAULT_BURST_LIMIT, EVENTS_TO_SETTLE_A_MEMBER * members),
+        **claimed,
+    )

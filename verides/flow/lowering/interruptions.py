@@ -1,0 +1,140 @@
+"""Taking units from an entity in a delay: by pre-emption, at a shift's end, or by a failure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from verides.flow.lowering.builder import Builder
+from verides.flow.lowering.holdings import Grant, Hold
+from verides.flow.lowering.lines import Handler, Line, Need, Waiter, onward
+from verides.flow.lowering.plant import Moment, Plant, State, Turn, put
+from verides.flow.lowering.points import Point
+from verides.flow.lowering.stages import Bench, Job
+from verides.flow.lowering.supplies import Units
+from verides.flow.steps import Path, Rework
+from verides.kernel.effects import cancel, pause
+
+
+class Interruption:
+    """How the jobs of one bench lose the units of one pool, under one rule."""
+
+    def __init__(
+        self, b: Builder, bench: Bench, point: Point, hold: Hold, rule: Rework | Path
+    ) -> None:
+        self.bench, self.hold, self.rule, self.units = bench, hold, rule, hold.lender
+        self.total = b.plant.total(f"{self.units.name}.interruptions")
+        self.measure = f"{self.units.name}.interrupted"
+        self.pauses, context = rule == "resume", bench.context.without(self.units)
+        self.then: Handler
+        if isinstance(rule, str):
+            bench.keeps_work |= rule == "restart"
+            needs = [Need(self.units, hold.units)]
+            line = Line(b.plant, f"{bench.name}.{rule}", context, needs, None, self._go_on)
+            line.ticketed, line.is_for_returners, self.then = True, True, line.join
+        else:
+            steps = b.points.link(rule, point.next, point.scope._replace(losing=True))
+            self.then = onward(b.pause(steps, context, Turn.GRANTED))
+
+    def grants(self, s: State) -> Iterator[Grant]:
+        return (getattr(job.token, self.units.note) for job in self.bench.jobs(s))
+
+    def strike(self, s: State, m: Moment, at: int) -> State:
+        s, job = self.bench.remove(s, at)
+        grant, units = getattr(job.token, self.units.note), self.hold.amount(job.token)
+        m.effects.append((pause if self.pauses else cancel)(self.bench.event, job.ticket))
+        self.bench.plant.count(m, self.total)
+        token = job.token if isinstance(self.rule, str) else put(job.token, self.units.note, None)
+        amounts = (units if self.hold.units is None else None,)
+        waiter = Waiter(token, m.now, grant.rank, grant.ticket, amounts, (job.ticket, job.work))
+        return self.then(self.units.give(s, units), m, waiter)
+
+    def _go_on(self, s: State, m: Moment, waiter: Waiter) -> State:
+        self.bench.plant.observe(m, self.measure, m.now - waiter.since)
+        ticket, work = waiter.job
+        if self.pauses:
+            return self.bench.resume(s, m, Job(ticket, waiter.token, work))
+        if self.rule == "restart":
+            return self.bench.restart(s, m, waiter.token, work)
+        return self.bench.enter(s, m, waiter.token)
+
+
+class Cause:
+    """One reason to interrupt at a pool, and the jobs that it can reach."""
+
+    def __init__(self, units: Units, rule_for: Callable[[Hold], Rework | Path | None]) -> None:
+        self.units, self.rule_for = units, rule_for
+        self.ways: list[Interruption] = []
+        units.causes.append(self)
+
+    def has_victim(self, s: State) -> bool:
+        return any(grant.units > 0 for way in self.ways for grant in way.grants(s))
+
+    def strike_least_urgent(self, s: State, m: Moment) -> State:
+        worst, chosen, position = None, -1, 0
+        for number, way in enumerate(self.ways):
+            for at, grant in enumerate(way.grants(s)):
+                if grant.units > 0 and (worst is None or (grant.rank, grant.ticket) > worst):
+                    worst, chosen, position = (grant.rank, grant.ticket), number, at
+        return self.strike(s, m, chosen, position)
+
+    def strike(self, s: State, m: Moment, chosen: int, at: int) -> State:
+        for number, way in enumerate(self.ways):
+            if number == chosen:
+                return way.strike(s, m, at)
+        return s
+
+
+class Preemption(Cause):
+    def __init__(self, plant: Plant, units: Units) -> None:
+        super().__init__(units, lambda hold: hold.preemptible and hold.preemptible.preempted)
+        name = f"{units.name}.preempt"
+        plant.conditional(name, self._is_due, self.strike_least_urgent, Turn.INTERRUPTION)
+
+    def would_serve(self, s: State, line: Line, waiter: Waiter) -> bool:
+        """Whether the less urgent hold all that this waiter lacks."""
+        units, rank = self.units, line.rank(waiter)
+        own = line.supplies.index(units)
+        if not line.lacks(s, waiter, own):
+            return False
+        if any(line.lacks(s, waiter, at) for at in range(len(line.needs)) if at != own):
+            return False
+        freed = sum(g.units for way in self.ways for g in way.grants(s) if g.rank > rank)
+        return not units.short(s, line.amount(waiter, own) - freed) and not line.is_held_up(
+            s, waiter
+        )
+
+    def _is_due(self, s: State) -> bool:
+        return any(
+            bool(line.waiters(s)) and self.would_serve(s, line, line.head(s))
+            for line in self.units.lines
+            if self.units in line.supplies
+        )
+
+
+def may_preempt(s: State, units: Units, line: Line, newcomer: Waiter) -> bool:
+    return any(
+        cause.would_serve(s, line, newcomer) and not line.holds_up(s, line, newcomer)
+        for cause in units.causes
+        if isinstance(cause, Preemption)
+    )
+
+
+def evict_off_shift(plant: Plant, units: Units) -> None:
+    cause = Cause(units, lambda _: units.pool.evicted)
+
+    def is_due(s: State) -> bool:
+        return units.short(s, 0) and cause.has_victim(s)
+
+    plant.conditional(f"{units.name}.evict", is_due, cause.strike_least_urgent, Turn.INTERRUPTION)
+
+
+def equip(b: Builder, bench: Bench, point: Point) -> None:
+    """Let every cause that applies reach the jobs on this bench."""
+    for hold in bench.context.holds:
+        ways: dict[Any, Interruption] = {}
+        for cause in hold.lender.causes if isinstance(hold.lender, Units) else ():
+            if (rule := cause.rule_for(hold)) is not None:
+                if rule not in ways:
+                    ways[rule] = Interruption(b, bench, point, hold, rule)
+                cause.ways.append(ways[rule])

@@ -1,0 +1,238 @@
+"""Lines: the entities that wait at one step, and the rule for who goes next.
+
+A pool has a line for each step that asks for it. Their waiters compete by rank and then by ticket,
+as if they stood in one queue.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from verides.flow.lowering.holdings import Context, Hold
+from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn, put
+from verides.flow.lowering.supplies import Supply
+from verides.kernel.distributions import DiscreteUniform
+from verides.kernel.effects import cancel, schedule
+from verides.kernel.values import Queue
+
+
+class Waiter(NamedTuple):
+    """What is the same for a whole line is None here."""
+
+    token: Token
+    since: float
+    rank: Any
+    ticket: Any
+    amounts: tuple[Any, ...]
+    job: Any = None
+    """Work that was interrupted."""
+
+
+class Need(NamedTuple):
+    supply: Supply
+    amount: float | None
+    """None if each waiter has its own."""
+
+
+Handler = Callable[[State, Moment, Waiter], State]
+
+
+class Line:
+    """Kept in order of going, or in reverse if the last in go first: pushing is then cheap."""
+
+    def __init__(
+        self,
+        plant: Plant,
+        name: str,
+        context: Context,
+        needs: Sequence[Need],
+        rank: float | None,
+        granted: Handler,
+        test: Setting | None = None,
+    ) -> None:
+        self.plant, self.name, self.context, self.needs = plant, name, context, tuple(needs)
+        self.fixed_rank, self.granted, self.test = rank, granted, test
+        self.field = plant.field(f"{name} queue", Queue())
+        self.supplies = [need.supply for need in needs]
+        self.order = self.supplies[0].order
+        self.front, self.sign = (-1, -1) if self.order == "lifo" else (0, 1)
+        self.varies = any(need.amount is None for need in needs)
+        self.scans = test is not None or (self.varies and all(s.overtaking for s in self.supplies))
+        self.ticketed = self.varies or test is not None
+        self.patience: Setting | None = None
+        self.rivals: list[Line] = []
+        self.is_for_returners = False
+        """Those who were interrupted come back whatever the room."""
+        for supply in self.supplies:
+            supply.lines.append(self)
+        plant.places.append(self)
+
+    def let_renege(self, patience: Setting, reneged: Handler) -> None:
+        self.patience, self.reneged, self.ticketed = patience, reneged, True
+        self.give_up = self.plant.event(f"{self.name}.renege", self._give_up, Turn.PATIENCE)
+
+    def finish(self) -> None:
+        """Once all lines are known."""
+        rivals = (line for supply in self.supplies for line in supply.lines if line is not self)
+        self.rivals = list(dict.fromkeys(rivals))
+        self.ticketed = self.ticketed or bool(self.rivals)
+        if self.ticketed:
+            self.plant.need_tickets()
+        if any(supply.watched for supply in self.supplies):
+            turn, at_random = self.supplies[0].turn, self.order == "random"
+            self.plant.conditional(
+                f"{self.name}.grant",
+                self.ready,
+                self._serve_next,
+                turn,
+                peers=at_random and self.order,
+                weight=self._equals if at_random else 1.0,
+                first=turn is not Turn.GATE,
+            )
+
+    # As a place.
+
+    def waiters(self, s: State) -> Queue[Waiter]:
+        waiters: Queue[Waiter] = getattr(s, self.field)
+        return waiters
+
+    def size(self, s: State, pending: Callable[..., int]) -> int:
+        return len(self.waiters(s))
+
+    def total(self, s: State, hold: Hold) -> int:
+        return sum(hold.amount(waiter.token) for waiter in self.waiters(s))
+
+    # Who goes next.
+
+    def rank(self, waiter: Waiter) -> Any:
+        return waiter.rank if self.fixed_rank is None else self.fixed_rank
+
+    def amount(self, waiter: Waiter, at: int) -> Any:
+        fixed = self.needs[at].amount
+        return waiter.amounts[at] if fixed is None else fixed
+
+    def head(self, s: State) -> Waiter:
+        return self.waiters(s)[self.front]
+
+    def precedes(self, waiter: Waiter, line: Line, other: Waiter) -> bool:
+        rank, other_rank = self.rank(waiter), line.rank(other)
+        if rank != other_rank:
+            return bool(rank < other_rank)
+        if self.order == "random":
+            return False
+        return bool(self.sign * waiter.ticket < self.sign * other.ticket)
+
+    def yields_to(self, s: State, rival: Line) -> bool:
+        return bool(rival.waiters(s)) and rival.precedes(rival.head(s), self, self.head(s))
+
+    def lacks(self, s: State, waiter: Waiter, at: int) -> bool:
+        return self.supplies[at].short(s, self.amount(waiter, at))
+
+    def fits(self, s: State, waiter: Waiter) -> bool:
+        if self.test is not None:
+            return bool(self.test.law(s, None, waiter.token))
+        return not any(self.lacks(s, waiter, at) for at in range(len(self.needs)))
+
+    def first(self, s: State) -> int | None:
+        """The position of the first who may go and fits."""
+        waiters = self.waiters(s)
+        if not self.scans:
+            return self.front if waiters and self.fits(s, self.head(s)) else None
+        for turn in range(len(waiters)):
+            at = turn if self.sign > 0 else len(waiters) - 1 - turn
+            if self.fits(s, waiters[at]):
+                return at
+        return None
+
+    def holds_up(self, s: State, line: Line, other: Waiter) -> bool:
+        """Whether someone here goes before `other`: one who fits, or who lacks what both need."""
+        if not self.waiters(s):
+            return False
+        at = self.first(s)
+        if at is not None and self.precedes(self.waiters(s)[at], line, other):
+            return True
+        return self.precedes(self.head(s), line, other) and any(
+            self.lacks(s, self.head(s), at)
+            for at, supply in enumerate(self.supplies)
+            if not supply.overtaking and line in supply.lines
+        )
+
+    def is_held_up(self, s: State, waiter: Waiter) -> bool:
+        return any(rival.holds_up(s, self, waiter) for rival in self.rivals)
+
+    def ready(self, s: State) -> bool:
+        at = self.first(s)
+        return at is not None and not self.is_held_up(s, self.waiters(s)[at])
+
+    def admits(self, s: State, newcomer: Waiter) -> bool:
+        if not self.fits(s, newcomer) or self.is_held_up(s, newcomer):
+            return False
+        return not (self.holds_up(s, self, newcomer) if self.ticketed else self.waiters(s))
+
+    def _equals(self, s: State) -> int:
+        """How many share the best rank."""
+        if self.fixed_rank is not None:
+            return len(self.waiters(s))
+        return bisect_right(self.waiters(s), self.head(s).rank, key=self.rank)
+
+    # Coming and going.
+
+    def _key(self, waiter: Waiter) -> Any:
+        if self.fixed_rank is not None:
+            return waiter.ticket
+        return (
+            (self.sign * waiter.rank, waiter.ticket) if self.ticketed else self.sign * waiter.rank
+        )
+
+    def newcomer(
+        self, s: State, m: Moment, token: Token, rank: Any, amounts: tuple[Any, ...]
+    ) -> tuple[State, Waiter]:
+        ticket = None
+        if self.ticketed:
+            s, ticket = self.plant.ticket(s)
+        return s, Waiter(token, m.now, rank, ticket, amounts)
+
+    def join(self, s: State, m: Moment, waiter: Waiter) -> State:
+        waiters = self.waiters(s)
+        if self.patience is not None:
+            after = self.patience.law(s, m.now, waiter.token)
+            if after is not None:
+                address = (waiter.ticket, waiter.rank)
+                stream = self.patience.stream
+                m.effects.append(schedule(self.give_up, *address, after=after, stream=stream))
+        if self.fixed_rank is not None:
+            return put(s, self.field, waiters.push(waiter))
+        at = bisect_right(waiters, self._key(waiter), key=self._key)
+        return put(s, self.field, waiters.insert(at, waiter))
+
+    def supply(self, s: State, waiter: Waiter) -> State:
+        for at, supply in enumerate(self.supplies):
+            s = supply.take(s, self.amount(waiter, at))
+        return s
+
+    def serve(self, s: State, m: Moment, at: int) -> State:
+        waiter, rest = self.waiters(s).pop_at(at)
+        if self.patience is not None:
+            m.effects.append(cancel(self.give_up, waiter.ticket))
+        return self.granted(self.supply(put(s, self.field, rest), waiter), m, waiter)
+
+    def _serve_next(self, s: State, m: Moment) -> State:
+        at = self.first(s)
+        if self.order == "random":
+            at = m.chance(DiscreteUniform(low=0, high=self._equals(s) - 1), f"{self.name}.order")
+        return s if at is None else self.serve(s, m, at)
+
+    def _give_up(self, s: State, m: Moment, ticket: int, rank: Any) -> State:
+        waiters = self.waiters(s)
+        at = bisect_left(waiters, self._key(Waiter(None, m.now, rank, ticket, ())), key=self._key)
+        if at >= len(waiters) or waiters[at].ticket != ticket:
+            return s  # A grant cancels this event. Saying so here spares a proof from showing it.
+        waiter, rest = waiters.pop_at(at)
+        return self.reneged(put(s, self.field, rest), m, waiter)
+
+
+def onward(move: Move) -> Handler:
+    """A waiter goes on as its token."""
+    return lambda s, m, waiter: move(s, m, waiter.token)

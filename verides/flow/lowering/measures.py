@@ -1,0 +1,76 @@
+"""The measures that every flow has, beyond what its moves record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Real
+
+from verides.flow.lowering.plant import Plant, State
+from verides.flow.lowering.supplies import Door, Lender, Units
+from verides.kernel.statistics import Measure, Measures, pooled
+
+Average = tuple[str, Callable[[State], float]]
+Derived = tuple[str, Callable[[Measures], float | Measure]]
+
+
+def _field(name: str) -> Callable[[State], float]:
+    return lambda s: float(getattr(s, name))
+
+
+def averages(plant: Plant) -> Iterator[Average]:
+    yield "inside", _field("inside")
+    for supply in plant.supplies:
+        if isinstance(supply, Units):
+            yield from _of_pool(supply)
+        elif isinstance(supply, Door):
+            yield f"{supply.units.name}.blocked", supply.length
+        elif supply.lines and not isinstance(supply, Lender):
+            yield f"{supply.name}.queue", supply.length
+    for name, field in plant.levels.items():
+        yield f"{name}.level", _field(field)
+    for name, field in plant.variables.items():
+        if isinstance(plant.fields[field], Real) and math.isfinite(plant.fields[field]):
+            yield name, _field(field)
+    yield from plant.averages.items()
+
+
+def _of_pool(units: Units) -> Iterator[Average]:
+    yield f"{units.name}.queue", units.length
+    yield f"{units.name}.busy", units.busy
+    if units.rota is not None:
+        yield f"{units.name}.on_duty", lambda s: max(units.on_duty(s), units.busy(s))
+    if units.outages:
+        yield f"{units.name}.down", units.down
+
+
+def _counted(total: float) -> Measure:
+    return Measure("count", float(total), total=float(total))
+
+
+def derived(plant: Plant, arrivals: Sequence[str]) -> Iterator[Derived]:
+    def left(m: Measures, name: str) -> int:
+        return m[f"{name}.time"].count or 0
+
+    def through(m: Measures) -> Measure:
+        return _counted(sum(left(m, name) for name in plant.exits) - m["losses"].mean)
+
+    if len(arrivals) > 1:
+        yield "arrivals", lambda m: _counted(sum(m[name].mean for name in arrivals))
+    yield "throughput", through
+    yield "unfinished", lambda m: _counted(m["inside"].last or 0)
+    served = [f"{name}.time" for name, lost in plant.exits.items() if False in lost]
+    yield "time_in_system", lambda m: pooled([m[name] for name in served])
+    for name in plant.exits:
+        yield name, lambda m, name=name: _counted(left(m, name))  # type: ignore[misc]
+    for units in plant.pools.values():
+        if 0 < units.most < math.inf:
+            yield f"{units.name}.utilization", _utilization(units)
+
+
+def _utilization(units: Units) -> Callable[[Measures], float]:
+    def share(m: Measures) -> float:
+        on_duty = units.most if units.rota is None else m[f"{units.name}.on_duty"].mean
+        return min(1.0, m[f"{units.name}.busy"].mean / on_duty)  # Rounding alone could pass 1.
+
+    return share

@@ -1,0 +1,201 @@
+"""The plant: the fields, events and measures that the parts of a flow declare as it is lowered."""
+
+from __future__ import annotations
+
+import enum
+import keyword
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from attrs import define, field
+
+from verides.flow.world import World
+from verides.kernel.distributions import as_distribution
+from verides.kernel.effects import AnyEvent, Effect, Outcome, count, observe
+from verides.kernel.events import Chance, draws, when
+from verides.kernel.model import Listed
+from verides.kernel.records import record_class, with_field
+
+if TYPE_CHECKING:
+    from verides.flow.lowering.holdings import Place
+    from verides.flow.lowering.supplies import Supply, Units
+
+State: TypeAlias = Any
+Token: TypeAlias = Any
+"""An `entity`, the time that it was `born`, and the notes that its steps keep on it."""
+
+
+class Moment(NamedTuple):
+    """One event as it happens."""
+
+    now: float
+    chance: Chance
+    effects: list[Effect]
+
+
+Move: TypeAlias = Callable[[State, Moment, Token], State]
+
+
+class Turn(enum.IntEnum):
+    """The order of events within an instant."""
+
+    MOVING = enum.auto()
+    GRANTED = enum.auto()
+    TIMETABLE = enum.auto()
+    DELAY = enum.auto()
+    PATIENCE = enum.auto()
+    FAILURE = enum.auto()
+    ARRIVAL = enum.auto()
+    # The rest are conditional, and so come after all those above unless they are marked `first`.
+    GRANT = enum.auto()
+    DOOR = enum.auto()
+    RETURN = enum.auto()
+    INTERRUPTION = enum.auto()
+    GATE = enum.auto()
+
+
+def put(record: Any, name: str, value: Any) -> Any:
+    return with_field(record, name, value)
+
+
+def added(s: State, name: str, amount: float) -> State:
+    return put(s, name, getattr(s, name) + amount)
+
+
+def _identifier(words: str, taken: dict[str, Any]) -> str:
+    name = re.sub(r"[\W_]+", "_", words, flags=re.ASCII).strip("_")
+    name = name if name.isidentifier() and not keyword.iskeyword(name) else f"the_{name}"
+    return next(
+        n for k in range(len(taken) + 1) if (n := name + f"_{k + 1}" * (k > 0)) not in taken
+    )
+
+
+def _event(name: str, body: Callable[..., State]) -> AnyEvent:
+    def fire(s: State, now: float, *args: Any, chance: Chance = draws()) -> Outcome[State]:
+        effects: list[Effect] = []
+        return body(s, Moment(now, chance, effects), *args), effects
+
+    fire.__name__ = name
+    return fire
+
+
+@define(eq=False)
+class Plant:
+    fields: dict[str, Any]
+    """The initial state."""
+    automatic: bool
+    """Whether to keep the measures that nobody asked for."""
+    notes: dict[str, None] = field(factory=lambda: {"entity": None, "born": None})
+    blank: Token = None
+    tickets: str = ""
+    pools: dict[str, Units] = field(factory=dict)
+    queues: dict[str, Any] = field(factory=dict)
+    levels: dict[str, str] = field(factory=dict)
+    variables: dict[str, str] = field(factory=dict)
+    supplies: list[Supply] = field(factory=list)
+    places: list[Place] = field(factory=list)
+    start: list[Callable[[State], list[Effect]]] = field(factory=list)
+    averages: dict[str, Callable[[State], float]] = field(factory=dict)
+    counts: dict[str, None] = field(factory=dict)
+    exits: dict[str, set[bool]] = field(factory=lambda: defaultdict(set))
+    """For each way out, whether those who take it are lost."""
+    _events: dict[tuple[Turn, int], list[Listed]] = field(factory=lambda: defaultdict(list))
+    _peers: dict[object, int] = field(factory=dict)
+
+    def field(self, words: str, initial: Any) -> str:
+        """Add a field to the state, and give its name."""
+        name = _identifier(words, self.fields)
+        self.fields[name] = initial
+        return name
+
+    def note(self, words: str) -> str:
+        """Add a field to the token, which is None until it is set."""
+        name = _identifier(words, self.notes)
+        self.notes[name] = None
+        return name
+
+    def total(self, name: str) -> str:
+        """Declare an automatic count."""
+        if self.automatic:
+            self.counts[name] = None
+        return name
+
+    def count(self, m: Moment, name: str) -> None:
+        if self.automatic:
+            m.effects.append(count(name))
+
+    def observe(self, m: Moment, name: str, value: float, key: Any = None) -> None:
+        if self.automatic:
+            m.effects.append(observe(name, value, key=key))
+
+    def need_tickets(self) -> None:
+        self.tickets = self.tickets or self.field("tickets", 0)
+
+    def ticket(self, s: State) -> tuple[State, int]:
+        """A number above all before it."""
+        return added(s, self.tickets, 1), getattr(s, self.tickets)
+
+    def token(self, entity: Any, born: float) -> Token:
+        return put(put(self.blank, "entity", entity), "born", born)
+
+    def event(self, name: str, body: Callable[..., State], turn: Turn) -> AnyEvent:
+        """An event that calls `body(s, moment, *args)`."""
+        self._events[turn, 0].append(event := _event(name, body))
+        return event
+
+    def conditional(
+        self,
+        name: str,
+        guard: Callable[[State], object],
+        body: Callable[[State, Moment], State],
+        turn: Turn,
+        peers: object = None,
+        **options: Any,
+    ) -> None:
+        """Those with the same `peers` compete by weight. Others go in the order declared."""
+        order = 0 if "after" in options else self._peers.setdefault(peers or body, len(self._peers))
+        self._events[turn, order].append(when(guard, _event(name, body), **options))
+
+    def finished(self) -> tuple[State, list[tuple[Listed, ...]]]:
+        """The initial state and the events, once nothing more is to be declared."""
+        self.blank = record_class("Token", tuple(self.notes))(*self.notes.values())
+        initial = record_class("State", tuple(self.fields))(*self.fields.values())
+        return initial, [tuple(self._events[key]) for key in sorted(self._events)]
+
+
+@define(eq=False)
+class Setting:
+    """A constant, a distribution or a function that a step was given, ready to be asked."""
+
+    plant: Plant
+    given: Any
+    stream: str = ""
+    turn: str | None = None
+    """The token's note that counts the turns of the innermost loop."""
+
+    @property
+    def varies(self) -> bool:
+        return callable(self.given) or as_distribution(self.given) is not None
+
+    def world(self, s: State, now: float | None, token: Token) -> World:
+        turn = None if self.turn is None else getattr(token, self.turn)
+        return World(self.plant, s, now, token.born, turn)
+
+    def law(self, s: State, now: float | None, token: Token) -> Any:
+        """A value or a distribution."""
+        if callable(self.given):
+            return self.given(token.entity, self.world(s, now, token))
+        return self.given
+
+    def value(self, s: State, m: Moment, token: Token) -> Any:
+        law = self.law(s, m.now, token)
+        distribution = as_distribution(law)
+        return law if distribution is None else m.chance(distribution, self.stream)
+
+    def whole(self, s: State, m: Moment, token: Token, least: int) -> int:
+        value = self.value(s, m, token)
+        if not (isinstance(value, int) and value >= least):
+            raise ValueError(f"{self.stream} is a whole number, {least} or more, not {value!r}")
+        return value

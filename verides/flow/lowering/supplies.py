@@ -1,0 +1,195 @@
+"""What entities queue for: units of a pool, room at its door, a stock, or a condition."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from verides.flow.lowering.plant import Moment, Plant, State, Turn, added, put
+from verides.flow.lowering.rotas import Rota
+from verides.flow.resources import Pool, Stock
+from verides.flow.timetable import Timetable
+
+if TYPE_CHECKING:
+    from verides.flow.lowering.interruptions import Cause
+    from verides.flow.lowering.lines import Line
+
+MOST_LINES_SERVED_INLINE = 6
+
+
+class Supply:
+    turn = Turn.GRANT
+    most: float = math.inf
+    """The largest request that it can ever meet."""
+
+    def __init__(self, plant: Plant, name: str, order: str = "fifo", overtaking: bool = True):
+        self.name, self.order, self.overtaking = name, order, overtaking
+        self.lines: list[Line] = []
+        """One for each step that asks for it, in each context."""
+        self.prompt = False
+        """Whether whatever frees it also serves the next in line, within the same event."""
+        self.watched = True
+        """Whether its lines need conditional events."""
+        plant.supplies.append(self)
+
+    def length(self, s: State) -> int:
+        return sum(len(line.waiters(s)) for line in self.lines if self in line.supplies)
+
+    def short(self, s: State, amount: float) -> bool:
+        return False
+
+    def take(self, s: State, amount: float) -> State:
+        return s
+
+    def finish(self) -> None:
+        """Once all its lines are known."""
+
+    @property
+    def calm(self) -> bool:
+        """Whether an entity that gives it up or leaves its line sets off no other event."""
+        return self.prompt
+
+
+class Lender(Supply):
+    """A supply whose units are held, and given back."""
+
+    takes_back = False
+    """Whether a shift or a failure can take units from their holder."""
+    note = ""
+
+    def __init__(self, plant: Plant, name: str, used: str, order: str, overtaking: bool) -> None:
+        super().__init__(plant, name, order, overtaking)
+        self.used = plant.field(f"{name} {used}", 0)
+
+    def busy(self, s: State) -> int:
+        used: int = getattr(s, self.used)
+        return used
+
+    def take(self, s: State, amount: float) -> State:
+        return added(s, self.used, amount)
+
+    def give(self, s: State, units: int) -> State:
+        return added(s, self.used, -units)
+
+    def release(self, s: State, m: Moment, units: int) -> State:
+        return self.give(s, units)
+
+
+class Units(Lender):
+    """A pool."""
+
+    def __init__(self, plant: Plant, pool: Pool) -> None:
+        super().__init__(plant, pool.name, "busy", pool.order, pool.overtaking)
+        self.pool, self.most, self.note = pool, pool.most, plant.note(pool.name)
+        self.rota = None
+        if isinstance(pool.units, Timetable):
+            self.rota = Rota(plant, pool.name, "on duty", pool.units)
+        self.outages: list[Outage] = []
+        self.causes: list[Cause] = []
+        self.takes_back = pool.off_shift == "evict" or any(f.work != "finish" for f in pool.fails)
+        self.spare = plant.field(f"{pool.name} spare at grant", 0) if self.changes else None
+        blocks = pool.full == "block" and pool.room < math.inf
+        self.door = Door(plant, self) if blocks else None
+        plant.pools[pool.name] = plant.queues[pool.name] = self
+
+    @property
+    def changes(self) -> bool:
+        """Whether its capacity does."""
+        return self.rota is not None or bool(self.pool.fails)
+
+    def on_duty(self, s: State) -> float:
+        return self.most if self.rota is None else self.rota.value(s)
+
+    def down(self, s: State) -> int:
+        return sum(outage.busy(s) for outage in self.outages)
+
+    def capacity(self, s: State) -> float:
+        return max(0, self.on_duty(s) - self.down(s)) if self.outages else self.on_duty(s)
+
+    def short(self, s: State, amount: float) -> bool:
+        return self.most < math.inf and self.busy(s) + amount > self.capacity(s)
+
+    def take(self, s: State, amount: float) -> State:
+        s = added(s, self.used, amount)
+        return s if self.spare is None else put(s, self.spare, self.capacity(s) - self.busy(s))
+
+    def release(self, s: State, m: Moment, units: int) -> State:
+        s = self.give(s, units)
+        if self.prompt and self.most < math.inf:
+            for _ in range(units):
+                s = self._serve(s, m)
+        return s
+
+    def _serve(self, s: State, m: Moment) -> State:
+        if self.changes and self.short(s, 1):
+            return s
+        for at, line in enumerate(self.lines):
+            if line.waiters(s) and not any(line.yields_to(s, r) for r in self.lines[at + 1 :]):
+                return line.serve(s, m, line.front)
+        return s
+
+    @property
+    def one_by_one(self) -> bool:
+        """Whether every request is for one unit of this pool and nothing else."""
+        return all([need.amount for need in line.needs] == [1] for line in self.lines)
+
+    def finish(self) -> None:
+        few = len(self.lines) <= MOST_LINES_SERVED_INLINE
+        self.prompt = few and self.one_by_one and self.order != "random"
+        self.watched = self.changes or bool(self.causes) or not self.prompt
+
+    @property
+    def calm(self) -> bool:
+        return self.prompt and self.door is None
+
+
+class Outage(Lender):
+    """The units that one kind of failure has put out of use. Each is held by a breakdown."""
+
+    def __init__(self, plant: Plant, name: str, units: Units) -> None:
+        super().__init__(plant, name, "down", units.order, units.overtaking)
+        self.units, self.lines = units, units.lines
+        units.outages.append(self)
+
+    def short(self, s: State, amount: float) -> bool:
+        return self.units.short(s, amount)
+
+
+class Door(Supply):
+    """Room in the queue of a pool that blocks."""
+
+    turn = Turn.DOOR
+
+    def __init__(self, plant: Plant, units: Units) -> None:
+        super().__init__(plant, f"{units.name}.door")
+        self.units = units
+
+    def short(self, s: State, amount: float) -> bool:
+        waiting = self.units.length(s)
+        return waiting >= self.units.pool.room and (waiting > 0 or self.units.short(s, amount))
+
+
+class Gate(Supply):
+    """Nothing but the test of each of its lines."""
+
+    turn = Turn.GATE
+
+
+class Draining(Supply):
+    def __init__(self, plant: Plant, name: str, stock: Stock) -> None:
+        super().__init__(plant, name, stock.order, stock.overtaking)
+        self.stock, self.level, self.most = stock, plant.levels[stock.name], stock.capacity
+
+    def short(self, s: State, amount: float) -> bool:
+        return bool(getattr(s, self.level) < amount)
+
+    def take(self, s: State, amount: float) -> State:
+        return added(s, self.level, -amount)
+
+
+class Filling(Draining):
+    def short(self, s: State, amount: float) -> bool:
+        return self.most < math.inf and bool(getattr(s, self.level) + amount > self.most)
+
+    def take(self, s: State, amount: float) -> State:
+        return added(s, self.level, amount)

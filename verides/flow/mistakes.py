@@ -1,0 +1,103 @@
+"""Mistakes in a flow: each is refused before the run, at the place where it was written."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Integral, Real
+from typing import Any
+
+from verides.kernel.distributions import as_distribution
+from verides.kernel.errors import ModelError
+
+_place: ContextVar[str | None] = ContextVar("place", default=None)
+
+
+class FlowError(ModelError):
+    """A flow that cannot be right."""
+
+    def __init__(self, problem: str, place: str | None = None) -> None:
+        super().__init__(problem, place or here())
+        self.problem, self.place = self.args
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.problem}"
+
+
+@contextmanager
+def written_at(place: str) -> Iterator[None]:
+    """For a reader of files: whatever is built within stands at this place."""
+    token = _place.set(place)
+    try:
+        yield
+    finally:
+        _place.reset(token)
+
+
+def here() -> str:
+    """The file and line of the modeller's code that is running."""
+    if (place := _place.get()) is not None:
+        return place
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("verides.", "attr")):
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
+
+
+def vet_name(name: object, of: str) -> None:
+    if not (isinstance(name, str) and name.strip()):
+        raise FlowError(f'the name of {of} is a word in quotes, such as "nurse", not {name!r}')
+
+
+def vet_word(setting: str, word: object, words: Sequence[str], besides: str = "") -> None:
+    if word not in words:
+        listed = ", ".join(f'"{each}"' for each in words)
+        raise FlowError(f"{setting} is one of {listed}{besides}, not {word!r}")
+
+
+def vet_number(
+    setting: str, value: Any, *, least: float = 0, whole: bool = False, endless: bool = False
+) -> None:
+    """`endless` lets it be infinite."""
+    is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+    if not ((is_number and least <= value < math.inf) or (endless and value == math.inf)):
+        wanted = "a whole number" if whole else "a number"
+        bound = f", {least:g} or more" if least > -math.inf else ""
+        raise FlowError(f"{setting} is {wanted}{bound}, not {value!r}")
+
+
+def vet_given(
+    setting: str, given: Any, *, least: float = 0, whole: bool = False, endless: bool = False
+) -> None:
+    """A number, a distribution of such numbers, or a function of an entity and the world."""
+    law = as_distribution(given)
+    if law is None and callable(given):
+        vet_function(setting, given)
+    elif law is None:
+        vet_number(setting, given, least=least, whole=whole, endless=endless)
+    elif not law.numeric or (whole and not law.whole):
+        raise FlowError(f"{setting} takes {'whole ' * whole}numbers, which {law} does not give")
+    elif law.low < least:
+        raise FlowError(
+            f"{setting} is {least:g} or more, but {law} can give less. "
+            f"Bound it with .truncated(low={least:g}) or .clipped(low={least:g})"
+        )
+
+
+def vet_function(setting: str, function: Any, shape: Sequence[str] = ("entity", "world")) -> None:
+    from inspect import signature
+
+    try:
+        signature(function).bind(*shape)
+    except (TypeError, ValueError):
+        example = f"lambda {', '.join(shape)}: ..."
+        raise FlowError(f"a function for {setting} is written `{example}`") from None
+
+
+def vet_any(setting: str, given: Any) -> None:
+    """Any value, a distribution, or a function of an entity and the world."""
+    if callable(given):
+        vet_function(setting, given)

@@ -1,0 +1,63 @@
+"""What a modeller's functions read, held against what will be there."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from verides.flow.mistakes import FlowError
+from verides.flow.world import World
+from verides.kernel.conditions import attributes_read, hint
+
+if TYPE_CHECKING:
+    from verides.flow.lowering.plant import Plant
+
+
+def _read(function: Any, parameter: int) -> Iterator[tuple[str, object]]:
+    if inspect.isfunction(function) and parameter < function.__code__.co_argcount:
+        yield from attributes_read(function, function.__code__.co_varnames[parameter])
+
+
+def _place(function: Any, otherwise: str) -> str:
+    code = function.__code__
+    is_ours = function.__globals__.get("__name__", "").startswith("verides.")
+    return otherwise if is_ours else f"{code.co_filename}:{code.co_firstlineno}"
+
+
+def vet_timeless(function: Any, place: str, world: int = 1) -> None:
+    """A standing test is asked again only when the state changes, so it cannot follow the clock."""
+    for name, _ in _read(function, world):
+        if name in ("now", "age"):
+            raise FlowError(
+                f"this function cannot read `{name}`, as it is asked only when the state changes. "
+                "Use a delay, a patience, or a variable that another source sets",
+                _place(function, place),
+            )
+
+
+def vet_reads(
+    function: Any, kind: type | None, plant: Plant, place: str, *, in_loop: bool, world: int = 1
+) -> None:
+    """Refuse a misspelt attribute of the entity or the world. `kind` is None if it is not known."""
+    for problem in _problems(function, kind, plant, in_loop, world):
+        raise FlowError(problem, _place(function, place))
+
+
+def _problems(
+    function: Any, kind: type | None, plant: Plant, in_loop: bool, world: int
+) -> Iterator[str]:
+    for name, _ in _read(function, 0) if kind else ():
+        if kind is type(None):
+            yield f"there is no entity yet to have `{name}`. Use assign(...) as the first step"
+        elif name not in (known := [*dir(kind), *inspect.signature(kind).parameters]):
+            yield f"the entity has no attribute `{name}`.{hint(name, known)}"
+    pools = dict.fromkeys(("busy", "free", "capacity"), plant.pools)
+    tables: dict[str, Any] = {**pools, "waiting": plant.queues, "level": plant.levels}
+    for name, argument in _read(function, world):
+        if not hasattr(World, name):
+            yield f"the world has no `{name}`.{hint(name, dir(World))}"
+        elif name == "turn" and not in_loop:
+            yield "`turn` is known only within repeat or route"
+        elif isinstance(argument, str) and argument not in tables.get(name, [argument]):
+            yield f"`{name}` knows of no `{argument}`.{hint(argument, tables[name])}"
