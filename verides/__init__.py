@@ -41,7 +41,8 @@ from verides.kernel.effects import (
 )
 from verides.kernel.errors import LimitError, ModelError, VeridesError
 from verides.kernel.events import Chance, draw, draws, part, when
-from verides.kernel.model import Model, compose, each
+from verides.kernel.families import Names, each
+from verides.kernel.model import Model, compose
 from verides.kernel.snapshot import Snapshot, measures, warmed_up
 from verides.kernel.statistics import Measure, Measures, pooled
 from verides.kernel.step import inject, start, step
@@ -105,6 +106,7 @@ __all__ = [
     "Measures",
     "Model",
     "ModelError",
+    "Names",
     "Normal",
     "Outcome",
     "Poisson",

@@ -26,7 +26,7 @@ from verides.kernel.model import Model
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import START, holds, start, transition, upcoming
+from verides.kernel.step import START, falsity, holds, start, transition, upcoming
 from verides.kernel.violation import Drawn, Place, Violation, brief, changes, place_of, place_raised
 
 FIRST_KEPT, LAST_KEPT = 100, 1000
@@ -237,5 +237,5 @@ def _false_invariants(model: Model[Any], first: Violation) -> Iterator[Violation
         with suppress(Exception):
             state = part_at(first.state, claim.scope.path)
             if not claim.asks_pending and not claim.function(state):
-                detail, place = f"it is false of {brief(state)}", place_of(claim.function)
+                detail, place = falsity(claim, state), place_of(claim.function)
                 yield evolve(first, contract=claim.name, detail=detail, place=place)

@@ -140,7 +140,9 @@ def constants_of(model: Model[Any]) -> list[float]:
     plan = model.plan
     pending: list[Any] = [rule.function for rule in plan.rules]
     pending += [x for rule in plan.rules if rule.when for x in (rule.when.guard, rule.when.after)]
-    pending += [claim.function for claims in plan.claims.values() for claim in claims]
+    pending += [
+        getattr(c.function, "func", c.function) for each in plan.claims.values() for c in each
+    ]
     pending += [getattr(effect, "after", None) for _, effect in plan.start]
     numbers: set[float] = set()
     seen: set[Any] = set()

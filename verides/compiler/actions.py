@@ -7,15 +7,31 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from attrs import frozen
 
+from verides.kernel.families import Names
 from verides.kernel.streams import Variates
 from verides.kernel.violation import Place
 
 if TYPE_CHECKING:
     from verides.compiler.layout import Layout
+
+
+class Pattern(str):
+    """The first piece of a name whose one key picks a member of some `Names`."""
+
+    names: Names
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__
+
+
+@lru_cache(maxsize=1024)
+def pattern(text: str, names: Names) -> Pattern:
+    made = Pattern(text)
+    made.names = names
+    return made
 
 
 @frozen
@@ -32,7 +48,9 @@ class Name:
         return len(self.pieces) - 1
 
     def spelt(self, keys: Sequence[object]) -> str:
-        return self.pieces[0] + "".join(
+        if isinstance(first := self.pieces[0], Pattern):
+            return first.names.spelt(first, cast(int, keys[0]))
+        return first + "".join(
             f"{key}{piece}" for key, piece in zip(keys, self.pieces[1:], strict=True)
         )
 

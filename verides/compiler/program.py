@@ -11,6 +11,9 @@ from verides.compiler.ir import Function, Var
 from verides.compiler.layout import Arguments, Layout
 from verides.kernel.plan import Plan, Rule
 
+FEW_MEMBERS = 4
+"""A run treats the members of a family up to this size one by one."""
+
 
 class Purpose(enum.Enum):
     RUN = "run"
@@ -55,10 +58,16 @@ class Program:
     """(now). Applies the `start` effects. Only for analysis: a run begins from a snapshot."""
     field_checks: tuple[Function, ...]
     """(). Together they `Require` every count and capacity of the state."""
+    row_checks: Mapping[Function, tuple[int, Function]]
+    """For a run, of field checks that walk a leaf's rows: its place, and (*row) -> if it passes."""
     claims: Mapping[str, tuple[Function, ...]]
     """() -> whether it holds, as in the plan. A run has no `sometimes` or `recoverable`."""
     averages: tuple[Function, ...]
-    """() -> a finite float, as in the plan."""
+    """() -> a finite float, as in the plan, except that a family is here only once."""
+    families: Mapping[Function, int]
+    """The size of each claim or average that takes a member. Only a run has any."""
+    lengths: tuple[int, ...]
+    """How many rows each of the state's leaves starts with."""
     condition: Function | None
     """() -> whether to stop."""
     is_current: Callable[[], bool]

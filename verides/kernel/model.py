@@ -12,7 +12,8 @@ from attrs import field, frozen
 from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When
-from verides.kernel.plan import DEFAULT_BURST_LIMIT, Each, Plan, make_plan
+from verides.kernel.families import Each
+from verides.kernel.plan import DEFAULT_BURST_LIMIT, Plan, make_plan
 from verides.kernel.records import record_class
 from verides.kernel.statistics import Measure, Measures
 
@@ -95,13 +96,6 @@ class Model(Generic[S]):
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {', '.join(rule.name for rule in self.plan.rules)}>"
-
-
-def each(size: int, level: Callable[[Any, int], float]) -> Each:
-    """A family of time averages, `name[0]` to `name[size - 1]`, of `level(state, member)`."""
-    if not (isinstance(size, int) and size >= 0 and callable(level)):
-        raise ModelError(f"each takes a size and a function, not {size!r} and {level!r}")
-    return Each(size, level)
 
 
 def compose(**parts: Model[Any]) -> Model[Any]:

@@ -21,6 +21,7 @@ from verides.kernel.drawing import Drawing
 from verides.kernel.effects import AnyEvent, Effect, Stream
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draw, Draws, InPart, When
+from verides.kernel.families import Each, Member
 from verides.kernel.records import field_names, part_at
 from verides.kernel.sets import with_sorted_sets
 from verides.kernel.statistics import Measure
@@ -30,12 +31,6 @@ if TYPE_CHECKING:
 
 CLAIM_KINDS = ("invariants", "settled", "at_end", "sometimes", "recoverable")
 DEFAULT_BURST_LIMIT = 100_000
-
-
-@frozen
-class Each:
-    size: int
-    level: Callable[[Any, int], float]
 
 
 @frozen(eq=False)
@@ -64,6 +59,8 @@ class Scope:
         """The whole name of a measure or a stream."""
         if not isinstance(name, str):
             raise ModelError(f"the name of a measure or stream is a string, not {name!r}")
+        if isinstance(key, Member):
+            return key.names.spelt(self.prefix + name, key.index)
         return self.prefix + name if key is None else f"{self.prefix}{name}[{key_text(key)}]"
 
     def stream(self, given: Stream) -> str:
@@ -270,7 +267,16 @@ def _chances(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, Dr
 def _claims(scopes: list[tuple[Scope, Model[Any]]], kind: str) -> Iterator[Claim]:
     for scope, model in scopes:
         for name, function in getattr(model, kind).items():
-            needed = _required_parameters(name, function)
+            if isinstance(function, Each):
+                if kind not in CLAIM_KINDS[:3]:
+                    raise ModelError(f"{name!r}: `{kind}` takes no family. Write out all(...)")
+                needed = _required_parameters(name, function.func) - 1
+                if needed not in (1, 2):
+                    raise ModelError(
+                        f"{name!r} must take the state, a member and at most `pending`"
+                    )
+            else:
+                needed = _required_parameters(name, function)
             if needed not in (1, 2):
                 raise ModelError(f"{name!r} must take the state, and at most `pending` besides")
             yield Claim(scope.name(name), function, scope, needed == 2)
@@ -281,7 +287,8 @@ def _averages(scopes: list[tuple[Scope, Model[Any]]]) -> Iterator[Average]:
         for name, level in model.averages.items():
             if isinstance(level, Each):
                 for member in range(level.size):
-                    yield Average(scope.name(name, member), level.level, (member,), scope)
+                    whole = scope.name(name, level.key(member))
+                    yield Average(whole, level.func, (member,), scope)
             elif _required_parameters(name, level) == 1:
                 yield Average(scope.name(name), level, (), scope)
             else:

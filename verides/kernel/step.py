@@ -21,6 +21,7 @@ from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
+from verides.kernel.families import Each
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim, Rule, Scope
 from verides.kernel.records import part_at, with_part
@@ -128,6 +129,13 @@ def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
     if not claim.asks_pending:
         return bool(claim.function(state))
     return bool(claim.function(state, _pending_in(snapshot, claim.scope)))
+
+
+def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
+    """What to say of a claim that is false."""
+    if isinstance(claim.function, Each):
+        return f"it is false for member {claim.function.first_false(state, *pending)} of {brief(state)}"
+    return f"it is false of {brief(state)}"
 
 
 def _pending_in(snapshot: Snapshot[Any] | Draft, scope: Scope) -> Callable[..., int]:
@@ -288,7 +296,8 @@ class _Firing(Draft):
             self.contract, self.running = claim.name, (claim.name, claim.function)
             if not holds(claim, self):
                 state = part_at(self.state, claim.scope.path)
-                raise Breach(claim.name, f"it is false of {brief(state)}")
+                pending = [_pending_in(self, claim.scope)] * claim.asks_pending
+                raise Breach(claim.name, falsity(claim, state, *pending))
         self.contract = None
 
     def explained(self, error: Exception, last_good: Snapshot[Any] | None) -> Exception:

@@ -7,17 +7,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verides.compiler import Unsupported
-from verides.compiler.actions import Alter, Name, Pending
+from verides.compiler.actions import Alter, Name, Pattern, Pending
 from verides.compiler.ir import FLOAT, INT, Type
 from verides.compiler.program import Event, Program
 from verides.kernel.draft import CHOICE_STREAM
 from verides.kernel.streams import UNIFORM, Variates
 from verides.native.lowering import Image
 from verides.native.packing import packing
-from verides.native.runtime import cells, conditional, groups, records, slots
-from verides.native.runtime.machine import WORD
+from verides.native.runtime import cells, conditional, groups, records, slots, weights
+from verides.native.runtime.machine import BLOCK_SIZE, WORD
+from verides.native.runtime.members import NOTE, words_for
 
 _LONGEST_BURST = 10**18
+_SMALL_KEYS = 128
 Use = Variates | str
 """What a cell is for: a kind of variate, turns, `observe` or `count`."""
 
@@ -69,7 +71,8 @@ def describe_index(image: Image, keys: Sequence[Type], ready: int, ordered: bool
 
 def members(event: Event) -> int:
     assert event.rule.when
-    return len(event.rule.when.members)
+    over = event.rule.when.over
+    return 1 if over is None else over
 
 
 class Blueprint(Image):
@@ -90,7 +93,10 @@ class Blueprint(Image):
         self.reasons: list[str] = []
         if plan.burst_limit > _LONGEST_BURST:
             raise Unsupported("so large a burst_limit", f"keep it within {_LONGEST_BURST:.0e}")
-        self.levels = self.reserve(4 * len(plan.averages))
+        self.levels = self.reserve(cells.LEVEL * len(plan.averages))
+        self.words[slots.NOTES + BLOCK_SIZE] = NOTE * WORD
+        sizes = [members(event) for event in program.events if event.rule.when]
+        self._small_keys = max([_SMALL_KEYS, *sizes, *program.families.values()])
         self.words[slots.BURST_LIMIT] = plan.burst_limit
         self.words[slots.FRESH] = 1
         self.words[slots.KINDS] = first = self.reserve(records.KIND * len(program.events))
@@ -113,13 +119,23 @@ class Blueprint(Image):
             end = len(self.immediate) + len(peers)
             for rule in peers:
                 self.immediate.append(event := self.program.events[rule.index])
-                described += [rule.index, end, self.reserve(members(event)), 0, 0]
+                described += [rule.index, end, self.reserve(members(event))]
+                described += [0] * (weights.POSITION - weights.OPTIONS)
         self.words[slots.CHOICES] = self.add(*described)
         self.choice_flags = self.reserve((len(self.immediate) // 64 + 1) * conditional.FLAGS)
         for position in range(len(self.immediate)):
             self.words[self.stale_flags(position)] |= bit(position)
         if self.immediate:
             self.words[slots.CHOICE_STREAM] = self.cell(UNIFORM, CHOICE_STREAM)
+
+    def member_set(self, size: int) -> int:
+        self.reserve(words_for(words_for(size)))
+        return self.reserve(words_for(size))
+
+    def add_weight_tree(self, described: int, size: int) -> None:
+        self.words[described + weights.TREE] = self.reserve(size + 1)
+        self.words[described + weights.ENABLED_MEMBERS] = self.member_set(size)
+        self.words[described + weights.SIZE] = size
 
     def stale_flags(self, position: int) -> int:
         return self.choice_flags + position // 64 * conditional.FLAGS + conditional.STALE
@@ -133,9 +149,14 @@ class Blueprint(Image):
         """The index of the cells of a name with keys. Those of small keys are noted after it."""
         if (use, name) not in self._families:
             index = self.add(*describe_index(self, [INT] * name.keys, 0, False))
-            self.reserve(cells.SMALL_KEYS)
+            self.reserve(self.small_keys(name))
             self._families[use, name], self.keyed[index] = index, (use, name)
         return self._families[use, name]
+
+    def small_keys(self, name: Name) -> int:
+        """Keys below this find their cell in an array."""
+        first = name.pieces[0]
+        return len(first.names) if isinstance(first, Pattern) else self._small_keys
 
     def reason(self, text: str) -> int:
         if text not in self.reasons:

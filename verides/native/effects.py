@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
 
 from verides.compiler import actions
-from verides.compiler.ir import Function, Operand, Var
+from verides.compiler.ir import Function, Instruction, Operand, Var
 from verides.kernel.snapshot import TURN
 from verides.native.blueprint import Blueprint, Kind, Use
 from verides.native.code import F64, I64, Code, Value, literal
 from verides.native.lowering import Lowering
 from verides.native.runtime import calendar, cells, entries, groups, records, slots
 from verides.native.runtime.machine import UNMODELLED, address_at, take_block
+
+Hook: TypeAlias = Callable[[Code, Sequence[Value]], object]
+"""Adds code before an instruction, given the words of its operands."""
+Hooks: TypeAlias = Mapping[Instruction, Sequence[Hook]]
 
 
 def adjust_counter(code: Code, kind: Kind, change: int) -> None:
@@ -23,10 +28,20 @@ def adjust_counter(code: Code, kind: Kind, change: int) -> None:
 
 class RunLowering(Lowering):
     def __init__(
-        self, name: str, function: Function, plan: Blueprint, writes: Sequence[Var] | None = None
+        self,
+        name: str,
+        function: Function,
+        plan: Blueprint,
+        writes: Sequence[Var] | None = None,
+        hooks: Hooks | None = None,
     ) -> None:
         super().__init__(name, function, plan, writes)
-        self.blueprint = plan
+        self.blueprint, self._hooks = plan, hooks or {}
+
+    def instruction(self, instruction: Instruction) -> Sequence[Value]:
+        for hook in self._hooks.get(instruction, ()):
+            hook(self.code, self.words(*instruction.args))
+        return super().instruction(instruction)
 
     def act(self, action: actions.Action, operands: Sequence[Operand]) -> Sequence[Value]:
         code, args = self.code, self.words(*operands)
@@ -70,7 +85,8 @@ class RunLowering(Lowering):
         if len(keys) > 1:
             return self.code.run(cells.keyed_cell, index, self._keys(keys), result=I64)
         scratch, known = self._at(self.blueprint.reserve(1)), self._at(index + groups.INDEX)
-        return self.code.run(cells.cell_by_key, index, scratch, known, keys[0], result=I64)
+        size = self.blueprint.small_keys(name)
+        return self.code.run(cells.cell_by_key, index, scratch, known, size, keys[0], result=I64)
 
     def _group(self, rule: int, keys: Sequence[Value]) -> Value:
         code, kind = self.code, self.blueprint.kinds[rule]

@@ -9,7 +9,18 @@ from functools import partial
 
 from attrs import frozen
 
-from verides.compiler.actions import Action, Choose, Delay, Drew, Law, Name, Sample, Turn, Variate
+from verides.compiler.actions import (
+    Action,
+    Choose,
+    Delay,
+    Drew,
+    Law,
+    Name,
+    Sample,
+    Turn,
+    Variate,
+    pattern,
+)
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.flattening import flatten, shape_of
 from verides.compiler.flow.symbolic import (
@@ -25,7 +36,7 @@ from verides.compiler.ir import FLOAT, INT, Operand
 from verides.compiler.layout import Layout
 from verides.compiler.prelude import delays
 from verides.compiler.syntax.evaluator import Evaluator
-from verides.compiler.values import sequences
+from verides.compiler.values import numbers, sequences
 from verides.compiler.values.classes import class_attribute, is_own
 from verides.compiler.values.intrinsics import Intrinsic
 from verides.compiler.values.whitelist import INTRINSICS
@@ -40,6 +51,7 @@ from verides.kernel.distributions import (
     as_distribution,
 )
 from verides.kernel.drawing import Drawing
+from verides.kernel.families import Names
 from verides.kernel.plan import Plan
 from verides.kernel.streams import Variates
 
@@ -87,6 +99,21 @@ def _take(ev: Evaluator, stream: Value, variates: Value) -> Value:
 def _turn(ev: Evaluator, stream: Value) -> Value:
     text = ev.attribute(stream, "name")
     return named(ev, text, lambda name, keys: ev.emit(Turn(name), keys, [INT])[0])
+
+
+def _spelt(ev: Evaluator, names: Value, name: Value, index: Value) -> Value:
+    def one(table: Names, text: Value) -> Value:
+        if not is_known(text):
+            raise Unsupported("a name that has both a number and a member in it", "use one key")
+        key = numbers.index(ev, index)
+        if is_known(key):
+            return table.spelt(text, key)
+        return Compound(str, (pattern(text, table), key, ""))
+
+    return ev.cases(names, lambda table: ev.cases(name, lambda text: one(table, text)))
+
+
+INTRINSICS[Names.spelt] = _spelt
 
 
 def _on_demand(ev: Evaluator, drawing: Drawing, stream: Value, law: Value) -> Value:

@@ -6,7 +6,8 @@ a function may widen them, and whatever was compiled for a narrower shape is com
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,7 @@ from verides.compiler.layout import Arguments, Layout, Misfit
 from verides.compiler.model import addresses, guarding, rechecking
 from verides.compiler.model.chance import Sampling, Supposing
 from verides.compiler.model.firing import Firing
-from verides.compiler.program import Event, Program, Purpose
+from verides.compiler.program import FEW_MEMBERS, Event, Program, Purpose
 from verides.compiler.shapes import NEVER, Product, Shape, Tags, within
 from verides.compiler.syntax.captures import Captures
 from verides.compiler.values import numbers
@@ -30,6 +31,7 @@ from verides.kernel import contracts
 from verides.kernel.effects import Schedule
 from verides.kernel.errors import ModelError
 from verides.kernel.events import timers_wanted, weight_of
+from verides.kernel.families import Each
 from verides.kernel.model import Model
 from verides.kernel.plan import CLAIM_KINDS, Average, Claim, Rule, Scope
 from verides.kernel.sets import with_sorted_sets
@@ -89,6 +91,7 @@ class _Compilation:
         self.fired: list[Rule] = []
         """The rules that can fire, in the order in which that was found."""
         self.units: dict[Hashable, _Unit] = {}
+        self.families: dict[Function, int] = {}
         self._checks: list[guarding.Check] | None = None
 
     def evaluator(self, contract: str | Exit) -> Sampling:
@@ -261,12 +264,14 @@ class _Compilation:
         def asking(question: Any) -> Function:
             def body(firing: Firing) -> list[Operand]:
                 ev = firing.ev
+                self.admit_member(ev, member)
                 answer = ev.call(question, when, firing.part, ev.tuple_of(*member))
                 return [answer if question is weight_of else numbers.index(ev, answer)]
 
             return self.unit((question, rule.index), rule.name, rule.scope, member, body)
 
         def start_timer(firing: Firing) -> list[Operand]:
+            self.admit_member(firing.ev, member)
             firing.start_timer(rule, tuple(member))
             return []
 
@@ -276,19 +281,56 @@ class _Compilation:
         starter = self.unit(key, rule.name, rule.scope, parameters, start_timer)
         return evolve(event, wanted=asking(timers_wanted), start_timer=starter)
 
+    def admit_member(self, ev: Sampling, member: Sequence[Var]) -> None:
+        """A member is never negative, so the row that it indexes is plainly its own."""
+        for each in member if self.purpose is Purpose.RUN else ():
+            ev.assume(ev.compute("lt", each, 0), False)
+
+    def family(self, size: int, compiled: Callable[[Var], Function]) -> Function | None:
+        """One function for all the members, unless they are few or must each be known."""
+        if self.purpose is Purpose.ANALYSE or size <= FEW_MEMBERS:
+            return None
+        try:
+            function = compiled(Var(INT))
+        except Unsupported:
+            return None
+        self.families[function] = size
+        return function
+
     def claim(self, claim: Claim) -> Function:
-        def body(firing: Firing) -> list[Operand]:
-            pending = [firing.pending] * claim.asks_pending
-            return [firing.ev.truth(firing.ev.call(claim.function, firing.part, *pending))]
+        def compiled(function: Callable[..., object], *member: Var) -> Function:
+            def body(firing: Firing) -> list[Operand]:
+                ev, pending = firing.ev, [firing.pending] * claim.asks_pending
+                self.admit_member(ev, member)
+                return [ev.truth(ev.call(function, firing.part, *member, *pending))]
 
-        return self.unit(claim, claim.name, claim.scope, [], body, claim.name)
+            key = claim, len(member)
+            return self.unit(key, claim.name, claim.scope, [*member], body, claim.name)
 
-    def average(self, average: Average) -> Function:
+        whole = claim.function
+        if isinstance(whole, Each) and (
+            one := self.family(whole.size, partial(compiled, whole.func))
+        ):
+            return one
+        return compiled(whole)
+
+    def average(self, average: Average, *member: Var) -> Function:
         def body(firing: Firing) -> list[Operand]:
-            value = firing.ev.call(average.function, firing.part, *average.member)
+            self.admit_member(firing.ev, member)
+            value = firing.ev.call(average.function, firing.part, *(member or average.member))
             return [firing.ev.call(finite, value)]
 
-        return self.unit(average, average.name, average.scope, [], body)
+        return self.unit((average, len(member)), average.name, average.scope, [*member], body)
+
+    def averages(self) -> Iterator[Function]:
+        families: list[list[Average]] = []
+        for average in self.plan.averages:
+            if average.member in ((), (0,)):
+                families.append([])
+            families[-1].append(average)
+        for members in families:
+            one = self.family(len(members), partial(self.average, members[0]))
+            yield from [one] if one else map(self.average, members)
 
     def field_checks(self) -> dict[guarding.Check, Function]:
         def compiled(check: guarding.Check) -> Function:
@@ -301,20 +343,39 @@ class _Compilation:
         functions = {check: compiled(check) for check in self.checks}
         return {check: each for check, each in functions.items() if any(each.instructions)}
 
+    def row_checks(
+        self, field_checks: Mapping[guarding.Check, Function]
+    ) -> Iterator[tuple[Function, tuple[int, Function]]]:
+        scans = rechecking.scans(field_checks) if self.purpose is Purpose.RUN else {}
+        for check, stored in scans.items():
+            ev, row = self.evaluator(Exit.UNMODELLED), fresh(stored.item)
+            with suppress(Unsupported):
+                with ev.explaining():
+                    passed = rechecking.passes(ev, check, unflatten(stored.item, row))
+                    ev.block.ending = Return((passed,))
+                function = finished("row", row, ev.entry, self.places)
+                returns = any(isinstance(block.ending, Return) for block in function.blocks)
+                if returns and isinstance(stored.rows, Var) and stored.rows in self.places:
+                    yield field_checks[check], (self.places[stored.rows], function)
+
     def program(self) -> Program:
         kinds = CLAIM_KINDS if self.purpose is Purpose.ANALYSE else CLAIM_KINDS[:3]
         condition = self.condition and Claim("the stop condition", self.condition, _ROOT, False)
-        field_checks = self.field_checks()
+        field_checks, layout = self.field_checks(), Layout(self.shape)
+        first = layout.encode(with_sorted_sets(self.model.initial))
         return Program(
             plan=self.plan,
             purpose=self.purpose,
-            state=Layout(self.shape),
+            state=layout,
             leaves=tuple(self.leaves),
             events=tuple(self.event(rule, field_checks) for rule in self.plan.rules),
             start=self.start(),
             field_checks=tuple(field_checks.values()),
+            row_checks=dict(self.row_checks(field_checks)),
             claims={kind: tuple(map(self.claim, self.plan.claims[kind])) for kind in kinds},
-            averages=tuple(map(self.average, self.plan.averages)),
+            averages=tuple(self.averages()),
+            families=self.families,
+            lengths=tuple(len(leaf) if isinstance(leaf, tuple) else 0 for leaf in first),
             condition=self.claim(condition) if condition else None,
             is_current=self.captures.is_current,
         )

@@ -52,6 +52,16 @@ def recheck(
     return done
 
 
+def passes(ev: Evaluator, check: Check, item: Value) -> Value:
+    """Whether one item keeps the contract. An engine can ask this of rows set in a loop."""
+    with ev.variable(True) as verdict:
+        ev.unless_passed(
+            lambda: check.test(ev, ev.call(iter, ev.tuple_of(item))),
+            lambda: ev.store.update({verdict: False}),
+        )
+        return ev.store[verdict]
+
+
 def _recheck(ev: Evaluator, check: Check, added: Value, whole: Stored) -> bool:
     # A test of the length or of one position cannot pass on a generator.
     ev.unless_passed(lambda: check.test(ev, ev.call(iter, added)), lambda: check.test(ev, whole))

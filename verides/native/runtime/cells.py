@@ -25,8 +25,8 @@ from verides.native.runtime.slots import BLURRED, NOW, REFILL, RESOLVE, SCHEDULE
 CELL = 6
 """Words in a cell."""
 CURSOR, END = range(2)  # of a stream: what is left of its block
-SMALL_KEYS = 128
-"""Keys below this find their cell in an array."""
+LEVEL = 4
+"""Words in a time average."""
 
 
 @inline
@@ -89,9 +89,9 @@ def keyed_cell(index: int, keys: int) -> int:
 
 
 @inline
-def cell_by_key(index: int, keys: int, known: int, key: int) -> int:
-    """For a name with one key. The cells of small keys are noted from the address `known`."""
-    is_small = (key >= 0) & (key < SMALL_KEYS)
+def cell_by_key(index: int, keys: int, known: int, size: int, key: int) -> int:
+    """For a name with one key. Cells of keys below `size` are noted from the address `known`."""
+    is_small = (key >= 0) & (key < size)
     cell = load(known, key) if is_small else 0
     if rarely(cell == 0):
         store(keys, 0, key)

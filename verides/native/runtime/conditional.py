@@ -23,11 +23,18 @@ from verides.native.runtime.machine import (
     spend,
 )
 from verides.native.runtime.slots import CHOICE_STREAM, CHOICES, CHOSEN_MEMBER
+from verides.native.runtime.weights import (
+    LAST_OPTION,
+    OPTIONS,
+    PEERS_END,
+    POSITION,
+    RULE,
+    TREE,
+    WEIGHTS,
+    walk_family,
+)
 
 ENABLING, AGE, RESAMPLE = range(3)
-
-# What the slots from CHOICES say of each position. PEERS_END is where its priority ends.
-RULE, PEERS_END, WEIGHTS, OPTIONS, LAST_OPTION, POSITION = range(6)
 
 # Flags come in pairs of words, each pair for 64 positions.
 STALE, ENABLED, FLAGS = range(3)
@@ -42,6 +49,11 @@ def start_timer(now: float, member: int) -> None: ...
 
 
 @primitive
+def touch_timers(member: int) -> None:
+    """Tell the claims that count this member's timers."""
+
+
+@primitive
 def weight_of(member: int) -> float: ...
 
 
@@ -50,21 +62,32 @@ def weigh(position: int) -> int:
     """Bring a rule's weights up to date, and say how many are above zero."""
 
 
+def _set_timers(groups: int, member: int, memory: int) -> None:
+    group, wanted = address_at(groups + member * GROUP), timers_wanted(member)
+    touch_timers(member)
+    while load(group, RUNNING + COUNT) > (0 if memory == RESAMPLE else wanted):
+        if memory == AGE:
+            pause(group)
+        else:
+            cancel(group)
+    while load(group, RUNNING + COUNT) < wanted:
+        if memory == AGE and load(group, WAITING + COUNT):
+            resume(group)
+        else:
+            start_timer(time_now(), member)
+
+
+@inline
+def set_timers_of(groups: int, member: int, memory: int) -> None:
+    """A pattern, copied for each rule. `groups` is the slot of its first member's."""
+    _set_timers(groups, member, memory)
+
+
 @inline
 def set_timers(groups: int, members: int, memory: int) -> None:
-    """A pattern, copied for each rule. `groups` is the slot of its first member's."""
+    """The same, for every member."""
     for member in range(members):
-        group, wanted = address_at(groups + member * GROUP), timers_wanted(member)
-        while load(group, RUNNING + COUNT) > (0 if memory == RESAMPLE else wanted):
-            if memory == AGE:
-                pause(group)
-            else:
-                cancel(group)
-        while load(group, RUNNING + COUNT) < wanted:
-            if memory == AGE and load(group, WAITING + COUNT):
-                resume(group)
-            else:
-                start_timer(time_now(), member)
+        _set_timers(groups, member, memory)
     spend(members)
 
 
@@ -123,6 +146,11 @@ def _walk(flags: int, first: int, target: float) -> tuple[float, int]:
         while enabled:
             described = _described(64 * word + lowest_bit(enabled))
             enabled &= enabled - 1
+            if get(described + TREE) and get(described + OPTIONS) > 1:
+                reached = walk_family(described, reached, target)
+                if reached > target:
+                    return reached, get(described + RULE)
+                continue
             final = get(described + LAST_OPTION)
             for member in range(final if get(described + OPTIONS) == 1 else 0, final + 1):
                 reached += get_float(get(described + WEIGHTS) + member)

@@ -42,6 +42,9 @@ NO_GROUP = _reserve(8)
 # Immediate events.
 CHOICES, CHOICE_STREAM, CHOSEN_MEMBER = (_reserve() for _ in range(3))
 
+NOTES = _reserve(2)
+"""The pool of the notes that families take."""
+
 RUN_SLOTS = _reserve()
 
 # What a run asks of Python.
