@@ -1,0 +1,166 @@
+"""Open and closed queueing networks, from stations and a routing matrix."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from verides.flow.mistakes import FlowError, here, vet_given, vet_name, vet_number, written_at
+from verides.flow.routing import Routes, read_routes, vet_paths
+from verides.flow.traffic import traffic_model
+from verides.kernel.conditions import hint
+from verides.kernel.distributions import Constant, Distribution, Exponential, as_distribution
+from verides.kernel.model import Model
+
+_ADDRESSES = ("servers", "service", "arrivals")
+
+
+def _whole(value: Any) -> Any:
+    """3.0 and NumPy's integers as an int. Anything else is left for vetting."""
+    is_finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return math.floor(value) if is_finite and value == math.floor(value) else value
+
+
+def _servers(value: Any) -> Any:
+    return math.inf if value is None else _whole(value)
+
+
+@frozen
+class Station:
+    """Servers that share one queue, first come first served."""
+
+    name: str
+    service: Any
+    """A distribution of times, or one fixed time."""
+    servers: Any = field(default=1, converter=_servers)
+    """With `math.inf` or None, nobody waits: it is a delay station."""
+    arrivals: Any = None
+    """From outside: the rate of a Poisson stream, or a distribution of gaps."""
+    place: str = field(factory=here, kw_only=True, eq=False, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        with written_at(self.place):
+            vet_name(self.name, "a station")
+            _vet_time(f"the service time of {self.name}", self.service)
+            vet_number(f"servers at {self.name}", self.servers, least=1, whole=True, endless=True)
+            if as_distribution(self.arrivals) is not None:
+                _vet_time(f"the gap between arrivals at {self.name}", self.arrivals)
+                if self.gaps and self.gaps.high == 0:
+                    raise FlowError(f"every gap between arrivals at {self.name} is 0")
+            elif self.arrivals is not None:
+                vet_number(f"the rate of arrivals at {self.name}", self.arrivals)
+
+    @property
+    def times(self) -> Distribution[Any]:
+        return as_distribution(self.service) or Constant(value=float(self.service))
+
+    @property
+    def gaps(self) -> Distribution[Any] | None:
+        law = as_distribution(self.arrivals)
+        return law or (Exponential(rate=self.arrivals) if self.arrivals else None)
+
+
+def _vet_time(setting: str, given: Any) -> None:
+    if callable(given) and as_distribution(given) is None:
+        raise FlowError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
+    vet_given(setting, given)
+
+
+@frozen(kw_only=True, eq=False)
+class Plant:
+    """The `origin` of a network's model."""
+
+    stations: tuple[Station, ...]
+    routes: Routes
+    population: int | None = field(converter=_whole)
+    """None for an open network."""
+    settings: Mapping[str, Any]
+    """Keywords for an experiment."""
+    name: str
+    place: str = field(factory=here)
+
+    def lowered(self) -> Model[Any]:
+        with written_at(self.place):
+            self._vet()
+        return traffic_model(self)
+
+    def _vet(self) -> None:
+        entrances = [at for at, station in enumerate(self.stations) if station.gaps]
+        if self.population is not None:
+            vet_number("the population", self.population, least=1, whole=True)
+            if entrances:
+                station = self.stations[entrances[0]]
+                raise FlowError(
+                    f"{station.name} has arrivals, but a population makes the network closed. "
+                    "Drop one or the other",
+                    station.place,
+                )
+        elif not entrances:
+            raise FlowError(
+                "no job ever comes. Give a station `arrivals`, or the network a `population`"
+            )
+        vet_paths(self.routes, self.stations, entrances)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What can be set from outside, by address."""
+        found = {} if self.population is None else {"population": self.population}
+        return found | {
+            f"{station.name}.{setting}": value
+            for station in self.stations
+            for setting in _ADDRESSES
+            if (value := getattr(station, setting)) is not None
+        }
+
+    def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
+        known = self.parameters
+        for address in sorted(changes.keys() - known.keys()):
+            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+
+        def changed(station: Station) -> Station:
+            addresses = {each: f"{station.name}.{each}" for each in _ADDRESSES}
+            own = {each: changes[at] for each, at in addresses.items() if at in changes}
+            place = ", ".join(f"{addresses[each]}={value}" for each, value in own.items())
+            return evolve(station, **own, place=place) if own else station
+
+        stations = tuple(map(changed, self.stations))
+        population = changes.get("population", self.population)
+        return evolve(self, stations=stations, population=population).lowered()
+
+
+def Network(
+    stations: Iterable[Station],
+    routing: Any,
+    *,
+    population: int | None = None,
+    until: float | None = None,
+    warmup: float | None = None,
+    reps: int | None = None,
+    name: str = "model",
+) -> Model[Any]:
+    """The model of a queueing network, which is closed if it has a `population`.
+
+    `routing[i][j]` is the chance of going from station i to station j, and the rest of a row
+    leaves. It is a matrix in the order of `stations`, or a dict of dicts by name.
+    """
+    listed = tuple(stations) if isinstance(stations, Iterable) else ()
+    if not (listed and all(isinstance(station, Station) for station in listed)):
+        wrong = next((each for each in listed if not isinstance(each, Station)), stations)
+        raise FlowError(f"a Network takes a list of Station(name, service), not {wrong!r}")
+    uses = Counter(station.name for station in listed)
+    for station in reversed(listed):
+        if uses[station.name] > 1:
+            raise FlowError(f"two stations are named {station.name}. Rename one", station.place)
+    length = {"until": until, "warmup": warmup, "reps": reps}
+    return Plant(
+        stations=listed,
+        routes=read_routes(routing, list(uses)),
+        population=population,
+        settings={setting: value for setting, value in length.items() if value is not None},
+        name=name,
+    ).lowered()
