@@ -134,7 +134,8 @@ def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
 def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
     """What to say of a claim that is false."""
     if isinstance(claim.function, Each):
-        return f"it is false for member {claim.function.first_false(state, *pending)} of {brief(state)}"
+        member = claim.function.first_false(state, *pending)
+        return f"it is false for member {member} of {brief(state)}"
     return f"it is false of {brief(state)}"
 
 

@@ -54,7 +54,7 @@ class Watch:
             blueprint.reserve(size)
 
     def doubt(self, code: Code, member: Value) -> None:
-        code.run(members.doubt, self.doubts, self.size, member)
+        code.run(members.doubt_owner, self.doubts, self.size, member)
 
     def doubt_all(self, code: Code) -> None:
         code.run(members.doubt_all, self.doubts, self.size)

@@ -98,7 +98,7 @@ def visit_doubted(doubts: int, size: int) -> None:
 
 
 @inline
-def doubt(doubts: int, size: int, row: int) -> None:
+def doubt_owner(doubts: int, size: int, row: int) -> None:
     """The member that has this row as its own, if any."""
     if (row >= 0) & (row < size):
         include(doubts, row)
