@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from verides.kernel.contracts import Collection
-from verides.kernel.records import field_names
+from verides.kernel.records import field_names, shown_fields
 from verides.kernel.violation import LONGEST_PRINTED, Violation
 
 
@@ -25,8 +25,8 @@ def plain(value: Any) -> Any:
         return whole if whole.bit_length() <= LONGEST_PRINTED else str(Decimal(whole))
     if isinstance(value, Real):
         return float(value) if math.isfinite(value) else str(float(value))
-    if names := record_fields(value):
-        return {name: plain(getattr(value, name)) for name in names}
+    if record_fields(value):
+        return {name: plain(getattr(value, name)) for name in shown_fields(value)}
     if isinstance(value, Mapping):
         return {str(plain(key)): plain(item) for key, item in value.items()}
     if isinstance(value, frozenset | set):

@@ -2,6 +2,7 @@
 
 from verides.flow.chart import Flow
 from verides.flow.mistakes import FlowError
+from verides.flow.network import Network, Station
 from verides.flow.resources import Failure, Pool, Stock, Variable
 from verides.flow.sources import Source
 from verides.flow.steps import Step
@@ -31,8 +32,10 @@ __all__ = [
     "Failure",
     "Flow",
     "FlowError",
+    "Network",
     "Pool",
     "Source",
+    "Station",
     "Step",
     "Stock",
     "Timetable",

@@ -27,9 +27,10 @@ Order = Literal["fifo", "lifo", "random"]
 
 
 def _repair(given: Given[float, Any] | Steps[Any]) -> Path:
+    time: Any = given
     if isinstance(given, Step | list | tuple):
         return path(given)
-    return path(words.delay(given, name="repair"))
+    return path(words.delay(time, name="repair"))
 
 
 def _work(given: Rework | Literal["finish"] | Steps[Any]) -> Rework | Literal["finish"] | Path:

@@ -83,7 +83,8 @@ class Source(Generic[E]):
         """The class of its entities."""
         if isinstance(self.entity, type):
             return self.entity
-        return record_class("Entity", tuple(self.attributes))
+        made: type = record_class("Entity", tuple(self.attributes))
+        return made
 
     @property
     def settings(self) -> dict[str, Any]:

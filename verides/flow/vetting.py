@@ -19,10 +19,11 @@ def _read(function: Any, parameter: int) -> Iterator[tuple[str, object]]:
         yield from attributes_read(function, function.__code__.co_varnames[parameter])
 
 
-def _place(function: Any, otherwise: str) -> str:
-    code = function.__code__
-    is_ours = function.__globals__.get("__name__", "").startswith("verides.")
-    return otherwise if is_ours else f"{code.co_filename}:{code.co_firstlineno}"
+def place_of_function(function: Any, otherwise: str) -> str:
+    """Where the modeller wrote it, unless a reader of files made it."""
+    if not inspect.isfunction(function) or str(function.__module__).startswith("verides."):
+        return otherwise
+    return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
 
 
 def vet_timeless(function: Any, place: str, world: int = 1) -> None:
@@ -32,7 +33,7 @@ def vet_timeless(function: Any, place: str, world: int = 1) -> None:
             raise FlowError(
                 f"this function cannot read `{name}`, as it is asked only when the state changes. "
                 "Use a delay, a patience, or a variable that another source sets",
-                _place(function, place),
+                place_of_function(function, place),
             )
 
 
@@ -41,7 +42,7 @@ def vet_reads(
 ) -> None:
     """Refuse a misspelt attribute of the entity or the world. `kind` is None if it is not known."""
     for problem in _problems(function, kind, plant, in_loop, world):
-        raise FlowError(problem, _place(function, place))
+        raise FlowError(problem, place_of_function(function, place))
 
 
 def _problems(
@@ -50,7 +51,7 @@ def _problems(
     for name, _ in _read(function, 0) if kind else ():
         if kind is type(None):
             yield f"there is no entity yet to have `{name}`. Use assign(...) as the first step"
-        elif name not in (known := [*dir(kind), *inspect.signature(kind).parameters]):
+        elif kind and name not in (known := [*dir(kind), *inspect.signature(kind).parameters]):
             yield f"the entity has no attribute `{name}`.{hint(name, known)}"
     pools = dict.fromkeys(("busy", "free", "capacity"), plant.pools)
     tables: dict[str, Any] = {**pools, "waiting": plant.queues, "level": plant.levels}

@@ -190,7 +190,9 @@ def either(*branches: tuple[float, Steps[E]], name: str | None = None) -> Step[E
     for chance, *_ in branches:
         vet_number("a branch's probability", chance)
     try:
-        key = Discrete(chances={number: each[0] for number, each in enumerate(branches)})
+        key: Discrete[int] = Discrete(
+            chances={number: each[0] for number, each in enumerate(branches)}
+        )
     except ModelError as error:
         raise FlowError(str(error)) from None
     return choose(key, {number: each[1:] for number, each in enumerate(branches)}, name=name)

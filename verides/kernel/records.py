@@ -57,7 +57,27 @@ def _record_class(name: str, names: tuple[str, ...]) -> type:
         return _record, (name, names, *(getattr(record, each) for each in names))
 
     fields = {each: attrs.field(alias=each) for each in names}
-    return attrs.make_class(name, fields, class_body={"__reduce__": reduce}, frozen=True)
+    return terse(attrs.make_class(name, fields, class_body={"__reduce__": reduce}, frozen=True))
+
+
+def terse(cls: type[R]) -> type[R]:
+    """Show a class's records without their empty fields."""
+    cls.__repr__ = _terse_repr  # type: ignore[assignment,method-assign]
+    return cls
+
+
+def shown_fields(record: Any) -> tuple[str, ...]:
+    """All of a record's fields or, if its class is `terse`, those that hold something."""
+    names = field_names(type(record)) or ()
+    if vars(type(record)).get("__repr__") is not _terse_repr:
+        return names
+    values = ((name, getattr(record, name)) for name in names)
+    return tuple(n for n, value in values if value is not None and field_names(type(value)) != ())
+
+
+def _terse_repr(record: Any) -> str:
+    shown = (f"{name}={getattr(record, name)!r}" for name in shown_fields(record))
+    return f"{type(record).__name__}({', '.join(shown)})"
 
 
 def _record(name: str, names: tuple[str, ...], *values: Any) -> Any:

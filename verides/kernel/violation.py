@@ -101,6 +101,10 @@ brief = _brief.repr
 
 
 def place_of(function: Callable[..., Any]) -> Place | None:
+    """Where it was written or, if a notation made it, where what it stands for was."""
+    if hasattr(function, "__place__"):
+        file, _, line = function.__place__.rpartition(":")
+        return Place(file, int(line)) if line.isdecimal() else None
     code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
     return Place(code.co_filename, code.co_firstlineno) if code else None
 

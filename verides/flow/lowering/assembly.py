@@ -12,13 +12,13 @@ from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.entrances import Entrance
 from verides.flow.lowering.failures import Breakdowns
 from verides.flow.lowering.moves import lower_step
-from verides.flow.lowering.plant import Plant, State
+from verides.flow.lowering.plant import Plant, State, placed
 from verides.flow.lowering.points import names_of
 from verides.flow.lowering.supplies import Draining, Gate, Units
 from verides.flow.mistakes import FlowError
 from verides.flow.outline import everything
 from verides.flow.resources import Pool, Stock
-from verides.flow.vetting import vet_reads, vet_timeless
+from verides.flow.vetting import place_of_function, vet_reads, vet_timeless
 from verides.flow.world import World
 from verides.kernel import clock
 from verides.kernel.model import Model
@@ -51,6 +51,7 @@ def _furnish(b: Builder, chart: Chart, steps: list[kinds.Step[Any]]) -> None:
     """Everything that a function may ask the world about, before any step is lowered."""
     plant = b.plant
     for thing in chart.shared:
+        plant.place = thing.place
         if isinstance(thing, Pool):
             Units(plant, thing)
         elif isinstance(thing, Stock):
@@ -65,12 +66,15 @@ def _furnish(b: Builder, chart: Chart, steps: list[kinds.Step[Any]]) -> None:
         if isinstance(step, kinds.WaitUntil | kinds.Batch):
             if (name := b.name(step)) in plant.queues:
                 raise FlowError(f"a pool or a stock is named `{name}` too: rename one", step.place)
-            is_gate = isinstance(step, kinds.WaitUntil)
-            plant.queues[name] = Gate(plant, name) if is_gate else Batcher(b, step)
+            plant.place = step.place
+            plant.queues[name] = (
+                Batcher(b, step) if isinstance(step, kinds.Batch) else Gate(plant, name)
+            )
     for units in plant.pools.values():
         for number, failure in enumerate(units.pool.fails, 1):
             name = failure.name or "failure" + f"#{number}" * (number > 1)
             Breakdowns(b, units, failure, f"{units.name}.{name}")
+        plant.place = units.pool.place
         if units.pool.off_shift == "evict":
             interruptions.evict_off_shift(plant, units)
         if units.name in preempted:
@@ -90,12 +94,15 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
     def of_state(function: Callable[[World], T]) -> Callable[[State], T]:
         vet_timeless(function, chart.place, world=0)
         vet_reads(function, None, plant, chart.place, in_loop=False, world=0)
-        return lambda s: function(World(plant, s))
+        return placed(lambda s: function(World(plant, s)), place_of_function(function, chart.place))
 
     def own(functions: Mapping[str, Callable[[World], T]]) -> list[tuple[str, Any]]:
         return [(name, of_state(function)) for name, function in functions.items()]
 
-    automatic = {"invariants": claims.invariants(plant), "settled": claims.settled(plant)}
+    automatic = {
+        kind: [(name, placed(claim, chart.place)) for name, claim in found(plant)]
+        for kind, found in (("invariants", claims.invariants), ("settled", claims.settled))
+    }
     claimed: dict[str, Any] = {
         kind: _by_name((*automatic.get(kind, ()), *own(functions)), "claims", chart)
         for kind, functions in chart.claims.items()

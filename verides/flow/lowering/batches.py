@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from attrs import evolve
@@ -154,8 +154,20 @@ def _alight(s: State, m: Moment, riding: Group, ticket: int, then: Move) -> Stat
     return s
 
 
+def _never_fills(step: kinds.Batch[Any], context: Context) -> Iterator[str]:
+    size = step.size if isinstance(step.size, int) and step.patience is None else 0
+    for hold in context.holds:
+        if size * (hold.units or 1) > hold.lender.most:
+            yield (
+                f"{step.size} can never gather here, as each holds part of {hold.lender.name}, "
+                f"which has {hold.lender.most:g}. Release it first, or give a `patience`"
+            )
+
+
 def gather(b: Builder, step: kinds.Batch[Any], point: Point, context: Context) -> Move:
-    batcher: Batcher = b.plant.queues[b.name(step)]
+    batcher = b.plant.queues[b.name(step)]
+    assert isinstance(batcher, Batcher)
+    b.doubt(batcher.absorbed, next(_never_fills(step, context), None))
     size = b.setting(point, context, step.size, "size")
     patience = b.setting(point, context, step.patience, "patience")
     bay = batcher.add_bay(point, context)
@@ -197,7 +209,9 @@ def split(b: Builder, step: kinds.Split[Any], point: Point, context: Context) ->
 
 
 def spawn(b: Builder, step: kinds.Spawn[Any], point: Point, context: Context) -> Move:
-    way_out = b.once((step, "end"), lambda: kinds.Leave(None, name=b.name(step), place=step.place))
+    way_out: kinds.Leave[Any] = b.once(
+        (step, "end"), lambda: kinds.Leave(None, name=b.name(step), place=step.place)
+    )
     scope = point.scope._replace(losing=False)
     first = b.points.link(step.steps, b.points.at(way_out, None, scope), scope)
     copy, then = _copying(b, first, context), b.move(point.next, context)

@@ -61,7 +61,7 @@ class Builder:
         return made
 
     def setting(self, point: Point, context: Context, given: Any, quantity: str) -> Setting:
-        kind = context.source and context.source.kind
+        kind = context.source.kind if context.source else None
         vet_reads(given, kind, self.plant, point.step.place, in_loop=point.scope.turn is not None)
         return Setting(self.plant, given, f"{self.name(point.step)}.{quantity}", point.scope.turn)
 
@@ -93,13 +93,16 @@ class Builder:
     def pause(self, point: Point, context: Context, turn: Turn = Turn.MOVING) -> Move:
         """Go on from here in a later event, which for a delay is its end."""
         is_delay = isinstance(point.step, Delay) and not context.owed
-        turn = Turn.DELAY if is_delay else turn
+        return self._entry(point, context, Turn.DELAY if is_delay else turn)
+
+    def _entry(self, point: Point, context: Context, turn: Turn) -> Move:
         return self.once((point, context, turn), lambda: self._stage(point, context, turn)).enter
 
     def _stage(self, point: Point, context: Context, turn: Turn) -> Stage:
         step, time, rest = point.step, None, point
         if turn is Turn.DELAY and isinstance(step, Delay):
             time, rest = self.setting(point, context, step.time, "time"), point.next
+        self.plant.place = step.place
         is_bench = any(h.noted if time else h.units is None for h in context.holds)
         stage = (Bench if is_bench else Stage)(self.plant, self.name(step), context, time, turn)
 
@@ -117,7 +120,7 @@ class Builder:
 
         def choose() -> None:
             if not all(supply.calm for supply in supplies):
-                deferred.move = self.pause(point, context)
+                deferred.move = self._entry(point, context, Turn.MOVING)
 
         self._last.append(choose)
         return deferred.run

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 
-from verides.flow.lowering.deadlock import circles
+from verides.flow.lowering.deadlock import Circle, circles
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.supplies import Door, Draining, Filling, Lender, Supply, Units
 
@@ -28,7 +29,7 @@ def invariants(plant: Plant) -> Iterator[Claim]:
         if isinstance(supply, Draining) and not isinstance(supply, Filling):
             yield f"{supply.name}: within its bounds", _within_bounds(supply)
     for circle in circles(plant):
-        yield circle.name, circle.is_open
+        yield circle.name, partial(Circle.is_open, circle)
 
 
 def _all_are_held(plant: Plant, lender: Lender) -> Callable[[State, Pending], bool]:

@@ -56,7 +56,10 @@ class Entrance:
             context = context.holding(Hold(self.members, 1))
         end = b.points.at(Leave(None, place=source.place), None, Scope())
         first = b.points.link(source.steps, end, Scope())
-        self.then = (b.move if source.batch == 1 else b.pause)(first, context)
+        self.then = (
+            b.move(first, context) if source.batch == 1 else b.pause(first, context, Turn.GRANTED)
+        )
+        plant.place = source.place
         if self.members is None:
             self._open(source, setting(source.first, "gap"))
         elif self.gap.given is None:

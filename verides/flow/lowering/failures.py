@@ -28,7 +28,7 @@ class Breakdowns:
         end = b.points.at(Vanish(name=name, place=failure.place), None, Scope())
         repair = b.points.link(failure.repair, end, Scope())
         self.repair = b.pause(repair, Context(holds=(Hold(self.outage, 1),)), Turn.GRANTED)
-        self.line = None
+        self.line, plant.place = None, failure.place
         if (work := failure.work) == "finish":
             needs = [Need(self.outage, 1)]
             self.line = Line(plant, name, Context(), needs, -math.inf, onward(self.repair))
@@ -56,7 +56,7 @@ class Breakdowns:
         self.plant.count(m, self.total)
         token = self.plant.token(None, m.now)
         if self.line is not None:
-            s, waiter = self.line.newcomer(s, m, token, None, ())
+            s, waiter = self.line.newcomer(s, m, token, None, None)
             return self.line.join(s, m, waiter)
         busy = self.units.busy(s)
         among = max(1, busy if self.while_busy else max(busy, int(self.units.capacity(s))))

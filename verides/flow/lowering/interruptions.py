@@ -29,6 +29,7 @@ class Interruption:
         self.then: Handler
         if isinstance(rule, str):
             bench.keeps_work |= rule == "restart"
+            b.plant.place = point.step.place
             needs = [Need(self.units, hold.units)]
             line = Line(b.plant, f"{bench.name}.{rule}", context, needs, None, self._go_on)
             line.ticketed, line.is_for_returners, self.then = True, True, line.join
@@ -45,7 +46,7 @@ class Interruption:
         m.effects.append((pause if self.pauses else cancel)(self.bench.event, job.ticket))
         self.bench.plant.count(m, self.total)
         token = job.token if isinstance(self.rule, str) else put(job.token, self.units.note, None)
-        amounts = (units if self.hold.units is None else None,)
+        amounts = (units,) if self.hold.units is None else None
         waiter = Waiter(token, m.now, grant.rank, grant.ticket, amounts, (job.ticket, job.work))
         return self.then(self.units.give(s, units), m, waiter)
 
@@ -87,7 +88,7 @@ class Cause:
 
 class Preemption(Cause):
     def __init__(self, plant: Plant, units: Units) -> None:
-        super().__init__(units, lambda hold: hold.preemptible and hold.preemptible.preempted)
+        super().__init__(units, lambda hold: getattr(hold.preemptible, "preempted", None))
         name = f"{units.name}.preempt"
         plant.conditional(name, self._is_due, self.strike_least_urgent, Turn.INTERRUPTION)
 

@@ -39,10 +39,11 @@ def leave(b: Builder, step: Step[Any], point: Point, context: Context) -> Move:
     if context.source and isinstance(step, Leave):
         name = step.name or context.source.title
         is_lost = point.scope.losing if step.lost is None else step.lost
-        plant.exits[name].add(is_lost)
-        names = [f"{name}.time"]
+        plant.exits[name] = None
+        names = [f"{name}.time"] + ["time_in_system"] * (not is_lost)
     observing = observer(b, point, context, names)
-    unload = context.load and context.load.unloading(None if isinstance(step, Unload) else point)
+    way = None if isinstance(step, Unload) else point
+    unload = context.load.unloading(way) if context.load else None
 
     def depart(s: State, m: Moment, token: Token) -> State:
         observing(s, m, token, m.now - token.born)

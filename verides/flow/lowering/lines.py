@@ -15,9 +15,11 @@ from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Tok
 from verides.flow.lowering.supplies import Supply
 from verides.kernel.distributions import DiscreteUniform
 from verides.kernel.effects import cancel, schedule
+from verides.kernel.records import terse
 from verides.kernel.values import Queue
 
 
+@terse
 class Waiter(NamedTuple):
     """What is the same for a whole line is None here."""
 
@@ -25,7 +27,7 @@ class Waiter(NamedTuple):
     since: float
     rank: Any
     ticket: Any
-    amounts: tuple[Any, ...]
+    amounts: Any
     job: Any = None
     """Work that was interrupted."""
 
@@ -54,7 +56,7 @@ class Line:
     ) -> None:
         self.plant, self.name, self.context, self.needs = plant, name, context, tuple(needs)
         self.fixed_rank, self.granted, self.test = rank, granted, test
-        self.field = plant.field(f"{name} queue", Queue())
+        self.field, self.place = plant.field(f"{name} queue", Queue()), plant.place
         self.supplies = [need.supply for need in needs]
         self.order = self.supplies[0].order
         self.front, self.sign = (-1, -1) if self.order == "lifo" else (0, 1)
@@ -81,6 +83,7 @@ class Line:
         if self.ticketed:
             self.plant.need_tickets()
         if any(supply.watched for supply in self.supplies):
+            self.plant.place = self.place
             turn, at_random = self.supplies[0].turn, self.order == "random"
             self.plant.conditional(
                 f"{self.name}.grant",
@@ -187,7 +190,7 @@ class Line:
         )
 
     def newcomer(
-        self, s: State, m: Moment, token: Token, rank: Any, amounts: tuple[Any, ...]
+        self, s: State, m: Moment, token: Token, rank: Any, amounts: Any
     ) -> tuple[State, Waiter]:
         ticket = None
         if self.ticketed:
@@ -226,7 +229,7 @@ class Line:
 
     def _give_up(self, s: State, m: Moment, ticket: int, rank: Any) -> State:
         waiters = self.waiters(s)
-        at = bisect_left(waiters, self._key(Waiter(None, m.now, rank, ticket, ())), key=self._key)
+        at = bisect_left(waiters, self._key(Waiter(None, m.now, rank, ticket, None)), key=self._key)
         if at >= len(waiters) or waiters[at].ticket != ticket:
             return s  # A grant cancels this event. Saying so here spares a proof from showing it.
         waiter, rest = waiters.pop_at(at)

@@ -8,7 +8,7 @@ from numbers import Real
 
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.supplies import Door, Lender, Units
-from verides.kernel.statistics import Measure, Measures, pooled
+from verides.kernel.statistics import Measure, Measures
 
 Average = tuple[str, Callable[[State], float]]
 Derived = tuple[str, Callable[[Measures], float | Measure]]
@@ -48,21 +48,17 @@ def _counted(total: float) -> Measure:
     return Measure("count", float(total), total=float(total))
 
 
+def _number_of(observations: str) -> Callable[[Measures], Measure]:
+    return lambda m: _counted(m[observations].count or 0)
+
+
 def derived(plant: Plant, arrivals: Sequence[str]) -> Iterator[Derived]:
-    def left(m: Measures, name: str) -> int:
-        return m[f"{name}.time"].count or 0
-
-    def through(m: Measures) -> Measure:
-        return _counted(sum(left(m, name) for name in plant.exits) - m["losses"].mean)
-
     if len(arrivals) > 1:
         yield "arrivals", lambda m: _counted(sum(m[name].mean for name in arrivals))
-    yield "throughput", through
+    yield "throughput", _number_of("time_in_system")
     yield "unfinished", lambda m: _counted(m["inside"].last or 0)
-    served = [f"{name}.time" for name, lost in plant.exits.items() if False in lost]
-    yield "time_in_system", lambda m: pooled([m[name] for name in served])
     for name in plant.exits:
-        yield name, lambda m, name=name: _counted(left(m, name))  # type: ignore[misc]
+        yield name, _number_of(f"{name}.time")
     for units in plant.pools.values():
         if 0 < units.most < math.inf:
             yield f"{units.name}.utilization", _utilization(units)

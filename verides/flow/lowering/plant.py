@@ -7,7 +7,7 @@ import keyword
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from attrs import define, field
 
@@ -19,9 +19,11 @@ from verides.kernel.model import Listed
 from verides.kernel.records import record_class, with_field
 
 if TYPE_CHECKING:
+    from verides.flow.lowering.batches import Batcher
     from verides.flow.lowering.holdings import Place
     from verides.flow.lowering.supplies import Supply, Units
 
+F = TypeVar("F", bound=Callable[..., Any])
 State: TypeAlias = Any
 Token: TypeAlias = Any
 """An `entity`, the time that it was `born`, and the notes that its steps keep on it."""
@@ -72,13 +74,19 @@ def _identifier(words: str, taken: dict[str, Any]) -> str:
     )
 
 
-def _event(name: str, body: Callable[..., State]) -> AnyEvent:
+def placed(function: F, place: str) -> F:
+    """Have messages point at what the modeller wrote."""
+    function.__place__ = place  # type: ignore[attr-defined]
+    return function
+
+
+def _event(name: str, body: Callable[..., State], place: str) -> AnyEvent:
     def fire(s: State, now: float, *args: Any, chance: Chance = draws()) -> Outcome[State]:
         effects: list[Effect] = []
         return body(s, Moment(now, chance, effects), *args), effects
 
     fire.__name__ = name
-    return fire
+    return placed(fire, place)
 
 
 @define(eq=False)
@@ -88,10 +96,12 @@ class Plant:
     automatic: bool
     """Whether to keep the measures that nobody asked for."""
     notes: dict[str, None] = field(factory=lambda: {"entity": None, "born": None})
+    place: str = ""
+    """Where the thing now being lowered was written."""
     blank: Token = None
     tickets: str = ""
     pools: dict[str, Units] = field(factory=dict)
-    queues: dict[str, Any] = field(factory=dict)
+    queues: dict[str, Supply | Batcher] = field(factory=dict)
     levels: dict[str, str] = field(factory=dict)
     variables: dict[str, str] = field(factory=dict)
     supplies: list[Supply] = field(factory=list)
@@ -99,8 +109,7 @@ class Plant:
     start: list[Callable[[State], list[Effect]]] = field(factory=list)
     averages: dict[str, Callable[[State], float]] = field(factory=dict)
     counts: dict[str, None] = field(factory=dict)
-    exits: dict[str, set[bool]] = field(factory=lambda: defaultdict(set))
-    """For each way out, whether those who take it are lost."""
+    exits: dict[str, None] = field(factory=dict)
     _events: dict[tuple[Turn, int], list[Listed]] = field(factory=lambda: defaultdict(list))
     _peers: dict[object, int] = field(factory=dict)
 
@@ -142,7 +151,7 @@ class Plant:
 
     def event(self, name: str, body: Callable[..., State], turn: Turn) -> AnyEvent:
         """An event that calls `body(s, moment, *args)`."""
-        self._events[turn, 0].append(event := _event(name, body))
+        self._events[turn, 0].append(event := _event(name, body, self.place))
         return event
 
     def conditional(
@@ -156,7 +165,7 @@ class Plant:
     ) -> None:
         """Those with the same `peers` compete by weight. Others go in the order declared."""
         order = 0 if "after" in options else self._peers.setdefault(peers or body, len(self._peers))
-        self._events[turn, order].append(when(guard, _event(name, body), **options))
+        self._events[turn, order].append(when(guard, _event(name, body, self.place), **options))
 
     def finished(self) -> tuple[State, list[tuple[Listed, ...]]]:
         """The initial state and the events, once nothing more is to be declared."""

@@ -55,6 +55,7 @@ class Request:
         ]
         rank = None if self.priority.varies else self.priority.given
         served = self._going_on(b.pause(*granted, Turn.GRANTED))
+        b.plant.place = step.place
         self.line = Line(b.plant, b.name(step), context, needs, rank, served, test)
         self.line.ticketed |= bool(self.noted)
         if step.patience is not None:
@@ -146,7 +147,7 @@ class Request:
             if rank != rank:
                 raise ValueError("a priority cannot be NaN")
             amounts = tuple(self._amount(s, m, token, at) for at in range(len(self.amounts)))
-            s, waiter = line.newcomer(s, m, token, rank, amounts)
+            s, waiter = line.newcomer(s, m, token, rank, amounts if line.varies else None)
             if line.admits(s, waiter):
                 return go_on(line.supply(s, waiter), m, waiter)
             return must_wait(s, m, waiter)
@@ -159,7 +160,8 @@ class Request:
 
 def transfer(b: Builder, step: kinds.Transfer[Any], point: Point, context: Context) -> Move:
     name = step.stock.name
-    draining: Draining = b.plant.queues[name]
+    draining = b.plant.queues[name]
+    assert isinstance(draining, Draining)
     supply = draining
     if step.fills:
         supply = b.once(draining, lambda: Filling(b.plant, f"{name}.put", draining.stock))
@@ -168,7 +170,8 @@ def transfer(b: Builder, step: kinds.Transfer[Any], point: Point, context: Conte
 
 def wait_until(b: Builder, step: kinds.WaitUntil[Any], point: Point, context: Context) -> Move:
     vet_timeless(step.test, step.place)
-    gate: Gate = b.plant.queues[b.name(step)]
+    gate = b.plant.queues[b.name(step)]
+    assert isinstance(gate, Gate)
     test = b.setting(point, context, step.test, "test")
     return Request(b, point, context, [(gate, 1)], (point.next, context), test).plain(b.move)
 
@@ -193,11 +196,12 @@ def seize(b: Builder, step: kinds.Seize[Any], point: Point, context: Context) ->
         return through
 
     unblocked = passing(request.arrival(going, joining))
+    b.plant.place = step.place
     door = Line(b.plant, f"{b.name(step)}.door", context, doors, 0, unblocked)
     at_once, blocked = passing(arrive), request.balking(b.move, context, door.join)
 
     def knock(s: State, m: Moment, token: Token) -> State:
-        s, waiter = door.newcomer(s, m, token, None, ())
+        s, waiter = door.newcomer(s, m, token, None, None)
         return at_once(s, m, waiter) if door.admits(s, waiter) else blocked(s, m, waiter)
 
     return knock

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from verides.flow.lowering.holdings import Context, Hold
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn, put
 from verides.kernel.effects import Effect, resume, schedule
+from verides.kernel.records import terse
 from verides.kernel.values import Queue
 
 
@@ -44,6 +45,7 @@ class Stage:
         return self.then(s, m, token)
 
 
+@terse
 class Job(NamedTuple):
     ticket: int
     token: Token
