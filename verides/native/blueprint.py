@@ -128,9 +128,13 @@ class Blueprint(Image):
         if self.immediate:
             self.words[slots.CHOICE_STREAM] = self.cell(UNIFORM, CHOICE_STREAM)
 
-    def member_set(self, size: int) -> int:
-        self.reserve(words_for(words_for(size)))
-        return self.reserve(words_for(size))
+    def member_set(self, size: int, is_full: bool = False) -> int:
+        def words(bits: int) -> list[int]:
+            whole, rest = divmod(bits, 64)
+            return [word * is_full for word in [-1] * whole + [(1 << rest) - 1] * (rest > 0)]
+
+        self.add(*reversed(words(words_for(size))))
+        return self.add(*words(size))
 
     def add_weight_tree(self, described: int, size: int) -> None:
         self.words[described + weights.TREE] = self.reserve(size + 1)

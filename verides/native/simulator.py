@@ -82,8 +82,6 @@ class Simulator:
     def _add_events(self) -> None:
         first = Code("conclude_afresh")
         first.put(slots.FRESH, literal(0))
-        for watch in self._duties.watches.all:
-            watch.doubt_all(first)
         first.call(self._conclusion(range(len(self._duties.all))))
         first.finish()
         self._module.add(first, OUTLINE)

@@ -47,7 +47,7 @@ class Reading:
 class Watch:
     def __init__(self, blueprint: Blueprint, size: int, reading: Reading) -> None:
         self.size, self.reading = size, reading
-        self.doubts = blueprint.member_set(size)
+        self.doubts = blueprint.member_set(size, is_full=True)
         self.notebook = 0
         if reading.noted:
             self.notebook = blueprint.add(self.doubts, 0, _NOTES_EACH * size + _SPARE_NOTES)
