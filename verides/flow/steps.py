@@ -166,5 +166,10 @@ class Spawn(Step[E]):
 
 
 @frozen(eq=False)
+class Together(Step[E]):
+    branches: tuple[tuple[Hashable, Path], ...]
+
+
+@frozen(eq=False)
 class Leave(Step[E]):
     lost: bool | None

@@ -279,6 +279,13 @@ def spawn(*steps: Steps[E], name: str | None = None) -> Step[E]:
     return kinds.Spawn(_body("spawn", steps), name=name)
 
 
+def together(*branches: Steps[E], name: str | None = None) -> Step[E]:
+    """Send a copy down each branch, and go on when all are done."""
+    if len(branches) < 2:
+        raise FlowError("together takes two or more branches, each a step or a list of steps")
+    return kinds.Together(_branches(dict(enumerate(branches))), name=name)
+
+
 def leave(name: str | None = None, *, lost: bool | None = None) -> Step[Any]:
     """End the journey. It is a loss if it follows giving up or being refused, or if `lost`."""
     if name is not None:

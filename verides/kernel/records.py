@@ -62,7 +62,7 @@ def _record_class(name: str, names: tuple[str, ...]) -> type:
 
 def terse(cls: type[R]) -> type[R]:
     """Show a class's records without their empty fields."""
-    cls.__repr__ = _terse_repr  # type: ignore[assignment,method-assign]
+    cls.__repr__ = _terse_repr  # type: ignore[method-assign]
     return cls
 
 

@@ -1,57 +1,20 @@
-"""Many entities into one, and one into many."""
+"""Many entities into one."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from attrs import evolve
 
 from verides.flow import steps as kinds
 from verides.flow.lowering.builder import Builder
-from verides.flow.lowering.holdings import Context, Hold
-from verides.flow.lowering.plant import Moment, Move, State, Token, Turn, added, put
+from verides.flow.lowering.groups import Group
+from verides.flow.lowering.holdings import Context
+from verides.flow.lowering.plant import Moment, Move, State, Token, Turn, put
 from verides.flow.lowering.points import Point, Scope, Unload, Vanish
-from verides.flow.mistakes import FlowError
 from verides.flow.world import World
 from verides.kernel.effects import cancel, schedule
-from verides.kernel.values import Queue
-
-
-class Member(NamedTuple):
-    token: Token
-    mark: Any
-    """When it came or, once it has set off, the ticket of its batch."""
-
-
-def _mark(member: Member) -> Any:
-    return member.mark
-
-
-class Group:
-    """A place for members of batches."""
-
-    def __init__(self, b: Builder, name: str, context: Context) -> None:
-        self.context, self.field = context, b.plant.field(name, Queue())
-        b.plant.places.append(self)
-
-    def members(self, s: State) -> Queue[Member]:
-        members: Queue[Member] = getattr(s, self.field)
-        return members
-
-    def size(self, s: State, pending: Callable[..., int]) -> int:
-        return len(self.members(s))
-
-    def total(self, s: State, hold: Hold) -> int:
-        return sum(hold.amount(member.token) for member in self.members(s))
-
-    def push(self, s: State, token: Token, mark: Any) -> State:
-        return put(s, self.field, self.members(s).push(Member(token, mark)))
-
-    def pop(self, s: State, at: int) -> tuple[State, Member]:
-        member, rest = self.members(s).pop_at(at)
-        return put(s, self.field, rest), member
 
 
 class Bay:
@@ -147,8 +110,8 @@ class Batcher:
 
 
 def _alight(s: State, m: Moment, riding: Group, ticket: int, then: Move) -> State:
-    at = bisect_left(riding.members(s), ticket, key=_mark)
-    while at < len(riding.members(s)) and riding.members(s)[at].mark == ticket:
+    at = riding.position(s, ticket)
+    while riding.has(s, at, ticket):
         s, member = riding.pop(s, at)
         s = then(s, m, member.token)
     return s
@@ -184,35 +147,3 @@ def gather(b: Builder, step: kinds.Batch[Any], point: Point, context: Context) -
         return s
 
     return join
-
-
-def _copying(b: Builder, point: Point, context: Context) -> Move:
-    """Send a copy, which holds nothing, on from this point."""
-    then = b.pause(point, Context(context.source), Turn.GRANTED)
-    cleared = {hold.lender.note: None for hold in context.holds if hold.noted}
-    is_entity = context.source is not None
-    return lambda s, m, token: then(added(s, "inside", int(is_entity)), m, evolve(token, **cleared))
-
-
-def split(b: Builder, step: kinds.Split[Any], point: Point, context: Context) -> Move:
-    if context.source is None:
-        raise FlowError("a batch or a repair cannot split: use spawn(...)", step.place)
-    into = b.setting(point, context, step.into, "into")
-    copy, then = _copying(b, point.next, context), b.move(point.next, context)
-
-    def divide(s: State, m: Moment, token: Token) -> State:
-        for _ in range(into.whole(s, m, token, 1) - 1):
-            s = copy(s, m, token)
-        return then(s, m, token)
-
-    return divide
-
-
-def spawn(b: Builder, step: kinds.Spawn[Any], point: Point, context: Context) -> Move:
-    way_out: kinds.Leave[Any] = b.once(
-        (step, "end"), lambda: kinds.Leave(None, name=b.name(step), place=step.place)
-    )
-    scope = point.scope._replace(losing=False)
-    first = b.points.link(step.steps, b.points.at(way_out, None, scope), scope)
-    copy, then = _copying(b, first, context), b.move(point.next, context)
-    return lambda s, m, token: then(copy(s, m, evolve(token, born=m.now)), m, token)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from attrs import evolve, frozen
 
-from verides.flow.lowering.plant import State, Token
+from verides.flow.lowering.plant import Move, State, Token
 from verides.flow.sources import Source
 from verides.flow.steps import Seize
 
 if TYPE_CHECKING:
-    from verides.flow.lowering.batches import Batcher
+    from verides.flow.lowering.points import Point
     from verides.flow.lowering.supplies import Lender
 
 
@@ -48,13 +48,20 @@ Owed = tuple[tuple["Lender", int | None], ...]
 """Units to give back: at most so many of each, or all."""
 
 
+class Load(Protocol):
+    """Entities that go on when a token that stands for them has ended."""
+
+    def unloading(self, way: Point | None) -> Move:
+        """`way` is the point at which the token leaves, unless it runs out of steps."""
+
+
 @frozen
 class Context:
     """A step is lowered once for each context in which it is reached."""
 
     source: Source[Any] | None = None
-    """None for what is not counted as an entity: a batch in transit, or a breakdown."""
-    load: Batcher | None = None
+    """None for what is not counted as an entity: a batch, a branch or a breakdown."""
+    load: Load | None = None
     holds: tuple[Hold, ...] = ()
     owed: Owed = ()
     """Finished with, but kept until it is known whether the next pool has room."""

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from verides.flow import steps as kinds
-from verides.flow.lowering import batches, leaving, releases, requests
+from verides.flow.lowering import batches, copies, leaving, releases, requests
 from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.holdings import Context
 from verides.flow.lowering.plant import Moment, Move, State, Token, added, put
@@ -212,8 +212,9 @@ _LOWERINGS: dict[type, Callable[[Builder, Any, Point, Context], Move]] = {
     kinds.Release: releases.release,
     Return: releases.finish_use,
     kinds.Batch: batches.gather,
-    kinds.Split: batches.split,
-    kinds.Spawn: batches.spawn,
+    kinds.Split: copies.split,
+    kinds.Spawn: copies.spawn,
+    kinds.Together: copies.together,
     kinds.Leave: leaving.leave,
     Vanish: leaving.leave,
     Unload: leaving.leave,

@@ -38,7 +38,7 @@ class Again(Step[Any]):
 
 @frozen(eq=False)
 class Unload(Step[Any]):
-    """The end of the steps that a batch takes as one."""
+    """The end of the steps that a token takes on behalf of entities."""
 
 
 @frozen(eq=False)
@@ -111,7 +111,7 @@ def _natural_name(step: Step[Any]) -> str:
             return "gate"
         case kinds.Batch():
             return "combine" if step.steps is None else "batch"
-        case kinds.When() | kinds.Choose() | kinds.Repeat() | kinds.Route():
+        case kinds.When() | kinds.Choose() | kinds.Repeat() | kinds.Route() | kinds.Together():
             # After its first step and not its position, so that adding a step moves no stream.
             return next((f"{_natural_name(first)}.{word}" for first in _inner(step)), word)
     return word
