@@ -28,8 +28,9 @@ PROVING = {name: METHODS[name] for name in ("simulation", "exploration", "induct
 
 
 def correct_specs():
+    """Flows are left out: they spell out no events to mutate."""
     paths = [*_SPECS.glob("*.py"), *_SPECS.glob("faulty/*_repaired.py")]
-    return {path.stem: path for path in sorted(paths)}
+    return {path.stem: path for path in sorted(paths) if "verides.flow" not in _whole(path)}
 
 
 def mutants_of(name):
