@@ -103,6 +103,8 @@ class Source(Generic[E]):
         timings = self._given("rate", "gap", "times")
         if len(timings) > 1 or not (timings or self.population is not None):
             raise FlowError(f"{self.title} needs one of rate=, gap=, times= and population=")
+        if isinstance(self.rate, Distribution):
+            raise FlowError(f"rate is a number. For times between arrivals, give gap={self.rate}")
         if not isinstance(self.rate, Timetable | None):
             vet_number("rate", self.rate)
         for setting in self._given("gap", "first"):

@@ -13,9 +13,14 @@ from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Effect
 
 if TYPE_CHECKING:
+    import typing_extensions
+
     from verides.flow.resources import Pool, Stock, Variable
 
-E = TypeVar("E")
+    # With a default, a source that has only a name needs no annotation.
+    E = typing_extensions.TypeVar("E", default=Any)
+else:
+    E = TypeVar("E")
 T = TypeVar("T")
 Given: TypeAlias = T | Distribution[Any] | Callable[[E, World], T | Distribution[Any]]
 """A constant, a distribution, or a function of the entity and the world that gives either."""

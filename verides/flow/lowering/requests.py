@@ -114,6 +114,14 @@ class Request:
 
         return renege
 
+    def preempts(self, s: State, newcomer: Waiter) -> bool:
+        """Whether it is about to take units from another, and so will not have to wait."""
+        return any(
+            may_preempt(s, supply, self.line, newcomer)
+            for supply in self.supplies
+            if isinstance(supply, Units)
+        )
+
     def balking(self, going: Going, context: Context, otherwise: Handler) -> Handler:
         if self.step.balk is None:
             return otherwise
@@ -121,7 +129,7 @@ class Request:
         balk = self.way_out("balked", self.step.balked, going, context)
 
         def consider(s: State, m: Moment, waiter: Waiter) -> State:
-            if test.value(s, m, waiter.token):
+            if not self.preempts(s, waiter) and test.value(s, m, waiter.token):
                 return balk(s, m, waiter.token)
             return otherwise(s, m, waiter)
 
@@ -225,7 +233,7 @@ def _losing(request: Request, going: Going, pools: Sequence[Units]) -> Handler:
 
     def join_if_room(s: State, m: Moment, waiter: Waiter) -> State:
         is_full = any(units.length(s) >= units.pool.room for units in limited)
-        if is_full and not any(may_preempt(s, units, line, waiter) for units in pools):
+        if is_full and not request.preempts(s, waiter):
             return lose(s, m, waiter.token)
         return line.join(s, m, waiter)
 
