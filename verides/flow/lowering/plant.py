@@ -151,8 +151,12 @@ class Plant:
 
     def event(self, name: str, body: Callable[..., State], turn: Turn) -> AnyEvent:
         """An event that calls `body(s, moment, *args)`."""
-        self._events[turn, 0].append(event := _event(name, body, self.place))
+        self._events[turn, self._order(turn)].append(event := _event(name, body, self.place))
         return event
+
+    def _order(self, turn: Turn) -> int:
+        """Sources and failures go in the order written, and the rest as they were scheduled."""
+        return len(self._events) if turn in (Turn.FAILURE, Turn.ARRIVAL) else 0
 
     def conditional(
         self,
@@ -164,7 +168,8 @@ class Plant:
         **options: Any,
     ) -> None:
         """Those with the same `peers` compete by weight. Others go in the order declared."""
-        order = 0 if "after" in options else self._peers.setdefault(peers or body, len(self._peers))
+        among = self._peers.setdefault(peers or body, len(self._peers))
+        order = self._order(turn) if "after" in options else among
         self._events[turn, order].append(when(guard, _event(name, body, self.place), **options))
 
     def finished(self) -> tuple[State, list[tuple[Listed, ...]]]:
