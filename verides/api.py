@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from verides.validation import Validation
 
 Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
-"""A model, a loaded spec, or a spec's path. `vd.load(path, name=value)` sets parameters."""
+"""A model, a spec, its path or a Kendall string. `vd.load(path, name=value)` sets parameters."""
 TRACED_EVENTS = 50
 
 
@@ -95,7 +95,7 @@ def check(
     spec = _spec(source)
     result = checking.check(spec.model, budget=seconds, seed=seed, progress=progress)
     parameters = {name: as_typed(value) for name, value in spec.changed.items()}
-    return evolve(result, subject=Subject(str(spec.path) if spec.path else None, parameters))
+    return evolve(result, subject=Subject(str(spec.path) if spec.path else spec.source, parameters))
 
 
 def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -> Replay:
@@ -184,7 +184,7 @@ def _spec(source: Source) -> Spec:
 
 def _design(spec: Spec, experiment: Experiment | str | None, **settings: Any) -> Experiment:
     if isinstance(experiment, Experiment):
-        return experiment.changed(**settings)
+        return spec.filled(experiment).changed(**settings)
     if not (experiment is None or isinstance(experiment, str)):
         raise ModelError(f"expected a vd.Experiment or a name, not {experiment!r}; try until=")
     return spec.experiment(experiment, **settings)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
+from verides.cli.terminal import tell
+
 if TYPE_CHECKING:
     from verides.notations import Spec
 
@@ -36,7 +38,7 @@ def _count(text: str | int) -> int:
 
 
 Source: TypeAlias = Annotated[
-    str, typer.Argument(metavar="SPEC", help="A Python file that defines `model`.")
+    str, typer.Argument(metavar="SPEC", help="A .py or .toml file, or a queue such as M/M/3.")
 ]
 Parameters: TypeAlias = Annotated[
     list[str] | None, typer.Argument(metavar="NAME=VALUE", help="Set a model's parameter.")
@@ -72,7 +74,10 @@ Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON ob
 def loaded(source: str, parameters: list[str] | None) -> Spec:
     from verides.notations import assignments, load
 
-    return load(source, **assignments(parameters or ()))
+    spec = load(source, **assignments(parameters or ()))
+    for caution in spec.cautions:
+        tell(f"Note: {caution}")
+    return spec
 
 
 def spelt(command: str, source: str, parameters: list[str] | None, *options: object) -> str:

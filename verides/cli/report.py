@@ -24,11 +24,12 @@ def report(
     as_json: options.Json = False,
 ) -> None:
     """Check, simulate, compare, and write a report."""
-    path = output or Path("reports", f"{Path(source).stem}.html")
     with working(), progress_bar() as progress:
         from verides import api
 
         spec = options.loaded(source, parameters)
+        stem = spec.path.stem if spec.path else spec.name.replace("/", "-")
+        path = output or Path("reports", f"{stem}.html")
         result = api.report(
             spec,
             path,

@@ -1,5 +1,6 @@
 """Flows: entities that queue for resources, written as the steps that they take."""
 
+from verides.flow.arrivals import Arrivals, read_arrivals
 from verides.flow.chart import Flow
 from verides.flow.mistakes import FlowError
 from verides.flow.network import Network, Station
@@ -30,6 +31,7 @@ from verides.flow.words import (
 from verides.flow.world import World
 
 __all__ = [
+    "Arrivals",
     "Failure",
     "Flow",
     "FlowError",
@@ -50,6 +52,7 @@ __all__ = [
     "either",
     "emit",
     "leave",
+    "read_arrivals",
     "record",
     "repeat",
     "route",

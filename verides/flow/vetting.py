@@ -22,7 +22,7 @@ def _read(function: Any, parameter: int) -> Iterator[tuple[str, object]]:
 def place_of_function(function: Any, otherwise: str) -> str:
     """Where the modeller wrote it, unless a reader of files made it."""
     if not inspect.isfunction(function) or str(function.__module__).startswith("verides."):
-        return otherwise
+        return str(getattr(function, "__place__", otherwise))
     return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
 
 

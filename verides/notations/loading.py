@@ -7,18 +7,24 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from verides.notations import python
+from verides.notations import kendall, python, toml
 from verides.notations.spec import Spec, SpecError
 
-_READERS: Mapping[str, Callable[[Path, Mapping[str, Any]], Spec]] = {".py": python.read}
+_READERS: Mapping[str, Callable[[Path, Mapping[str, Any]], Spec]] = {
+    ".py": python.read,
+    ".toml": toml.read,
+}
 
 
 def load(source: str | os.PathLike[str], /, **parameters: Any) -> Spec:
-    """Read a spec, and build its model with these parameters."""
+    """Read a spec's file or a Kendall string, and build its model with these parameters."""
+    if kendall.is_kendall(os.fspath(source)):
+        return kendall.read(os.fspath(source), parameters)
     path = Path(source)
     if not path.exists():
-        twin = Path(f"{path}.py")
-        raise SpecError(f"there is no file {path}" + (f". Did you mean {twin}?" * twin.exists()))
+        twins = (twin for suffix in _READERS if (twin := Path(f"{path}{suffix}")).exists())
+        mend = next((f". Did you mean {twin}?" for twin in twins), "")
+        raise SpecError(f"there is no file {path}{mend}")
     if path.is_dir():
         raise SpecError(f"{path} is a folder: name a spec file")
     reader = _READERS.get(path.suffix.lower())

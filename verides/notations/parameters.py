@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-import ast
 import enum
 import math
 import numbers
+import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from verides.kernel.distributions import Distribution
+from verides.notations.expressions import ExpressionError, constant
 from verides.notations.spec import SpecError
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -64,52 +66,51 @@ def interpreted(name: str, value: Any, default: Any, annotation: object = None) 
         return _TRUTH[text.lower()]
     if text.lower() == "none" and (default is None or "None" in str(annotation)):
         return None
-    number = _number(text)
-    if isinstance(default, int | float):
-        if number is None:
+    is_number = isinstance(default, int | float)
+    try:
+        found = _value(text)
+    except ExpressionError as error:
+        if default is None and text.isidentifier():
+            return _TRUTH.get(text.lower(), text)
+        if is_number:
+            raise refusal(f"a number, such as {default!r}") from None
+        raise refusal(
+            f"a value{f' such as {default!r}' * (default is not None)} ({error})"
+        ) from None
+    if is_number:
+        if isinstance(found, bool) or not isinstance(found, int | float):
             raise refusal(f"a number, such as {default!r}")
         if isinstance(default, float):
-            return float(number)
-        if isinstance(number, int) or number.is_integer():
-            return int(number)
+            return float(found)
+        if isinstance(found, int) or found.is_integer():
+            return int(found)
         if annotation in (int, "int"):
             raise refusal("a whole number")
-        return number  # People write `mean=2` for a parameter that may well be 2.5.
-    try:
-        literal = _literal(ast.parse(text, mode="eval").body) if number is None else number
-    except (SyntaxError, ValueError, TypeError) as error:
-        if isinstance(error, SpecError) or not (default is None and text.isidentifier()):
-            detail = f" ({error})" if isinstance(error, SpecError) else ""
-            raise refusal(f"a value such as {default!r}{detail}") from None
-        return _TRUTH.get(text.lower(), text)
+        return found  # People write `mean=2` for a parameter that may well be 2.5.
     if isinstance(default, tuple | list):
-        items = literal if isinstance(literal, tuple | list) else (literal,)
-        return list(items) if isinstance(default, list) else tuple(items)
-    return literal
+        items = found if isinstance(found, tuple) else (found,)
+        return list(items) if isinstance(default, list) else items
+    return found
 
 
-def _number(text: str) -> int | float | None:
+def loosely(name: str, value: Any, default: Any) -> Any:
+    """The same, where a number and a distribution may stand for each other."""
+    if isinstance(default, bool) or not isinstance(default, int | float):
+        return interpreted(name, value, default)
+    found = interpreted(name, value, None)
+    if isinstance(found, Distribution):
+        return found
+    return interpreted(name, value, default if math.isfinite(default) else 1)
+
+
+def differs(value: Any, default: Any) -> bool:
+    return value is not default and (value == default) is not True
+
+
+def _value(text: str) -> Any:
+    """Besides expressions, numbers as people type them: 007, Infinity."""
     for kind in (int, float):
-        try:
-            number: int | float = kind(text)
-        except ValueError:
-            continue
-        return None if isinstance(number, float) and math.isnan(number) else number
-    return None
-
-
-def _literal(node: ast.expr) -> Any:
-    """A Python literal, or a distribution with literal parameters. No other code runs."""
-    if not isinstance(node, ast.Call):
-        return ast.literal_eval(node)
-    from verides.kernel import distributions
-
-    kind = getattr(distributions, ast.unparse(node.func).removeprefix("vd."), None)
-    if not (isinstance(kind, type) and issubclass(kind, Distribution)):
-        raise SpecError(f"{ast.unparse(node.func)} is not a distribution")
-    try:
-        return kind(
-            *map(_literal, node.args), **{str(k.arg): _literal(k.value) for k in node.keywords}
-        )
-    except (TypeError, ValueError) as error:
-        raise SpecError(str(error)) from None
+        with suppress(ValueError):
+            if abs(number := kind(text)) <= sys.float_info.max or number in (math.inf, -math.inf):
+                return number
+    return constant(text)

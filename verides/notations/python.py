@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,8 +20,9 @@ from attrs import evolve
 from verides.experiments import Experiment
 from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model
-from verides.notations.parameters import interpreted
-from verides.notations.spec import ONLY_EXPERIMENT, Spec, SpecError, unknown
+from verides.notations.addresses import readdressed
+from verides.notations.parameters import differs, interpreted
+from verides.notations.spec import ONLY_EXPERIMENT, Spec, SpecError, set_aside, unknown
 
 __all__ = ["ONLY_EXPERIMENT", "read"]
 
@@ -40,7 +42,13 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
         model = module.model(**parameters) if callable(module.model) else module.model
         if not isinstance(model, Model):
             raise SpecError(f"{path}: `model` must return a vd.Model, not {model!r}")
-        changed = {n: parameters[n] for n in given if _differs(parameters[n], declared[n].default)}
+        others = {name: value for name, value in given.items() if name not in declared}
+        model, addressed = readdressed(model, others, str(path), declared)
+        changed = {
+            name: parameters[name]
+            for name in given
+            if name in declared and differs(parameters[name], declared[name].default)
+        } | addressed
         experiments, notes = _experiments(path, module, parameters, changed)
     return Spec(
         model=model,
@@ -48,7 +56,7 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
         description=inspect.cleandoc(module.__doc__ or ""),
         path=path,
         time_unit=str(getattr(module, "time_unit", "")),
-        parameters=parameters,
+        parameters=parameters | addressed,
         changed=changed,
         experiments=experiments,
         notes=notes,
@@ -86,12 +94,25 @@ def _running(path: Path) -> Iterator[None]:
         raise SpecError(f"{file}{line}: {type(error).__name__}: {error.msg}{text}") from error
     except (Exception, SystemExit) as error:
         kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
+        if placed := _own_place(error, path):
+            raise SpecError(placed) from error
         place, source = _blamed(error, path)
         raise SpecError(f"{place}: {kind}{error}" + (f"\n  {source}" if source else "")) from error
     finally:
         if own:
             sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
             _neighbours.update(n for n in sys.modules.keys() - known if _lives_in(folder, n))
+
+
+def _own_place(error: BaseException, path: Path) -> str | None:
+    """The message of a mistake in a flow, which knows where it was written."""
+    from verides.flow.mistakes import FlowError
+
+    if not isinstance(error, FlowError):
+        return None
+    file, _, line = error.place.rpartition(":")
+    source = linecache.getline(file, int(line)).strip() if line.isdecimal() else ""
+    return str(error).replace(str(path.resolve()), str(path)) + (f"\n  {source}" if source else "")
 
 
 def _lives_in(folder: Path, name: str) -> bool:
@@ -129,22 +150,16 @@ def _declared(path: Path, build: object) -> dict[str, inspect.Parameter]:
 def _filled(
     path: Path, declared: Mapping[str, inspect.Parameter], given: Mapping[str, Any]
 ) -> dict[str, Any]:
-    for name in given:
-        if name not in declared:
-            hint = "" if declared else " Parameters are the keyword defaults of `def model(...)`."
-            raise SpecError(unknown("parameter", name, str(path), declared) + hint)
     values = {}
     for name, parameter in declared.items():
         required = parameter.default is parameter.empty
         if required and name not in given:
+            for typo in get_close_matches(name, given.keys() - declared.keys(), 1):
+                raise SpecError(unknown("parameter", typo, str(path), declared))
             raise SpecError(f"{path} needs a value for {name}: give {name}=VALUE, or a default")
         default = None if required else parameter.default
         values[name] = interpreted(name, given.get(name, default), default, parameter.annotation)
     return values
-
-
-def _differs(value: Any, default: Any) -> bool:
-    return value is not default and (value == default) is not True
 
 
 def _experiments(
@@ -169,10 +184,9 @@ def _experiments(
     ignored = [name for name in changed if name not in followed]
     if not (ignored and any(each.expect or each.table for each in named.values())):
         return dict(named), ()
-    note = (
-        f"The expected values do not depend on {', '.join(ignored)}, so they hold only for the "
-        f"default and were set aside. Make `{names[0]}` a function of that parameter to keep them."
-    )
+    note = set_aside(ignored)
+    if all(name in parameters for name in ignored):
+        note += f" Make `{names[0]}` a function of that parameter to keep them."
     return {name: evolve(each, expect={}, table=None) for name, each in named.items()}, (note,)
 
 

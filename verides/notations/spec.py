@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from verides.experiments import Experiment
 from verides.kernel.errors import ModelError
@@ -15,6 +15,7 @@ from verides.kernel.model import Model
 
 ONLY_EXPERIMENT = "main"
 """The name of a spec's one unnamed experiment."""
+_MOST_LISTED = 24
 
 
 class SpecError(ModelError):
@@ -35,6 +36,26 @@ class Spec:
     experiments: Mapping[str, Experiment] = field(factory=dict)
     notes: tuple[str, ...] = ()
     """What a report should pass on, such as expectations that no longer apply."""
+    cautions: tuple[str, ...] = ()
+    """What every command should say, such as that a queue has no steady state."""
+    source: str | None = None
+    """What `load` takes to read it again, if that is not a path."""
+
+    def __attrs_post_init__(self) -> None:
+        listed = self.experiments or ({ONLY_EXPERIMENT: Experiment()} if self._settings else {})
+        object.__setattr__(self, "experiments", {n: self.filled(e) for n, e in listed.items()})
+
+    @property
+    def _settings(self) -> Mapping[str, Any]:
+        return getattr(self.model.origin, "settings", {})
+
+    def filled(self, experiment: Experiment) -> Experiment:
+        """With what the model's own notation says of a run, unless each has a length."""
+        own = Experiment(**self._settings)
+        if own.has_length and experiment.has_length:
+            return experiment
+        unset = {n: value for n, value in self._settings.items() if not getattr(experiment, n)}
+        return evolve(experiment, **unset)
 
     @property
     def title(self) -> str:
@@ -60,5 +81,13 @@ class Spec:
 
 def unknown(kind: str, name: str, owner: str, known: Iterable[str]) -> str:
     names = list(known)
+    listed = ", ".join(map(repr, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
     guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, names, 1))
-    return f"{owner} has no {kind} {name!r}.{guess} It has {', '.join(map(repr, names)) or 'none'}."
+    return f"{owner} has no {kind} {name!r}.{guess} It has {listed or 'none'}."
+
+
+def set_aside(parameters: Iterable[str]) -> str:
+    return (
+        f"Expected values that do not depend on {', '.join(parameters)} hold only for the "
+        "default, and were set aside."
+    )

@@ -30,10 +30,10 @@ def described(spec: Spec) -> dict[str, Any]:
 def provenance(spec: Spec, options: dict[str, object]) -> dict[str, Any]:
     path = spec.path and _shortened(spec.path)
     command = None
-    if path:
+    if source := path or spec.source:
         settings = [f"{name}={_typed(value)}" for name, value in spec.changed.items()]
         flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-        command = shlex.join(["verides", "report", str(path), *settings, *flags])
+        command = shlex.join(["verides", "report", str(source), *settings, *flags])
     return {
         "command": command,
         "file": str(path) if path else None,

@@ -1,0 +1,117 @@
+"""What every TOML spec has, whichever notation its model is in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from verides.kernel.conditions import hint
+from verides.kernel.model import Model
+from verides.notations.addresses import readdressed
+from verides.notations.expressions import ExpressionError, Vocabulary, known
+from verides.notations.expressions.folding import vetted
+from verides.notations.parameters import differs, loosely
+from verides.notations.spec import Spec
+from verides.notations.toml import experiments, flows, networks
+from verides.notations.toml.tables import Table, Value, opened, vet_identifier
+
+VERSION = 1
+
+
+class Notation(NamedTuple):
+    keys: tuple[str, ...]
+    """Its own keys at the top of the file."""
+    read: Callable[[Table, Vocabulary, dict[str, Any]], Model[Any]]
+    """Of the top table, the parameters, and the keywords `name`, `until`, `warmup` and `reps`."""
+
+
+NOTATIONS: Mapping[str, Notation] = {
+    "source": Notation(flows.KEYS, flows.read),
+    "station": Notation(networks.KEYS, networks.read),
+}
+"""By the key that tells it. The first whose key is in the file applies."""
+_KEYS = ("version", "name", "description", "time_unit", "parameters")
+
+
+def read(path: Path, given: Mapping[str, Any]) -> Spec:
+    root = opened(path)
+    _vet_version(root)
+    notation = _notation(root)
+    root.document.top_keys.extend([*notation.keys, *_KEYS, *experiments.KEYS])
+    top = root.table(root.document.top_keys)
+    parameters = _Parameters(top.within("parameters"), given)
+    names = parameters.names
+    texts: dict[str, Any] = {"name": path.stem} | top.read(
+        name=Value.text, description=Value.text, time_unit=Value.text
+    )
+    keywords = {"name": texts["name"]} | experiments.settings(top, names)
+    with root.blamed():
+        model = notation.read(top, names, keywords)
+    others = {name: value for name, value in given.items() if name not in parameters.values}
+    model, addressed = readdressed(model, others, str(path), parameters.values)
+    changed = parameters.changed | addressed
+    listed, notes = experiments.read(top, names, list(changed), parameters.inputs)
+    return Spec(
+        model=model,
+        path=path,
+        parameters=parameters.values | addressed,
+        changed=changed,
+        experiments=listed,
+        notes=notes,
+        **texts,
+    )
+
+
+def _vet_version(root: Value) -> None:
+    if (version := root.entries().get("version")) is None:
+        return
+    if type(version.data) is not int or version.data < 1:
+        raise version.misfit(f"the number of the format, such as {VERSION}")
+    if version.data > VERSION:
+        raise version.refusal(
+            f"this spec is in version {version.data} of the format, and this release reads up to "
+            f"{VERSION}. Upgrade verides"
+        )
+
+
+def _notation(root: Value) -> Notation:
+    entries = root.entries()
+    for key, notation in NOTATIONS.items():
+        if key in entries:
+            return notation
+    for key, value in entries.items():
+        if key not in _KEYS and (mend := hint(key.lower(), NOTATIONS)):
+            raise value.refusal(f"the spec has no key `{key}`.{mend}")
+    tables = " or ".join(f"[{key}.NAME]" for key in NOTATIONS)
+    raise root.refusal(f"the spec describes no model: it needs {tables}")
+
+
+class _Parameters:
+    """Each may use those above it, and follows them when they are set."""
+
+    def __init__(self, entries: Mapping[str, Value], given: Mapping[str, Any]) -> None:
+        self.values: dict[str, Any] = {}
+        self.changed: dict[str, Any] = {}
+        self.inputs: dict[str, set[str]] = {}
+        """For each, the parameters on which it depends, itself included."""
+        for name, entry in entries.items():
+            vet_identifier(name, entry, "a parameter")
+            above = self.names
+            value = default = entry.constant(above)
+            if name in given and differs(value := loosely(name, given[name], default), default):
+                self.changed[name] = value = _frozen(value)
+                above.used.clear()
+            try:
+                self.values[name] = vetted(value)
+            except ExpressionError as error:
+                raise entry.refusal(f"in `{name}`: {error}") from None
+            self.inputs[name] = {name}.union(*(self.inputs[used] for used in above.used))
+
+    @property
+    def names(self) -> Vocabulary:
+        return Vocabulary({name: known(value) for name, value in self.values.items()})
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
