@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from verides.compiler import Unsupported
-from verides.compiler.actions import Alter, Name, Pattern, Pending
+from verides.compiler.actions import Action, Alter, Name, Pattern, Pending, Record, Turn, Variate
 from verides.compiler.ir import FLOAT, INT, Type
 from verides.compiler.program import Event, Program
 from verides.kernel.draft import CHOICE_STREAM
+from verides.kernel.families import Names
+from verides.kernel.snapshot import TURN
 from verides.kernel.streams import UNIFORM, Variates
 from verides.native.lowering import Image
 from verides.native.packing import packing
@@ -90,13 +92,26 @@ class Blueprint(Image):
         self.keyed: dict[int, tuple[Use, Name]] = {}
         """By the slot of their index."""
         self._families: dict[tuple[Use, Name], int] = {}
+        uses = [use_of(each.action) for code in program.functions for each in code.instructions]
+        self._uses = dict.fromkeys(filter(None, uses))
+        sizes = [members(event) for event in program.events if event.rule.when]
+        sizes += [
+            len(name.pieces[0].names)
+            for _, name in self._uses
+            if isinstance(name.pieces[0], Pattern)
+        ]
+        self.small_keys = max([_SMALL_KEYS, *sizes, *program.families.values()])
+        """Keys below this find their cell in an array."""
+        has_keys = any(name.keys for use, name in self._uses if isinstance(use, Variates))
+        self.words[slots.STOCKING] = has_keys and self.small_keys > _SMALL_KEYS
+        self.listed: dict[tuple[Use, Name], tuple[int, int]] = {}
+        """For a name that `Names` spell: the slot of its first cell, and the step to the next."""
+        self._lay_out_listed()
         self.reasons: list[str] = []
         if plan.burst_limit > _LONGEST_BURST:
             raise Unsupported("so large a burst_limit", f"keep it within {_LONGEST_BURST:.0e}")
         self.levels = self.reserve(cells.LEVEL * len(plan.averages))
         self.words[slots.NOTES + BLOCK_SIZE] = NOTE * WORD
-        sizes = [members(event) for event in program.events if event.rule.when]
-        self._small_keys = max([_SMALL_KEYS, *sizes, *program.families.values()])
         self.words[slots.BURST_LIMIT] = plan.burst_limit
         self.words[slots.FRESH] = 1
         self.words[slots.KINDS] = first = self.reserve(records.KIND * len(program.events))
@@ -108,6 +123,23 @@ class Blueprint(Image):
         self.words[slots.HAS_RECORDS] = any(kind.has_records for kind in self.kinds)
         self.settled_flags = self.reserve(len(program.claims["settled"]) // 64 + 1)
         self._lay_out_choices()
+
+    def _lay_out_listed(self) -> None:
+        """A member's cells lie side by side, since an event uses them together."""
+        tables: dict[Names, dict[tuple[Use, Name], None]] = defaultdict(dict)
+        for use, name in self._uses:
+            if isinstance(pattern := name.pieces[0], Pattern):
+                tables[pattern.names][use, name] = None
+        for names, uses in tables.items():
+            widths = [self.width(use) for use, _ in uses]
+            step = sum(widths)
+            slot = self.reserve(step * len(names))
+            for (use, name), width in zip(uses, widths, strict=True):
+                own = {(use, name.spelt([at])): slot + at * step for at in range(len(names))}
+                if own.keys().isdisjoint(self.cells):  # One text has one cell, however it is spelt.
+                    self.cells |= own
+                    self.listed[use, name] = slot, step
+                slot += width
 
     def _lay_out_choices(self) -> None:
         plan = self.program.plan
@@ -144,28 +176,35 @@ class Blueprint(Image):
     def stale_flags(self, position: int) -> int:
         return self.choice_flags + position // 64 * conditional.FLAGS + conditional.STALE
 
+    def width(self, use: Use) -> int:
+        if isinstance(use, Variates) and self.words[slots.STOCKING]:
+            return cells.STOCKED_CELL
+        return cells.TALLY_CELL if use == "observe" else cells.SHORT_CELL
+
     def cell(self, use: Use, name: str) -> int:
         if (use, name) not in self.cells:
-            self.cells[use, name] = self.reserve(cells.CELL)
+            self.cells[use, name] = self.reserve(self.width(use))
         return self.cells[use, name]
 
     def family(self, use: Use, name: Name) -> int:
         """The index of the cells of a name with keys. Those of small keys are noted after it."""
         if (use, name) not in self._families:
             index = self.add(*describe_index(self, [INT] * name.keys, 0, False))
-            self.reserve(self.small_keys(name))
+            self.reserve(self.small_keys)
             self._families[use, name], self.keyed[index] = index, (use, name)
         return self._families[use, name]
-
-    def small_keys(self, name: Name) -> int:
-        """Keys below this find their cell in an array."""
-        first = name.pieces[0]
-        return len(first.names) if isinstance(first, Pattern) else self._small_keys
 
     def reason(self, text: str) -> int:
         if text not in self.reasons:
             self.reasons.append(text)
         return self.reasons.index(text) + 1
+
+
+def use_of(action: Action) -> tuple[Use, Name] | None:
+    """The cell that an action needs, if any."""
+    if isinstance(action, Variate | Turn):
+        return action.variates if isinstance(action, Variate) else TURN, action.stream
+    return (action.how, action.measure) if isinstance(action, Record) else None
 
 
 def bit(position: int) -> int:

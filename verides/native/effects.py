@@ -47,9 +47,8 @@ class RunLowering(Lowering):
         code, args = self.code, self.words(*operands)
         match action:
             case actions.Variate(stream, variates):
-                return [
-                    code.run(cells.take_variate, self._cell(variates, stream, args), result=F64)
-                ]
+                cell = self._cell(variates, stream, args)
+                return [code.run(cells.take_variate, cell, result=F64)]
             case actions.Turn(stream):
                 return [code.run(cells.take_turn, self._cell(TURN, stream, args), result=I64)]
             case actions.Pending(rule, _, paused):
@@ -81,11 +80,15 @@ class RunLowering(Lowering):
     def _cell(self, use: Use, name: actions.Name, keys: Sequence[Value]) -> Value:
         if not keys:
             return self._at(self.blueprint.cell(use, name.spelt(())))
+        if listed := self.blueprint.listed.get((use, name)):
+            first, step = listed
+            slot = self.code.binary("add", self.code.binary("mul", keys[0], step), first)
+            return self.code.run(address_at, slot, result=I64)
         index = self.blueprint.family(use, name)
         if len(keys) > 1:
             return self.code.run(cells.keyed_cell, index, self._keys(keys), result=I64)
         scratch, known = self._at(self.blueprint.reserve(1)), self._at(index + groups.INDEX)
-        size = self.blueprint.small_keys(name)
+        size = self.blueprint.small_keys
         return self.code.run(cells.cell_by_key, index, scratch, known, size, keys[0], result=I64)
 
     def _group(self, rule: int, keys: Sequence[Value]) -> Value:

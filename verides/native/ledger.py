@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 from attrs import define
@@ -11,8 +12,9 @@ from verides.kernel.snapshot import TURN, Snapshot
 from verides.kernel.statistics import Level, Statistics, Tally
 from verides.native.blueprint import Blueprint, Use
 from verides.native.host import Host, address, peek, poke
-from verides.native.runtime.cells import CELL
+from verides.native.runtime.cells import REST
 from verides.native.runtime.machine import ALLOCATE, WORD
+from verides.native.runtime.slots import STOCKING
 
 _TALLY, _TOTAL, _LEVEL = "q5d", "qd", "dqdd"
 
@@ -31,6 +33,9 @@ class Ledger:
         self._host, self._blueprint, self._origin = host, blueprint, origin
         self._cells: dict[tuple[Use, str], int] = {}
         self._streams: dict[int, _Stream] = {}
+        self._spare: dict[int, list[int]] = defaultdict(list)
+        self._block_field = REST * WORD * blueprint.words[STOCKING]
+        """Where in a stream's cell its block is described."""
         for (use, name), slot in blueprint.cells.items():
             self._open(use, name, host.base + slot * WORD)
         self._levels = host.base + blueprint.levels * WORD
@@ -40,7 +45,8 @@ class Ledger:
     def _open(self, use: Use, name: str, cell: int) -> None:
         origin, self._cells[use, name] = self._origin, cell
         if isinstance(use, streams.Variates):
-            self._streams[cell] = _Stream(name, use, origin.positions.get((name, use.label), 0))
+            position = origin.positions.get((name, use.label), 0)
+            self._streams[cell + self._block_field] = _Stream(name, use, position)
         elif use == TURN:
             poke(cell, "q", origin.positions.get((name, TURN), 0))
         elif use == "observe":
@@ -53,7 +59,12 @@ class Ledger:
         use, pattern = self._blueprint.keyed[index]
         name = pattern.spelt(peek(keys, "q" * pattern.keys))
         if (use, name) not in self._cells:
-            self._open(use, name, int(self._host.answer(ALLOCATE, CELL * WORD, 0)))
+            width = self._blueprint.width(use) * WORD
+            if not (spare := self._spare[width]):
+                size = (16 + len(self._cells) // 2) * width
+                start = int(self._host.answer(ALLOCATE, size, 0))
+                spare += range(start, start + size, width)
+            self._open(use, name, spare.pop())
         return self._cells[use, name]
 
     def refill(self, cell: int) -> None:
@@ -73,8 +84,10 @@ class Ledger:
             if not first:
                 continue
             if isinstance(use, streams.Variates):
-                unused = (second - first) // WORD
-                positions = positions.insert((name, use.label), self._streams[cell].end - unused)
+                rest, rest_end = peek(cell + REST * WORD, "qq") if self._block_field else (0, 0)
+                unused = (second - first + rest_end - rest) // WORD
+                end = self._streams[cell + self._block_field].end
+                positions = positions.insert((name, use.label), end - unused)
             elif use == TURN:
                 positions = positions.insert((name, TURN), first)
             elif use == "observe":

@@ -108,6 +108,8 @@ def _spelt(ev: Evaluator, names: Value, name: Value, index: Value) -> Value:
         key = numbers.index(ev, index)
         if is_known(key):
             return table.spelt(text, key)
+        for bound in (ev.compute("le", 0, key), ev.compute("lt", key, table.size)):
+            ev.give_up_unless(bound, "a key that `Names.key` did not give")
         return Compound(str, (pattern(text, table), key, ""))
 
     return ev.cases(names, lambda table: ev.cases(name, lambda text: one(table, text)))

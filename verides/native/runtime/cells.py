@@ -2,7 +2,7 @@
 
 from verides.kernel.clock import too_many_blurred
 from verides.kernel.statistics import Level, Tally, moved, observed
-from verides.native.linker import inline, routine
+from verides.native.linker import inline, local, routine
 from verides.native.runtime.groups import RUNNING, find_group
 from verides.native.runtime.machine import (
     BROKEN,
@@ -14,17 +14,22 @@ from verides.native.runtime.machine import (
     leave,
     load,
     load_float,
+    move,
+    prefetch,
     put,
     put_float,
     rarely,
     store,
     store_float,
 )
-from verides.native.runtime.slots import BLURRED, NOW, REFILL, RESOLVE, SCHEDULED
+from verides.native.runtime.slots import BLURRED, NOW, REFILL, RESOLVE, SCHEDULED, STOCKING
 
-CELL = 6
-"""Words in a cell."""
-CURSOR, END = range(2)  # of a stream: what is left of its block
+TALLY_CELL, SHORT_CELL = 6, 2  # words
+# A stream's cell says where its next variates are. If they are in STOCK, REST is where its block
+# goes on.
+CURSOR, END, REST, REST_END, STOCK = range(5)
+_STOCKED = 8
+STOCKED_CELL = STOCK + _STOCKED
 LEVEL = 4
 """Words in a time average."""
 
@@ -32,10 +37,27 @@ LEVEL = 4
 @inline
 def take_variate(cell: int) -> float:
     if rarely(load(cell, CURSOR) == load(cell, END)):
-        ask(REFILL, cell, 0)
+        restock(cell)
     cursor = load(cell, CURSOR)
     store(cell, CURSOR, cursor + WORD)
     return load_float(cursor, 0)
+
+
+@local
+def restock(cell: int) -> None:
+    """Thousands of blocks outrun the processor's caches, so each is visited once for a few."""
+    if not get(STOCKING):
+        ask(REFILL, cell, 0)
+        return
+    if load(cell, REST) == load(cell, REST_END):
+        ask(REFILL, cell + REST * WORD, 0)
+    rest, stock = load(cell, REST), cell + STOCK * WORD
+    size = min(load(cell, REST_END) - rest, _STOCKED * WORD)
+    move(stock, rest, size)
+    store(cell, REST, rest + size)
+    prefetch(rest + size, _STOCKED - 1)
+    store(cell, CURSOR, stock)
+    store(cell, END, stock + size)
 
 
 @inline

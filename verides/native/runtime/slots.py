@@ -42,6 +42,8 @@ NO_GROUP = _reserve(8)
 # Immediate events.
 CHOICES, CHOICE_STREAM, CHOSEN_MEMBER = (_reserve() for _ in range(3))
 
+STOCKING = _reserve()
+"""Set if there are so many streams that each keeps a few variates in its cell."""
 NOTES = _reserve(2)
 """The pool of the notes that families take."""
 
