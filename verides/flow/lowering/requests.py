@@ -122,14 +122,16 @@ class Request:
             if isinstance(supply, Units)
         )
 
-    def balking(self, going: Going, context: Context, otherwise: Handler) -> Handler:
+    def balking(
+        self, going: Going, context: Context, otherwise: Handler, at_door: bool = False
+    ) -> Handler:
         if self.step.balk is None:
             return otherwise
         test = self.b.setting(self.point, context, self.step.balk, "balk")
         balk = self.way_out("balked", self.step.balked, going, context)
 
         def consider(s: State, m: Moment, waiter: Waiter) -> State:
-            if not self.preempts(s, waiter) and test.value(s, m, waiter.token):
+            if (at_door or not self.preempts(s, waiter)) and test.value(s, m, waiter.token):
                 return balk(s, m, waiter.token)
             return otherwise(s, m, waiter)
 
@@ -206,7 +208,7 @@ def seize(b: Builder, step: kinds.Seize[Any], point: Point, context: Context) ->
     unblocked = passing(request.arrival(going, joining))
     b.plant.place = step.place
     door = Line(b.plant, f"{b.name(step)}.door", context, doors, 0, unblocked)
-    at_once, blocked = passing(arrive), request.balking(b.move, context, door.join)
+    at_once, blocked = passing(arrive), request.balking(b.move, context, door.join, at_door=True)
 
     def knock(s: State, m: Moment, token: Token) -> State:
         s, waiter = door.newcomer(s, m, token, None, None)
