@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from attrs import frozen
@@ -103,7 +103,16 @@ def estimate(
 
 def estimates(replications: Sequence[Replication], confidence: float) -> dict[str, Estimate]:
     names = dict.fromkeys(name for each in replications for name in each.measures)
-    return {name: estimate(replications, name, confidence) for name in names}
+    return {name: estimate(replications, name, confidence) for name in grouped(names)}
+
+
+def grouped(names: Iterable[str]) -> list[str]:
+    """Names that stand alone, and then each family, such as `bed.wait` and `bed.queue`."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(name.partition(".")[0], []).append(name)
+    in_order = sorted(groups.values(), key=lambda group: any("." in name for name in group))
+    return [name for group in in_order for name in group]
 
 
 def _finite(value: float | None) -> float | None:

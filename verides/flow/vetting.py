@@ -55,10 +55,11 @@ def _problems(
             yield f"the entity has no attribute `{name}`.{hint(name, known)}"
     pools = dict.fromkeys(("busy", "free", "capacity"), plant.pools)
     tables: dict[str, Any] = {**pools, "waiting": plant.queues, "level": plant.levels}
+    tables["__getitem__"] = plant.variables
     for name, argument in _read(function, world):
         if not hasattr(World, name):
             yield f"the world has no `{name}`.{hint(name, dir(World))}"
         elif name == "turn" and not in_loop:
             yield "`turn` is known only within repeat or route"
         elif isinstance(argument, str) and argument not in tables.get(name, [argument]):
-            yield f"`{name}` knows of no `{argument}`.{hint(argument, tables[name])}"
+            yield f"there is no `{argument}` to ask for here.{hint(argument, tables[name])}"

@@ -79,7 +79,10 @@ def attributes_read(function: Any, variable: str) -> Iterator[tuple[str, object]
     rebound = [step.argval for step in steps if step.opname.startswith("STORE")]
     rebound += [name for code in _inner_code(function.__code__) for name in code.co_varnames]
     for at, step in enumerate(steps if variable not in rebound else ()):
-        if _reads_field(step, steps[at - 1]) and _variable(steps[:at]) == variable:
+        if step.opname == "LOAD_CONST" and _variable(steps[:at] or steps) == variable:
+            if steps[at + 1].opname == "BINARY_SUBSCR" or steps[at + 1].argrepr == "[]":
+                yield "__getitem__", step.argval
+        elif _reads_field(step, steps[at - 1]) and _variable(steps[:at]) == variable:
             yield (
                 step.argval,
                 steps[at + 1].argval if steps[at + 1].opname == "LOAD_CONST" else None,

@@ -38,7 +38,10 @@ def lower(chart: Chart) -> Model[Any]:
     plant = Plant({"inside": 0} | parts, chart.automatic)
     b = Builder(plant, names_of(steps), lower_step, interruptions.equip)
     _furnish(b, chart, steps)
-    titles = _by_name(((source.title, source) for source in chart.sources), "sources", chart)
+    titles = [source.title for source in chart.sources]
+    for at, source in enumerate(chart.sources):
+        if source.title in titles[:at]:
+            raise FlowError(f"two sources are named `{source.title}`: give name=", source.place)
     arrivals = ["arrivals"] if len(titles) == 1 else [f"{title}.arrivals" for title in titles]
     per_unit = clock.ticks_per_unit(chart.resolution or clock.DEFAULT_RESOLUTION)
     for source, total in zip(chart.sources, arrivals, strict=True):
@@ -111,7 +114,13 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
     averages, derived = own(chart.averages), list(chart.derived.items())
     if chart.automatic:
         averages[:0], derived[:0] = measures.averages(plant), measures.derived(plant, arrivals)
-    _by_name((*averages, *derived, *plant.counts.items()), "measures", chart)
+    recorded = dict.fromkeys((*plant.counts, *sorted(plant.observations)))
+    taken = _by_name((*averages, *derived, *recorded.items()), "measures", chart)
+    for name, step in plant.records.items():
+        if name in taken:
+            raise FlowError(f"a measure has the name `{name}` already: choose another", step.place)
+        if step.value is None and step.key is None:
+            plant.counts[name] = None
     initial, events = plant.finished()
     members = sum(source.population or 0 for source in chart.sources)
     return Model(

@@ -38,7 +38,7 @@ class Batcher:
         self.bays: list[Bay] = []
         self.ways: dict[Point | None, None] = {}
         self.absorbed = b.points.at(Vanish(name=self.name, place=step.place), None, Scope())
-        self.waits, self.sizes = f"{self.name}.wait", f"{self.name}.size"
+        self.waits, self.sizes = (b.plant.observation(f"{self.name}.{x}") for x in ("wait", "size"))
         b.plant.averages[f"{self.name}.queue"] = self.length
         if step.patience is not None:
             self.timeout = b.plant.event(f"{self.name}.timeout", self._time_out, Turn.PATIENCE)

@@ -26,9 +26,7 @@ def _copying(b: Builder, point: Point, context: Context, into: Context | None = 
 
 def split(b: Builder, step: kinds.Split[Any], point: Point, context: Context) -> Move:
     if context.source is None:
-        raise FlowError(
-            "a batch, a repair or a branch cannot split: use spawn(...)", step.place
-        )
+        raise FlowError("a batch, a repair or a branch cannot split: use spawn(...)", step.place)
     into = b.setting(point, context, step.into, "into")
     copy, then = _copying(b, point.next, context), b.move(point.next, context)
 

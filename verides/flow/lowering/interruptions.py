@@ -24,7 +24,7 @@ class Interruption:
     ) -> None:
         self.bench, self.hold, self.rule, self.units = bench, hold, rule, hold.lender
         self.total = b.plant.total(f"{self.units.name}.interruptions")
-        self.measure = f"{self.units.name}.interrupted"
+        self.measure = b.plant.observation(f"{self.units.name}.interrupted")
         self.pauses, context = rule == "resume", bench.context.without(self.units)
         self.then: Handler
         if isinstance(rule, str):

@@ -60,8 +60,7 @@ def _change(b: Builder, step: kinds.Change[Any], point: Point, context: Context)
 def _record(b: Builder, step: kinds.Record[Any], point: Point, context: Context) -> Move:
     value = b.setting(point, context, step.value, "value")
     keys, measure = b.setting(point, context, step.key, "key"), step.measure
-    if step.value is None and step.key is None:
-        b.plant.counts[measure] = None
+    b.plant.records[measure] = step
 
     def record(s: State, m: Moment, token: Token) -> State:
         key = keys.value(s, m, token)
@@ -160,6 +159,9 @@ def _test(b: Builder, step: Test, point: Point, context: Context) -> Move:
     turn, turns = _notes(b, loop)
     if isinstance(loop, kinds.Repeat):
         body, times = b.move(b.points.link(loop.steps, again, point.scope), context), loop.times
+        if times is None and loop.until is None and not releases.can_stop_within(loop.steps):
+            problem = "this repeats for ever and no time passes: add a delay, `times` or `until`"
+            raise FlowError(problem, loop.place)
         if times is None:
             return body
         done = _leaving_loop(b, loop, point, context)

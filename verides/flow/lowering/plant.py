@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from attrs import define, field
 
+from verides.flow.steps import Record
 from verides.flow.world import World
 from verides.kernel.distributions import as_distribution
 from verides.kernel.effects import AnyEvent, Effect, Outcome, count, observe
@@ -109,6 +110,8 @@ class Plant:
     start: list[Callable[[State], list[Effect]]] = field(factory=list)
     averages: dict[str, Callable[[State], float]] = field(factory=dict)
     counts: dict[str, None] = field(factory=dict)
+    observations: set[str] = field(factory=set)
+    records: dict[str, Record[Any]] = field(factory=dict)
     exits: dict[str, None] = field(factory=dict)
     _events: dict[tuple[Turn, int], list[Listed]] = field(factory=lambda: defaultdict(list))
     _peers: dict[object, int] = field(factory=dict)
@@ -129,6 +132,12 @@ class Plant:
         """Declare an automatic count."""
         if self.automatic:
             self.counts[name] = None
+        return name
+
+    def observation(self, name: str) -> str:
+        """Declare an automatic observation."""
+        if self.automatic:
+            self.observations.add(name)
         return name
 
     def count(self, m: Moment, name: str) -> None:

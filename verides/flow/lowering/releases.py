@@ -13,6 +13,7 @@ from verides.flow.lowering.holdings import Context, Hold, Owed
 from verides.flow.lowering.plant import Moment, Move, State, Token, put
 from verides.flow.lowering.points import Again, Point, Return, Test
 from verides.flow.steps import Path
+from verides.kernel.conditions import hint
 
 Giving = Callable[[State, Moment, Token], tuple[State, Token]]
 
@@ -59,8 +60,9 @@ def release(b: Builder, step: kinds.Release[Any], point: Point, context: Context
     hold = context.held(b.plant.pools[name])
     problem = None
     if hold is None:
+        mend = hint(name, (other for other in b.plant.pools if other != name))
         problem = (
-            f"nothing of {name} is held here, so there is nothing to release. "
+            f"nothing of {name} is held here, so there is nothing to release.{mend} "
             "Seize it first, or drop this step: `use` releases for itself"
         )
     elif hold.units and step.units and step.units > hold.units:
@@ -79,6 +81,10 @@ def leads_to_door(b: Builder, point: Point) -> bool:
         isinstance(step, kinds.Seize) and any(b.plant.pools[p.name].door for p, _ in step.needs)
         for step in _first_waits(point)
     )
+
+
+def can_stop_within(steps: Path) -> bool:
+    return any(True for _ in _within(steps))
 
 
 def _first_waits(point: Point | None) -> Iterator[kinds.Step[Any]]:

@@ -19,6 +19,7 @@ from verides.flow.lowering.supplies import Draining, Filling, Gate, Lender, Supp
 from verides.flow.mistakes import FlowError
 from verides.flow.steps import Path
 from verides.flow.vetting import vet_timeless
+from verides.kernel.distributions import as_distribution
 
 Going = Callable[[Point, Context], Move]
 
@@ -63,12 +64,17 @@ class Request:
             self.line.let_renege(patience, self._reneging())
 
     def _vet(self, needs: Sequence[Need]) -> None:
-        for supply, amount in needs:
-            problem = None
+        for (supply, amount), setting in zip(needs, self.amounts, strict=True):
+            problem, law = None, as_distribution(setting.given)
             if amount is not None and amount > supply.most:
                 problem = (
                     f"this asks for {amount:g} of {supply.name}, which never has more than "
                     f"{supply.most:g}. Ask for less, or make it larger"
+                )
+            elif law is not None and law.high > supply.most:
+                problem = (
+                    f"{law} can ask for more of {supply.name} than the {supply.most:g} that it "
+                    f"ever has. Bound it with .clipped(high={supply.most:g})"
                 )
             elif supply.order != needs[0].supply.order:
                 problem = "pools that are seized at one moment need the same `order`"
@@ -105,7 +111,7 @@ class Request:
             return self.b.after_giving(self.supplies, point, context)
 
         then = self.way_out("reneged", self.step.reneged, going, self.context)
-        measures = [f"{supply.name}.reneged.wait" for supply in self.supplies]
+        measures = [self.plant.observation(f"{s.name}.reneged.wait") for s in self.supplies]
 
         def renege(s: State, m: Moment, waiter: Waiter) -> State:
             for measure in measures:
