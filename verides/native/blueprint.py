@@ -21,7 +21,7 @@ from verides.native.runtime.machine import BLOCK_SIZE, WORD
 from verides.native.runtime.members import NOTE, words_for
 
 _LONGEST_BURST = 10**18
-_SMALL_KEYS = 128
+_SMALL_KEYS, _MOST_LISTED = 128, 32
 Use = Variates | str
 """What a cell is for: a kind of variate, turns, `observe` or `count`."""
 
@@ -131,6 +131,8 @@ class Blueprint(Image):
             if isinstance(pattern := name.pieces[0], Pattern):
                 tables[pattern.names][use, name] = None
         for names, uses in tables.items():
+            if len(uses) > _MOST_LISTED:  # Most would go unused, as with a law for each member.
+                continue
             widths = [self.width(use) for use, _ in uses]
             step = sum(widths)
             slot = self.reserve(step * len(names))

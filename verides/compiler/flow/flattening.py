@@ -28,6 +28,7 @@ from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.records import field_names
 from verides.kernel.sets import SortedSet
+from verides.kernel.streams import Variates
 
 if TYPE_CHECKING:
     from verides.compiler.flow.paths import Paths
@@ -86,7 +87,7 @@ def shape_of(paths: Paths, value: Value) -> Shape:
 
 def _opened(paths: Paths, value: Value) -> tuple[Value, ...] | None:
     whole = isinstance(value, Distribution) and not paths.style.opens_distributions
-    return None if whole else parts_of(value)
+    return None if whole or isinstance(value, Variates) else parts_of(value)
 
 
 def item_shape(paths: Paths, items: Value) -> Shape:

@@ -87,13 +87,13 @@ def named(ev: Evaluator, text: Value, use: Callable[[Name, tuple[Operand, ...]],
 
 
 def _take(ev: Evaluator, stream: Value, variates: Value) -> Value:
-    if not is_known(variates):
-        raise Unsupported("a choice among SciPy distributions", "draw from each in its own branch")
-    return named(
-        ev,
-        ev.attribute(stream, "name"),
-        lambda name, keys: ev.emit(Variate(name, variates), keys, [FLOAT])[0],
-    )
+    def one(kind: Value) -> Value:
+        if not is_known(kind):
+            raise Unsupported("a kind of variate that an event makes", "make it outside")
+        text = ev.attribute(stream, "name")
+        return named(ev, text, lambda name, keys: ev.emit(Variate(name, kind), keys, [FLOAT])[0])
+
+    return ev.cases(variates, one)
 
 
 def _turn(ev: Evaluator, stream: Value) -> Value:
