@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 ADDRESSED = (Schedule, Cancel, Pause, Resume)
 """The effects whose first two fields are an event and its arguments."""
+_LONG = 256
 
 
 def key_of(paths: Paths, value: Value) -> Hashable:
@@ -93,11 +94,25 @@ def _opened(paths: Paths, value: Value) -> tuple[Value, ...] | None:
 def item_shape(paths: Paths, items: Value) -> Shape:
     if isinstance(items, Stored):
         return items.item
+    if (unlike := _unlike(items)) is not None:
+        return paths.tags.join_all(shape_of(paths, item) for item in unlike)
     return paths.tags.join_all(shape_of(paths, item) for _, item in guarded_items(items))
+
+
+def _unlike(items: Value) -> Iterable[Value] | None:
+    """One item of each shape in a long column of data, which may have a million."""
+    if type(items) is not tuple or len(items) < _LONG:
+        return None
+    kinds = set(map(type, items))
+    if kinds == {str}:
+        return dict.fromkeys(items)
+    return items[:1] if kinds in ({bool}, {int}, {float}) else None
 
 
 def _product(paths: Paths, value: Value, parts: tuple[Value, ...]) -> Shape:
     kind = kind_of(value)
+    if _unlike(value) is not None and len(parts) > 4 * paths.style.widest:
+        return Many(item_shape(paths, value))
     inner = [shape_of(paths, part) for part in parts]
     if kind is tuple and len(parts) > paths.style.widest:
         item = paths.tags.join_all(inner)
@@ -207,6 +222,11 @@ def stored(paths: Paths, items: Value, item: Shape | None = None) -> Stored:
             return Stored(items.rows, item)
         empty = Stored(zero(kind), item)
         return empty if items.item is NEVER else _widened(paths, items, empty)
+    if isinstance(item, Scalar) and _unlike(items) is not None:
+        return Stored(Table(kind, tuple(zip(items))), item)
+    if (words := _unlike(items)) is not None and type(items[0]) is str:
+        rows: Any = {word: tuple(flatten(paths, word, item)) for word in words}
+        return Stored(Table(kind, tuple(map(rows.get, items))), item)
     if is_known(items):
         constants: Any = tuple(tuple(flatten(paths, each, item)) for each in items)
         return Stored(Table(kind, constants), item)
