@@ -216,7 +216,7 @@ def test_no_proof_takes_a_vast_draw_for_finite():
     def event(s, now, *, x=vd.draw(vd.Exponential(mean=1e308))):
         return x, []
 
-    action = actions_of(event, 0.0)[0]
+    action = actions_of(event, 0.0)[1]  # After the note of its law.
     assert action.contract is Exit.UNMODELLED
 
 

@@ -4,7 +4,7 @@ CLOSED = (
     "The run starts from the model's own initial state, and nothing outside it changes the state, "
     "the calendar or a global that the model reads."
 )
-LIMITS = "A run that meets a limit of the kernel, such as the end of the clock, stops there."
+LIMITS = "A run that meets a limit, such as the end of the clock or of memory, stops there."
 LOOPS_END = "Every loop within one of the model's functions ends."
 MODEST_DRAWS = "No draw from a distribution without bounds exceeds 2**128 (3e38) in size."
 FINITE_RUNS = "A run has fewer than 2**64 events."

@@ -67,7 +67,6 @@ class Attempt:
         return proofs
 
     def _ranking(self) -> Ranking | None:
-        self.inference.cover(m.after.of(due) for m in self.system.moves for due in self.system.due)
         halfway = (time.monotonic() + self.deadline) / 2
         ranking = find_ranking(self.inference, halfway)
         if not ranking.unranked:

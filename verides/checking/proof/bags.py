@@ -33,8 +33,8 @@ from verides.checking.proof.terms import (
 from verides.compiler import ir
 from verides.compiler.layout import Leaf
 
-LONGEST = 2**63
-"""No sequence in Python is longer."""
+LONGEST = 2**50
+"""No memory holds a longer sequence, and every length up to this is exact as a float."""
 _LISTED = 256
 
 

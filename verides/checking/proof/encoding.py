@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -21,8 +21,9 @@ from verides.checking.proof.execution import Execution, Setting
 from verides.checking.proof.horn import Move, Segment, System
 from verides.checking.proof.loops import loops_of
 from verides.checking.proof.luck import Luck, lucky
+from verides.checking.proof.sharing import Shared
 from verides.checking.proof.state import State
-from verides.checking.proof.survey import Effort, Features, Survey
+from verides.checking.proof.survey import Column, Effort, Features, Survey
 from verides.checking.proof.terms import (
     FALSE,
     INT,
@@ -41,6 +42,7 @@ from verides.compiler import actions, ir
 from verides.compiler.actions import Exit
 from verides.compiler.ir import Function, Rows, Scalar, type_of
 from verides.compiler.program import Event, Program
+from verides.compiler.shapes import Product, parts_of, types_of
 from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import no_error, postcondition, precondition
@@ -83,9 +85,10 @@ class _Encoder:
         self.system.keys = tuple(part for ghost in ghosts[:1] for part in ghost if part.sort is INT)
         plain = () if effort else (*program.state.types, *range(len(program.events)))
         sums = any(map(loops_of, program.functions))
-        self.survey = Survey(known, sums, frozenset(plain), ghosts)
+        self.survey = Survey(known, sums, frozenset(plain), frozenset(_addresses(program)), ghosts)
         self.state = State(self.system, program, self.survey, effort)
-        self.setting = Setting(program, self.survey, effort, deadline, self._count_timers)
+        shared = Shared(self.state.leaves)
+        self.setting = Setting(program, self.survey, effort, deadline, self._count_timers, shared)
         self.timers: dict[int, dict[tuple[int, ...], _Answer]] = {}
         self.running = ~self.state.term(STOPPED)
 
@@ -259,6 +262,7 @@ class _Encoder:
     def _ask(self, function: Function, rule: Rule, member: tuple[int, ...], asked: Term) -> _Answer:
         segment = Segment(self.system, _title(rule, member), asked=asked)
         execution = Execution(self.setting, segment, self.state.cells, [no_error(rule.name)])
+        execution.is_guard = True
         results = execution.run(function, self.state.leaves, [*map(number, member)])
         self.system.cuts |= execution.cuts
         value = results[0] if results else ZERO
@@ -304,6 +308,8 @@ class _Encoder:
                 claim.name, value if wanted else ~value, reason, place
             )
             execution.requirements.append((claim.name, holds))
+            if wanted:  # It may hold at all times, which is often easier to show.
+                self.system.claimed.setdefault(value, claim.name)
         for contract, holds in execution.requirements:
             if contract is not Exit.UNMODELLED:
                 self.system.claimed.setdefault(holds, claim.name)
@@ -320,6 +326,19 @@ def _luck_of(rule: Rule, execution: Execution) -> list[Luck]:
     own = sum(stream == rule.delay_stream for stream, _ in delays)
     ordered = [luck for _, luck in delays]
     return [*ordered[:own], *execution.lucky_inputs, *ordered[own:]]
+
+
+def _addresses(program: Program) -> Iterator[Column]:
+    """The leaves by which pending events are likely to be told apart, such as a station's index."""
+    for event in program.events:
+        at = 0
+        for part in parts_of(event.arguments.shape):
+            if at < 2 and not isinstance(part, Product):
+                yield event.rule.index, at
+            at += len(types_of(part))
+    for each in (each for function in program.functions for each in function.instructions):
+        if isinstance(each.action, actions.Pending | actions.Alter):
+            yield from ((each.action.rule, at) for at in range(min(len(each.args), 2)))
 
 
 def key_types(program: Program) -> tuple[Scalar, ...]:

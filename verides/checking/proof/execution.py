@@ -17,8 +17,9 @@ from verides.checking.proof.assumptions import LOOPS_END
 from verides.checking.proof.bags import Bag, Key, Store, Value, choose, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.horn import Application, Predicate, Segment
-from verides.checking.proof.loops import Loop, loops_of
+from verides.checking.proof.loops import Loop, loops_of, raises
 from verides.checking.proof.sequences import Sequences
+from verides.checking.proof.sharing import Ending, Scan, Shared, in_order, scans_of
 from verides.checking.proof.solver import mind
 from verides.checking.proof.survey import Effort, Survey
 from verides.checking.proof.terms import (
@@ -56,6 +57,7 @@ class Setting:
     deadline: float
     timers: Callable[[Segment, int, Sequence[Value], bool], Term]
     """How many timers of a rule are running or paused, for these leading arguments."""
+    shared: Shared
 
 
 class Outcome(NamedTuple):
@@ -73,6 +75,12 @@ class _Head:
     stores: dict[ir.Var | Cell, Store]
 
 
+class _Scanning(NamedTuple):
+    scan: Scan
+    ending: Ending
+    path: tuple[Term, ...]
+
+
 class Execution:
     def __init__(
         self,
@@ -85,7 +93,7 @@ class Execution:
         self.blamed = blamed
         self.setting, self.segment, self.survey = setting, segment, setting.survey
         self.calendar = Calendar(segment, setting.survey, dict(cells))
-        self.sequences = Sequences(segment, setting.survey)
+        self.sequences = Sequences(segment, setting.survey, setting.shared)
         self.values: dict[ir.Var | ir.Table, Value] = {}
         self.requirements: list[tuple[str | Exit, Term]] = []
         """Each `Require` that was met on the way, as a formula that says it holds."""
@@ -98,6 +106,7 @@ class Execution:
         """For each chancy delay or sample outside a loop, its stream and its good outcome."""
         self.focus: Key = ()
         """A ghost key that is still free, to be set to the first key that is looked for."""
+        self.is_guard = False
         self._focused = FALSE
         self._bypassed: set[ir.Block] = set()
 
@@ -112,11 +121,17 @@ class Execution:
         heads: dict[ir.Block, _Head] = {}
         waiting = {function.blocks[0]: [Outcome(self.segment.path, (), self.calendar.cells)]}
         returned = None
-        for block in function.blocks:
+        scans, scanning = scans_of(function, loops), None
+        for block in in_order(function, scans):
+            if scanning and block not in scanning.scan.blocks:
+                waiting |= self._end(scanning, waiting)
+                scanning = None
             if block not in waiting:
                 continue
             mind(self.setting.deadline)
             self._arrive(block, _merged(waiting.pop(block), 0))
+            if block in scans:
+                scanning = self._scanning(scans[block])
             if block in loops:
                 heads[block] = self._enter(block, loops[block])
             for instruction in block.instructions:
@@ -148,9 +163,9 @@ class Execution:
             case ir.Branch(condition, then, otherwise):
                 taken = self._value(condition)
                 sides = [(then, taken), (otherwise, ~taken)]
-                if _raises(then) is not _raises(otherwise):
+                if raises(then) is not raises(otherwise):
                     # The other side goes on regardless, so no proof leans on the error.
-                    (raising, fails), (going_on, _) = sides if _raises(then) else sides[::-1]
+                    (raising, fails), (going_on, _) = sides if raises(then) else sides[::-1]
                     if fails is not TRUE:
                         self._bypassed.add(raising)
                         sides = [(raising, fails), (going_on, TRUE)]
@@ -211,7 +226,7 @@ class Execution:
             case actions.Stop():
                 self.calendar.cells[STOPPED] = TRUE
             case actions.Turn():
-                result = variable("turn", INT, 0, bags.LONGEST)
+                result = variable("turn", INT, 0, 2**63)
             case actions.Choose():
                 result = chance.choice(segment, args)
             case actions.Sample():
@@ -300,6 +315,28 @@ class Execution:
                 )
         return head
 
+    def _scanning(self, scan: Scan) -> _Scanning | None:
+        inputs = [self.values[var] for var in scan.inputs]
+        ending = self.setting.shared.ending(scan, inputs, self.is_guard)
+        return ending and _Scanning(scan, ending, self.segment.path)
+
+    def _end(
+        self, scanning: _Scanning, waiting: Mapping[ir.Block, list[Outcome]]
+    ) -> dict[ir.Block, list[Outcome]]:
+        """Its exits, by the shared ending. No clause of the loop itself may see this."""
+        scan, ending, path = scanning
+        onward, results = {}, {}
+        for number, (last, target) in enumerate(scan.exits):
+            for outcome in waiting.get(target, ()):
+                self.segment.path = (*path, *ending.way(number, len(scan.exits)))
+                found = {var: ending.result(scan, var) for var in scan.results(last)}
+                alike = (equal(self._value(var), result) for var, result in found.items())
+                self.segment.assume(all_of((*outcome.path[len(path) :], *alike)))
+                onward[target] = [outcome._replace(path=self.segment.path)]
+                results |= found
+        self.values.update(results.items())
+        return onward
+
     def _as_dimension(self, term: Term) -> Term:
         """A name for a term that would dissolve in the facts that mention it."""
         if term.op == "var" or not (term.sort is BOOL or is_choice(term)):
@@ -327,14 +364,6 @@ class Execution:
             bag = values[place]
             assert isinstance(bag, Bag)
             store.keep(self.segment, bag, changes)
-
-
-def _raises(block: ir.Block) -> bool:
-    """Whether it ends by breaking a contract."""
-    if not (isinstance(block.ending, ir.Unreachable) and block.instructions):
-        return False
-    last = block.instructions[-1].action
-    return isinstance(last, actions.Require) and last.contract is not Exit.LIMIT
 
 
 def _named(target: ir.Block, outcome: Outcome) -> dict[ir.Var | Cell, Value]:

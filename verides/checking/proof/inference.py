@@ -6,7 +6,8 @@ counterexample joins the points that they must cover.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from verides.checking.proof.candidates import Chooser
@@ -47,6 +48,7 @@ class Inference:
         self.lapses: dict[Term, Lapse] = {}
         self._standing: tuple[tuple[Term, ...], tuple[Term, ...]] = (), ()
         self._of_floats: dict[Predicate, Candidates] = {}
+        self._of_wholes: dict[Predicate, tuple[Term, ...]] = {}
         if effort and floats_steer(system):
             self._solve(candidates)
             return
@@ -56,6 +58,17 @@ class Inference:
                 self._of_floats[predicate] = later
         with solver.using(Lemmas(of_floats=False)):
             self._solve(candidates)
+        self._of_wholes = dict(self.facts)
+
+    @contextmanager
+    def leaving_floats_out(self) -> Iterator[None]:
+        """Within this, questions are quicker, and a no still holds."""
+        facts, self.facts = self.facts, self._of_wholes or self.facts
+        try:
+            with self.solver.using(Lemmas(of_floats=False)):
+                yield
+        finally:
+            self.facts = facts
 
     def cover(self, terms: Iterable[Term]) -> None:
         """Adds the facts about floats, if these terms have any."""

@@ -2,8 +2,8 @@
 
 from attrs import frozen
 
-from verides.compiler.actions import Compute
-from verides.compiler.ir import Block, Function, Instruction, Jump, Operand, Var
+from verides.compiler.actions import Compute, Exit, Require
+from verides.compiler.ir import Block, Function, Instruction, Jump, Operand, Unreachable, Var
 
 
 @frozen(eq=False)
@@ -74,6 +74,14 @@ def _loop(body: list[Block]) -> Loop:
         frozenset(parameter for parameter in carried if stems_from(parameter, False)),
         frozenset(parameter for parameter in carried if stems_from(parameter, True)),
     )
+
+
+def raises(block: Block) -> bool:
+    """Whether it ends by breaking a contract."""
+    if not (isinstance(block.ending, Unreachable) and block.instructions):
+        return False
+    last = block.instructions[-1].action
+    return isinstance(last, Require) and last.contract is not Exit.LIMIT
 
 
 def _drops_first(instruction: Instruction) -> bool:

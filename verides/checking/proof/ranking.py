@@ -16,6 +16,7 @@ from typing import NamedTuple
 from verides.checking.proof.conditions import Condition, Facts, with_premises
 from verides.checking.proof.horn import Move, System
 from verides.checking.proof.inference import Inference
+from verides.checking.proof.layers import floats_steer, has_floats
 from verides.checking.proof.solver import OutOfTime, Unknown
 from verides.checking.proof.terms import (
     BOOL,
@@ -26,13 +27,16 @@ from verides.checking.proof.terms import (
     ZERO,
     Number,
     Term,
+    any_of,
     equal,
     indicator,
     ite,
     linear,
+    range_of,
     summands,
     total,
     variable,
+    variables,
     walk,
 )
 
@@ -78,19 +82,68 @@ def _misses(move: Move, rank: Term, lowers: bool, by_luck: bool) -> Term:
 def find_ranking(inference: Inference, deadline: float) -> Ranking:
     """Tries the plainest quantities first. What is not ranked by the deadline is left so."""
     stages: list[Stage] = []
-    remaining = list(inference.system.moves)
+    system = inference.system
+    remaining = list(system.moves)
+
+    def add(stage: Stage) -> None:
+        stages.append(stage)
+        remaining[:] = [move for move in remaining if move not in stage.lowered_by]
+
+    def search(by_luck: bool) -> None:
+        stock: list[Term] = []
+        for more in _quantities(system):
+            stock = list(dict.fromkeys((*stock, *more)))
+            weighing = _Search(inference, stock, by_luck)
+            while remaining and (stage := weighing.next_stage(remaining)):
+                add(stage)
+
     with suppress(OutOfTime, Unknown), inference.solver.until(deadline):
-        for by_luck in (False, True):
-            if by_luck and all(move.lucky() is TRUE for move in remaining):
-                break
-            stock: list[Term] = []
-            for more in _quantities(inference.system):
-                stock = list(dict.fromkeys((*stock, *more)))
-                search = _Search(inference, stock, by_luck)
-                while remaining and (stage := search.next_stage(remaining)):
-                    stages.append(stage)
-                    remaining = [move for move in remaining if move not in stage.lowered_by]
+        with inference.leaving_floats_out():
+            search(by_luck=False)
+            while stage := _by_cases(inference, remaining):
+                add(stage)
+                search(by_luck=False)
+    ticks = [move.after.of(due) for move in remaining for due in system.due]
+    inference.cover(ticks)
+    with suppress(OutOfTime, Unknown), inference.solver.until(deadline):
+        if has_floats(ticks) or floats_steer(system):
+            search(by_luck=False)
+        if any(move.lucky() is not TRUE for move in remaining):
+            search(by_luck=True)
     return Ranking(stages, remaining)
+
+
+def _by_cases(inference: Inference, moves: Sequence[Move]) -> Stage | None:
+    """A rank that counts only in the case in which one move can be made.
+
+    Two moves may undo each other and yet never follow each other, because one needs a queue to be
+    empty, the other needs it not to be, and none of these moves changes it.
+    """
+    system = inference.system
+    changed = {term: None for move in moves for term in move.after.values}
+    stock = [term for term in changed if term.sort is INT and term.low == 0]
+    for target in moves:
+        read = (term for term in variables(target.condition) if term in system.fields)
+        fixed = (term for term in read if term not in changed and term.sort is not REAL)
+        tests = [term if term.sort is BOOL else term > 0 for term in fixed]
+        if (case := _implied(inference, target.condition, tests)) is not TRUE:
+            weighing = _Search(inference, [ite(case, term, ZERO) for term in stock], False)
+            if stage := weighing.next_stage(moves, [target]):
+                return stage
+    return None
+
+
+def _implied(inference: Inference, condition: Term, tests: Sequence[Term]) -> Term:
+    """Which tests the condition rules out, and a few of which it needs at least one."""
+    never = [test for test in tests if not inference.satisfy(True, condition, test)]
+    some = [test for test in tests if test not in never]
+    if inference.satisfy(True, condition, ~any_of(some)):
+        return ~any_of(never)
+    for test in list(some):
+        fewer = [each for each in some if each is not test]
+        if not inference.satisfy(True, condition, ~any_of(fewer)):
+            some = fewer
+    return ~any_of(never) & any_of(some)
 
 
 def _quantities(system: System) -> Iterator[list[Term]]:
@@ -131,8 +184,8 @@ class _Search:
         self.seen: defaultdict[Move, list[tuple[list[Number], bool]]] = defaultdict(list)
         """For each step that was seen, what each quantity gained and whether that must count."""
 
-    def next_stage(self, moves: Sequence[Move]) -> Stage | None:
-        for target in moves:
+    def next_stage(self, moves: Sequence[Move], targets: Sequence[Move] = ()) -> Stage | None:
+        for target in targets or moves:
             if (rank := self._rank_for(target, moves)) is not None:
                 others = (m for m in moves if m is not target and m.after.of(rank) is not rank)
                 lowering = (move for move in others if not self._wrong(move, rank, True))
@@ -161,7 +214,7 @@ class _Search:
             if all((0 if alone is None else gains[alone]) <= limit for gains, limit in needs):
                 return [int(at == alone) for at in places]
         met = [linear(zip(gains, self.weights, strict=True)) <= limit for gains, limit in needs]
-        met += map(solver.lemmas.about, self.weights)
+        met += (bound for weight in self.weights for bound in range_of(weight))
         if not solver.satisfy((), met):
             return None
         for most in (1, 3, 10, _HEAVIEST * len(places)):

@@ -10,10 +10,10 @@ from verides.checking.proof.bags import (
     choose,
     flat,
     listing,
-    pick,
     unknown_bag,
 )
 from verides.checking.proof.horn import Segment
+from verides.checking.proof.sharing import Shared
 from verides.checking.proof.survey import Survey
 from verides.checking.proof.terms import TRUE, Term, all_of, between, equal, implies
 
@@ -24,8 +24,8 @@ _REMEMBERED = 8
 class Sequences:
     """Remembers what was read, so that one position gives one row."""
 
-    def __init__(self, segment: Segment, survey: Survey) -> None:
-        self.segment, self.survey = segment, survey
+    def __init__(self, segment: Segment, survey: Survey, shared: Shared) -> None:
+        self.segment, self.survey, self.shared = segment, survey, shared
         self._reads: dict[Bag, dict[Term, tuple[Term, Row]]] = {}
 
     def get(self, bag: Bag, at: Term) -> Row:
@@ -45,7 +45,7 @@ class Sequences:
             holds, row = self._read(bag.end_of, bag.end_of.size - bag.size + at)
             holds &= bag.without(row).consistent
         else:
-            holds, row = pick(bag)
+            holds, row = self.shared.row(bag, at)
             for other, (_, seen) in list(reads.items())[-_REMEMBERED:]:
                 alike = all_of(map(equal, flat(row), flat(seen)))
                 holds &= implies(equal(at, other), alike)

@@ -12,6 +12,8 @@ from verides.checking.proof.smtlib import Lemmas, Writer
 from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term, mentioned
 
 _MANY = 200
+_WORK = 400_000
+"""In Z3's own steps, under a second. After this a question is asked in another way."""
 _SHARE_OF_TIME = 0.25
 """Of the time at hand when the solver is made, the most that one question may take."""
 
@@ -29,6 +31,10 @@ def mind(deadline: float) -> None:
         raise OutOfTime
 
 
+def _milliseconds(seconds: float) -> int:
+    return max(1, int(seconds * 1000))
+
+
 class Solver:
     def __init__(self, deadline: float, lemmas: Lemmas) -> None:
         self.deadline, self.lemmas = deadline, lemmas
@@ -43,9 +49,10 @@ class Solver:
         self._core: list[Term] = []
         self._full.push()
 
-    def _engine(self) -> z3.Solver:
+    def _engine(self, arithmetic: int = 2, work: int = _WORK) -> z3.Solver:
         engine = z3.SimpleSolver(ctx=self._context)
-        engine.set("arith.solver", 2)
+        engine.set("arith.solver", arithmetic)
+        engine.set("rlimit", work)
         engine.set("relevancy", 0)  # Tracking it costs more than it saves on these questions.
         return engine
 
@@ -129,12 +136,27 @@ class Solver:
         if allowed < self._timeout * 0.9:
             self._timeout = allowed
             for engine in (self._full, self._bare):
-                engine.set("timeout", max(1, int(allowed * 1000)))
+                engine.set("timeout", _milliseconds(allowed))
 
-    def _check(self, engine: z3.Solver, switches: Sequence[Term]) -> bool:
+    def _attempts(self, engine: z3.Solver) -> Iterator[z3.Solver]:
+        """Branching on integers can run away on a question that a fresh start answers at once."""
+        end = time.monotonic() + self._timeout
+        yield engine
+        for arithmetic, work in ((6, _WORK), (2, 0)):
+            if (seconds := end - time.monotonic()) <= 0:
+                return
+            fresh = self._engine(arithmetic, work)
+            fresh.set("timeout", _milliseconds(seconds))
+            fresh.add(engine.assertions())
+            yield fresh
+
+    def _check(self, first: z3.Solver, switches: Sequence[Term]) -> bool:
         context, asts = self._context.ref(), self._parsed(switches)
         array = (z3.Ast * len(asts))(*(ast.ast for ast in asts))
-        answer = z3.Z3_solver_check_assumptions(context, engine.solver, len(asts), array)
+        for engine in self._attempts(first):
+            answer = z3.Z3_solver_check_assumptions(context, engine.solver, len(asts), array)
+            if answer != z3.Z3_L_UNDEF or "interrupt" in engine.reason_unknown():
+                break
         if answer == z3.Z3_L_TRUE:
             self._model = engine.model()
             return True

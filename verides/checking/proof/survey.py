@@ -54,6 +54,8 @@ class Features:
     """The least and the greatest priority with which each rule is scheduled."""
     keys: dict[Column, tuple[int, ...]] = field(factory=dict)
     """The values by which rows are counted. Any choice is sound."""
+    summed: frozenset[Column] | None = None
+    """The columns whose values are added up, once that is known. Any choice is sound."""
 
 
 @define
@@ -62,13 +64,15 @@ class Survey:
     sums: bool
     """Whether columns are summed, which only a loop could do in the model."""
     plain: frozenset[Hashable]
-    """The bags whose rows are not counted by value, beyond a pending event's first two leaves."""
+    """The bags whose rows are not counted by value, but for `addresses`."""
+    addresses: frozenset[Column]
     ghosts: tuple[Key, ...]
     """Two keys or none: the one that the invariant speaks of, and the one that a step may set."""
     prompt: set[int] = field(factory=set)
     endless: set[int] = field(factory=set)
     priorities: dict[int, tuple[float, float]] = field(factory=dict)
     _values: defaultdict[Column, dict[Term, None]] = field(factory=lambda: defaultdict(dict))
+    _read: set[Term] = field(factory=set)
     _kinds: dict[Hashable, Kind] = field(factory=dict)
 
     def kind(self, of: ir.Type) -> ir.Scalar | Kind:
@@ -76,15 +80,15 @@ class Survey:
 
     def bag_kind(self, identity: Hashable, columns: tuple[ir.Type, ...], sums: bool) -> Kind:
         if identity not in self._kinds:
-            measures = []
+            measures, summed = [], self.known.summed or ()
             for at, column in enumerate(columns):
                 if column is ir.BOOL:
                     measures.append(Measure(at, ((TRUE,),)))
                 elif column is ir.INT:
-                    skipped = identity in self.plain and (at > 1 or isinstance(identity, ir.Rows))
+                    skipped = identity in self.plain and (identity, at) not in self.addresses
                     keys = () if skipped else self.known.keys.get((identity, at), ())
                     measures += [Measure(at, ((number(key),),)) for key in keys]
-                    measures += [Measure(at)] * sums
+                    measures += [Measure(at)] * (sums and (identity, at) in summed)
                 if self.fits_ghosts([_SORTS.get(each) for each in columns[at:]]):
                     measures += [Measure(at, (ghost,)) for ghost in self.ghosts]
                     # What a filter on the one key does to the count of the other.
@@ -105,6 +109,7 @@ class Survey:
 
     def read(self, kind: Kind, row: Row) -> None:
         self.written(kind, row)
+        self._read.update(value for value in row if isinstance(value, Term))
 
     def scheduled(self, rule: int, priority: Term) -> None:
         least = -float("inf") if priority.low is None else _clamped(priority.low)
@@ -118,7 +123,20 @@ class Survey:
             self.known.endless.union(self.endless),
             self.known.priorities | self.priorities,
             self.known.keys or self._keys(system),
+            self._summed(system) if self.known.summed is None else self.known.summed,
         )
+
+    def _summed(self, system: System) -> frozenset[Column]:
+        """Those from which a value goes into a sum or a field, and all that it passes through."""
+        changes = [pair for clause in system.clauses for pair in clause.head.values.items()]
+        stored = [value for term, value in changes if term in system.fields]
+        others = [value for _, value in changes] + [v for vs in self._values.values() for v in vs]
+        added = [case for value in others for case in cases(value) if case.op == "sum"]
+        wanted = _addends([*stored, *added]) & self._read
+        rest = {column: _addends(values) for column, values in self._values.items()}
+        while found := [column for column, terms in rest.items() if not wanted.isdisjoint(terms)]:
+            wanted = wanted.union(*map(rest.pop, found)) & self._read
+        return frozenset(self._values.keys() - rest.keys())
 
     def _keys(self, system: System) -> dict[Column, tuple[int, ...]]:
         compared = _compared(system)
@@ -144,6 +162,16 @@ class Survey:
             if is_padding or len(keys[column]) > _MOST_KEYS:
                 del keys[column]
         return {column: tuple(sorted(found)) for column, found in keys.items() if found}
+
+
+def _addends(roots: Iterable[Term]) -> set[Term]:
+    """The terms of which these are sums and choices."""
+    found, stack = set(), list(roots)
+    while stack:
+        if (term := stack.pop()) not in found:
+            found.add(term)
+            stack += term.args[1:] if term.op == "ite" else term.args * (term.op == "sum")
+    return found
 
 
 def _clamped(priority: Number) -> float:

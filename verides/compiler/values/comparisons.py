@@ -76,8 +76,8 @@ def identical(ev: Evaluator, a: Value, b: Value) -> Any:
             return False
         if isinstance(x, Ref) and isinstance(y, Ref):
             ev.held(x), ev.held(y)  # A loop may have lost track of which is which.
-        unique = is_known(x) and is_known(y) and issubclass(kind_of(x), _UNIQUE)
-        return x is y if unique or kind_of(x) is object or isinstance(x, Ref) else None
+        unique = is_known(x) and is_known(y) and _keeps_identity(kind_of(x))
+        return x is y if unique or isinstance(x, Ref) else None
 
     def dynamic(x: Value, y: Value) -> Any:
         if kind_of(x) is not bool:
@@ -85,6 +85,12 @@ def identical(ev: Evaluator, a: Value, b: Value) -> Any:
         return ev.compute("eq", x, y)
 
     return _pairwise(ev, a, b, static, dynamic)
+
+
+def _keeps_identity(kind: type) -> bool:
+    """Compiled code takes records apart, and lets one of two equal objects stand for both."""
+    is_opaque = class_attribute(kind, "__eq__") is object.__eq__ and not is_record(kind)
+    return is_opaque or issubclass(kind, _UNIQUE)
 
 
 def _pairwise(ev: Evaluator, a: Value, b: Value, static: Any, dynamic: Any) -> Any:

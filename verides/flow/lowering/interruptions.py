@@ -68,16 +68,21 @@ class Cause:
         self.ways: list[Interruption] = []
         units.causes.append(self)
 
-    def has_victim(self, s: State) -> bool:
-        return any(grant.units > 0 for way in self.ways for grant in way.grants(s))
-
-    def strike_least_urgent(self, s: State, m: Moment) -> State:
+    def _least_urgent(self, s: State) -> tuple[int, int]:
+        """Its way, or -1 if there is none, and its position on the bench."""
         worst, chosen, position = None, -1, 0
         for number, way in enumerate(self.ways):
             for at, grant in enumerate(way.grants(s)):
                 if grant.units > 0 and (worst is None or (grant.rank, grant.ticket) > worst):
                     worst, chosen, position = (grant.rank, grant.ticket), number, at
-        return self.strike(s, m, chosen, position)
+        return chosen, position
+
+    def has_victim(self, s: State) -> bool:
+        """By the very search that a strike makes, so that a proof sees that the strike hits."""
+        return self._least_urgent(s)[0] >= 0
+
+    def strike_least_urgent(self, s: State, m: Moment) -> State:
+        return self.strike(s, m, *self._least_urgent(s))
 
     def strike(self, s: State, m: Moment, chosen: int, at: int) -> State:
         for number, way in enumerate(self.ways):

@@ -227,10 +227,10 @@ class Distribution(Generic[T_co]):
         return float(quad(both_tails, math.log(2), 200, epsabs=0, limit=100, full_output=1)[0])
 
 
-@frozen(init=False)
 class _Bounded(Distribution[T_co]):
     """Another distribution, kept within bounds."""
 
+    __slots__ = ()
     base: Distribution[T_co]
     low: float
     high: float
@@ -248,6 +248,10 @@ class _Bounded(Distribution[T_co]):
 @frozen(init=False)
 class Truncated(_Bounded[T_co]):
     """What `Distribution.truncated` returns."""
+
+    base: Distribution[T_co]
+    low: float
+    high: float
 
     def __init__(self, *, base: Distribution[T_co], low: float, high: float) -> None:
         least, most = base._narrow(low, high)
@@ -314,6 +318,9 @@ class Truncated(_Bounded[T_co]):
 class Clipped(_Bounded[Any]):
     """What `Distribution.clipped` returns."""
 
+    base: Distribution[Any]
+    low: float
+    high: float
     whole: bool = field(repr=False)
 
     def __init__(self, *, base: Distribution[Any], low: float, high: float, whole: bool) -> None:
