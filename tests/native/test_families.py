@@ -61,6 +61,7 @@ def board(size, seed):
         for step in range(b % 5):
             spare = spare.set(a - step, 1)
         s = evolve(s, links=s.links.set(a, b), tokens=s.tokens.set(b, 2), spare=spare)
+        s = evolve(s, is_open=s.is_open != (a % 4 == 0))
         alter = [vd.cancel(ring, b), vd.pause(ring, a), vd.resume(ring, a - 1)][(a + b) % 3]
         return s, [vd.schedule(stir, after=0.05), vd.schedule(ring, a, after=GAP), alter]
 

@@ -160,6 +160,15 @@ class Code:
         yield
         self.start(onward)
 
+    @contextmanager
+    def provided(self, condition: Value) -> Iterator[None]:
+        then, onward = self.fresh(), self.fresh()
+        self.do(f"br {condition}, label %{then}, label %{onward}")
+        self.start(then)
+        yield
+        self.do(f"br label %{onward}")
+        self.start(onward)
+
     def cases(self, selector: Value, numbers: Sequence[int]) -> Iterator[int]:
         """Each case in turn, for the caller to fill. The selector is one of the numbers."""
         name = self.fresh()

@@ -7,12 +7,12 @@ remove, is looked at again.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 from verides.compiler.actions import Stop
-from verides.compiler.ir import Function, Instruction
+from verides.compiler.ir import Function, Instruction, Rows
 from verides.compiler.program import Event, Program
 from verides.native import footprints, linker
 from verides.native.blueprint import Blueprint, Kind
@@ -21,6 +21,7 @@ from verides.native.duties import Duties, size_of
 from verides.native.effects import Hook, adjust_counter
 from verides.native.footprints import SOME_ROW, WHOLE, Access, Entries, Footprint
 from verides.native.runtime import entries, groups, loop, records, slots
+from verides.native.watching import Watch
 
 _SMALL_PROGRAM = 9000
 """In the IR's instructions: up to where it is worth copying what follows an event into it."""
@@ -103,22 +104,41 @@ class Simulator:
             own.doubt(code, args[0])
         hooks = watches.touching(changes)
         suspicions = self._suspect_rows(event, changes, hooks)
+        checked = (*event.checked, *suspicions)
+        affected, changed = self._affected(footprints.footprint(changes), checked)
+        sweeps = [self._sweep(code, watch, changed) for watch in watches.all]
         writes = [self.program.leaves[place] for place in event.writes]
         code.call(self._duties.lower(event.fire, writes, hooks), now, *args)
+        for sweep in sweeps:
+            sweep()
         with code.unless(code.binary("icmp eq", code.get(slots.FRESH), 0)):
             code.call("conclude_afresh")
             code.finish()
         for duty in self._duties.all:
             if duty.function and duty.source in suspicions:
-                code.call(self._if_suspected(suspicions[duty.source], duty.function))
-        checked = (*event.checked, *suspicions)
-        affected, changed = self._affected(footprints.footprint(changes), checked)
-        for watch in watches.all:
-            if watch.is_swept_by(changed):
-                watch.doubt_all(code)
+                flag = suspicions[duty.source]
+                with code.provided(code.get(flag, I1)):
+                    code.put(flag, literal(0))
+                    code.call(duty.function)
         code.call(self._conclusion(affected))
         code.finish()
         return self._module.add(code, self._placement)
+
+    def _sweep(self, code: Code, watch: Watch, changed: Footprint) -> Callable[[], None]:
+        """Call what this gives after the event. A number that it left as it was raises no doubt."""
+        before = []
+        for place in watch.swept_by(changed):
+            if isinstance(place, Entries) or isinstance(self.program.leaves[place].type, Rows):
+                return partial(watch.doubt_all, code)
+            ((slot, _),) = self.blueprint.leaves[self.program.leaves[place]]
+            before.append((slot, code.get(slot)))
+
+        def sweep() -> None:
+            for slot, word in before:
+                with code.provided(code.binary("icmp ne", code.get(slot), word)):
+                    watch.doubt_all(code)
+
+        return sweep
 
     def _suspect_rows(
         self, event: Event, changes: Sequence[Access], hooks: dict[Instruction, list[Hook]]
@@ -139,15 +159,6 @@ class Simulator:
         row = words[4:]  # after the view and the position
         passed = code.call(self._duties.lower(passes), *row, result=I1)
         code.put(flag, code.select(passed, code.get(flag), literal(1)))
-
-    def _if_suspected(self, flag: int, check: str) -> str:
-        code = Code(self._duties.name("suspected"))
-        with code.unless(code.binary("icmp eq", code.get(flag), 0)):
-            code.put(flag, literal(0))
-            code.call(check)
-            code.finish()
-        code.finish()
-        return self._module.add(code, INLINE)
 
     def _add_traits(self) -> None:
         program, blueprint = self.program, self.blueprint

@@ -59,9 +59,10 @@ class Watch:
     def doubt_all(self, code: Code) -> None:
         code.run(members.doubt_all, self.doubts, self.size)
 
-    def is_swept_by(self, changed: Footprint) -> bool:
-        places = changed.keys() & self.reading.footprint.keys()
-        return any(place in self.reading.whole or WHOLE in changed[place] for place in places)
+    def swept_by(self, changed: Footprint) -> list[Place]:
+        """The places whose change puts every member in doubt."""
+        places = (place for place in self.reading.footprint if place in changed)
+        return [place for place in places if place in self.reading.whole or WHOLE in changed[place]]
 
     def visit(self, module: linker.Module, name: str, visitor: str) -> Code:
         """The start of a function that calls `visitor(member)` for each member in doubt."""
