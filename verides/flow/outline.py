@@ -2,59 +2,56 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterable, Iterator, Mapping
+from types import FunctionType
 from typing import Any
 
 import attrs
 
+from verides.flow.mentions import named_by, within_reach
 from verides.flow.mistakes import FlowError
-from verides.flow.resources import Failure, Pool, Stock, Variable
+from verides.flow.resources import SHARED, Failure, Shared
 from verides.flow.sources import Source
 from verides.flow.steps import Step
 
-_NODES = (Source, Step, Pool, Failure, Stock, Variable)
-
-
-def _mentioned(function: Any) -> Iterator[Any]:
-    """What a function reads may be changed by no step, and so be found nowhere else."""
-    named = inspect.getclosurevars(function)
-    for value in (*named.nonlocals.values(), *named.globals.values()):
-        for each in value if isinstance(value, list | tuple) else (value,):
-            if isinstance(each, Pool | Stock | Variable):
-                yield each
+_NODES = (Source, Step, Failure, *SHARED)
 
 
 def everything(things: Iterable[Any]) -> Iterator[Any]:
-    """Each source, step, pool, failure, stock and variable within, once, in the order written."""
+    """Each source, step, failure, shared thing and function within, once, in the order written."""
     seen: set[int] = set()
 
     def within(thing: Any) -> Iterator[Any]:
         if isinstance(thing, tuple):
             for each in thing:
-                yield from within(each)
+                if type(each) is not float:  # A source may have a million times.
+                    yield from within(each)
         elif isinstance(thing, Mapping):
             yield from within(tuple(thing.values()))
-        elif inspect.isfunction(thing):
-            yield from within(tuple(_mentioned(thing)))
-        elif isinstance(thing, _NODES) and id(thing) not in seen:
+        elif (isinstance(thing, _NODES) or callable(thing)) and id(thing) not in seen:
             seen.add(id(thing))
             yield thing
-            yield from within(attrs.astuple(thing, recurse=False))
+            if isinstance(thing, _NODES):
+                yield from within(attrs.astuple(thing, recurse=False))
+            elif isinstance(thing, FunctionType):
+                yield from within(tuple(x for x in named_by(thing).values() if isinstance(x, SHARED)))
 
     return within(tuple(things))
 
 
-def shared_by(things: Iterable[Any]) -> tuple[Pool | Stock | Variable[Any], ...]:
+def shared_by(things: Iterable[Any]) -> tuple[Shared, ...]:
     """The pools, stocks and variables. Two of one name must be alike, and are then one."""
-    found: dict[str, Pool | Stock | Variable[Any]] = {}
-    for thing in everything(things):
-        if isinstance(thing, Pool | Stock | Variable):
-            first = found.setdefault(thing.name, thing)
-            if first != thing:
+    found: dict[str, Shared] = {}
+    while things := list(everything(things)):
+        for thing in things:
+            if isinstance(thing, SHARED) and (first := found.setdefault(thing.name, thing)) != thing:
                 raise FlowError(
                     f"`{thing.name}` is defined differently at {first.place}. "
                     "Define it once and use that, or give the two their own names",
                     thing.place,
                 )
+        # What no step changes is found only through functions. They may reach much that they
+        # never read, such as another scenario's pools, so these give way to any of the same name.
+        reached = within_reach(filter(callable, things))
+        things = [found.setdefault(each.name, each) for each in reached if each.name not in found]
     return tuple(found.values())

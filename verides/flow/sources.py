@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 import keyword
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, Generic
 
 from attrs import evolve, field, frozen
 
+from verides.flow.constants import make_plain, plain
 from verides.flow.mistakes import (
     FlowError,
     here,
@@ -31,7 +33,7 @@ from verides.kernel.records import field_names, record_class
 def _times(given: Iterable[float] | None) -> tuple[float, ...] | None:
     if not isinstance(given, Iterable | None):
         raise FlowError(f"times is a list of arrival times, not {given!r}")
-    return None if given is None else tuple(given)
+    return None if given is None else tuple(given.tolist() if hasattr(given, "tolist") else given)
 
 
 @frozen(eq=False)
@@ -65,6 +67,7 @@ class Source(Generic[E]):
         if isinstance(self.entity, type) and field_names(self.entity) is None:
             raise FlowError(f"{self.entity.__name__} must be immutable: put @frozen above it")
         vet_name(self.title, "a source")
+        make_plain(self, "rate", "gap", "population", "first", "limit", "batch")
         self._vet_timing()
         self._vet_attributes()
         if self.by is not None:
@@ -94,7 +97,7 @@ class Source(Generic[E]):
             for name, parameter in inspect.signature(self.kind).parameters.items()
             if isinstance(parameter.default, Draw)
         }
-        return drawn | dict(self.attributes)
+        return drawn | {name: plain(given) for name, given in self.attributes.items()}
 
     def _given(self, *settings: str) -> list[str]:
         return [setting for setting in settings if getattr(self, setting) is not None]
@@ -113,7 +116,8 @@ class Source(Generic[E]):
             vet_number(setting, getattr(self, setting), whole=True)
         vet_given("batch", self.batch, whole=True)
         for time in self.times or ():
-            vet_number("an arrival time", time)
+            if not (type(time) in (int, float) and 0 <= time < math.inf):  # There may be millions.
+                vet_number("an arrival time", time)
         for earlier, later in pairwise(self.times or ()):
             if later < earlier:
                 raise FlowError(f"arrival times must not go back, but {later} follows {earlier}")

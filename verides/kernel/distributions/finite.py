@@ -9,7 +9,13 @@ from attrs import field, frozen
 
 from verides.kernel.distributions.base import Distribution, Outcomes, T_co
 from verides.kernel.distributions.numerics import pick, running_shares
-from verides.kernel.distributions.parameters import NUMBER, drawable, probabilities, probability
+from verides.kernel.distributions.parameters import (
+    NUMBER,
+    drawable,
+    drawable_data,
+    probabilities,
+    probability,
+)
 from verides.kernel.errors import ModelError
 from verides.kernel.streams import UNIFORM, Source
 
@@ -188,7 +194,7 @@ class Empirical(_Finite[T_co]):
     summary: Summary
 
     def __init__(self, *, values: Iterable[T_co]) -> None:
-        seen = drawable("Empirical", values)
+        seen = drawable_data("Empirical", values)
         outcomes = tuple((value, count / len(seen)) for value, count in Counter(seen).items())
         self.__attrs_init__(seen, outcomes, Summary(outcomes))
 

@@ -95,6 +95,15 @@ def drawable(owner: str, items: Any) -> tuple[Any, ...]:
     return tuple(value if isinstance(value, int) else int(value) for value in values)
 
 
+def drawable_data(owner: str, items: Any) -> tuple[Any, ...]:
+    """The same, and quick for a million values of one plain type. It is not compiled."""
+    values = listed(owner, "values", items)
+    kinds = set(map(type, values))
+    if kinds == {str} or (kinds in ({int}, {float}, {bool}) and all(map(math.isfinite, values))):
+        return values
+    return drawable(owner, values)
+
+
 def probabilities(owner: str, items: Any, count: int) -> tuple[float, ...]:
     chances = tuple(probability(owner, "a chance", p) for p in listed(owner, "chances", items))
     if len(chances) != count:

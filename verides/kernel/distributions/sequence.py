@@ -8,7 +8,7 @@ from attrs import field, frozen
 
 from verides.kernel.distributions.base import Distribution, T_co
 from verides.kernel.distributions.finite import Constant, Empirical, abridged
-from verides.kernel.distributions.parameters import drawable
+from verides.kernel.distributions.parameters import drawable_data
 from verides.kernel.distributions.wrapped import as_distribution
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.streams import Source
@@ -37,7 +37,7 @@ class Sequence(Distribution[T_co]):
             raise ModelError(f"Sequence: repeat must be True or False, not {repeat!r}")
         if repeat and then is not None:
             raise ModelError("Sequence takes repeat=True or then=, not both")
-        items = drawable("Sequence", values)
+        items = drawable_data("Sequence", values)
         after = None if then is None else as_distribution(then) or Constant(value=then)
         given = Empirical(values=items)
         if after is not None and given.numeric and after.numeric and given.whole != after.whole:
