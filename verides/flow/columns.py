@@ -15,7 +15,7 @@ T = TypeVar("T")
 _TRUTH = {"true": True, "false": False}
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _NUMBER = {
-    mark: re.compile(rf"[-+]?(?:[0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?")
+    mark: re.compile(rf"[-+]?(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?")
     for mark in ".,"
 }
 _COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -66,7 +66,7 @@ class Column:
     def values(self, mark: str) -> list[Any]:
         """One stray word must not turn a column of numbers into text, so it is refused."""
         mend = ". Mend it, or leave the column out with columns=, or read it as text with text="
-        if any(map(_is_numeric, self.cells)):
+        if _is_numeric(self.cells[0]) or any(map(_is_numeric, set(self.cells))):
             return self.numbers(mark, mend)
         words = {cell.lower() for cell in set(self.cells)}
         if not words & _TRUTH.keys():

@@ -180,7 +180,7 @@ def _made(side: str, code: str, rate: Any, scv: float | None, phases: Any) -> Di
         if phases is None:
             raise ModelError(f"Ek needs {side}_phases=NUMBER, or write it as in E3")
         return laws.Erlang(k=int(_count(f"{side}_phases", phases)), mean=1 / rate)
-    if code == "M" or scv == 1:
+    if code == "M" or (code != "D" and scv == 1):
         return laws.Exponential(rate=rate)
     if code == "D" or (code == "G" and scv == 0):
         return laws.Constant(value=1 / rate)

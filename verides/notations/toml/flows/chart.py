@@ -17,7 +17,7 @@ from verides.notations.toml.measures import Derived
 from verides.notations.toml.tables import Table, Value, vet_identifier
 
 _OF_THE_WORLD = ("invariants", "settled", "at_end", "sometimes", "recoverable", "averages")
-KEYS = ("source", *sharing.KEYS, *_OF_THE_WORLD, "derived", "resolution")
+KEYS = ("source", *sharing.KEYS, *_OF_THE_WORLD, "derived", "automatic", "resolution")
 _SOURCE = (
     *("rate", "gap", "times", "arrivals", "population"),
     *("first", "limit", "batch", "attributes", "by", "then"),
@@ -36,7 +36,9 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
         for kind in _OF_THE_WORLD
     }
     derived = Derived(top.within("derived"), names)
-    keywords = keywords | top.read(resolution=lambda value: value.number(names))
+    keywords = keywords | top.read(
+        resolution=lambda value: value.number(names), automatic=lambda value: value.truth(names)
+    )
     model = Flow(*things, **functions, derived=derived.functions, **keywords)
     derived.vet([*_measures(model), *shared.recorded])
     return model

@@ -152,6 +152,9 @@ class Steps:
     def spawn(self, steps: Value, table: Table) -> Step[Any]:
         return flow.spawn(self.path(steps), **self._options(table, "name"))
 
+    def together(self, branches: Value, table: Table) -> Step[Any]:
+        return flow.together(*map(self.path, branches.items()), **self._options(table, "name"))
+
     def record(self, measure: Value, table: Table) -> Step[Any]:
         self.shared.recorded.append(measure.text())
         return flow.record(measure.text(), **self._options(table, "value", "key"))
@@ -190,6 +193,7 @@ _WORDS: Mapping[str, _Word] = {
     "combine": _Word(Steps.combine, ("into", "patience", "name")),
     "split": _Word(Steps.split, ("name",)),
     "spawn": _Word(Steps.spawn, ("name",)),
+    "together": _Word(Steps.together, ("name",)),
     "record": _Word(Steps.record, ("value", "key")),
     "leave": _Word(Steps.leave, ("lost",)),
     "do": _Word(Steps.do),

@@ -1,0 +1,147 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import verides as vd
+from verides.flow import Flow, FlowError, Pool, Source, read_arrivals
+
+CLEAN = "time,service_time,kind\n1.5,2,a\n3,0.25,b\n3,4,c d\n"
+READ = ((1.5, 3, 3), {"service_time": (2, 0.25, 4), "kind": ("a", "b", "c d")})
+
+
+@pytest.fixture
+def read(tmp_path):
+    def values(text, /, **options):
+        path = tmp_path / "day.csv"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        found = read_arrivals(path, **options)
+        return found.times, {name: each.values for name, each in found.attributes.items()}
+
+    return values
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace("time,service_time", " Time , Service Time").replace(",a", ', "a"'),
+        "Monday, by time\n\n" + CLEAN.replace("\n", ",,\n,,\n\n"),
+        'kind,time,service time\nb,3,"0,25"\nc d,3,4\na,"1,5",2',
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(read, text):
+    assert read(text) == READ
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "times"),
+    [
+        ("8:00|08:30:30|1:15 PM|25:00", {}, (480, 510.5, 795, 1500)),
+        ("12:05 am|12:05 p.m.", {}, (5, 725)),
+        ("8:00|9:00", {"start": "7:30", "unit": "hours"}, (0.5, 1.5)),
+        ("2024-03-01 00:10|2024-02-28T23:50:00", {}, (1430, 2890)),
+        ("2024-03-01 08:10", {"start": "8:00"}, (10,)),
+        ("2024-03-01 08:10", {"start": "2024-02-29"}, (1930,)),
+        ("2024-03-31T01:30+01:00|2024-03-31T03:30+02:00", {}, (90, 150)),
+        ("01/02/2024 0:05|02/02/2024 0:05", {"format": "%d/%m/%Y %H:%M"}, (5, 1445)),
+        ("100|1,5e2", {"start": 100}, (0, 50)),
+    ],
+)
+def test_clock_times_and_dates(read, cells, options, times):
+    assert read("time\n" + cells.replace("|", "\n"), **{"unit": "minute"} | options)[0] == times
+
+
+def test_columns_are_chosen_and_named(read):
+    text = "At,ID,Class,Urgent,Notes\n1,007,2,TRUE,\n2,A1,3,false,5\n"
+    found = read(text, time="at", columns=["id", "class", "urgent"], text=["ID"])[1]
+    assert found == {"id": ("007", "A1"), "class_": (2, 3), "urgent": (True, False)}
+    assert read(text, time="at", columns={"rank": "Class"})[1] == {"rank": (2, 3)}
+    assert read("time;x\n1.234;1\n", decimal=".")[0] == (1.234,)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "is empty"),
+        ("time\n\n", "no row below"),
+        ("when,x\n1,2", "row 1: no column is named `time`"),
+        ("time,x,X\n1,2,3", "two columns are named"),
+        ("time,x\n1,2\n\n2,n/a", "row 4: `x` is 'n/a', but the column holds numbers"),
+        ("time,x\n1,\n2,3", "row 2: `x` is blank"),
+        ("time,x\n1,true\n2,maybe", "row 3: .*true and false"),
+        ("time,x\n1,2\nTotal,2", "row 3: `time` is 'Total'"),
+        ("time,x\n1,2,5", "row 2: .*more cells"),
+        ('time,x\n1,"a\n2,b', "row 2: a quote"),
+        ("time\n1\nnan", "row 3"),
+        ("time\n1\n1e999", "row 3: .*too large"),
+        ("time\n1\n-2", "row 3: .*before the start"),
+        ("time;x\n1.234;1", "row 2: .*thousands"),
+        ("time;x\n1,5;1\n1.234;1", "row 3: .*decimal mark is ','"),
+        ('time,x\n1,"1,234.5"', "row 2: .*thousands"),
+        ("time\n01/02/2024", "row 2: .*format="),
+        ("time\n8:00", "row 2: .*unit="),
+        ("time\n8:00\n8:75", "row 3: .*not a clock time"),
+        ("time\n23:50\n0:10", "row 3: .*the next day"),
+        ("time\n2024-01-01\n2024-01-01T08:00Z", "row 3: .*time zone"),
+        ("time,x\n1,é".encode("cp1252"), "row 2: .*encoding="),
+    ],
+)
+def test_doubt_is_refused_with_its_row(read, text, message):
+    with pytest.raises(FlowError, match=rf"day\.csv.*{message}"):
+        read(text)
+
+
+def test_a_long_file_gives_lindleys_waits_in_native_code(tmp_path):
+    rows = [(n + n * 7 % 4 / 4, n * 5 % 8 / 4, "ab"[n % 3 == 0]) for n in range(1000)]
+    free, waits = 0, []
+    for time, work, kind in rows:
+        waits.append(max(0, free - time))
+        free = time + waits[-1] + (work if kind == "a" else 0.5)
+    lines = [",".join(map(str, row)) for row in reversed(rows)]
+    (tmp_path / "day.csv").write_text("\n".join(["time,work,kind", *lines]))
+    (tmp_path / "day.toml").write_text(
+        "until = 2000\nunits.desk = 1\n[source.job]\narrivals = 'day.csv'\n"
+        """then = { use = "desk", time = "work if kind == 'a' else 0.5" }"""
+    )
+    day = read_arrivals(tmp_path / "day.csv")
+    jobs = Source("job", times=day.times, attributes=day.attributes)
+    twin = Flow(jobs.then(Pool("desk").use(lambda e, w: e.work if e.kind == "a" else 0.5)))
+    found = vd.run(tmp_path / "day.toml", engine="native").measures
+    assert found == vd.run(twin, until=2000, engine="reference").measures
+    wait = found["desk.wait"]
+    assert (wait.count, wait.mean, wait.max) == pytest.approx((1000, sum(waits) / 1000, max(waits)))
+
+
+CELLS = [
+    "1",
+    "2.5",
+    "1,5",
+    "-",
+    "8:30",
+    "2024-01-01",
+    "0001-01-01T00:00+05:00",
+    "x",
+    "٣",
+    "9" * 400,
+]
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.sampled_from(["time\n", "time,x\n", "x;Time\n"]),
+    st.lists(st.sampled_from([*CELLS, *',,;\n\n\n" \0']), max_size=8),
+)
+def test_any_file_is_read_or_refused(tmp_path_factory, header, pieces):
+    (path := tmp_path_factory.getbasetemp() / "any.csv").write_bytes(
+        "".join([header, *pieces]).encode()
+    )
+    try:
+        found = read_arrivals(path, unit="hour")
+    except FlowError as error:
+        assert str(error).startswith(str(path))
+    else:
+        assert Source("job", times=found.times, attributes=found.attributes).times
