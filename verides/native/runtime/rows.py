@@ -90,7 +90,7 @@ def with_gap(buffer: int, first: int, filled: int, size: int, nested: int, befor
     spend(min(before, after) >> 6)
     room = 2 * (filled + size)
     if load(buffer, SHARED) == 0:
-        if before < after and first > start:
+        if before < after and first - size >= start:
             move(first - size, first, before)
             store(buffer, USED, first + filled)
             return buffer
