@@ -7,8 +7,10 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.flow.constants import flattened
 from verides.flow.mistakes import FlowError, here, vet_function, written_at
-from verides.flow.resources import Pool, Stock, Variable
+from verides.flow.outline import shared_by
+from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.sources import Source
 from verides.flow.timetable import Timetable
 from verides.flow.world import World
@@ -16,7 +18,6 @@ from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.kernel.statistics import Measure, Measures
 
-Shared = Pool | Stock | Variable[Any]
 Claims = Mapping[str, Callable[[World], object]]
 _ADDRESSES: Mapping[type, tuple[str, ...]] = {
     Source: ("rate", "gap", "population", "batch", "limit"),
@@ -80,7 +81,7 @@ def _title(thing: Source[Any] | Shared) -> str:
 
 
 def Flow(
-    *things: Source[Any] | Shared,
+    *things: Source[Any] | Shared | Iterable[Source[Any] | Shared],
     until: float | None = None,
     warmup: float | None = None,
     reps: int | None = None,
@@ -101,14 +102,13 @@ def Flow(
     Claims and averages are functions of the world. `parts` are models of your own that run beside
     the flow. With `automatic=False` it has only the measures that you ask for.
     """
-    from verides.flow.outline import shared_by
-
-    for thing in things:
-        if not isinstance(thing, Source | Pool | Stock | Variable):
+    listed = list(flattened(things))
+    for thing in listed:
+        if not isinstance(thing, (Source, *SHARED)):
             raise FlowError(
                 f"a Flow is made of sources, as in Source(...).then(...), not {thing!r}"
             )
-    sources = tuple(thing for thing in things if isinstance(thing, Source))
+    sources = tuple(thing for thing in listed if isinstance(thing, Source))
     if not sources:
         raise FlowError("a Flow needs a Source")
     claims = {
@@ -124,7 +124,7 @@ def Flow(
     length: Iterable[tuple[str, Any]] = (("until", until), ("warmup", warmup), ("reps", reps))
     return Chart(
         sources=sources,
-        shared=shared_by((*things, *readers)),
+        shared=shared_by((*listed, *readers)),
         claims=claims,
         averages=averages or {},
         derived=derived or {},

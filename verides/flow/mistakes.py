@@ -7,10 +7,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
-from verides.kernel.distributions import as_distribution
+from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError
 
 _place: ContextVar[str | None] = ContextVar("place", default=None)
@@ -88,11 +89,11 @@ def vet_given(
 
 
 def vet_function(setting: str, function: Any, shape: Sequence[str] = ("entity", "world")) -> None:
-    from inspect import signature
-
     try:
         signature(function).bind(*shape)
     except (TypeError, ValueError):
+        if isinstance(function, type) and issubclass(function, Distribution):
+            raise FlowError(f"give {function.__name__}(...) its parameters") from None
         example = f"lambda {', '.join(shape)}: ..."
         raise FlowError(f"a function for {setting} is written `{example}`") from None
 

@@ -34,7 +34,9 @@ def everything(things: Iterable[Any]) -> Iterator[Any]:
             if isinstance(thing, _NODES):
                 yield from within(attrs.astuple(thing, recurse=False))
             elif isinstance(thing, FunctionType):
-                yield from within(tuple(x for x in named_by(thing).values() if isinstance(x, SHARED)))
+                yield from within(
+                    tuple(x for x in named_by(thing).values() if isinstance(x, SHARED))
+                )
 
     return within(tuple(things))
 
@@ -44,7 +46,10 @@ def shared_by(things: Iterable[Any]) -> tuple[Shared, ...]:
     found: dict[str, Shared] = {}
     while things := list(everything(things)):
         for thing in things:
-            if isinstance(thing, SHARED) and (first := found.setdefault(thing.name, thing)) != thing:
+            if (
+                isinstance(thing, SHARED)
+                and (first := found.setdefault(thing.name, thing)) != thing
+            ):
                 raise FlowError(
                     f"`{thing.name}` is defined differently at {first.place}. "
                     "Define it once and use that, or give the two their own names",

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, TypeVar, Unpack
+from typing import Any, Generic, Literal, TypeAlias, TypeVar, Unpack
 
 from attrs import field, frozen
 
 from verides.flow import words
+from verides.flow.constants import make_plain
 from verides.flow.mistakes import (
     FlowError,
     here,
@@ -21,6 +22,7 @@ from verides.flow.mistakes import (
 from verides.flow.steps import Change, E, Given, Path, Release, Rework, Step, Steps, Transfer, path
 from verides.flow.timetable import Timetable
 from verides.flow.words import Queueing, Seizing
+from verides.flow.world import World
 
 T = TypeVar("T")
 Order = Literal["fifo", "lifo", "random"]
@@ -53,6 +55,7 @@ class Failure:
     place: str = field(factory=here, repr=False)
 
     def __attrs_post_init__(self) -> None:
+        make_plain(self)
         vet_given("the gap between failures", self.gap, endless=True)
         vet_word("clock", self.clock, ("on duty", "busy"))
 
@@ -90,6 +93,7 @@ class Pool:
     place: str = field(factory=here, kw_only=True, repr=False, eq=False)
 
     def __attrs_post_init__(self) -> None:
+        make_plain(self)
         vet_name(self.name, "a pool")
         levels = self.units.values if isinstance(self.units, Timetable) else (self.units,)
         for units in levels:
@@ -140,6 +144,7 @@ class Stock:
     place: str = field(factory=here, kw_only=True, repr=False, eq=False)
 
     def __attrs_post_init__(self) -> None:
+        make_plain(self)
         vet_name(self.name, "a stock")
         vet_number(f"the level of {self.name}", self.level)
         vet_number(f"the capacity of {self.name}", self.capacity, least=self.level, endless=True)
@@ -165,7 +170,12 @@ class Variable(Generic[T]):
     place: str = field(factory=here, kw_only=True, repr=False, eq=False)
 
     def __attrs_post_init__(self) -> None:
+        make_plain(self)
         vet_name(self.name, "a variable")
+
+    def __call__(self, entity: object, world: World) -> T:
+        """So that it can stand wherever a function can, as in `wait_until(is_open)`."""
+        return world[self]
 
     def set(self, value: Given[T, E]) -> Step[E]:
         vet_any(self.name, value)
@@ -174,3 +184,7 @@ class Variable(Generic[T]):
     def add(self, amount: Given[float, E] = 1) -> Step[E]:
         vet_given("an amount", amount, least=-math.inf)
         return Change(self, amount, adds=True)
+
+
+Shared: TypeAlias = Pool | Stock | Variable[Any]
+SHARED = (Pool, Stock, Variable)

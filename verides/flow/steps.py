@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
+from verides.flow.constants import flattened, make_plain
 from verides.flow.mistakes import FlowError, here
 from verides.flow.world import World
 from verides.kernel.distributions import Distribution
@@ -34,6 +35,9 @@ class Step(Generic[E]):
     """What its events, streams and measures are called, if not after what it acts on."""
     place: str = field(factory=here, kw_only=True, repr=False)
 
+    def __attrs_post_init__(self) -> None:
+        make_plain(self)
+
 
 Steps: TypeAlias = Step[E] | Iterable["Steps[E]"]
 """A step, or any nesting of lists of them, so that a sub-model is a function that returns steps."""
@@ -41,18 +45,15 @@ Path: TypeAlias = tuple[Step[Any], ...]
 
 
 def path(steps: Steps[Any]) -> Path:
-    return tuple(_flattened(steps))
-
-
-def _flattened(steps: Any) -> Iterator[Step[Any]]:
-    if isinstance(steps, Step):
-        yield steps
-    elif isinstance(steps, list | tuple | Iterator):
-        for each in steps:
-            yield from _flattened(each)
-    else:
-        mend = "Call it, as in `.release()`" if callable(steps) else "Steps are such as `.use(2)`"
-        raise FlowError(f"{steps!r} is not a step. {mend}")
+    listed = tuple(flattened(steps))
+    for step in listed:
+        if not isinstance(step, Step):
+            mend = "Steps are such as `pool.use(2)`"
+            if hasattr(step, "place") and (name := getattr(step, "name", None)):
+                raise FlowError(f"`{name}` is not a step. {mend}")
+            mend = "Call it, as in `.release()`" if callable(step) else mend
+            raise FlowError(f"{step!r} is not a step. {mend}")
+    return listed
 
 
 @frozen(eq=False, kw_only=True)

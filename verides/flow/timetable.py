@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from attrs import frozen
 
+from verides.flow.constants import plain
 from verides.flow.mistakes import FlowError, vet_number
 
 
@@ -47,7 +48,7 @@ class Timetable:
         vet_number("period", period, endless=True)
         if period <= times[-1]:
             raise FlowError(f"a Timetable's period must end after its last change, at {times[-1]}")
-        self.__attrs_init__(times, tuple(values[time] for time in times), period)
+        self.__attrs_init__(*plain((times, [values[time] for time in times], period)))
 
     @property
     def falls(self) -> bool:

@@ -6,12 +6,17 @@ import inspect
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from verides.flow.mentions import instructions, named_by
 from verides.flow.mistakes import FlowError
+from verides.flow.resources import Stock, Variable
 from verides.flow.world import World
 from verides.kernel.conditions import attributes_read, hint
 
 if TYPE_CHECKING:
     from verides.flow.lowering.plant import Plant
+
+_CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
+_USE = ("POP_JUMP", "JUMP_IF", "TO_BOOL", "UNARY_NOT", "RETURN_VALUE", "COMPARE_OP")
 
 
 def _read(function: Any, parameter: int) -> Iterator[tuple[str, object]]:
@@ -45,9 +50,25 @@ def vet_reads(
         raise FlowError(problem, place_of_function(function, place))
 
 
+def _unread(function: Any) -> Iterator[str]:
+    """`if variable` and `variable == 2` are good Python, and would never change their answer."""
+    if not inspect.isfunction(function):
+        return
+    named, code = named_by(function), list(instructions(function.__code__))
+    for load, then, last in zip(code, code[1:], [*code[2:], code[-1]], strict=False):
+        thing = named.get(load.argval) if load.opname in ("LOAD_GLOBAL", "LOAD_DEREF") else None
+        is_compared = then.opname.startswith(_CONSTANT) and last.opname == "COMPARE_OP"
+        is_used = then.opname.startswith(_USE) and "NONE" not in then.opname
+        if isinstance(thing, Variable) and (is_compared or is_used):
+            yield f"`{load.argval}` is the variable itself. Its value is world[{load.argval}]"
+        elif isinstance(thing, Stock) and is_compared:
+            yield f"`{load.argval}` is the stock itself. Its level is world.level({load.argval})"
+
+
 def _problems(
     function: Any, kind: type | None, plant: Plant, in_loop: bool, world: int
 ) -> Iterator[str]:
+    yield from _unread(function)
     for name, _ in _read(function, 0) if kind else ():
         if kind is type(None):
             yield f"there is no entity yet to have `{name}`. Use assign(...) as the first step"

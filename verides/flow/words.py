@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypedDict, Unpack, get_args
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypedDict, Unpack, get_args
 
 from verides.flow import steps as kinds
+from verides.flow.constants import flattened, plain
 from verides.flow.mistakes import (
     FlowError,
     vet_any,
@@ -25,6 +26,9 @@ from verides.kernel.errors import ModelError
 
 if TYPE_CHECKING:
     from verides.flow.resources import Pool
+
+Branches: TypeAlias = Mapping[Any, Steps[E]] | Sequence[Steps[E]]
+"""The keys of a list are its positions."""
 
 
 class Queueing(TypedDict, Generic[E], total=False):
@@ -73,7 +77,7 @@ def _vet_test(setting: str, test: Any) -> None:
     law = as_distribution(test)
     if callable(test):
         vet_function(setting, test)
-    elif not (isinstance(test, bool) or (law is not None and not law.continuous)):
+    elif not (isinstance(plain(test), bool) or (law is not None and not law.continuous)):
         raise FlowError(
             f"{setting} takes a chance such as Bernoulli(p=0.2), or a function such as "
             f"`lambda entity, world: ...`, not {test!r}"
@@ -83,9 +87,14 @@ def _vet_test(setting: str, test: Any) -> None:
 def _needs(pools: Any) -> tuple[tuple[Pool, Any], ...]:
     from verides.flow.resources import Pool  # A pool's methods are these words.
 
-    listed = pools if isinstance(pools, Mapping | list | tuple) else [pools]
+    listed = pools if isinstance(pools, Mapping) else flattened(pools)
     needs = tuple((pool, pools[pool] if isinstance(pools, Mapping) else 1) for pool in listed)
     for pool, units in needs:
+        if callable(pool):
+            raise FlowError(
+                "to let a function pick the pool, give it a branch for each: "
+                "choose(function, {key: pool.use(...) for key, pool in pools.items()})"
+            )
         if not isinstance(pool, Pool):
             raise FlowError(f'{pool!r} is not a pool: make one with Pool("name", units)')
         vet_given("units", units, least=1, whole=True)
@@ -156,9 +165,11 @@ def when(
     return kinds.When(test, path(steps), path(otherwise), name=name)
 
 
-def _branches(branches: Mapping[Any, Steps[Any]]) -> tuple[tuple[Hashable, Path], ...]:
+def _branches(branches: Branches[Any]) -> tuple[tuple[Hashable, Path], ...]:
+    if isinstance(branches, list | tuple):
+        branches = dict(enumerate(branches))
     if not (isinstance(branches, Mapping) and branches):
-        raise FlowError(f"branches are a dict of steps by key, not {branches!r}")
+        raise FlowError(f"branches are a dict of steps by key, or a list, not {branches!r}")
     return tuple((key, path(steps)) for key, steps in branches.items())
 
 
@@ -170,7 +181,7 @@ def _vet_keys(keys: Iterable[Any], branches: Mapping[Any, Any]) -> None:
 
 def choose(
     key: Given[Hashable, E],
-    branches: Mapping[Any, Steps[E]],
+    branches: Branches[E],
     *,
     otherwise: Steps[E] | None = None,
     name: str | None = None,
@@ -179,7 +190,7 @@ def choose(
     vet_any("choose", key)
     listed, law = _branches(branches), as_distribution(key)
     if otherwise is None and not callable(key):
-        _vet_keys([key] if law is None else [k for k, p in law.outcomes or () if p], branches)
+        _vet_keys([key] if law is None else [k for k, p in law.outcomes or () if p], dict(listed))
     return kinds.Choose(key, listed, None if otherwise is None else path(otherwise), name=name)
 
 
@@ -188,6 +199,11 @@ def either(*branches: tuple[float, Steps[E]], name: str | None = None) -> Step[E
     if not (branches and all(isinstance(each, tuple | list) and each for each in branches)):
         raise FlowError("either takes pairs, as in either((0.3, steps), (0.7, other_steps))")
     for chance, *_ in branches:
+        if callable(chance):
+            raise FlowError(
+                "either takes constant chances. For those that vary, write "
+                "choose(lambda entity, world: Discrete(chances={...}), branches)"
+            )
         vet_number("a branch's probability", chance)
     try:
         key: Discrete[int] = Discrete(
@@ -195,7 +211,7 @@ def either(*branches: tuple[float, Steps[E]], name: str | None = None) -> Step[E
         )
     except ModelError as error:
         raise FlowError(str(error)) from None
-    return choose(key, {number: each[1:] for number, each in enumerate(branches)}, name=name)
+    return choose(key, [each[1:] for each in branches], name=name)
 
 
 def repeat(
@@ -212,19 +228,19 @@ def repeat(
 
 def route(
     stops: Given[Sequence[Hashable], E],
-    branches: Mapping[Any, Steps[E]],
+    branches: Branches[E],
     *,
     name: str | None = None,
 ) -> Step[E]:
     """Take the branch of each stop in turn. The stops are read afresh before each."""
-    listed = _branches(branches)
-    if isinstance(stops, list | tuple):
-        _vet_keys(stops, branches)
+    listed, stops = _branches(branches), plain(stops)
+    if isinstance(stops, tuple):
+        _vet_keys(stops, dict(listed))
     elif callable(stops):
         vet_function("route", stops)
     else:
         raise FlowError(f"a route is a list of keys, or a function that gives one, not {stops!r}")
-    return kinds.Route(tuple(stops) if isinstance(stops, list) else stops, listed, name=name)
+    return kinds.Route(stops, listed, name=name)
 
 
 def _body(word: str, steps: Steps[Any]) -> Path:
@@ -283,7 +299,7 @@ def together(*branches: Steps[E], name: str | None = None) -> Step[E]:
     """Send a copy down each branch, and go on when all are done."""
     if len(branches) < 2:
         raise FlowError("together takes two or more branches, each a step or a list of steps")
-    return kinds.Together(_branches(dict(enumerate(branches))), name=name)
+    return kinds.Together(_branches(branches), name=name)
 
 
 def leave(name: str | None = None, *, lost: bool | None = None) -> Step[Any]:

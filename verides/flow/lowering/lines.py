@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from verides.flow.lowering.holdings import Context, Hold
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn, put
 from verides.flow.lowering.supplies import Supply
-from verides.kernel.distributions import DiscreteUniform
+from verides.kernel.distributions import DiscreteUniform, as_distribution
 from verides.kernel.effects import cancel, schedule
 from verides.kernel.records import terse
 from verides.kernel.values import Queue
@@ -135,7 +135,10 @@ class Line:
 
     def fits(self, s: State, waiter: Waiter) -> bool:
         if self.test is not None:
-            return bool(self.test.law(s, None, waiter.token))
+            holds = self.test.law(s, None, waiter.token)
+            if as_distribution(holds) is not None:
+                raise ValueError("wait_until cannot draw: assign the draw to an attribute first")
+            return bool(holds)
         return not any(self.lacks(s, waiter, at) for at in range(len(self.needs)))
 
     def first(self, s: State) -> int | None:

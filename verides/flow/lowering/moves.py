@@ -89,7 +89,7 @@ def _when(b: Builder, step: kinds.When[Any], point: Point, context: Context) -> 
         b.move(b.points.link(steps, point.next, point.scope), context)
         for steps in (step.steps, step.otherwise)
     )
-    return lambda s, m, token: yes(s, m, token) if test.value(s, m, token) else no(s, m, token)
+    return lambda s, m, token: yes(s, m, token) if test.holds(s, m, token) else no(s, m, token)
 
 
 def _switch(
@@ -189,7 +189,7 @@ def _again(b: Builder, step: Again, point: Point, context: Context) -> Move:
 
     def again(s: State, m: Moment, token: Token) -> State:
         token = added(token, turn, 1)
-        if done is not None and until.value(s, m, token):
+        if done is not None and until.holds(s, m, token):
             return done(s, m, token)
         return top(s, m, token)
 

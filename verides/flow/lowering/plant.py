@@ -59,8 +59,7 @@ class Turn(enum.IntEnum):
     GATE = enum.auto()
 
 
-def put(record: Any, name: str, value: Any) -> Any:
-    return with_field(record, name, value)
+put: Callable[[Any, str, Any], Any] = with_field
 
 
 def added(s: State, name: str, amount: float) -> State:
@@ -219,6 +218,15 @@ class Setting:
 
     def whole(self, s: State, m: Moment, token: Token, least: int) -> int:
         value = self.value(s, m, token)
-        if not (isinstance(value, int) and value >= least):
+        whole = value if isinstance(value, int) else int(value)
+        if whole != value or whole < least:
             raise ValueError(f"{self.stream} is a whole number, {least} or more, not {value!r}")
-        return value
+        return whole
+
+    def holds(self, s: State, m: Moment, token: Token) -> bool:
+        value = self.value(s, m, token)
+        if isinstance(value, float):
+            raise ValueError(
+                f"{self.stream} is true or false, not {value!r}. For a chance, give Bernoulli(p=...)"
+            )
+        return bool(value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any
 
 from verides.flow import steps as kinds
@@ -137,11 +138,22 @@ class Request:
         balk = self.way_out("balked", self.step.balked, going, context)
 
         def consider(s: State, m: Moment, waiter: Waiter) -> State:
-            if (at_door or not self.preempts(s, waiter)) and test.value(s, m, waiter.token):
+            if (at_door or not self.preempts(s, waiter)) and test.holds(s, m, waiter.token):
                 return balk(s, m, waiter.token)
             return otherwise(s, m, waiter)
 
         return consider
+
+    def _rank(self, s: State, m: Moment, token: Token) -> Any:
+        rank = self.priority.value(s, m, token)
+        if isinstance(rank, tuple):
+            if self.line.order == "lifo":
+                raise ValueError('with order="lifo" a priority is one number, not a tuple')
+        elif not isinstance(rank, Real):
+            raise ValueError(f"a priority is a number or a tuple of numbers, not {rank!r}")
+        elif rank != rank:
+            raise ValueError("a priority cannot be NaN")
+        return rank
 
     def _amount(self, s: State, m: Moment, token: Token, at: int) -> Any:
         setting, supply = self.amounts[at], self.supplies[at]
@@ -159,9 +171,7 @@ class Request:
         line, go_on = self.line, self._going_on(going(*self.granted))
 
         def arrive(s: State, m: Moment, token: Token) -> State:
-            rank = self.priority.value(s, m, token) if self.priority.varies else None
-            if rank != rank:
-                raise ValueError("a priority cannot be NaN")
+            rank = self._rank(s, m, token) if self.priority.varies else None
             amounts = tuple(self._amount(s, m, token, at) for at in range(len(self.amounts)))
             s, waiter = line.newcomer(s, m, token, rank, amounts if line.varies else None)
             if line.admits(s, waiter):

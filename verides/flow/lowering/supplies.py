@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from verides.flow.lowering.lines import Line
 
 MOST_LINES_SERVED_INLINE = 6
+ROUNDING = 1e-9
+"""The share of an amount by which a stock may miss, so that 0.3 gives 0.1 three times."""
 
 
 class Supply:
@@ -175,21 +177,29 @@ class Gate(Supply):
     turn = Turn.GATE
 
 
+def _exceeds(amount: float, available: float) -> bool:
+    lack = amount - available
+    return bool(lack > amount * ROUNDING if isinstance(lack, float) else lack > 0)
+
+
 class Draining(Supply):
     def __init__(self, plant: Plant, name: str, stock: Stock) -> None:
         super().__init__(plant, name, stock.order, stock.overtaking)
         self.stock, self.level, self.most = stock, plant.levels[stock.name], stock.capacity
 
     def short(self, s: State, amount: float) -> bool:
-        return bool(getattr(s, self.level) < amount)
+        return _exceeds(amount, getattr(s, self.level))
 
     def take(self, s: State, amount: float) -> State:
-        return added(s, self.level, -amount)
+        level = getattr(s, self.level) - amount
+        return put(s, self.level, max(level, 0.0) if isinstance(level, float) else level)
 
 
 class Filling(Draining):
     def short(self, s: State, amount: float) -> bool:
-        return self.most < math.inf and bool(getattr(s, self.level) + amount > self.most)
+        return self.most < math.inf and _exceeds(amount, self.most - getattr(s, self.level))
 
     def take(self, s: State, amount: float) -> State:
-        return added(s, self.level, amount)
+        level = getattr(s, self.level) + amount
+        is_rounded = self.most < math.inf and isinstance(self.most - level, float)
+        return put(s, self.level, min(level, self.most) if is_rounded else level)
