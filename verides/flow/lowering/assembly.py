@@ -14,6 +14,7 @@ from verides.flow.lowering.failures import Breakdowns
 from verides.flow.lowering.moves import lower_step
 from verides.flow.lowering.plant import Plant, State, placed
 from verides.flow.lowering.points import names_of
+from verides.flow.lowering.rotas import change_together
 from verides.flow.lowering.supplies import Draining, Gate, Units
 from verides.flow.mistakes import FlowError
 from verides.flow.outline import everything
@@ -62,6 +63,8 @@ def _furnish(b: Builder, chart: Chart, steps: list[kinds.Step[Any]]) -> None:
             plant.queues[thing.name] = Draining(plant, thing.name, thing)
         else:
             plant.variables[thing.name] = plant.field(thing.name, thing.initial)
+    if len(rotas := [units.rota for units in plant.pools.values() if units.rota]) > 1:
+        change_together(plant, rotas)
     preempted: dict[str, None] = {}
     for step in steps:
         if isinstance(step, kinds.Seize) and step.preempted is not None:

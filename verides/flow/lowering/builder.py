@@ -122,8 +122,12 @@ class Builder:
             if not all(supply.calm for supply in supplies):
                 deferred.move = self._entry(point, context, Turn.MOVING)
 
-        self._last.append(choose)
+        self.lastly(choose)
         return deferred.run
+
+    def lastly(self, decide: Callable[[], None]) -> None:
+        """Once every supply knows its lines."""
+        self._last.append(decide)
 
     def _drain(self) -> None:
         while self._work:
@@ -136,8 +140,8 @@ class Builder:
                 raise FlowError(problem, point.step.place)
         for supply in self.plant.supplies:
             supply.finish()
-        for choose in self._last:
-            choose()
+        for decide in self._last:
+            decide()
         self._drain()
         for line in dict.fromkeys(line for s in self.plant.supplies for line in s.lines):
             line.finish()

@@ -71,4 +71,4 @@ def settled(plant: Plant) -> Iterator[Claim]:
 def _none_could_go(supply: Supply) -> Callable[[State], bool]:
     if isinstance(supply, Units) and supply.one_by_one:
         return lambda s: supply.short(s, 1) or supply.length(s) == 0
-    return lambda s: not any(line.ready(s) for line in supply.lines)
+    return lambda s: not supply.can_serve(s)

@@ -21,6 +21,10 @@ def circles(plant: Plant) -> Iterator[Circle]:
     for line in lines:
         for hold in line.context.holds:
             reach.get(_pool(hold.lender), set()).update(map(_pool, line.supplies))
+        # A room stays full for as long as those in it lack their other pools.
+        for units in line.supplies:
+            if isinstance(units, Units) and units.door:
+                reach.get(units, set()).update(set(line.supplies) - {units})
     for middle, beyond in reach.items():
         for reached in reach.values():
             reached |= beyond if middle in reached else set()

@@ -26,6 +26,9 @@ class Interruption:
         self.total = b.plant.total(f"{self.units.name}.interruptions")
         self.measure = b.plant.observation(f"{self.units.name}.interrupted")
         self.pauses, context = rule == "resume", bench.context.without(self.units)
+        priority = getattr(hold.preemptible, "priority", None)
+        self.rank = priority if isinstance(priority, int | float) else None
+        """That of all its jobs, if it is known."""
         self.then: Handler
         if isinstance(rule, str):
             bench.keeps_work |= rule == "restart"
@@ -39,6 +42,12 @@ class Interruption:
 
     def grants(self, s: State) -> Iterator[Grant]:
         return (getattr(job.token, self.units.note) for job in self.bench.jobs(s))
+
+    def yields(self, s: State, rank: Any) -> int:
+        """The units that the jobs less urgent than this hold."""
+        if self.rank is None or self.hold.units is None:
+            return sum(grant.units for grant in self.grants(s) if grant.rank > rank)
+        return self.hold.units * len(self.bench.jobs(s)) if self.rank > rank else 0
 
     def strike(self, s: State, m: Moment, at: int) -> State:
         s, job = self.bench.remove(s, at)
@@ -105,7 +114,7 @@ class Preemption(Cause):
             return False
         if any(line.lacks(s, waiter, at) for at in range(len(line.needs)) if at != own):
             return False
-        freed = sum(g.units for way in self.ways for g in way.grants(s) if g.rank > rank)
+        freed = sum(way.yields(s, rank) for way in self.ways)
         return not units.short(s, line.amount(waiter, own) - freed) and not line.is_held_up(
             s, waiter
         )

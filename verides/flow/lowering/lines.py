@@ -7,7 +7,7 @@ as if they stood in one queue.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from verides.flow.lowering.holdings import Context, Hold
@@ -82,13 +82,17 @@ class Line:
         self.ticketed = self.ticketed or bool(self.rivals)
         if self.ticketed:
             self.plant.need_tickets()
-        if any(supply.watched for supply in self.supplies):
-            self.plant.place = self.place
+        self.plant.place, supply = self.place, self.supplies[0]
+        if supply.merged:
+            if supply.watched and self is supply.lines[0]:
+                name, guard = f"{supply.name}.grant", supply.can_serve
+                self.plant.conditional(name, guard, supply.serve_first, supply.turn, first=True)
+        elif any(supply.watched for supply in self.supplies):
             turn, at_random = self.supplies[0].turn, self.order == "random"
             self.plant.conditional(
                 f"{self.name}.grant",
                 self.ready,
-                self._serve_next,
+                self.serve_next,
                 turn,
                 peers=at_random and self.order,
                 weight=self._equals if at_random else 1.0,
@@ -126,6 +130,10 @@ class Line:
         if self.order == "random":
             return False
         return bool(self.sign * waiter.ticket < self.sign * other.ticket)
+
+    def standing(self, s: State) -> tuple[Any, int]:
+        """Among rivals, the head with the least goes first."""
+        return self.rank(self.head(s)), self.sign * self.head(s).ticket
 
     def yields_to(self, s: State, rival: Line) -> bool:
         return bool(rival.waiters(s)) and rival.precedes(rival.head(s), self, self.head(s))
@@ -173,9 +181,15 @@ class Line:
         return at is not None and not self.is_held_up(s, self.waiters(s)[at])
 
     def admits(self, s: State, newcomer: Waiter) -> bool:
+        if self.supplies[0].merged:
+            return self.fits(s, newcomer)  # If it does, all who waited have been served.
         if not self.fits(s, newcomer) or self.is_held_up(s, newcomer):
             return False
         return not (self.holds_up(s, self, newcomer) if self.ticketed else self.waiters(s))
+
+    def share(self, s: State) -> int:
+        """How many here could be the next to be served."""
+        return 0 if not self.ready(s) else self._equals(s) if self.order == "random" else 1
 
     def _equals(self, s: State) -> int:
         """How many share the best rank."""
@@ -224,7 +238,7 @@ class Line:
             m.effects.append(cancel(self.give_up, waiter.ticket))
         return self.granted(self.supply(put(s, self.field, rest), waiter), m, waiter)
 
-    def _serve_next(self, s: State, m: Moment) -> State:
+    def serve_next(self, s: State, m: Moment) -> State:
         at = self.first(s)
         if self.order == "random":
             at = m.chance(DiscreteUniform(low=0, high=self._equals(s) - 1), f"{self.name}.order")
@@ -237,6 +251,28 @@ class Line:
             return s  # A grant cancels this event. Saying so here spares a proof from showing it.
         waiter, rest = waiters.pop_at(at)
         return self.reneged(put(s, self.field, rest), m, waiter)
+
+
+def competing(supplies: Iterable[Supply]) -> list[Line]:
+    """The lines of these supplies, their rivals, the rivals of those, and so on."""
+    lines = list(dict.fromkeys(line for supply in supplies for line in supply.lines))
+    for line in lines:
+        for supply in line.supplies:
+            lines += [rival for rival in supply.lines if rival not in lines]
+    return lines
+
+
+def serve_all(s: State, m: Moment, lines: Sequence[Line]) -> State:
+    """Within this event, make the grants that events of their own would make after it."""
+    while any(shares := [line.share(s) for line in lines]):
+        turn = 0
+        if lines[0].order == "random":
+            turn = m.chance(DiscreteUniform(low=0, high=sum(shares) - 1), f"{lines[0].name}.order")
+        for at, line in enumerate(lines):
+            if 0 <= turn < shares[at]:
+                s = line.serve_next(s, m)
+            turn -= shares[at]
+    return s
 
 
 def onward(move: Move) -> Handler:

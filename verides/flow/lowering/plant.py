@@ -47,6 +47,7 @@ class Turn(enum.IntEnum):
     MOVING = enum.auto()
     GRANTED = enum.auto()
     TIMETABLE = enum.auto()
+    SHIFT = enum.auto()
     DELAY = enum.auto()
     PATIENCE = enum.auto()
     FAILURE = enum.auto()

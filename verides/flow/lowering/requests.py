@@ -12,7 +12,7 @@ from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.holdings import Context, Grant, Hold
 from verides.flow.lowering.interruptions import may_preempt
 from verides.flow.lowering.leaving import observer
-from verides.flow.lowering.lines import Handler, Line, Need, Waiter
+from verides.flow.lowering.lines import Handler, Line, Need, Waiter, competing, serve_all
 from verides.flow.lowering.plant import Moment, Move, Setting, State, Token, Turn, put
 from verides.flow.lowering.points import Point, Return
 from verides.flow.lowering.releases import giving
@@ -214,10 +214,20 @@ def seize(b: Builder, step: kinds.Seize[Any], point: Point, context: Context) ->
     if not doors:
         return arrive
 
+    # No event can come between the door and the queue, or another could take the room.
+    ahead: list[Line] = []
+
+    def find_those_ahead() -> None:
+        for lender, _ in context.owed:
+            if not lender.prompt and request.line in (lines := competing([lender])):
+                ahead[:] = lines
+
+    b.lastly(find_those_ahead)
+
     def passing(then: Move) -> Handler:
         def through(s: State, m: Moment, waiter: Waiter) -> State:
             s, token = give(s, m, waiter.token)
-            return then(s, m, token)
+            return then(serve_all(s, m, ahead) if ahead else s, m, token)
 
         return through
 

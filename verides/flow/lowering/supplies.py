@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from verides.flow.lowering.lines import Line
 
 MOST_LINES_SERVED_INLINE = 6
+MOST_LINES_COMPARED_IN_PAIRS = 2
 ROUNDING = 1e-9
 """The share of an amount by which a stock may miss, so that 0.3 gives 0.1 three times."""
 
@@ -32,6 +33,8 @@ class Supply:
         """Whether whatever frees it also serves the next in line, within the same event."""
         self.watched = True
         """Whether its lines need conditional events."""
+        self.merged = False
+        """Whether its lines are served as one, so that its code grows only with their number."""
         plant.supplies.append(self)
 
     def length(self, s: State) -> int:
@@ -45,6 +48,29 @@ class Supply:
 
     def finish(self) -> None:
         """Once all its lines are known."""
+        self.merged = (
+            len(self.lines) > MOST_LINES_COMPARED_IN_PAIRS
+            and self.order != "random"
+            and len({tuple(need.amount for need in line.needs) for line in self.lines}) == 1
+            and all(len(line.needs) == 1 and not (line.varies or line.scans) for line in self.lines)
+        )
+
+    def can_serve(self, s: State) -> bool:
+        if not self.merged:
+            return any(line.ready(s) for line in self.lines)
+        waiting = sum(len(line.waiters(s)) for line in self.lines)
+        return waiting > 0 and not self.short(s, self.lines[0].needs[0].amount or 0)
+
+    def serve_first(self, s: State, m: Moment) -> State:
+        """Of lines that all ask for the same."""
+        best, chosen = None, -1
+        for number, line in enumerate(self.lines):
+            if line.waiters(s) and (best is None or line.standing(s) < best):
+                best, chosen = line.standing(s), number
+        for number, line in enumerate(self.lines):
+            if number == chosen:
+                return line.serve(s, m, line.front)
+        return s
 
     @property
     def calm(self) -> bool:
@@ -125,6 +151,8 @@ class Units(Lender):
     def _serve(self, s: State, m: Moment) -> State:
         if self.changes and self.short(s, 1):
             return s
+        if self.merged:
+            return self.serve_first(s, m)
         for at, line in enumerate(self.lines):
             if line.waiters(s) and not any(line.yields_to(s, r) for r in self.lines[at + 1 :]):
                 return line.serve(s, m, line.front)
@@ -136,9 +164,12 @@ class Units(Lender):
         return all([need.amount for need in line.needs] == [1] for line in self.lines)
 
     def finish(self) -> None:
+        super().finish()
         few = len(self.lines) <= MOST_LINES_SERVED_INLINE
         self.prompt = few and self.one_by_one and self.order != "random"
         self.watched = self.changes or bool(self.causes) or not self.prompt
+        for outage in self.outages:
+            outage.merged, outage.watched = self.merged, self.watched
 
     @property
     def calm(self) -> bool:
@@ -152,6 +183,9 @@ class Outage(Lender):
         super().__init__(plant, name, "down", units.order, units.overtaking)
         self.units, self.lines = units, units.lines
         units.outages.append(self)
+
+    def finish(self) -> None:
+        """Its pool does this for it."""
 
     def short(self, s: State, amount: float) -> bool:
         return self.units.short(s, amount)
