@@ -55,7 +55,7 @@ class Program:
     events: tuple[Event, ...]
     """One for each of the plan's rules."""
     start: Function | None
-    """(now). Applies the `start` effects. Only for analysis: a run begins from a snapshot."""
+    """(now). Applies the `start` effects. A run may lack it, and then begins from a snapshot."""
     field_checks: tuple[Function, ...]
     """(). Together they `Require` every count and capacity of the state."""
     row_checks: Mapping[Function, tuple[int, Function]]

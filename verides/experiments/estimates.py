@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from attrs import frozen
@@ -66,8 +67,8 @@ def interval(values: Sequence[float], confidence: float) -> tuple[float, float] 
     from scipy.special import stdtrit  # Far quicker to import than scipy.stats.
 
     quantile = float(stdtrit(len(values) - 1, (1 + confidence) / 2))
-    half_width = quantile * statistics.stdev(values) / math.sqrt(len(values))
-    mean = statistics.mean(values)
+    mean, size = _mean(values), len(values)
+    half_width = quantile * (math.dist(values, [mean] * size) / math.sqrt(size * (size - 1)))
     return mean - half_width, mean + half_width
 
 
@@ -78,31 +79,32 @@ def estimate(
     statistic: Statistic = "mean",
 ) -> Estimate:
     """The estimate of one figure of the measure `name`, which some replication must have."""
-    kinds = {each.measures[name].kind for each in replications if name in each.measures}
+    recorded = [each.measures.get(name) for each in replications]
+    kinds = {measure.kind for measure in recorded if measure}
     if len(kinds) != 1:
         fault = f"is both {' and '.join(sorted(kinds))}" if kinds else "was never recorded"
         raise ModelError(f"the measure {name!r} {fault}")
     (kind,) = kinds
-    found = [each.measures.get(name) or _NOTHING_RECORDED[kind] for each in replications]
-    values = tuple(_finite(getattr(measure, statistic)) for measure in found)
-    present = [value for value in values if value is not None]
+    found = [measure or _NOTHING_RECORDED[kind] for measure in recorded]
+    columns = dict(zip(Measure._fields, zip(*found, strict=True), strict=True))
+    values = tuple(_finite(columns[statistic]))
+    present, variances = _present(values), _present(_finite(columns["variance"]))
     low, high = interval(present, confidence) or (None, None)
-    variances = [x for m in found if (x := _finite(m.variance)) is not None]
     return Estimate(
         kind,
-        statistics.mean(present) if present else None,
+        _mean(present) if present else None,
         low,
         high,
         values,
-        count=sum(m.count or 0 for m in found) if kind == "observation" else None,
-        min=min((m.min for m in found if m.min is not None), default=None),
-        max=max((m.max for m in found if m.max is not None), default=None),
-        variance=statistics.mean(variances) if variances else None,
+        count=sum(filter(None, columns["count"])) if kind == "observation" else None,
+        min=min(_present(columns["min"]), default=None),
+        max=max(_present(columns["max"]), default=None),
+        variance=_mean(variances) if variances else None,
     )
 
 
 def estimates(replications: Sequence[Replication], confidence: float) -> dict[str, Estimate]:
-    names = dict.fromkeys(name for each in replications for name in each.measures)
+    names = dict.fromkeys(chain.from_iterable(each.measures for each in replications))
     return {name: estimate(replications, name, confidence) for name in grouped(names)}
 
 
@@ -115,5 +117,17 @@ def grouped(names: Iterable[str]) -> list[str]:
     return [name for group in in_order for name in group]
 
 
-def _finite(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None
+def _finite(values: Iterable[float | None]) -> list[float | None]:
+    return [float(x) if x is not None and math.isfinite(x) else None for x in values]
+
+
+def _present(values: Iterable[float | None]) -> list[float]:
+    return [value for value in values if value is not None]
+
+
+def _mean(values: Sequence[float]) -> float:
+    """It neither overflows nor, where all the values are equal, rounds."""
+    least, most, size = min(values), max(values), len(values)
+    if max(-least, most) * size > 1e300:
+        return statistics.mean(values)
+    return min(max(math.fsum(values) / size, least), most)

@@ -13,7 +13,7 @@ from attrs import evolve
 from verides.experiments.design import Experiment, whole
 from verides.experiments.engines import Engine, EngineName, choose
 from verides.experiments.estimates import Estimate, estimates
-from verides.experiments.replication import Replication, replicate
+from verides.experiments.replication import Replication, Replicator
 from verides.experiments.results import Result
 from verides.kernel.advance import Stop
 from verides.kernel.model import Model
@@ -86,7 +86,7 @@ def _replications(
 ) -> Generator[Replication, None, None]:
     numbers = range(first, experiment.reps or 1)
     reps = len(numbers)
-    task = partial(replicate, engine, experiment)
+    task = Replicator(engine, experiment)
     if min(jobs, reps) > 1:
         from verides.experiments.workers import side_by_side
 

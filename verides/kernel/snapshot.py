@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from typing import Any, Generic, TypeVar
 
 from attrs import evolve, frozen
@@ -11,7 +12,15 @@ from rpds import HashTrieMap
 from verides.kernel.calendar import Calendar
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
-from verides.kernel.statistics import Measure, Measures, Statistics, level_measure, tally_measure
+from verides.kernel.plan import Plan
+from verides.kernel.statistics import (
+    Measure,
+    Measures,
+    Statistics,
+    count_measure,
+    level_measure,
+    tally_measure,
+)
 
 S = TypeVar("S")
 TURN = "turn"
@@ -55,37 +64,36 @@ def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
     """Every measure since the start or the warm-up, with time averages closed at the clock."""
     from verides.kernel.step import is_settled  # The step itself is built on snapshots.
 
-    settled = is_settled(model, snapshot)
-    since, tallies, totals, levels = snapshot.statistics
-    now, per_unit = snapshot.ticks, snapshot.per_unit
-    found: dict[str, Measure] = {}
+    return measured(model.plan, snapshot.statistics, snapshot.ticks, is_settled(model, snapshot))
 
-    def add(name: str, measure: Measure) -> None:
-        if name in found:
-            raise ModelError(f"two measures are named {name!r}: give each its own name")
-        found[name] = measure
 
-    for name, tally in sorted(tallies.items()):
-        add(name, tally_measure(tally))
-    for name, total in sorted({**dict.fromkeys(model.plan.counts, 0.0), **totals}.items()):
-        add(name, Measure("count", total, total=total))
-    for average, level in zip(model.plan.averages, levels, strict=True):
-        add(average.name, level_measure(level, since, now, per_unit, settled))
+def measured(plan: Plan, statistics: Statistics, now: int, settled: bool) -> dict[str, Measure]:
+    since, tallies, totals, levels = statistics
+    per_unit, counted = plan.per_unit, dict.fromkeys(plan.counts, 0.0) | dict(totals.items())
+    named = [(name, tally_measure(tally)) for name, tally in sorted(tallies.items())]
+    named += [(name, count_measure(total)) for name, total in sorted(counted.items())]
+    named += [
+        (average.name, level_measure(level, since, now, per_unit, settled))
+        for average, level in zip(plan.averages, levels, strict=True)
+    ]
     views: dict[str, Measures] = {}
-    for scope, name, function in model.plan.derived:
+    for scope, name, function in plan.derived:
         prefix = scope.prefix
-        if prefix not in views:
-            inside = {n.removeprefix(prefix): m for n, m in found.items() if n.startswith(prefix)}
-            views[prefix] = Measures(inside)
-            views[prefix].elapsed = (now - since) / per_unit
+        if (view := views.get(prefix)) is None:
+            within = ((n.removeprefix(prefix), m) for n, m in named if n.startswith(prefix))
+            view = views[prefix] = Measures(within if prefix else named)
+            view.elapsed = (now - since) / per_unit
         try:
-            given = function(views[prefix])
+            given = function(view)
             measure = given if isinstance(given, Measure) else Measure("derived", float(given))
         except ZeroDivisionError:
             measure = Measure("derived", math.nan)
         except Exception as error:
             raise ModelError(f"the derived measure {name!r} failed: {error!r}") from error
         if measure.kind != "observation" or measure.count != 0:
-            add(scope.name(name), measure)
-            views[prefix][name] = measure
+            named.append((prefix + name, measure))
+            view[name] = measure
+    if len(found := dict(named)) < len(named):
+        ((name, _),) = Counter(name for name, _ in named).most_common(1)
+        raise ModelError(f"two measures are named {name!r}: give each its own name")
     return found

@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from attrs import frozen
 from rpds import HashTrieMap
 
 from verides.kernel.errors import ModelError
@@ -78,13 +77,12 @@ class Statistics(NamedTuple):
         return Statistics(now, HashTrieMap(), HashTrieMap(), levels)
 
 
-@frozen
-class Measure:
+class Measure(NamedTuple):
     """What one run says of one measure. A figure that does not apply is None."""
 
     kind: Literal["observation", "average", "count", "derived"]
     mean: float
-    count: int | None = None
+    count: int | None = None  # type: ignore[assignment]
     variance: float | None = None
     min: float | None = None
     max: float | None = None
@@ -117,6 +115,10 @@ def pooled(measures: Iterable[Measure]) -> Measure:
     )
 
 
+def count_measure(total: float) -> Measure:
+    return Measure("count", total, None, None, None, None, total)
+
+
 def tally_measure(tally: Tally) -> Measure:
     size, offset = tally.size, tally.total / tally.size
     variance = max(0.0, tally.squares - tally.total * offset) / (size - 1) if size > 1 else None
@@ -131,7 +133,7 @@ def level_measure(level: Level, since: int, now: int, per_unit: float, settled: 
     peak = level.peak if passing else max(level.peak, level.value)
     area = level.area + level.value * (now - level.since)
     mean = area / (now - since) if now > since else level.value
-    return Measure("average", mean, max=peak, total=area / per_unit, last=level.value)
+    return Measure("average", mean, None, None, None, peak, area / per_unit, level.value)
 
 
 class Measures(dict[str, Measure]):

@@ -46,16 +46,11 @@ class Transition(NamedTuple, Generic[S]):
     after: Snapshot[S]
 
 
-def start(
-    model: Model[S], seed: int = 0, replication: int = 0, chance: Decider | None = None
-) -> Snapshot[S]:
-    """The first snapshot: the initial state, checked, with the `start` effects applied."""
-    for name, number in (("seed", seed), ("replication", replication)):
-        if not (isinstance(number, numbers.Integral) and number >= 0):
-            raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
+def blank(model: Model[S], seed: int = 0, replication: int = 0) -> Snapshot[S]:
+    """What there is before the start."""
     plan, now = model.plan, model.plan.start_ticks
     levels = (Level(0.0, now),) * len(plan.averages)
-    blank = Snapshot(
+    return Snapshot(
         *(now, plan.per_unit, model.initial, Calendar(), Calendar(), int(seed), int(replication)),
         positions=HashTrieMap(),
         statistics=Statistics(now, HashTrieMap(), HashTrieMap(), levels),
@@ -65,7 +60,16 @@ def start(
         allowance=0,
         stopped=None,
     )
-    firing = _Firing(plan, blank, chance)
+
+
+def start(
+    model: Model[S], seed: int = 0, replication: int = 0, chance: Decider | None = None
+) -> Snapshot[S]:
+    """The first snapshot: the initial state, checked, with the `start` effects applied."""
+    for name, number in (("seed", seed), ("replication", replication)):
+        if not (isinstance(number, numbers.Integral) and number >= 0):
+            raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
+    firing = _Firing(model.plan, blank(model, seed, replication), chance)
     try:
         firing.begin()
     except Exception as error:

@@ -20,9 +20,11 @@ from verides.kernel.advance import Limits, Run, advance_within, concluded
 from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
+from verides.kernel.step import blank, start
 from verides.native.host import Left, OutOfRoom
 from verides.native.passage import Passage, Progress
 from verides.native.runtime import machine
+from verides.native.series import Ending, Series
 from verides.native.simulator import Simulator
 
 S = TypeVar("S")
@@ -50,6 +52,7 @@ class Engine(Generic[S]):
             raise Unsupported("for this operating system", "use Linux or macOS")
         self.model, self.condition = model, condition
         self._simulator = Simulator(compile_model(model, condition=condition))
+        self._idle: list[Series] = []
 
     def is_current(self) -> bool:
         return self._simulator.program.is_current()
@@ -72,6 +75,28 @@ class Engine(Generic[S]):
         last = reached + 1 if limits.events is None else min(reached + 1, limits.events)
         advance_within(self.model, snapshot, evolve(limits, events=last))
         raise Outgrown(snapshot, _TOO_LARGE if status == machine.OVERFLOW else _UNMODELLED)
+
+    def replicate(
+        self, seed: int, number: int, warm: int | None, limits: Limits, progress: Progress | None
+    ) -> Ending | None:
+        """How a run from the start ends, with its statistics cleared at the tick `warm`.
+
+        None means that it must be made from a snapshot, as one that breaks a contract must.
+        """
+        simulator = self._simulator
+        if not simulator.program.start or limits.events == 0 or limits.condition != self.condition:
+            return None
+        try:
+            series = self._idle.pop()
+        except IndexError:
+            state = start(self.model, seed, number).state  # The kernel vets what all start with.
+            try:
+                series = Series(simulator, evolve(blank(self.model), state=state))
+            except (struct.error, Misfit):
+                return None
+        ending = series.replicate(seed, number, warm, limits, progress)
+        self._idle.append(series)
+        return ending
 
     def _pass(
         self, snapshot: Snapshot[S], until: int | None, last: int | None, progress: Progress | None

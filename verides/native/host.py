@@ -68,6 +68,10 @@ class Host:
         self.base = self.frame.buffer_info()[0]
         self.floats = memoryview(self.frame).cast("B").cast("d")
         self.frame[FUEL] = machine.FULL_TANK
+        self.forget_memory()
+
+    def forget_memory(self) -> None:
+        """Nothing in the frame may point to it any more."""
         self.arena: list[Any] = []
         """What holds the buffers of `Rows`."""
         self.slabs: dict[int, list[Words]] = defaultdict(list)

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections import defaultdict
+from functools import partial
+from itertools import islice, starmap
+from struct import Struct
 from typing import Any
 
 from attrs import define
+from rpds import HashTrieMap
 
 from verides.kernel import streams
 from verides.kernel.snapshot import TURN, Snapshot
@@ -16,7 +21,9 @@ from verides.native.runtime.cells import REST
 from verides.native.runtime.machine import ALLOCATE, WORD
 from verides.native.runtime.slots import STOCKING
 
-_TALLY, _TOTAL, _LEVEL = "q5d", "qd", "dqdd"
+_TALLY, _TOTAL, _LEVEL, _PAIR = map(Struct, ("q5d", "qd", "dqdd", "qq"))
+_Cell = ctypes.c_char * _TALLY.size
+_tally, _level = partial(tuple.__new__, Tally), partial(tuple.__new__, Level)
 
 
 @define
@@ -33,14 +40,19 @@ class Ledger:
         self._host, self._blueprint, self._origin = host, blueprint, origin
         self._cells: dict[tuple[Use, str], int] = {}
         self._streams: dict[int, _Stream] = {}
+        self._measures: list[tuple[Use, str, tuple[Any, int]]] = []
+        self._run, self._since = (origin.seed, origin.replication), origin.statistics.since
+        self.has_drawn = False
         self._spare: dict[int, list[int]] = defaultdict(list)
         self._block_field = REST * WORD * blueprint.words[STOCKING]
         """Where in a stream's cell its block is described."""
         for (use, name), slot in blueprint.cells.items():
             self._open(use, name, host.base + slot * WORD)
-        self._levels = host.base + blueprint.levels * WORD
+        self._fixed_streams, self._fixed_measures = len(self._streams), len(self._measures)
         levels = origin.statistics.levels
-        poke(self._levels, _LEVEL * len(levels), *(part for level in levels for part in level))
+        self._levels = memoryview(host.frame)[blueprint.levels :].cast("B")
+        self._levels = self._levels[: _LEVEL.size * len(levels)]
+        self._load_levels(levels)
 
     def _open(self, use: Use, name: str, cell: int) -> None:
         origin, self._cells[use, name] = self._origin, cell
@@ -49,10 +61,12 @@ class Ledger:
             self._streams[cell + self._block_field] = _Stream(name, use, position)
         elif use == TURN:
             poke(cell, "q", origin.positions.get((name, TURN), 0))
-        elif use == "observe":
-            poke(cell, _TALLY, *origin.statistics.tallies.get(name, Tally()))
         else:
-            poke(cell, _TOTAL, False, origin.statistics.totals.get(name, 0.0))
+            self._measures.append((use, name, place := self._place(cell)))
+            if use == "observe":
+                _TALLY.pack_into(*place, *origin.statistics.tallies.get(name, Tally()))
+            else:
+                _TOTAL.pack_into(*place, False, origin.statistics.totals.get(name, 0.0))
 
     def resolve(self, index: int, keys: int) -> int:
         """The cell for a name with the keys at this address."""
@@ -68,32 +82,66 @@ class Ledger:
         return self._cells[use, name]
 
     def refill(self, cell: int) -> None:
-        stream, origin = self._streams[cell], self._origin
+        stream = self._streams[cell]
         index, offset = streams.locate(stream.end)
-        block = streams.block(origin.seed, origin.replication, stream.name, stream.variates, index)
+        block = streams.block(*self._run, stream.name, stream.variates, index)
         stream.block, stream.end = block, stream.end + len(block) - offset
-        start = address(block)
-        poke(cell, "qq", start + offset * WORD, start + block.nbytes)
+        start, self.has_drawn = address(block), True
+        _PAIR.pack_into(*self._place(cell), start + offset * WORD, start + block.nbytes)
 
-    def close(self) -> tuple[Any, Statistics]:
-        """The streams' positions, and the statistics."""
+    def _place(self, cell: int) -> tuple[Any, int]:
+        """A buffer that holds the cell, and where. Most cells are in the frame."""
+        frame, offset = self._host.frame, cell - self._host.base
+        if 0 <= offset < len(frame) * WORD:
+            return frame, offset
+        return _Cell.from_address(cell), 0
+
+    def rewind(self, seed: int, replication: int) -> None:
+        """Follow the frame back to how it first was, for another replication."""
+        self._run, self._since = (seed, replication), self._origin.statistics.since
+        self.has_drawn = False
+        if len(self._cells) > len(self._blueprint.cells):
+            self._cells = dict(islice(self._cells.items(), len(self._blueprint.cells)))
+            self._streams = dict(islice(self._streams.items(), self._fixed_streams))
+            self._measures = self._measures[: self._fixed_measures]
+            self._spare.clear()
+        for stream in self._streams.values():
+            stream.end = 0
+
+    def clear(self, now: int) -> None:
+        """End a warm-up that began with no statistics."""
+        for use, _, place in self._measures:
+            if use == "observe":
+                _TALLY.pack_into(*place, *Tally())
+            else:
+                _TOTAL.pack_into(*place, False, 0.0)
+        self._since = now
+        self._load_levels(self.statistics().cleared(now).levels)
+
+    def _load_levels(self, levels: tuple[Level, ...]) -> None:
+        self._levels[:] = b"".join(starmap(_LEVEL.pack, levels))
+
+    def positions(self) -> HashTrieMap[tuple[str, str], int]:
         positions = self._origin.positions
-        since, tallies, totals, levels = self._origin.statistics
         for (use, name), cell in self._cells.items():
             first, second = peek(cell, "qq")
-            if not first:
-                continue
-            if isinstance(use, streams.Variates):
+            if first and isinstance(use, streams.Variates):
                 rest, rest_end = peek(cell + REST * WORD, "qq") if self._block_field else (0, 0)
                 unused = (second - first + rest_end - rest) // WORD
                 end = self._streams[cell + self._block_field].end
                 positions = positions.insert((name, use.label), end - unused)
-            elif use == TURN:
+            elif first and use == TURN:
                 positions = positions.insert((name, TURN), first)
-            elif use == "observe":
-                tallies = tallies.insert(name, Tally(*peek(cell, _TALLY)))
-            else:
-                totals = totals.insert(name, peek(cell, _TOTAL)[1])
-        parts = peek(self._levels, _LEVEL * len(levels))
-        levels = tuple(Level(*parts[at : at + 4]) for at in range(0, len(parts), 4))
-        return positions, Statistics(since, tallies, totals, levels)
+        return positions
+
+    def statistics(self) -> Statistics:
+        _, tallies, totals, _ = self._origin.statistics
+        observed, counted = {}, {}
+        for use, name, place in self._measures:
+            parts = (_TALLY if use == "observe" else _TOTAL).unpack_from(*place)
+            if parts[0] and use == "observe":
+                observed[name] = _tally(parts)
+            elif parts[0]:
+                counted[name] = parts[1]
+        levels = tuple(map(_level, _LEVEL.iter_unpack(self._levels)))
+        return Statistics(self._since, tallies.update(observed), totals.update(counted), levels)

@@ -48,13 +48,22 @@ class Passage(Host):
         self._simulator, self._origin, self._progress = simulator, origin, progress
         self._reported = time.monotonic()
         self._state = self.base + blueprint.state_slot * WORD
-        state = blueprint.state.pack(simulator.program.state.encode(origin.state), self.arena)
-        poke(self._state, f"{len(state)}s", state)
+        self._leaves = simulator.program.state.encode(origin.state)
+        self.load_state()
         counters = origin.ticks, origin.events, origin.scheduled, origin.blurred
         poke(self.base + slots.NOW * WORD, "5q", *counters, origin.events + origin.allowance)
         self.floats[slots.PER_UNIT] = origin.per_unit
         self._ledger = Ledger(self, blueprint, origin)
         load_calendars(self, blueprint, origin)
+
+    def load_state(self) -> None:
+        state = self._blueprint.state.pack(self._leaves, self.arena)
+        poke(self._state, f"{len(state)}s", state)
+
+    @property
+    def stopped(self) -> str | None:
+        number = self.frame[slots.STOPPED]
+        return self._blueprint.reasons[number - 1] if number else None
 
     @property
     def events(self) -> int:
@@ -113,7 +122,7 @@ class Passage(Host):
         if self.events == origin.events:
             return origin
         state = self._simulator.program.state.decode(blueprint.state.read(self._state, 1)[0])
-        positions, statistics = self._ledger.close()
+        positions, statistics = self._ledger.positions(), self._ledger.statistics()
         return Snapshot(
             frame[slots.NOW],
             origin.per_unit,
@@ -127,7 +136,7 @@ class Passage(Host):
             frame[slots.SCHEDULED],
             frame[slots.BLURRED],
             frame[slots.BURST_END] - frame[slots.EVENTS],
-            blueprint.reasons[frame[slots.STOPPED] - 1] if frame[slots.STOPPED] else None,
+            self.stopped,
         )
 
     def runaway(self) -> LimitError:

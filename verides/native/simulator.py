@@ -86,6 +86,11 @@ class Simulator:
         first.call(self._conclusion(range(len(self._duties.all))))
         first.finish()
         self._module.add(first, OUTLINE)
+        code = Code("", [F64])
+        if self.program.start:
+            code.call(self._duties.lower(self.program.start), *code.parameters)
+            code.call("conclude_afresh")
+        self._duties.supply(loop.begin, code)
         code = Code("", [I64, I64, F64])
         rule, payload, now = code.parameters
         for number in code.cases(rule, [event.rule.index for event in self._changes]):

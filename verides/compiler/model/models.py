@@ -41,6 +41,8 @@ from verides.kernel.step import START
 from verides.kernel.violation import place_of
 
 MOST_PASSES = 200
+_LONGEST_START = 16
+"""In effects. The kernel applies more than these sooner than they compile."""
 _STYLES = {
     Purpose.RUN: Style(widest=4, unrolled=8, opens_distributions=True, eats_rows=False),
     Purpose.ANALYSE: Style(widest=256, unrolled=256, opens_distributions=False, eats_rows=True),
@@ -86,6 +88,7 @@ class _Compilation:
         self.model, self.plan, self.purpose, self.condition = model, model.plan, purpose, condition
         self.tags, self.captures = Tags(), Captures()
         self.version = 0
+        self.skips_start = purpose is Purpose.RUN and len(self.plan.start) > _LONGEST_START
         self.shape: Shape = NEVER
         self.arguments: dict[int, Product] = {}
         self.fired: list[Rule] = []
@@ -246,9 +249,15 @@ class _Compilation:
                 evolve(firing, scope=scope).apply(effect)
             return []
 
-        if self.purpose is Purpose.RUN:
+        if self.skips_start:
             return None
-        return self.unit(START, START, _ROOT, [Var(FLOAT)], body)
+        try:
+            return self.unit(START, START, _ROOT, [Var(FLOAT)], body)
+        except Unsupported:
+            if self.purpose is Purpose.ANALYSE:
+                raise
+            self.skips_start = True
+            return None
 
     def event(self, rule: Rule, field_checks: Mapping[guarding.Check, Function]) -> Event:
         event = Event(rule, Arguments(self.arguments.get(rule.index, _NO_ARGUMENTS)), None, ())

@@ -14,14 +14,19 @@ from verides.native.runtime.slots import (
     BURST_END,
     BURST_LIMIT,
     CHOSEN_MEMBER,
+    COMING,
     EVENTS,
+    FRESH,
     LAST_EVENT,
+    MET,
     NOW,
     PENDING,
     STOPPED,
 )
 
 FINISHED, AT_LAST_EVENT = range(2)
+UNSTARTED = 2
+"""In the slot FRESH: the `start` effects are still to be applied."""
 
 
 @primitive
@@ -67,6 +72,11 @@ def require_at_end() -> None: ...
 
 
 @primitive
+def begin(now: float) -> None:
+    """The `start` effects, then all timers, invariants and averages."""
+
+
+@primitive
 def fire(rule: int, payload: int, now: float) -> None:
     """One event, then its timers, invariants and averages."""
 
@@ -89,6 +99,10 @@ def _stay_at_this_instant() -> None:
 def run(until: int) -> int:
     """Fire events that are due by `until`, and stop when EVENTS reaches LAST_EVENT."""
     concluding, last_tick = False, min(until, BEYOND - 1)
+    if rarely(get(FRESH) == UNSTARTED):
+        begin(time_now())
+        put(BURST_END, get(BURST_LIMIT) + get(PENDING))
+        concluding = True
     while not (can_stop() and get(STOPPED)):
         option = first_enabled(choice_flags(), 0, early_end()) if early_end() else -1
         due, now = next_due(), get(NOW)
@@ -100,8 +114,11 @@ def run(until: int) -> int:
             if rarely(due == NEVER):
                 require_at_end()
         if meets_condition():
+            put(COMING, due if option < 0 else now)
+            put(MET, 1)
             break
         if rarely(get(EVENTS) >= get(LAST_EVENT)):
+            put(COMING, due if option < 0 else now)
             return AT_LAST_EVENT
         if option >= 0:
             rule = choose(choice_flags(), option)
@@ -111,6 +128,7 @@ def run(until: int) -> int:
             if rarely(due > last_tick):
                 if due <= until:
                     leave(BROKEN)  # It is due beyond the end of the clock.
+                put(COMING, due)
                 break
             if due > now:
                 put(BURST_END, get(EVENTS) + get(BURST_LIMIT) + get(PENDING))

@@ -16,6 +16,8 @@ NOW, EVENTS, SCHEDULED, BLURRED, BURST_END, STOPPED = (_reserve() for _ in range
 BURST_LIMIT, PER_UNIT = _reserve(), _reserve()
 FRESH = _reserve()
 """Set until the first event is done. Nothing is assumed of a snapshot, so it checks everything."""
+COMING, MET = _reserve(), _reserve()
+"""As the loop returns: the tick of the next event, and whether the stop condition holds."""
 LAST_EVENT = _reserve()
 """The value of EVENTS at which the loop returns to Python."""
 
