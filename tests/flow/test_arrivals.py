@@ -48,7 +48,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(read, text):
         ("2024-03-01 08:10", {"start": "2024-02-29"}, (1930,)),
         ("2024-03-31T01:30+01:00|2024-03-31T03:30+02:00", {}, (90, 150)),
         ("01/02/2024 0:05|02/02/2024 0:05", {"format": "%d/%m/%Y %H:%M"}, (5, 1445)),
-        ("100|1,5e2", {"start": 100}, (0, 50)),
+        ("100|1,5e2", {"start": 100, "unit": None}, (0, 50)),
     ],
 )
 def test_clock_times_and_dates(read, cells, options, times):
@@ -95,6 +95,11 @@ def test_doubt_is_refused_with_its_row(read, text, message):
         read(text)
 
 
+def test_dates_saved_as_numbers_of_days_are_refused(read):
+    with pytest.raises(FlowError, match="unit= is for clock times and dates"):
+        read("time\n45352.354", unit="minute")
+
+
 def test_a_long_file_gives_lindleys_waits_in_native_code(tmp_path):
     rows = [(n + n * 7 % 4 / 4, n * 5 % 8 / 4, "ab"[n % 3 == 0]) for n in range(1000)]
     free, waits = 0, []
@@ -134,13 +139,14 @@ CELLS = [
 @given(
     st.sampled_from(["time\n", "time,x\n", "x;Time\n"]),
     st.lists(st.sampled_from([*CELLS, *',,;\n\n\n" \0']), max_size=8),
+    st.sampled_from([None, "hour"]),
 )
-def test_any_file_is_read_or_refused(tmp_path_factory, header, pieces):
+def test_any_file_is_read_or_refused(tmp_path_factory, header, pieces, unit):
     (path := tmp_path_factory.getbasetemp() / "any.csv").write_bytes(
         "".join([header, *pieces]).encode()
     )
     try:
-        found = read_arrivals(path, unit="hour")
+        found = read_arrivals(path, unit=unit)
     except FlowError as error:
         assert str(error).startswith(str(path))
     else:

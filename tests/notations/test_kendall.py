@@ -90,7 +90,7 @@ def test_the_clock_suits_any_unit_of_time(scale):
     [
         "M/M/3/20/1500/FIFO arrival_rate=0.002 service_rate=1",
         "E2/G/2+M/LIFO arrival_rate=1 service_rate=1 service_scv=2 abandonment_rate=1",
-        "M/M/2/5/PREEMPTIVE arrival_rate=0.3,0.2 service_rate=1",
+        "M/M/2/5/PRIORITY arrival_rate=0.3,0.2 service_rate=1",
     ],
 )
 def test_check_proves_a_queue(line):
@@ -146,6 +146,7 @@ def test_letters_are_parameters():
         ("M/G/1 service=Normal(mean=0.5,sd=1)", "no negative value"),
         ("M/M/1 arival_rate=1", "Did you mean 'arrival_rate'"),
         ("M/M/1 arrival_rate=0", "above 0"),
+        ("M/M/1 arrival_rate=1e308", "from 1e-100 to 1e100"),
         ("M/M/1 arrival_rate=fast", "above 0"),
         ("M/M/1 arrival_rate=1,5", "Decimals take a point"),
     ],

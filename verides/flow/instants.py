@@ -29,8 +29,12 @@ def times_of(
 ) -> list[float]:
     """The first cell tells the form of all."""
     first = column.cells[0]
-    if format is None and not re.search(r":|\d[-/]\d|\d\.\d+\.\d+$|[A-Za-z]{3}.*\d", first):
+    if format is None and not re.search(r":|\d[-/]\d|\d\.\d+\.\d|[A-Za-z]{3}.*\d{4}", first):
         times: list[float] = column.numbers(mark)
+        if unit is not None:  # A spreadsheet may have saved its dates as numbers of days.
+            raise column.refusal(
+                first, "but unit= is for clock times and dates. Numbers are in the model's own unit"
+            )
         if start is not None:
             vet_number("for times that are numbers, start", start, least=-float("inf"))
             times = [time - start for time in times]

@@ -46,8 +46,9 @@ def _present(world: World) -> int:
 def _source(queue: Queue, server: Pool, traffic: Traffic, rank: int | None) -> Source[Any]:
     servers, capacity = queue.servers, queue.capacity
     is_preemptive = queue.discipline == "preemptive"
-    waited: Step[Any] = record("Wq", lambda e, w: w.age, key=rank)
-    stayed: Step[Any] = record("W", lambda e, w: w.age, key=rank)
+    key = "" if rank is None else f"[{rank}]"
+    waited: Step[Any] = record(f"Wq{key}", lambda e, w: w.age)
+    stayed: Step[Any] = record(f"W{key}", lambda e, w: w.age)
     options: dict[str, Any] = {} if rank is None else {"priority": rank, "name": f"server{rank}"}
     entering: list[Step[Any]] = []
     starting = [waited]
@@ -68,7 +69,7 @@ def _source(queue: Queue, server: Pool, traffic: Traffic, rank: int | None) -> S
     if is_preemptive:
         serving = [
             server.use(lambda e, w: e.work, preempted="resume", **options),
-            record("Wq", lambda e, w: max(0.0, w.age - e.work), key=rank),
+            record(f"Wq{key}", lambda e, w: max(0.0, w.age - e.work)),
         ]
     else:
         serving = [server.seize(**options), *starting, delay(traffic.service, name=name)]

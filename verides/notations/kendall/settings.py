@@ -199,6 +199,9 @@ def _made(side: str, code: str, rate: Any, scv: float | None, phases: Any) -> Di
 
 
 def _vet(queue: Queue) -> None:
+    rates = [rate for each in queue.classes for rate in (each.arrival_rate, each.service_rate)]
+    if not all(1e-100 <= rate <= 1e100 for rate in (*rates, queue.abandonment_rate or 1)):
+        raise ModelError("a rate is from 1e-100 to 1e100")
     if queue.capacity < queue.servers:
         raise ModelError(
             f"the capacity K counts those in service too, so it is at least {queue.servers}, "

@@ -47,6 +47,8 @@ def opened(path: Path) -> Value:
     except tomli.TOMLDecodeError as error:
         source = [*text.split("\n"), ""][error.lineno - 1].strip()
         mend = ". Text and expressions go in straight quotes" * (error.msg == "Invalid value")
+        if "\N{NO-BREAK SPACE}" in source:
+            mend = ". The line has a no-break space: type a plain one"
         shown = f"\n  {source[:200]}" if source else ""
         raise SpecError(f"{path}:{error.lineno}: not TOML: {error.msg}{mend}{shown}") from None
     except (RecursionError, ValueError) as error:
