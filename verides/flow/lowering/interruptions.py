@@ -35,13 +35,27 @@ class Interruption:
             b.plant.place = point.step.place
             needs = [Need(self.units, hold.units)]
             line = Line(b.plant, f"{bench.name}.{rule}", context, needs, None, self._go_on)
-            line.ticketed, line.is_for_returners, self.then = True, True, line.join
+            line.ticketed, self.then = True, line.join
         else:
             steps = b.points.link(rule, point.next, point.scope._replace(losing=True))
             self.then = onward(b.pause(steps, context, Turn.GRANTED))
 
     def grants(self, s: State) -> Iterator[Grant]:
         return (getattr(job.token, self.units.note) for job in self.bench.jobs(s))
+
+    def urgency(self, s: State, at: int) -> tuple[Any, int]:
+        """The least urgent has the greatest."""
+        grant = getattr(self.bench.jobs(s)[at].token, self.units.note)
+        return grant.rank, grant.ticket
+
+    def least_urgent(self, s: State) -> int:
+        """The position of that job, or -1 if none holds a unit."""
+        worst: tuple[float, int] = (0, 0)
+        position = -1
+        for at, grant in enumerate(self.grants(s)):
+            if grant.units > 0 and (position < 0 or (grant.rank, grant.ticket) > worst):
+                worst, position = (grant.rank, grant.ticket), at
+        return position
 
     def yields(self, s: State, rank: Any) -> int:
         """The units that the jobs less urgent than this hold."""
@@ -79,11 +93,11 @@ class Cause:
 
     def _least_urgent(self, s: State) -> tuple[int, int]:
         """Its way, or -1 if there is none, and its position on the bench."""
-        worst, chosen, position = None, -1, 0
+        worst, chosen, position = (0, 0), -1, 0
         for number, way in enumerate(self.ways):
-            for at, grant in enumerate(way.grants(s)):
-                if grant.units > 0 and (worst is None or (grant.rank, grant.ticket) > worst):
-                    worst, chosen, position = (grant.rank, grant.ticket), number, at
+            at = way.least_urgent(s)
+            if at >= 0 and (chosen < 0 or way.urgency(s, at) > worst):
+                worst, chosen, position = way.urgency(s, at), number, at
         return chosen, position
 
     def has_victim(self, s: State) -> bool:

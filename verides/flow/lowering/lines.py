@@ -65,8 +65,6 @@ class Line:
         self.ticketed = self.varies or test is not None
         self.patience: Setting | None = None
         self.rivals: list[Line] = []
-        self.is_for_returners = False
-        """Those who were interrupted come back whatever the room."""
         for supply in self.supplies:
             supply.lines.append(self)
         plant.places.append(self)

@@ -228,6 +228,6 @@ class Setting:
         value = self.value(s, m, token)
         if isinstance(value, float):
             raise ValueError(
-                f"{self.stream} is true or false, not {value!r}. For a chance, give Bernoulli(p=...)"
+                f"{self.stream} is true or false, not {value!r}. A chance is Bernoulli(p=...)"
             )
         return bool(value)
