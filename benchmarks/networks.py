@@ -2,7 +2,7 @@
 
     python benchmarks/networks.py [CASE ...] [--sizes 10 200 2000]
 
-Each answer is checked against theory. Times are the least processor time of a few runs.
+Each answer is checked against theory. A run's times are the least processor time of a few runs.
 """
 
 import argparse

@@ -152,6 +152,42 @@ def test_a_broken_claim_names_its_member(kind):
     assert "at time 3" in end["violation"]  # The rows are 0, 3, 24, 71.
 
 
+def wait(s, now, k):
+    return s, []
+
+
+def light(s, now, k):
+    return s, []
+
+
+CHANGES = {
+    "fires": lambda s, now: (s, []),
+    "scheduled": lambda s, now: (s, [vd.schedule(wait, 6, after=9)]),
+    "cancelled": lambda s, now: (s, [vd.cancel(wait, 6)]),
+    "cancelled as the first": lambda s, now: (s, [vd.cancel(wait)]),
+    "paused": lambda s, now: (s, [vd.pause(wait, 6)]),
+    "timed": lambda s, now: (s.set(6, 1), []),
+}
+
+
+@pytest.mark.parametrize("shift", [0, 2], ids=["own", "another's"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_member_is_asked_when_the_entries_that_it_counts_change(change, shift):
+    def as_at_first(s, k, pending):
+        key = k + shift
+        return pending(wait, key) == (key == 6) and not pending(light, key)
+
+    model = vd.Model(
+        initial=vd.Array([0] * 8),
+        events=[wait, act := CHANGES[change], vd.when(lambda s, k: s[k], light, over=8, after=9)],
+        start=[vd.schedule(wait, 6, after=5), vd.schedule(wait, 99), vd.schedule(act, after=2)],
+        invariants={"as at first": vd.each(8, as_at_first)},
+    )
+    violation = agree(model, until=8)["violation"]
+    assert f"at time {5 if change == 'fires' else 2}" in violation
+    assert f"member {6 - shift}" in violation
+
+
 def test_a_claim_at_the_end_covers_every_member():
     def once(s, now):
         return s.set(8, 1), []
@@ -172,7 +208,10 @@ def test_a_family_is_compiled_once():
     model = evolve(
         counters(3000, lambda s, k: s[k] >= 0), averages={"n": vd.each(3000, lambda s, k: s[k])}
     )
-    assert len(list(compile_model(model).functions)) == 3
+    program = compile_model(model)
+    assert [
+        program.families[each] for each in (*program.claims["invariants"], *program.averages)
+    ] == [3000, 3000]
 
 
 def test_members_that_must_each_be_known_are_compiled_apart():

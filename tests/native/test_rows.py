@@ -70,6 +70,20 @@ def test_edits_never_show_through_another_value():
     agree(looping(Lines(), shuffle), events=3000)
 
 
+@pytest.mark.parametrize("width", [2, 3, 5, 6])
+def test_wide_rows_are_put_in_and_taken_out_anywhere(width):
+    def edit(line, now, *, pick=vd.draw(PICK)):
+        at = 0 if pick % 3 == 0 else pick // 6
+        if pick % 11 < len(line):
+            line = line.pop_at(at % len(line))[1]
+        else:
+            line = line.insert(at % (len(line) + 1), (now, pick, -now, -pick, now, pick)[:width])
+        digest = sum(place * row[0] + row[-1] for place, row in enumerate(line))
+        return line, [vd.observe("digest", digest), vd.schedule(edit, after=1)]
+
+    agree(looping(vd.Queue(), edit), events=1500)
+
+
 @frozen
 class Batch:
     number: int

@@ -124,7 +124,7 @@ class Duties:
                 code = Code(self.name("timer"))
                 pattern = self._instance(conditional.set_timers, supplied)
                 code.call(pattern, first, members(event), memory)
-            reads = {**self._reads(event.wanted), Entries(rule.index): {WHOLE}}
+            reads: Footprint = {**self._reads(event.wanted), Entries(rule.index): {WHOLE}}
             name, always = self._finished(code, OUTLINE), memory == conditional.RESAMPLE
             self.all.append(Duty(reads, name, None, rule.index, always))
 
