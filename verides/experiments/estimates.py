@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -88,7 +89,7 @@ def estimate(
     found = [measure or _NOTHING_RECORDED[kind] for measure in recorded]
     columns = dict(zip(Measure._fields, zip(*found, strict=True), strict=True))
     values = tuple(_finite(columns[statistic]))
-    present, variances = _present(values), _present(_finite(columns["variance"]))
+    present, variances = _present(values), _present(_finite(_present(columns["variance"])))
     low, high = interval(present, confidence) or (None, None)
     return Estimate(
         kind,
@@ -117,7 +118,10 @@ def grouped(names: Iterable[str]) -> list[str]:
     return [name for group in in_order for name in group]
 
 
-def _finite(values: Iterable[float | None]) -> list[float | None]:
+def _finite(values: Sequence[Any]) -> list[float | None]:
+    with suppress(TypeError):  # Most columns have no gap.
+        if math.isfinite(sum(values)):
+            return list(map(float, values))
     return [float(x) if x is not None and math.isfinite(x) else None for x in values]
 
 

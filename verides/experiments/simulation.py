@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -51,7 +52,8 @@ def simulate(
     done = list(done[: experiment.reps])
     violation = None
     try:
-        with closing(_replications(chosen, experiment, len(done), jobs, progress)) as coming:
+        coming = _replications(chosen, experiment, len(done), jobs, progress)
+        with _older_objects_set_aside(), closing(coming):
             for replication in coming:
                 done.append(replication)
                 if asked.reps is None and not replication.random:  # The rest would be copies.
@@ -75,6 +77,19 @@ def simulate(
         compile_seconds=chosen.compile_seconds,
         run_seconds=run_seconds,
     )
+
+
+@contextmanager
+def _older_objects_set_aside() -> Iterator[None]:
+    """One search for cycles through all that the compiler left outlasts hundreds of short runs."""
+    is_ours = not gc.get_freeze_count()
+    if is_ours:
+        gc.freeze()
+    try:
+        yield
+    finally:
+        if is_ours:
+            gc.unfreeze()
 
 
 def _replications(

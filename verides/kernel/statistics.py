@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal, NamedTuple
 
 from rpds import HashTrieMap
@@ -92,6 +93,7 @@ class Measure(NamedTuple):
     """The value of a time average at the end of the window."""
 
 
+_measure = partial(tuple.__new__, Measure)  # In half the time, and a run makes dozens.
 UNOBSERVED = Measure("observation", math.nan, count=0, total=0.0)
 
 
@@ -116,24 +118,25 @@ def pooled(measures: Iterable[Measure]) -> Measure:
 
 
 def count_measure(total: float) -> Measure:
-    return Measure("count", total, None, None, None, None, total)
+    return _measure(("count", total, None, None, None, None, total, None))
 
 
 def tally_measure(tally: Tally) -> Measure:
-    size, offset = tally.size, tally.total / tally.size
-    variance = max(0.0, tally.squares - tally.total * offset) / (size - 1) if size > 1 else None
-    total = tally.shift * size + tally.total
-    mean = tally.shift + offset
-    return Measure("observation", mean, size, variance, tally.least, tally.most, total)
+    size, shift, total, squares, least, most = tally
+    offset = total / size
+    variance = max(0.0, squares - total * offset) / (size - 1) if size > 1 else None
+    whole = shift * size + total
+    return _measure(("observation", shift + offset, size, variance, least, most, whole, None))
 
 
 def level_measure(level: Level, since: int, now: int, per_unit: float, settled: bool) -> Measure:
     """A value that came at this instant counts as a maximum only if the instant has settled."""
-    passing = not settled and level.since == now and level.peak > -math.inf
-    peak = level.peak if passing else max(level.peak, level.value)
-    area = level.area + level.value * (now - level.since)
-    mean = area / (now - since) if now > since else level.value
-    return Measure("average", mean, None, None, None, peak, area / per_unit, level.value)
+    value, changed, area, peak = level
+    if value > peak and (settled or changed != now or peak == -math.inf):
+        peak = value
+    area += value * (now - changed)
+    mean = area / (now - since) if now > since else value
+    return _measure(("average", mean, None, None, None, peak, area / per_unit, value))
 
 
 class Measures(dict[str, Measure]):

@@ -6,6 +6,7 @@ address. So any draw can be reached without making the ones before its block.
 
 from __future__ import annotations
 
+import ctypes
 import threading
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -26,6 +27,7 @@ DOUBLINGS = 7
 FULL_BLOCK = FIRST_BLOCK << DOUBLINGS
 _RAMP = FULL_BLOCK - FIRST_BLOCK  # draws before the first full block
 _STATE = Struct("<4Q")
+_IN_MEMORY = Struct("4QiI")  # The last two hold half a word that is left over.
 _thread = threading.local()
 
 
@@ -59,7 +61,7 @@ NORMAL = Variates("normal", partial(_standard, "standard_normal"))
 
 def block_size(index: int) -> int:
     """Blocks start small, since most streams of a short run are hardly used."""
-    return FIRST_BLOCK << min(index, DOUBLINGS)
+    return FIRST_BLOCK << index if index < DOUBLINGS else FULL_BLOCK
 
 
 def locate(k: int) -> tuple[int, int]:
@@ -74,21 +76,25 @@ def locate(k: int) -> tuple[int, int]:
 def block(seed: int, replication: int, stream: str, variates: Variates, index: int) -> Block:
     """A fresh array of one block's variates. Safe to call from any thread."""
     try:
-        generator = _thread.generator
+        generator, state = _thread.generator
     except AttributeError:
-        from numpy.random import SFC64, Generator
-
-        generator = _thread.generator = Generator(SFC64(0))
+        generator, state = _thread.generator = _new_generator()
     # The length keeps a name from running into the label.
-    address = f"{seed:d} {replication:d} {index:d} {len(stream)} {stream}{variates.label}"
-    digest = blake2b(address.encode(errors="surrogatepass"), digest_size=_STATE.size).digest()
-    generator.bit_generator.state = {
-        "bit_generator": "SFC64",
-        "state": {"state": _STATE.unpack(digest)},
-        "has_uint32": 0,
-        "uinteger": 0,
-    }
+    address = f"{seed} {replication} {index} {len(stream)} {stream}{variates.label}"
+    digest = blake2b(address.encode("utf-8", "surrogatepass"), digest_size=_STATE.size).digest()
+    state[:] = _IN_MEMORY.pack(*_STATE.unpack(digest), 0, 0)
     return variates.fill(generator, block_size(index))
+
+
+def _new_generator() -> tuple[np.random.Generator, memoryview]:
+    """With the bytes of its state. Setting `state` takes longer than filling a first block."""
+    from numpy.random import SFC64, Generator
+
+    bits = SFC64(0)
+    state = memoryview((ctypes.c_char * _IN_MEMORY.size).from_address(bits.ctypes.state_address))
+    if _IN_MEMORY.unpack(state)[:4] != tuple(bits.state["state"]["state"].tolist()):
+        raise RuntimeError("this version of NumPy lays out SFC64's state in an unknown way")
+    return Generator(bits), state.cast("B")
 
 
 def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:

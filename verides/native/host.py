@@ -50,7 +50,7 @@ def _enter() -> Callable[[int, int, int, int], int]:
 
 
 def address(memory: NDArray[Any]) -> int:
-    return ctypes.addressof(ctypes.c_char.from_buffer(memory.data))
+    return ctypes.addressof(ctypes.c_char.from_buffer(memory))  # type: ignore[arg-type, unused-ignore]
 
 
 def peek(at: int, layout: str) -> tuple[Any, ...]:
@@ -71,7 +71,7 @@ class Host:
         self.forget_memory()
 
     def forget_memory(self) -> None:
-        """Nothing in the frame may point to it any more."""
+        """Let go of all that runs have taken. The frame must be wound back before another."""
         self.arena: list[Any] = []
         """What holds the buffers of `Rows`."""
         self.slabs: dict[int, list[Words]] = defaultdict(list)

@@ -30,6 +30,9 @@ _tally, _level = partial(tuple.__new__, Tally), partial(tuple.__new__, Level)
 class _Stream:
     name: str
     variates: streams.Variates
+    buffer: Any
+    at: int
+    """Where its block is described."""
     end: int
     """The position that follows the block in the cell."""
     block: object = None
@@ -58,7 +61,8 @@ class Ledger:
         origin, self._cells[use, name] = self._origin, cell
         if isinstance(use, streams.Variates):
             position = origin.positions.get((name, use.label), 0)
-            self._streams[cell + self._block_field] = _Stream(name, use, position)
+            at = cell + self._block_field
+            self._streams[at] = _Stream(name, use, *self._place(at), position)
         elif use == TURN:
             poke(cell, "q", origin.positions.get((name, TURN), 0))
         else:
@@ -82,12 +86,12 @@ class Ledger:
         return self._cells[use, name]
 
     def refill(self, cell: int) -> None:
-        stream = self._streams[cell]
-        index, offset = streams.locate(stream.end)
-        block = streams.block(*self._run, stream.name, stream.variates, index)
-        stream.block, stream.end = block, stream.end + len(block) - offset
-        start, self.has_drawn = address(block), True
-        _PAIR.pack_into(*self._place(cell), start + offset * WORD, start + block.nbytes)
+        stream, (seed, replication) = self._streams[cell], self._run
+        index, offset = streams.locate(stream.end) if stream.end else (0, 0)
+        stream.block = block = streams.block(seed, replication, stream.name, stream.variates, index)
+        size, start, self.has_drawn = len(block), address(block), True
+        stream.end += size - offset
+        _PAIR.pack_into(stream.buffer, stream.at, start + offset * WORD, start + size * WORD)
 
     def _place(self, cell: int) -> tuple[Any, int]:
         """A buffer that holds the cell, and where. Most cells are in the frame."""

@@ -48,17 +48,13 @@ class Passage(Host):
         self._simulator, self._origin, self._progress = simulator, origin, progress
         self._reported = time.monotonic()
         self._state = self.base + blueprint.state_slot * WORD
-        self._leaves = simulator.program.state.encode(origin.state)
-        self.load_state()
+        state = blueprint.state.pack(simulator.program.state.encode(origin.state), self.arena)
+        poke(self._state, f"{len(state)}s", state)
         counters = origin.ticks, origin.events, origin.scheduled, origin.blurred
         poke(self.base + slots.NOW * WORD, "5q", *counters, origin.events + origin.allowance)
         self.floats[slots.PER_UNIT] = origin.per_unit
         self._ledger = Ledger(self, blueprint, origin)
         load_calendars(self, blueprint, origin)
-
-    def load_state(self) -> None:
-        state = self._blueprint.state.pack(self._leaves, self.arena)
-        poke(self._state, f"{len(state)}s", state)
 
     @property
     def stopped(self) -> str | None:
@@ -92,10 +88,13 @@ class Passage(Host):
             self._progress(self.time, self.events)
             self._reported = time.monotonic()
 
+    def _answer(self) -> None:
+        if self.frame[machine.REQUEST] == slots.REFILL:  # A short run asks for little else.
+            self._ledger.refill(self.frame[machine.FIRST])
+        else:
+            super()._answer()
+
     def answer(self, request: int, first: int, second: int) -> int | float:
-        if request == slots.REFILL:
-            self._ledger.refill(first)
-            return 0
         if request == slots.RESOLVE:
             return self._ledger.resolve(first, second)
         if request == machine.POLL:

@@ -32,15 +32,15 @@ class Series(Passage):
     def __init__(self, simulator: Simulator, blank: Snapshot[Any]) -> None:
         super().__init__(simulator, blank, None)
         self.frame[slots.FRESH] = loop.UNSTARTED
-        self._first_frame = self.frame[:]
+        self._first = [(memoryview(words), words[:]) for words in (self.frame, *self.arena)]
+        self.forget_memory()
 
     def replicate(
         self, seed: int, number: int, warm: int | None, limits: Limits, progress: Progress | None
     ) -> Ending | None:
         """None if anything goes amiss, which a run from a snapshot is then to explain."""
-        memoryview(self.frame)[:] = self._first_frame
-        self.forget_memory()
-        self.load_state()
+        for words, first in self._first:
+            words[:] = first
         self._ledger.rewind(seed, number)
         self._progress = progress
         try:

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
 
 Body: TypeAlias = Callable[[Value], object]
+_MOST_OBJECTS = 128
 MOST_UNROLLED = 4096
 """How far a loop is unrolled when its body needs to know each item."""
 
@@ -196,6 +197,13 @@ def _visit(body: Body, item: Value) -> None:
     body(item)
 
 
+def _is_object(item: Any) -> bool:
+    """Whether it is known only by identity. A loop over such items would branch to each in turn."""
+    if type(item) is tuple:
+        return any(map(_is_object, item))
+    return type(item).__eq__ is object.__eq__ and not isinstance(item, enum.Enum | None)
+
+
 def _unrolled_if_short(ev: Evaluator, items: Any, loop: Callable[[], None], body: Body) -> None:
     def unroll(refusal: Unsupported | None = None) -> None:
         if refusal and len(items) > MOST_UNROLLED:
@@ -203,7 +211,7 @@ def _unrolled_if_short(ev: Evaluator, items: Any, loop: Callable[[], None], body
         for item in items:
             body(item)
 
-    if len(items) <= ev.style.unrolled:
+    if len(items) <= ev.style.unrolled or (len(items) <= _MOST_OBJECTS and _is_object(items[0])):
         unroll()
     else:
         ev.attempt(loop, unroll)

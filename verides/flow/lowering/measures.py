@@ -8,7 +8,7 @@ from numbers import Real
 
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.supplies import Door, Lender, Units
-from verides.kernel.statistics import Measure, Measures
+from verides.kernel.statistics import Measure, Measures, count_measure
 
 Average = tuple[str, Callable[[State], float]]
 Derived = tuple[str, Callable[[Measures], float | Measure]]
@@ -45,7 +45,7 @@ def _of_pool(units: Units) -> Iterator[Average]:
 
 
 def _counted(total: float) -> Measure:
-    return Measure("count", float(total), total=float(total))
+    return count_measure(float(total))
 
 
 def _number_of(observations: str) -> Callable[[Measures], Measure]:
