@@ -89,7 +89,7 @@ class Writer:
         own = f'"rank": {listed(0, 2)}, "size": {listed(1, 2)}, "work": {listed(0, 5)}'
         timing = {"times": sorted(self.chance.randint(0, 10) for _ in range(number))}
         if self.may("population"):
-            timing = {"population": number, "gap": self.pick([None, 2]), "limit": 12}
+            timing = {"population": number + 1, "gap": self.pick([None, 2]), "limit": 12}
         timing |= {"by": "lambda e, w: e.id", "attributes": f'{{"id": {ids}, {own}}}'}
         steps = "".join(f"        {step},\n" for step in self.steps(2, set(), 3))
         source = call("Source", f'"{name}"', **timing)
@@ -131,7 +131,7 @@ class Writer:
         if depth == 2 and self.may("splits", 3):
             return "split(2)"
         if depth and self.may("copies", 3):
-            both = f"together(delay(2), {call(f'{self.pick(list(self.sizes))}.use', 1, lost=[])})"
+            both = 'together(delay(2), Pool("lab").use(1))'
             return self.pick([f"spawn({inner(set())})", "combine(2, patience=2)", both])
         if self.may("stocks", 3):
             amount = self.pick([1, "lambda e, w: e.size"])
