@@ -23,6 +23,7 @@ from verides.flow import (
     delay,
     either,
     leave,
+    record,
     repeat,
     route,
     split,
@@ -161,12 +162,39 @@ TANK = Stock("tank")
         (lambda: use(lambda e, w: Pool("p"), 1), "choose"),
         (lambda: either((lambda e, w: 0.5, []), (0.5, [])), "Discrete"),
         (lambda: delay(vd.Exponential), "its parameters"),
+        (lambda: delay(lambda e, w: w[TANK]), r"is a stock: ask as in world.level\(TANK\)"),
+        (lambda: delay(lambda e, w: w.busy(PACE)), r"is a variable: ask as in world\[PACE\]"),
+        (lambda: [record("x"), record("x", 1)], "both count and observe"),
         (lambda: Pool("bed"), "`bed` is not a step"),
     ],
 )
 def test_a_slip_is_refused_with_its_mend(step, message):
     with pytest.raises(FlowError, match=message):
         Flow(jobs(0).then(step()))
+
+
+@dataclass(frozen=True)
+class Undrawn:
+    urgent: bool = vd.Bernoulli(p=0.1)
+
+
+@pytest.mark.parametrize(
+    ("entity", "settings", "message"),
+    [
+        (Undrawn, {"rate": 1}, "never drawn"),
+        ("job", {"rate": PACE}, "gap=lambda"),
+        ("job", {"rate": 1, "attributes": {"self": 1}}, "cannot name"),
+    ],
+)
+def test_a_slip_in_a_source_is_refused_with_its_mend(entity, settings, message):
+    with pytest.raises(FlowError, match=message):
+        Source(entity, **settings)
+
+
+@pytest.mark.parametrize("settings", [{"times": [0] * 150_000}, {"times": [0], "batch": 150_000}])
+def test_a_crowd_at_one_instant_is_no_zero_delay_loop(settings):
+    model = Flow(Source("job", **settings).then(leave()))
+    assert vd.run(model, until=1, reps=1).measures["throughput"].mean == 150_000
 
 
 def test_rounding_neither_starves_a_stock_nor_takes_it_out_of_bounds():

@@ -42,6 +42,7 @@ class Chart:
     """Keywords for an experiment."""
     automatic: bool
     resolution: float | None
+    burst_limit: int | None = None
     name: str
     place: str = field(factory=here)
 
@@ -95,6 +96,7 @@ def Flow(
     parts: Mapping[str, Model[Any]] | None = None,
     automatic: bool = True,
     resolution: float | None = None,
+    burst_limit: int | None = None,
     name: str = "model",
 ) -> Model[Any]:
     """The model of these sources. List beside them any pool, stock or variable known only by name.
@@ -132,5 +134,6 @@ def Flow(
         settings={setting: value for setting, value in length if value is not None},
         automatic=automatic,
         resolution=resolution,
+        burst_limit=burst_limit,
         name=name,
     ).lowered()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import keyword
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import pairwise
 from typing import Any, Generic
@@ -99,6 +100,12 @@ class Source(Generic[E]):
         }
         return drawn | {name: plain(given) for name, given in self.attributes.items()}
 
+    @property
+    def most_at_once(self) -> int:
+        """How many entities it is known to bring in one instant."""
+        ties = max(Counter(self.times).values()) if self.times else 1
+        return self.population or ties * (self.batch if isinstance(self.batch, int) else 1)
+
     def _given(self, *settings: str) -> list[str]:
         return [setting for setting in settings if getattr(self, setting) is not None]
 
@@ -108,6 +115,11 @@ class Source(Generic[E]):
             raise FlowError(f"{self.title} needs one of rate=, gap=, times= and population=")
         if isinstance(self.rate, Distribution):
             raise FlowError(f"rate is a number. For times between arrivals, give gap={self.rate}")
+        if callable(self.rate):
+            raise FlowError(
+                "rate is a number or a Timetable. For one that follows the state, give "
+                "gap=lambda entity, world: Exponential(rate=...)"
+            )
         if not isinstance(self.rate, Timetable | None):
             vet_number("rate", self.rate)
         for setting in self._given("gap", "first"):
@@ -131,6 +143,8 @@ class Source(Generic[E]):
         if not isinstance(self.attributes, Mapping):
             raise FlowError(f"attributes is a dict by name, not {self.attributes!r}")
         for name in self.attributes:
+            if name == "self":
+                raise FlowError("'self' cannot name an attribute: choose another word")
             if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
                 raise FlowError(f"{name!r} cannot name an attribute: use letters, digits and _")
         parameters, settings = inspect.signature(self.kind).parameters, self.settings
@@ -141,5 +155,9 @@ class Source(Generic[E]):
                 raise FlowError(f"draw `{name}` from a distribution, or set it with assign(...)")
             vet_any(name, given)
         for name, parameter in parameters.items():
+            declared = getattr(parameter.annotation, "__name__", parameter.annotation)
+            is_undrawn = isinstance(parameter.default, Distribution) and name not in settings
+            if is_undrawn and declared in ("bool", "int", "float", "str"):
+                raise FlowError(f"`{name}` is never drawn: write vd.draw({parameter.default})")
             if parameter.default is parameter.empty and name not in settings:
                 raise FlowError(f"nothing fills `{name}` of {self.title}: give it a default")

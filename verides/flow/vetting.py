@@ -8,13 +8,19 @@ from typing import TYPE_CHECKING, Any
 
 from verides.flow.mentions import instructions, named_by
 from verides.flow.mistakes import FlowError
-from verides.flow.resources import Stock, Variable
+from verides.flow.resources import Pool, Stock, Variable
 from verides.flow.world import World
 from verides.kernel.conditions import attributes_read, hint
 
 if TYPE_CHECKING:
     from verides.flow.lowering.plant import Plant
 
+_QUESTIONS: dict[type, tuple[str, ...]] = {
+    Pool: ("busy", "free", "capacity", "waiting"),
+    Stock: ("level", "waiting"),
+    Variable: ("[]",),
+}
+_OUTER = ("LOAD_GLOBAL", "LOAD_DEREF")
 _CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
 _USE = ("POP_JUMP", "JUMP_IF", "TO_BOOL", "UNARY_NOT", "RETURN_VALUE", "COMPARE_OP")
 
@@ -56,7 +62,7 @@ def _unread(function: Any) -> Iterator[str]:
         return
     named, code = named_by(function), list(instructions(function.__code__))
     for load, then, last in zip(code, code[1:], [*code[2:], code[-1]], strict=False):
-        thing = named.get(load.argval) if load.opname in ("LOAD_GLOBAL", "LOAD_DEREF") else None
+        thing = named.get(load.argval) if load.opname in _OUTER else None
         is_compared = then.opname.startswith(_CONSTANT) and last.opname == "COMPARE_OP"
         is_used = then.opname.startswith(_USE) and "NONE" not in then.opname
         if isinstance(thing, Variable) and (is_compared or is_used):
@@ -65,10 +71,34 @@ def _unread(function: Any) -> Iterator[str]:
             yield f"`{load.argval}` is the stock itself. Its level is world.level({load.argval})"
 
 
+def _misasked(function: Any, world: int) -> Iterator[str]:
+    """Such as `world.level(pool)`."""
+    if not inspect.isfunction(function) or world >= function.__code__.co_argcount:
+        return
+    own, named = function.__code__.co_varnames[world], named_by(function)
+    code = list(instructions(function.__code__))
+    for start, first, second, third in zip(code, code[1:], code[2:], code[3:], strict=False):
+        if start.argval != own or not start.opname.startswith(("LOAD_FAST", "LOAD_DEREF")):
+            continue
+        if second.opname == "BINARY_SUBSCR" or second.argrepr == "[]":
+            question, load = "[]", first
+        elif first.opname in ("LOAD_METHOD", "LOAD_ATTR") and third.opname.endswith("CALL"):
+            question, load = first.argval, second
+        else:
+            continue
+        thing = named.get(load.argval) if load.opname in _OUTER else None
+        fitting = _QUESTIONS.get(type(thing))
+        if fitting and question not in fitting and any(question in q for q in _QUESTIONS.values()):
+            asked = "[{}]" if fitting[0] == "[]" else f".{fitting[0]}({{}})"
+            kind = type(thing).__name__.lower()
+            yield f"`{load.argval}` is a {kind}: ask as in world{asked.format(load.argval)}"
+
+
 def _problems(
     function: Any, kind: type | None, plant: Plant, in_loop: bool, world: int
 ) -> Iterator[str]:
     yield from _unread(function)
+    yield from _misasked(function, world)
     for name, _ in _read(function, 0) if kind else ():
         if kind is type(None):
             yield f"there is no entity yet to have `{name}`. Use assign(...) as the first step"

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from verides.flow.chart import Chart
 
 T = TypeVar("T")
-EVENTS_TO_SETTLE_A_MEMBER = 20
+EVENTS_TO_SETTLE_AN_ENTITY = 20
 
 
 def lower(chart: Chart) -> Model[Any]:
@@ -125,7 +125,7 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
         if step.value is None and step.key is None:
             plant.counts[name] = None
     initial, events = plant.finished()
-    members = sum(source.population or 0 for source in chart.sources)
+    burst = EVENTS_TO_SETTLE_AN_ENTITY * sum(source.most_at_once for source in chart.sources)
     return Model(
         name=chart.name,
         origin=chart,
@@ -137,6 +137,6 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
         counts=list(plant.counts),
         parts=chart.parts,
         resolution=chart.resolution,
-        burst_limit=max(DEFAULT_BURST_LIMIT, EVENTS_TO_SETTLE_A_MEMBER * members),
+        burst_limit=chart.burst_limit or max(DEFAULT_BURST_LIMIT, burst),
         **claimed,
     )

@@ -60,7 +60,12 @@ def _change(b: Builder, step: kinds.Change[Any], point: Point, context: Context)
 def _record(b: Builder, step: kinds.Record[Any], point: Point, context: Context) -> Move:
     value = b.setting(point, context, step.value, "value")
     keys, measure = b.setting(point, context, step.key, "key"), step.measure
-    b.plant.records[measure] = step
+    first = b.plant.records.setdefault(measure, step)
+    if (first.value is None) != (step.value is None):
+        problem = f"`{measure}` cannot both count and observe: see {first.place}, and rename one"
+        raise FlowError(problem, step.place)
+    if step.key is None:
+        b.plant.records[measure] = step
 
     def record(s: State, m: Moment, token: Token) -> State:
         key = keys.value(s, m, token)
