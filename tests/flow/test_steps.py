@@ -7,7 +7,9 @@ from attrs import evolve, frozen
 
 import verides as vd
 from tests.flow.rig import at, ends, jobs, own, run
+from tests.native.twins import agree
 from verides.flow import (
+    Flow,
     Pool,
     Source,
     Stock,
@@ -217,6 +219,11 @@ def test_a_batch_has_the_attributes_of_its_last_member_or_those_of_into():
 def test_members_keep_what_they_hold_and_leave_with_their_batch():
     seen = run(jobs(0, 1).then(Pool("seat", 2).seize(), batch(2, delay(3), leave("gone"))))
     assert (seen["seat.busy"].total, seen["gone"].total, seen["gone.time"].mean) == (7, 2, 3.5)
+
+
+def test_a_batch_with_several_ways_out_compiles():
+    ways = when(own("big"), leave("big")), delay(1), when(lambda e, w: w.now > 2, leave("late"))
+    agree(Flow(jobs(0, 0, 1, 2, big=[True, True, False, False]).then(batch(2, ways))), until=9)
 
 
 def test_batches_nest():

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from attrs import frozen
+from attrs import define, frozen
 
 from verides.flow import steps as kinds
 from verides.flow.lowering.holdings import Owed
@@ -53,7 +53,7 @@ class Scope(NamedTuple):
     """Whether leaving here is a loss."""
 
 
-@frozen(eq=False)
+@define(eq=False)  # No record, so that compiled code tells points apart by identity.
 class Point:
     step: Step[Any]
     following: Point | None
