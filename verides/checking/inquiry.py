@@ -55,9 +55,10 @@ class Inquiry:
         self.deadline = self._end = self.began + budget
         """When the current method must stop: the end of its share, or of the budget."""
         self.turns = 0
-        self.cases = {name: Case(kind) for name, kind in properties_of(model)}
+        self.cases = {name: Case.of(kind) for name, kind in properties_of(model)}
         self.open = set(self.cases)
         self.violated = False
+        """Whether a fault has been found that calls for repair before more time is spent."""
         self.only_run: Play | None = None
         """A run that went as far as it could with no draw or choice, so that there is no other."""
         self.compiles = True
@@ -287,7 +288,12 @@ class Inquiry:
     def _take_stock(self) -> None:
         results = judge(self.cases, (), "")
         self.open = {result.name for result in results if result.verdict is Verdict.UNDECIDED}
-        self.violated = any(result.verdict is Verdict.VIOLATED for result in results)
+        faults = {result.kind for result in results if result.verdict is Verdict.VIOLATED}
+        asked = {result.kind for result in results if result.verdict is Verdict.UNDECIDED}
+        faults -= {Kind.ALWAYS, Kind.SOMETIMES}
+        if Kind.SOMETIMES in asked:  # Nothing follows an end, so it hides nothing.
+            faults -= {Kind.AT_END}
+        self.violated = bool(faults) and Kind.ALWAYS not in asked
 
     # The outcome.
 

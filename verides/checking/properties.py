@@ -22,6 +22,7 @@ class Kind(enum.StrEnum):
     INVARIANT = "invariant"
     SETTLED = "settled"
     AT_END = "at_end"
+    ALWAYS = "always"
     SOMETIMES = "sometimes"
     RECOVERABLE = "recoverable"
     COUNT = "count"
@@ -33,8 +34,8 @@ class Kind(enum.StrEnum):
 
     @property
     def is_safety(self) -> bool:
-        """Whether it says that something never happens in any run."""
-        return self not in (Kind.SOMETIMES, Kind.RECOVERABLE)
+        """Whether it is a contract, so that a run which breaks it ends there."""
+        return self not in (Kind.ALWAYS, Kind.SOMETIMES, Kind.RECOVERABLE)
 
 
 CLAIMS = {
@@ -54,7 +55,9 @@ class Property(NamedTuple):
 def properties_of(model: Model[Any]) -> list[Property]:
     """The model's own claims, and then every contract that can be seen without running it."""
     listed = {
-        claim.name: kind for group, kind in CLAIMS.items() for claim in model.plan.claims[group]
+        claim.name: Kind.ALWAYS if claim.is_denial else kind
+        for group, kind in CLAIMS.items()
+        for claim in model.plan.claims[group]
     }
     for name in _contracts(model):
         if not listed.setdefault(name, contract_kind(name)).is_safety:

@@ -26,7 +26,7 @@ from verides.kernel.model import Model
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import START, falsity, holds, start, transition, upcoming
+from verides.kernel.step import START, falsity, holds, start, step, transition, upcoming
 from verides.kernel.violation import Drawn, Place, Violation, brief, changes, place_of, place_raised
 
 FIRST_KEPT, LAST_KEPT = 100, 1000
@@ -156,18 +156,21 @@ class Play:
             *(before, snapshot.state, snapshot, len(self.recorder.decisions)),
         )
         self._keep(moment)
+        self._watch(moment, snapshot)
+
+    def _watch(self, moment: Moment, snapshot: Snapshot[Any]) -> None:
         for claim in self._sometimes:
-            if claim.name not in self.hits and self._truth(claim):
-                detail = f"it is true at time {moment.time:.12g}, after step {moment.number:,}"
+            if claim.name not in self.hits and self._truth(claim, snapshot):
+                truth = "false" if claim.is_denial else "true"
+                detail = f"it is {truth} at time {moment.time:.12g}, after step {moment.number:,}"
                 self.hits[claim.name] = Hit(moment, detail, place_of(claim.function))
 
     def _keep(self, moment: Moment) -> None:
         (self._first if len(self._first) < FIRST_KEPT else self._last).append(moment)
 
-    def _truth(self, claim: Claim) -> bool | None:
-        assert self.snapshot
+    def _truth(self, claim: Claim, snapshot: Snapshot[Any]) -> bool | None:
         try:
-            return holds(claim, self.snapshot)
+            return holds(claim, snapshot)
         except Exception as error:
             self.failed_claims[claim.name] = f"{type(error).__name__}: {error}"
             return None
@@ -180,7 +183,7 @@ class Play:
         self.over = True
         if self.snapshot.stopped is None and self._first:
             for claim in self._recoverable:
-                if self._truth(claim) is False:
+                if self._truth(claim, self.snapshot) is False:
                     state = brief(part_at(self.snapshot.state, claim.scope.path))
                     detail = f"nothing can ever fire again, and it is false of {state}"
                     self.hits[claim.name] = Hit(self.moments[-1], detail, place_of(claim.function))
@@ -197,38 +200,37 @@ class Play:
         )
         self._keep(moment)
         self.fired.add(event)
-        for broken in (violation, *_also_broken(self.model, violation, decisions[earlier:])):
+        others, reached = _without_claims(self.model, violation, decisions[earlier:])
+        for broken in (violation, *others):
             self.hits.setdefault(broken.contract, Hit(moment, broken.detail, broken.place))
+        if reached:
+            self._watch(moment, reached)
 
 
-def _also_broken(
+def _without_claims(
     model: Model[Any], first: Violation, decisions: list[Decision]
-) -> Iterator[Violation]:
-    """The other claims that the same step makes false. The kernel stops at the first."""
+) -> tuple[list[Violation], Snapshot[Any] | None]:
+    """The other claims that the same step makes false, and where it leads if they are let be."""
     plan, good = model.plan, first.last_good
     enforced = {claim.name for kind in _ENFORCED for claim in plan.claims[kind]}
     if first.contract not in enforced:
-        yield from _false_invariants(model, first)
-        return
-    relaxed, latest = copy.copy(model), first
+        return list(_false_invariants(model, first)), None
+    relaxed, broken = copy.copy(model), [first]
     while True:
-        enforced.remove(latest.contract)
+        enforced.remove(broken[-1].contract)
         kept = {k: tuple(c for c in plan.claims[k] if c.name in enforced) for k in _ENFORCED}
         object.__setattr__(relaxed, "plan", evolve(plan, claims=kept))
         chance = Recorder(Faithful(decisions))
         try:
             if good:
-                transition(relaxed, chance.follow(good), chance)
-            else:
-                start(relaxed, chance=chance)
-            return
+                return broken[1:], step(relaxed, chance.follow(good), chance)
+            return broken[1:], start(relaxed, chance=chance)
         except LimitError:
-            return
+            return broken[1:], None
         except Violation as violation:
-            latest = violation
-        if latest.contract not in enforced:
-            return
-        yield latest
+            if violation.contract not in enforced:
+                return broken[1:], None
+            broken.append(violation)
 
 
 def _false_invariants(model: Model[Any], first: Violation) -> Iterator[Violation]:

@@ -3,11 +3,13 @@
 import enum
 from collections.abc import Mapping, Sequence
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from verides.checking.evidence import Proof
 from verides.checking.properties import PURE, Kind
 from verides.checking.trace import Trace
+
+_TRUE_IN_NONE, _TRUE_IN_ALL = "it is true in none of", "it holds in all of"
 
 
 class Verdict(enum.StrEnum):
@@ -27,6 +29,12 @@ class Case:
     proof: Proof | None = None
     """That there is no such trace."""
     obstacles: list[str] = field(factory=list)
+    is_denial: bool = False
+    """To the methods an `always` claim is the `sometimes` claim that it is false."""
+
+    @classmethod
+    def of(cls, kind: Kind) -> "Case":
+        return cls(Kind.SOMETIMES, is_denial=True) if kind is Kind.ALWAYS else cls(kind)
 
 
 @frozen
@@ -77,21 +85,23 @@ def judge(cases: Mapping[str, Case], tried: Sequence[str], effort: str) -> list[
     unmet = unmet_premises(cases)
     results = []
     for name, case in cases.items():
-        trace, proof, wanted = case.trace, case.proof, case.kind is Kind.SOMETIMES
+        kind = Kind.ALWAYS if case.is_denial else case.kind
+        trace, proof, wanted = case.trace, case.proof, kind is Kind.SOMETIMES
         if trace and wanted:
             shown = Proof(method=case.found_by, relies_on=frozenset(), detail=trace.detail)
-            result = _proved(name, case.kind, shown, trace)
+            result = _proved(name, kind, shown, trace)
         elif trace:
-            result = Result(name, case.kind, Verdict.VIOLATED, case.found_by, trace.detail, trace)
+            result = Result(name, kind, Verdict.VIOLATED, case.found_by, trace.detail, trace)
         elif proof and not unmet[name] and wanted:
             detail = proof.detail or "no run makes it true"
-            result = Result(name, case.kind, Verdict.VIOLATED, proof.method, detail, proof=proof)
+            result = Result(name, kind, Verdict.VIOLATED, proof.method, detail, proof=proof)
         elif proof and not unmet[name]:
-            result = _proved(name, case.kind, proof, None)
+            said = proof.detail.replace(_TRUE_IN_NONE, _TRUE_IN_ALL)
+            result = _proved(name, kind, evolve(proof, detail=said), None)
         else:
             reasons = [_conditional(unmet[name], wanted)] if proof else []
             detail = "\n".join([*reasons, *case.obstacles, effort]).strip()
-            result = Result(name, case.kind, Verdict.UNDECIDED, ", ".join(tried), detail)
+            result = Result(name, kind, Verdict.UNDECIDED, ", ".join(tried), detail)
         results.append(result)
     return results
 

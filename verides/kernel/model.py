@@ -59,6 +59,8 @@ class Model(Generic[S]):
     """Claims that hold whenever nothing more can fire at the current instant."""
     at_end: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
     """Claims that hold when nothing can ever fire again."""
+    always: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
+    """Claims that every run keeps true. Only `check` asks about them, so they end no run."""
     sometimes: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)
     """Claims that some run makes true."""
     recoverable: Mapping[str, Callable[..., object]] = field(factory=dict, converter=_named)

@@ -99,6 +99,8 @@ class Claim:
     function: Callable[..., object]
     scope: Scope
     asks_pending: bool
+    is_denial: bool = False
+    """Whether it is a `sometimes` claim that stands for an `always` claim's being false."""
 
 
 @frozen(eq=False)
@@ -157,6 +159,7 @@ def make_plan(model: Model[Any]) -> Plan:
         resolution = min(chosen, default=clock.DEFAULT_RESOLUTION)
     per_unit = clock.ticks_per_unit(resolution)
     claims = {kind: tuple(_claims(scopes, kind)) for kind in CLAIM_KINDS}
+    claims["sometimes"] = (*map(_denial, _claims(scopes, "always")), *claims["sometimes"])
     names = [claim.name for kind in claims.values() for claim in kind]
     if len(set(names)) < len(names):
         raise ModelError(f"two claims are named {max(names, key=names.count)!r}")
@@ -280,6 +283,20 @@ def _claims(scopes: list[tuple[Scope, Model[Any]]], kind: str) -> Iterator[Claim
             if needed not in (1, 2):
                 raise ModelError(f"{name!r} must take the state, and at most `pending` besides")
             yield Claim(scope.name(name), function, scope, needed == 2)
+
+
+def _denial(claim: Claim) -> Claim:
+    holds = claim.function
+
+    def fails(state: Any) -> bool:
+        return not holds(state)
+
+    def fails_with(state: Any, pending: Callable[..., int]) -> bool:
+        return not holds(state, pending)
+
+    function: Any = fails_with if claim.asks_pending else fails
+    function.denied = holds
+    return Claim(claim.name, function, claim.scope, claim.asks_pending, is_denial=True)
 
 
 def _averages(scopes: list[tuple[Scope, Model[Any]]]) -> Iterator[Average]:

@@ -102,6 +102,7 @@ brief = _brief.repr
 
 def place_of(function: Callable[..., Any]) -> Place | None:
     """Where it was written or, if a notation made it, where what it stands for was."""
+    function = getattr(function, "denied", function)
     if hasattr(function, "__place__"):
         file, _, line = function.__place__.rpartition(":")
         return Place(file, int(line)) if line.isdecimal() else None
