@@ -1,0 +1,272 @@
+"""The token game: a net's transitions and activities as the kernel's events."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from verides.flow.mistakes import FlowError, vet_function
+from verides.kernel.distributions import Constant, Discrete, Exponential, as_distribution
+from verides.kernel.effects import Effect, Outcome, count, schedule, stop
+from verides.kernel.events import Chance, draws, when
+from verides.kernel.families import Each, Names, each
+from verides.kernel.model import Model
+from verides.kernel.plan import CLAIM_KINDS, DEFAULT_BURST_LIMIT
+from verides.kernel.statistics import Measures
+from verides.kernel.values import Array
+from verides.nets.marking import Marking, marking_class, misreading
+from verides.nets.nodes import Activity, Mover, Transition
+from verides.nets.rules import Apart, Table, allows
+
+if TYPE_CHECKING:
+    from verides.nets.net import PetriNet
+
+_ON_DEMAND = draws()
+
+
+class Kind(NamedTuple):
+    """What the transitions of one family share."""
+
+    priority: int
+    role: str
+    memory: str = "enabling"
+    has_degree: bool = False
+
+
+def _kind(node: Transition | Activity) -> Kind:
+    if isinstance(node, Activity):
+        return Kind(node.priority, "eager" if node.eager else "activity")
+    if not node.is_timed:
+        return Kind(node.priority, "immediate")
+    # An exponential delay has no memory to keep, but must follow a rate that changes.
+    memory = "resample" if callable(node.rate) else "enabling"
+    return Kind(
+        node.priority, "timed", memory if node.is_exponential else node.memory, node.servers > 1
+    )
+
+
+def _law(time: Any) -> Any:
+    return time if callable(time) else as_distribution(time) or Constant(value=float(time))
+
+
+def _is_off(node: Mover) -> bool:
+    return getattr(node, "rate", None) == 0
+
+
+class Game:
+    def __init__(self, net: PetriNet) -> None:
+        self.net = net
+        places, activities = (tuple(n.name for n in each) for each in (net.places, net.activities))
+        self.marking = marking_class(places, activities)
+        self.view = self._viewer()
+        self.stops = tuple((reason, self.reading(reason, f)) for reason, f in net.stop.items())
+
+    def _viewer(self) -> Callable[[Marking], Marking]:
+        """How a modeller's function sees the state: with `enabled` as well."""
+        tests: dict[str, Callable[[Marking], bool]] = {}
+
+        def enabled(m: Marking, transition: str) -> bool:
+            return tests[transition](m)
+
+        seen = type("Marking", (self.marking,), {"__slots__": (), "enabled": enabled})
+
+        def view(s: Marking) -> Any:
+            return seen(s.tokens, s.extra)
+
+        def test(node: Mover, needs: Any, limits: Any) -> Callable[[Marking], bool]:
+            if node.is_plain:
+                return lambda m: allows(m.tokens, needs, limits)
+            apart = Apart(self.net, node, view)
+            return lambda m: apart.enabled(m, 0)
+
+        for move in self.net.moves:
+            if move.node.name not in tests:
+                tests[move.node.name] = test(move.node, move.needs, move.limits)
+        return view
+
+    def first(self) -> Marking:
+        return self.marking(Array(self.net.initial), self.net.extra)
+
+    def vet_names(self, function: Callable[[Marking], Any], owner: str, place: Any = None) -> None:
+        """Refuse a misspelt name that the first marking shows up. Other errors are a run's."""
+        try:
+            function(self.view(self.first()))
+        except Exception as error:
+            names = [node.name for node in (*self.net.places, *self.net.transitions)]
+            if problem := misreading(error, names):
+                raise FlowError(f"{owner} {problem}", place) from None
+
+    def reading(self, name: str, function: Any) -> Any:
+        """A function of the marking as one of the state."""
+        view = self.view
+        if isinstance(function, Each):
+            inner = function.func
+            return Each(function.size, lambda s, k: inner(view(s), k), function.names)
+        vet_function(f'"{name}"', function, ["m"])
+        self.vet_names(function, f'"{name}"')
+
+        def read(s: Marking) -> Any:
+            return function(view(s))
+
+        if code := getattr(function, "__code__", None):
+            written = f"{code.co_filename}:{code.co_firstlineno}"
+            vars(read)["__place__"] = getattr(function, "__place__", written)
+        return read
+
+    def outcome(self, tokens: Array[int], extra: Any, effects: list[Effect]) -> Outcome[Marking]:
+        s = self.marking(tokens, extra)
+        for reason, is_over in self.stops:
+            if is_over(s):
+                return s, [*effects, stop(reason)]
+        return s, effects
+
+    def events(self) -> list[Any]:
+        families: dict[tuple[Kind, str | None], list[Any]] = defaultdict(list)
+        for node in self.net.transitions:
+            for function in node.functions():
+                self.vet_names(function, node.name, node.place)
+            if not _is_off(node):
+                families[_kind(node), None if node.is_plain else node.name].append(node)
+        levels = sorted({kind.priority for kind, _ in families}, reverse=True)
+        ranks = {level: rank for rank, level in enumerate(levels)}
+        events: list[Any] = []
+        for (kind, apart), nodes in families.items():
+            rules = Apart(self.net, nodes[0], self.view) if apart else Table(self.net, nodes)
+            make = self._activities if isinstance(nodes[0], Activity) else self._transitions
+            events += make(kind, ranks[kind.priority], nodes, rules)
+        return events
+
+    def _transitions(
+        self, kind: Kind, rank: int, nodes: Sequence[Transition], rules: Table | Apart
+    ) -> Iterator[Any]:
+        names, hook = Names(node.name for node in nodes), nodes[0].on_fire
+        outcome, view = self.outcome, self.view
+
+        def fire(s: Marking, now: float, k: int) -> Outcome[Marking]:
+            return outcome(rules.fired(s, k), s.extra, [count("firings.*", key=names.key(k))])
+
+        def fire_hooked(s: Marking, now: float, k: int, *, chance: Chance = _ON_DEMAND) -> Any:
+            assert hook
+            extra, effects = hook(view(s), now, chance)
+            counted = count("firings.*", key=names.key(k))
+            return outcome(rules.fired(s, k), extra, [counted, *effects])
+
+        event = _named(fire_hooked if hook else fire, "", nodes, rules)
+        family = partial(when, event=event, over=len(nodes), priority=rank)
+        if kind.role == "immediate":
+            yield family(rules.enabled, first=True, weight=_weights(nodes, rules))
+        elif callable(nodes[0].rate):
+            rate = rules.column([nodes[0].rate])
+            yield family(
+                lambda s, k: rules.enabled(s, k) and rate(s, k) != 0,
+                after=lambda s, k: Exponential(
+                    rate=rate(s, k) * (rules.degree(s, k) if kind.has_degree else 1)
+                ),
+                memory="resample",
+            )
+        else:
+            delays = [Exponential(rate=n.rate) if n.rate else _law(n.delay) for n in nodes]
+            degree = rules.degree if kind.has_degree else 1
+            memory: Any = kind.memory
+            yield family(rules.enabled, after=rules.column(delays), degree=degree, memory=memory)
+
+    def _activities(
+        self, kind: Kind, rank: int, nodes: Sequence[Activity], rules: Table | Apart
+    ) -> Iterator[Any]:
+        names, outcome, view = Names(node.name for node in nodes), self.outcome, self.view
+        on_start, choose, on_end = nodes[0].on_start, nodes[0].choose, nodes[0].on_end
+        by_load = nodes[0].duration if on_start and callable(nodes[0].duration) else None
+        duration = rules.column([_law(node.duration) for node in nodes])
+        has_branches = any(node.branches for node in nodes)
+        branching = None if choose else rules.column([_branching(node) for node in nodes])
+
+        def start(s: Marking, now: float, k: int, *, chance: Chance = _ON_DEMAND) -> Any:
+            extra, load, effects = on_start(view(s), now, chance) if on_start else (s.extra, 0, [])
+            time = by_load(view(s), load) if by_load else duration(s, k)
+            stream = ("duration.*", names.key(k))
+            ending = schedule(end, k, load, after=time, stream=stream, priority=0)
+            return outcome(rules.fired(s, k), extra, [ending, *effects])
+
+        def end(s: Marking, now: float, k: int, load: Any, *, chance: Chance = _ON_DEMAND) -> Any:
+            branch = choose(view(s), load, chance) if choose else 0
+            if has_branches and branching:
+                branch = chance(branching(s, k), ("branch.*", names.key(k)))
+            extra, effects = on_end(view(s), now, load, branch, chance) if on_end else (s.extra, [])
+            counted = count("firings.*", key=names.key(k))
+            return outcome(rules.ended(s, k, branch), extra, [counted, *effects])
+
+        yield _named(end, "end ", nodes, rules)
+        yield when(
+            rules.enabled,
+            _named(start, "start ", nodes, rules),
+            over=len(nodes),
+            priority=rank,
+            first=kind.role == "eager",
+            weight=_weights(nodes, rules),
+        )
+
+
+def _named(event: Any, prefix: str, nodes: Sequence[Mover], rules: Table | Apart) -> Any:
+    """Have traces call an event by the name of its first argument's node."""
+    own = f"{prefix}{nodes[0].name}" if isinstance(rules, Apart) else None
+    event.__name__ = own or prefix.strip() or "fire"
+    event.__members__ = Names(prefix + node.name for node in nodes)
+    event.__place__ = nodes[0].place
+    return event
+
+
+def _weights(nodes: Sequence[Mover], rules: Table | Apart) -> Any:
+    if all(node.weight == 1 for node in nodes):
+        return 1.0
+    return rules.column([n.weight if callable(n.weight) else float(n.weight) for n in nodes])
+
+
+def _branching(activity: Activity) -> Any:
+    chances = {k: branch.chance for k, branch in enumerate(activity.branches) if branch.chance}
+    return (
+        Discrete(chances=chances) if len(chances) > 1 else Constant(value=max(chances, default=0))
+    )
+
+
+def _throughput(firings: str, measures: Measures) -> float:
+    return (measures[firings].total or 0.0) / measures.elapsed
+
+
+def _levels(net: PetriNet) -> Mapping[str, Each]:
+    first = len(net.places)
+    levels = {
+        "tokens.*": each(Names(place.name for place in net.places), lambda s, k: s.tokens[k]),
+        "active.*": each(Names(a.name for a in net.activities), lambda s, k: s.tokens[first + k]),
+    }
+    return {name: family for name, family in levels.items() if family.size}
+
+
+def lower(net: PetriNet, origin: Any) -> Model[Any]:
+    game = Game(net)
+    read: dict[str, Any] = {
+        kind: {name: game.reading(name, f) for name, f in getattr(net, kind).items()}
+        for kind in (*CLAIM_KINDS, "averages")
+    }
+    firings = {node.name: f"firings.{node.name}" for node in net.transitions}
+    rates = {}
+    if net.automatic:
+        read["averages"] = {**_levels(net), **read["averages"]}
+    if net.automatic and _is_timed(net):
+        rates = {f"throughput.{name}": partial(_throughput, n) for name, n in firings.items()}
+    return Model(
+        name=net.name,
+        origin=origin,
+        initial=game.first(),
+        events=game.events(),
+        counts=[*firings.values(), *net.counts],
+        derived={**rates, **net.derived},
+        resolution=net.resolution,
+        burst_limit=DEFAULT_BURST_LIMIT + (sum(net.initial) if _is_timed(net) else 0),
+        **read,
+    )
+
+
+def _is_timed(net: PetriNet) -> bool:
+    return any(isinstance(node, Activity) or node.is_timed for node in net.transitions)

@@ -1,0 +1,183 @@
+"""A net as a frozen description, and `Net`, which makes a model of one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+from attrs import evolve, field, frozen
+
+from verides.flow.mistakes import FlowError, here, written_at
+from verides.kernel.conditions import hint
+from verides.kernel.model import Model
+from verides.nets.game import lower
+from verides.nets.marking import row_names
+from verides.nets.moves import Move, moves_of
+from verides.nets.nodes import Activity, Mover, Node, Place, Transition
+
+NO_DEADLOCK = "no deadlock"
+Claims = Mapping[str, Callable[..., Any]]
+_ADDRESSES = ("tokens", "capacity", "rate", "delay", "duration", "weight", "servers", "priority")
+
+
+def _places(given: Any) -> tuple[Place, ...]:
+    if isinstance(given, Mapping):
+        return tuple(Place(name, tokens) for name, tokens in given.items())
+    return _listed(given, Place, "places are a list of Place(name, tokens), or a dict of tokens")
+
+
+def _transitions(given: Any) -> tuple[Transition | Activity, ...]:
+    return _listed(given, Mover, "transitions are a list of Transition(name, inputs, outputs)")
+
+
+def _listed(given: Any, kind: type, wanted: str) -> tuple[Any, ...]:
+    listed = tuple(given) if isinstance(given, Iterable) else (given,)
+    for each in listed:
+        if not isinstance(each, kind):
+            raise FlowError(f"{wanted}, not {each!r}")
+    return listed
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class PetriNet:
+    """The `origin` of a net's model. Claims, averages and stop rules take a marking."""
+
+    places: tuple[Place, ...] = field(converter=_places)
+    transitions: tuple[Transition | Activity, ...] = field(converter=_transitions)
+    name: str = "model"
+    settings: Mapping[str, Any] = field(factory=dict)
+    """Keywords for an experiment."""
+    invariants: Claims = field(factory=dict)
+    settled: Claims = field(factory=dict)
+    at_end: Claims = field(factory=dict)
+    sometimes: Claims = field(factory=dict)
+    recoverable: Claims = field(factory=dict)
+    averages: Claims = field(factory=dict)
+    derived: Claims = field(factory=dict)
+    counts: Iterable[str] = ()
+    stop: Claims = field(factory=dict)
+    """A run ends after a firing that makes one of these true."""
+    extra: Any = None
+    """The first value of whatever the hooks keep beside the tokens."""
+    may_deadlock: bool = False
+    automatic: bool = True
+    """Whether to measure tokens, throughputs and active instances."""
+    resolution: float | None = None
+    place: str = field(factory=here)
+
+    def __attrs_post_init__(self) -> None:
+        _vet_unique(self.places, "places")
+        _vet_unique(self.transitions, "transitions")
+        for node in self.transitions:
+            self._vet_arcs(node)
+
+    def _vet_arcs(self, node: Mover) -> None:
+        for end, _ in node.arcs():
+            if self.row_of.get(end, len(self.places)) >= len(self.places):
+                mend = hint(end, [place.name for place in self.places])
+                problem = f"{node.name} has an arc to `{end}`, which is not a place.{mend}"
+                raise FlowError(problem, node.place)
+        if isinstance(node, Activity):
+            if any(place.name == f"active.{node.name}" for place in self.places):
+                raise FlowError(f"active.{node.name} cannot also name a place", node.place)
+            for ending in (node, *node.branches):
+                for end in ending.outputs:
+                    if self.row_of[end] in self.capacities:
+                        raise FlowError(
+                            f"{end} has a capacity, but {node.name} cannot wait for room when it "
+                            "ends. Keep the free room as tokens in a place that it takes from",
+                            node.place,
+                        )
+
+    def __repr__(self) -> str:
+        return (
+            f"<Net {self.name!r}: {len(self.places)} places, {len(self.transitions)} transitions>"
+        )
+
+    @cached_property
+    def activities(self) -> tuple[Activity, ...]:
+        return tuple(node for node in self.transitions if isinstance(node, Activity))
+
+    @cached_property
+    def rows(self) -> tuple[str, ...]:
+        """What a marking counts: each place's tokens, then each activity's instances."""
+        return row_names((p.name for p in self.places), (a.name for a in self.activities))
+
+    @cached_property
+    def row_of(self) -> Mapping[str, int]:
+        return {name: row for row, name in enumerate(self.rows)}
+
+    @cached_property
+    def initial(self) -> tuple[int, ...]:
+        return tuple(place.tokens for place in self.places) + (0,) * len(self.activities)
+
+    @cached_property
+    def capacities(self) -> Mapping[int, int]:
+        return {row: p.capacity for row, p in enumerate(self.places) if p.capacity is not None}
+
+    @cached_property
+    def moves(self) -> tuple[Move, ...]:
+        return tuple(move for node in self.transitions for move in moves_of(self, node))
+
+    def lowered(self, origin: Any = None) -> Model[Any]:
+        """Its model. Another notation passes its own description, with this as its `net`."""
+        with written_at(self.place):
+            return lower(self, self if origin is None else origin)
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What can be set from outside, by address."""
+        return {"may_deadlock": self.may_deadlock} | {
+            f"{node.name}.{setting}": value
+            for node in (*self.places, *self.transitions)
+            for setting in _ADDRESSES
+            if (value := getattr(node, setting, None)) is not None and not callable(value)
+        }
+
+    def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
+        known = self.parameters
+        for address in sorted(changes.keys() - known.keys()):
+            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+
+        def changed(node: Any) -> Any:
+            addresses = {each: f"{node.name}.{each}" for each in _ADDRESSES if hasattr(node, each)}
+            own = {each: changes[at] for each, at in addresses.items() if at in changes}
+            place = ", ".join(f"{addresses[each]}={value}" for each, value in own.items())
+            return evolve(node, **own, place=place) if own else node
+
+        return evolve(
+            self,
+            places=map(changed, self.places),
+            transitions=map(changed, self.transitions),
+            may_deadlock=changes.get("may_deadlock", self.may_deadlock),
+        ).lowered()
+
+
+def _vet_unique(nodes: Iterable[Node], kind: str) -> None:
+    seen = set()
+    for node in nodes:
+        if node.name in seen:
+            raise FlowError(f"two {kind} are named {node.name}. Rename one", node.place)
+        seen.add(node.name)
+
+
+def net_of(model: Model[Any]) -> PetriNet | None:
+    """The net from which a model was made, in this notation or another."""
+    net = getattr(model.origin, "net", model.origin)
+    return net if isinstance(net, PetriNet) else None
+
+
+def Net(
+    places: Iterable[Place] | Mapping[str, int],
+    transitions: Iterable[Transition | Activity],
+    *,
+    until: float | None = None,
+    warmup: float | None = None,
+    reps: int | None = None,
+    **more: Any,
+) -> Model[Any]:
+    """The model of a Petri net. Further keywords are the fields of `PetriNet`."""
+    length = {"until": until, "warmup": warmup, "reps": reps}
+    settings = {setting: value for setting, value in length.items() if value is not None}
+    return PetriNet(places=places, transitions=transitions, settings=settings, **more).lowered()

@@ -1,0 +1,265 @@
+"""What a net is made of. Each node vets itself where it is written."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from numbers import Real
+from typing import Any
+
+from attrs import field, frozen
+
+from verides.flow.mistakes import (
+    FlowError,
+    here,
+    vet_function,
+    vet_given,
+    vet_name,
+    vet_number,
+    vet_word,
+    written_at,
+)
+from verides.kernel.distributions import Exponential, as_distribution
+
+Arcs = Mapping[str, Any]
+"""The weight of the arc to each place: a whole number, or a function of the marking."""
+MEMORIES = ("enabling", "age", "resample")
+
+
+def _whole(value: Any) -> Any:
+    """3.0 and NumPy's integers as an int. Anything else is left for vetting."""
+    is_finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return math.floor(value) if is_finite and value == math.floor(value) else value
+
+
+def _capacity(value: Any) -> Any:
+    return None if value == math.inf else _whole(value)
+
+
+def _time(value: Any) -> Any:
+    return as_distribution(value) or value
+
+
+def _arcs(given: Any) -> Arcs:
+    """From weights by place, one place, or a list in which a place may repeat."""
+    if isinstance(given, str | Place):
+        given = [given]
+    if not isinstance(given, Iterable):
+        raise FlowError(f'arcs are written "p", ["p", "q"] or {{"p": 2}}, not {given!r}')
+    weights: Counter[str] = Counter()
+    for end in given:
+        name = end.name if isinstance(end, Place) else end
+        vet_name(name, "the place at the end of an arc")
+        weights[name] = _whole(given[end]) if isinstance(given, Mapping) else weights[name] + 1
+    return dict(weights)
+
+
+def _vet_amount(setting: str, given: Any, *, least: int = 0, whole: bool = False) -> None:
+    if callable(given):
+        vet_function(setting, given, ["m"])
+    else:
+        vet_number(setting, given, least=least, whole=whole)
+
+
+def _vet_time(setting: str, given: Any, shape: Iterable[str] = "m") -> None:
+    if callable(given):
+        vet_function(setting, given, list(shape))
+    else:
+        vet_given(setting, given)
+
+
+@frozen(eq=False)
+class Node:
+    name: str
+    label: str | None = field(default=None, kw_only=True)
+    """What a drawing calls it, if not by its name."""
+    position: tuple[float, float] | None = field(default=None, kw_only=True)
+    place: str = field(factory=here, kw_only=True, repr=False)
+    """Where it was written."""
+
+    def __attrs_post_init__(self) -> None:
+        with written_at(self.place):
+            vet_name(self.name, f"each {type(self).__name__.lower()}")
+            self._vet()
+
+    def _vet(self) -> None:
+        raise NotImplementedError
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+
+@frozen(eq=False)
+class Place(Node):
+    tokens: int = field(default=0, converter=_whole)
+    capacity: int | None = field(default=None, converter=_capacity)
+    """No firing may leave more tokens here."""
+
+    def _vet(self) -> None:
+        vet_number(f"the number of tokens in {self.name}", self.tokens, whole=True)
+        if self.capacity is not None:
+            vet_number(f"the capacity of {self.name}", self.capacity, whole=True)
+            if self.tokens > self.capacity:
+                raise FlowError(
+                    f"{self.name} starts with {self.tokens} tokens, "
+                    f"but its capacity is {self.capacity}"
+                )
+
+
+@frozen(eq=False)
+class Mover(Node):
+    """What transitions and activities have in common."""
+
+    inputs: Arcs = field(default=(), converter=_arcs)
+    outputs: Arcs = field(default=(), converter=_arcs)
+    inhibitors: Arcs = field(default=(), converter=_arcs, kw_only=True)
+    """Each of these places must hold fewer tokens than its arc's weight."""
+    guard: Callable[[Any], object] | None = field(default=None, kw_only=True)
+    priority: int = field(default=0, converter=_whole, kw_only=True)
+    """The higher goes first."""
+    weight: Any = field(default=1, kw_only=True)
+    """Its odds among those of its priority that are enabled."""
+
+    def arcs(self) -> Iterator[tuple[str, Any]]:
+        """Every arc's place and weight."""
+        for arcs in (self.inputs, self.outputs, self.inhibitors):
+            yield from arcs.items()
+
+    def functions(self) -> Iterator[Callable[[Any], Any]]:
+        """Its functions of the marking alone."""
+        settings = (self.guard, self.weight, *(weight for _, weight in self.arcs()))
+        return filter(callable, settings)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether numbers and distributions say all that it does."""
+        return not any(self.functions())
+
+    def _vet(self) -> None:
+        for end, weight in self.arcs():
+            _vet_amount(f"the weight of the arc between {self.name} and {end}", weight, whole=True)
+        for end, weight in self.inhibitors.items():
+            if weight == 0:
+                raise FlowError(f"an inhibitor of weight 0 from {end} never lets {self.name} fire")
+        if self.guard is not None:
+            vet_function(f"the guard of {self.name}", self.guard, ["m"])
+        vet_number(f"the priority of {self.name}", self.priority, least=-math.inf, whole=True)
+        _vet_amount(f"the weight of {self.name}", self.weight)
+
+
+@frozen(eq=False)
+class Transition(Mover):
+    """Takes and gives its tokens in one firing. With no rate or delay, it is immediate."""
+
+    rate: Any = field(default=None, kw_only=True)
+    """Of each server's exponential delay."""
+    delay: Any = field(default=None, converter=_time, kw_only=True)
+    servers: Any = field(default=1, converter=_whole, kw_only=True)
+    """How many delays may run at once, if the inputs hold enough for as many firings."""
+    memory: str = field(default="enabling", kw_only=True)
+    on_fire: Callable[..., Any] | None = field(default=None, kw_only=True)
+    """`(m, now, chance) -> (extra, effects)`."""
+
+    @property
+    def is_timed(self) -> bool:
+        return self.rate is not None or self.delay is not None
+
+    @property
+    def is_exponential(self) -> bool:
+        return self.rate is not None or isinstance(self.delay, Exponential)
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.on_fire or any(self.functions()))
+
+    def functions(self) -> Iterator[Callable[[Any], Any]]:
+        yield from super().functions()
+        yield from filter(callable, (self.rate, self.delay))
+
+    def _vet(self) -> None:
+        super()._vet()
+        name = self.name
+        if self.rate is not None and self.delay is not None:
+            raise FlowError(f"{name} has both a rate and a delay. Drop one")
+        if as_distribution(self.rate) is not None:
+            raise FlowError(f"the rate of {name} is a number. Give a distribution as `delay`")
+        if self.rate is not None:
+            _vet_amount(f"the rate of {name}", self.rate)
+        if self.delay is not None:
+            _vet_time(f"the delay of {name}", self.delay)
+        vet_number(f"servers of {name}", self.servers, least=1, whole=True, endless=True)
+        vet_word(f"the memory of {name}", self.memory, MEMORIES)
+        if self.is_timed and self.weight != 1:
+            raise FlowError(f"{name} is timed, so it races and has no weight. Drop `weight`")
+        if not self.is_timed and (self.servers != 1 or self.memory != "enabling"):
+            raise FlowError(f"servers and memory belong to timed transitions: give {name} a rate")
+        if self.servers == math.inf and not any(self.inputs.values()):
+            raise FlowError(f"{name} has no input to limit its infinite servers. Give it a number")
+        if self.on_fire:
+            vet_function(f"on_fire of {name}", self.on_fire, ["m", "now", "chance"])
+
+
+@frozen(eq=False)
+class Branch:
+    """One way in which an activity can end."""
+
+    chance: float
+    outputs: Arcs = field(default=(), converter=_arcs)
+
+
+@frozen(eq=False)
+class Activity(Mover):
+    """Takes its inputs when it starts, and gives its outputs a while later."""
+
+    duration: Any = field(converter=_time, kw_only=True)
+    branches: tuple[Branch, ...] = field(default=(), converter=tuple, kw_only=True)
+    """The outputs of one of these are given too."""
+    servers: Any = field(default=math.inf, converter=_whole, kw_only=True)
+    """How many instances may overlap."""
+    eager: bool = field(default=False, kw_only=True)
+    """Whether it starts without waiting for the instant's other endings."""
+    on_start: Callable[..., Any] | None = field(default=None, kw_only=True)
+    """`(m, now, chance) -> (extra, load, effects)`. The load travels with the instance."""
+    choose: Callable[..., int] | None = field(default=None, kw_only=True)
+    """`(m, load, chance) -> branch`, in place of the branches' chances."""
+    on_end: Callable[..., Any] | None = field(default=None, kw_only=True)
+    """`(m, now, load, branch, chance) -> (extra, effects)`."""
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.on_start or self.choose or self.on_end or any(self.functions()))
+
+    def arcs(self) -> Iterator[tuple[str, Any]]:
+        yield from super().arcs()
+        for branch in self.branches:
+            yield from branch.outputs.items()
+
+    def functions(self) -> Iterator[Callable[[Any], Any]]:
+        yield from super().functions()
+        if callable(self.duration) and not self.on_start:
+            yield self.duration
+
+    def _vet(self) -> None:
+        name = self.name
+        for branch in self.branches:
+            if not isinstance(branch, Branch):
+                raise FlowError(f"a branch of {name} is Branch(chance, outputs), not {branch!r}")
+            vet_number(f"the chance of a branch of {name}", branch.chance)
+        total = math.fsum(branch.chance for branch in self.branches)
+        if self.branches and not self.choose and not math.isclose(total, 1):
+            raise FlowError(f"the chances of the branches of {name} add up to {total:g}, not 1")
+        super()._vet()
+        _vet_time(f"the duration of {name}", self.duration, ["m", "load"] if self.on_start else "m")
+        vet_number(f"servers of {name}", self.servers, least=1, whole=True, endless=True)
+        if self.servers == math.inf and not (self.inputs or self.inhibitors or self.guard):
+            raise FlowError(f"{name} would start without end. Give it an input, or `servers`")
+        hooks = {
+            "on_start": ["m", "now", "chance"],
+            "choose": ["m", "load", "chance"],
+            "on_end": ["m", "now", "load", "branch", "chance"],
+        }
+        for hook, shape in hooks.items():
+            if getattr(self, hook):
+                vet_function(f"{hook} of {name}", getattr(self, hook), shape)

@@ -1,0 +1,135 @@
+"""When a transition is enabled and what it does, as functions for the compiler.
+
+Transitions that are only numbers are the rows of a `Table`, whose code is the same at any size.
+One that has functions of its own is `Apart`. The game asks the same things of both.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from verides.kernel.values import Array
+from verides.nets.marking import Marking
+from verides.nets.moves import Move, Pairs, arrows_of, moves_of
+from verides.nets.nodes import Mover
+
+if TYPE_CHECKING:
+    from verides.nets.net import PetriNet
+
+UNLIMITED = 2**62
+
+
+def allows(tokens: Array[int], needs: Pairs, limits: Pairs) -> bool:
+    for row, least in needs:
+        if tokens[row] < least:
+            return False
+    for row, limit in limits:  # noqa: SIM110
+        if tokens[row] >= limit:
+            return False
+    return True
+
+
+def changed(tokens: Array[int], changes: Pairs) -> Array[int]:
+    for row, change in changes:
+        tokens = tokens.set(row, tokens[row] + change)
+    return tokens
+
+
+def _degree(tokens: Array[int], needs: Pairs, servers: int) -> int:
+    for row, least in needs:
+        servers = min(servers, tokens[row] // least)
+    return servers
+
+
+def _servers(node: Any) -> int:
+    return UNLIMITED if node.servers == math.inf else int(node.servers)
+
+
+class Table:
+    def __init__(self, net: PetriNet, nodes: Sequence[Mover]) -> None:
+        moves = [list(moves_of(net, node)) for node in nodes]
+        self.needs = tuple(first.needs for first, *_ in moves)
+        self.limits = tuple(first.limits for first, *_ in moves)
+        self.has_limits = any(self.limits)
+        self.changes = tuple(first.changes for first, *_ in moves)
+        self.endings = tuple(tuple(end.changes for end in ends) for _, *ends in moves)
+        self.servers = tuple(map(_servers, nodes))
+
+    def column(self, values: Sequence[Any]) -> Callable[[Marking, int], Any]:
+        """A setting of each member, as a function of the state and the member."""
+        listed = tuple(values)
+        return lambda s, k: listed[k]
+
+    def enabled(self, s: Marking, k: int) -> bool:
+        return allows(s.tokens, self.needs[k], self.limits[k] if self.has_limits else ())
+
+    def degree(self, s: Marking, k: int) -> int:
+        return _degree(s.tokens, self.needs[k], self.servers[k])
+
+    def fired(self, s: Marking, k: int) -> Array[int]:
+        return changed(s.tokens, self.changes[k])
+
+    def ended(self, s: Marking, k: int, branch: int) -> Array[int]:
+        return changed(s.tokens, self.endings[k][branch])
+
+
+class Apart:
+    def __init__(self, net: PetriNet, node: Mover, view: Callable[[Marking], Marking]) -> None:
+        first, *ends = arrows_of(net, node)
+        move: Move = next(moves_of(net, node))
+        self.view, self.guard, self.servers = view, node.guard, _servers(node)
+        self.complaint = f"an arc of {node.name} has a weight that is not a whole number, 0 or more"
+        self.takes, self.gives = tuple(first.takes.items()), first.gives
+        self.inhibitors = tuple(pair for pair in first.inhibitors.items() if callable(pair[1]))
+        self.needs, self.limits = move.needs, move.limits
+        self.rooms = tuple((r, net.capacities[r]) for r in move.varying if r in net.capacities)
+        self.endings = tuple((tuple(end.takes.items()), end.gives) for end in ends)
+
+    def column(self, values: Sequence[Any]) -> Callable[[Marking, int], Any]:
+        (value,), view = values, self.view
+        return (lambda s, k: value(view(s))) if callable(value) else (lambda s, k: value)
+
+    def weight(self, s: Marking, given: Any) -> Any:
+        if isinstance(given, int):
+            return given
+        weight = given(self.view(s))
+        if weight < 0 or weight != int(weight):
+            raise ValueError(self.complaint)
+        return int(weight)
+
+    def enabled(self, s: Marking, k: int) -> bool:
+        if not allows(s.tokens, self.needs, self.limits):
+            return False
+        if self.guard is not None and not self.guard(self.view(s)):
+            return False
+        return (
+            all(s.tokens[row] >= self.weight(s, n) for row, n in self.takes)
+            and all(s.tokens[row] < self.weight(s, n) for row, n in self.inhibitors)
+            and all(self.after(s, row) <= capacity for row, capacity in self.rooms)
+        )
+
+    def after(self, s: Marking, row: int) -> Any:
+        taken = sum(self.weight(s, n) for at, n in self.takes if at == row)
+        return s.tokens[row] - taken + sum(self.weight(s, n) for at, n in self.gives if at == row)
+
+    def degree(self, s: Marking, k: int) -> int:
+        servers = self.servers
+        for row, given in self.takes:
+            if weight := self.weight(s, given):
+                servers = min(servers, s.tokens[row] // weight)
+        return 1 if servers == UNLIMITED else servers
+
+    def moved(self, s: Marking, takes: Any, gives: Any) -> Array[int]:
+        taken = tuple((row, -self.weight(s, n)) for row, n in takes)
+        return changed(s.tokens, taken + tuple((row, self.weight(s, n)) for row, n in gives))
+
+    def fired(self, s: Marking, k: int) -> Array[int]:
+        return self.moved(s, self.takes, self.gives)
+
+    def ended(self, s: Marking, k: int, branch: int) -> Array[int]:
+        for number, (takes, gives) in enumerate(self.endings):
+            if branch == number:
+                return self.moved(s, takes, gives)
+        raise IndexError("the activity has no such branch")
