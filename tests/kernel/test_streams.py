@@ -26,14 +26,14 @@ def draws(seed, replication, stream, variates, blocks=8):
 
 def test_blocks_tile_the_stream():
     sizes = [block_size(index) for index in range(10)]
-    assert sizes == [64, 128, 256, 512, 1024, 2048, 4096, 8192, 8192, 8192]
+    assert sizes == [256, 512, 1024, 2048, 4096, 8192, 8192, 8192, 8192, 8192]
     places = [(index, offset) for index, size in enumerate(sizes) for offset in range(size)]
     assert [locate(k) for k in range(len(places))] == places
 
 
 def test_a_draw_does_not_depend_on_what_was_drawn_before():
     whole = draws(7, 2, "gap", NORMAL, blocks=9)
-    for k in (20_000, 0, 8127, 64, 63, 8128, 0):
+    for k in (20_000, 0, 7935, 256, 255, 7936, 0):
         variate(7, 2, "other", UNIFORM, k)
         assert variate(7, 2, "gap", NORMAL, k) == whole[k]
     assert type(variate(7, 2, "gap", NORMAL, 10**15)) is float

@@ -8,6 +8,7 @@ import json
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,7 @@ from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.kernel.records import shown_parts
 from verides.kernel.snapshot import Snapshot, measures
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start
@@ -34,6 +36,7 @@ _ACCUMULATORS = {
     "average": {"total": "area({})"},
     "count": {"total": "total({})"},
 }
+_WIDEST = 250
 _DIGITS_SHOWN = 6
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -76,7 +79,7 @@ class Row:
 
     def _pending(self, entry: Entry, paused: bool) -> Pending:
         time = float("inf") if entry.due >= clock.BEYOND else entry.due / self.snapshot.per_unit
-        return Pending(self.model.plan.rules[entry.event].name, entry.args, time, paused)
+        return Pending(*self.model.plan.rules[entry.event].called(entry.args), time, paused)
 
     def accumulators(self) -> dict[str, float]:
         return {
@@ -141,6 +144,8 @@ class Trace:
             not any(isinstance(line[i], str) for line in lines) for i in range(len(headings))
         ]
         table = [aligned([headings, *cells], numeric)] if lines else []
+        if table and max(map(len, table[0].split("\n"))) > _WIDEST:
+            table = [_changes(headings, cells), "Only changes are shown: CSV has the whole table."]
         return "\n\n".join([*table, *([str(self.violation)] if self.violation else [])])
 
     def to_csv(self) -> str:
@@ -190,7 +195,7 @@ def trace(
             snapshot = made.after
             if len(rows) == last:
                 first = None
-            rows.append(Row(made.rule.name, made.args, made.draws, snapshot, model))
+            rows.append(Row(*made.rule.called(made.args), made.draws, snapshot, model))
         run = concluded(model, snapshot, limits)
     except Violation as violation:
         return Trace(first, tuple(rows), None, "violation", violation)
@@ -198,10 +203,24 @@ def trace(
     return Trace(first, tuple(rows), end, run.stop.value)
 
 
+def _changes(headings: list[str], cells: list[list[str]]) -> str:
+    """A line for each field that an event changed. Long values are cut in the middle."""
+    lines, fields = [["time", "event", "changes"]], range(2, headings.index("calendar"))
+    for before, row in pairwise([[""] * len(headings), *cells]):
+        changed = [f"{headings[i]} = {_cut(row[i])}" for i in fields if row[i] != before[i]]
+        lines.append([row[0], _cut(row[1]), "".join(changed[:1])])
+        lines += [["", "", change] for change in changed[1:]]
+    return aligned(lines, [True, False, False])
+
+
+def _cut(text: str, width: int = 70) -> str:
+    return text if len(text) <= width else f"{text[: width // 2]}...{text[3 - width // 2 :]}"
+
+
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    if names := record_fields(value):
-        for name in names:
-            yield from _leaves(getattr(value, name), f"{path}.{name}" if path else name)
+    if record_fields(value):
+        for name, part in shown_parts(value).items():
+            yield from _leaves(part, f"{path}.{name}" if path else name)
     else:
         yield path or "state", plain(value)
 

@@ -26,11 +26,17 @@ class Draw:
         raise TypeError("only the kernel fills a draw: pass a value if you call an event directly")
 
 
+def wrapped(given: Any) -> Any:
+    """A SciPy distribution as one of ours, and anything else as it is."""
+    law = as_distribution(given)
+    return given if law is None else law
+
+
 def draw(
     distribution: Distribution[T] | Callable[..., Distribution[T]], *, stream: str | None = None
 ) -> T:
     """A random input, from a distribution or a function of the state and the event's arguments."""
-    source = as_distribution(distribution) or distribution
+    source = wrapped(distribution)
     if not (isinstance(source, Distribution) or callable(source)):
         raise ModelError(f"draw takes a distribution or a function, not {distribution!r}")
     return cast(T, Draw(source, stream))
@@ -109,7 +115,7 @@ def when(
         raise ModelError("degree and memory belong to timers: give `after` too")
     if after is not None and (first or weight != 1):
         raise ModelError("first and weight belong to immediate events: timers race instead")
-    timer = as_distribution(after) or after
+    timer = wrapped(after)
     return When(guard, event, priority, weight, first, over, timer, degree, memory)
 
 

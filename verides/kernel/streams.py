@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
     Block = NDArray[np.float64]
 
-FIRST_BLOCK = 64
-DOUBLINGS = 7
+FIRST_BLOCK = 256  # Filling fewer is hardly quicker.
+DOUBLINGS = 5
 FULL_BLOCK = FIRST_BLOCK << DOUBLINGS
 _RAMP = FULL_BLOCK - FIRST_BLOCK  # draws before the first full block
 _STATE = Struct("<4Q")

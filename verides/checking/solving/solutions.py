@@ -104,7 +104,7 @@ class Oracle:
         learnt = False
         for each in inputs:
             law, value = each.law, answer.values[each.key]
-            if law and not is_possible(law, value) and (gap := gap_around(law, value)):
+            if law is not None and not is_possible(law, value) and (gap := gap_around(law, value)):
                 learnt |= gap not in self._gaps[law]
                 self._gaps[law].add(gap)
         return learnt

@@ -148,6 +148,9 @@ class Bernoulli(_Finite[bool]):
     def sample(self, source: Source) -> bool:
         return source.take(UNIFORM) < self.p
 
+    def __bool__(self) -> bool:
+        raise TypeError("a Bernoulli is not true or false until it is drawn: put it last in `and`")
+
     @property
     def outcomes(self) -> Outcomes:
         return ((False, 1.0 - self.p), (True, self.p))

@@ -38,7 +38,9 @@ class Sequence(Distribution[T_co]):
         if repeat and then is not None:
             raise ModelError("Sequence takes repeat=True or then=, not both")
         items = drawable_data("Sequence", values)
-        after = None if then is None else as_distribution(then) or Constant(value=then)
+        after = as_distribution(then)
+        if after is None and then is not None:
+            after = Constant(value=then)
         given = Empirical(values=items)
         if after is not None and given.numeric and after.numeric and given.whole != after.whole:
             # One input has one type, in both engines.
@@ -50,7 +52,13 @@ class Sequence(Distribution[T_co]):
         self.__attrs_init__(given.values, repeat, after, given)
 
     def __repr__(self) -> str:
-        ending = f", then={self.then!r}" if self.then else ", repeat=True" if self.repeat else ""
+        ending = (
+            f", then={self.then!r}"
+            if self.then is not None
+            else ", repeat=True"
+            if self.repeat
+            else ""
+        )
         return f"Sequence(values={abridged(self.values)}{ending})"
 
     def sample(self, source: Source) -> T_co:
