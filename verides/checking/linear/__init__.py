@@ -1,0 +1,1 @@
+"""Methods for a model whose state is counters, which its events change by fixed amounts."""
