@@ -117,7 +117,7 @@ class Attempt:
 
     def _of_progress(self, proof: Proof, ranking: Ranking) -> Proof:
         reasons = [
-            f"{_listed(stage.lowered_by)} {'soon ' * stage.by_luck}uses up "
+            f"{_listed(stage.lowered_by) or 'some step'} {'soon ' * stage.by_luck}uses up "
             + self.wording.fact(stage.rank)
             for stage in ranking.stages[:_MOST_NAMED]
             if stage.rank.op != "const"

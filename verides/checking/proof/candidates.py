@@ -102,7 +102,7 @@ class Chooser:
                 marks.setdefault(a - b, set()).add(0)
                 if predicate is self.system.state and a.sort is INT and a.low is None is b.low:
                     marks.setdefault(a + b, set()).update(marks.get(a, ()), marks.get(b, ()))
-        limits = {}
+        uppers: defaultdict[Term, set[Number]] = defaultdict(set)
         for term, found in marks.items():
             near = (-1, 0, 1) if term.sort is INT else (0,)
             found = {
@@ -111,7 +111,9 @@ class Chooser:
                 for step in near
                 if term.sort is REAL or type(mark) is int
             }
-            limits[term], limits[-term] = _useful(term, found), _useful(-term, {-x for x in found})
+            uppers[term].update(found)
+            uppers[-term].update(-mark for mark in found)
+        limits = {term: _useful(term, found) for term, found in uppers.items()}
         limits |= {
             side: _useful(side, {0})
             for term in predicate.own
@@ -264,11 +266,21 @@ class Chooser:
         for wish in wishes:
             yield from (part for part in conjuncts(wish) if own.issuperset(variables(part)))
         for term in predicate.own:
+            if term.sort is REAL and (least := self._least_positive(term)):
+                yield (term <= 0) | (term >= least)
             if self.effort and term.sort is REAL and term is not system.now:
                 yield floats.is_whole(term)
             unbounded = term.sort is INT and term.high is None and term not in system.keys
             if term in self.converted or (unbounded and self.effort and self.converted):
                 yield from (side <= system.events * _GROWTH for side in (term, -term))
+
+    def _least_positive(self, term: Term) -> Number | None:
+        """Of a field that is only ever set to constants, such as a rate that may be zero."""
+        heads = (clause.head.values for clause in self.heads[self.system.state])
+        given = {case for values in heads for case in cases(values.get(term, term))} - {term}
+        if any(case.op != "const" for case in given):
+            return None
+        return min((case.data for case in given if case.data > 0), default=None)
 
 
 def _steps(term: Term) -> Iterator[Term]:

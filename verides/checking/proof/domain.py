@@ -10,6 +10,7 @@ from typing import TypeAlias
 from attrs import define, frozen
 
 from verides.checking.proof.hull import Equation, Hull
+from verides.checking.proof.pruning import Pruner
 from verides.checking.proof.terms import (
     FALSE,
     ONE,
@@ -58,6 +59,8 @@ def evaluate(term: Term, point: Point) -> Number:
             value = evaluate(term.args[0], point) == term.data
         case "not":
             value = not evaluate(term.args[0], point)
+        case "and":
+            value = all(evaluate(arg, point) for arg in term.args)
         case "ite":
             value = evaluate(term.args[1 if evaluate(term.args[0], point) else 2], point)
         case _:
@@ -73,8 +76,9 @@ class _Bound:
 
 
 class Domain:
-    def __init__(self, candidates: Candidates) -> None:
-        self.candidates = candidates
+    def __init__(self, candidates: Candidates, known: Sequence[Term] = ()) -> None:
+        """`known` are the facts that were found before, which need not be told again."""
+        self.candidates, self._pruner = candidates, Pruner(known)
         self.facts: tuple[Term, ...] = (FALSE,)
         """A new tuple whenever they change."""
         self._hull: Hull | None = None
@@ -117,11 +121,11 @@ class Domain:
             if shorten:
                 self._hull.shorten()
             found = dict.fromkeys(self._facts(self._hull))
-            facts = tuple(fact for fact in found if fact is not TRUE and fact not in self._banned)
+            allowed = (fact for fact in found if fact is not TRUE and fact not in self._banned)
+            facts = tuple(dict.fromkeys((*self.guesses, *self._pruner.pruned(allowed))))
             self.facts = self.facts if facts == self.facts else facts
 
     def _facts(self, hull: Hull) -> Iterator[Term]:
-        yield from self.guesses
         yield from map(self._equation, hull.equations)
         for bound in self._bounds:
             key = bound.term, bound.at

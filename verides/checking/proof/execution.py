@@ -316,8 +316,7 @@ class Execution:
         return head
 
     def _scanning(self, scan: Scan) -> _Scanning | None:
-        inputs = [self.values[var] for var in scan.inputs]
-        ending = self.setting.shared.ending(scan, inputs, self.is_guard)
+        ending = self.setting.shared.ending(scan, self.values, self.is_guard)
         return ending and _Scanning(scan, ending, self.segment.path)
 
     def _end(
@@ -325,11 +324,12 @@ class Execution:
     ) -> dict[ir.Block, list[Outcome]]:
         """Its exits, by the shared ending. No clause of the loop itself may see this."""
         scan, ending, path = scanning
-        onward, results = {}, {}
+        onward: dict[ir.Block, list[Outcome]] = {}
+        results: dict[ir.Var, Term] = {}
         for number, (last, target) in enumerate(scan.exits):
             for outcome in waiting.get(target, ()):
-                self.segment.path = (*path, *ending.way(number, len(scan.exits)))
-                found = {var: ending.result(scan, var) for var in scan.results(last)}
+                self.segment.path = (*path, *ending.way(number))
+                found = {var: ending.results[var] for var in scan.results(last)}
                 alike = (equal(self._value(var), result) for var, result in found.items())
                 self.segment.assume(all_of((*outcome.path[len(path) :], *alike)))
                 onward[target] = [outcome._replace(path=self.segment.path)]

@@ -86,7 +86,7 @@ class Inference:
     def _solve(self, candidates: Mapping[Predicate, Candidates]) -> None:
         """Adds to the facts. They are inductive before and after, and not in between."""
         self._earlier = dict(self.facts)
-        self.domains = {predicate: Domain(each) for predicate, each in candidates.items()}
+        self.domains = {each: Domain(found, self.facts[each]) for each, found in candidates.items()}
         for predicate, point in self._samples:
             if predicate in self.domains:
                 self.domains[predicate].add(point)

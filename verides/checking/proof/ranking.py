@@ -7,13 +7,13 @@ quantities that are never negative, which no remaining move raises and which som
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 from verides.checking.proof.conditions import Condition, Facts, with_premises
+from verides.checking.proof.domain import Point, evaluate
 from verides.checking.proof.horn import Move, System
 from verides.checking.proof.inference import Inference
 from verides.checking.proof.layers import floats_steer, has_floats
@@ -22,33 +22,22 @@ from verides.checking.proof.terms import (
     BOOL,
     FALSE,
     INT,
-    REAL,
     TRUE,
     ZERO,
-    Number,
     Term,
     any_of,
     equal,
     indicator,
     ite,
-    linear,
-    range_of,
+    mentioned,
     summands,
-    total,
-    variable,
     variables,
     walk,
 )
+from verides.checking.proof.weighing import Stage, Unranked, Weighing, misses
 
-_MOST_TRIES = 20
-_HEAVIEST = 2**40
-
-
-class Stage(NamedTuple):
-    rank: Term
-    lowered_by: tuple[Move, ...]
-    by_luck: bool
-    """Whether they need lower it only when they are lucky."""
+_PLAINEST = 2
+"""How many kinds of quantity are weighed before cases are taken."""
 
 
 class Ranking(NamedTuple):
@@ -59,78 +48,108 @@ class Ranking(NamedTuple):
 def ranking_conditions(
     system: System, facts: Facts, stages: Sequence[Stage]
 ) -> Iterator[Condition]:
-    remaining = list(system.moves)
-    for rank, lowered_by, by_luck in stages:
-        assert rank.sort is INT
-        yield Condition("a rank is never negative", True, (rank < 0,))
-        for move in remaining:
-            lowers = move in lowered_by
-            if (wrong := _misses(move, rank, lowers, by_luck)) is not FALSE:
+    remaining = Unranked.of(system.moves)
+    for stage in stages:
+        assert stage.rank.sort is INT
+        yield Condition("a rank is never negative", True, (stage.rank < 0,))
+        for move, condition in remaining.items():
+            lowers = move in stage.lowered_by
+            if (wrong := misses(move, stage.rank, lowers, stage.by_luck)) is not FALSE:
                 title = f"{move.name} {'lowers' if lowers else 'does not raise'} a rank"
-                yield Condition(title, True, (*with_premises(system, facts, move.condition), wrong))
-        remaining = [move for move in remaining if move not in lowered_by]
+                yield Condition(title, True, (*with_premises(system, facts, condition), wrong))
+        remaining.advance(stage)
     assert not remaining
-
-
-def _misses(move: Move, rank: Term, lowers: bool, by_luck: bool) -> Term:
-    after = move.after.of(rank)
-    if lowers and by_luck:
-        return (after > rank) | (move.lucky() & (after >= rank))
-    return after > rank - int(lowers)
 
 
 def find_ranking(inference: Inference, deadline: float) -> Ranking:
     """Tries the plainest quantities first. What is not ranked by the deadline is left so."""
-    stages: list[Stage] = []
-    system = inference.system
-    remaining = list(system.moves)
-
-    def add(stage: Stage) -> None:
-        stages.append(stage)
-        remaining[:] = [move for move in remaining if move not in stage.lowered_by]
-
-    def search(by_luck: bool) -> None:
-        stock: list[Term] = []
-        for more in _quantities(system):
-            stock = list(dict.fromkeys((*stock, *more)))
-            weighing = _Search(inference, stock, by_luck)
-            while remaining and (stage := weighing.next_stage(remaining)):
-                add(stage)
-
-    with suppress(OutOfTime, Unknown), inference.solver.until(deadline):
-        with inference.leaving_floats_out():
-            search(by_luck=False)
-            while stage := _by_cases(inference, remaining):
-                add(stage)
-                search(by_luck=False)
-    ticks = [move.after.of(due) for move in remaining for due in system.due]
+    system, ranker, in_time = inference.system, _Ranker(inference), suppress(OutOfTime, Unknown)
+    with in_time, inference.solver.until(deadline), inference.leaving_floats_out():
+        for kinds in (_PLAINEST, None):
+            ranker.weigh(by_luck=False, kinds=kinds)
+            while ranker.moves and (ranker.wear_down([TRUE]) or ranker.take_cases()):
+                ranker.weigh(by_luck=False, kinds=_PLAINEST)
+    ticks = [move.after.of(due) for move in ranker.moves for due in system.due]
     inference.cover(ticks)
-    with suppress(OutOfTime, Unknown), inference.solver.until(deadline):
+    with in_time, inference.solver.until(deadline):
         if has_floats(ticks) or floats_steer(system):
-            search(by_luck=False)
-        if any(move.lucky() is not TRUE for move in remaining):
-            search(by_luck=True)
-    return Ranking(stages, remaining)
+            ranker.weigh(by_luck=False)
+        if any(move.lucky() is not TRUE for move in ranker.moves):
+            ranker.weigh(by_luck=True)
+    return Ranking(ranker.stages, list(ranker.moves))
 
 
-def _by_cases(inference: Inference, moves: Sequence[Move]) -> Stage | None:
-    """A rank that counts only in the case in which one move can be made.
+class _Ranker:
+    def __init__(self, inference: Inference) -> None:
+        self.inference, self.system = inference, inference.system
+        self.moves, self.stages = Unranked.of(self.system.moves), list[Stage]()
 
-    Two moves may undo each other and yet never follow each other, because one needs a queue to be
-    empty, the other needs it not to be, and none of these moves changes it.
-    """
-    system = inference.system
-    changed = {term: None for move in moves for term in move.after.values}
-    stock = [term for term in changed if term.sort is INT and term.low == 0]
-    for target in moves:
-        read = (term for term in variables(target.condition) if term in system.fields)
-        fixed = (term for term in read if term not in changed and term.sort is not REAL)
-        tests = [term if term.sort is BOOL else term > 0 for term in fixed]
-        if (case := _implied(inference, target.condition, tests)) is not TRUE:
-            weighing = _Search(inference, [ite(case, term, ZERO) for term in stock], False)
-            if stage := weighing.next_stage(moves, [target]):
-                return stage
-    return None
+    def _add(self, stage: Stage) -> None:
+        self.stages.append(stage)
+        self.moves.advance(stage)
+
+    def weigh(self, by_luck: bool, kinds: int | None = None) -> None:
+        stock: list[Term] = []
+        for more in islice(_quantities(self.system), kinds):
+            stock = list(dict.fromkeys((*stock, *more)))
+            weighing = Weighing(self.inference, self.moves, stock, by_luck)
+            while stage := weighing.next_stage():
+                self._add(stage)
+
+    @property
+    def _sizes(self) -> list[Term]:
+        """Those that the remaining moves change."""
+        changed = dict.fromkeys(term for move in self.moves for term in move.after.values)
+        sizes = self.system.fields.union(self.system.due)
+        return [_positive_part(term) for term in changed if term in sizes and term.sort is INT]
+
+    def _tests(self, move: Move) -> list[Term]:
+        """Of the flags and sizes that it reads, and that the remaining moves leave alone."""
+        changed = {term for each in self.moves for term in each.after.values}
+        changed -= {term for stage in self.stages for term in mentioned(stage.rank)}
+        read = (term for term in variables(move.condition) if term in self.system.fields)
+        fixed = (term for term in read if term not in changed)
+        return [t if t.sort is BOOL else t > 0 for t in fixed if t.sort is BOOL or t.low == 0]
+
+    def wear_down(self, cases: Sequence[Term]) -> bool:
+        """Add each size that, within one of these cases, a move may lower and none raises."""
+        count, sizes = len(self.stages), self._sizes
+        ranks = [ite(case, size, ZERO) for case in cases for size in sizes]
+        while ranks:
+            rank, *ranks = ranks
+            if step := self._step(rank, 1, ranks):
+                ranks = [
+                    each for each in ranks if evaluate(each, step[1]) <= evaluate(each, step[0])
+                ]
+            elif self._step(rank, -1, ()):
+                self._add(Stage(rank, (), False))
+        return len(self.stages) > count
+
+    def _step(self, rank: Term, sign: int, others: Sequence[Term]) -> tuple[Point, Point] | None:
+        """Before and after a move that takes the rank that way, all that `others` depend on."""
+        terms, solver = variables(*others), self.inference.solver
+        for move, condition in self.moves.items():
+            if self.inference.satisfy(True, condition, (move.after.of(rank) - rank) * sign > 0):
+                before, after = solver.values(terms), solver.values([*map(move.after.of, terms)])
+                return dict(zip(terms, before, strict=True)), dict(zip(terms, after, strict=True))
+        return None
+
+    def take_cases(self) -> bool:
+        """Add a rank that counts only in some states.
+
+        Two moves may undo each other and yet never follow each other, because one needs a queue to
+        be empty, the other needs it not to be, and no remaining move changes it.
+        """
+        for target, condition in self.moves.items():
+            if (case := _implied(self.inference, condition, self._tests(target))) is not TRUE:
+                within = [ite(case, size, ZERO) for size in self._sizes]
+                if stage := Weighing(self.inference, self.moves, within, False).next_stage(
+                    [target]
+                ):
+                    self._add(stage)
+                    return True
+        tests = dict.fromkeys(test for move in self.moves for test in self._tests(move))
+        return self.wear_down([~test for test in tests])
 
 
 def _implied(inference: Inference, condition: Term, tests: Sequence[Term]) -> Term:
@@ -173,68 +192,6 @@ def _quantities(system: System) -> Iterator[list[Term]]:
                 if side.sort is INT and side not in system.tags:
                     tests += _positive_part(side - atom.data), _positive_part(-side + atom.data + 1)
     yield tests
-
-
-class _Search:
-    """Guesses weights from the changes seen so far, and asks for a step that they get wrong."""
-
-    def __init__(self, inference: Inference, quantities: Sequence[Term], by_luck: bool) -> None:
-        self.inference, self.quantities, self.by_luck = inference, quantities, by_luck
-        self.weights = [variable("weight", REAL, 0, _HEAVIEST) for _ in quantities]
-        self.seen: defaultdict[Move, list[tuple[list[Number], bool]]] = defaultdict(list)
-        """For each step that was seen, what each quantity gained and whether that must count."""
-
-    def next_stage(self, moves: Sequence[Move], targets: Sequence[Move] = ()) -> Stage | None:
-        for target in targets or moves:
-            if (rank := self._rank_for(target, moves)) is not None:
-                others = (m for m in moves if m is not target and m.after.of(rank) is not rank)
-                lowering = (move for move in others if not self._wrong(move, rank, True))
-                return Stage(rank, (target, *lowering), self.by_luck)
-        return None
-
-    def _rank_for(self, target: Move, moves: Sequence[Move]) -> Term | None:
-        for _ in range(_MOST_TRIES + 2 * len(moves)):
-            needs = [
-                (gains, -int(counts and move is target))
-                for move in moves
-                for gains, counts in self.seen[move]
-            ]
-            weights = self._lightest(needs)
-            if weights is None:
-                return None
-            rank = linear(zip(weights, self.quantities, strict=True))
-            if not any(self._wrong(move, rank, move is target) for move in (target, *moves)):
-                return rank
-        return None
-
-    def _lightest(self, needs: Sequence[tuple[list[Number], int]]) -> list[int] | None:
-        """Weights under which each list of gains comes to no more than its limit."""
-        places, solver = range(len(self.quantities)), self.inference.solver
-        for alone in (*places, None):
-            if all((0 if alone is None else gains[alone]) <= limit for gains, limit in needs):
-                return [int(at == alone) for at in places]
-        met = [linear(zip(gains, self.weights, strict=True)) <= limit for gains, limit in needs]
-        met += (bound for weight in self.weights for bound in range_of(weight))
-        if not solver.satisfy((), met):
-            return None
-        for most in (1, 3, 10, _HEAVIEST * len(places)):
-            if solver.satisfy((), (*met, total(self.weights) <= most)):
-                break
-        weights = solver.values(self.weights)
-        scale = math.lcm(*(weight.denominator for weight in weights))
-        return [int(weight * scale) for weight in weights]
-
-    def _wrong(self, move: Move, rank: Term, lowers: bool) -> bool:
-        if not self.inference.satisfy(
-            True, move.condition, _misses(move, rank, lowers, self.by_luck)
-        ):
-            return False
-        gains = [move.after.of(quantity) - quantity for quantity in self.quantities]
-        *gained, lucky = self.inference.solver.values(
-            [*gains, move.lucky() if self.by_luck else TRUE]
-        )
-        self.seen[move].append((gained, bool(lucky)))
-        return True
 
 
 def _positive_part(term: Term) -> Term:

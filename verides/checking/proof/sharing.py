@@ -7,8 +7,9 @@ own. Here they are given the same variables.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any, NamedTuple
 
 from attrs import define, field, frozen
 
@@ -29,33 +30,66 @@ class Scan:
 
     blocks: tuple[ir.Block, ...]
     """Its head first. Those in which it raises are among them."""
-    inputs: tuple[ir.Var, ...]
     outputs: frozenset[ir.Var]
 
     @cached_property
-    def numbers(self) -> dict[ir.Var, int]:
-        assigned = (var for block in self.blocks for var in _assigned(block))
-        return {var: at for at, var in enumerate(dict.fromkeys((*self.inputs, *assigned)))}
+    def _sources(self) -> dict[ir.Var, list[ir.Operand]]:
+        """What each variable that it assigns is made from."""
+        sources: dict[ir.Var, list[ir.Operand]] = {}
+        for block in self.blocks:
+            sources |= {parameter: [] for parameter in block.parameters}
+            sources |= {var: [*each.args] for each in block.instructions for var in each.results}
+        for block in self.blocks:
+            if isinstance(jump := block.ending, ir.Jump):
+                for parameter, arg in zip(jump.target.parameters, jump.args, strict=True):
+                    sources[parameter].append(arg)
+        return sources
 
-    @cached_property
-    def spelling(self) -> Hashable:
-        """The same for two loops only if they do the same."""
-        places = {block: at for at, block in enumerate(self.blocks)}
+    def _slice(self, wanted: Sequence[ir.Var]) -> set[ir.Var]:
+        """The variables that decide these, and which way it goes."""
+        stack: list[ir.Operand] = [*wanted]
+        for block in self.blocks:
+            stack += (each.args[0] for each in block.instructions if not each.results)
+            stack += [block.ending.condition] if isinstance(block.ending, ir.Branch) else []
+        found = set()
+        while stack:
+            if isinstance(var := stack.pop(), ir.Var) and var not in found:
+                found.add(var)
+                stack += self._sources.get(var, ())
+        return found
 
-        def spelt(operand: ir.Operand) -> Hashable:
-            if isinstance(operand, ir.Var):
-                return self.numbers[operand]
-            return repr(operand.rows) if isinstance(operand, ir.Table) else repr(operand)
+    def question(self, values: Mapping[Any, Value], *wanted: ir.Var) -> Hashable:
+        """The same for two loops only if they go the same way, and give these the same values.
 
-        return tuple(
-            (
-                len(block.parameters),
-                tuple((_doing(each.action), len(each.args)) for each in block.instructions),
-                tuple(map(spelt, block.operands)),
-                tuple(map(places.get, block.successors)),
-            )
-            for block in self.blocks
-        )
+        `values` are as on entry. What else a loop works out makes no difference.
+        """
+        needed, places = self._slice(wanted), {block: at for at, block in enumerate(self.blocks)}
+        numbers: dict[ir.Var, int] = {}
+
+        def spelt(operands: Iterable[ir.Operand]) -> Hashable:
+            return tuple(map(spell, operands))
+
+        def spell(operand: ir.Operand) -> Hashable:
+            if not isinstance(operand, ir.Var):
+                return repr(operand.rows if isinstance(operand, ir.Table) else operand)
+            if operand not in self._sources:
+                return values[operand]
+            return numbers.setdefault(operand, len(numbers))
+
+        text: list[Hashable] = [tuple(values[p] for p in self.blocks[0].parameters if p in needed)]
+        for block in self.blocks:
+            text.append(spelt(parameter for parameter in block.parameters if parameter in needed))
+            for each in block.instructions:
+                if not each.results or not needed.isdisjoint(each.results):
+                    text.append((_doing(each.action), spelt(each.args), spelt(each.results)))
+            match block.ending:
+                case ir.Jump(target, args):
+                    pairs = zip(target.parameters, args, strict=True)
+                    text.append(spelt(arg for parameter, arg in pairs if parameter in needed))
+                case ir.Branch(condition):
+                    text.append(spell(condition))
+            text.append(("to", *map(places.get, block.successors)))
+        return *text, spelt(wanted)
 
     @cached_property
     def exits(self) -> list[tuple[ir.Block, ir.Block]]:
@@ -88,13 +122,11 @@ def scans_of(function: ir.Function, loops: Mapping[ir.Block, Loop]) -> dict[ir.B
         within = loop.body.union(filter(raises, (s for b in loop.body for s in b.successors)))
         blocks = tuple(block for block in function.blocks if block in within)
         assigned = {var for block in blocks for var in _assigned(block)}
-        used = (var for block in blocks for var in block.operands if isinstance(var, ir.Var))
         later = (var for block in function.blocks if block not in within for var in block.operands)
         outputs = frozenset(var for var in later if isinstance(var, ir.Var) and var in assigned)
         is_pure = all(_is_pure(each.action) for block in blocks for each in block.instructions)
         if is_pure and all(isinstance(var.type, ir.Scalar) for var in outputs):
-            inputs = (*head.parameters, *(var for var in used if var not in assigned))
-            scans[head] = Scan(blocks, tuple(dict.fromkeys(inputs)), outputs)
+            scans[head] = Scan(blocks, outputs)
     return scans
 
 
@@ -115,23 +147,15 @@ def in_order(function: ir.Function, scans: Mapping[ir.Block, Scan]) -> list[ir.B
     return list(dict.fromkeys(block for run in runs for block in run))
 
 
-@define
-class Ending:
+class Ending(NamedTuple):
     """How a scan ends on some inputs."""
 
-    _forks: list[Term] = field(factory=list)
-    _results: dict[int, Term] = field(factory=dict)
+    forks: Sequence[Term]
+    results: Mapping[ir.Var, Term]
 
-    def way(self, number: int, count: int) -> tuple[Term, ...]:
+    def way(self, number: int) -> tuple[Term, ...]:
         """The path by which it takes one of its exits."""
-        while len(self._forks) < count - 1:
-            self._forks.append(variable("exit", BOOL))
-        forks = self._forks[: count - 1]
-        return (*(~fork for fork in forks[:number]), *forks[number : number + 1])
-
-    def result(self, scan: Scan, var: ir.Var) -> Term:
-        assert isinstance(var.type, ir.Scalar)
-        return self._results.setdefault(scan.numbers[var], unknown("found", var.type))
+        return *(~fork for fork in self.forks[:number]), *self.forks[number : number + 1]
 
 
 @define
@@ -140,7 +164,8 @@ class Shared:
 
     leaves: Sequence[Value]
     _rows: dict[tuple[Bag, Term], tuple[Term, Row]] = field(factory=dict)
-    _endings: dict[Hashable, Ending] = field(factory=dict)
+    _forks: dict[Hashable, list[Term]] = field(factory=dict)
+    _results: dict[Hashable, Term] = field(factory=dict)
 
     def row(self, bag: Bag, at: Term) -> tuple[Term, Row]:
         """As `pick` gives it."""
@@ -150,9 +175,16 @@ class Shared:
             self._rows[bag, at] = pick(bag)
         return self._rows[bag, at]
 
-    def ending(self, scan: Scan, inputs: Sequence[Value], is_guard: bool) -> Ending | None:
+    def ending(self, scan: Scan, values: Mapping[Any, Value], is_guard: bool) -> Ending | None:
         """Only the scans of guards are remembered, since steps take their answers for granted."""
-        if any(isinstance(value, Bag) and value not in self.leaves for value in inputs):
-            return None
-        key = scan.spelling, *inputs
-        return self._endings.setdefault(key, Ending()) if is_guard else self._endings.get(key)
+        if (question := scan.question(values)) not in self._forks:
+            if not is_guard:
+                return None
+            self._forks[question] = [variable("exit", BOOL) for _ in scan.exits[1:]]
+        results = {
+            var: self._results.setdefault(scan.question(values, var), unknown("found", var.type))
+            for block in scan.blocks
+            for var in _assigned(block)
+            if var in scan.outputs and isinstance(var.type, ir.Scalar)
+        }
+        return Ending(self._forks[question], results)

@@ -12,8 +12,8 @@ from verides.checking.proof.smtlib import Lemmas, Writer
 from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term, mentioned
 
 _MANY = 200
-_WORK = 400_000
-"""In Z3's own steps, under a second. After this a question is asked in another way."""
+_WORK = 100_000
+"""In Z3's own steps, about a tenth of a second. After this a question is asked in another way."""
 _SHARE_OF_TIME = 0.25
 """Of the time at hand when the solver is made, the most that one question may take."""
 

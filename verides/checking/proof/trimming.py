@@ -9,6 +9,8 @@ from verides.checking.proof.terms import BOOL, Term, all_of, conjuncts, implies,
 
 _WORTH_POLISHING = 24
 """With more variables than this, the solver's first answer has to do."""
+_MOST_MISSES = 24
+"""To hear that too few facts are too few is the slowest answer, so polishing stops after these."""
 
 
 class Trimmer:
@@ -29,6 +31,7 @@ class Trimmer:
             if fact.op == "or" and fact not in claims
         }
         """The facts that read worst, which are used only if they must be."""
+        self.misses = 0
         self.needed: set[Term] = set()
         self.polish = len(system.state.own) <= _WORTH_POLISHING
 
@@ -67,7 +70,11 @@ class Trimmer:
 
         def enough(extra: list[Term]) -> bool:
             standing = self.standing if from_state else ()
-            return not self.solver.satisfy(standing, formulas, [*kept, *extra])
+            if not self.solver.satisfy(standing, formulas, [*kept, *extra]):
+                return True
+            self.misses += 1
+            self.polish &= self.misses < _MOST_MISSES
+            return False
 
         if self.polish and enough([]):
             return
@@ -77,6 +84,6 @@ class Trimmer:
             raise Unknown
         core = [switch for switch in self.solver.core if switch not in self.needed]
         for switch in core[::-1] if self.polish and len(core) > 1 else ():
-            if enough(fewer := [each for each in core if each is not switch]):
+            if self.polish and enough(fewer := [each for each in core if each is not switch]):
                 core = fewer
         self.needed.update(core)

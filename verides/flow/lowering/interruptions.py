@@ -138,7 +138,7 @@ class Preemption(Cause):
             bool(line.waiters(s)) and self.would_serve(s, line, line.head(s))
             for line in self.units.lines
             if self.units in line.supplies
-        )
+        ) and self.has_victim(s)
 
 
 def may_preempt(s: State, units: Units, line: Line, newcomer: Waiter) -> bool:

@@ -1,9 +1,9 @@
 """Models that hold, each with a twin: `broken=True` makes one small mistake that a run can show."""
 
-from tests.checking.proof.twins import calendars, lines, machines, numbers, practice, queues
+from tests.checking.proof.twins import calendars, guards, lines, machines, numbers, practice, queues
 from tests.checking.proof.twins.register import TWINS
 
-__all__ = ["TWINS", "calendars", "lines", "machines", "numbers", "practice", "queues"]
+__all__ = ["TWINS", "calendars", "guards", "lines", "machines", "numbers", "practice", "queues"]
 
 
 def __getattr__(name):
