@@ -15,6 +15,7 @@ from attrs import define
 from verides.checking import proving, sampling, steering
 from verides.checking.inquiry import Inquiry, Progress
 from verides.checking.long_runs import LongRuns
+from verides.checking.properties import examined
 from verides.checking.result import Check
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -51,7 +52,7 @@ def check(
         raise ModelError(f"the budget is a positive number of seconds, not {budget!r}")
     if not (isinstance(seed, int) and seed >= 0):
         raise ModelError(f"the seed is a whole number, zero or more, not {seed!r}")
-    inquiry = Inquiry(model, float(budget), seed, progress)
+    inquiry = Inquiry(examined(model), float(budget), seed, progress)
     searches = searches_of(inquiry)
 
     def interlude() -> None:

@@ -6,6 +6,8 @@ import typing
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from attrs import evolve
+
 from verides.kernel import contracts
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import Collection, field_contracts
@@ -16,6 +18,15 @@ from verides.kernel.step import START
 
 PURE = "events are pure"
 """The one contract that a single run cannot break: it takes two that differ."""
+
+
+def examined(model: Model[Any]) -> Model[Any]:
+    """With the changes that its notation makes for a check, such as a claim against deadlock."""
+    origin = getattr(model.origin, "net", model.origin)
+    if not hasattr(origin, "changes_for_check"):
+        return model
+    inherited = None if model.is_as_made else model.origin
+    return evolve(model, **origin.changes_for_check(model), inherited=inherited)
 
 
 class Kind(enum.StrEnum):

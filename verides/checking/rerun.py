@@ -9,7 +9,7 @@ from attrs import frozen
 
 from verides.checking.chances import Lenient
 from verides.checking.evidence import Script
-from verides.checking.properties import Kind, contract_kind, properties_of
+from verides.checking.properties import Kind, contract_kind, examined, properties_of
 from verides.checking.replaying import NotReproduced, lead_in, reproduce
 from verides.checking.runs import Play
 from verides.checking.trace import Trace
@@ -57,6 +57,7 @@ class Replay:
 
 
 def rerun(title: str, model: Model[Any], runs: Iterable[tuple[str, Script]]) -> Replay:
+    model = examined(model)
     return Replay(title, tuple(_rerun(title, model, name, script) for name, script in runs))
 
 

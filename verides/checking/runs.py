@@ -121,11 +121,16 @@ class Play:
         return Script(decisions, upto.number if upto else self.events, seed, lead_in)
 
     def trace(self, name: str, hit: Hit) -> Trace:
-        places = {rule.name: place_of(rule.function) for rule in self.model.plan.rules}
+        rules = {rule.name: rule for rule in self.model.plan.rules}
+
+        def step(m: Moment) -> Step:
+            rule = rules.get(m.event)
+            called = rule.called(m.arguments) if rule else (m.event, m.arguments)
+            place = place_of(rule.function) if rule else None
+            return Step(*m[:2], *called, m.draws, tuple(changes(m.before, m.after)), place)
+
         moments = [m for m in self.moments if m.number < hit.moment.number] + [hit.moment]
-        steps = tuple(
-            Step(*m[:5], tuple(changes(m.before, m.after)), places.get(m.event)) for m in moments
-        )
+        steps = tuple(map(step, moments))
         return Trace(name, hit.detail, hit.place, steps, self.script(hit.moment))
 
     def _begin(self) -> None:

@@ -98,7 +98,11 @@ class Ties:
             return
         self.work += 2 + other.events - before.number
         if outcome := _otherwise(other, real):
-            calls = call(first.event, first.arguments), call(rival.event, rival.arguments)
+            rules = {rule.name: rule for rule in self.model.plan.rules}
+            calls = (
+                call(*rules[first.event].called(first.arguments)),
+                call(*rules[rival.event].called(rival.arguments)),
+            )
             pair = first.event, rival.event
             race = Race(pair, calls, first.time, brief(before.after), outcome)
             self.races[frozenset(pair)] = race

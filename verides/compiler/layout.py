@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from verides.compiler.boxes import is_box, unboxed
 from verides.compiler.ir import INT, Rows, Scalar, Type
@@ -154,12 +154,20 @@ def _leaves(shape: Shape, path: str) -> Iterator[Leaf]:
         for position, part in enumerate(shape.parts):
             if is_box(shape.kind):
                 yield from _leaves(part, path)
+            elif names and (rows := getattr(shape.kind, "__rows__", {}).get(names[position])):
+                yield from _named_rows(part, f"{path}.{names[position]}".removeprefix("."), rows)
             elif names is None:
                 yield from _leaves(part, f"{path}[{position}]")
             elif names[position] == "items" and issubclass(shape.kind, Collection):
                 yield from _leaves(part, path)
             else:
                 yield from _leaves(part, f"{path}.{names[position]}".removeprefix("."))
+
+
+def _named_rows(shape: Shape, path: str, rows: Sequence[str]) -> Iterator[Leaf]:
+    """For a field whose class names its rows in `__rows__`."""
+    names = {f"{path}[{index}]": f"{path}.{row}" for index, row in enumerate(rows)}
+    return (evolve(leaf, name=names.get(leaf.name, leaf.name)) for leaf in _leaves(shape, path))
 
 
 def _label(shape: Shape) -> str:

@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from verides.kernel.contracts import Collection
-from verides.kernel.records import field_names, shown_fields
+from verides.kernel.records import field_names, shown_fields, shown_parts
 from verides.kernel.violation import LONGEST_PRINTED, Violation
 
 
@@ -25,6 +25,8 @@ def plain(value: Any) -> Any:
         return whole if whole.bit_length() <= LONGEST_PRINTED else str(Decimal(whole))
     if isinstance(value, Real):
         return float(value) if math.isfinite(value) else str(float(value))
+    if hasattr(type(value), "__parts__"):
+        return plain(shown_parts(value))
     if record_fields(value):
         return {name: plain(getattr(value, name)) for name in shown_fields(value)}
     if isinstance(value, Mapping):
@@ -55,8 +57,8 @@ def violation_json(violation: Violation) -> dict[str, Any]:
     return {
         "contract": violation.contract,
         "detail": violation.detail,
-        "event": violation.event,
-        "arguments": plain(violation.arguments),
+        "event": violation.call or violation.event,
+        "arguments": [] if violation.call else plain(violation.arguments),
         "time": violation.time,
         "draws": plain(violation.draws),
         "changes": plain(violation.changes),

@@ -92,6 +92,14 @@ class Rule:
     def delay_stream(self) -> str:
         return f"{self.name}.after"
 
+    def called(self, args: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
+        """Its name and arguments for people. A notation may name the members of its families."""
+        members = getattr(self.function, "__members__", None)
+        if members is None or not args:
+            return self.name, args
+        rest = tuple(arg for arg in args[1:] if arg is not None)
+        return self.scope.prefix + members.texts[args[0]], rest
+
 
 @frozen(eq=False)
 class Claim:

@@ -75,6 +75,13 @@ def shown_fields(record: Any) -> tuple[str, ...]:
     return tuple(n for n, value in values if value is not None and field_names(type(value)) != ())
 
 
+def shown_parts(record: Any) -> dict[str, Any]:
+    """A record's fields by name, unless its class says with `__parts__` what people should see."""
+    if hasattr(type(record), "__parts__"):
+        return dict(record.__parts__())
+    return {name: getattr(record, name) for name in field_names(type(record)) or ()}
+
+
 def _terse_repr(record: Any) -> str:
     shown = (f"{name}={getattr(record, name)!r}" for name in shown_fields(record))
     return f"{type(record).__name__}({', '.join(shown)})"

@@ -14,7 +14,7 @@ from attrs import define
 
 from verides.kernel.contracts import Collection
 from verides.kernel.errors import VeridesError
-from verides.kernel.records import field_names
+from verides.kernel.records import field_names, shown_parts
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.values import Array
 
@@ -51,13 +51,15 @@ class Violation(VeridesError):
     """The state as far as the event got."""
     last_good: Snapshot[Any] | None
     place: Place | None
+    call: str | None = None
+    """The event, where a notation has a name for it with these arguments."""
 
     @property
     def changes(self) -> list[Change]:
         return list(changes(self.last_good.state, self.state)) if self.last_good else []
 
     def __str__(self) -> str:
-        call = f"{self.event}({', '.join(map(brief, self.arguments))})"
+        call = self.call or f"{self.event}({', '.join(map(brief, self.arguments))})"
         eventless = "by injected effects" if self.last_good else "in the initial state"
         moment = f"by {call}" if self.event else eventless
         lines = [f'"{self.contract}" is violated {moment} at time {self.time:.12g}', self.detail]
@@ -74,9 +76,9 @@ def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
     alike = type(before) is type(after)
     names = field_names(type(after)) if alike and not isinstance(after, Collection) else None
     if names:
-        for name in names:
-            inner = f"{path}.{name}" if path else name
-            yield from changes(getattr(before, name), getattr(after, name), inner)
+        earlier = shown_parts(before)
+        for name, part in shown_parts(after).items():
+            yield from changes(earlier.get(name), part, f"{path}.{name}" if path else name)
     elif alike and isinstance(after, tuple | Array) and len(before) == len(after):
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
             yield from changes(old, new, f"{path}[{index}]")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from verides.flow.mistakes import FlowError, vet_function
+from verides.flow.mistakes import FlowError, here, vet_function
 from verides.kernel.distributions import Constant, Discrete, Exponential, as_distribution
 from verides.kernel.effects import Effect, Outcome, count, schedule, stop
 from verides.kernel.events import Chance, draws, when
@@ -23,6 +23,7 @@ from verides.nets.rules import Apart, Table, allows
 if TYPE_CHECKING:
     from verides.nets.net import PetriNet
 
+LEVELS = _TOKENS, _ACTIVE = "tokens.*", "active.*"
 _ON_DEMAND = draws()
 
 
@@ -183,7 +184,7 @@ class Game:
         branching = None if choose else rules.column([_branching(node) for node in nodes])
 
         def start(s: Marking, now: float, k: int, *, chance: Chance = _ON_DEMAND) -> Any:
-            extra, load, effects = on_start(view(s), now, chance) if on_start else (s.extra, 0, [])
+            extra, load, effects = on_start(view(s), now, chance) if on_start else (s.extra, None, [])
             time = by_load(view(s), load) if by_load else duration(s, k)
             stream = ("duration.*", names.key(k))
             ending = schedule(end, k, load, after=time, stream=stream, priority=0)
@@ -213,7 +214,7 @@ def _named(event: Any, prefix: str, nodes: Sequence[Mover], rules: Table | Apart
     own = f"{prefix}{nodes[0].name}" if isinstance(rules, Apart) else None
     event.__name__ = own or prefix.strip() or "fire"
     event.__members__ = Names(prefix + node.name for node in nodes)
-    event.__place__ = nodes[0].place
+    event.__place__ = nodes[0].place if len(nodes) == 1 else here()
     return event
 
 
@@ -237,8 +238,8 @@ def _throughput(firings: str, measures: Measures) -> float:
 def _levels(net: PetriNet) -> Mapping[str, Each]:
     first = len(net.places)
     levels = {
-        "tokens.*": each(Names(place.name for place in net.places), lambda s, k: s.tokens[k]),
-        "active.*": each(Names(a.name for a in net.activities), lambda s, k: s.tokens[first + k]),
+        _TOKENS: each(Names(place.name for place in net.places), lambda s, k: s.tokens[k]),
+        _ACTIVE: each(Names(a.name for a in net.activities), lambda s, k: s.tokens[first + k]),
     }
     return {name: family for name, family in levels.items() if family.size}
 
@@ -247,7 +248,7 @@ def lower(net: PetriNet, origin: Any) -> Model[Any]:
     game = Game(net)
     read: dict[str, Any] = {
         kind: {name: game.reading(name, f) for name, f in getattr(net, kind).items()}
-        for kind in (*CLAIM_KINDS, "averages")
+        for kind in (*CLAIM_KINDS, "always", "averages")
     }
     firings = {node.name: f"firings.{node.name}" for node in net.transitions}
     rates = {}

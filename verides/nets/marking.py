@@ -64,6 +64,7 @@ def marking_class(places: tuple[str, ...], activities: tuple[str, ...]) -> type[
     }
     body |= {
         "__slots__": (),
+        "__rows__": {"tokens": row_names(places, activities)},
         "_places": rows,
         "_activities": {name: row for row, name in enumerate(activities, len(places))},
     }

@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 from verides.flow.mistakes import FlowError, here, written_at
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
-from verides.nets.game import lower
+from verides.nets.game import LEVELS, lower
 from verides.nets.marking import row_names
 from verides.nets.moves import Move, moves_of
 from verides.nets.nodes import Activity, Mover, Node, Place, Transition
@@ -51,6 +51,7 @@ class PetriNet:
     invariants: Claims = field(factory=dict)
     settled: Claims = field(factory=dict)
     at_end: Claims = field(factory=dict)
+    always: Claims = field(factory=dict)
     sometimes: Claims = field(factory=dict)
     recoverable: Claims = field(factory=dict)
     averages: Claims = field(factory=dict)
@@ -124,6 +125,22 @@ class PetriNet:
         """Its model. Another notation passes its own description, with this as its `net`."""
         with written_at(self.place):
             return lower(self, self if origin is None else origin)
+
+    def changes_for_check(self, model: Model[Any]) -> dict[str, Any]:
+        """A run just ends at a dead marking, but `check` holds one against the net.
+
+        The averages of tokens cannot fail, so they are not worth a property each.
+        """
+
+        def can_go_on(s: object) -> bool:
+            return False
+
+        vars(can_go_on)["__place__"] = self.place
+        own = set(LEVELS) - self.averages.keys() if self.automatic else set()
+        return {
+            "at_end": ({} if self.may_deadlock else {NO_DEADLOCK: can_go_on}) | dict(model.at_end),
+            "averages": {name: f for name, f in model.averages.items() if name not in own},
+        }
 
     @property
     def parameters(self) -> dict[str, Any]:
