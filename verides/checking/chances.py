@@ -63,7 +63,9 @@ class Recorder:
             key = (stream, TURN)
             turn = self._positions.get(key, 0) + self._turns.get(key, 0)
             self._turns[key] = self._turns.get(key, 0) + 1
-            while isinstance(distribution, distributions.Sequence) and distribution.then:
+            while (
+                isinstance(distribution, distributions.Sequence) and distribution.then is not None
+            ):
                 if turn < len(distribution.values):
                     return distribution.values[turn]
                 turn, distribution = turn - len(distribution.values), distribution.then

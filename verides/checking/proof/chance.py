@@ -122,7 +122,7 @@ def _traits(shape: Shape, leaves: Sequence[Value], spread: Term) -> tuple[Term, 
             continuous |= equal(tag, value) & traits[0]
             finite |= equal(tag, value) & traits[1]
         return continuous, finite
-    if isinstance(shape, Atom) and (known := as_distribution(shape.value)):
+    if isinstance(shape, Atom) and (known := as_distribution(shape.value)) is not None:
         return _traits_of(known)
     if not (isinstance(shape, Product) and issubclass(shape.kind, Distribution)):
         return FALSE, FALSE

@@ -241,7 +241,8 @@ class Execution:
                 result = chance.delay(per_unit, layout, args[0], args[1], leaves)
                 if self.setting.effort is Effort.TIMED:
                     result = chance.measured(segment, per_unit, args[0], args[1], result)
-                if (result <= 0).op != "const" and (fixed := chance.fixed_law(layout, leaves)):
+                fixed = None if (result <= 0).op == "const" else chance.fixed_law(layout, leaves)
+                if fixed is not None:
                     found = luck.of_delay(fixed, result, per_unit, bool(stream.keys))
                     self._note_luck(stream.pieces[0], found, in_loop)
             case actions.Drew(stream, layout, Distribution() as law):

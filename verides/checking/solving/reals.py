@@ -139,7 +139,12 @@ class Reading:
         drawn = terms.variable("draw", INT if type(node.value) in (int, bool) else REAL)
         if node.listed and len(node.listed) <= _SHORT_LIST:
             self.sides.append(terms.any_of(terms.equal(drawn, exact(x)) for x in node.listed))
-        elif drawn.sort is REAL and self.digits is not None and node.law and not node.listed:
+        elif (
+            drawn.sort is REAL
+            and self.digits is not None
+            and node.law is not None
+            and not node.listed
+        ):
             scale = math.floor(math.log10(node.law.typical))
             drawn = terms.variable("draw", INT) * Fraction(10) ** (scale - self.digits)
         self.sides.append(terms.between(low, drawn, high))

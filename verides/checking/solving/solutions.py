@@ -61,7 +61,8 @@ class Oracle:
         """None if there is no answer, or the solver gave up. Raises `OutOfTime`."""
         path = question.path
         reading = Reading(question.first, question.digits, path.per_unit)
-        scales = [each.law.typical for each in path.supply.inputs if each.op == "due" and each.law]
+        delays = (each.law for each in path.supply.inputs if each.op == "due")
+        scales = [law.typical for law in delays if law is not None]
         if question.digits is not None and scales:
             scale = math.floor(math.log10(min(scales) * path.per_unit))
             reading.tick = 10 ** max(scale - question.digits, 0)
@@ -97,7 +98,7 @@ class Oracle:
     def _avoiding_gaps(self, amounts: dict[Input, Term], per_unit: float) -> Iterator[Term]:
         for each, amount in amounts.items():
             scale = per_unit if each.op == "due" else 1
-            for below, above in self._gaps.get(each.law, ()) if each.law else ():
+            for below, above in self._gaps.get(each.law, ()) if each.law is not None else ():
                 yield (amount <= exact(below * scale)) | (amount >= exact(above * scale))
 
     def _learn_gaps(self, inputs: list[Input], answer: Answer) -> bool:
@@ -148,7 +149,7 @@ def _amount(reading: Reading, each: Input) -> Term:
 def _answer(path: Path, found: dict[Input, terms.Number]) -> Answer:
     values, rounder = dict(path.supply.given), dict(path.supply.given)
     for each, amount in found.items():
-        if each.op == "due" and each.law:
+        if each.op == "due" and each.law is not None:
             values[each.key] = delay_of(each.law, int(amount), path.per_unit, strictly=True)
             rounder[each.key] = delay_of(each.law, int(amount), path.per_unit, strictly=False)
         else:
