@@ -44,6 +44,8 @@ class Spec:
     def __attrs_post_init__(self) -> None:
         listed = self.experiments or ({ONLY_EXPERIMENT: Experiment()} if self._settings else {})
         object.__setattr__(self, "experiments", {n: self.filled(e) for n, e in listed.items()})
+        remarks = getattr(self.model.origin, "remarks", ())
+        object.__setattr__(self, "cautions", tuple(dict.fromkeys((*self.cautions, *remarks))))
 
     @property
     def _settings(self) -> Mapping[str, Any]:

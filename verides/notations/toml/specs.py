@@ -13,7 +13,7 @@ from verides.notations.expressions import ExpressionError, Vocabulary, known
 from verides.notations.expressions.folding import vetted
 from verides.notations.parameters import differs, loosely
 from verides.notations.spec import Spec
-from verides.notations.toml import experiments, flows, networks
+from verides.notations.toml import eventgraphs, experiments, flows, idef0, networks
 from verides.notations.toml.tables import Table, Value, opened, vet_identifier
 
 VERSION = 1
@@ -29,6 +29,8 @@ class Notation(NamedTuple):
 NOTATIONS: Mapping[str, Notation] = {
     "source": Notation(flows.KEYS, flows.read),
     "station": Notation(networks.KEYS, networks.read),
+    "vertex": Notation(eventgraphs.KEYS, eventgraphs.read),
+    "box": Notation(idef0.KEYS, idef0.read),
 }
 """By the key that tells it. The first whose key is in the file applies."""
 _KEYS = ("version", "name", "description", "time_unit", "parameters")

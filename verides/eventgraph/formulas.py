@@ -1,0 +1,92 @@
+"""Whatever an event graph works out: a value, a distribution, a name, or a function of names."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from attrs import field, frozen
+
+from verides.flow.constants import plain
+from verides.flow.mistakes import FlowError, here
+from verides.kernel.distributions import Distribution, as_distribution
+from verides.kernel.errors import VeridesError
+
+
+@frozen(eq=False)
+class Formula:
+    names: tuple[str, ...]
+    """The variables and parameters that it reads, with `now` and `pending`."""
+    function: Callable[..., Any]
+    """Takes their values, in that order."""
+    written: str | None = None
+    is_constant: bool = False
+    place: str = field(factory=here, repr=False)
+
+    @property
+    def value(self) -> Any:
+        assert self.is_constant
+        return self.function()
+
+    @property
+    def name(self) -> str | None:
+        """The one name of which it consists, if it does."""
+        return self.names[0] if self.names == (str(self),) else None
+
+    def __str__(self) -> str:
+        if self.written is not None:
+            return self.written
+        from verides.compiler.syntax.source import definition_of
+
+        function: Any = self.function
+        try:
+            node = definition_of(function)
+        except (VeridesError, AttributeError):
+            node = None
+        if isinstance(node, ast.Lambda):
+            return ast.unparse(node.body).replace("vd.", "")
+        return f"{getattr(function, '__name__', 'function')}({', '.join(self.names)})"
+
+
+def formula(given: Any) -> Formula:
+    """Text is a name. A function asks for values by the names of its parameters."""
+    if isinstance(given, Formula):
+        return given
+    if isinstance(given, str):
+        if not given.isidentifier():
+            raise FlowError(
+                f"text stands for one variable or parameter, and {given!r} is not a name. For an "
+                'expression write `lambda Q: Q + 1`, and for text as a value `lambda: "some text"`'
+            )
+        return Formula((given,), lambda value: value, given)
+    if isinstance(given, type) and issubclass(given, Distribution):
+        raise FlowError(f"give {given.__name__}(...) its parameters")
+    if callable(given) and as_distribution(given) is None:
+        return Formula(_asked_for(given), given)
+    return constant(as_distribution(given) or plain(given))
+
+
+def constant(value: Any, written: str | None = None) -> Formula:
+    return Formula((), lambda: value, repr(value) if written is None else written, True)
+
+
+def _asked_for(function: Callable[..., Any]) -> tuple[str, ...]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:
+        raise FlowError(f"{function!r} names no variable: write `lambda Q: ...`") from None
+    needed = [each for each in parameters if each.default is each.empty]
+    if any(each.kind not in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD) for each in needed):
+        raise FlowError("a function lists the names that it reads, with no *: `lambda Q, S: ...`")
+    return tuple(each.name for each in needed)
+
+
+def optional(given: Any) -> Formula | None:
+    return None if given is None else formula(given)
+
+
+def several(given: Any) -> tuple[Formula, ...]:
+    """A list of them, or one alone."""
+    return tuple(map(formula, given if isinstance(given, list | tuple) else [given]))

@@ -1,0 +1,214 @@
+"""The firing rule that IDEF0 lacks: leaves become a net's activities, and arrows its places."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from attrs import define, field
+
+from verides.flow.mistakes import written_at
+from verides.idef0.boxes import Box
+from verides.idef0.wiring import Source, Wiring
+from verides.kernel.distributions import as_distribution
+from verides.kernel.statistics import Measures
+from verides.nets import Activity, Branch, Marking, PetriNet, Place, Transition
+
+if TYPE_CHECKING:
+    from verides.idef0.hierarchy import Hierarchy
+
+
+@define(eq=False)
+class Store:
+    """Where the items of an arrow wait, or the free units of a mechanism."""
+
+    label: str
+    sources: list[Source]
+    tokens: float
+    takers: Counter[str] = field(factory=Counter)
+    """How many each leaf takes, by node number."""
+    is_pool: bool = False
+    name: str = ""
+
+
+class Plant:
+    """The leaves of a hierarchy, and the stores between them."""
+
+    def __init__(self, model: Hierarchy) -> None:
+        self.model, self.wiring = model, Wiring(model)
+        stores: dict[object, Store] = {}
+        for node, box in model.leaves.items():
+            for key, store, amount in self._needs(node, box):
+                kept = stores.setdefault(key, store)
+                kept.sources += [each for each in store.sources if each not in kept.sources]
+                kept.takers[node] += amount
+        self.stores = list(stores.values())
+        uses = Counter(store.label for store in self.stores)
+        for store in self.stores:
+            is_alone = store.is_pool or uses[store.label] == 1
+            store.name = store.label + f" to {' and '.join(store.takers)}" * (not is_alone)
+        names = Counter(box.name for box in model.leaves.values())
+        self.titles = {
+            node: box.name if names[box.name] == 1 else f"{node} {box.name}"
+            for node, box in model.leaves.items()
+        }
+
+    def _needs(self, node: str, box: Box) -> Iterator[tuple[object, Store, int]]:
+        model = self.model
+        for side, label in box.arrows("IC"):
+            sources = self.wiring.sources(node, side, label)
+            flows = any(each.node or each.strand in model.arrivals for each in sources)
+            if side == "C" and (label in model.standing or not (flows or label in model.stocks)):
+                continue
+            key = (label, frozenset(sources)) if label in model.shared else (label, node)
+            yield key, Store(label, sources, model.stocks.get(label, 0)), box.side(side)[label]
+        for label, amount in box.mechanisms.items():
+            for strand in model.strands(label):
+                sources = self.wiring.sources_of([(node, "M", label, strand)])
+                yield (
+                    strand,
+                    Store(strand, sources, model.units.get(strand, 0), is_pool=True),
+                    amount,
+                )
+
+    @cached_property
+    def limited(self) -> list[Store]:
+        return [store for store in self.stores if store.tokens < math.inf]
+
+    @cached_property
+    def exits(self) -> dict[str, list[Source]]:
+        found = {s: self.wiring.sources_of(points) for s, points in self.wiring.leaving.items()}
+        return {strand: sources for strand, sources in found.items() if sources}
+
+    def fed_by(self, node: str | None, made: Mapping[str, int]) -> Counter[str]:
+        """Every branch of a fork gets a copy."""
+        ends = [(store.name, store.sources) for store in self.limited]
+        ends += [(f"{strand} out", sources) for strand, sources in self.exits.items()]
+        fed: Counter[str] = Counter()
+        for name, sources in ends:
+            for source in sources:
+                if source.node == node and source.label in made:
+                    fed[name] += made[source.label]
+        return fed
+
+    def is_made(self, store: Store) -> bool:
+        return any(each.node or each.strand in self.model.arrivals for each in store.sources)
+
+
+def net_of(plant: Plant) -> PetriNet:
+    model = plant.model
+    order = sorted(model.leaves, key=lambda node: model.leaves[node].priority)
+    transitions: list[Transition | Activity] = []
+    for label, given in model.arrivals.items():
+        timing = {"delay" if as_distribution(given) else "rate": given}
+        with written_at(model.place_of("arrivals", label)):
+            transitions.append(
+                Transition(f"{label} arrives", {}, plant.fed_by(None, {label: 1}), **timing)
+            )
+    transitions += [_activity(plant, node, -order.index(node)) for node in model.leaves]
+    with written_at(model.place):
+        transitions += [
+            Transition(f"{label} leaves", f"{label} out", priority=1) for label in plant.exits
+        ]
+        places = [Place(store.name, int(store.tokens)) for store in plant.limited]
+        places += [Place(f"{label} out") for label in plant.exits]
+    claims: dict[str, Any] = defaultdict(
+        dict, {kind: dict(of) for kind, of in model.claims.items()}
+    )
+    claims["invariants"] = dict(_conservation(plant)) | claims["invariants"]
+    runs_out = any(
+        not (store.is_pool or plant.is_made(store)) or _is_stocked(store) for store in plant.limited
+    )
+    return PetriNet(
+        name=model.name,
+        places=places,
+        transitions=transitions,
+        settings=model.settings,
+        averages=dict(_averages(plant)) | dict(model.averages),
+        derived=dict(_derived(plant)) | dict(model.derived),
+        may_deadlock=runs_out,
+        automatic=False,
+        resolution=model.resolution,
+        place=model.place,
+        **claims,
+    )
+
+
+def _is_stocked(store: Store) -> bool:
+    """Whether it holds a stock from outside, whose end is the end of the work."""
+    return not store.is_pool and store.tokens > 0 and any(not each.node for each in store.sources)
+
+
+def _activity(plant: Plant, node: str, rank: int) -> Activity:
+    box = plant.model.leaves[node]
+    taken = [store for store in plant.limited if node in store.takers]
+    returned = Counter({store.name: store.takers[node] for store in taken if store.is_pool})
+    sure = {label: amount for label, amount in box.outputs.items() if label not in box.chances}
+    with written_at(box.place):
+        return Activity(
+            plant.titles[node],
+            {store.name: store.takers[node] for store in taken},
+            returned + plant.fed_by(node, sure),
+            duration=box.time,
+            branches=[
+                Branch(chance, plant.fed_by(node, {label: box.outputs[label]}))
+                for label, chance in box.chances.items()
+            ],
+            priority=rank,
+        )
+
+
+def _in_use(plant: Plant, pool: Store) -> Callable[[Marking], int]:
+    users = tuple((plant.titles[node], amount) for node, amount in pool.takers.items())
+    return lambda m: sum([m.active(title) * amount for title, amount in users])
+
+
+def _conservation(plant: Plant) -> Iterator[tuple[str, Callable[[Marking], bool]]]:
+    def claim(pool: Store) -> Callable[[Marking], bool]:
+        name, units, in_use = pool.name, pool.tokens, _in_use(plant, pool)
+        return lambda m: m[name] + in_use(m) == units
+
+    for store in plant.limited:
+        if store.is_pool and not plant.is_made(store):
+            yield f"{store.name} is conserved", claim(store)
+
+
+def _averages(plant: Plant) -> Iterator[tuple[str, Callable[[Marking], float]]]:
+    def share(in_use: Callable[[Marking], int], units: float) -> Callable[[Marking], float]:
+        return lambda m: in_use(m) / units
+
+    for title in plant.titles.values():
+        yield f"{title}.active", _level("active", title)
+    for store in plant.stores:
+        if store.is_pool and (store.tokens == math.inf or plant.is_made(store)):
+            yield f"{store.name}.busy", _in_use(plant, store)
+        elif store.is_pool:
+            yield f"{store.name}.utilization", share(_in_use(plant, store), store.tokens)
+        elif store.tokens < math.inf:
+            yield f"{store.name}.queue", _level("tokens", store.name)
+
+
+def _level(kind: str, name: str) -> Callable[[Marking], float]:
+    return (lambda m: m.active(name)) if kind == "active" else (lambda m: m[name])
+
+
+def _derived(plant: Plant) -> Iterator[tuple[str, Callable[[Measures], float]]]:
+    def throughput(name: str) -> Callable[[Measures], float]:
+        return lambda found: (found[f"firings.{name}"].total or 0.0) / found.elapsed
+
+    def wait(store: Store) -> Callable[[Measures], float]:
+        def by_little(found: Measures) -> float:
+            takers = ((found[f"firings.{plant.titles[n]}"], k) for n, k in store.takers.items())
+            used = sum((firings.total or 0.0) * amount for firings, amount in takers)
+            return (found[f"{store.name}.queue"].total or 0.0) / used if used else math.nan
+
+        return by_little
+
+    for label in plant.exits:
+        yield f"{label}.throughput", throughput(f"{label} leaves")
+    for store in plant.limited:
+        if not store.is_pool:
+            yield f"{store.name}.wait", wait(store)

@@ -1,0 +1,63 @@
+"""From an expression to a formula of an event graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from attrs import evolve, frozen
+
+from verides.eventgraph import Formula
+from verides.eventgraph.formulas import constant
+from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
+from verides.notations.toml.tables import Value, not_among
+
+
+@frozen
+class Scope:
+    """What an expression can name. The graph's vetting decides what it may name where."""
+
+    parameters: Vocabulary
+    variables: Collection[str]
+    vertices: Collection[str]
+
+    def plus(self, names: Collection[str]) -> Scope:
+        return evolve(self, variables=[*self.variables, *names])
+
+    def of_value(self, value: Value) -> Formula:
+        with value.blamed():
+            return self._formula(value.term, " ".join(str(value.data).split()))
+
+    def of_text(self, text: str) -> Formula:
+        return self._formula(lambda names: parse(text, names), text)
+
+    def _formula(self, read: Callable[[Vocabulary], Term], written: str) -> Formula:
+        """The first reading finds the names that it uses, and the second takes just those."""
+        everything = self._vocabulary([*self.variables, "now", "pending"])
+        term = read(everything)
+        if term.is_constant:
+            return constant(term.value, written)
+        used = [name for name in [*self.variables, "now", "pending"] if name in everything.used]
+        names = tuple(dict.fromkeys(used))
+        evaluate = read(self._vocabulary(list(names))).evaluate
+        return Formula(names, lambda *values: evaluate(values), written)
+
+    def _vocabulary(self, names: list[str]) -> Vocabulary:
+        def pending(vertex: str) -> Term:
+            if vertex not in self.vertices:
+                raise ExpressionError(not_among("vertex", vertex, self.vertices))
+            used.add("pending")
+            at = names.index("pending")
+            return varying(lambda values: values[at](vertex))
+
+        used: set[str] = set()
+        terms = {name: _at(at) for at, name in enumerate(names) if name != "pending"}
+        vocabulary = self.parameters.plus(terms, "a name of the graph")
+        return evolve(vocabulary, lookups={"pending": pending}, used=used)
+
+
+def _at(position: int) -> Term:
+    def read(values: tuple[Any, ...]) -> Any:
+        return values[position]
+
+    return varying(read)
