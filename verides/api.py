@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attrs import evolve
@@ -83,19 +83,33 @@ def trace(
 def check(
     source: Source,
     *,
+    invariants: str | Iterable[str] = (),
+    sometimes: str | Iterable[str] = (),
+    properties: str | os.PathLike[str] | None = None,
     budget: float | None = None,
     seed: int = 0,
     progress: Callable[[Progress], object] | None = None,
 ) -> Check:
-    """Decide every contract and property, within about `budget` seconds."""
+    """Decide every contract and property, within about `budget` seconds.
+
+    `invariants` and `sometimes` add claims as text, such as "p1 + p2 <= 1"; a dict gives them
+    names. `properties` is a file of the Model Checking Contest's formulas about a net.
+    """
     from verides import checking
     from verides.checking.saving import Subject
 
     seconds = checking.DEFAULT_BUDGET if budget is None else budget
     spec = _spec(source)
-    result = checking.check(spec.model, budget=seconds, seed=seed, progress=progress)
+    model, asked = spec.model, []
+    if invariants or sometimes or properties is not None:
+        from verides.notations.questions import asking, questions
+
+        asked = questions(spec, invariants, sometimes, properties)
+        model = asking(spec, asked)
+    result = checking.check(model, budget=seconds, seed=seed, progress=progress)
     parameters = {name: as_typed(value) for name, value in spec.changed.items()}
-    return evolve(result, subject=Subject(str(spec.path) if spec.path else spec.source, parameters))
+    named = str(spec.path) if spec.path else spec.source
+    return evolve(result, subject=Subject(named, parameters, asked))
 
 
 def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -> Replay:
@@ -106,6 +120,7 @@ def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -
     """
     from verides.checking.rerun import rerun
     from verides.checking.saving import read
+    from verides.notations.questions import asking
 
     saved = read(file)
     if isinstance(source, str | os.PathLike):
@@ -114,7 +129,7 @@ def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -
     elif parameters:
         raise ModelError("parameters go with a spec's path: this model is already built")
     spec = _spec(source)
-    return rerun(spec.title, spec.model, saved.runs)
+    return rerun(spec.title, asking(spec, saved.subject.questions), saved.runs)
 
 
 def explore(

@@ -21,6 +21,15 @@ File: TypeAlias = str | os.PathLike[str]
 _LOGIC = re.compile(r"^\(set-logic (\w+)\)\n", re.MULTILINE)
 
 
+class Question(NamedTuple):
+    """A claim that came with the request to check, and so is not in the spec."""
+
+    name: str
+    kind: str
+    text: str
+    place: str
+
+
 @frozen
 class Subject:
     """What was checked. It is a label: reading it never loads the spec."""
@@ -28,6 +37,7 @@ class Subject:
     spec: str | None = None
     parameters: Mapping[str, str] = field(factory=dict)
     """Those that were set, as they would be typed."""
+    questions: Sequence[Question] = ()
 
 
 class Saved(NamedTuple):
@@ -49,13 +59,15 @@ def vetted(file: File, suffix: str) -> Path:
 def counterexamples_text(subject: Subject, traces: Iterable[Trace]) -> str:
     from importlib.metadata import version  # It is slow to load.
 
+    shown = {trace.name: trace.to_json() for trace in traces}
     data = {
         "format": FORMAT,
         "version": VERSION,
         "spec": subject.spec,
         "parameters": dict(subject.parameters),
+        "questions": [each._asdict() for each in subject.questions if each.name in shown],
         "made_with": {package: version(package) for package in ("verides", "numpy")},
-        "traces": [trace.to_json() for trace in traces],
+        "traces": list(shown.values()),
     }
     return json.dumps(data, indent=1, allow_nan=False) + "\n"
 
@@ -84,7 +96,12 @@ def _saved(data: Any) -> Saved:
     runs = [stored.script_from_json(trace) for trace in stored.member(data, "traces", list)]
     if not runs:
         raise ModelError("it holds no counterexample")
-    return Saved(Subject(stored.member(data, "spec", str, type(None)), parameters), runs)
+    questions = [
+        Question(*(stored.member(each, key, str) for key in Question._fields))
+        for each in stored.member({"questions": [], **data}, "questions", list)
+    ]
+    spec = stored.member(data, "spec", str, type(None))
+    return Saved(Subject(spec, parameters, questions), runs)
 
 
 def certificate_text(results: Sequence[Result]) -> str | None:

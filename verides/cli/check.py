@@ -10,6 +10,17 @@ from verides.cli.terminal import STATUS, conclude, progress_bar, tell, working
 def check(
     source: options.Source,
     parameters: options.Parameters = None,
+    invariant: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEST", help='A claim about every state, such as "p1 + p2 <= 1".'),
+    ] = None,
+    sometimes: Annotated[
+        list[str] | None, typer.Option(metavar="TEST", help="A claim that some run makes true.")
+    ] = None,
+    properties: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.xml", help="The Model Checking Contest's formulas for a net."),
+    ] = None,
     budget: options.Budget = None,
     seed: options.Seed = None,
     save: Annotated[
@@ -32,6 +43,9 @@ def check(
         spec = options.loaded(source, parameters)
         result = api.check(
             spec,
+            invariants=invariant or (),
+            sometimes=sometimes or (),
+            properties=properties,
             budget=budget,
             seed=seed or 0,
             progress=lambda at: progress(

@@ -7,12 +7,17 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from verides.notations import kendall, python, toml
+from verides.notations import kendall, pnml, python, toml
+from verides.notations.pnml import foreign
 from verides.notations.spec import Spec, SpecError
 
 _READERS: Mapping[str, Callable[[Path, Mapping[str, Any]], Spec]] = {
     ".py": python.read,
     ".toml": toml.read,
+    ".pnml": pnml.read,
+    ".xml": pnml.read,
+    ".tapn": pnml.read,
+    ".apnml": pnml.read,
 }
 
 
@@ -27,7 +32,9 @@ def load(source: str | os.PathLike[str], /, **parameters: Any) -> Spec:
         raise SpecError(f"there is no file {path}{mend}")
     if path.is_dir():
         raise SpecError(f"{path} is a folder: name a spec file")
+    if path.suffix.lower() in foreign.ENDINGS:
+        foreign.refuse(path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
-        raise SpecError(f"{path} is not a spec: a spec's name ends in {' or '.join(_READERS)}")
+        raise SpecError(f"{path} is not a spec: a spec's name ends in .py or .toml, or .pnml or .xml")
     return reader(path, parameters)

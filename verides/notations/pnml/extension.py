@@ -1,0 +1,107 @@
+"""Reading our own <toolspecific> sections, which hold what P/T PNML has no word for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from verides.kernel.plan import CLAIM_KINDS
+from verides.nets import Activity, Branch
+from verides.notations.pnml.context import Context
+from verides.notations.pnml.elements import Element, quoted
+from verides.notations.pnml.labels import called, finish
+from verides.notations.pnml.sections import OWN
+
+VERSION = 1
+CLAIMS = (*CLAIM_KINDS, "always", "averages", "stop")
+RUN_SETTINGS = ("until", "warmup", "reps")
+NET_SETTINGS = ("may_deadlock", "automatic", "resolution")
+TRANSITION_SETTINGS = ("guard", "priority", "weight", "rate", "delay", "servers")
+ACTIVITY_SETTINGS = ("guard", "priority", "weight", "duration", "servers", "eager")
+
+
+def section_of(owner: Element) -> Element | None:
+    ours = [
+        c for c in owner.children if c.tag == "toolspecific" and c.attributes.get("tool") == OWN
+    ]
+    if len(ours) > 1:
+        raise ours[1].refusal(f"{called(owner)} has two sections for {OWN}")
+    for section in ours:
+        owner.children.remove(section)
+        del section.attributes["tool"]
+        return section
+    return None
+
+
+def settings_in(section: Element | None) -> dict[str, str]:
+    if section is None:
+        return {}
+    if (version := section.required("version")) != str(VERSION):
+        raise section.refusal(
+            f"this section is in version {quoted(version)} of the format, and this release reads "
+            f"{VERSION}. Upgrade verides"
+        )
+    found: dict[str, str] = {}
+    if (settings := section.take("settings")) is not None:
+        found, settings.attributes = settings.attributes, {}
+        finish(settings)
+    finish(section)
+    return found
+
+
+def values(
+    owner: Element, own: dict[str, str], keys: tuple[str, ...], context: Context
+) -> dict[str, Any]:
+    found = {
+        key: context.expression(owner, own.pop(key), f"`{key}` of {called(owner)}")
+        for key in keys
+        if key in own
+    }
+    if "guard" in found:
+        found["guard"] = _function(found["guard"])
+    return found
+
+
+def _function(value: Any) -> Any:
+    return value if callable(value) else lambda m: value
+
+
+def vet_spent(owner: Element, own: Mapping[str, str]) -> None:
+    for key in own:
+        raise owner.refusal(f"{called(owner)} cannot have the setting `{key}`")
+
+
+def arc_weight(section: Element, context: Context, what: str) -> Any:
+    own = settings_in(section)
+    weight = context.expression(section, own.pop("weight", ""), what)
+    vet_spent(section, own)
+    if not (callable(weight) or type(weight) is int):
+        raise section.refusal(f"{what} is a whole number, not {weight!r}")
+    return weight
+
+
+def claims(entries: list[Element], context: Context) -> dict[str, dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = defaultdict(dict)
+    for entry in entries:
+        kind, name, text = map(entry.required, ("kind", "name", "value"))
+        if kind not in CLAIMS or name in found[kind]:
+            raise entry.refusal(f"a claim has a name of its own, and a kind: {', '.join(CLAIMS)}")
+        found[kind][name] = _function(context.expression(entry, text, quoted(name)))
+        finish(entry)
+    return found
+
+
+def activity(
+    node: Element,
+    name: str,
+    settings: dict[str, Any],
+    endings: list[tuple[Any, Mapping[str, Any]]],
+) -> Activity:
+    """Put together the transitions that start and end it. Each ending has its chance."""
+    if not endings:
+        raise node.refusal(f"no transition ends the activity {quoted(name)}")
+    if len(endings) == 1 and endings[0][0] is None:
+        return Activity(name, **settings, outputs=endings[0][1], place=node.place)
+    branches = [Branch(chance, outputs) for chance, outputs in endings]
+    return Activity(name, **settings, branches=branches, place=node.place)

@@ -1,0 +1,111 @@
+"""Other programs' <toolspecific> sections: which can be passed over, and what to say of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from verides.notations.pnml.elements import Element, quoted
+from verides.notations.pnml.labels import COLOURS, called, is_number, unsupported
+
+OWN, STOCHASTIC, PIPE = "verides", "StochasticPetriNet", "PIPE"
+
+
+class Tool(NamedTuple):
+    idle: frozenset[str]
+    """Elements that have no bearing on how the net behaves."""
+    simulated: Mapping[str, tuple[float, ...]] = {}
+    """Elements for the tool's own simulator, each with the values at which it says nothing."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_TOOLS = {
+    "WoPeD": Tool(
+        _words(
+            "bounds scale treeWidth treeWidthRight treeHeightOverview treePanelVisible "
+            "overviewPanelVisible verticalLayout resources simulations partnerLinks variables "
+            "trigger operator subprocess timeUnit orientation route displayProbabilityOn "
+            "displayProbabilityPosition transitionResource textualDescription "
+            "assign invoke reply wait receive empty"
+        ),
+        {"time": (0,), "probability": (0, 1)},
+    ),
+    "Yasper": Tool(
+        _words("roles role cost tokenCaseSensitive collector emitor"),
+        {"processingTime": (0,), "connectionWeight": (1,)},
+    ),
+    "ProM": Tool(frozenset()),
+    "nupn": Tool(_words("size structure")),
+    "GreatSPN-tags": Tool(_words("tag graphics")),
+    "ePNK": Tool(_words("diagraminfo")),
+    "org.pnml.tools.epnk.diagraminfo": Tool(_words("pageLabel diagraminfo")),
+}
+_TELLING = re.compile(
+    r"inhibit|reset|capacit|guard|condition|priorit|delay|distribution|interval|duration|weight"
+    r"|server|stochastic|immediate|marking|arctype|colou?rset|^rate|rate$|^time|^[el]ft$|^type$",
+    re.IGNORECASE,
+)
+
+
+class Remarks:
+    """What was passed over. Each kind is said once, with the first place where it is."""
+
+    def __init__(self) -> None:
+        self.first: dict[str, str] = {}
+
+    def add(self, element: Element, remark: str) -> None:
+        self.first.setdefault(remark, element.place)
+
+    def cautions(self) -> tuple[str, ...]:
+        return tuple(f"{place}: {remark}" for remark, place in self.first.items())
+
+
+def sections(owner: Element, remarks: Remarks, *wanted: str) -> dict[str, Element]:
+    """The sections of the wanted tools. The others are vetted and dropped."""
+    found: dict[str, Element] = {}
+    for section in owner.take_all("toolspecific"):
+        tool = section.attributes.pop("tool", "")
+        if tool not in wanted:
+            section.attributes.pop("version", None)
+            _pass_over(section, tool, owner, remarks)
+        elif found.setdefault(tool, section) is not section:
+            raise section.refusal(f"{called(owner)} has two sections for {tool}")
+    return found
+
+
+def _pass_over(section: Element, name: str, owner: Element, remarks: Remarks) -> None:
+    tool = _TOOLS.get(name, Tool(frozenset()))
+    for child in section.children:
+        if name == "Yasper" and child.tag == "emitor" and "true" in _values(child):
+            evidence = f"{called(owner)} is an emitor, and tokens of one case keep together"
+            raise unsupported(child, f"Yasper's cases, which are {COLOURS},", evidence)
+        if child.tag in tool.simulated:
+            idle = tool.simulated[child.tag]
+            if not all(is_number(text) and float(text) in idle for text in _values(child)):
+                remarks.add(
+                    child,
+                    f"<{child.tag}> is for {name}'s own simulator and is not read. The reachable "
+                    "markings are right, but a run takes no account of it",
+                )
+    unknown = [
+        c for c in section.children if c.tag not in tool.idle and c.tag not in tool.simulated
+    ]
+    for element in (section, *unknown, *(e for child in unknown for e in child.descendants())):
+        if element.tag == "graphics" or element.tag == "font":
+            continue
+        keys = (element.attributes.get(key, "") for key in ("key", "name"))
+        for word in filter(_TELLING.search, (element.tag, *element.attributes, *keys)):
+            raise element.refusal(
+                f"the section for {quoted(name)} in {called(owner)} sets `{word}`, which is "
+                "unknown here and may change how the net behaves"
+            )
+    if unknown or (name not in _TOOLS and (section.pieces or section.attributes)):
+        remarks.add(section, f"what the file keeps for the tool {quoted(name)} is not read")
+
+
+def _values(element: Element) -> list[str]:
+    return [each.text for each in (element, *element.descendants()) if each.text]
