@@ -139,19 +139,21 @@ def explore(
     budget: float | None = None,
     max_bytes: int | None = None,
     whole: bool | None = None,
+    liveness: bool = False,
     progress: Callable[[int, float], object] | None = None,
 ) -> Exploration:
-    """Count the state space. Where a limit is met first, the result is not `complete`."""
-    from verides.checking import exploration
+    """Count the state space. Where a limit is met first, the result is not `complete`.
 
-    return exploration.explore(
-        _spec(source).model,
-        max_states=max_states,
-        budget=budget,
-        max_bytes=max_bytes,
-        whole=whole,
-        progress=progress,
-    )
+    A net's states are its markings. `liveness` has that decided however large their graph is.
+    """
+    from verides.checking import exploration
+    from verides.nets.reachability import explore_net, has_markings
+
+    model = _spec(source).model
+    limits: dict[str, Any] = {"max_states": max_states, "budget": budget, "max_bytes": max_bytes}
+    if has_markings(model):
+        return explore_net(model, **limits, liveness=liveness, progress=progress)
+    return exploration.explore(model, **limits, whole=whole, progress=progress)
 
 
 def report(
@@ -184,6 +186,22 @@ def report(
     if output is not None:
         write(result, output)
     return result
+
+
+def write_pnml(source: Source, file: str | os.PathLike[str]) -> list[str]:
+    """Write a Petri net as PNML. Give back sentences on any claims that the file cannot hold."""
+    from verides.checking.saving import vetted
+    from verides.files import write_atomically
+    from verides.nets import net_of
+    from verides.notations import pnml
+
+    spec, path = _spec(source), vetted(file, ".pnml")
+    if (net := net_of(spec.model)) is None:
+        raise ModelError(f"only a Petri net can be written as PNML, and {spec.name} is not one")
+    if not spec.model.is_as_made:
+        raise ModelError(f"{spec.name} was changed after it was made, so its net is not all of it")
+    write_atomically(path, pnml.to_pnml(net, spec.time_unit))
+    return pnml.left_out(net)
 
 
 def _spec(source: Source) -> Spec:

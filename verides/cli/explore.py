@@ -14,6 +14,9 @@ def explore(
     whole: Annotated[
         bool, typer.Option("--whole", help="Tell states apart by their counters too.")
     ] = False,
+    liveness: Annotated[
+        bool, typer.Option("--liveness", help="Decide a net's liveness, however large its graph.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Count the state space, and look for a deadlock in it."""
@@ -26,6 +29,7 @@ def explore(
             max_states=max_states,
             budget=budget,
             whole=whole or None,
+            liveness=liveness,
             progress=lambda states, share: progress(f"{states:,} states", share),
         )
     conclude(result.to_json() if as_json else f"{spec.title}\n\n{result}", result.status)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.flow.mistakes import FlowError, here, vet_function
@@ -88,12 +88,19 @@ class Game:
         return view
 
     def first(self) -> Marking:
-        return self.marking(Array(self.net.initial), self.net.extra)
+        return self.holding(self.net.initial)
+
+    def holding(self, tokens: Iterable[int]) -> Marking:
+        return self.marking(Array(map(int, tokens)), self.net.extra)
+
+    @cached_property
+    def _first_seen(self) -> Marking:
+        return self.view(self.first())
 
     def vet_names(self, function: Callable[[Marking], Any], owner: str, place: Any = None) -> None:
         """Refuse a misspelt name that the first marking shows up. Other errors are a run's."""
         try:
-            function(self.view(self.first()))
+            function(self._first_seen)
         except Exception as error:
             names = [node.name for node in (*self.net.places, *self.net.transitions)]
             if problem := misreading(error, names):
@@ -184,7 +191,9 @@ class Game:
         branching = None if choose else rules.column([_branching(node) for node in nodes])
 
         def start(s: Marking, now: float, k: int, *, chance: Chance = _ON_DEMAND) -> Any:
-            extra, load, effects = on_start(view(s), now, chance) if on_start else (s.extra, None, [])
+            extra, load, effects = (
+                on_start(view(s), now, chance) if on_start else (s.extra, None, [])
+            )
             time = by_load(view(s), load) if by_load else duration(s, k)
             stream = ("duration.*", names.key(k))
             ending = schedule(end, k, load, after=time, stream=stream, priority=0)
@@ -254,7 +263,7 @@ def lower(net: PetriNet, origin: Any) -> Model[Any]:
     rates = {}
     if net.automatic:
         read["averages"] = {**_levels(net), **read["averages"]}
-    if net.automatic and _is_timed(net):
+    if net.automatic and net.is_timed:
         rates = {f"throughput.{name}": partial(_throughput, n) for name, n in firings.items()}
     return Model(
         name=net.name,
@@ -264,10 +273,6 @@ def lower(net: PetriNet, origin: Any) -> Model[Any]:
         counts=[*firings.values(), *net.counts],
         derived={**rates, **net.derived},
         resolution=net.resolution,
-        burst_limit=DEFAULT_BURST_LIMIT + (sum(net.initial) if _is_timed(net) else 0),
+        burst_limit=DEFAULT_BURST_LIMIT + (sum(net.initial) if net.is_timed else 0),
         **read,
     )
-
-
-def _is_timed(net: PetriNet) -> bool:
-    return any(isinstance(node, Activity) or node.is_timed for node in net.transitions)

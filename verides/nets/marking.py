@@ -57,11 +57,7 @@ def marking_class(places: tuple[str, ...], activities: tuple[str, ...]) -> type[
         return property(lambda m: m.tokens[row])
 
     rows = {name: row for row, name in enumerate(places)}
-    body: dict[str, Any] = {
-        name: reader(row)
-        for name, row in rows.items()
-        if name.isidentifier() and not (name.startswith("_") or name in _RESERVED)
-    }
+    body: dict[str, Any] = {name: reader(row) for name, row in rows.items() if is_attribute(name)}
     body |= {
         "__slots__": (),
         "__rows__": {"tokens": row_names(places, activities)},
@@ -71,7 +67,9 @@ def marking_class(places: tuple[str, ...], activities: tuple[str, ...]) -> type[
     return type("Marking", (Marking,), body)
 
 
-_RESERVED = ("tokens", "extra", "active", "enabled")
+def is_attribute(place: str) -> bool:
+    is_taken = place.startswith("_") or place in ("tokens", "extra", "active", "enabled")
+    return place.isidentifier() and not is_taken
 
 
 def _marking(places: tuple[str, ...], activities: tuple[str, ...], *fields: Any) -> Marking:
@@ -86,7 +84,7 @@ def misreading(error: Exception, names: Any) -> str | None:
     inside = trace and trace.tb_frame.f_globals["__name__"].startswith("verides.nets.")
     if isinstance(error, KeyError) and inside:
         name = error.args[0]
-    elif isinstance(error, AttributeError) and isinstance(error.obj, Marking):
+    elif isinstance(error, AttributeError) and type(error.obj).__name__ == "Marking":
         name = error.name
     else:
         return None

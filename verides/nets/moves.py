@@ -30,6 +30,8 @@ class Move(NamedTuple):
     """False if a function or a rate of 0 has a say in whether it can happen, or in what it does."""
     varying: tuple[int, ...]
     """The rows that an arc changes by a function of the marking. They are not among the changes."""
+    branch: int | None = None
+    """If it is the end of an activity."""
 
 
 class Arrows(NamedTuple):
@@ -69,7 +71,8 @@ def moves_of(net: PetriNet, node: Mover) -> Iterator[Move]:
     for number, end in enumerate(ends):
         name = f"end {node.name}" + (f" by branch {number + 1}" if node.branches else "")
         is_possible = not node.branches or node.branches[number].chance > 0
-        yield _move(net, name, node, end, is_possible and node.choose is None)
+        move = _move(net, name, node, end, is_possible and node.choose is None)
+        yield move._replace(branch=number)
 
 
 def _move(net: PetriNet, name: str, node: Mover, arrows: Arrows, is_free: bool) -> Move:

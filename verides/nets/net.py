@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from attrs import evolve, field, frozen
+from attrs import evolve, field, fields, frozen
 
 from verides.flow.mistakes import FlowError, here, written_at
 from verides.kernel.conditions import hint
@@ -14,37 +14,28 @@ from verides.kernel.model import Model
 from verides.nets.game import LEVELS, lower
 from verides.nets.marking import row_names
 from verides.nets.moves import Move, moves_of
-from verides.nets.nodes import Activity, Mover, Node, Place, Transition
+from verides.nets.nodes import (
+    Activity,
+    Mover,
+    Node,
+    Place,
+    Transition,
+    listed_places,
+    listed_transitions,
+)
+from verides.nets.subnets import Subnet, joined
 
 NO_DEADLOCK = "no deadlock"
 Claims = Mapping[str, Callable[..., Any]]
 _ADDRESSES = ("tokens", "capacity", "rate", "delay", "duration", "weight", "servers", "priority")
 
 
-def _places(given: Any) -> tuple[Place, ...]:
-    if isinstance(given, Mapping):
-        return tuple(Place(name, tokens) for name, tokens in given.items())
-    return _listed(given, Place, "places are a list of Place(name, tokens), or a dict of tokens")
-
-
-def _transitions(given: Any) -> tuple[Transition | Activity, ...]:
-    return _listed(given, Mover, "transitions are a list of Transition(name, inputs, outputs)")
-
-
-def _listed(given: Any, kind: type, wanted: str) -> tuple[Any, ...]:
-    listed = tuple(given) if isinstance(given, Iterable) else (given,)
-    for each in listed:
-        if not isinstance(each, kind):
-            raise FlowError(f"{wanted}, not {each!r}")
-    return listed
-
-
 @frozen(kw_only=True, eq=False, repr=False)
 class PetriNet:
     """The `origin` of a net's model. Claims, averages and stop rules take a marking."""
 
-    places: tuple[Place, ...] = field(converter=_places)
-    transitions: tuple[Transition | Activity, ...] = field(converter=_transitions)
+    places: tuple[Place, ...] = field(converter=listed_places)
+    transitions: tuple[Transition | Activity, ...] = field(converter=listed_transitions)
     name: str = "model"
     settings: Mapping[str, Any] = field(factory=dict)
     """Keywords for an experiment."""
@@ -101,6 +92,10 @@ class PetriNet:
         return tuple(node for node in self.transitions if isinstance(node, Activity))
 
     @cached_property
+    def is_timed(self) -> bool:
+        return any(isinstance(node, Activity) or node.is_timed for node in self.transitions)
+
+    @cached_property
     def rows(self) -> tuple[str, ...]:
         """What a marking counts: each place's tokens, then each activity's instances."""
         return row_names((p.name for p in self.places), (a.name for a in self.activities))
@@ -125,6 +120,12 @@ class PetriNet:
         """Its model. Another notation passes its own description, with this as its `net`."""
         with written_at(self.place):
             return lower(self, self if origin is None else origin)
+
+    def linear(self, model: Model[Any]) -> Any:
+        """Its model as a system of counters, for the checker."""
+        from verides.nets.linear import system_of
+
+        return system_of(self, model)
 
     def changes_for_check(self, model: Model[Any]) -> dict[str, Any]:
         """A run just ends at a dead marking, but `check` holds one against the net.
@@ -185,10 +186,18 @@ def net_of(model: Model[Any]) -> PetriNet | None:
     return net if isinstance(net, PetriNet) else None
 
 
+def the_net(given: PetriNet | Model[Any]) -> PetriNet:
+    net = net_of(given) if isinstance(given, Model) else given
+    if not isinstance(net, PetriNet):
+        raise FlowError(f"expected a Petri net or its model, not {given!r}")
+    return net
+
+
 def Net(
-    places: Iterable[Place] | Mapping[str, int],
-    transitions: Iterable[Transition | Activity],
+    places: Iterable[Place] | Mapping[str, int] = (),
+    transitions: Iterable[Transition | Activity] = (),
     *,
+    parts: Iterable[Subnet] = (),
     until: float | None = None,
     warmup: float | None = None,
     reps: int | None = None,
@@ -197,4 +206,9 @@ def Net(
     """The model of a Petri net. Further keywords are the fields of `PetriNet`."""
     length = {"until": until, "warmup": warmup, "reps": reps}
     settings = {setting: value for setting, value in length.items() if value is not None}
-    return PetriNet(places=places, transitions=transitions, settings=settings, **more).lowered()
+    known = [each.name for each in fields(PetriNet)]
+    for keyword in sorted(more.keys() - known):
+        raise FlowError(f"a Net takes no `{keyword}`.{hint(keyword, known)}")
+    whole = joined(Subnet(places, transitions), parts)
+    nodes: dict[str, Any] = {"places": whole.places, "transitions": whole.transitions}
+    return PetriNet(**nodes, settings=settings, **more).lowered()

@@ -263,3 +263,21 @@ class Activity(Mover):
         for hook, shape in hooks.items():
             if getattr(self, hook):
                 vet_function(f"{hook} of {name}", getattr(self, hook), shape)
+
+
+def listed_places(given: Any) -> tuple[Place, ...]:
+    if isinstance(given, Mapping):
+        return tuple(Place(name, tokens) for name, tokens in given.items())
+    return _listed(given, Place, "places are a list of Place(name, tokens), or a dict of tokens")
+
+
+def listed_transitions(given: Any) -> tuple[Transition | Activity, ...]:
+    return _listed(given, Mover, "transitions are a list of Transition(name, inputs, outputs)")
+
+
+def _listed(given: Any, kind: type, wanted: str) -> tuple[Any, ...]:
+    listed = tuple(given) if isinstance(given, Iterable) else (given,)
+    for each in listed:
+        if not isinstance(each, kind):
+            raise FlowError(f"{wanted}, not {each!r}")
+    return listed

@@ -14,8 +14,9 @@ from attrs import asdict, frozen
 
 from verides.checking.exploration.dependence import Dependence
 from verides.checking.exploration.machine import DEADLOCK, Machine
-from verides.checking.exploration.search import OUT_OF_TIME, Search
+from verides.checking.exploration.search import Search
 from verides.checking.exploration.slicing import Slice
+from verides.checking.exploration.stateset import OUT_OF_TIME
 from verides.checking.exploration.units import units_of
 from verides.checking.properties import Kind, contract_kind
 from verides.checking.replaying import NotReproduced, reproduce
@@ -75,6 +76,7 @@ class Exploration:
             lines.append("The graph over-approximates: timing or a draw may forbid some paths.")
         answer = {True: "reachable", False: "none", None: "not known"}[self.deadlock]
         lines.append(f"Deadlock (nothing can ever fire): {answer}.")
+        lines += self.details()
         for title, names in (
             ("Broken", self.broken),
             ("Perhaps broken (`verides check` may tell)", self.suspect),
@@ -82,11 +84,19 @@ class Exploration:
             ("Sliced away", self.sliced),
             ("Not checked here", self.unchecked),
         ):
-            more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-            lines += [f"{title}: {'; '.join(names[:_SHOWN])}{more}."] * bool(names)
+            lines += listed(title, names)
         for trace in self.counterexamples:
             lines += [f'\n"{trace.name}" is violated:', indent(str(trace), "    ")]
         return "\n".join(lines)
+
+    def details(self) -> list[str]:
+        """What a notation adds to the summary."""
+        return []
+
+
+def listed(title: str, names: tuple[str, ...]) -> list[str]:
+    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
+    return [f"{title}: {'; '.join(names[:_SHOWN])}{more}."] * bool(names)
 
 
 def _counted(count: int, noun: str) -> str:
@@ -97,6 +107,21 @@ def from_start(model: Model[Any], program: Program) -> Dependence:
     assert program.start
     initial = with_sorted_sets(model.initial)
     return Dependence(program, list(units_of(program, program.start, initial)))
+
+
+def machine_of(model: Model[Any], whole: bool) -> Machine:
+    dependence = from_start(model, compile_model(model, Purpose.ANALYSE))
+    return Machine(Slice(dependence, lambda n: contract_kind(n) is not Kind.COUNT, whole=whole))
+
+
+def vetted_budget(budget: float | None, max_states: int | None, max_bytes: int | None) -> float:
+    budget = DEFAULT_BUDGET if budget is None else budget
+    if not (isinstance(budget, numbers.Real) and budget > 0):
+        raise ModelError(f"the budget is a positive number of seconds, not {budget!r}")
+    for name, limit in (("max_states", max_states), ("max_bytes", max_bytes)):
+        if limit is not None and not (isinstance(limit, numbers.Integral) and limit > 0):
+            raise ModelError(f"{name} is a whole number above zero, not {limit!r}")
+    return float(budget)
 
 
 def explore(
@@ -112,16 +137,8 @@ def explore(
 
     With `whole`, counters are not sliced away. That is the default for an untimed model.
     """
-    budget = DEFAULT_BUDGET if budget is None else budget
-    if not (isinstance(budget, numbers.Real) and budget > 0):
-        raise ModelError(f"the budget is a positive number of seconds, not {budget!r}")
-    for name, limit in (("max_states", max_states), ("max_bytes", max_bytes)):
-        if limit is not None and not (isinstance(limit, numbers.Integral) and limit > 0):
-            raise ModelError(f"{name} is a whole number above zero, not {limit!r}")
-    began, seconds = time.monotonic(), float(budget)
-    dependence = from_start(model, compile_model(model, Purpose.ANALYSE))
-    whole = model.plan.untimed if whole is None else whole
-    machine = Machine(Slice(dependence, lambda n: contract_kind(n) is not Kind.COUNT, whole=whole))
+    began, seconds = time.monotonic(), vetted_budget(budget, max_states, max_bytes)
+    machine = machine_of(model, model.plan.untimed if whole is None else whole)
     new_search = partial(Search, machine, max_states=max_states, max_bytes=max_bytes)
 
     def run(search: Search, share: float = 1.0, **limits: Any) -> Search:
@@ -154,17 +171,29 @@ def _shortest_run(model: Model[Any], search: Search, name: str, deadline: float)
     return None
 
 
+def failures(search: Search) -> list[str]:
+    """The contracts that are broken somewhere in the graph."""
+    claims = search.machine.program.plan.claims
+    watched = {claim.name for kind in ("sometimes", "recoverable") for claim in claims[kind]}
+    named = (sight for sight in search.machine.sights if isinstance(sight, str))
+    return [name for name in named if name not in watched and search.sightings(name)]
+
+
+def stopped_by(search: Search) -> str | None:
+    if not search.is_complete:
+        return search.obstacle or OUT_OF_TIME
+    if search.sightings(Exit.UNMODELLED) or Exit.UNMODELLED in search.machine.cut.unchecked:
+        return "a step that only the reference kernel can take"
+    return None
+
+
 def _summary(model: Model[Any], search: Search, began: float) -> Exploration:
     machine, program = search.machine, search.machine.program
-    watched = {c.name for kind in ("sometimes", "recoverable") for c in program.plan.claims[kind]}
     seen = [s for s in machine.sights if isinstance(s, str) and search.sightings(s)]
-    deadline, failed = time.monotonic() + _SECONDS_FOR_RUNS, [n for n in seen if n not in watched]
+    deadline, failed = time.monotonic() + _SECONDS_FOR_RUNS, failures(search)
     runs = {name: _shortest_run(model, search, name, deadline) for name in failed}
     broken = [name for name in failed if runs[name] or search.is_sure_of(name)]
-    stopped_by = None if search.is_complete else search.obstacle or OUT_OF_TIME
-    if search.sightings(Exit.UNMODELLED) or Exit.UNMODELLED in machine.cut.unchecked:
-        stopped_by = stopped_by or "a step that only the reference kernel can take"
-    complete = stopped_by is None
+    complete = stopped_by(search) is None
     is_clear = complete and not search.sightings(DEADLOCK)
     leaves = zip(program.leaves, program.state.leaves, strict=True)
     unchecked = [name for name in machine.cut.unchecked if isinstance(name, str)]
@@ -174,7 +203,7 @@ def _summary(model: Model[Any], search: Search, began: float) -> Exploration:
         edges=search.edges,
         deadlock=True if search.is_sure_of(DEADLOCK) else False if is_clear else None,
         exact=search.is_exact,
-        stopped_by=stopped_by,
+        stopped_by=stopped_by(search),
         broken=tuple(broken),
         suspect=tuple(name for name in failed if name not in broken),
         counterexamples=tuple(filter(None, runs.values())),

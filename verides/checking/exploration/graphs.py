@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verides.checking.exploration.search import Search
+from verides.checking.exploration.stateset import StateSet
 from verides.native.runtime.search import frame as f
 
 Flags = NDArray[np.bool_]
@@ -80,6 +81,18 @@ def traps(search: Search, goal: Flags, ignored: int = 0) -> Flags:
     is_safe = np.zeros(len(component), bool)
     is_safe[sources[sources != targets]] = is_safe[component[goal]] = is_safe[component[0]] = True
     return np.asarray(~is_safe[component])
+
+
+def is_in_every_trap(search: StateSet, rules: int) -> list[bool]:
+    """For each rule, whether it is on an edge of every component that has no way out."""
+    edges = search.edge_list[search.frame[f.START_EDGES] :]
+    component = _components(edges, search.states + 1)
+    sources = component[edges[:, 0]]
+    is_closed = np.ones(component.max() + 1, bool)
+    is_closed[sources[sources != component[edges[:, 1]]]] = is_closed[component[0]] = False
+    inside = is_closed[sources]
+    pairs = _matrix(edges[:, 2][inside] >> f.RULE_SHIFT, sources[inside], rules + len(is_closed))
+    return [bool(n == is_closed.sum()) for n in np.diff(pairs.indptr[: rules + 1]).tolist()]
 
 
 def out_of_reach(search: Search, goal: Flags) -> Flags:

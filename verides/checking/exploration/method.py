@@ -219,8 +219,7 @@ class Explorer:
         doubts = {n: text for n, text in doubts.items() if text not in cases[n].obstacles}
         inquiry.receive(Findings(proofs=proofs, unreachable=wanted, obstacles=doubts))
         if idle := search.idle_rules():
-            more = f" and {len(idle) - 10} more" if len(idle) > 10 else ""
-            inquiry.notes["idle"] = f"these events can never fire: {', '.join(idle[:10])}{more}."
+            inquiry.note_idle(idle)
 
     def _is_proved(self, name: str) -> bool:
         case = self.inquiry.cases.get(name)

@@ -1,0 +1,254 @@
+"""A breadth-first search of counts that are tested and changed by constants, as in a Petri net.
+
+Nothing is compiled for the model: its moves are tables over the packed states.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verides.checking.exploration.stateset import StateSet
+from verides.native.host import Left, address
+from verides.native.lowering import Image
+from verides.native.runtime import machine as runtime
+from verides.native.runtime.machine import WORD
+from verides.native.runtime.search import frame as f
+from verides.native.runtime.search import states, vectors
+
+Pairs = Sequence[tuple[int, int]]
+_ALL_BITS = 2**64 - 1
+_CHEAP_TO_REPACK = 20_000  # states
+
+
+class Move(Protocol):
+    @property
+    def needs(self) -> Pairs: ...
+    @property
+    def limits(self) -> Pairs: ...
+    @property
+    def changes(self) -> Pairs: ...
+
+
+class Level(NamedTuple):
+    """Moves of one priority. They are tried only if none of an earlier level is possible."""
+
+    moves: Sequence[int]
+    is_vanishing: bool
+
+
+class Field(NamedTuple):
+    word: int
+    shift: int
+    width: int
+
+    @property
+    def fence(self) -> int:
+        return 1 << self.shift + self.width
+
+
+def _packed(widths: Sequence[int]) -> list[Field]:
+    fields, word, used = [], 0, 0
+    for width in widths:
+        if used + width + 1 > 64:
+            word, used = word + 1, 0
+        fields.append(Field(word, used, width))
+        used += width + 1
+    return fields
+
+
+def _stride(fields: Sequence[Field]) -> int:
+    return fields[-1].word + 1 if fields else 1
+
+
+class VectorSearch(StateSet):
+    def __init__(
+        self,
+        initial: Sequence[int],
+        moves: Sequence[Move],
+        levels: Sequence[Level],
+        *,
+        keeps_edges: bool = False,
+        max_states: int | None = None,
+        max_bytes: int | None = None,
+    ) -> None:
+        image = Image(vectors.VECTOR_SLOTS)
+        first, self._spare = (image.reserve(len(initial) * f.FIELD) for _ in range(2))
+        super().__init__(image, vectors.search_vectors, keeps_edges, max_states, max_bytes)
+        self.moves, self.levels, frame = moves, levels, self.frame
+        self._slots = range(first, self._spare, f.FIELD)
+        self._fired = np.zeros(len(moves) + 1, np.int64)
+        frame[f.FIELDS], frame[f.FIELDS + 1], frame[f.MARK_STRIDE] = first, self._spare, 1
+        frame[vectors.FIRED], frame[vectors.MOVE_COUNT] = address(self._fired), len(moves)
+        self._widths = [max(1, count.bit_length()) for count in initial]
+        for move in moves:
+            for row, n in (*move.needs, *move.limits, *move.changes):
+                self._widths[row] = max(self._widths[row], n.bit_length())
+        self._fields: list[Field] = []
+        self._first_counts, self._earlier_most = initial, list(initial)
+        try:
+            self._lay_out()
+        except Left:
+            self.obstacle = "a number beyond 64 bits"
+            return
+        for row, count in enumerate(initial):
+            word, shift, _ = self._fields[row]
+            self._array(f.STATES, np.int64, 2, frame[f.STRIDE])[1, word] |= count << shift
+        frame[f.FOUND], frame[f.EXPANDED] = 2, 1
+        self.run(states.rehash)
+
+    # Layout.
+
+    def _lay_out(self, likely: int = 1) -> None:
+        """Fields take the `likely` width if that costs little, and then any spare bits."""
+        widths, frame = self._widths, self.frame
+        if sum(2**width for width in widths) >= 2**63:  # Their total must fit a word too.
+            raise Left(runtime.OVERFLOW)
+
+        def at_least(least: int) -> list[Field]:
+            return _packed([max(width, least) for width in widths])
+
+        tight = _stride(at_least(1))
+        stride = _stride(at_least(likely))
+        stride = max(frame[f.STRIDE], stride if 2 * stride <= 3 * tight + 1 else tight)
+        least = next(n for n in range(1, 33) if n == 32 or _stride(at_least(n + 1)) > stride)
+        self._fields, frame[f.STRIDE] = at_least(least), stride
+        for slot, (word, shift, width) in zip(self._slots, self._fields, strict=True):
+            frame[slot + f.PLACE], frame[slot + f.SHIFT] = word, shift
+            frame[slot + f.MASK] = 2**width - 1
+        self._describe_words()
+        self._list_moves()
+
+    def _describe_words(self) -> None:
+        words = [[0] * vectors.DESCRIPTION for _ in range(self.frame[f.STRIDE])]
+        for field in self._fields:
+            about, lowest = words[field.word], 1 << field.shift
+            about[vectors.FENCES] |= field.fence
+            about[vectors.ONES] |= lowest
+            about[vectors.PLANE_COUNT] = max(about[vectors.PLANE_COUNT], field.width)
+            for plane in range(field.width):
+                about[vectors.PLANES + plane] |= lowest << plane
+            about[vectors.FIELD_AT + field.shift + field.width] = field.fence - lowest
+        self._words = np.array(words, np.uint64)
+        self.frame[vectors.WORDS] = address(self._words)
+
+    def _items(self, pairs: Pairs, is_wanted: bool) -> Iterator[int]:
+        """The pairs of each word as one test or addition."""
+        fences, amounts = Counter[int](), Counter[int]()
+        for row, n in pairs:
+            field = self._fields[row]
+            fences[field.word] += field.fence
+            amounts[field.word] += n << field.shift
+        for word, fence in fences.items():
+            yield from (word, fence, amounts[word] & _ALL_BITS, fence * is_wanted)
+
+    def _list_moves(self) -> None:
+        stride = self.frame[f.STRIDE]
+        size = vectors.WATCHES + 2 * stride
+        table, pointers = [0] * (size * len(self.levels) + 1), list[int]()
+
+        def point(at: int, target: int | None) -> None:
+            if target is not None:
+                table[at] = target * WORD
+                pointers.append(at)
+
+        # A move watches a count that starts at 0, and of those the one that the fewest need.
+        users = Counter(row for move in self.moves for row, _ in move.needs)
+        is_marked = [most > 0 for most in self._first_counts]
+        for position, level in enumerate(self.levels):
+            heads: dict[int | None, int | None] = defaultdict(lambda: None)
+            for number in reversed(level.moves):
+                move, start = self.moves[number], len(table)
+                rows = (row for row, _ in move.needs)
+                watched = min(rows, key=lambda row: (is_marked[row], users[row]), default=None)
+                # No count is below a limit of 0 or less, and the subtraction needs none under 0.
+                limits = [(row, max(0, limit)) for row, limit in move.limits]
+                table += [0, number, 0, 0, *self._items(move.needs, True)]
+                table += self._items(limits, False)
+                point(start + vectors.TESTS_END, len(table))
+                table += self._items(move.changes, False)
+                point(start + vectors.END, len(table))
+                point(start + vectors.NEXT, heads[watched])
+                heads[watched] = start
+            table[position * size + vectors.IS_VANISHING] = level.is_vanishing
+            point(position * size + vectors.UNWATCHED, heads.pop(None, None))
+            by_fence: dict[int, int] = {}
+            for row, head in heads.items():
+                field = self._fields[row or 0]
+                watch = position * size + vectors.WATCHES + 2 * field.word
+                if field.word not in by_fence:
+                    by_fence[field.word] = len(table)
+                    point(watch + 1, len(table))
+                    table += [0] * 64
+                table[watch] |= field.fence
+                point(by_fence[field.word] + field.shift + field.width, head)
+        self._table = np.array(table, np.uint64)
+        base = self.frame[vectors.LEVELS] = address(self._table)
+        self._table[pointers] += np.uint64(base)
+        self.frame[vectors.LEVELS_END] = base + size * len(self.levels) * WORD
+
+    def _widen(self) -> None:
+        frame, slots = self.frame, self._slots
+        old, stride = frame[slots.start : slots.stop], frame[f.STRIDE]
+        self._earlier_most, crossed = self.most, self._words[:, vectors.CROSSED].tolist()
+        likely = 1
+        for row, field in enumerate(self._fields):
+            if crossed[field.word] & field.fence:
+                likely = self._widths[row] = field.width + 1 + field.width // 4
+        self._lay_out(likely if self.states > _CHEAP_TO_REPACK else 1)
+        self._repack(slots, old, stride, self._spare)
+
+    # What it found.
+
+    def _unpacked(self, words: Sequence[int]) -> list[int]:
+        return [words[word] >> shift & 2**width - 1 for word, shift, width in self._fields]
+
+    def counts(self, states: slice | list[int]) -> NDArray[np.int64]:
+        """A row for each of these states."""
+        words, shifts, widths = np.array(self._fields, np.int64).reshape(-1, 3).T
+        return np.asarray(self._records[states][:, words] >> shifts & (1 << widths) - 1)
+
+    @property
+    def most(self) -> list[int]:
+        """The greatest value of each count."""
+        if not self._fields:
+            return self._earlier_most
+        since = self._unpacked(self._words[:, vectors.MOST].tolist())
+        return list(map(max, self._earlier_most, since))
+
+    @property
+    def most_in_all(self) -> int:
+        return max(self.frame[vectors.MOST_IN_ALL], sum(self._first_counts))
+
+    @property
+    def vanishing(self) -> int:
+        return self.frame[vectors.VANISHING]
+
+    @property
+    def first_dead(self) -> int | None:
+        return self.frame[vectors.FIRST_DEAD] or None
+
+    @property
+    def fired(self) -> list[bool]:
+        """For each move, whether it is on an edge."""
+        return [bool(flag) for flag in self._fired[:-1]]
+
+    def path(self, state: int) -> Iterator[int]:
+        """The moves of a shortest way to a state."""
+        order = [number for level in self.levels for number in level.moves]
+        by_change = defaultdict(list)
+        for number in order:
+            by_change[frozenset(self.moves[number].changes)].append(number)
+        for before, after in pairwise(self.counts(self.ancestry(state)[1:]).tolist()):
+            differences = enumerate(new - old for old, new in zip(before, after, strict=True))
+            yield next(
+                number
+                for number in by_change[frozenset(pair for pair in differences if pair[1])]
+                if all(before[row] >= n for row, n in self.moves[number].needs)
+                and all(before[row] < n for row, n in self.moves[number].limits)
+            )

@@ -1,0 +1,161 @@
+"""`explore` for a net: its markings, bounds, dead transitions and liveness."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from attrs import evolve, frozen
+
+from verides.checking.exploration import counting
+from verides.checking.exploration.counting import LONGEST_PATH, Exploration, listed
+from verides.checking.exploration.search import Search
+from verides.checking.exploration.stateset import OUT_OF_TIME
+from verides.kernel.model import Model
+from verides.nets.graph import MarkingGraph, is_timeless
+from verides.nets.net import PetriNet, net_of
+
+LIVENESS_UP_TO = 1_000_000
+"""Edges. Past that, keeping them costs several times the search, so it must be asked for."""
+_SHARE_FOR_TIMING = 0.1
+_STEPS_SHOWN = 40
+
+
+@frozen(kw_only=True)
+class NetExploration(Exploration):
+    """States are markings. If the graph is not exact, its bounds may be higher than any run's."""
+
+    max_tokens_place: int
+    max_tokens_marking: int
+    bounds: Mapping[str, int]
+    tangible: int | None
+    """The markings in which time passes. None for an untimed net."""
+    vanishing: int | None
+    way_to_deadlock: tuple[str, ...] | None
+    """A shortest sequence of firings."""
+    live: bool | None
+    """Whether every transition can fire again after any marking. None if that is not known."""
+    not_live: tuple[str, ...]
+    """The transitions that are known not to."""
+
+    def details(self) -> list[str]:
+        lines = []
+        if self.way_to_deadlock is not None:
+            way = self.way_to_deadlock
+            more = f" and {len(way) - _STEPS_SHOWN:,} more" * (len(way) > _STEPS_SHOWN)
+            lines.append(f"A shortest way there: {', '.join(way[:_STEPS_SHOWN]) or 'none'}{more}.")
+        if self.tangible is not None:
+            lines.append(f"Markings: {self.tangible:,} tangible, {self.vanishing:,} vanishing.")
+        most = "Most tokens" if self.complete else "Most tokens so far"
+        fullest = [name for name, n in self.bounds.items() if n == self.max_tokens_place][:1]
+        lines.append(
+            f"{most}: {self.max_tokens_place:,} in a place{''.join(f' ({n})' for n in fullest)}, "
+            f"{self.max_tokens_marking:,} in a marking."
+        )
+        unasked = self.complete and self.exact and self.edges > LIVENESS_UP_TO
+        answer = {True: "yes", False: "no", None: "not known" + " (try --liveness)" * unasked}
+        lines.append(f"Live (every transition can always fire again): {answer[self.live]}.")
+        if self.not_live != self.never_fire and not self.deadlock:
+            lines += listed("Not live", self.not_live)
+        return lines
+
+
+def has_markings(model: Model[Any]) -> bool:
+    """Whether it is a net whose tokens are its whole state."""
+    net = net_of(model)
+    if net is None or not model.is_as_made or net.extra is not None:
+        return False
+    hooks = ("on_fire", "on_start", "choose", "on_end")
+    return not any(getattr(node, hook, None) for node in net.transitions for hook in hooks)
+
+
+def explore_net(
+    model: Model[Any],
+    *,
+    max_states: int | None = None,
+    budget: float | None = None,
+    max_bytes: int | None = None,
+    liveness: bool = False,
+    progress: Callable[[int, float], object] | None = None,
+) -> NetExploration:
+    net, began = net_of(model), time.monotonic()
+    assert net
+    seconds = counting.vetted_budget(budget, max_states, max_bytes)
+
+    graph = MarkingGraph(net, keeps_edges=True, max_states=max_states, max_bytes=max_bytes)
+    search = graph.search
+
+    def tell() -> None:
+        if progress:
+            progress(search.states, (time.monotonic() - began) / seconds)
+        if search.edges > LIVENESS_UP_TO and not liveness:
+            search.forget_edges()
+
+    search.advance(began + seconds, progress=tell)
+    found = _summary(net, graph, began, liveness)
+    if found.suspect or (graph.has_deadlock and not found.exact):
+        # Only the timed model can say whether a run gets there, and give the run.
+        share = seconds * (1 if found.exact else _SHARE_FOR_TIMING)
+        timed = counting.explore(model, budget=share, max_states=max_states, max_bytes=max_bytes)
+        suspect = timed.suspect if timed.complete else {*found.suspect} - {*timed.broken}
+        found = evolve(
+            found,
+            deadlock=timed.deadlock if found.deadlock is None else found.deadlock,
+            broken=timed.broken,
+            suspect=tuple(sorted(suspect)),
+            counterexamples=timed.counterexamples,
+        )
+    way = found.way_to_deadlock if found.exact else None
+    return evolve(found, way_to_deadlock=way, seconds=time.monotonic() - began)
+
+
+def _summary(net: PetriNet, graph: MarkingGraph, began: float, liveness: bool) -> NetExploration:
+    search, exact = graph.search, is_timeless(net)
+    stopped_by = None if search.is_complete else search.obstacle or OUT_OF_TIME
+    failed: list[str] = []
+    unchecked = [*net.settled]
+    if isinstance(search, Search):
+        stopped_by, failed = counting.stopped_by(search), counting.failures(search)
+        unchecked += [name for name in search.machine.cut.unchecked if isinstance(name, str)]
+        exact &= search.is_exact
+    # The graph ends where an invariant breaks, so it says nothing of what lies beyond.
+    is_whole = stopped_by is None and not {*failed} - {*net.at_end}
+
+    def lacking(flags: Iterable[bool]) -> tuple[str, ...]:
+        having = {move.node.name for move, flag in zip(net.moves, flags, strict=True) if flag}
+        return tuple(node.name for node in net.transitions if node.name not in having)
+
+    deadlock = (True if exact else None) if graph.has_deadlock else False if is_whole else None
+    not_live = never_fire = lacking(graph.fired) if is_whole else ()
+    is_judged = is_whole and exact and search.keeps_edges
+    is_judged &= liveness or search.edges <= LIVENESS_UP_TO
+    if deadlock:
+        not_live = tuple(node.name for node in net.transitions)
+    elif is_judged:
+        not_live = lacking(graph.live())
+    (most, in_all), way = graph.maxima(), graph.way_to_deadlock(LONGEST_PATH)
+    is_timed = net.is_timed and stopped_by is None
+    return NetExploration(
+        complete=stopped_by is None,
+        states=search.states,
+        edges=search.edges,
+        deadlock=deadlock,
+        exact=exact,
+        stopped_by=stopped_by,
+        broken=(),
+        suspect=tuple(failed),
+        counterexamples=(),
+        unchecked=tuple(unchecked),
+        sliced=(),
+        never_fire=never_fire,
+        seconds=time.monotonic() - began,
+        max_tokens_place=max(most, default=0),
+        max_tokens_marking=in_all,
+        bounds=dict(zip(net.rows, most, strict=True)),
+        tangible=search.states - graph.vanishing if is_timed else None,
+        vanishing=graph.vanishing if is_timed else None,
+        way_to_deadlock=None if way is None else tuple(move.name for move in way),
+        live=False if not_live else True if is_judged else None,
+        not_live=not_live,
+    )
