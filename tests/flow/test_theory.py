@@ -13,7 +13,7 @@ UNIT = vd.Exponential(mean=1)
 
 
 def assert_agrees(*sources, expected):
-    experiment = {"until": 100_000, "warmup": 500, "reps": 10, "engine": "native"}
+    experiment = {"until": 400_000, "warmup": 500, "reps": 10, "engine": "native"}
     found = vd.run(Flow(*sources), **experiment).measures
     for name, value in expected.items():
         reach = 2.5 * found[name].half_width  # About 1 in 3,000 would miss by chance.
