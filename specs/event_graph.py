@@ -3,7 +3,7 @@
 from math import factorial
 
 import verides as vd
-from verides.eventgraph import Add, Edge, EventGraph, Observe, Pop, Push, Vertex
+from verides.eventgraph import Add, Edge, EventGraph, Observe, Pop, Push, Subtract, Vertex
 
 time_unit = "minute"
 
@@ -21,13 +21,13 @@ def model(servers: int = 2, rate=1.5, mean_service=1.0, start_priority: int = -1
         ),
         Vertex(
             "Start",
-            Add("S", -1),
+            Subtract("S"),
             Pop("line", into="since"),
             Observe("wait", lambda now, since: now - since),
             Edge("Leave", after=vd.Exponential(mean=mean_service)),
             priority=start_priority,
         ),
-        Vertex("Leave", Add("S", 1), Edge("Start", when=lambda line: len(line) > 0)),
+        Vertex("Leave", Add("S"), Edge("Start", when=lambda line: len(line) > 0)),
         invariants={
             "no server starts twice": lambda S: S >= 0,
             "every server is free or at work": lambda S, pending: S + pending("Leave") == servers,

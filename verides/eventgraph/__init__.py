@@ -1,6 +1,18 @@
 """Event graphs: vertices that change the state, and edges that schedule and cancel them."""
 
-from verides.eventgraph.changes import Add, Change, Count, If, Observe, Pop, Push, Remove, Set, Stop
+from verides.eventgraph.changes import (
+    Add,
+    Change,
+    Count,
+    If,
+    Observe,
+    Pop,
+    Push,
+    Remove,
+    Set,
+    Stop,
+    Subtract,
+)
 from verides.eventgraph.formulas import Formula
 from verides.eventgraph.graph import EventGraph, Graph
 from verides.eventgraph.vertices import RUN, Cancel, Edge, Vertex
@@ -22,5 +34,6 @@ __all__ = [
     "Remove",
     "Set",
     "Stop",
+    "Subtract",
     "Vertex",
 ]

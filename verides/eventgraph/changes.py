@@ -48,17 +48,21 @@ class Set(OfVariable):
 
 @frozen(eq=False)
 class Add(OfVariable):
-    amount: Formula = field(default=1, converter=formula)
+    amount: Formula = field(default=formula(1), converter=formula)
 
     def __str__(self) -> str:
-        if self.amount.is_constant and str(self.amount).startswith("-"):
-            return f"{self.target} -= {str(self.amount)[1:]}"
         return f"{self.target} += {self.amount}"
 
 
 @frozen(eq=False)
+class Subtract(Add):
+    def __str__(self) -> str:
+        return f"{self.target} -= {self.amount}"
+
+
+@frozen(eq=False)
 class Push(OfVariable):
-    item: Formula = field(default="now", converter=formula)
+    item: Formula = field(default=formula("now"), converter=formula)
     priority: Formula | None = field(default=None, converter=optional)
     """For a `vd.PriorityQueue`, from which the lowest leaves first."""
 
@@ -117,7 +121,7 @@ class Observe(OfMeasure):
 
 @frozen(eq=False)
 class Count(OfMeasure):
-    amount: Formula = field(default=1, converter=formula)
+    amount: Formula = field(default=formula(1), converter=formula)
 
     def __str__(self) -> str:
         return f"count({self.target}{f', {self.amount}' * (str(self.amount) != '1')})"

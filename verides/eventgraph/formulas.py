@@ -65,7 +65,8 @@ def formula(given: Any) -> Formula:
         raise FlowError(f"give {given.__name__}(...) its parameters")
     if callable(given) and as_distribution(given) is None:
         return Formula(_asked_for(given), given)
-    return constant(as_distribution(given) or plain(given))
+    law = as_distribution(given)
+    return constant(plain(given) if law is None else law)
 
 
 def constant(value: Any, written: str | None = None) -> Formula:

@@ -98,6 +98,12 @@ def _in_turn(acts: Sequence[Act]) -> Act:
     return act
 
 
+def _sampled(value: Any, chance: Chance, stream: str) -> Any:
+    if type(value) in (tuple, list):
+        return tuple([_sampled(part, chance, stream) for part in value])
+    return value if as_distribution(value) is None else chance(value, stream)
+
+
 def _item(whole: Any, at: Sequence[int]) -> Any:
     for index in at:
         whole = whole[index]
@@ -133,7 +139,7 @@ class _Firing:
         unset = [n for n in names if n not in self.graph.state and n not in vertex.parameters]
         own = record_class("Own", ["now", *vertex.parameters, *unset])
         blanks, ledger = (None,) * len(unset), self.kept.get(vertex.name)
-        act = _in_turn([*map(self.change, vertex.changes), *map(self.edge, vertex.edges)])
+        act = _in_turn([*map(self.act, vertex.changes), *map(self.edge, vertex.edges)])
 
         def fire(s: Any, now: float, *args: Any, chance: Chance = draws()) -> Any:
             made: list[Effect] = []
@@ -164,23 +170,19 @@ class _Firing:
             return lambda scene: otherwise
         read, stream = self.read(given), f"{self.vertex.name}.{label}"
 
-        def value(scene: Scene) -> Any:
-            found = read(scene)
-            return found if as_distribution(found) is None else scene.chance(found, stream)
-
-        return value
+        return lambda scene: _sampled(read(scene), scene.chance, stream)
 
     def all_drawn(self, given: Sequence[Formula], labels: Sequence[str]) -> Read:
         reads = tuple(map(self.drawn, given, labels))
         return lambda scene: tuple([read(scene) for read in reads])
 
-    def change(self, one: change.Change) -> Act:
+    def act(self, one: change.Change) -> Act:
         if isinstance(one, change.OfVariable):
             return self.of_variable(one)
         if isinstance(one, change.If):
             number = list(change.walk(self.vertex.changes)).index(one) + 1
             test = self.drawn(one.test, f"if#{number}")
-            then, otherwise = (_in_turn([*map(self.change, p)]) for p in (one.then, one.otherwise))
+            then, otherwise = (_in_turn([*map(self.act, p)]) for p in (one.then, one.otherwise))
             return lambda scene: then(scene) if test(scene) else otherwise(scene)
         effect = self.effect(one)
 
@@ -225,6 +227,8 @@ class _Firing:
         if isinstance(one, change.Pop):
             return lambda scene, old: old.pop()[1]
         value = self.drawn(one.formulas[len(one.at)], one.variable)
+        if isinstance(one, change.Subtract):
+            return lambda scene, old: old - value(scene)
         if isinstance(one, change.Add):
             return lambda scene, old: old + value(scene)
         if isinstance(one, change.Remove):

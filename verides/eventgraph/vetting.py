@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from verides.eventgraph.graph import Graph
 
 QUEUES = (Queue, Stack, PriorityQueue)
+NOT_RANDOM = "a claim or an average cannot be a distribution. Draw it into a variable first"
 _ELSEWHERE = {
     "now": "is known only in a vertex, since claims and averages follow the state alone",
     "pending": "is known only in claims. Count the events in a variable",
@@ -59,6 +60,28 @@ def vet(graph: Graph) -> None:
     _vet_measures(graph)
     for claims in graph.claims.values():
         _vet_reading(claims.values(), [*graph.state, "pending"])
+        for claim in claims.values():
+            _vet_standing(claim, graph)
+
+
+def _vet_standing(given: Formula, graph: Graph) -> None:
+    """Try a claim or an average on the first state. Other errors are left to a run."""
+    vertices = [vertex.name for vertex in graph.vertices]
+
+    def pending(vertex: str, *leading: Any) -> int:
+        if vertex not in vertices:
+            mend = hint(str(vertex), vertices)
+            raise FlowError(f"there is no vertex `{vertex}`.{mend}", given.place)
+        return 0
+
+    try:
+        value = given.function(*[graph.state.get(name, pending) for name in given.names])
+    except FlowError:
+        raise
+    except Exception:
+        return
+    if as_distribution(value) is not None:
+        raise FlowError(NOT_RANDOM, given.place)
 
 
 def vet_variable(name: str, value: Any, place: str) -> None:
@@ -66,7 +89,7 @@ def vet_variable(name: str, value: Any, place: str) -> None:
     if isinstance(value, Array):
         for item in value:
             vet_variable(name, item, place)
-    elif as_distribution(value) or callable(value):
+    elif as_distribution(value) is not None or callable(value):
         raise FlowError(f"{name} starts as a fixed value. To draw one, set it in {RUN}", place)
     elif isinstance(value, dict | set):
         raise FlowError(f"{name} is a value, a list or a queue, not {value!r}", place)
@@ -149,7 +172,9 @@ def _vet_target(change: OfVariable, graph: Graph, known: Collection[str]) -> Non
                 f"`{change.target}` has an index too many: {name} is no such array", place
             )
         at = index.value if index.is_constant else 0
-        if not as_distribution(at) and not (isinstance(at, int) and -len(value) <= at < len(value)):
+        if as_distribution(at) is None and not (
+            isinstance(at, int) and -len(value) <= at < len(value)
+        ):
             raise FlowError(f"{name} has no item {index}: it has {len(value)}, from 0", place)
         value = value[at if isinstance(at, int) else 0]
     if isinstance(value, Array) and not isinstance(change, Set):
@@ -226,6 +251,8 @@ def _vet_cancelling(graph: Graph) -> None:
 
 def _vet_measures(graph: Graph) -> None:
     _vet_reading(graph.averages.values(), graph.state)
+    for level in graph.averages.values():
+        _vet_standing(level, graph)
     kinds: dict[str, type] = dict.fromkeys([*graph.averages, *graph.derived], Formula)
     for change in (change for vertex in graph.vertices for change in walk(vertex.changes)):
         kind = type(change)

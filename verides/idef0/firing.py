@@ -61,7 +61,8 @@ class Plant:
         for side, label in box.arrows("IC"):
             sources = self.wiring.sources(node, side, label)
             flows = any(each.node or each.strand in model.arrivals for each in sources)
-            if side == "C" and (label in model.standing or not (flows or label in model.stocks)):
+            is_waited_for = (flows or label in model.stocks) and label not in model.standing
+            if side == "C" and (label in box.inputs or not is_waited_for):
                 continue
             key = (label, frozenset(sources)) if label in model.shared else (label, node)
             yield key, Store(label, sources, model.stocks.get(label, 0)), box.side(side)[label]
@@ -81,7 +82,9 @@ class Plant:
     @cached_property
     def exits(self) -> dict[str, list[Source]]:
         found = {s: self.wiring.sources_of(points) for s, points in self.wiring.leaving.items()}
-        return {strand: sources for strand, sources in found.items() if sources}
+        return {
+            strand: sources for strand, sources in found.items() if any(s.node for s in sources)
+        }
 
     def fed_by(self, node: str | None, made: Mapping[str, int]) -> Counter[str]:
         """Every branch of a fork gets a copy."""
@@ -103,7 +106,7 @@ def net_of(plant: Plant) -> PetriNet:
     order = sorted(model.leaves, key=lambda node: model.leaves[node].priority)
     transitions: list[Transition | Activity] = []
     for label, given in model.arrivals.items():
-        timing = {"delay" if as_distribution(given) else "rate": given}
+        timing = {"rate" if as_distribution(given) is None else "delay": given}
         with written_at(model.place_of("arrivals", label)):
             transitions.append(
                 Transition(f"{label} arrives", {}, plant.fed_by(None, {label: 1}), **timing)
@@ -148,15 +151,16 @@ def _activity(plant: Plant, node: str, rank: int) -> Activity:
     returned = Counter({store.name: store.takers[node] for store in taken if store.is_pool})
     sure = {label: amount for label, amount in box.outputs.items() if label not in box.chances}
     with written_at(box.place):
+        branches: Any = [
+            Branch(chance, plant.fed_by(node, {label: box.outputs[label]}))
+            for label, chance in box.chances.items()
+        ]
         return Activity(
             plant.titles[node],
             {store.name: store.takers[node] for store in taken},
             returned + plant.fed_by(node, sure),
             duration=box.time,
-            branches=[
-                Branch(chance, plant.fed_by(node, {label: box.outputs[label]}))
-                for label, chance in box.chances.items()
-            ],
+            branches=branches,
             priority=rank,
         )
 

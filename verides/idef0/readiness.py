@@ -16,6 +16,7 @@ from verides.kernel.distributions import as_distribution
 if TYPE_CHECKING:
     from verides.idef0.firing import Plant, Store
     from verides.idef0.hierarchy import Hierarchy
+    from verides.idef0.wiring import Source
 
 
 def _tried(place: str, vet: Callable[..., None], *args: Any, **options: Any) -> Iterator[Fault]:
@@ -33,8 +34,8 @@ def _vet_time(setting: str, given: Any) -> None:
 
 def _vet_arrivals(label: str, given: Any) -> None:
     law = as_distribution(given)
-    _vet_time(f"the {'gap between' if law else 'rate of'} arrivals of `{label}`", given)
-    if law and law.high == 0:
+    _vet_time(f"the {'rate of' if law is None else 'gap between'} arrivals of `{label}`", given)
+    if law is not None and law.high == 0:
         raise FlowError(f"every gap between arrivals of `{label}` is 0")
 
 
@@ -110,6 +111,22 @@ def supply_faults(plant: Plant) -> Iterator[Fault]:
             problem = f"{node} {box.name} takes `{unfed[0]}` from outside, and none comes"
             mend = f"Give it `arrivals`, or give `{label}` `stocks`, which may be inf"
             faults.append(Fault(box.place, f"{problem}. {mend}"))
+    for store in plant.limited:
+        for source in store.sources:
+            own = model.leaves[source.node] if source.node in store.takers else None
+            is_loop = own and source.label not in own.chances and store.label in own.inputs
+            if (
+                own
+                and is_loop
+                and len(store.takers) == 1
+                and _has_other_supply(model, store, source)
+            ):
+                problem = (
+                    f"{source.node} {own.name} would take back every `{store.label}` that it makes"
+                )
+                faults.append(
+                    Fault(own.place, f"{problem}. Label its output for what it has become")
+                )
     entering = {s.strand for store in plant.stores for s in store.sources if not s.node}
     for label in model.arrivals:
         if label not in entering:
@@ -124,6 +141,10 @@ def supply_faults(plant: Plant) -> Iterator[Fault]:
                 Fault(model.place_of("shared", one.label), f"{problem}. Relabel one arrow")
             )
     return iter(faults or _unworkable(plant))
+
+
+def _has_other_supply(model: Hierarchy, store: Store, own: Source) -> bool:
+    return any(s.node or s.strand in model.arrivals for s in store.sources if s.node != own.node)
 
 
 def _unworkable(plant: Plant) -> Iterator[Fault]:

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 
 from verides.eventgraph import Formula
 from verides.eventgraph.formulas import constant
+from verides.eventgraph.vetting import NOT_RANDOM
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
 from verides.notations.toml.tables import Value, not_among
 
@@ -27,6 +28,12 @@ class Scope:
     def of_value(self, value: Value) -> Formula:
         with value.blamed():
             return self._formula(value.term, " ".join(str(value.data).split()))
+
+    def standing(self, value: Value) -> Formula:
+        """For a claim or an average."""
+        if value.term(self._vocabulary([*self.variables, "now", "pending"])).may_be_random:
+            raise value.refusal(NOT_RANDOM)
+        return self.of_value(value)
 
     def of_text(self, text: str) -> Formula:
         return self._formula(lambda names: parse(text, names), text)

@@ -28,7 +28,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     scope = Scope(names, list(state), list(top.within("vertex")))
     vertices = [_vertex(name, value, scope) for name, value in top.within("vertex").items()]
     formulas: dict[str, Any] = {
-        kind: {title: scope.of_value(value) for title, value in top.within(kind).items()}
+        kind: {title: scope.standing(value) for title, value in top.within(kind).items()}
         for kind in (*CLAIMS, "averages")
     }
     derived = Derived(top.within("derived"), names)

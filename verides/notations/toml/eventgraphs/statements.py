@@ -20,6 +20,7 @@ from verides.eventgraph import (
     Remove,
     Set,
     Stop,
+    Subtract,
 )
 from verides.flow.mistakes import written_at
 from verides.notations.expressions import ExpressionError
@@ -94,7 +95,8 @@ class Statements:
         def target(part: ast.expr) -> dict[str, Any]:
             at: list[Formula] = []
             while isinstance(part, ast.Subscript):
-                part, at = part.value, [read(part.slice), *at]
+                at.insert(0, read(part.slice))
+                part = part.value
             return {"variable": name(part), "at": at}
 
         def name(part: ast.expr) -> str:
@@ -123,8 +125,8 @@ class Statements:
                 return Set(**target(left), value=read(right))
             case ast.AugAssign(left, ast.Add(), right):
                 return Add(**target(left), amount=read(right))
-            case ast.AugAssign(left, ast.Sub(), ast.Constant() as right):
-                return Add(**target(left), amount=read(ast.UnaryOp(ast.USub(), right)))
+            case ast.AugAssign(left, ast.Sub(), right):
+                return Subtract(**target(left), amount=read(right))
             case ast.AugAssign(left, sign, right):
                 return Set(**target(left), value=read(ast.BinOp(left, sign, right)))
             case ast.If(test, then, otherwise):
