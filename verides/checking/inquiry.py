@@ -263,6 +263,10 @@ class Inquiry:
             play = Play(self.model, Faithful(script.decisions), self.cases)
             self.admit(play.run(script.events))
 
+    def note_idle(self, events: list[str]) -> None:
+        more = f" and {len(events) - 10} more" if len(events) > 10 else ""
+        self.notes["idle"] = f"these events can never fire: {', '.join(events[:10])}{more}."
+
     def cut_short(self, reason: str) -> None:
         self.obstacles.setdefault("cut short", f"A run was cut short: {reason}")
 
@@ -301,6 +305,7 @@ class Inquiry:
         effort = "\n".join([*self.obstacles.values(), self._effort()])
         results = judge(self.cases, list(self._tried), effort)
         races, others = tuple(self.ties.races.values()), tuple(self.notes.values())
+        others += tuple(getattr(self.model.origin, "remarks", list)())
         cut_short = self.remaining <= 0 and self._events_watched < _FEW_EVENTS
         remarks = Remarks(
             races, () if cut_short else tuple(self.never_fired), self._events_watched, others

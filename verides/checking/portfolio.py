@@ -22,6 +22,7 @@ from verides.kernel.model import Model
 
 DEFAULT_BUDGET = 30.0
 _SHARE_OF_AN_INTERLUDE = 0.2
+_LINEAR_TURNS, _LINEAR_SHARE = 3, 0.2
 _BETWEEN_PROOFS = 2
 """How many of the searches take their first turn when the prover gives way."""
 _SECONDS_ONCE_VIOLATED, _SHORTEST_TURN = 2.0, 0.5
@@ -60,16 +61,39 @@ def check(
             _first_turns(inquiry, searches[:_BETWEEN_PROOFS])
 
     with inquiry.heartbeat():
-        sampling.glance(inquiry)
-        steering.steer(inquiry)
-        if inquiry.active:
-            proving.prove(inquiry, interlude)
-        _first_turns(inquiry, searches)
-        _further_turns(inquiry, searches)
-        sampling.judge_only_run(inquiry)
-        steering.look_for_rare_events(inquiry)
+        if linear := _linear_first(inquiry):
+            searches.append(linear)
+        if inquiry.active or not linear:
+            sampling.glance(inquiry)
+            steering.steer(inquiry)
+            if inquiry.active:
+                proving.prove(inquiry, interlude)
+            _first_turns(inquiry, searches)
+            _further_turns(inquiry, searches)
+            sampling.judge_only_run(inquiry)
+            steering.look_for_rare_events(inquiry)
     inquiry.report(at_once=True)
     return inquiry.conclude()
+
+
+def _linear_first(inquiry: Inquiry) -> Search | None:
+    """For a model whose notation gives its linear structure. They need no compiled model."""
+    model = inquiry.model
+    origin = getattr(model.origin, "net", model.origin)
+    if not (model.is_as_made and hasattr(origin, "linear")):
+        return None
+    from verides.checking.linear.method import Linear
+
+    linear = Linear(inquiry, origin.linear(model))
+    search = Search(linear, weight=6)
+    while inquiry.active and search.depth < _LINEAR_TURNS and (linear.open or not search.depth):
+        with inquiry.share(inquiry.remaining * (1 if linear.system.is_exact else _LINEAR_SHARE)):
+            linear(search.depth)
+        search.depth += 1
+    while inquiry.active and linear.suffices and not inquiry.violated:
+        linear(search.depth)
+        search.depth += 1
+    return search
 
 
 def searches_of(inquiry: Inquiry) -> list[Search]:

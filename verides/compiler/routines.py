@@ -42,9 +42,11 @@ def primitive(stub: F, *, name: str | None = None) -> F:
     return stub
 
 
-def compile_routine(function: Callable[..., Any], parameter_types: Sequence[Scalar]) -> Function:
+def compile_routine(
+    function: Callable[..., Any], parameter_types: Sequence[Scalar], style: Style = _STYLE
+) -> Function:
     """The routine returns the leaves of its result. Whatever would raise is `Exit.UNMODELLED`."""
-    ev = Evaluator(_STYLE, Tags(), Captures(), Exit.UNMODELLED)
+    ev = Evaluator(style, Tags(), Captures(), Exit.UNMODELLED)
     parameters = [Var(kind) for kind in parameter_types]
     with ev.explaining():
         result = ev.call(function, *parameters)

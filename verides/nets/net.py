@@ -55,6 +55,8 @@ class PetriNet:
     may_deadlock: bool = False
     automatic: bool = True
     """Whether to measure tokens, throughputs and active instances."""
+    counts_firings: bool = True
+    """A notation whose hooks keep totals in its own words turns this off."""
     resolution: float | None = None
     place: str = field(factory=here)
 

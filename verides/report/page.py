@@ -11,7 +11,7 @@ from verides.experiments.text import counted, printable
 from verides.report.numbers import figure, half_width, percent
 from verides.report.plots import strip
 
-_CLAIMS = ("invariant", "settled", "at_end", "sometimes", "recoverable")
+_CLAIMS = ("invariant", "settled", "at_end", "always", "sometimes", "recoverable")
 _WORST_FIRST = ("violated", "undecided", "proved")
 
 

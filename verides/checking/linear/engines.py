@@ -69,7 +69,9 @@ class Tables(Image):
             condition = Junction((condition,), is_any=False)
         if condition not in self._conditions:
             parts = [self._condition(p) for p in condition.parts if isinstance(p, Junction)]
-            tests = [word for p in condition.parts if isinstance(p, Bound) for word in self._test(p)]
+            tests = [
+                word for p in condition.parts if isinstance(p, Bound) for word in self._test(p)
+            ]
             end = len(self.words) + t.TESTS + len(tests)
             words = condition.is_any, end, end + len(parts), *tests, *parts
             self._conditions[condition] = self.add(*words)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from random import Random
 from typing import Any
@@ -16,8 +17,9 @@ from verides.checking.linear.conditions import Bound, Condition, Terms, is_met, 
 from verides.checking.linear.system import Move, System
 from verides.checking.runs import Play
 from verides.checking.support import Impossible, support_of
-from verides.kernel.distributions import Distribution, as_distribution
+from verides.kernel.distributions import Distribution
 from verides.kernel.draft import Option
+from verides.kernel.events import setting
 from verides.kernel.model import Model
 
 _ROUNDS = 4
@@ -92,12 +94,10 @@ def _reasons(condition: Condition, counts: Sequence[int]) -> Iterator[Bound]:
             yield from _reasons(part, counts)
 
 
-def followed(
-    model: Model[Any], path: Sequence[Move], name: str, wanted: Collection[str], deadline: float
-) -> Play:
+def followed(model: Model[Any], path: Sequence[Move], name: str, deadline: float) -> Play:
     """The run that takes the path as far as the model lets it, or until it shows `name`."""
     conductor = _Conductor(model, [move.event for move in path])
-    conductor.play = Play(model, conductor, wanted)
+    conductor.play = Play(model, conductor, {name})
     return conductor.play.run(len(path), deadline, lambda play: name in play.hits)
 
 
@@ -119,12 +119,18 @@ class _Conductor:
         self._turns: dict[Chosen, list[int]] = defaultdict(list)
         for event, beat in zip(events, self._beats[1:], strict=True):
             self._turns[event].append(beat)
-        laws = [as_distribution(rule.when.after) for rule in model.plan.timers if rule.when]
-        typical = min((law.typical for law in laws if law and law.typical > 0), default=1.0)
+        typical = min(self._typical_delays(model), default=1.0)
         beat_ticks = max(typical * self._per_unit / (self._beats[-1] + 1), _SHORTEST_BEAT)
         self._beat = 10 ** math.floor(math.log10(beat_ticks))
         self._start = model.plan.start_ticks
         self._set: set[tuple[int, int]] = set()
+
+    def _typical_delays(self, model: Model[Any]) -> Iterator[float]:
+        for rule, member in self._timers.values():
+            with suppress(Exception):  # It may have no delay while it is not enabled.
+                law = rule.when and setting(rule.when.after, model.initial, member)
+                if isinstance(law, Distribution) and 0 < law.typical < math.inf:
+                    yield law.typical
 
     def choose(self, options: Sequence[Option]) -> Option:
         event = self._events[self.play.events]

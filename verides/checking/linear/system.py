@@ -16,9 +16,9 @@ from verides.checking.linear.conditions import (
     Condition,
     Terms,
     bounds_in,
+    is_met,
     requirements,
     rewritten,
-    total,
 )
 
 
@@ -57,6 +57,8 @@ class System:
     """By property, what is true of any state that breaks it or, for `sometimes`, witnesses it."""
     given: Mapping[str, str] = field(factory=dict)
     """The contracts that the notation keeps by construction, each with the reason."""
+    timeless: tuple[Move, ...] | None = None
+    """The moves that may take no time, if that is known."""
     is_exact: bool = False
     """Whether the model can take every path, and each goal says all that its claim does."""
 
@@ -86,13 +88,39 @@ class System:
         """The moves that can make it true."""
         return [m for m, by in self.shifts(bound.terms).items() if (by > 0) == bound.is_lower]
 
+    def pruned(self) -> System:
+        """Without the moves that nothing can ever enable."""
+        live: set[Move] = set()
+        helped: set[tuple[Terms, bool]] = set()
+        readers: dict[tuple[Terms, bool], list[Move]] = defaultdict(list)
+        helps: dict[Move, list[tuple[Terms, bool]]] = defaultdict(list)
+        for move in self.moves:
+            for bound in bounds_in(move.guard):
+                if (key := (bound.terms, bound.is_lower)) not in readers:
+                    for helper in self.helpers(bound):
+                        helps[helper].append(key)
+                readers[key].append(move)
+
+        def may_hold(condition: Condition) -> bool:
+            if isinstance(condition, Bound):
+                key = condition.terms, condition.is_lower
+                return key in helped or is_met(condition, self.initial)
+            return (any if condition.is_any else all)(map(may_hold, condition.parts))
+
+        waiting = list(self.moves)
+        for move in waiting:
+            if move not in live and may_hold(move.guard):
+                live.add(move)
+                waiting += [m for key in helps[move] if key not in helped for m in readers[key]]
+                helped.update(helps[move])
+        return evolve(self, moves=tuple(move for move in self.moves if move in live))
+
     def simplified(self, condition: Condition) -> Condition:
         """With the comparisons folded that no move can change."""
 
         def fold(bound: Bound) -> Condition:
-            gap = total(bound.terms, self.initial) - bound.limit
-            is_true, helping = gap >= 0 if bound.is_lower else gap <= 0, len(self.helpers(bound))
-            if is_true:
+            helping = len(self.helpers(bound))
+            if is_met(bound, self.initial):
                 return TRUE if helping == len(self.shifts(bound.terms)) else bound
             return bound if helping else FALSE
 

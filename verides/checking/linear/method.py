@@ -1,0 +1,238 @@
+"""The linear methods' place in the portfolio. Each goal gets every method, for longer each turn."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from random import Random
+
+from verides.checking.evidence import Findings, Proof
+from verides.checking.inquiry import Inquiry
+from verides.checking.linear.conditions import FALSE, bounds_in, spelt, total
+from verides.checking.linear.engines import Searcher, Sighting, Tables, TooLarge, Walker
+from verides.checking.linear.equation import Equation, Plan, Refuted
+from verides.checking.linear.paths import followed, shortened
+from verides.checking.linear.system import System
+from verides.checking.proof import assumptions
+from verides.checking.properties import Kind
+from verides.kernel.contracts import TIME_ADVANCES
+from verides.native.runtime.counters.searches import BREADTH_FIRST, NEAREST_NEWEST, NEAREST_OLDEST
+
+CONSTRUCTION, CONSERVATION, EQUATION = "construction", "place invariant", "state equation"
+WALK, GUIDED_WALK, PLANNED_WALK = "random walk", "guided walk", "planned walk"
+SEARCH, REDUCED_SEARCH = "exploration", "reduced search"
+_FIRST_SECONDS, _GROWTH, _SECONDS_TO_SOLVE = 0.01, 3, 0.3
+_FIRST_STATES, _STEPS_AT_A_TIME, _LONGEST_WALK = 5_000, 5_000, 2**20
+_MOST_FALSE_LEADS = 6
+_ORDERS = (NEAREST_OLDEST, NEAREST_NEWEST, NEAREST_OLDEST, BREADTH_FIRST)
+_ASSUMED = (assumptions.CLOSED, assumptions.LIMITS)
+_THE_EQUATION = "each count == its first value + what the firings so far have added and taken"
+
+
+class Linear:
+    def __init__(self, inquiry: Inquiry, system: System) -> None:
+        self.inquiry, self.system = inquiry, system
+        self._equation = Equation(system)
+        self._live = self._equation.facts.live
+        self._goals = {name: self._live.simplified(goal) for name, goal in system.goals.items()}
+        self._random = Random(inquiry.seed)
+        self._slices: dict[str, Tables] = {}
+        self._false_leads: Counter[str] = Counter()
+        """How many paths to each goal the model did not follow."""
+        self._is_native = True
+        self._assumed = _ASSUMED + (assumptions.MODEST_DRAWS,) * (not inquiry.model.plan.untimed)
+
+    @property
+    def open(self) -> list[str]:
+        return [name for name in self._goals if self._is_open(name)]
+
+    @property
+    def suffices(self) -> bool:
+        """Whether no other method could do better on what is open."""
+        return self.system.is_exact and self._is_native and self.inquiry.open <= {*self.open}
+
+    def _is_open(self, name: str) -> bool:
+        return name in self.inquiry.open and self._false_leads[name] < _MOST_FALSE_LEADS
+
+    def __call__(self, depth: int) -> None:
+        seconds = _FIRST_SECONDS * _GROWTH ** min(depth, 16)
+        if depth == 0:
+            self._read_off()
+        try:
+            if self._is_native:
+                self._for_all(seconds, depth)
+        except TooLarge:
+            self._is_native = False
+        for place, name in enumerate(names := self.open):
+            if self._is_open(name) and self.inquiry.active:
+                with self.inquiry.share(self.inquiry.remaining / (len(names) - place)):
+                    self._for_one(name, min(seconds, self.inquiry.remaining / 5), depth)
+
+    def _until(self, seconds: float) -> float:
+        return min(time.monotonic() + seconds, self.inquiry.deadline)
+
+    # What takes no search.
+
+    def _read_off(self) -> None:
+        inquiry, system = self.inquiry, self.system
+        inquiry.begin(CONSTRUCTION)
+        assumed = (*self._assumed, assumptions.FINITE_RUNS)
+        proofs = {
+            name: Proof(method=CONSTRUCTION, relies_on=frozenset(), detail=why, assumptions=assumed)
+            for name, why in system.given.items()
+            if name in inquiry.open
+        }
+        inquiry.receive(Findings(proofs=proofs))
+        inquiry.fired |= {move.event.event for move in self._live.moves}
+        live = set(self._live.moves)
+        if idle := [move.name for move in system.moves if move not in live]:
+            inquiry.note_idle(idle)
+        for name in self.open:
+            if self._goals[name] == FALSE:
+                self._refute(name, CONSERVATION, Refuted(list(self._equation.facts.known)))
+        if TIME_ADVANCES in inquiry.open and system.timeless is not None:
+            moves = [move for move in system.timeless if move in live]
+            if not (moves and self._equation.can_repeat(moves, self._until(inquiry.remaining / 4))):
+                assumed = (*_ASSUMED, assumptions.long_bursts(inquiry.model.plan.burst_limit))
+                detail = "any series of steps that take no time lowers a count, so none is endless"
+                self._prove([TIME_ADVANCES], method=EQUATION, detail=detail, assumptions=assumed)
+
+    # All goals at once.
+
+    @cached_property
+    def _tables(self) -> Tables:
+        return Tables(self._live, {name: self._goals[name] for name in self.open})
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(self._tables)
+
+    def _for_all(self, seconds: float, depth: int) -> None:
+        """The first search is broad and brief, for the shortest runs and for small systems."""
+        inquiry = self.inquiry
+        if not (self.open and inquiry.active):
+            return
+        seconds = min(seconds * (len(self.open) + 1), inquiry.remaining / 4)
+        searcher = self._searcher
+        inquiry.begin(SEARCH)
+        searcher.close(searcher.open.keys() - self.open)
+        if depth == 0:
+            sightings = searcher.advance(self._until(inquiry.remaining / 4), _FIRST_STATES)
+        else:
+            sightings = searcher.advance(self._until(seconds))
+        self._show(self._live, sightings)
+        if searcher.is_complete:
+            self._exhausted(searcher, SEARCH, "")
+            inquiry.obstacles.pop(SEARCH, None)
+        else:
+            inquiry.obstacles[SEARCH] = (
+                f"Exploration is incomplete after {searcher.states:,} states."
+            )
+        if self.open:
+            inquiry.begin(WALK)
+            self._walk(self._tables, seconds / 2, depth, is_guided=False)
+
+    # One goal.
+
+    def _for_one(self, name: str, seconds: float, depth: int) -> None:
+        inquiry, goal = self.inquiry, self._goals[name]
+        if self._is_native and name not in self._slices:
+            self._slices[name] = Tables(self._live.sliced(goal), {name: goal})
+        tables = self._slices.get(name)
+        if tables:
+            inquiry.begin(GUIDED_WALK)
+            self._walk(tables, seconds / 2, depth, is_guided=True)
+        for by_last_step in (False, True)[: 1 + (depth > 0)]:
+            if self._is_open(name) and not self._false_leads[name]:
+                self._solve(name, seconds, depth, by_last_step)
+        if tables and self._is_open(name):
+            inquiry.begin(REDUCED_SEARCH)
+            searcher = Searcher(tables, _ORDERS[depth % len(_ORDERS)], is_reduced=True)
+            self._show(tables.system, searcher.advance(self._until(2 * seconds)))
+            if searcher.is_complete:
+                self._exhausted(searcher, REDUCED_SEARCH, " that stand for all")
+
+    def _solve(self, name: str, seconds: float, depth: int, by_last_step: bool) -> None:
+        self.inquiry.begin(EQUATION)
+        deadline, goal = self._until(seconds + _SECONDS_TO_SOLVE), self.system.goals[name]
+        answer = self._equation.solve(
+            goal, deadline, by_last_step, self.inquiry.seed % 2**30 + depth
+        )
+        if isinstance(answer, Refuted):
+            self._refute(name, EQUATION, answer)
+        elif answer is not None and name in self._slices:
+            self.inquiry.begin(PLANNED_WALK)
+            self._walk(self._slices[name], seconds / 2, depth, is_guided=True, plan=answer)
+
+    # Runs.
+
+    def _walk(
+        self, tables: Tables, seconds: float, depth: int, is_guided: bool, plan: Plan | None = None
+    ) -> None:
+        walker, random = Walker(tables, self._random), self._random
+        walker.close(walker.open.keys() - self.open)
+        walker.walk(0, 0, is_guided)  # The runtime compiles outside the turn's time.
+        deadline, tries = self._until(seconds), 0
+        while walker.open and self.inquiry.active and (tries < 4 or time.monotonic() < deadline):
+            longest, allowed = min(2 ** random.randint(4, 10 + 2 * depth), _LONGEST_WALK), plan
+            if plan is not None:
+                # A plan may need tokens that it only borrows, so some walks may stray from it.
+                extra = random.choice((0, 0, 0, 1, 1, 2, 8)) if tries > 1 else 0
+                allowed = {move: plan.get(move, 0) + extra for move in tables.moves}
+                longest = min(sum(allowed.values()), _LONGEST_WALK)
+            before, tries = walker.steps, tries + 1
+            is_near = is_guided and random.random() < 0.6
+            sightings = walker.walk(_STEPS_AT_A_TIME, longest, is_near, allowed)
+            self.inquiry.count(walker.steps - before)
+            self._show(tables.system, sightings)
+
+    def _show(self, system: System, sightings: Iterable[Sighting]) -> None:
+        inquiry = self.inquiry
+        for name, path in sightings:
+            if self._is_open(name):
+                path = shortened(system, path, self._goals[name])
+                play = followed(inquiry.model, path, name, inquiry.began + inquiry.budget)
+                for shown in inquiry.news(play):
+                    inquiry.file(play.trace(shown, play.hits[shown]))
+                self._false_leads[name] += name not in play.hits
+
+    # Proofs.
+
+    def _prove(self, names: Iterable[str], **argument: object) -> None:
+        proof = Proof(relies_on=frozenset(), **{"assumptions": self._assumed, **argument})  # type: ignore[arg-type]
+        proofs = {name: proof for name in names if name in self.inquiry.open}
+        wanted = {n: proof for n in proofs if self.inquiry.cases[n].kind is Kind.SOMETIMES}
+        self.inquiry.receive(Findings(proofs=proofs, unreachable=wanted))
+
+    def _opening(self, name: str) -> str:
+        case = self.inquiry.cases[name]
+        is_wanted = case.kind is Kind.SOMETIMES and not case.is_denial
+        return "it is true in none of" if is_wanted else "it holds in all of"
+
+    def _exhausted(self, searcher: Searcher, method: str, manner: str) -> None:
+        size = f"{searcher.states:,} state{'s' * (searcher.states != 1)}{manner}"
+        for name in searcher.open:
+            detail = f"{self._opening(name)} the {size} that a run may reach"
+            self._prove([name], method=method, detail=detail)
+
+    def _refute(self, name: str, method: str, refuted: Refuted) -> None:
+        goal, live = self.system.goals[name], self._live
+        laws = []
+        for terms in dict.fromkeys(bound.terms for bound in bounds_in(goal)):
+            signs = frozenset(by > 0 for by in live.shifts(terms).values())
+            if len(signs) < 2:
+                relation = "==" if not signs else ">=" if True in signs else "<="
+                laws.append(
+                    f"{spelt(terms, live.counters)} {relation} {total(terms, live.initial)}"
+                )
+        if method == EQUATION:
+            laws += [_THE_EQUATION, *(fact.words for fact in refuted.facts)]
+        detail = f"{self._opening(name)} the states that the invariant allows"
+        if refuted.by_last_step:
+            detail = "no step from a state that the invariant allows changes its first truth value"
+        certificate = self._equation.certificate(goal, refuted)
+        self._prove(
+            [name], method=method, detail=detail, invariant=tuple(laws), certificate=certificate
+        )

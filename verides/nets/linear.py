@@ -1,0 +1,168 @@
+"""A net as the checker's system of counters: its moves, its claims, and what needs no proof."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from verides.checking.evidence import Chosen
+from verides.checking.linear.conditions import FALSE, TRUE, Condition, every, some
+from verides.checking.linear.reading import Reading
+from verides.checking.linear.system import Move, System
+from verides.checking.properties import PURE
+from verides.kernel import contracts
+from verides.kernel.distributions import Constant, Distribution, Exponential, as_distribution
+from verides.kernel.model import Model
+from verides.nets import moves
+from verides.nets.net import NO_DEADLOCK, PetriNet
+from verides.nets.nodes import Activity, Mover
+from verides.nets.reading import Reader
+
+_MOST_RIVALRIES = 100_000
+"""Pairs of a move and one that outranks it. With more, priorities are left out."""
+_NEVER = Reading(FALSE, TRUE, FALSE, is_exact=True)
+_FAR_OFF = 1e300
+_AT_ONCE, _TIMED, _LATE = 0, (1, 0), 2
+
+
+class _Step(NamedTuple):
+    move: moves.Move
+    called: str
+    """Its event's name in a trace."""
+    can: Reading
+    rank: tuple[int, int] | None
+    """Of a step that fires as soon as it can. The least goes first."""
+
+
+def system_of(net: PetriNet, model: Model[Any]) -> System:
+    reader = Reader(net)
+    steps = [step for step in _steps(net, reader) if step.can.true != FALSE]
+    blocked: dict[tuple[int, int], list[Condition]] = defaultdict(list)
+    for step in steps:
+        if step.rank:
+            blocked[step.rank].append(step.can.false)
+    ahead = {s.rank: [r for r in blocked if r < (s.rank or _TIMED)] for s in steps}
+    has_ranks = sum(len(blocked[r]) for s in steps for r in ahead[s.rank]) <= _MOST_RIVALRIES
+    turns = {
+        rank: every(each for other in others for each in blocked[other]) if has_ranks else TRUE
+        for rank, others in ahead.items()
+    }
+    events = {
+        text: Chosen(rule.name, (member,))
+        for rule in model.plan.rules
+        for member, text in enumerate(rule.function.__members__.texts)  # type: ignore[attr-defined]
+    }
+    made = {}
+    for step in steps:
+        guard = every([step.can.true, turns[step.rank]])
+        change = tuple(sorted(pair for pair in step.move.changes if pair[0] not in reader.hidden))
+        made[Move(step.move.name, events[step.called], guard, change)] = step
+    claims = dict(_claims(net, reader, steps))
+    is_free = has_ranks and not net.stop and all(s.can.is_exact and s.rank for s in steps)
+    per_unit = model.plan.per_unit
+    return System(
+        counters=net.rows,
+        initial=net.initial,
+        moves=tuple(made),
+        goals={name: goal for name, (goal, _) in claims.items()},
+        given=dict(_given(net, model, reader, [reading for _, reading in claims.values()])),
+        timeless=tuple(move for move, s in made.items() if s.rank or not _lasts(s, per_unit)),
+        is_exact=is_free and all(reading.is_exact for _, reading in claims.values()),
+    )
+
+
+def _steps(net: PetriNet, reader: Reader) -> Iterator[_Step]:
+    begun = set()
+    for move in net.moves:
+        node = move.node
+        if node.name in begun:
+            yield _Step(move, f"end {node.name}", reader.arcs(move), None)
+            continue
+        begun.add(node.name)
+        can = _with_odds(reader.enabled(node.name), node, reader)
+        if isinstance(node, Activity):
+            yield _Step(move, move.name, can, (_AT_ONCE if node.eager else _LATE, -node.priority))
+        else:
+            is_timed = getattr(node, "is_timed", False)
+            yield _Step(move, move.name, can, None if is_timed else (_AT_ONCE, -node.priority))
+
+
+def _with_odds(enabled: Reading, node: Mover, reader: Reader) -> Reading:
+    """A weight or a rate of zero keeps it from firing."""
+    rate = getattr(node, "rate", None)
+    odds = node.weight if rate is None else rate
+    if not callable(odds):
+        return enabled if odds else _NEVER
+    also = reader.function(lambda m: odds(m) != 0)
+    true, false = every([enabled.true, also.true]), some([enabled.false, also.false])
+    return Reading(true, false, TRUE, enabled.is_exact and also.is_exact)
+
+
+def _law(node: Any) -> Distribution[Any] | None:
+    """Of its delay or duration. None if a function gives it."""
+    if getattr(node, "rate", None) is not None:
+        return Exponential(rate=1.0 if callable(node.rate) or not node.rate else node.rate)
+    time = node.duration if isinstance(node, Activity) else node.delay
+    if callable(time):
+        return None
+    law = as_distribution(time)
+    return Constant(value=float(time or 0)) if law is None else law
+
+
+def _lasts(step: _Step, per_unit: float) -> bool:
+    """Whether its delay is always a tick or more. A continuous draw rounds up."""
+    law = _law(step.move.node)
+    return law is not None and (isinstance(law, Exponential) or law.low * per_unit >= 1)
+
+
+def _comes(step: _Step) -> bool:
+    """Whether its delay is sure to end."""
+    law = _law(step.move.node)
+    return step.rank is not None or (law is not None and law.cdf(_FAR_OFF) >= 1)
+
+
+def _claims(
+    net: PetriNet, reader: Reader, steps: list[_Step]
+) -> Iterator[tuple[str, tuple[Condition, Reading]]]:
+    settled = every(step.can.false for step in steps if step.rank)
+    ended = every(step.can.false for step in steps if _comes(step))
+    no_deadlock = {} if net.may_deadlock else {NO_DEADLOCK: lambda m: False}
+    for claims, moment in (
+        ({**net.invariants, **net.always}, TRUE),
+        (net.settled, settled),
+        ({**no_deadlock, **net.at_end}, ended),
+    ):
+        for name, function in claims.items():
+            claim = reader.function(function)
+            yield name, (every([moment, some([claim.false, claim.error])]), claim)
+    for name, function in net.sometimes.items():
+        claim = reader.function(function)
+        yield name, (some([claim.true, claim.error]), claim)
+
+
+def _given(
+    net: PetriNet, model: Model[Any], reader: Reader, claims: list[Reading]
+) -> Iterator[tuple[str, str]]:
+    yield contracts.never_negative("Marking.tokens"), "a firing takes only tokens that are there"
+    stops = [reader.function(function) for function in net.stop.values()]
+
+    def is_simple(node: Mover) -> bool:
+        """Whether its only function, if any, is a guard that is linear."""
+        hooks = (getattr(node, h, None) for h in ("on_fire", "on_start", "on_end", "choose"))
+        is_guard = all(function is node.guard for function in node.functions())
+        return is_guard and not any(hooks) and reader.enabled(node.name).error == FALSE
+
+    laws = map(_law, net.transitions)
+    if not (
+        all(map(is_simple, net.transitions))
+        and all(law is not None and law.low >= 0 for law in laws)
+        and all(reading.error == FALSE for reading in stops)
+    ):
+        return
+    reason = "each event only compares and adds whole numbers"
+    yield from ((contracts.no_error(rule.name), reason) for rule in model.plan.rules)
+    yield contracts.CLOCK, "no delay can be below zero"
+    yield contracts.IMMUTABLE, reason
+    if all(claim.error == FALSE for claim in claims) and not (net.averages or net.recoverable):
+        yield PURE, reason
