@@ -13,7 +13,16 @@ from verides.notations.expressions import ExpressionError, Vocabulary, known
 from verides.notations.expressions.folding import vetted
 from verides.notations.parameters import differs, loosely
 from verides.notations.spec import Spec
-from verides.notations.toml import eventgraphs, experiments, flows, idef0, networks
+from verides.notations.toml import (
+    acd,
+    cyclone,
+    eventgraphs,
+    experiments,
+    flows,
+    idef0,
+    nets,
+    networks,
+)
 from verides.notations.toml.tables import Table, Value, opened, vet_identifier
 
 VERSION = 1
@@ -29,8 +38,12 @@ class Notation(NamedTuple):
 NOTATIONS: Mapping[str, Notation] = {
     "source": Notation(flows.KEYS, flows.read),
     "station": Notation(networks.KEYS, networks.read),
+    "place": Notation(nets.KEYS, nets.read),
+    "subnet": Notation(nets.KEYS, nets.read),
     "vertex": Notation(eventgraphs.KEYS, eventgraphs.read),
     "box": Notation(idef0.KEYS, idef0.read),
+    "combi": Notation(cyclone.KEYS, cyclone.read),
+    "entity": Notation(acd.KEYS, acd.read),
 }
 """By the key that tells it. The first whose key is in the file applies."""
 _KEYS = ("version", "name", "description", "time_unit", "parameters")

@@ -1,0 +1,150 @@
+"""Petri nets in TOML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from verides.kernel.model import Model
+from verides.nets import Activity, Branch, PetriNet, Place, Subnet, Transition
+from verides.nets.subnets import joined
+from verides.notations.expressions import Vocabulary
+from verides.notations.markings import as_setting, marking_names
+from verides.notations.toml.measures import Derived
+from verides.notations.toml.tables import Table, Value
+
+_NODES = ("place", "transition", "activity")
+_CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")
+_OF_THE_MARKING = (*_CLAIMS, "averages", "stop")
+_SWITCHES = ("may_deadlock", "automatic")
+KEYS = (*_NODES, "subnet", "part", *_OF_THE_MARKING, "derived", *_SWITCHES, "resolution")
+
+
+def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
+    subnets = {
+        name: _subnet(value.table(_NODES), names, ())
+        for name, value in top.within("subnet").items()
+    }
+    parts = [_part(name, value, subnets) for name, value in top.within("part").items()]
+    if subnets and not parts:
+        raise top["subnet"].refusal('no subnet is used. Add a [part.NAME] with subnet = "..."')
+    whole = joined(_subnet(top, names, parts), parts)
+    if not whole.places:
+        raise top.get("place", top.whole).refusal("a net needs a place, such as `idle = 1`")
+    marking = _vocabulary(top, names, parts)
+    functions: dict[str, Any] = {
+        kind: {title: _function(value, marking) for title, value in top.within(kind).items()}
+        for kind in _OF_THE_MARKING
+    }
+    derived, settings = Derived(top.within("derived"), names), dict(keywords)
+    model = PetriNet(
+        places=whole.places,
+        transitions=whole.transitions,
+        name=settings.pop("name"),
+        settings=settings,
+        derived=derived.functions,
+        **functions,
+        **top.read(
+            resolution=lambda value: value.number(names),
+            **dict.fromkeys(_SWITCHES, lambda value: value.truth(names)),
+        ),
+    ).lowered()
+    plan = model.plan
+    derived.vet([*plan.counts, *(average.name for average in plan.averages), *model.derived])
+    return model
+
+
+def _vocabulary(table: Table, names: Vocabulary, parts: Iterable[Subnet]) -> Vocabulary:
+    places, transitions, activities = (list(table.within(kind)) for kind in _NODES)
+    for part in parts:
+        places += [place.name for place in part.places]
+        transitions += [node.name for node in part.transitions]
+        activities += [node.name for node in part.transitions if isinstance(node, Activity)]
+    return marking_names(places, [*transitions, *activities], activities, names)
+
+
+def _setting(value: Value, marking: Vocabulary, may_be_random: bool = False) -> Any:
+    """A constant, or a function of the marking."""
+    term = value.term(marking)
+    if any(isinstance(example, str | tuple | dict) for example in term.examples):
+        raise value.misfit("a number, or an expression that gives one")
+    if term.may_be_random and not may_be_random:
+        raise value.misfit("a number. Only a delay or a duration is drawn from a distribution")
+    return as_setting(term, str(value.data), marking, value.place)
+
+
+def _function(value: Value, marking: Vocabulary) -> Any:
+    given = _setting(value, marking)
+    return given if callable(given) else lambda m: given
+
+
+def _arcs(value: Value, marking: Vocabulary) -> Any:
+    if isinstance(value.data, dict):
+        return {place: _setting(weight, marking) for place, weight in _dotted(value)}
+    return [place.text() for place in value.one_or_more()]
+
+
+def _dotted(value: Value, prefix: str = "") -> Iterable[tuple[str, Value]]:
+    """TOML reads `{ cell.busy = 1 }` as a table within a table."""
+    for key, inner in value.entries().items():
+        is_nested = isinstance(inner.data, dict) and inner.data
+        yield from _dotted(inner, f"{prefix}{key}.") if is_nested else [(prefix + key, inner)]
+
+
+def _position(value: Value, names: Vocabulary) -> tuple[float, ...]:
+    if len(value.items()) != 2:
+        raise value.misfit("two numbers, such as [100, 40]")
+    return tuple(each.number(names) for each in value.items())
+
+
+def _subnet(table: Table, names: Vocabulary, parts: Iterable[Subnet]) -> Subnet:
+    marking = _vocabulary(table, names, parts)
+    number, arcs = partial(Value.number, names=names), partial(_arcs, marking=marking)
+    setting, word = partial(_setting, marking=marking), partial(Value.word, names=names)
+    time = partial(setting, may_be_random=True)
+    drawn = {"label": Value.text, "position": partial(_position, names=names)}
+    moving = {
+        **dict.fromkeys(("inputs", "outputs", "inhibitors"), arcs),
+        **{"guard": partial(_function, marking=marking), "weight": setting},
+        **{"priority": number, "servers": number, **drawn},
+    }
+
+    def built(kind: Any, name: str, value: Value, needs: Iterable[str] = (), **readers: Any) -> Any:
+        given = value.table(readers, needs=needs).read(**readers)
+        with value.blamed():
+            return kind(name, **given)
+
+    def place(name: str, value: Value) -> Any:
+        if isinstance(value.data, dict):
+            return built(Place, name, value, tokens=number, capacity=number, **drawn)
+        with value.blamed():
+            return Place(name, number(value))
+
+    def branches(value: Value) -> list[Branch]:
+        tables = [each.table(["outputs"], needs=["chance"]) for each in value.items()]
+        return [Branch(**each.read(chance=number, outputs=arcs)) for each in tables]
+
+    timed = {"duration": time, "branches": branches, "eager": partial(Value.truth, names=names)}
+    places = [place(name, value) for name, value in table.within("place").items()]
+    transitions = [
+        built(Transition, name, value, **moving, rate=setting, delay=time, memory=word)
+        for name, value in table.within("transition").items()
+    ]
+    activities = [
+        built(Activity, name, value, ["duration"], **moving, **timed)
+        for name, value in table.within("activity").items()
+    ]
+    return Subnet(places, transitions + activities)
+
+
+def _part(name: str, value: Value, subnets: dict[str, Subnet]) -> Subnet:
+    table = value.table(["shared"], needs=["subnet"])
+    subnet = subnets[table["subnet"].choice("subnet", subnets)]
+    shared: Any = ()
+    if (given := table.get("shared")) and isinstance(given.data, dict):
+        shared = {inner: outer.text() for inner, outer in given.entries().items()}
+    elif given:
+        shared = [place.text() for place in given.one_or_more()]
+    with value.blamed():
+        return subnet.named(name, shared)
