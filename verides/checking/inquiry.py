@@ -305,7 +305,7 @@ class Inquiry:
         effort = "\n".join([*self.obstacles.values(), self._effort()])
         results = judge(self.cases, list(self._tried), effort)
         races, others = tuple(self.ties.races.values()), tuple(self.notes.values())
-        others += tuple(getattr(self.model.origin, "remarks", list)())
+        others += tuple(getattr(self.model.origin, "diagnosis", list)())
         cut_short = self.remaining <= 0 and self._events_watched < _FEW_EVENTS
         remarks = Remarks(
             races, () if cut_short else tuple(self.never_fired), self._events_watched, others

@@ -20,6 +20,10 @@ def trace(
         int | None, typer.Option(metavar="N", help="Show only the last N events.")
     ] = None,
     experiment: options.Named = None,
+    table: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Show one of the notation's tables, or `steps`."),
+    ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_json: options.Json = False,
     output: Annotated[
@@ -49,6 +53,8 @@ def trace(
             replication=replication,
             last=last,
         )
+        if table:
+            result = result.only(table)
         if output:
             result.save(output)
         if as_json:

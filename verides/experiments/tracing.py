@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from verides.experiments.design import Experiment, whole
+from verides.experiments.listings import Listing, as_csv
 from verides.experiments.plain import plain, record_fields, shown, violation_json
 from verides.experiments.text import aligned
 from verides.files import write_atomically
 from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
+from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.records import shown_parts
@@ -31,6 +32,8 @@ from verides.kernel.violation import Drawn, Violation
 
 FORMAT_VERSION = 1
 START, END = "(start)", "(end)"
+STEPS = "steps"
+"""The name of the kernel's own table, beside those of a notation."""
 _ACCUMULATORS = {
     "observation": {"count": "n({})", "total": "sum({})"},
     "average": {"total": "area({})"},
@@ -38,7 +41,6 @@ _ACCUMULATORS = {
 }
 _WIDEST = 250
 _DIGITS_SHOWN = 6
-_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 class Pending(NamedTuple):
@@ -112,6 +114,25 @@ class Trace:
     """A `Stop`, or `violation`."""
     violation: Violation | None = None
     """What the event after the last row broke."""
+    chosen: str | None = None
+    """The one table that it shows, if `only` has picked one."""
+
+    @cached_property
+    def tables(self) -> dict[str, Listing]:
+        """Those of the model's notation, which are shown in place of the steps."""
+        model = self.first and self.first.model
+        if not (model and model.is_as_made and hasattr(model.origin, "tables")):
+            return {}
+        found: dict[str, Listing] = model.origin.tables(self)
+        return {name: each for name, each in found.items() if self.chosen in (None, name)}
+
+    def only(self, table: str) -> Trace:
+        """The same trace, showing one of its tables or else `"steps"`."""
+        if table not in (known := [*evolve(self, chosen=None).tables, STEPS]):
+            mend = hint(table, known) or f" It has {', '.join(known)}."
+            mend += " A notation's tables need the whole run." * (self.first is None)
+            raise ModelError(f"this trace has no table `{table}`.{mend}")
+        return evolve(self, chosen=table)
 
     def __iter__(self) -> Iterator[Row]:
         """Every line of the table: `first`, `rows` and `last`."""
@@ -138,6 +159,10 @@ class Trace:
         return ["time", "event", *fields, "calendar", *totals], lines
 
     def __str__(self) -> str:
+        tables = [str(each) for each in self.tables.values()] or self._steps()
+        return "\n\n".join([*tables, *([str(self.violation)] if self.violation else [])])
+
+    def _steps(self) -> list[str]:
         headings, lines = self.table(_DIGITS_SHOWN)
         cells = [[shown(line[0]), *(shown(x, _DIGITS_SHOWN) for x in line[1:])] for line in lines]
         numeric = [
@@ -146,19 +171,21 @@ class Trace:
         table = [aligned([headings, *cells], numeric)] if lines else []
         if table and max(map(len, table[0].split("\n"))) > _WIDEST:
             table = [_changes(headings, cells), "Only changes are shown: CSV has the whole table."]
-        return "\n\n".join([*table, *([str(self.violation)] if self.violation else [])])
+        return table
 
     def to_csv(self) -> str:
-        """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+        """The first table that it shows."""
+        for listing in self.tables.values():
+            return listing.to_csv()
         headings, lines = self.table()
-        text = io.StringIO()
-        writer = csv.writer(text)
-        writer.writerow(map(_inert, headings))
-        writer.writerows(map(_inert, line) for line in lines)
-        return text.getvalue()
+        return as_csv([headings, *lines])
 
     def to_json(self) -> dict[str, Any]:
-        data = {"version": FORMAT_VERSION, "stop": self.stop, "rows": [r.to_json() for r in self]}
+        data: dict[str, Any] = {"version": FORMAT_VERSION, "stop": self.stop}
+        if self.chosen in (None, STEPS):
+            data["rows"] = [row.to_json() for row in self]
+        if self.tables:
+            data["tables"] = {name: each.to_json() for name, each in self.tables.items()}
         return data | ({"violation": violation_json(self.violation)} if self.violation else {})
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -236,8 +263,3 @@ def _call(event: str, args: tuple[Any, ...], digits: int) -> str:
 def _entry(pending: Pending, digits: int) -> str:
     call, time = _call(pending.event, pending.args, digits), shown(pending.time, digits)
     return f"{call} paused with {time} left" if pending.paused else f"{call} at {time}"
-
-
-def _inert(cell: str | float) -> str | float:
-    risky = isinstance(cell, str) and cell.lstrip(" ").startswith(_FORMULA_MARKS)
-    return f"'{cell}" if risky else cell

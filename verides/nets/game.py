@@ -40,7 +40,7 @@ def _kind(node: Transition | Activity) -> Kind:
     if isinstance(node, Activity):
         return Kind(node.priority, "eager" if node.eager else "activity")
     if not node.is_timed:
-        return Kind(node.priority, "immediate")
+        return Kind(node.priority, "late" if node.late else "immediate")
     # An exponential delay has no memory to keep, but must follow a rate that changes.
     memory = "resample" if callable(node.rate) else "enabling"
     return Kind(
@@ -58,7 +58,7 @@ def _is_off(node: Mover) -> bool:
 
 class Game:
     def __init__(self, net: PetriNet) -> None:
-        self.net = net
+        self.net, self.counts_firings = net, net.counts_firings
         places, activities = (tuple(n.name for n in each) for each in (net.places, net.activities))
         self.marking = marking_class(places, activities)
         self.view = self._viewer()
@@ -130,6 +130,9 @@ class Game:
                 return s, [*effects, stop(reason)]
         return s, effects
 
+    def counted(self, names: Names, k: int) -> list[Effect]:
+        return [count("firings.*", key=names.key(k))] if self.counts_firings else []
+
     def events(self) -> list[Any]:
         families: dict[tuple[Kind, str | None], list[Any]] = defaultdict(list)
         for node in self.net.transitions:
@@ -150,21 +153,20 @@ class Game:
         self, kind: Kind, rank: int, nodes: Sequence[Transition], rules: Table | Apart
     ) -> Iterator[Any]:
         names, hook = Names(node.name for node in nodes), nodes[0].on_fire
-        outcome, view = self.outcome, self.view
+        outcome, view, counted = self.outcome, self.view, self.counted
 
         def fire(s: Marking, now: float, k: int) -> Outcome[Marking]:
-            return outcome(rules.fired(s, k), s.extra, [count("firings.*", key=names.key(k))])
+            return outcome(rules.fired(s, k), s.extra, counted(names, k))
 
         def fire_hooked(s: Marking, now: float, k: int, *, chance: Chance = _ON_DEMAND) -> Any:
             assert hook
             extra, effects = hook(view(s), now, chance)
-            counted = count("firings.*", key=names.key(k))
-            return outcome(rules.fired(s, k), extra, [counted, *effects])
+            return outcome(rules.fired(s, k), extra, [*counted(names, k), *effects])
 
         event = _named(fire_hooked if hook else fire, "", nodes, rules)
         family = partial(when, event=event, over=len(nodes), priority=rank)
-        if kind.role == "immediate":
-            yield family(rules.enabled, first=True, weight=_weights(nodes, rules))
+        if kind.role != "timed":
+            yield family(rules.enabled, first=kind.role != "late", weight=_weights(nodes, rules))
         elif callable(nodes[0].rate):
             rate = rules.column([nodes[0].rate])
             yield family(
@@ -187,7 +189,7 @@ class Game:
         on_start, choose, on_end = nodes[0].on_start, nodes[0].choose, nodes[0].on_end
         by_load = nodes[0].duration if on_start and callable(nodes[0].duration) else None
         duration = rules.column([_law(node.duration) for node in nodes])
-        has_branches = any(node.branches for node in nodes)
+        has_branches, counted = any(node.branches for node in nodes), self.counted
         branching = None if choose else rules.column([_branching(node) for node in nodes])
 
         def start(s: Marking, now: float, k: int, *, chance: Chance = _ON_DEMAND) -> Any:
@@ -204,8 +206,7 @@ class Game:
             if has_branches and branching:
                 branch = chance(branching(s, k), ("branch.*", names.key(k)))
             extra, effects = on_end(view(s), now, load, branch, chance) if on_end else (s.extra, [])
-            counted = count("firings.*", key=names.key(k))
-            return outcome(rules.ended(s, k, branch), extra, [counted, *effects])
+            return outcome(rules.ended(s, k, branch), extra, [*counted(names, k), *effects])
 
         yield _named(end, "end ", nodes, rules)
         yield when(
@@ -259,7 +260,7 @@ def lower(net: PetriNet, origin: Any) -> Model[Any]:
         kind: {name: game.reading(name, f) for name, f in getattr(net, kind).items()}
         for kind in (*CLAIM_KINDS, "always", "averages")
     }
-    firings = {node.name: f"firings.{node.name}" for node in net.transitions}
+    firings = {node.name: f"firings.{node.name}" for node in net.transitions if net.counts_firings}
     rates = {}
     if net.automatic:
         read["averages"] = {**_levels(net), **read["averages"]}

@@ -159,6 +159,8 @@ class Transition(Mover):
     servers: Any = field(default=1, converter=_whole, kw_only=True)
     """How many delays may run at once, if the inputs hold enough for as many firings."""
     memory: str = field(default="enabling", kw_only=True)
+    late: bool = field(default=False, kw_only=True)
+    """Whether an immediate one waits for the instant's endings, as an activity does."""
     on_fire: Callable[..., Any] | None = field(default=None, kw_only=True)
     """`(m, now, chance) -> (extra, effects)`."""
 

@@ -1,0 +1,193 @@
+"""What the notations share that run in phases: end all that is due, then start all that can."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from attrs import evolve, field, frozen
+
+from verides.experiments.tracing import Row, Trace
+from verides.flow.mistakes import FlowError, here, vet_function, vet_given, written_at
+from verides.kernel.calendar import Entry
+from verides.kernel.conditions import hint
+from verides.kernel.distributions import as_distribution
+from verides.kernel.model import Model
+from verides.nets.net import Claims, PetriNet
+from verides.nets.nodes import Activity, Place, Transition
+
+READINGS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable", "averages")
+"""The tables of functions of the marking that a modeller may add."""
+_ENDED, _SCAN = "(ended)", "(scan)"
+
+
+@frozen(kw_only=True, eq=False, repr=False)
+class Phased:
+    """The part of a description that is the same in each of these notations."""
+
+    addresses: ClassVar[tuple[str, ...]]
+    """The settings of a part that can be set from outside."""
+    own_addresses: ClassVar[tuple[str, ...]] = ("may_deadlock",)
+
+    parts: tuple[Any, ...]
+    name: str = "model"
+    settings: Mapping[str, Any] = field(factory=dict)
+    """Keywords for an experiment."""
+    readings: Mapping[str, Claims] = field(factory=dict)
+    derived: Claims = field(factory=dict)
+    may_deadlock: bool = False
+    resolution: float | None = None
+    place: str = field(factory=here)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}: {len(self.parts)} parts>"
+
+    @cached_property
+    def net(self) -> PetriNet:
+        with written_at(self.place):
+            return self.as_net()
+
+    def as_net(self) -> PetriNet:
+        raise NotImplementedError
+
+    def lowered(self) -> Model[Any]:
+        return self.net.lowered(origin=self)
+
+    def net_from(
+        self, places: Sequence[Place], ranks: Sequence[Sequence[Transition | Activity]], **own: Any
+    ) -> PetriNet:
+        """Each rank of transitions goes before the next. `own` has further fields of the net."""
+        for kind, functions in (*self.readings.items(), ("derived", self.derived)):
+            for name in own.get(kind, {}).keys() & functions.keys():
+                raise FlowError(f'"{name}" is built in. Give yours another name')
+            own[kind] = {**own.get(kind, {}), **functions}
+        ranked = [
+            evolve(each, priority=-rank) for rank, equals in enumerate(ranks) for each in equals
+        ]
+        tick = self.resolution if isinstance(self.resolution, int | float) else 1e-9
+        if any(isinstance(each, Activity) and _may_take_no_time(each, tick) for each in ranked):
+            places, ranked = [*places, Place(_ENDED, 1)], _gated(ranked)
+        return PetriNet(
+            places=places,
+            transitions=ranked,
+            name=self.name,
+            resolution=self.resolution,
+            automatic=False,
+            counts_firings=False,
+            **{"may_deadlock": self.may_deadlock, **own},
+        )
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What can be set from outside, by address."""
+        return {name: getattr(self, name) for name in self.own_addresses} | {
+            f"{part.name}.{setting}": value
+            for part in self.parts
+            for setting in self.addresses
+            if (value := getattr(part, setting, None)) is not None and not callable(value)
+        }
+
+    def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
+        known = self.parameters
+        for address in sorted(changes.keys() - known.keys()):
+            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+
+        def changed(part: Any) -> Any:
+            named = {each: f"{part.name}.{each}" for each in self.addresses}
+            own = {each: changes[at] for each, at in named.items() if at in changes}
+            place = ", ".join(f"{named[each]}={value}" for each, value in own.items())
+            return evolve(part, **own, place=place) if own else part
+
+        own = {name: changes[name] for name in self.own_addresses if name in changes}
+        return evolve(self, parts=tuple(map(changed, self.parts)), **own).lowered()
+
+
+def fields_of(keywords: Mapping[str, Any], owner: str, *own: str) -> dict[str, Any]:
+    """A constructor's keywords as the fields of a description."""
+    length, direct = ("until", "warmup", "reps"), ("name", "derived", "may_deadlock", "resolution")
+    known = (*length, *READINGS, *direct, *own)
+    for word, value in keywords.items():
+        if word not in known:
+            raise FlowError(f"{owner} has no keyword `{word}`.{hint(word, known)}")
+        if word in (*READINGS, "derived") and not isinstance(value, Mapping):
+            raise FlowError(f'{word} is a dict, as in {{"name": lambda m: ...}}, not {value!r}')
+    return {word: keywords[word] for word in (*direct, *own) if word in keywords} | {
+        "settings": {word: keywords[word] for word in length if keywords.get(word) is not None},
+        "readings": {word: keywords[word] for word in READINGS if word in keywords},
+    }
+
+
+def vet_duration(name: str, duration: Any, arguments: Sequence[str]) -> None:
+    if isinstance(duration, list | tuple):
+        raise FlowError(
+            f"the duration of {name} is a list. To take its values in turn, "
+            f"write Sequence(values={list(duration)}, repeat=True)"
+        )
+    if callable(duration) and as_distribution(duration) is None:
+        vet_function(f"the duration of {name}", duration, arguments)
+    else:
+        vet_given(f"the duration of {name}", duration)
+
+
+def _may_take_no_time(activity: Activity, tick: float) -> bool:
+    """A continuous draw takes at least a tick. Anything else is rounded."""
+    law = as_distribution(activity.duration)
+    if law is None:
+        return bool(callable(activity.duration) or activity.duration < tick)
+    return not law.continuous and law.low < tick
+
+
+def _gated(movers: Sequence[Transition | Activity]) -> list[Transition | Activity]:
+    """Have a scan run to its end before an activity of no duration ends.
+
+    What is due goes before a late start, but not before an eager one. So the starts are made
+    eager, and are held back from the first ending of a phase until a late step opens the scan.
+    """
+
+    def gated(mover: Transition | Activity) -> Transition | Activity:
+        held = {**mover.inhibitors, _ENDED: 1}
+        if isinstance(mover, Activity):
+            return evolve(mover, eager=True, inhibitors=held, outputs={**mover.outputs, _ENDED: 1})
+        return evolve(mover, late=False, inhibitors=held) if mover.late else mover
+
+    scan = Transition(_SCAN, {_ENDED: lambda m: max(1, m[_ENDED])}, late=True)
+    return [*map(gated, movers), scan]
+
+
+class Happening(NamedTuple):
+    """An instance of an activity starts or ends."""
+
+    kind: Literal["start", "end"]
+    activity: str
+    entry: Entry
+    """Its ending, in the calendar."""
+    row: Row
+
+    @property
+    def due(self) -> float:
+        return self.entry.due / self.row.snapshot.per_unit
+
+    @property
+    def duration(self) -> float:
+        """Of one that starts."""
+        return (self.entry.due - self.row.snapshot.ticks) / self.row.snapshot.per_unit
+
+    @property
+    def load(self) -> Any:
+        return self.entry.args[1]
+
+
+def happenings(net: PetriNet, trace: Trace) -> Iterator[Happening]:
+    """The starts and ends in a whole trace."""
+    assert trace.first
+    first, before = len(net.places), trace.first.snapshot
+    for row in trace.rows:
+        after = row.snapshot
+        for at, activity in enumerate(net.activities, first):
+            if after.state.tokens[at] > before.state.tokens[at]:
+                newest = max(after.calendar, key=lambda entry: entry.sequence)
+                yield Happening("start", activity.name, newest, row)
+            elif after.state.tokens[at] < before.state.tokens[at]:
+                yield Happening("end", activity.name, next(iter(before.calendar)), row)
+        before = after
