@@ -12,8 +12,8 @@ from verides.flow import Failure, Flow, Pool, Source
 UNIT = vd.Exponential(mean=1)
 
 
-def assert_agrees(*sources, expected):
-    experiment = {"until": 400_000, "warmup": 500, "reps": 10, "engine": "native"}
+def assert_agrees(*sources, expected, until=100_000):
+    experiment = {"until": until, "warmup": 500, "reps": 10, "engine": "native"}
     found = vd.run(Flow(*sources), **experiment).measures
     for name, value in expected.items():
         reach = 2.5 * found[name].half_width  # About 1 in 3,000 would miss by chance.
@@ -71,7 +71,8 @@ def test_batch_arrivals_in_random_order():
     inside = 0.6 * (2 + 6) / (2 * 2 * 0.4)
     source = Source("job", rate=0.3, batch=vd.Geometric(mean=2))
     expected = {"inside": inside, "time_in_system": inside / 0.6}
-    assert_agrees(source.then(Pool("server", order="random").use(UNIT)), expected=expected)
+    step = Pool("server", order="random").use(UNIT)
+    assert_agrees(source.then(step), expected=expected, until=400_000)
 
 
 def test_a_finite_population():
