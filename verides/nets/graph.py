@@ -65,7 +65,8 @@ def levels_of(net: PetriNet) -> list[Level]:
     for number, move in enumerate(net.moves):
         node, rank = move.node, (2, 0)
         if isinstance(node, Transition) and not node.is_timed:
-            rank = 0, -node.priority
+            if not node.late or starts_go_first:
+                rank = int(node.late), -node.priority
         elif isinstance(node, Activity) and not _is_ending(move):
             is_ranked = node.eager or starts_go_first
             rank = (int(not node.eager), -node.priority) if is_ranked else rank

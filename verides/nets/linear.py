@@ -85,7 +85,8 @@ def _steps(net: PetriNet, reader: Reader) -> Iterator[_Step]:
             yield _Step(move, move.name, can, (_AT_ONCE if node.eager else _LATE, -node.priority))
         else:
             is_timed = getattr(node, "is_timed", False)
-            yield _Step(move, move.name, can, None if is_timed else (_AT_ONCE, -node.priority))
+            turn = _LATE if getattr(node, "late", False) else _AT_ONCE
+            yield _Step(move, move.name, can, None if is_timed else (turn, -node.priority))
 
 
 def _with_odds(enabled: Reading, node: Mover, reader: Reader) -> Reading:

@@ -77,7 +77,12 @@ class Reader:
         if isinstance(function, Each):
             size, member = function.size, function.func
             return self.function(lambda m: all(member(m, k) for k in range(size)))
-        return read(truth, len(self.net.rows), self.hidden)
+        found = read(truth, len(self.net.rows), self.hidden)
+        if self.net.extra is None or found.error == FALSE:
+            return found
+        # Reading `extra` raises here, but in a run it may give either answer.
+        true, false = some([found.true, found.error]), some([found.false, found.error])
+        return Reading(true, false, found.error)
 
     def _tree(self, tree: formulas.Condition) -> Reading:
         """The compiler would come to the same, more slowly."""
