@@ -12,10 +12,12 @@ from typing import Any, TypeAlias
 
 from attrs import evolve
 
-from verides.checking.properties import properties_of
+from verides.checking.properties import examined, properties_of
 from verides.checking.saving import Question
 from verides.flow.chart import Chart
+from verides.flow.outline import everything
 from verides.flow.resources import Pool, Stock, Variable
+from verides.flow.steps import Batch, WaitUntil
 from verides.kernel.contracts import Collection
 from verides.kernel.model import Model
 from verides.kernel.records import field_names
@@ -44,11 +46,11 @@ def questions(
         for formula in pnml.read_formulas(Path(file), _net(spec)):
             text = properties.formula_text(formula)
             asked.append(Question(formula.name, "formula", text, formula.place))
-    taken = {each.name for each in (*asked, *properties_of(spec.model))}
+    taken = {name for name, *_ in (*asked, *properties_of(examined(spec.model)))}
     for kind, typed in (("invariant", invariants), ("sometimes", sometimes)):
         for name, text in _named(typed):
             while name in taken:
-                name = f"{kind} {name}"  # noqa: PLW2901
+                name = f"{kind} {name}"
             taken.add(name)
             asked.append(Question(name, kind, text, f"--{kind}"))
     return asked
@@ -114,7 +116,8 @@ def _net_asking(model: Model[Any], net: PetriNet, claims: Claims, has_formulas: 
     if has_formulas:  # Such a file says itself whether deadlock is in question.
         at_end = {name: claim for name, claim in net.at_end.items() if name != reading.FINAL}
         net = evolve(net, may_deadlock=True, at_end=at_end)
-    return evolve(net, **_joined(net, claims)).lowered()
+    net = evolve(net, **_joined(net, claims))
+    return net.lowered()
 
 
 def _formula(question: Question, net: PetriNet) -> Formula:
@@ -187,13 +190,13 @@ def _of_net(net: PetriNet) -> Vocabulary:
 
 
 def _of_flow(chart: Chart) -> Vocabulary:
-    from verides.flow.lowering import queue_names
-
     pools, stocks, variables = (
         [thing.name for thing in chart.shared if isinstance(thing, kind)]
         for kind in (Pool, Stock, Variable)
     )
-    things = {"pool": pools, "stock": stocks, "queue": queue_names(chart)}
+    lines = (step for step in everything(chart.sources) if isinstance(step, WaitUntil | Batch))
+    queues = [*pools, *stocks, *(step.name for step in lines if step.name)]
+    things = {"pool": pools, "stock": stocks, "queue": queues}
     return Scene(Vocabulary(), variables, things, has_clock=False).names()
 
 
@@ -209,7 +212,7 @@ def _fields(name: str, read: Callable[[Any], Any], value: Any) -> Iterator[tuple
         yield from ((f"{kind.__name__}.{n}", known(each)) for n, each in kind.__members__.items())
     elif not isinstance(value, Collection):
         for each in field_names(type(value)) or ():
-            path = f"{name}.{each}".removeprefix("state.") if name == "state" else f"{name}.{each}"
+            path = each if name == "state" else f"{name}.{each}"
             yield from _fields(path, _field(read, each), getattr(value, each))
 
 

@@ -26,3 +26,16 @@ def read_formulas(path: Path, net: PetriNet) -> list[Formula]:
     from verides.notations.pnml import elements, properties
 
     return properties.formulas_in(elements.opened(path), net)
+
+
+def to_pnml(net: PetriNet, time_unit: str = "") -> str:
+    """The text of a file that reads back to an equal net."""
+    from verides.notations.pnml import writing
+
+    return writing.to_pnml(net, time_unit)
+
+
+def left_out(net: PetriNet) -> list[str]:
+    from verides.notations.pnml import writing
+
+    return writing.left_out(net)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from attrs import define, field
@@ -9,7 +10,15 @@ from attrs import define, field
 from verides.notations.pnml import extension
 from verides.notations.pnml.context import Context
 from verides.notations.pnml.elements import Element, quoted
-from verides.notations.pnml.labels import TIMED_ARCS, called, finish, flag, label, unsupported
+from verides.notations.pnml.labels import (
+    TIMED_ARCS,
+    called,
+    finish,
+    flag,
+    label,
+    title,
+    unsupported,
+)
 from verides.notations.pnml.pages import Link
 from verides.notations.pnml.sections import OWN, sections
 
@@ -20,6 +29,8 @@ _KINDS = {
     "biflow": "biflow",
 }
 _ANY_AGE = "[0,inf)"
+_PROM_WEIGHT = re.compile(r"([0-9]+)|.* -\[([0-9]+)\]-> .*")
+"""ProM names an arc by its weight."""
 
 
 @define
@@ -89,15 +100,16 @@ def _kind(arc: Element) -> str:
 
 def _weight(arc: Element, kind: str, context: Context) -> Any:
     what = f"the weight of {called(arc)}"
-    # To TAPAAL, the attribute is an interval of ages, and the weight has another.
-    ages = arc.attributes.get("inscription", "").replace(" ", "")
-    if ages.startswith(("[", "(")):
-        if ages != _ANY_AGE:
-            raise unsupported(arc, TIMED_ARCS, f"{called(arc)} takes tokens aged {ages}")
-        del arc.attributes["inscription"]
-    if "weight" in arc.attributes and arc.attributes.get("inscription") == "1":
-        del arc.attributes["inscription"]
-    texts = {text for tag in ("inscription", "weight") if (text := label(arc, tag))}
+    inscription, given = label(arc, "inscription"), label(arc, "weight")
+    # To TAPAAL, an inscription is an interval of ages, or else a 1 that means nothing.
+    if inscription and inscription.startswith(("[", "(")):
+        if inscription.replace(" ", "") != _ANY_AGE:
+            evidence = f"{called(arc)} takes tokens aged {quoted(inscription)}"
+            raise unsupported(arc, TIMED_ARCS, evidence)
+        inscription = None
+    texts = set(filter(None, (None if given and inscription == "1" else inscription, given)))
+    if context.is_prom and not texts and (shown := _PROM_WEIGHT.fullmatch(title(arc) or "")):
+        texts = {shown[1] or shown[2]}
     if len(texts) > 1:
         raise arc.refusal(f"{called(arc)} has two weights: {' and '.join(sorted(texts))}")
     if own := sections(arc, context.remarks, OWN).get(OWN):

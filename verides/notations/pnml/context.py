@@ -9,15 +9,15 @@ from typing import Any
 
 from attrs import define, field
 
+from verides.nets import Place
 from verides.notations.expressions import ExpressionError, Vocabulary
 from verides.notations.markings import marking_names, of_marking
 from verides.notations.pnml.elements import Element, quoted
 from verides.notations.pnml.labels import COLOURS, is_number, unsupported
 from verides.notations.pnml.sections import Remarks
-from verides.nets import Place
 
 _COLOURED = re.compile(r"\s*([^\W\d][^,()]*),((?:[^,()]|\([^()]*\)|[()])*)(?:,|$)")
-_PIPE_PLACE = re.compile(r"(#|cap)\(\s*([^(),]*?)\s*(?:,\s*([^(),]*?)\s*)?\)")
+_PIPE_PLACE = re.compile(r"(#|cap)\(([^(),]*)(?:,([^(),]*))?\)")
 _PIPE_REST = re.compile(r"(?:ceil|floor|[0-9.eE+\-/()\s]|\*(?!\*))*")
 
 
@@ -48,7 +48,7 @@ class Context:
     def uncoloured(self, element: Element, text: str) -> str:
         """PIPE writes `Default,2,Red,0`. With tokens of only one colour, it is a plain net."""
         if "," not in text:
-            return self.constants.get(text, text)
+            return self._resolved(text)
         amount, end = "0", 0
         while end < len(text):
             if not (pair := _COLOURED.match(text, end)):
@@ -61,6 +61,9 @@ class Context:
                 amount = count
         return amount
 
+    def _resolved(self, text: str) -> str:
+        return text if is_number(text) else self.constants.get(text, text).strip()
+
     def _use(self, element: Element, colour: str) -> None:
         self.colour = self.colour or colour
         if colour != self.colour:
@@ -69,12 +72,12 @@ class Context:
 
     def pipe_expression(self, element: Element, text: str, what: str) -> Any:
         """PIPE's arithmetic, in which `#(P0)` is a place's tokens and `cap(P0)` its capacity."""
-        text = self.constants.get(text, text)
+        text = self._resolved(text)
         if is_number(text):
             return float(text)
 
         def translated(mention: re.Match[str]) -> str:
-            word, name, colour = mention.groups()
+            word, name, colour = map(str.strip, mention.groups(""))
             if name not in self.places:
                 raise element.refusal(f"{what} names {quoted(name)}, which is the id of no place")
             if colour:

@@ -6,8 +6,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from verides.flow.mistakes import here
 from verides.kernel.plan import CLAIM_KINDS
 from verides.nets import Activity, Branch
+from verides.notations.expressions import Vocabulary, varying
+from verides.notations.expressions.spelling import spelt
+from verides.notations.markings import as_setting
 from verides.notations.pnml.context import Context
 from verides.notations.pnml.elements import Element, quoted
 from verides.notations.pnml.labels import called, finish
@@ -64,7 +68,10 @@ def values(
 
 
 def _function(value: Any) -> Any:
-    return value if callable(value) else lambda m: value
+    """Guards and claims are functions even where they are constant."""
+    if callable(value):
+        return value
+    return as_setting(varying(lambda m: value), spelt(value), Vocabulary(), here())
 
 
 def vet_spent(owner: Element, own: Mapping[str, str]) -> None:
@@ -103,5 +110,5 @@ def activity(
         raise node.refusal(f"no transition ends the activity {quoted(name)}")
     if len(endings) == 1 and endings[0][0] is None:
         return Activity(name, **settings, outputs=endings[0][1], place=node.place)
-    branches = [Branch(chance, outputs) for chance, outputs in endings]
+    branches: Any = [Branch(chance, outputs) for chance, outputs in endings]
     return Activity(name, **settings, branches=branches, place=node.place)

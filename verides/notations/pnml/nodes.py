@@ -41,7 +41,7 @@ def _vet_type(node: Element, ordinary: str) -> None:
 
 def place(node: Element, name: str, own: dict[str, str], context: Context) -> Place:
     _vet_type(node, "channel")
-    invariant = node.attributes.pop("invariant", "< inf")
+    invariant = label(node, "invariant") or "< inf"
     if invariant.replace(" ", "") != "<inf":
         evidence = f"{called(node)} has the age invariant {quoted(invariant)}"
         raise unsupported(node, TIMED_ARCS, evidence)

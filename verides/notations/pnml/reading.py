@@ -74,6 +74,8 @@ class _File:
         }
         self.name_of: dict[Element, str] = {}
         self.own: dict[Element, dict[str, str]] = {}
+        self.final: dict[str, int] = {}
+        """The final marking, where each place gives its own part."""
         self.finals: list[dict[str, int]] = []
 
     def _chosen(self, nets: list[Element], chosen: str | None) -> list[Element]:
@@ -132,6 +134,7 @@ class _File:
         if policy := sections(net, context.remarks, STOCHASTIC).get(STOCHASTIC):
             self.time_unit = timing.read_policy(policy, context)
         net.take_all("variables")
+        self.root.children += net.take_all("queries")
         title(net)
         sheet = Sheet(context.remarks)
         sheet.gather(net)
@@ -142,7 +145,7 @@ class _File:
         root, context = self.root, self.context
         for constant in root.take_all("constant"):
             context.constants[constant.required("name")] = constant.required("value")
-        if queries := root.take_all("query", "k-bound"):
+        if queries := root.take_all("query", "queries", "k-bound"):
             context.remarks.add(queries[0], "TAPAAL's queries are not read. Use --invariant")
         for feature in root.take_all("feature"):
             for name, construct in _FEATURES.items():
@@ -170,8 +173,8 @@ class _File:
         taken: dict[tuple[str, str], Element] = {}
         for net, each in zip(ids, listed, strict=True):
             for node in each:
-                name = node.attributes["id"]
-                is_shared = (node.tag, name) in self.shared
+                is_shared = (node.tag, node.attributes.get("name")) in self.shared
+                name = node.attributes["name" if is_shared else "id"]
                 own = self.own[node] = extension.settings_in(extension.section_of(node))
                 name = own.pop("name", f"{net}.{name}" if do_clash and not is_shared else name)
                 if (
@@ -193,7 +196,7 @@ class _File:
                     pipe.attributes.pop(idle, None)
                 finish(pipe)
             if (final := label(node, "finalMarking")) and (n := node.whole(final, "a marking")):
-                self.finals = [{**(self.finals or [{}])[0], name: n}]
+                self.final[name] = n
             places[name] = nodes.place(node, name, own, self.context)
             extension.vet_spent(node, own)
         return places
@@ -263,5 +266,7 @@ class _File:
                 if final:  # They write an empty one where none is known.
                     self.finals.append(final)
             finish(group)
+        if self.final and self.final not in self.finals:
+            self.finals.append(self.final)
         if self.finals and len(self.nets) > 1:
             raise net.refusal("final markings belong to one net. Choose it with net=ID")

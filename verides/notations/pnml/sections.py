@@ -38,11 +38,9 @@ _TOOLS = {
         _words("roles role cost tokenCaseSensitive collector emitor"),
         {"processingTime": (0,), "connectionWeight": (1,)},
     ),
-    "ProM": Tool(frozenset()),
+    "ProM": Tool(_words("logevent spline")),
     "nupn": Tool(_words("size structure")),
     "GreatSPN-tags": Tool(_words("tag graphics")),
-    "ePNK": Tool(_words("diagraminfo")),
-    "org.pnml.tools.epnk.diagraminfo": Tool(_words("pageLabel diagraminfo")),
 }
 _TELLING = re.compile(
     r"inhibit|reset|capacit|guard|condition|priorit|delay|distribution|interval|duration|weight"
@@ -95,7 +93,7 @@ def _pass_over(section: Element, name: str, owner: Element, remarks: Remarks) ->
         c for c in section.children if c.tag not in tool.idle and c.tag not in tool.simulated
     ]
     for element in (section, *unknown, *(e for child in unknown for e in child.descendants())):
-        if element.tag == "graphics" or element.tag == "font":
+        if element.tag == "font":
             continue
         keys = (element.attributes.get(key, "") for key in ("key", "name"))
         for word in filter(_TELLING.search, (element.tag, *element.attributes, *keys)):

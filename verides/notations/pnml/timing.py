@@ -41,6 +41,11 @@ def of_gspn(transition: Element, section: Element | None, context: Context) -> d
     if rate is None:
         if is_timed:
             raise transition.refusal(f"{name} is timed, but has no <rate>")
+        if level and is_timed is None:
+            raise transition.refusal(
+                f"{name} has a priority, and programs differ on whether high or low goes first. "
+                "It is read only beside <timed>, as PIPE writes it"
+            )
         return {"priority": level}
     if is_timed is None:
         raise transition.refusal(f"{name} has a <rate>, but no <timed> to say what that means")
