@@ -77,9 +77,10 @@ def prove(
 def _findings(
     kinds: dict[str, Kind], proofs: dict[str, Proof], obstacles: dict[str, str]
 ) -> Findings:
+    sought = (Kind.SOMETIMES, Kind.ALWAYS)  # An `always` claim is encoded as its denial.
     return Findings(
-        proofs={name: p for name, p in proofs.items() if kinds.get(name) is not Kind.SOMETIMES},
-        unreachable={name: p for name, p in proofs.items() if kinds.get(name) is Kind.SOMETIMES},
+        proofs={name: p for name, p in proofs.items() if kinds.get(name) not in sought},
+        unreachable={name: p for name, p in proofs.items() if kinds.get(name) in sought},
         obstacles={
             name: text
             for name, text in obstacles.items()
