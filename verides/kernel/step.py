@@ -318,10 +318,10 @@ class _Firing(Draft):
             detail = f"{type(error).__name__}: {error}".replace("\n", "\n    ")
         place = place_raised(error) or (place_of(function) if function else None)
         event = self.rule.name if self.rule else None
-        call = self.rule.called(self.args)[0] if self.rule else None
+        called = self.rule.called(self.args) if self.rule else (event, self.args)
         return Violation(
             *(contract, detail, event, self.args, self.time, tuple(self.draws), self.state),
-            *(last_good, place, None if call == event else call),
+            *(last_good, place, None if called == (event, self.args) else called[0]),
         )
 
 

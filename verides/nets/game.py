@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.flow.mistakes import FlowError, here, vet_function
-from verides.kernel.distributions import Constant, Discrete, Exponential, as_distribution
+from verides.kernel.distributions import Constant, Discrete, Distribution, Exponential
 from verides.kernel.effects import Effect, Outcome, count, schedule, stop
 from verides.kernel.events import Chance, draws, when
 from verides.kernel.families import Each, Names, each
@@ -49,7 +49,7 @@ def _kind(node: Transition | Activity) -> Kind:
 
 
 def _law(time: Any) -> Any:
-    return time if callable(time) else as_distribution(time) or Constant(value=float(time))
+    return time if callable(time) or isinstance(time, Distribution) else Constant(value=float(time))
 
 
 def _is_off(node: Mover) -> bool:

@@ -31,6 +31,7 @@ _OF_ANY_LENGTH = (
 )
 _VANISHING = "the marking is vanishing"
 _MARKINGS_AT_ONCE = 2**18
+_MOST_COMPILED_FOR_CLAIMS = 20_000  # moves times rows
 
 
 def is_timeless(net: PetriNet) -> bool:
@@ -116,10 +117,12 @@ class MarkingGraph:
         """`limits` are `keeps_edges`, `max_states` and `max_bytes`. Nothing is searched yet."""
         self.net, self.levels = net, levels_of(net)
         moves = (net.moves[number] for level in self.levels for number in level.moves)
-        if all(move.is_exact for move in moves) and not (net.invariants or net.at_end or net.stop):
+        is_small = len(net.moves) * len(net.rows) <= _MOST_COMPILED_FOR_CLAIMS
+        checks_claims = is_small and (net.invariants or net.at_end)
+        if all(move.is_exact for move in moves) and not (checks_claims or net.stop):
             self.search = VectorSearch(net.initial, net.moves, self.levels, **limits)
         else:
-            machine = counting.machine_of(_untimed(net, self.levels), whole=True)
+            machine = counting.machine_of(_untimed(net, self.levels), True, len(net.rows))
             self.search = Search(machine, **limits)
 
     @property

@@ -38,7 +38,8 @@ def _capacity(value: Any) -> Any:
 
 
 def _time(value: Any) -> Any:
-    return as_distribution(value) or value
+    law = as_distribution(value)
+    return value if law is None else law
 
 
 def _arcs(given: Any) -> Arcs:

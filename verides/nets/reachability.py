@@ -119,6 +119,8 @@ def _summary(net: PetriNet, graph: MarkingGraph, began: float, liveness: bool) -
         stopped_by, failed = counting.stopped_by(search), counting.failures(search)
         unchecked += [name for name in search.machine.cut.unchecked if isinstance(name, str)]
         exact &= search.is_exact
+    else:
+        unchecked += [*net.invariants, *net.at_end]
     # The graph ends where an invariant breaks, so it says nothing of what lies beyond.
     is_whole = stopped_by is None and not {*failed} - {*net.at_end}
 

@@ -109,8 +109,8 @@ def from_start(model: Model[Any], program: Program) -> Dependence:
     return Dependence(program, list(units_of(program, program.start, initial)))
 
 
-def machine_of(model: Model[Any], whole: bool) -> Machine:
-    dependence = from_start(model, compile_model(model, Purpose.ANALYSE))
+def machine_of(model: Model[Any], whole: bool, width: int = 0) -> Machine:
+    dependence = from_start(model, compile_model(model, Purpose.ANALYSE, width=width))
     return Machine(Slice(dependence, lambda n: contract_kind(n) is not Kind.COUNT, whole=whole))
 
 

@@ -196,8 +196,11 @@ class VectorSearch(StateSet):
         frame, slots = self.frame, self._slots
         old, stride = frame[slots.start : slots.stop], frame[f.STRIDE]
         self._earlier_most, crossed = self.most, self._words[:, vectors.CROSSED].tolist()
-        likely = 1
-        for row, field in enumerate(self._fields):
+        # Spare bits may be taken back, but not those that a count has come to use.
+        waiting = np.bitwise_or.reduce(self._records[frame[f.EXPANDED] :], axis=0)
+        likely, in_use = 1, map(max, self._earlier_most, self._unpacked(waiting.tolist()))
+        for row, (field, count) in enumerate(zip(self._fields, in_use, strict=True)):
+            self._widths[row] = max(self._widths[row], count.bit_length())
             if crossed[field.word] & field.fence:
                 likely = self._widths[row] = field.width + 1 + field.width // 4
         self._lay_out(likely if self.states > _CHEAP_TO_REPACK else 1)

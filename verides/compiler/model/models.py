@@ -58,9 +58,14 @@ def compile_model(
     *,
     condition: Callable[[Any], object] | None = None,
     snapshots: Iterable[Snapshot[Any]] = (),
+    width: int = 0,
 ) -> Program:
-    """Compile a model, or raise `Unsupported`. The layouts are made to hold `snapshots` too."""
+    """Compile a model, or raise `Unsupported`. The layouts are made to hold `snapshots` too.
+
+    An array of up to `width` items has a leaf for each, even if that is more than usual.
+    """
     compilation = _Compilation(model, purpose, condition)
+    compilation.style = evolve(compilation.style, widest=max(width, compilation.style.widest))
     compilation.admit(snapshots)
     while True:
         compilation.settle_events()
@@ -87,7 +92,7 @@ class _Compilation:
     ) -> None:
         self.model, self.plan, self.purpose, self.condition = model, model.plan, purpose, condition
         self.tags, self.captures = Tags(), Captures()
-        self.version = 0
+        self.style, self.version = _STYLES[purpose], 0
         self.skips_start = purpose is Purpose.RUN and len(self.plan.start) > _LONGEST_START
         self.shape: Shape = NEVER
         self.arguments: dict[int, Product] = {}
@@ -99,7 +104,7 @@ class _Compilation:
 
     def evaluator(self, contract: str | Exit) -> Sampling:
         kind = Sampling if self.purpose is Purpose.RUN else Supposing
-        return kind(_STYLES[self.purpose], self.tags, self.captures, contract)
+        return kind(self.style, self.tags, self.captures, contract)
 
     # Shapes.
 
