@@ -231,3 +231,16 @@ def test_claims_in_a_file(tmp_path):
     (path := tmp_path / "shop.toml").write_text(WORKSHOP.read_text() + claims)
     with pytest.raises(vd.Violation, match='"x" is violated'):
         vd.run(path, until=100, warmup=0, engine="reference")
+
+
+def test_check_finds_the_deadlock_of_a_cycle_that_leaks():
+    odds = {"back": 0.999, "lost": 0.001}
+    children = [
+        box("Out", "back", "away", time=1),
+        box("Home", "away", list(odds), time=1, chances=odds),
+    ]
+    result = vd.check(
+        Idef0(box("All", (), "lost", children=children), stocks={"back": 2}), budget=10
+    )
+    verdicts = {each["name"]: each["verdict"] for each in result.to_json()["properties"]}
+    assert verdicts["no deadlock"] == "violated"

@@ -113,7 +113,7 @@ def supply_faults(plant: Plant) -> Iterator[Fault]:
             faults.append(Fault(box.place, f"{problem}. {mend}"))
     for store in plant.limited:
         for source in store.sources:
-            own = model.leaves[source.node] if source.node in store.takers else None
+            own = model.leaves[source.node] if source.node and source.node in store.takers else None
             is_loop = own and source.label not in own.chances and store.label in own.inputs
             if (
                 own
