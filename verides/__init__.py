@@ -50,13 +50,13 @@ from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 from verides.kernel.violation import Violation
 
 _LAZY = {
-    "verides.api": ("check", "explore", "replay", "report", "run", "trace"),
+    "verides.api": ("check", "explore", "replay", "report", "run", "show", "trace"),
     "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
     "verides.notations": ("Spec", "SpecError", "load"),
 }
 
 if TYPE_CHECKING:
-    from verides.api import check, explore, replay, report, run, trace
+    from verides.api import check, explore, replay, report, run, show, trace
     from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
     from verides.notations import Spec, SpecError, load
 else:
@@ -150,6 +150,7 @@ __all__ = [
     "resume",
     "run",
     "schedule",
+    "show",
     "start",
     "step",
     "stop",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -19,6 +20,7 @@ from verides.notations.spec import ONLY_EXPERIMENT
 if TYPE_CHECKING:
     from verides.checking import Check, Progress, Replay
     from verides.checking.exploration import Exploration
+    from verides.showing import Shown
     from verides.validation import Validation
 
 Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
@@ -188,20 +190,20 @@ def report(
     return result
 
 
-def write_pnml(source: Source, file: str | os.PathLike[str]) -> list[str]:
-    """Write a Petri net as PNML. Give back sentences on any claims that the file cannot hold."""
-    from verides.checking.saving import vetted
-    from verides.files import write_atomically
-    from verides.nets import net_of
-    from verides.notations import pnml
+def show(
+    source: Source, output: str | os.PathLike[str] | None = None, *, events: bool = False
+) -> Shown:
+    """Describe a model, and write a .svg, .dot or .pnml file if given one.
 
-    spec, path = _spec(source), vetted(file, ".pnml")
-    if (net := net_of(spec.model)) is None:
-        raise ModelError(f"only a Petri net can be written as PNML, and {spec.name} is not one")
-    if not spec.model.is_as_made:
-        raise ModelError(f"{spec.name} was changed after it was made, so its net is not all of it")
-    write_atomically(path, pnml.to_pnml(net, spec.time_unit))
-    return pnml.left_out(net)
+    With `events`, it is drawn as its event graph, whatever its notation.
+    """
+    from verides.showing import Shown
+
+    shown = Shown(_spec(source), events)
+    if output is not None:
+        for note in shown.save(output):
+            warnings.warn(note, stacklevel=2)
+    return shown
 
 
 def _spec(source: Source) -> Spec:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from importlib import import_module
 from types import MappingProxyType
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -98,6 +99,10 @@ class Model(Generic[S]):
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}: {', '.join(rule.name for rule in self.plan.rules)}>"
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """For a notebook. By name, since the kernel imports nothing above it."""
+        return import_module("verides").show(self)._repr_mimebundle_(**options)
 
 
 def compose(**parts: Model[Any]) -> Model[Any]:

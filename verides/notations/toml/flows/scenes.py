@@ -8,6 +8,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.drawing import worded
 from verides.flow import World
 from verides.flow.lowering.plant import placed
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, varying
@@ -118,7 +119,9 @@ class Scene:
 
 def _function(term: Term, value: Value) -> Callable[[Any, World], Any]:
     evaluate = term.evaluate
-    return placed(lambda entity, world: evaluate((entity, world)), value.place)
+    function = placed(lambda entity, world: evaluate((entity, world)), value.place)
+    vars(function).update(text=worded(value.data))
+    return function
 
 
 def _certain(value: Value, names: Vocabulary) -> Term:

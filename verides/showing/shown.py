@@ -1,0 +1,221 @@
+"""What `show` gives: a description at once, and a drawing when it is asked for."""
+
+from __future__ import annotations
+
+import os
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from attrs import asdict, evolve, frozen
+
+from verides.drawing import Diagram, DrawingError, Portrait, to_dot, to_svg, worded
+from verides.drawing.layout import MOST_RANKED
+from verides.drawing.lettering import legible
+from verides.experiments.text import aligned
+from verides.files import write_atomically
+from verides.nets import PetriNet, net_of
+from verides.notations import Spec, pnml
+
+if TYPE_CHECKING:
+    from verides.showing.events import EventGraph
+
+PORTRAITS = {
+    "verides.acd.cycles": "verides.acd.diagram",
+    "verides.cyclone.operation": "verides.cyclone.diagram",
+    "verides.eventgraph.graph": "verides.eventgraph.diagram",
+    "verides.flow.chart": "verides.flow.diagram",
+    "verides.flow.network": "verides.flow.network_diagram",
+    "verides.idef0.hierarchy": "verides.idef0.diagram",
+    "verides.nets.net": "verides.nets.diagram",
+    "verides.notations.kendall.queue": "verides.notations.kendall.diagram",
+}
+"""From the module of a model's origin to the one that has its `portrait`."""
+SUFFIXES = (".svg", ".dot", ".pnml")
+_MOST_LISTED, _WIDTH = 12, 76
+_CHANGED = "The model was changed after it was made, and those changes are not shown."
+
+
+@frozen(repr=False)
+class Shown:
+    spec: Spec
+    as_events: bool = False
+    """Whether the event graph was asked for, whatever the notation."""
+
+    @cached_property
+    def portrait(self) -> Portrait:
+        origin, rules = self.spec.model.origin, self.spec.model.plan.rules
+        if module := PORTRAITS.get(type(origin).__module__):
+            found: Portrait = import_module(module).portrait(origin)
+            return found
+        counts = {"conditional_events": sum(rule.when is not None for rule in rules)}
+        return Portrait("events", counts, lambda: [self.graph.diagram(self.spec.title)])
+
+    @cached_property
+    def graph(self) -> EventGraph:
+        """The event graph, for which the model is compiled."""
+        from verides.showing.events import event_graph
+
+        return event_graph(self.spec.model)
+
+    @property
+    def _is_drawn_as_events(self) -> bool:
+        return self.as_events or type(self.spec.model.origin).__module__ not in PORTRAITS
+
+    @cached_property
+    def pages(self) -> tuple[Diagram, ...]:
+        """One diagram, or one for each page of IDEF0."""
+        if self._is_drawn_as_events:
+            return (self.graph.diagram(self.spec.title),)
+        first, *rest = self.portrait.pages()
+        title = first.title if rest else self.spec.title
+        return evolve(first, title=title, notes=(*first.notes, *self._changes)), *rest
+
+    @property
+    def _changes(self) -> list[str]:
+        return [_CHANGED] * (not self._is_drawn_as_events and not self.spec.model.is_as_made)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a drawing that has been asked for leaves out."""
+        return list(
+            filter(None, [self.graph.missing] if self._is_drawn_as_events else self._changes)
+        )
+
+    def to_svg(self) -> str:
+        return to_svg(self.pages)
+
+    def to_dot(self) -> str:
+        return to_dot(self.pages)
+
+    def to_pnml(self) -> str:
+        return pnml.to_pnml(self._net, self.spec.time_unit)
+
+    @property
+    def _net(self) -> PetriNet:
+        net = net_of(self.spec.model)
+        if net is None or self.as_events:
+            kind = "--events" if self.as_events else f"this notation ({self.portrait.notation})"
+            raise DrawingError(f"PNML holds Petri nets, and {kind} gives none. Write .svg or .dot")
+        if not self.spec.model.is_as_made:
+            raise DrawingError(
+                f"{self.spec.name} was changed after it was made, so its net is not all of it"
+            )
+        return net
+
+    def save(self, path: str | os.PathLike[str]) -> list[str]:
+        """Write a .svg, .dot or .pnml file, and say what it leaves out."""
+        suffix = _vetted_suffix(path, self.spec)
+        render = {".svg": self.to_svg, ".dot": self.to_dot, ".pnml": self.to_pnml}[suffix]
+        write_atomically(path, render())
+        if suffix != ".pnml":
+            return self.notes
+        lowered = "The file holds the net on which the model runs, and not its own notation."
+        is_net = self._net is self.spec.model.origin
+        return [*[lowered] * (not is_net), *pnml.left_out(self._net)]
+
+    @cached_property
+    def _lists(self) -> Mapping[str, Sequence[str]]:
+        plan = self.spec.model.plan
+        measures = [average.name for average in plan.averages] + list(plan.counts)
+        measures += [scope.name(name) for scope, name, _ in plan.derived]
+        return {
+            "events": [name for rule in plan.rules for name in _events(rule)],
+            "claims": [claim.name for claims in plan.claims.values() for claim in claims],
+            "measures": list(dict.fromkeys(measures)),
+            "experiments": list(self.spec.experiments),
+        }
+
+    @cached_property
+    def parameters(self) -> Mapping[str, Any]:
+        """The spec's own, and then those that its notation offers by address."""
+        return {**self.spec.parameters, **getattr(self.spec.model.origin, "parameters", {})}
+
+    def _links(self) -> Iterator[dict[str, str]]:
+        for link in self.graph.links:
+            ends = {"source": self.graph.name(link.source), "target": self.graph.name(link.target)}
+            yield asdict(link) | ends
+
+    def to_json(self) -> dict[str, Any]:
+        findings = self.portrait.findings()
+        links = {"links": list(self._links()), "notes": self.notes} if self.as_events else {}
+        return {
+            "name": self.spec.name,
+            "description": self.spec.description,
+            "notation": self.portrait.notation,
+            **self.portrait.counts,
+            "parameters": {name: _plain(value) for name, value in self.parameters.items()},
+            **self._lists,
+            **(findings.to_json() if findings else {}),
+            **links,
+        }
+
+    def __str__(self) -> str:
+        rows = [("notation", self.portrait.notation)]
+        rows += [(name, f"{count:,}") for name, count in self.portrait.counts.items() if count]
+        settings = [f"{name}={worded(value)}" for name, value in self.parameters.items()]
+        for heading, items in {"parameters": settings, **self._lists}.items():
+            is_prose = heading == "claims"
+            lines = enumerate(_listed(items, one_to_a_line=is_prose))
+            rows += [("" if number else heading, line) for number, line in lines]
+        about = textwrap.fill(self.spec.description.strip().partition("\n\n")[0], 100)
+        parts = ["\n".join(map(legible, [self.spec.title, *about.splitlines()]))]
+        table = [(heading.replace("_", " "), legible(text)) for heading, text in rows]
+        parts.append(aligned(table, [False, False]))
+        if findings := self.portrait.findings():
+            parts.append("\n".join(map(legible, str(findings).split("\n"))))
+        if self.as_events and self.graph.links:
+            links = [list(map(legible, link.values())) for link in self._links()]
+            parts.append(aligned([["event", "may", "event", "after", "if"], *links], [False] * 5))
+        return "\n\n".join([*parts, *map(legible, self.notes if self.as_events else ())])
+
+    __repr__ = __str__
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        """A notebook is not kept waiting for a large picture."""
+        sizes = [len(part) for page in self.pages for part in (page.nodes, page.edges)]
+        try:
+            if max(sizes) <= MOST_RANKED:
+                return {"text/plain": str(self), "image/svg+xml": self.to_svg()}
+            reason = "It is too large to draw here. Use vd.show(model, 'FILE.svg')"
+        except DrawingError as error:
+            reason = str(error)
+        return {"text/plain": f"{self}\n\n{reason}."}
+
+
+def _vetted_suffix(path: str | os.PathLike[str], spec: Spec) -> str:
+    file = Path(path)
+    if file.suffix.lower() not in SUFFIXES:
+        raise DrawingError(f"{file}: give a file that ends in .svg, .dot or .pnml")
+    if spec.path and file.exists() and file.samefile(spec.path):
+        raise DrawingError(f"{file} is the spec itself. Give another file")
+    return file.suffix.lower()
+
+
+def _events(rule: Any) -> Sequence[str]:
+    """A notation may name the members of a family."""
+    if rule.when and rule.when.over and hasattr(rule.function, "__members__"):
+        return [rule.called((member,))[0] for member in range(rule.when.over)]
+    return [rule.name]
+
+
+def _plain(value: Any) -> Any:
+    is_json = type(value) in (bool, int, str, type(None))
+    return (
+        value if is_json or (type(value) is float and abs(value) < float("inf")) else worded(value)
+    )
+
+
+def _listed(items: Sequence[str], *, one_to_a_line: bool) -> list[str]:
+    shown = list(items[:_MOST_LISTED])
+    shown += [f"and {len(items) - _MOST_LISTED:,} more"] * (len(items) > _MOST_LISTED)
+    lines: list[str] = []
+    for item in shown:
+        if lines and not one_to_a_line and len(lines[-1]) + len(item) < _WIDTH:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(item)
+    return lines
