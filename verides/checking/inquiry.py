@@ -166,7 +166,9 @@ class Inquiry:
         self._events_watched += play.events
         if play.hindrance:
             self.cut_short(play.hindrance)
-        if play.over and not play.recorder.decisions and not play.origin:
+        broken = self.cases.get(play.violation.contract) if play.violation else None
+        ends_ill = broken is not None and broken.kind is Kind.AT_END  # Other claims stay open.
+        if play.over and not (play.recorder.decisions or play.origin or ends_ill):
             self.only_run = play
         for name, error in play.failed_claims.items():
             self.notes.setdefault(name, f'"{name}" cannot be judged in some states: {error}')

@@ -60,6 +60,7 @@ def system_of(net: PetriNet, model: Model[Any]) -> System:
         made[Move(step.move.name, events[step.called], guard, change)] = step
     claims = dict(_claims(net, reader, steps))
     is_free = has_ranks and not net.stop and all(s.can.is_exact and s.rank for s in steps)
+    is_free = is_free and not any(map(_has_hooks, net.transitions))
     per_unit = model.plan.per_unit
     return System(
         counters=net.rows,
@@ -100,6 +101,10 @@ def _with_odds(enabled: Reading, node: Mover, reader: Reader) -> Reading:
     return Reading(true, false, TRUE, enabled.is_exact and also.is_exact)
 
 
+def _has_hooks(node: Mover) -> bool:
+    return any(getattr(node, hook, None) for hook in ("on_fire", "on_start", "on_end", "choose"))
+
+
 def _law(node: Any) -> Distribution[Any] | None:
     """Of its delay or duration. None if a function gives it."""
     if getattr(node, "rate", None) is not None:
@@ -136,10 +141,10 @@ def _claims(
     ):
         for name, function in claims.items():
             claim = reader.function(function)
-            yield name, (every([moment, some([claim.false, claim.error])]), claim)
+            yield name, (every([moment, claim.false]), claim)
     for name, function in net.sometimes.items():
         claim = reader.function(function)
-        yield name, (some([claim.true, claim.error]), claim)
+        yield name, (claim.true, claim)
 
 
 def _given(
@@ -150,9 +155,8 @@ def _given(
 
     def is_simple(node: Mover) -> bool:
         """Whether its only function, if any, is a guard that is linear."""
-        hooks = (getattr(node, h, None) for h in ("on_fire", "on_start", "on_end", "choose"))
         is_guard = all(function is node.guard for function in node.functions())
-        return is_guard and not any(hooks) and reader.enabled(node.name).error == FALSE
+        return is_guard and not _has_hooks(node) and reader.enabled(node.name).error == FALSE
 
     laws = map(_law, net.transitions)
     if not (

@@ -77,12 +77,7 @@ class Reader:
         if isinstance(function, Each):
             size, member = function.size, function.func
             return self.function(lambda m: all(member(m, k) for k in range(size)))
-        found = read(truth, len(self.net.rows), self.hidden)
-        if self.net.extra is None or found.error == FALSE:
-            return found
-        # Reading `extra` raises here, but in a run it may give either answer.
-        true, false = some([found.true, found.error]), some([found.false, found.error])
-        return Reading(true, false, found.error)
+        return read(truth, len(self.net.rows), self.hidden)
 
     def _tree(self, tree: formulas.Condition) -> Reading:
         """The compiler would come to the same, more slowly."""
@@ -135,5 +130,7 @@ class _Tokens:
 
 
 def _joined(parts: list[Reading], for_true: Any, for_false: Any) -> Reading:
+    error = some(part.error for part in parts)
     true, false = for_true(p.true for p in parts), for_false(p.false for p in parts)
-    return Reading(true, false, some(p.error for p in parts), all(p.is_exact for p in parts))
+    is_exact = all(part.is_exact for part in parts)
+    return Reading(some([true, error]), some([false, error]), error, is_exact)

@@ -199,6 +199,10 @@ class Explorer:
         # The graph ends where a contract breaks, so it covers all only if that cannot happen.
         seen = [s for s in machine.sights if isinstance(s, str) and search.sightings(s)]
         breaches = [name for name in seen if name not in cases or cases[name].kind.is_safety]
+        # Nothing follows an end, so a claim that fails there hides only its like.
+        if ends := {name for name in breaches if name in cases and cases[name].kind is Kind.AT_END}:
+            breaches = [name for name in breaches if name not in ends]
+            kinds = {n: k for n, k in kinds.items() if k not in (Kind.AT_END, Kind.RECOVERABLE)}
         if search.sightings(Exit.UNMODELLED) or not all(map(self._is_proved, breaches)):
             return
         unchecked = [PURE if name is Exit.UNMODELLED else name for name in machine.cut.unchecked]

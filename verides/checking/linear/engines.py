@@ -171,7 +171,7 @@ class Searcher(_Engine):
     ) -> None:
         super().__init__(tables)
         self.frame[t.ORDER], self.frame[t.IS_REDUCED] = order, is_reduced
-        self.is_out_of_room = False
+        self.is_out_of_room, self.most_bytes = False, memory_limit()
         self._begin(1)
 
     def _begin(self, least_width: int) -> None:
@@ -223,7 +223,7 @@ class Searcher(_Engine):
             elif self.states > frame[t.ROOM]:
                 room = 2 * len(self._states)
                 size = room * (frame[t.STRIDE] + 3) * WORD
-                self.is_out_of_room = size > memory_limit() or room > _MOST_STATES
+                self.is_out_of_room = size > self.most_bytes or room > _MOST_STATES
                 if not self.is_out_of_room:
                     self._make_room(room)
             elif self.run(searches.search_counters, _STATES_AT_A_TIME):

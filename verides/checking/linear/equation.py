@@ -8,13 +8,15 @@ from __future__ import annotations
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from verides.checking.linear.conditions import Condition, bounds_in, is_met, negated
 from verides.checking.linear.facts import STATE, Fact, Facts, junction, number, summed, written
 from verides.checking.linear.system import Move, System
+from verides.checking.linear.views import Views
 
 _NOW, _BEFORE = "", "old_"
+_LONG = 1000  # firings
 _DEFINITION = re.compile(r"\(define-fun (\w+) \(\) Int\s+(\d+)\)")
 
 
@@ -29,6 +31,7 @@ Plan = dict[Move, int]
 class Equation:
     def __init__(self, system: System) -> None:
         self.system, self.facts = system, Facts(system)
+        self._views = Views(self.facts)
         self._counters = [f"{STATE}m{counter}" for counter in range(len(system.counters))]
         self._variables = [*self._counters, *self.facts.firings.values()]
         self._rows = [system.shifts(((counter, 1),)) for counter in range(len(system.counters))]
@@ -72,7 +75,7 @@ class Equation:
         """None if time ran out.
 
         `by_last_step` asks for the first state of a run that meets the goal: a move must lead to it
-        from one that does not.
+        from one that does not. That is dearer, so dearer facts are sought for it too.
         """
         import z3
 
@@ -89,11 +92,30 @@ class Equation:
             values = _values(solver.model().sexpr())
             solutions = [self._solution(values, prefix) for prefix in prefixes]
             new = [fact for solution in solutions for fact in self.facts.against(*solution)]
+            if by_last_step and not new:
+                soon = (time.monotonic() + deadline) / 2
+                new = [f for solution in solutions for f in self._views.against(*solution, soon)]
             if not new:
-                return solutions[0][1]
-            facts += new
+                return self._shortest(solver, solutions[0][1], deadline)
+            self.facts.known |= dict.fromkeys(new)
+            facts = list(self.facts.known)
             solver.from_string("".join(_asserted(p, [f.text for f in new]) for p in prefixes))
         return None
+
+    def _shortest(self, solver: Any, plan: Plan, deadline: float) -> Plan:
+        """Or nearly, since a long run is slow to replay."""
+        import z3
+
+        firings = summed((x, 1) for x in self.facts.firings.values())
+        while (length := sum(plan.values())) > _LONG and time.monotonic() < deadline:
+            solver.from_string(_asserted(_NOW, [f"(<= {firings} {length * 4 // 5})"]))
+            if solver.check() != z3.sat:
+                break
+            counts, shorter = self._solution(_values(solver.model().sexpr()), _NOW)
+            if self.facts.against(counts, shorter):
+                break
+            plan = shorter
+        return plan
 
     def _solution(self, values: dict[str, int], prefix: str) -> tuple[list[int], Plan]:
         counts = [values.get(name.replace(STATE, prefix), 0) for name in self._counters]

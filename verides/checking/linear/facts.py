@@ -60,7 +60,10 @@ class Facts:
     def _dead(self) -> Iterator[Fact]:
         live = set(self.live.moves)
         if dead := [move for move in self.system.moves if move not in live]:
-            yield Fact(f"(= {self._count(dead)} 0)", f"{_firings(dead)} == 0")
+            yield self.never(dead)
+
+    def never(self, moves: Sequence[Move]) -> Fact:
+        return Fact(f"(= {self._count(moves)} 0)", f"{_firings(moves)} == 0")
 
     def _ceilings(self) -> Iterator[Fact]:
         """A counter is bounded if each move that raises it asks that it be low."""
@@ -85,11 +88,8 @@ class Facts:
         return summed((self.firings[move], 1) for move in moves)
 
     def against(self, counts: Sequence[int], fired: Mapping[Move, int]) -> list[Fact]:
-        """New facts that this solution breaks."""
-        found = [*self._traps(counts), *self._causes(fired), *self._peaks(fired)]
-        new = [fact for fact in dict.fromkeys(found) if fact not in self.known]
-        self.known |= dict.fromkeys(new)
-        return new
+        """Facts that this solution breaks."""
+        return [*self._traps(counts), *self._causes(fired), *self._peaks(fired)]
 
     def _traps(self, counts: Sequence[int]) -> Iterator[Fact]:
         """A trap is never emptied: each move that takes from it leaves something in it."""

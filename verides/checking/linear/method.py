@@ -14,11 +14,11 @@ from verides.checking.linear.conditions import FALSE, bounds_in, spelt, total
 from verides.checking.linear.engines import Searcher, Sighting, Tables, TooLarge, Walker
 from verides.checking.linear.equation import Equation, Plan, Refuted
 from verides.checking.linear.paths import followed, shortened
-from verides.checking.linear.system import System
+from verides.checking.linear.system import Move, System
 from verides.checking.proof import assumptions
 from verides.checking.properties import Kind
 from verides.kernel.contracts import TIME_ADVANCES
-from verides.native.runtime.counters.searches import BREADTH_FIRST, NEAREST_NEWEST, NEAREST_OLDEST
+from verides.native.runtime.counters.searches import NEAREST_NEWEST, NEAREST_OLDEST
 
 CONSTRUCTION, CONSERVATION, EQUATION = "construction", "place invariant", "state equation"
 WALK, GUIDED_WALK, PLANNED_WALK = "random walk", "guided walk", "planned walk"
@@ -26,7 +26,8 @@ SEARCH, REDUCED_SEARCH = "exploration", "reduced search"
 _FIRST_SECONDS, _GROWTH, _SECONDS_TO_SOLVE = 0.01, 3, 0.3
 _FIRST_STATES, _STEPS_AT_A_TIME, _LONGEST_WALK = 5_000, 5_000, 2**20
 _MOST_FALSE_LEADS = 6
-_ORDERS = (NEAREST_OLDEST, NEAREST_NEWEST, NEAREST_OLDEST, BREADTH_FIRST)
+_MOST_SHARERS = 4
+_DEAR_REPLAY, _COST_OF_A_STEP = 300_000, 30  # in guards that the reference kernel asks
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS)
 _THE_EQUATION = "each count == its first value + what the firings so far have added and taken"
 
@@ -39,6 +40,9 @@ class Linear:
         self._goals = {name: self._live.simplified(goal) for name, goal in system.goals.items()}
         self._random = Random(inquiry.seed)
         self._slices: dict[str, Tables] = {}
+        self._reduced: dict[str, Searcher] = {}
+        self._long_paths: dict[str, tuple[list[Move], str]] = {}
+        """They wait for the end of the turn, by when a shorter one may have been found."""
         self._false_leads: Counter[str] = Counter()
         """How many paths to each goal the model did not follow."""
         self._is_native = True
@@ -69,6 +73,10 @@ class Linear:
             if self._is_open(name) and self.inquiry.active:
                 with self.inquiry.share(self.inquiry.remaining / (len(names) - place)):
                     self._for_one(name, min(seconds, self.inquiry.remaining / 5), depth)
+        for name in sorted(self._long_paths, key=lambda name: len(self._long_paths[name][0])):
+            self._follow(name, *self._long_paths[name])
+        self._long_paths.clear()
+        self._reduced = {name: each for name, each in self._reduced.items() if self._is_open(name)}
 
     def _until(self, seconds: float) -> float:
         return min(time.monotonic() + seconds, self.inquiry.deadline)
@@ -124,7 +132,7 @@ class Linear:
             sightings = searcher.advance(self._until(seconds))
         self._show(self._live, sightings)
         if searcher.is_complete:
-            self._exhausted(searcher, SEARCH, "")
+            self._exhausted(searcher, SEARCH)
             inquiry.obstacles.pop(SEARCH, None)
         else:
             inquiry.obstacles[SEARCH] = (
@@ -141,18 +149,25 @@ class Linear:
         if self._is_native and name not in self._slices:
             self._slices[name] = Tables(self._live.sliced(goal), {name: goal})
         tables = self._slices.get(name)
-        if tables:
+        if tables and name not in self._long_paths:
             inquiry.begin(GUIDED_WALK)
             self._walk(tables, seconds / 2, depth, is_guided=True)
         for by_last_step in (False, True)[: 1 + (depth > 0)]:
             if self._is_open(name) and not self._false_leads[name]:
                 self._solve(name, seconds, depth, by_last_step)
-        if tables and self._is_open(name):
+        if tables and self._is_open(name) and name not in self._long_paths:
             inquiry.begin(REDUCED_SEARCH)
-            searcher = Searcher(tables, _ORDERS[depth % len(_ORDERS)], is_reduced=True)
-            self._show(tables.system, searcher.advance(self._until(2 * seconds)))
-            if searcher.is_complete:
-                self._exhausted(searcher, REDUCED_SEARCH, " that stand for all")
+            if name not in self._reduced:
+                self._reduced[name] = Searcher(tables, NEAREST_OLDEST, is_reduced=True)
+                self._reduced[name].most_bytes //= min(len(self.open), _MOST_SHARERS)
+            self._search(self._reduced[name], 2 * seconds)
+            if self._is_open(name) and depth:
+                self._search(Searcher(tables, NEAREST_NEWEST, is_reduced=True), seconds / 2)
+
+    def _search(self, searcher: Searcher, seconds: float) -> None:
+        self._show(searcher.tables.system, searcher.advance(self._until(seconds)))
+        if searcher.is_complete:
+            self._exhausted(searcher, REDUCED_SEARCH)
 
     def _solve(self, name: str, seconds: float, depth: int, by_last_step: bool) -> None:
         self.inquiry.begin(EQUATION)
@@ -189,14 +204,26 @@ class Linear:
             self._show(tables.system, sightings)
 
     def _show(self, system: System, sightings: Iterable[Sighting]) -> None:
-        inquiry = self.inquiry
         for name, path in sightings:
             if self._is_open(name):
                 path = shortened(system, path, self._goals[name])
-                play = followed(inquiry.model, path, name, inquiry.began + inquiry.budget)
-                for shown in inquiry.news(play):
-                    inquiry.file(play.trace(shown, play.hits[shown]))
-                self._false_leads[name] += name not in play.hits
+                if len(path) * (len(self.system.moves) + _COST_OF_A_STEP) < _DEAR_REPLAY:
+                    self._follow(name, path, self.inquiry.method)
+                elif name not in self._long_paths or len(path) < len(self._long_paths[name][0]):
+                    self._long_paths[name] = path, self.inquiry.method
+
+    def _follow(self, name: str, path: list[Move], method: str) -> None:
+        inquiry = self.inquiry
+        if not self._is_open(name):
+            return
+        inquiry.begin(method)
+        play = followed(inquiry.model, path, name, inquiry.began + inquiry.budget)
+        for shown in inquiry.news(play):
+            inquiry.file(play.trace(shown, play.hits[shown]))
+        if name in inquiry.open and not play.over and play.events < len(path):
+            late = f"A run of {len(path):,} events may show it, but time ran out in its replay."
+            inquiry.cases[name].obstacles[:] = [late]
+        self._false_leads[name] += name not in play.hits
 
     # Proofs.
 
@@ -211,11 +238,11 @@ class Linear:
         is_wanted = case.kind is Kind.SOMETIMES and not case.is_denial
         return "it is true in none of" if is_wanted else "it holds in all of"
 
-    def _exhausted(self, searcher: Searcher, method: str, manner: str) -> None:
-        size = f"{searcher.states:,} state{'s' * (searcher.states != 1)}{manner}"
+    def _exhausted(self, searcher: Searcher, method: str) -> None:
+        size = f"{searcher.states:,} state{'s' * (searcher.states != 1)}"
+        which = "that a run may reach" if method == SEARCH else "to which the search reduces"
         for name in searcher.open:
-            detail = f"{self._opening(name)} the {size} that a run may reach"
-            self._prove([name], method=method, detail=detail)
+            self._prove([name], method=method, detail=f"{self._opening(name)} the {size} {which}")
 
     def _refute(self, name: str, method: str, refuted: Refuted) -> None:
         goal, live = self.system.goals[name], self._live

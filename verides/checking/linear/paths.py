@@ -109,7 +109,7 @@ class _Conductor:
     def __init__(self, model: Model[Any], events: Sequence[Chosen]) -> None:
         self._events, self._per_unit = events, model.plan.per_unit
         self._timers = {
-            f"{rule.delay_stream}[{member[0]}]" if member else rule.delay_stream: (rule, member)
+            rule.timer_stream(member): (rule, member)
             for rule in model.plan.timers
             if rule.when
             for member in rule.when.members

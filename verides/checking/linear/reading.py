@@ -102,7 +102,8 @@ class _Reader:
                         ways[target].append((every([here, self._where(condition, side)]), ()))
                 case Return((answer,)):
                     result = self._if(here, answer)
-        true, false = (_where(result, side) for side in (True, False))
+        # Where compiled code gives up, Python itself may give either answer.
+        true, false = (some([_where(result, side), *errors]) for side in (True, False))
         return Reading(true, false, some(errors), self.is_exact and some(errors) == FALSE)
 
     def _cases(self, operand: Operand) -> _Cases:
