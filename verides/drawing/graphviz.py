@@ -80,7 +80,7 @@ def _ranked(diagram: Diagram, gap: float) -> Iterator[str]:
             yield f"{{ rank=same; {ends[0]}; {ends[1]}; }}"
         ends[0] += ":e" * (edge.tail in stations)
         ends[1] += ":w" * (edge.head in stations)
-        settings = [f"id={number}"]
+        settings = [f"id={number}", *["weight=0"] * (edge.rank == "backward")]
         if edge.label:
             room = extent(lettered("", edge.label)) + (12 + 8j) + edge.is_conditional * (8 + 8j)
             size = f'WIDTH="{room.real:.0f}" HEIGHT="{room.imag:.0f}"'

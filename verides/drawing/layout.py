@@ -14,7 +14,7 @@ from verides.drawing import graphviz
 from verides.drawing.curves import after_leaving, along, samples, unit
 from verides.drawing.diagram import Diagram, DrawingError, Edge, Node, Point
 from verides.drawing.lettering import extent, lettered
-from verides.drawing.returns import around, squared
+from verides.drawing.returns import around, merged_loops, nested_loops, squared
 from verides.drawing.shapes import beside, caption_offset, covers, size_of
 from verides.drawing.spines import straightened
 
@@ -55,12 +55,18 @@ def at_own_positions(diagram: Diagram) -> Diagram | None:
 
 def _in_ranks(diagram: Diagram) -> Diagram:
     returns = [edge for edge in diagram.edges if edge.rank == "around"]
-    onward = evolve(diagram, edges=[edge for edge in diagram.edges if edge.rank != "around"])
-    ranked = graphviz.in_ranks(straightened(onward), gap=64 if returns else 28)
-    level = [edge for edge in ranked.edges if edge.rank == "level" and edge.tip != "none"]
-    others = [edge for edge in ranked.edges if edge not in level]
-    bowed = _joined(evolve(ranked, edges=level)).edges
-    whole = evolve(ranked, edges=[*others, *bowed, *around(ranked, returns)])
+    onward = [edge for edge in diagram.edges if edge.rank != "around"]
+    hinted = straightened(evolve(diagram, edges=merged_loops(onward)))
+    ranked = graphviz.in_ranks(hinted, gap=64 if returns else 28)
+    edges, level = list(around(ranked, returns)), []
+    for edge in ranked.edges:
+        if edge.tail == edge.head:
+            edges += nested_loops(edge, [e for e in onward if e.tail == e.head == edge.tail])
+        elif edge.rank == "level" and edge.tip != "none":
+            level.append(edge)
+        else:
+            edges.append(edge)
+    whole = evolve(ranked, edges=[*edges, *_joined(evolve(ranked, edges=level)).edges])
     return whole if diagram.downward else squared(whole)
 
 

@@ -72,7 +72,11 @@ def wrapped(text: str, size: float, widest: float) -> Iterator[str]:
 def lettered(title: str, details: Iterable[str], widest: float = WIDEST) -> list[Line]:
     lines = []
     for text, is_title in [(title, True), *((detail, False) for detail in details)]:
-        pieces = list(wrapped(text, TITLE if is_title else DETAIL, widest))
+        size = TITLE if is_title else DETAIL
+        pieces = list(wrapped(text, size, widest))
+        if len(pieces) == 2:  # Even the two out, where that breaks no word.
+            even = list(wrapped(text, size, min(widest, 0.62 * width(text, size))))
+            pieces = even if len(even) == 2 and " ".join(even) == text else pieces
         if len(pieces) > MOST_LINES:
             pieces[MOST_LINES - 1 :] = [pieces[MOST_LINES - 1] + "…"]
         lines += [Line(piece, is_title) for piece in pieces]

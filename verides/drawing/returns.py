@@ -1,4 +1,4 @@
-"""Edges that go back, from right to left, in square lanes around the rest of a diagram."""
+"""Loops, and edges that go back, in square lanes around the rest of a diagram."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from verides.drawing.diagram import Diagram, Edge, Point
 from verides.drawing.lettering import extent, lettered
 from verides.drawing.shapes import room_for
 
-_LANE, _LONGEST_LEG = 18, 150
+_LANE, _LONGEST_LEG = 18, 180
 
 
 def around(diagram: Diagram, edges: Iterable[Edge]) -> Iterator[Edge]:
@@ -43,6 +43,30 @@ def around(diagram: Diagram, edges: Iterable[Edge]) -> Iterator[Edge]:
         route = rounded([start, *(complex(*corner) for corner in corners), end])
         at = complex(right - extent(lettered("", edge.label)).real / 2 - 12, level - 9)
         yield evolve(edge, route=route, label_at=at)
+
+
+def merged_loops(edges: Iterable[Edge]) -> list[Edge]:
+    """One loop stands in for all of a node's, since Graphviz would pile their labels up."""
+    kept: dict[Hashable, Edge] = {}
+    for number, edge in enumerate(edges):
+        key = ("loop", edge.tail) if edge.tail == edge.head else number
+        first = kept.get(key)
+        kept[key] = evolve(first, label=(*first.label, "gap", *edge.label)) if first else edge
+    return list(kept.values())
+
+
+def nested_loops(stand_in: Edge, loops: list[Edge]) -> Iterator[Edge]:
+    """The first where its stand-in is, and each further one around the labels within."""
+    centre = stand_in.route[0]
+    top = base = min(point.imag for point in samples(stand_in.route)) - centre.imag
+    half = 30.0
+    for loop in loops:
+        corners = [complex(-half, base), complex(-half, top), complex(half, top), half + 1j * base]
+        route = rounded([centre, *(centre + corner for corner in corners), centre], radius=14)
+        room = extent(lettered("", loop.label))
+        at = centre + 1j * (top - room.imag / 2 - 3)
+        yield evolve(loop, route=stand_in.route if top == base else route, label_at=at)
+        top, half = top - room.imag - 12, max(half, room.real / 2) + 10
 
 
 def squared(diagram: Diagram) -> Diagram:

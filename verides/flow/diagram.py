@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 from verides.drawing import Diagram, Edge, Node, Portrait, Shape, worded
 from verides.flow import steps
 from verides.flow.chart import Chart
-from verides.flow.outline import everything
 from verides.flow.resources import Pool, Stock, Variable
 from verides.flow.sources import Source
 from verides.flow.steps import Path, Step
@@ -25,8 +24,7 @@ class Loose(NamedTuple):
 
 
 def portrait(chart: Chart) -> Portrait:
-    things = list(everything((*chart.sources, *chart.shared)))
-    counts = {"sources": len(chart.sources), "steps": sum(isinstance(t, Step) for t in things)}
+    counts = {"sources": len(chart.sources)}
     for name, kind in (("pools", Pool), ("stocks", Stock), ("variables", Variable)):
         counts[name] = sum(isinstance(thing, kind) for thing in chart.shared)
     return Portrait("flow", counts, lambda: [_Flowchart(chart).drawn()])
@@ -129,10 +127,10 @@ class _Flowchart:
         self.spine = spine
         return ends
 
-    def _back(self, ends: list[Loose], key: int) -> None:
-        self.edges += [
-            Edge(end.tail, key, end.label, line=end.line, rank="backward") for end in ends
-        ]
+    def _loop(self, ends: list[Loose], start: int) -> list[Loose]:
+        key = self._add(ends, "diamond", "again?")
+        self.edges.append(Edge(key, start, "yes", rank="backward"))
+        return [Loose(key, "no")]
 
     def _step(self, step: Step[Any], ends: list[Loose]) -> list[Loose]:
         match step:
@@ -146,13 +144,12 @@ class _Flowchart:
                 rest = [] if otherwise is None else [("otherwise", otherwise)]
                 return self._branches(key, [*branches, *rest])
             case steps.Route(stops=stops, branches=branches):
-                key = self._add(ends, "diamond", "next stop", [worded(stops)])
-                self._back(self._branches(key, branches), key)
-                return [Loose(key, "done")]
+                key = self._add(ends, "box", "next stop", [worded(stops)])
+                visits = self._branches(key, branches)
+                return self._loop(visits, key)
             case steps.Repeat(steps=body):
-                key = self._add(ends, "diamond", "repeat", _settings(step, times=None, until=None))
-                self._back(self._branches(key, [("", body)]), key)
-                return [Loose(key, "done")]
+                key = self._add(ends, "box", "repeat", _settings(step, times=None, until=None))
+                return self._loop(self._path(body, [Loose(key)]), key)
             case steps.Together(branches=branches):
                 key = self._add(ends, "box", "together")
                 return [Loose(self._add(self._branches(key, branches), "box", "all are done"))]

@@ -19,7 +19,7 @@ Test: TypeAlias = tuple[str | Var, bool]
 Condition: TypeAlias = frozenset[frozenset[Test]]
 ALWAYS: Condition = frozenset([frozenset()])
 NEVER: Condition = frozenset()
-_MOST_ALTERNATIVES, _DEEPEST = 8, 4
+_MOST_ALTERNATIVES, _DEEPEST, _LONGEST_CHAIN = 8, 4, 40
 _SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "floordiv": "//", "mod": "%"}
 _COMPARISONS = {"eq": ("==", "!="), "lt": ("<", ">="), "le": ("<=", ">")}
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
@@ -65,6 +65,7 @@ class Reading:
         self.homes = {var: block for block in function.blocks for var in block.parameters}
         self.texts: dict[str, tuple[str, str]] = {}
         self._truths: dict[tuple[Var, bool], Condition] = {}
+        self._depth = 0
         self.reached: dict[Block, Condition] = {}
         self._after = self._unavoidable(function.blocks)
         self._follow(function.blocks)
@@ -114,7 +115,10 @@ class Reading:
         if not isinstance(operand, Var):
             return ALWAYS if bool(operand) == wanted else NEVER
         if (operand, wanted) not in self._truths:
-            self._truths[operand, wanted] = self._worked_out(operand, wanted)
+            self._depth += 1
+            is_deep = self._depth > _LONGEST_CHAIN
+            found = _opaque() if is_deep else self._worked_out(operand, wanted)
+            self._truths[operand, wanted], self._depth = found, self._depth - 1
         return self._truths[operand, wanted]
 
     def _worked_out(self, var: Var, wanted: bool) -> Condition:
@@ -165,6 +169,8 @@ class Reading:
         yes, no = _COMPARISONS[name]
         if not isinstance(args[0], Var):
             left, right, yes, no = right, left, _MIRRORED[yes], _MIRRORED[no]
+        if left.startswith("len(") and " " not in left and (right, yes) == ("0", ">"):
+            no = "=="
         return f"{left} {yes} {right}", f"{left} {no} {right}"
 
     def term(self, operand: Operand, depth: int = 0) -> str | None:

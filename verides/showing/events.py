@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -25,9 +26,12 @@ _VARIES = "delay varies"
 _SCHEDULED, _CONDITIONAL = 0, 1
 _TONES = {"cancel": 4, "pause": 3, "resume": 2, "enable": _CONDITIONAL}
 _KEYS = {
-    "cancel": "A dashed edge cancels, unless it says that it pauses or resumes.",
-    "enable": "A double ring is a conditional event. A dotted edge writes what its guard reads.",
+    "if": "A wave marks a condition on the state before the event.",
+    "cancel": "A red dashed edge cancels.",
+    "when": "A double ring is a conditional event.",
+    "enable": "A dotted edge changes what a guard reads.",
 }
+_MOST_DOTTED, _LONGEST_CONDITION = 16, 60
 
 
 @frozen
@@ -52,12 +56,16 @@ class EventGraph:
 
     def diagram(self, title: str) -> Diagram:
         nodes = [Node(START, "oval", "start")] if self.plan.start else []
-        done = {link.action for link in self.links}
-        notes = [text for action, text in _KEYS.items() if action in done]
-        if any(link.condition for link in self.links):
-            notes.append("A wave marks a condition, which speaks of the state before the event.")
+        links, notes = self.links, [self.missing]
+        if sum(link.action == "enable" for link in links) > _MOST_DOTTED:
+            links = tuple(link for link in links if link.action != "enable")
+            notes.append("Too many events may enable others to draw. `--events` lists them.")
+        shown = {link.action for link in links}
+        shown |= {"when" for rule in self.plan.rules if rule.when}
+        shown |= {"if" for link in links if link.condition}
+        keys = [text for sign, text in _KEYS.items() if sign in shown]
         nodes += map(_node, self.plan.rules)
-        return Diagram(title, nodes, map(_edge, self.links), notes=[*notes, self.missing])
+        return Diagram(title, nodes, map(_edge, links), notes=[" ".join(keys), *notes])
 
 
 def event_graph(model: Model[Any]) -> EventGraph:
@@ -67,11 +75,31 @@ def event_graph(model: Model[Any]) -> EventGraph:
     except Unsupported as error:
         missing = f"What each event schedules, cancels or enables is missing: {error}"
         if error.place:  # A folder would make the picture differ from one machine to the next.
-            missing = missing.replace(str(error.place), str(error.place).rpartition("/")[2])
+            missing = missing.replace(str(error.place), os.path.basename(str(error.place)))
         return EventGraph(model.plan, started, missing)
     links = [link for event in program.events for link in _links(program, event)]
-    missing = "Delays are missing: this model compiles to be run, but not to be analysed."
-    return EventGraph(model.plan, (*started, *links), missing * (program.purpose is Purpose.RUN))
+    gaps = []
+    if idle := [event.rule.name for event in program.events if event.fire is None]:
+        gaps.append(f"Nothing schedules {', '.join(idle)}, so the edges from there are missing.")
+    if program.purpose is Purpose.RUN:
+        gaps.append("Delays are missing: this model compiles to be run, but not to be analysed.")
+    return EventGraph(model.plan, (*started, *links), " ".join(gaps))
+
+
+def recorded(model: Model[Any]) -> list[str]:
+    """The measures that its events observe or count, with `*` for a key that varies."""
+    try:
+        events = compile_model(model, Purpose.RUN).events
+    except Unsupported:
+        return []
+    done = (each.action for event in events if event.fire for each in event.fire.instructions)
+    names = []
+    for name in (action.measure for action in done if isinstance(action, actions.Record)):
+        if isinstance(first := name.pieces[0], actions.Pattern):
+            names += [name.spelt([member]) for member in range(first.names.size)]
+        else:
+            names.append(name.spelt("*" * name.keys))
+    return names
 
 
 def _compiled(model: Model[Any]) -> Program:
@@ -165,14 +193,16 @@ def _node(rule: Rule) -> Node:
     if rule.when is None:
         return Node(rule.index, "oval", title, tone=_SCHEDULED)
     guard, after, over = worded(rule.when.guard), rule.when.after, rule.when.over
-    details = [f"when {guard}", "" if after is None else f"after {worded(after)}"]
-    details += ["" if over is None else f"a family of {over:,}"]
+    is_own = not str(getattr(rule.when.guard, "__module__", "")).startswith("verides.")
+    details = [f"when {guard}" * is_own, "" if after is None else f"after {worded(after)}"]
+    details += [f"a family of {over:,}" if over and over > 1 else ""]
     return Node(rule.index, "ring", title, details, tone=_CONDITIONAL)
 
 
 def _edge(link: Link) -> Edge:
+    is_brief = 0 < len(link.condition) <= _LONGEST_CONDITION and link.condition != "…"
     label = [link.action * (link.action in ("pause", "resume"))]
-    label += [f"({link.condition})" * (link.condition not in ("", "…")), link.delay]
+    label += [f"({link.condition})" * is_brief, link.delay]
     return Edge(
         link.source,
         link.target,

@@ -17,6 +17,7 @@ from verides.drawing.layout import MOST_RANKED
 from verides.drawing.lettering import legible
 from verides.experiments.text import aligned
 from verides.files import write_atomically
+from verides.kernel.plan import Rule
 from verides.nets import PetriNet, net_of
 from verides.notations import Spec, pnml
 
@@ -35,7 +36,9 @@ PORTRAITS = {
 }
 """From the module of a model's origin to the one that has its `portrait`."""
 SUFFIXES = (".svg", ".dot", ".pnml")
-_MOST_LISTED, _WIDTH = 12, 76
+_MOST_LISTED, _WIDTH = 24, 76
+_MOST_COMPILED = 40
+"""Events. Beyond this, a description does not wait to learn what they record."""
 _CHANGED = "The model was changed after it was made, and those changes are not shown."
 
 
@@ -52,7 +55,7 @@ class Shown:
             found: Portrait = import_module(module).portrait(origin)
             return found
         counts = {"conditional_events": sum(rule.when is not None for rule in rules)}
-        return Portrait("events", counts, lambda: [self.graph.diagram(self.spec.title)])
+        return Portrait("Python events", counts, lambda: [self.graph.diagram(self.spec.title)])
 
     @cached_property
     def graph(self) -> EventGraph:
@@ -98,8 +101,10 @@ class Shown:
     def _net(self) -> PetriNet:
         net = net_of(self.spec.model)
         if net is None or self.as_events:
-            kind = "--events" if self.as_events else f"this notation ({self.portrait.notation})"
-            raise DrawingError(f"PNML holds Petri nets, and {kind} gives none. Write .svg or .dot")
+            kind = (
+                "an event graph" if self.as_events else f"this notation ({self.portrait.notation})"
+            )
+            raise DrawingError(f"PNML holds Petri nets, and {kind} is not one. Write .svg or .dot")
         if not self.spec.model.is_as_made:
             raise DrawingError(
                 f"{self.spec.name} was changed after it was made, so its net is not all of it"
@@ -111,8 +116,11 @@ class Shown:
         suffix = _vetted_suffix(path, self.spec)
         render = {".svg": self.to_svg, ".dot": self.to_dot, ".pnml": self.to_pnml}[suffix]
         write_atomically(path, render())
-        if suffix != ".pnml":
-            return self.notes
+        return self.pnml_notes if suffix == ".pnml" else self.notes
+
+    @property
+    def pnml_notes(self) -> list[str]:
+        """What its PNML leaves out."""
         lowered = "The file holds the net on which the model runs, and not its own notation."
         is_net = self._net is self.spec.model.origin
         return [*[lowered] * (not is_net), *pnml.left_out(self._net)]
@@ -121,9 +129,13 @@ class Shown:
     def _lists(self) -> Mapping[str, Sequence[str]]:
         plan = self.spec.model.plan
         measures = [average.name for average in plan.averages] + list(plan.counts)
+        if len(plan.rules) <= _MOST_COMPILED and not isinstance(self.spec.model.origin, PetriNet):
+            from verides.showing.events import recorded
+
+            measures += recorded(self.spec.model)
         measures += [scope.name(name) for scope, name, _ in plan.derived]
         return {
-            "events": [name for rule in plan.rules for name in _events(rule)],
+            "events": list(dict.fromkeys(name for rule in plan.rules for name in _events(rule))),
             "claims": [claim.name for claims in plan.claims.values() for claim in claims],
             "measures": list(dict.fromkeys(measures)),
             "experiments": list(self.spec.experiments),
@@ -195,11 +207,10 @@ def _vetted_suffix(path: str | os.PathLike[str], spec: Spec) -> str:
     return file.suffix.lower()
 
 
-def _events(rule: Any) -> Sequence[str]:
+def _events(rule: Rule) -> Sequence[str]:
     """A notation may name the members of a family."""
-    if rule.when and rule.when.over and hasattr(rule.function, "__members__"):
-        return [rule.called((member,))[0] for member in range(rule.when.over)]
-    return [rule.name]
+    members = getattr(rule.function, "__members__", None)
+    return [rule.called((n,))[0] for n in range(len(members))] if members else [rule.name]
 
 
 def _plain(value: Any) -> Any:
