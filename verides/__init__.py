@@ -50,13 +50,15 @@ from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 from verides.kernel.violation import Violation
 
 _LAZY = {
-    "verides.api": ("check", "explore", "replay", "report", "run", "show", "trace"),
+    "verides.api": ("check", "explore", "replay", "report", "run", "show", "solve", "trace"),
+    "verides.exact": ("NoMethod", "Solution", "Unsolved", "Unstable"),
     "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
     "verides.notations": ("Spec", "SpecError", "load"),
 }
 
 if TYPE_CHECKING:
-    from verides.api import check, explore, replay, report, run, show, trace
+    from verides.api import check, explore, replay, report, run, show, solve, trace
+    from verides.exact import NoMethod, Solution, Unsolved, Unstable
     from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
     from verides.notations import Spec, SpecError, load
 else:
@@ -107,6 +109,7 @@ __all__ = [
     "Model",
     "ModelError",
     "Names",
+    "NoMethod",
     "Normal",
     "Outcome",
     "Poisson",
@@ -117,6 +120,7 @@ __all__ = [
     "Scipy",
     "Sequence",
     "Snapshot",
+    "Solution",
     "Spec",
     "SpecError",
     "Stack",
@@ -124,6 +128,8 @@ __all__ = [
     "Trace",
     "Triangular",
     "Uniform",
+    "Unsolved",
+    "Unstable",
     "VeridesError",
     "Violation",
     "Weibull",
@@ -151,6 +157,7 @@ __all__ = [
     "run",
     "schedule",
     "show",
+    "solve",
     "start",
     "step",
     "stop",

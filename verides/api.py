@@ -20,6 +20,7 @@ from verides.notations.spec import ONLY_EXPERIMENT
 if TYPE_CHECKING:
     from verides.checking import Check, Progress, Replay
     from verides.checking.exploration import Exploration
+    from verides.exact import MethodName, Solution
     from verides.showing import Shown
     from verides.validation import Validation
 
@@ -156,6 +157,25 @@ def explore(
     if has_markings(model):
         return explore_net(model, **limits, liveness=liveness, progress=progress)
     return exploration.explore(model, **limits, whole=whole, progress=progress)
+
+
+def solve(
+    source: Source,
+    *,
+    at: float | None = None,
+    method: MethodName = "auto",
+    budget: float | None = None,
+    approximate: bool = True,
+    progress: Callable[[str, float], None] | None = None,
+) -> Solution:
+    """The exact steady state, or the values `at` a time. Raises `Unstable` or `NoMethod`.
+
+    Where nothing exact applies, a queue may get an approximation, whose `exact` is false.
+    """
+    from verides import exact
+
+    request = exact.Request(at=at, method=method, approximate=approximate, progress=progress)
+    return exact.solve(_spec(source), request if budget is None else evolve(request, budget=budget))
 
 
 def report(

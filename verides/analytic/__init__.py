@@ -1,0 +1,1 @@
+"""Queueing theory, in numbers and distributions. It knows nothing of models."""

@@ -1,0 +1,89 @@
+"""What `solve` found."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from attrs import field, frozen
+
+from verides.experiments.text import aligned
+
+FORMAT_VERSION = 1
+_MOST_DIGITS = 10
+
+
+@frozen
+class Value:
+    mean: float
+    error: float | None = None
+    """A bound on the absolute numerical error. An approximation has none."""
+    tiny: str | None = None
+    """The digits of a positive value that is too small for a double, whose `mean` is 0."""
+
+    def to_json(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"mean": self.mean, "error": self.error}
+        if self.mean == math.inf:
+            found = {"mean": None, "error": None, "infinite": True}
+        return found | ({"below_double_range": self.tiny} if self.tiny else {})
+
+    def text(self, digits: int = _MOST_DIGITS) -> str:
+        """With no digit that the error leaves in doubt."""
+        if self.error and 0 < abs(self.mean) < math.inf:
+            sure = math.floor(math.log10(abs(self.mean)) - math.log10(self.error))
+            digits = min(digits, max(1, sure))
+        return self.tiny or f"{self.mean:.{digits}g}"
+
+
+@frozen(kw_only=True)
+class Solution:
+    method: str
+    """`formula`, `chain` or `approximation`."""
+    description: str
+    """Which one, as a phrase that a report can cite, such as "the Erlang C formula"."""
+    measures: Mapping[str, Value]
+    """By the names that a run of the same spec gives. One that is not known is left out."""
+    at: float | None = None
+    """The time of a transient answer."""
+    notes: tuple[str, ...] = ()
+    details: Mapping[str, Any] = field(factory=dict)
+    """Further keys for the JSON, such as a chain's `states`."""
+
+    @property
+    def exact(self) -> bool:
+        return self.method != "approximation"
+
+    @property
+    def error(self) -> float | None:
+        """The largest bound on a measure's absolute error."""
+        errors = [value.error or 0.0 for value in self.measures.values() if value.mean < math.inf]
+        return max(errors, default=0.0) if self.exact else None
+
+    def __getitem__(self, name: str) -> Value:
+        return self.measures[name]
+
+    def to_json(self) -> dict[str, Any]:
+        label = {} if self.exact else {"approximate": True}
+        return {
+            "version": FORMAT_VERSION,
+            "method": self.method,
+            "description": self.description,
+            "exact": self.exact,
+            "at": self.at,
+            "error": self.error,
+            **self.details,
+            "measures": {name: value.to_json() | label for name, value in self.measures.items()},
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        when = "Steady state" if self.at is None else f"At time {self.at:g}"
+        if self.exact:
+            heading = f"{when}, by {self.description}."
+            rows = [(name, value.text()) for name, value in self.measures.items()]
+        else:
+            heading = f"APPROXIMATE {when.lower()}, by {self.description}. Its error is unknown."
+            rows = [(name, f"about {value.text(3)}") for name, value in self.measures.items()]
+        body = aligned([("measure", "value"), *rows], [False, False]) if rows else "No measures."
+        return "\n\n".join([heading, body, *(f"Note: {note}" for note in self.notes)])
