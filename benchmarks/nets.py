@@ -8,6 +8,7 @@ The simulated net is a ring of infinite-server stages, written as TOML. Each ans
 import argparse
 import json
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -37,10 +38,10 @@ def ring(transitions: int) -> str:
 def simulate(size: int, folder: Path) -> bool:
     path = folder / f"ring{size}.toml"
     path.write_text(ring(size))
-    began = time.perf_counter()
+    began, earlier = time.perf_counter(), sum(os.times()[2:4])
     command = ["run", str(path), "--events", "100000", "--engine", "native", "--json"]
     done = subprocess.run([sys.executable, "-m", "verides", *command], capture_output=True)
-    whole = time.perf_counter() - began
+    whole, busy = time.perf_counter() - began, sum(os.times()[2:4]) - earlier
     assert json.loads(done.stdout)["events"] == 100_000, done.stderr
 
     spec, seconds = vd.load(path), {}
@@ -51,7 +52,7 @@ def simulate(size: int, folder: Path) -> bool:
     rates = [measures[f"throughput.serve{k}"].mean for k in range(size // 2)]
     assert abs(sum(rates) / len(rates) - 1) < 0.01
     each = (seconds[FIRINGS] - seconds[1]) / FIRINGS * 1e9
-    print(f"{size:>6,} transitions: {whole:.2f} s for the whole process, {each:.0f} ns a firing")
+    print(f"{size:>6,} transitions: {whole:.2f} s ({busy:.2f} s busy), {each:.0f} ns a firing")
     return whole < START_WITHIN
 
 

@@ -80,6 +80,7 @@ def assert_explored(model):
             (False, False, ()),
         ]
         return
+    assert not vd.explore(model, max_states=max(1, len(graph) - 1)).unbounded
     steps = [step for each in graph.values() for step in each]
     assert (found.complete, found.states, found.edges) == (True, len(graph), len(steps))
     assert list(found.bounds.values()) == list(map(max, zip(*graph, strict=True)))
@@ -125,6 +126,17 @@ def test_a_count_keeps_the_spare_bits_that_it_has_used():
         Transition(f"t{k}", f"p{k}", {f"p{k + 1}": 2}, priority=-k) for k in range(len(places) - 1)
     ]
     assert_explored(Net(places | {f"idle{k}": 0 for k in range(4)}, line))
+
+
+def test_a_place_without_bound_ends_the_search():
+    come, go = Transition("come", outputs="queue", rate=1), Transition("go", "queue", rate=2)
+    found = vd.explore(Net({"queue": 0, "other": 1}, [come, go]))
+    assert (found.unbounded, found.complete, found.deadlock) == (("queue",), False, None)
+    for bounded in (
+        Net([Place("queue", capacity=200_000)], [come, go]),
+        Net({"queue": 0}, [come, Transition("flush", {"queue": 200_000})]),
+    ):
+        assert vd.explore(bounded).states == 200_001
 
 
 def test_timing_decides_a_deadlock_that_the_markings_only_suggest():

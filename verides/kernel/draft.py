@@ -222,6 +222,6 @@ class Draft:
                 if timer.memory == "age" and (aged := self.paused.matching(rule.index, member)):
                     self._resume(min(aged, key=lambda entry: entry.sequence))
                 else:
-                    stream = f"{rule.delay_stream}[{member[0]}]" if member else rule.delay_stream
+                    stream = rule.timer_stream(member)
                     ticks = self._delay(rule, setting(timer.after, state, member), stream)
                     self._enter(rule.index, member, ticks, rule.priority)

@@ -21,7 +21,7 @@ from verides.kernel.drawing import Drawing
 from verides.kernel.effects import AnyEvent, Effect, Stream
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draw, Draws, InPart, When
-from verides.kernel.families import Each, Member
+from verides.kernel.families import Each, Member, Names
 from verides.kernel.records import field_names, part_at
 from verides.kernel.sets import with_sorted_sets
 from verides.kernel.statistics import Measure
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 CLAIM_KINDS = ("invariants", "settled", "at_end", "sometimes", "recoverable")
 DEFAULT_BURST_LIMIT = 100_000
+NAMED_DELAY = "delay.*"
 
 
 @frozen(eq=False)
@@ -92,13 +93,22 @@ class Rule:
     def delay_stream(self) -> str:
         return f"{self.name}.after"
 
+    @property
+    def names(self) -> Names | None:
+        """What a notation calls it for each value of its first argument."""
+        return getattr(self.function, "__members__", None)
+
+    def timer_stream(self, member: tuple[int, ...]) -> str:
+        if member and self.names:
+            return self.scope.name(NAMED_DELAY, self.names.key(member[0]))
+        return f"{self.delay_stream}[{member[0]}]" if member else self.delay_stream
+
     def called(self, args: tuple[Any, ...]) -> tuple[str, tuple[Any, ...]]:
-        """Its name and arguments for people. A notation may name the members of its families."""
-        members = getattr(self.function, "__members__", None)
-        if members is None or not args:
+        """Its name and arguments for people."""
+        if self.names is None or not args:
             return self.name, args
         rest = tuple(arg for arg in args[1:] if arg is not None)
-        return self.scope.prefix + members.texts[args[0]], rest
+        return self.scope.name("*", self.names.key(args[0])), rest
 
 
 @frozen(eq=False)

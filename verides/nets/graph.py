@@ -191,10 +191,17 @@ class MarkingGraph:
     def way_to_deadlock(self, longest: int) -> list[Move] | None:
         """A shortest one, if there is one of no more moves than that."""
         search, dead = self.search, self.search.first_dead
-        if dead is None or len(search.ancestry(dead)) > longest:
+        if dead is None or len(search.ancestry(dead, longest + 1)) > longest:
             return None
         steps = search.path(dead)
         return [self.net.moves[step if isinstance(step, int) else step.rule] for step in steps]
+
+    def unbounded(self) -> tuple[str, ...]:
+        """Places that are known to have no bound."""
+        search = self.search
+        if search.is_complete or not (isinstance(search, VectorSearch) and is_timeless(self.net)):
+            return ()
+        return tuple(self.net.rows[row] for row in search.endless())
 
     def live(self) -> list[bool]:
         """For each move, whether it can happen again after any marking. It needs every edge."""

@@ -75,8 +75,8 @@ class PetriNet:
         if isinstance(node, Activity):
             if any(place.name == f"active.{node.name}" for place in self.places):
                 raise FlowError(f"active.{node.name} cannot also name a place", node.place)
-            for ending in (node, *node.branches):
-                for end in ending.outputs:
+            for outputs in (node.outputs, *(branch.outputs for branch in node.branches)):
+                for end in outputs:
                     if self.row_of[end] in self.capacities:
                         raise FlowError(
                             f"{end} has a capacity, but {node.name} cannot wait for room when it "

@@ -21,6 +21,7 @@ from verides.flow.mistakes import (
     written_at,
 )
 from verides.kernel.distributions import Exponential, as_distribution
+from verides.kernel.events import wrapped
 
 Arcs = Mapping[str, Any]
 """The weight of the arc to each place: a whole number, or a function of the marking."""
@@ -35,11 +36,6 @@ def _whole(value: Any) -> Any:
 
 def _capacity(value: Any) -> Any:
     return None if value == math.inf else _whole(value)
-
-
-def _time(value: Any) -> Any:
-    law = as_distribution(value)
-    return value if law is None else law
 
 
 def _arcs(given: Any) -> Arcs:
@@ -156,7 +152,7 @@ class Transition(Mover):
 
     rate: Any = field(default=None, kw_only=True)
     """Of each server's exponential delay."""
-    delay: Any = field(default=None, converter=_time, kw_only=True)
+    delay: Any = field(default=None, converter=wrapped, kw_only=True)
     servers: Any = field(default=1, converter=_whole, kw_only=True)
     """How many delays may run at once, if the inputs hold enough for as many firings."""
     memory: str = field(default="enabling", kw_only=True)
@@ -216,7 +212,7 @@ class Branch:
 class Activity(Mover):
     """Takes its inputs when it starts, and gives its outputs a while later."""
 
-    duration: Any = field(converter=_time, kw_only=True)
+    duration: Any = field(converter=wrapped, kw_only=True)
     branches: tuple[Branch, ...] = field(default=(), converter=tuple, kw_only=True)
     """The outputs of one of these are given too."""
     servers: Any = field(default=math.inf, converter=_whole, kw_only=True)

@@ -18,6 +18,10 @@ from verides.nets.net import PetriNet, net_of
 
 LIVENESS_UP_TO = 1_000_000
 """Edges. Past that, keeping them costs several times the search, so it must be asked for."""
+_BEFORE_GIVING_UP = 100_000
+"""Markings of an unbounded net, among which a deadlock may show."""
+_SHRUNK, _TIMES_AS_LONG = 0.9, 4
+"""A search whose frontier has begun to shrink should soon end, so it may pass the default budget."""
 _SHARE_FOR_TIMING = 0.1
 _STEPS_SHOWN = 40
 
@@ -38,6 +42,8 @@ class NetExploration(Exploration):
     """Whether every transition can fire again after any marking. None if that is not known."""
     not_live: tuple[str, ...]
     """The transitions that are known not to."""
+    unbounded: tuple[str, ...] = ()
+    """Places that are known to have no bound. There may be more."""
 
     def details(self) -> list[str]:
         lines = []
@@ -53,6 +59,7 @@ class NetExploration(Exploration):
             f"{most}: {self.max_tokens_place:,} in a place{''.join(f' ({n})' for n in fullest)}, "
             f"{self.max_tokens_marking:,} in a marking."
         )
+        lines += listed("Without bound", self.unbounded)
         unasked = self.complete and self.exact and self.edges > LIVENESS_UP_TO
         answer = {True: "yes", False: "no", None: "not known" + " (try --liveness)" * unasked}
         lines.append(f"Live (every transition can always fire again): {answer[self.live]}.")
@@ -91,9 +98,18 @@ def explore_net(
             progress(search.states, (time.monotonic() - began) / seconds)
         if search.edges > LIVENESS_UP_TO and not liveness:
             search.forget_edges()
+        frontiers.append(search.frontier)
 
-    search.advance(began + seconds, progress=tell)
-    found = _summary(net, graph, began, liveness)
+    deadline, frontiers = began + seconds, [0]
+    search.advance(deadline, pause_at=_BEFORE_GIVING_UP, progress=tell)
+    if max_states or not (unbounded := graph.unbounded()):
+        search.advance(deadline, progress=tell)
+        if budget is None and search.frontier < _SHRUNK * max(frontiers):
+            search.advance(began + seconds * _TIMES_AS_LONG, progress=tell)
+        unbounded = graph.unbounded()
+    else:
+        search.obstacle = search.obstacle or "a place without bound"
+    found = evolve(_summary(net, graph, began, liveness), unbounded=unbounded)
     if found.suspect or (graph.has_deadlock and not found.exact):
         # Only the timed model can say whether a run gets there, and give the run.
         share = seconds * (1 if found.exact else _SHARE_FOR_TIMING)

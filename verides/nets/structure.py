@@ -68,6 +68,8 @@ def semiflows(rows: Mapping[int, Vector], limit: int) -> tuple[list[Vector], boo
     signs: dict[int, tuple[set[int], set[int]]] = defaultdict(lambda: (set(), set()))
     by_lowest: dict[int, set[int]] = defaultdict(set)
 
+    work, most = limit * _WORK_FOR_EACH, limit + len(rows)
+
     def enter(ray: _Ray) -> None:
         rays[ray.support] = ray
         by_lowest[min(ray.weights)].add(ray.support)
@@ -80,9 +82,11 @@ def semiflows(rows: Mapping[int, Vector], limit: int) -> tuple[list[Vector], boo
         for equation, n in ray.residue.items():
             signs[equation][n < 0].remove(ray.support)
 
-    def growth(equation: int) -> int:
-        above, below = map(len, signs[equation])
-        return above * below - above - below
+    def growth(equation: int) -> tuple[int, int]:
+        """In rays. Of equals the smallest go first, or a long ring would take quadratic time."""
+        above, below = signs[equation]
+        size = sum(len(rays[support].weights) for support in (*above, *below))
+        return len(above) * len(below) - len(above) - len(below), size
 
     def made_by(equation: int) -> list[_Ray] | None:
         nonlocal work
@@ -100,7 +104,6 @@ def semiflows(rows: Mapping[int, Vector], limit: int) -> tuple[list[Vector], boo
 
     for row, residue in rows.items():
         enter(_Ray(1 << row, {row: 1}, residue))
-    work, most = limit * _WORK_FOR_EACH, limit + len(rows)
     waiting = sorted((growth(equation), equation) for equation in signs)
     while waiting:
         guess, equation = waiting[0]

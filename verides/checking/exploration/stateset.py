@@ -144,6 +144,11 @@ class StateSet(Host):
         return self.frame[f.FOUND] - 1
 
     @property
+    def frontier(self) -> int:
+        """The states that wait to be expanded."""
+        return self.frame[f.FOUND] - self.frame[f.EXPANDED]
+
+    @property
     def edges(self) -> int:
         return max(0, self.frame[f.EDGE_COUNT] - self.frame[f.START_EDGES])
 
@@ -169,9 +174,9 @@ class StateSet(Host):
     def _records(self) -> NDArray[np.int64]:
         return self._array(f.STATES, np.int64, self.states + 1, self.frame[f.STRIDE])
 
-    def ancestry(self, state: int) -> list[int]:
-        """The states from the origin to this one."""
+    def ancestry(self, state: int, most: float = math.inf) -> list[int]:
+        """The states from the origin to this one, or the last of them."""
         parents, chain = self._array(f.PARENTS, np.int32, self.states + 1, 1), [state]
-        while chain[-1]:
+        while chain[-1] and len(chain) < most:
             chain.append(int(parents[chain[-1], 0]))
         return chain[::-1]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verides.checking.exploration.stateset import StateSet
-from verides.native.host import Left, address
+from verides.native.host import Left, OutOfRoom, address
 from verides.native.lowering import Image
 from verides.native.runtime import machine as runtime
 from verides.native.runtime.machine import WORD
@@ -22,6 +22,7 @@ from verides.native.runtime.search import frame as f
 from verides.native.runtime.search import states, vectors
 
 Pairs = Sequence[tuple[int, int]]
+_LONGEST_STRETCH = 300
 _ALL_BITS = 2**64 - 1
 _CHEAP_TO_REPACK = 20_000  # states
 
@@ -203,8 +204,13 @@ class VectorSearch(StateSet):
             self._widths[row] = max(self._widths[row], count.bit_length())
             if crossed[field.word] & field.fence:
                 likely = self._widths[row] = field.width + 1 + field.width // 4
+        fields = self._fields
         self._lay_out(likely if self.states > _CHEAP_TO_REPACK else 1)
-        self._repack(slots, old, stride, self._spare)
+        try:
+            self._repack(slots, old, stride, self._spare)
+        except OutOfRoom:
+            self._fields = fields  # The states stay as they were.
+            raise
 
     # What it found.
 
@@ -240,6 +246,26 @@ class VectorSearch(StateSet):
     def fired(self) -> list[bool]:
         """For each move, whether it is on an edge."""
         return [bool(flag) for flag in self._fired[:-1]]
+
+    def endless(self) -> list[int]:
+        """Counts that surely grow without bound, as far as the way to the newest state shows.
+
+        A stretch of it can be repeated for ever if it lowers no count, and raises only such as
+        cannot hold a move back: by a limit, or by letting one of an earlier level happen.
+        """
+        if not self.states:
+            return []
+        way = self.counts(self.ancestry(self.states, _LONGEST_STRETCH)[1:])
+        ranked = [self.moves[number] for level in self.levels[:-1] for number in level.moves]
+        holding = {row for move in self.moves for row, _ in move.limits}
+        holding |= {row for move in ranked for row, _ in move.needs}
+        is_holding = np.isin(np.arange(way.shape[1]), list(holding))
+        way_of_those, grown = way[:, is_holding], np.zeros(way.shape[1], bool)
+        for end in range(1, len(way)):
+            is_alike = (way_of_those[:end] == way_of_those[end]).all(axis=1)
+            gains = way[end] - way[:end][is_alike]
+            grown |= (gains[(gains >= 0).all(axis=1)] > 0).any(axis=0)
+        return [int(row) for row in np.flatnonzero(grown)]
 
     def path(self, state: int) -> Iterator[int]:
         """The moves of a shortest way to a state."""

@@ -34,7 +34,8 @@ from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.errors import ModelError
 from verides.kernel.events import InPart, setting
-from verides.kernel.plan import Plan, Rule, Scope
+from verides.kernel.families import Names
+from verides.kernel.plan import NAMED_DELAY, Plan, Rule, Scope
 from verides.kernel.records import with_part
 from verides.kernel.statistics import finite
 
@@ -210,8 +211,10 @@ class Firing:
 
     def start_timer(self, rule: Rule, member: tuple[Value, ...]) -> None:
         assert rule.when
-        stream = rule.delay_stream
-        if member:
+        stream: Value = rule.delay_stream
+        if member and rule.names:
+            stream = self._name(NAMED_DELAY, self.ev.call(Names.key, rule.names, member[0]))
+        elif member:
             stream = operators.text([stream, "[", member[0], "]"])
         after = self.ev.call(setting, rule.when.after, self.part, self.ev.tuple_of(*member))
         self.enter(rule, member, after, stream, rule.priority)

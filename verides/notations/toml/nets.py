@@ -103,11 +103,11 @@ def _subnet(table: Table, names: Vocabulary, parts: Iterable[Subnet]) -> Subnet:
     number, arcs = partial(Value.number, names=names), partial(_arcs, marking=marking)
     setting, word = partial(_setting, marking=marking), partial(Value.word, names=names)
     time = partial(setting, may_be_random=True)
-    drawn = {"label": Value.text, "position": partial(_position, names=names)}
-    moving = {
+    drawn: dict[str, Any] = {"label": Value.text, "position": partial(_position, names=names)}
+    moving: dict[str, Any] = {
         **dict.fromkeys(("inputs", "outputs", "inhibitors"), arcs),
         **{"guard": partial(_function, marking=marking), "weight": setting},
-        **{"priority": number, "servers": number, **drawn},
+        **{"priority": number, "servers": partial(Value.number, names=marking), **drawn},
     }
 
     def built(kind: Any, name: str, value: Value, needs: Iterable[str] = (), **readers: Any) -> Any:
@@ -125,7 +125,11 @@ def _subnet(table: Table, names: Vocabulary, parts: Iterable[Subnet]) -> Subnet:
         tables = [each.table(["outputs"], needs=["chance"]) for each in value.items()]
         return [Branch(**each.read(chance=number, outputs=arcs)) for each in tables]
 
-    timed = {"duration": time, "branches": branches, "eager": partial(Value.truth, names=names)}
+    timed: dict[str, Any] = {
+        "duration": time,
+        "branches": branches,
+        "eager": partial(Value.truth, names=names),
+    }
     places = [place(name, value) for name, value in table.within("place").items()]
     transitions = [
         built(Transition, name, value, **moving, rate=setting, delay=time, memory=word)
