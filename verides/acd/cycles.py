@@ -194,6 +194,11 @@ def _completed(activity: Activity, legs: list[Leg]) -> Iterator[Leg]:
         _vet_attribute(entities[who], attribute, activity.place)
     for leg in legs:
         number = activity.needs.get(leg.source, activity.needs.get(leg.entity.name, 1))
+        if 0 < (all_told := leg.entity.population) < number and not leg.entity.outside:
+            raise FlowError(
+                f"{name} needs {number} of {leg.entity.name}, but there "
+                f"{'is' if all_told == 1 else 'are'} only {all_told}, so it could never start"
+            )
         rule = activity.branch.get(leg.source, activity.branch.get(leg.entity.name))
         _vet_fork(leg, rule)
         yield leg._replace(number=number, rule=rule)

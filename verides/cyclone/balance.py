@@ -21,6 +21,12 @@ def remarks(operation: Operation) -> list[str]:
     scaling += [f"CON {con.n} at {con.name}" for con in operation.every(Con) if con.n > 1]
     mend = "Look for a missing or surplus arc"
     mend += f", and see that these match: {', '.join(scaling)}." if scaling else "."
+    unfed = [q.name for q in operation.every(Queue) if not (q.supply or operation.before(q))]
+    if unfed:
+        return [
+            f"no arc brings units back to {', '.join(unfed)}. Add one or, if the QUEUE holds the "
+            "work to be done, mark it as a `supply`."
+        ]
     rates = _Rates(operation)
     if starved := [combi.name for combi in operation.every(Combi) if not rates.can_last(combi)]:
         return [
@@ -43,7 +49,7 @@ class _Rates:
         self.queues = {
             queue.name: self._gain(queue)
             for queue in operation.every(Queue)
-            if operation.before(queue) and operation.after(queue)
+            if operation.after(queue) and not queue.supply
         }
 
     def _gain(self, element: Element) -> list[float]:

@@ -81,6 +81,8 @@ class Queue(Element):
     """At the start. GEN does not multiply these."""
     gen: int = field(default=1, kw_only=True)
     """Each unit that arrives becomes so many."""
+    supply: bool = field(default=False, kw_only=True)
+    """Whether it holds the work to be done, so that to run out of it is no deadlock."""
 
     def _vet(self) -> None:
         vet_number(f"the number of units in {self.name}", self.units, whole=True)

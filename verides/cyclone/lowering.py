@@ -102,11 +102,11 @@ class _Lowering:
             yield Transition(f"stop at {counter}", cycles, cycles, late=True, on_fire=halt)
 
     def exhaustion(self) -> Iterator[Transition]:
-        """The work is done if it ends for want of units from a QUEUE that nothing feeds."""
+        """The work is done if it ends for want of units from a supply."""
         operation = self.operation
         works = tuple(work.name for work in operation.every(Work))
         for queue in operation.every(Queue):
-            if not operation.before(queue):
+            if queue.supply:
                 yield Transition(
                     f"stop at {queue.name}",
                     inhibitors=queue.name,

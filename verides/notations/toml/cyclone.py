@@ -13,7 +13,7 @@ from verides.notations.toml import phases
 from verides.notations.toml.tables import Table, Value
 
 _KINDS: dict[str, tuple[type, list[str], list[str]]] = {
-    "queue": (Queue, [], ["units", "gen"]),
+    "queue": (Queue, [], ["units", "gen", "supply"]),
     "combi": (Combi, ["duration"], ["needs"]),
     "normal": (Normal, ["duration"], []),
     "con": (Con, ["n"], []),
@@ -62,6 +62,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
             settings = table.read(
                 **dict.fromkeys(("units", "gen", "n", "number"), whole),
                 quantity=lambda each: each.number(names),
+                supply=lambda each: each.truth(names),
                 duration=duration,
                 needs=lambda each: list(map(reference, each.one_or_more())),
                 to=lambda each: list(map(successor, each.one_or_more())),
