@@ -38,7 +38,7 @@ def _count(text: str | int) -> int:
 
 
 Source: TypeAlias = Annotated[
-    str, typer.Argument(metavar="SPEC", help="A .py, .toml or .pnml file, or a queue such as M/M/3.")
+    str, typer.Argument(metavar="SPEC", help="A .py, .toml or .pnml file, or a queue like M/M/3.")
 ]
 Parameters: TypeAlias = Annotated[
     list[str] | None, typer.Argument(metavar="NAME=VALUE", help="Set a model's parameter.")

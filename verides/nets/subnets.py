@@ -84,7 +84,12 @@ class _Renaming:
         if not callable(given):
             return given
         inside: Callable[[Any], Any] = self.inside
-        return lambda m, *more: given(inside(m), *more)
+
+        def renamed(m: Any, *more: Any) -> Any:
+            return given(inside(m), *more)
+
+        vars(renamed)["__renamed__"] = given, self.places, self.transitions  # For writing it out.
+        return renamed
 
     def arcs(self, node: Transition | Activity, arcs: Arcs) -> Arcs:
         for end in arcs.keys() - self.places.keys():

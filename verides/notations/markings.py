@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from attrs import evolve
 
 from verides.kernel.conditions import hint
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
+
+_Renaming = Mapping[str, Mapping[str, str]]
 
 
 def marking_names(
@@ -57,21 +59,46 @@ def as_setting(term: Term, text: str, names: Vocabulary, place: str) -> Any:
 
 
 def text_of(function: Any, spell: Callable[[Any], str]) -> str | None:
-    """The expression behind a function, with each parameter's value in place of its name."""
+    """The expression behind a function, if there is one, in a form that stands by itself."""
+    renamings: list[_Renaming] = []
+    while hasattr(function, "__renamed__"):
+        function, places, transitions = function.__renamed__
+        renamings.insert(0, {"tokens": places, "enabled": transitions, "active": transitions})
     if not hasattr(function, "__written__"):
         return None
     text, names = function.__written__
+    tree = ast.parse(" ".join(text.strip().splitlines()), mode="eval")
+    return ast.unparse(_Filling(names, spell, renamings).visit(tree))
 
-    class Filled(ast.NodeTransformer):
-        def visit_Name(self, node: ast.Name) -> ast.AST:
-            term = names.values.get(node.id)
-            return (
-                ast.parse(spell(term.value), mode="eval").body
-                if term and term.is_constant
-                else node
-            )
 
-        def visit_Call(self, node: ast.Call) -> ast.AST:
-            return node if ast.unparse(node.func) in names.lookups else self.generic_visit(node)
+class _Filling(ast.NodeTransformer):
+    """Put each parameter's value for its name, and the whole net's names for a subnet's."""
 
-    return ast.unparse(Filled().visit(ast.parse(" ".join(text.strip().splitlines()), mode="eval")))
+    def __init__(
+        self, names: Vocabulary, spell: Callable[[Any], str], renamings: list[_Renaming]
+    ) -> None:
+        self.names, self.spell, self.renamings = names, spell, renamings
+
+    def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.AST:
+        term = self.names.values.get(name := ast.unparse(node))
+        if term and term.is_constant:
+            return ast.parse(self.spell(term.value), mode="eval").body
+        return self._lookup("tokens", name) if term and self.renamings else node
+
+    visit_Attribute = visit_Name
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if (word := ast.unparse(node.func)) in self.names.lookups:
+            subject = node.args[0]
+            name = subject.value if isinstance(subject, ast.Constant) else ast.unparse(subject)
+            return self._lookup(word, str(name))
+        if isinstance(node.func, ast.Attribute) and node.func.attr in ("clipped", "truncated"):
+            node.func.value = self.visit(node.func.value)
+        node.args = [self.visit(each) for each in node.args]
+        node.keywords = [self.visit(each) for each in node.keywords]
+        return node
+
+    def _lookup(self, word: str, name: str) -> ast.AST:
+        for renaming in self.renamings:
+            name = renaming[word].get(name, name)
+        return ast.Call(ast.Name(word), [ast.Constant(name)], [])

@@ -79,7 +79,7 @@ def asking(spec: Spec, asked: Sequence[Question]) -> Model[Any]:
     if not asked:
         return model
     chart = model.origin if isinstance(model.origin, Chart) and model.is_as_made else None
-    names = _of_net(net) if net else _of_flow(chart) if chart else _of_state(model.initial)
+    names = _of_net(net) if net else _of_flow(chart) if chart else _of_state(model)
     parameters = {name: known(v) for name, v in spec.parameters.items() if name.isidentifier()}
     names = names.over(parameters, {})
     claims: Claims = {"always": {}, "sometimes": {}}
@@ -116,8 +116,8 @@ def _net_asking(model: Model[Any], net: PetriNet, claims: Claims, has_formulas: 
     if has_formulas:  # Such a file says itself whether deadlock is in question.
         at_end = {name: claim for name, claim in net.at_end.items() if name != reading.FINAL}
         net = evolve(net, may_deadlock=True, at_end=at_end)
-    net = evolve(net, **_joined(net, claims))
-    return net.lowered()
+    asked: PetriNet = evolve(net, **_joined(net, claims))
+    return asked.lowered()
 
 
 def _formula(question: Question, net: PetriNet) -> Formula:
@@ -176,9 +176,12 @@ def _vet_comparisons(text: str, names: Vocabulary) -> None:
 
 def _known_names(names: Vocabulary) -> str:
     listed = [name for name in names.values if not name.startswith("world.")]
+    listed.sort(key=lambda name: names.values[name].is_constant)
     calls = [f"{name}(...)" for name in names.lookups]
     shown = [*listed[:_MOST_LISTED], *["..."] * (len(listed) > _MOST_LISTED), *calls]
-    has_odd_ids = "tokens" in names.lookups and not all(map(str.isidentifier, listed))
+    has_odd_ids = "tokens" in names.lookups and not all(
+        n.replace(".", "_").isidentifier() for n in listed
+    )
     quoting = " Write any other id as tokens('an id')." * has_odd_ids
     return f" There are: {', '.join(shown) or 'none'}.{quoting}"
 
@@ -200,8 +203,16 @@ def _of_flow(chart: Chart) -> Vocabulary:
     return Scene(Vocabulary(), variables, things, has_clock=False).names()
 
 
-def _of_state(first: Any) -> Vocabulary:
-    return Vocabulary(dict(_fields("state", lambda s: s, first)))
+def _of_state(model: Model[Any]) -> Vocabulary:
+    """Its fields, and the present value of whatever it averages over time."""
+    own = (each for each in model.plan.averages if each.scope is model.plan.root)
+    levels = {each.name: _level(each.function, each.member) for each in own}
+    fields = dict(_fields("state", lambda s: s, model.initial))
+    return Vocabulary(levels | fields)
+
+
+def _level(function: Callable[..., float], member: tuple[int, ...]) -> Term:
+    return varying(lambda s: function(s, *member))
 
 
 def _fields(name: str, read: Callable[[Any], Any], value: Any) -> Iterator[tuple[str, Term]]:

@@ -183,6 +183,14 @@ def test_what_is_passed_over_is_said(tmp_path, inside, said):
     assert said in caution
 
 
+EMITOR = transition(section("Yasper", text("emitor", "true")))
+EMITOR += f'<place id="c">{section("Yasper", text("tokenCaseSensitive", "true"))}</place>'
+
+
+def test_cases_that_never_meet_are_plain_tokens(tmp_path):
+    assert only(tmp_path, EMITOR + arc("t", "c")).outputs == {"c": 1}
+
+
 REFUSED = [
     (PQ + T + arc("p", "t", text("arctype", "reset")), "6: reset arcs"),
     (PQ + T + arc("p", "t", attributes='inscription="[1,2]"'), "6: timed arcs"),
@@ -209,7 +217,8 @@ REFUSED = [
     (transition("<delay/>"), "time Petri nets"),
     (transition(text("type", "XOR")), "transitions of type 'XOR'"),
     (transition(text("priority", 2)), "programs differ"),
-    (transition(section("Yasper", text("emitor", "true"))), "Yasper's cases"),
+    (EMITOR + arc("c", "t", text("inscription", 2)), "Yasper's cases"),
+    (transition(section("verides", '<settings rate="[1]"/>')), "cannot be '[1]'"),
     (transition(section("x", "<firingRate>2</firingRate>")), "sets `firingRate`"),
     (transition(section("verides", '<settings speed="2"/>')), "setting `speed`"),
     (transition(section("verides", "").replace('"1"', '"2"')), "Upgrade"),

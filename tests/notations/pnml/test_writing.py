@@ -96,8 +96,8 @@ def test_activities_and_expressions_give_the_same_run(tmp_path):
     ]
     claims = {"few": claim, "mine": lambda m: True}
     model = Net({"a": 3, "b c": 0}, nodes, invariants=claims)
-    (note,) = vd.write_pnml(model, tmp_path / "net.pnml")
-    assert '"mine"' in note
+    with pytest.warns(UserWarning, match='cannot hold .* "mine"'):
+        vd.show(model, tmp_path / "net.pnml")
     read = vd.load(tmp_path / "net.pnml").model
     assert described(read.origin) == described(model.origin)
     assert list(read.invariants) == ["few"]
@@ -118,5 +118,20 @@ def test_activities_and_expressions_give_the_same_run(tmp_path):
 def test_what_cannot_be_written_is_refused_and_the_file_is_kept(tmp_path, node, said):
     (tmp_path / "net.pnml").write_text("kept")
     with pytest.raises(SpecError, match=said):
-        vd.write_pnml(Net({"p": 1}, [node]), tmp_path / "net.pnml")
+        vd.show(Net({"p": 1}, [node]), tmp_path / "net.pnml")
     assert (tmp_path / "net.pnml").read_text() == "kept"
+
+
+def test_a_subnets_expressions_are_written_with_the_whole_nets_names(tmp_path):
+    (tmp_path / "spec.toml").write_text(
+        """
+        parameters = { k = 2 }
+        place = { pool = 7 }
+        part.one = { subnet = "cell", shared = "pool" }
+        [subnet.cell]
+        place = { pool = 0, work = 3 }
+        transition.t = { inputs = "work", rate = "k * work + tokens(pool)" }
+        """
+    )
+    model = loaded(tmp_path, to_pnml(vd.load(tmp_path / "spec.toml").model.origin)).model
+    assert model.origin.transitions[0].rate(model.initial) == 2 * 3 + 7

@@ -13,7 +13,7 @@ from verides.nets import Place
 from verides.notations.expressions import ExpressionError, Vocabulary
 from verides.notations.markings import marking_names, of_marking
 from verides.notations.pnml.elements import Element, quoted
-from verides.notations.pnml.labels import COLOURS, is_number, unsupported
+from verides.notations.pnml.labels import COLOURS, is_number, number, unsupported
 from verides.notations.pnml.sections import Remarks
 
 _COLOURED = re.compile(r"\s*([^\W\d][^,()]*),((?:[^,()]|\([^()]*\)|[()])*)(?:,|$)")
@@ -42,7 +42,7 @@ class Context:
         """A constant, or a function of the marking."""
         try:
             return of_marking(text, self.names, element.place)
-        except ExpressionError as error:
+        except (ExpressionError, OverflowError) as error:
             raise element.refusal(f"in {what}, {quoted(text)}: {error}") from None
 
     def uncoloured(self, element: Element, text: str) -> str:
@@ -89,4 +89,5 @@ class Context:
                 f"{what} is a number such as 2.5, or arithmetic such as 2 * #(P0), "
                 f"not {quoted(text)}"
             )
-        return self.expression(element, _PIPE_PLACE.sub(translated, text), what)
+        value = self.expression(element, _PIPE_PLACE.sub(translated, text), what)
+        return value if callable(value) else number(element, str(value), what)

@@ -16,7 +16,11 @@ from verides.notations.spec import SpecError
 MOST_BYTES = 256 * 2**20
 DEEPEST = 200
 MOST_TOKENS = 2**53
-_SCHEMA_HINTS = ("http://www.w3.org/2001/XMLSchema-instance}", "http://www.w3.org/XML/1998/")
+_SCHEMA_HINTS = (
+    "http://www.omg.org/XMI}",
+    "http://www.w3.org/2001/XMLSchema-instance}",
+    "http://www.w3.org/XML/1998/",
+)
 _WHOLE = re.compile(r"\+?([0-9]{1,40})(?:\.0*)?")
 _CUT_SHORT = {
     errors.codes[message]

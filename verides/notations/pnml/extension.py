@@ -7,13 +7,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from verides.flow.mistakes import here
+from verides.kernel.distributions import Distribution
 from verides.kernel.plan import CLAIM_KINDS
 from verides.nets import Activity, Branch
 from verides.notations.expressions import Vocabulary, varying
 from verides.notations.expressions.spelling import spelt
 from verides.notations.markings import as_setting
 from verides.notations.pnml.context import Context
-from verides.notations.pnml.elements import Element, quoted
+from verides.notations.pnml.elements import MOST_TOKENS, Element, quoted
 from verides.notations.pnml.labels import called, finish
 from verides.notations.pnml.sections import OWN
 
@@ -23,6 +24,7 @@ RUN_SETTINGS = ("until", "warmup", "reps")
 NET_SETTINGS = ("may_deadlock", "automatic", "resolution")
 TRANSITION_SETTINGS = ("guard", "priority", "weight", "rate", "delay", "servers")
 ACTIVITY_SETTINGS = ("guard", "priority", "weight", "duration", "servers", "eager")
+_SWITCHES = ("may_deadlock", "automatic", "eager", "guard")
 
 
 def section_of(owner: Element) -> Element | None:
@@ -57,14 +59,25 @@ def settings_in(section: Element | None) -> dict[str, str]:
 def values(
     owner: Element, own: dict[str, str], keys: tuple[str, ...], context: Context
 ) -> dict[str, Any]:
-    found = {
-        key: context.expression(owner, own.pop(key), f"`{key}` of {called(owner)}")
-        for key in keys
-        if key in own
-    }
+    found = {}
+    for key in filter(own.__contains__, keys):
+        what, text = f"`{key}` of {called(owner)}", own.pop(key)
+        found[key] = context.expression(owner, text, what)
+        if not _fits(key, found[key]):
+            raise owner.refusal(f"{what} cannot be {quoted(text)}")
     if "guard" in found:
         found["guard"] = _function(found["guard"])
     return found
+
+
+def _fits(key: str, value: Any) -> bool:
+    if callable(value):
+        return key in ("guard", "weight", "rate", "delay", "duration")
+    if isinstance(value, Distribution):
+        return key in ("delay", "duration")
+    if isinstance(value, bool) or key in _SWITCHES:
+        return isinstance(value, bool) and key in _SWITCHES
+    return isinstance(value, float) or (isinstance(value, int) and abs(value) <= MOST_TOKENS)
 
 
 def _function(value: Any) -> Any:
@@ -83,7 +96,7 @@ def arc_weight(section: Element, context: Context, what: str) -> Any:
     own = settings_in(section)
     weight = context.expression(section, own.pop("weight", ""), what)
     vet_spent(section, own)
-    if not (callable(weight) or type(weight) is int):
+    if not (callable(weight) or (type(weight) is int and weight <= MOST_TOKENS)):
         raise section.refusal(f"{what} is a whole number, not {weight!r}")
     return weight
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from verides.experiments import Experiment
 from verides.flow.mistakes import FlowError, written_at
 from verides.kernel.errors import ModelError
 from verides.nets import Activity, PetriNet, Place, Transition
@@ -29,7 +30,7 @@ from verides.notations.pnml.labels import (
     unsupported,
 )
 from verides.notations.pnml.pages import Sheet
-from verides.notations.pnml.sections import PIPE, STOCHASTIC, sections
+from verides.notations.pnml.sections import PIPE, STOCHASTIC, Cases, sections
 from verides.notations.spec import Spec, SpecError, unknown
 
 FINAL = "ends only in a final marking"
@@ -47,7 +48,9 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
     file = _File(root, chosen.get("net"))
     try:
         with written_at(root.place):
-            model = file.net(path.stem).lowered()
+            net = file.net(path.stem)
+            Experiment(**net.settings)  # A wrong length is refused here, with its place.
+            model = net.lowered()
     except (SpecError, FlowError) as error:
         raise SpecError(str(error)) from None
     except ModelError as error:
@@ -104,8 +107,10 @@ class _File:
         sheets = [self._sheet(net) for net in self.nets]
         self._read_preamble(sheets)
         self._name_nodes(sheets)
+        cases = Cases(self.name_of)
         context.places = self._places(sheets)
         transitions = self._transitions(sheets)
+        cases.vet(transitions)
         for net, sheet in zip(self.nets, sheets, strict=True):
             self._read_finals(net, sheet)
             finish(net)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from verides.nets.nodes import Mover
 from verides.notations.pnml.elements import Element, quoted
-from verides.notations.pnml.labels import COLOURS, called, is_number, unsupported
+from verides.notations.pnml.labels import COLOURS, called, is_number
+from verides.notations.spec import SpecError
 
 OWN, STOCHASTIC, PIPE = "verides", "StochasticPetriNet", "PIPE"
 
@@ -44,7 +46,7 @@ _TOOLS = {
 }
 _TELLING = re.compile(
     r"inhibit|reset|capacit|guard|condition|priorit|delay|distribution|interval|duration|weight"
-    r"|server|stochastic|immediate|marking|arctype|colou?rset|^rate|rate$|^time|^[el]ft$|^type$",
+    r"|server|stochastic|immediate|marking|arctype|colou?rset|^rate|rate$|^timed?$|^[el]ft$",
     re.IGNORECASE,
 )
 
@@ -78,9 +80,6 @@ def sections(owner: Element, remarks: Remarks, *wanted: str) -> dict[str, Elemen
 def _pass_over(section: Element, name: str, owner: Element, remarks: Remarks) -> None:
     tool = _TOOLS.get(name, Tool(frozenset()))
     for child in section.children:
-        if name == "Yasper" and child.tag == "emitor" and "true" in _values(child):
-            evidence = f"{called(owner)} is an emitor, and tokens of one case keep together"
-            raise unsupported(child, f"Yasper's cases, which are {COLOURS},", evidence)
         if child.tag in tool.simulated:
             idle = tool.simulated[child.tag]
             if not all(is_number(text) and float(text) in idle for text in _values(child)):
@@ -95,6 +94,8 @@ def _pass_over(section: Element, name: str, owner: Element, remarks: Remarks) ->
     for element in (section, *unknown, *(e for child in unknown for e in child.descendants())):
         if element.tag == "font":
             continue
+        if owner.tag == "arc" and "type" in (element.tag, *element.attributes):
+            raise element.refusal(f"the section for {quoted(name)} gives {called(owner)} a type")
         keys = (element.attributes.get(key, "") for key in ("key", "name"))
         for word in filter(_TELLING.search, (element.tag, *element.attributes, *keys)):
             raise element.refusal(
@@ -107,3 +108,30 @@ def _pass_over(section: Element, name: str, owner: Element, remarks: Remarks) ->
 
 def _values(element: Element) -> list[str]:
     return [each.text for each in (element, *element.descendants()) if each.text]
+
+
+class Cases:
+    """In Yasper an emitor starts cases, and a join waits for tokens of the same case."""
+
+    def __init__(self, name_of: Mapping[Element, str]) -> None:
+        def flagged(tag: str) -> set[str]:
+            return {
+                name
+                for node, name in name_of.items()
+                for section in node.children
+                for flag in section.children
+                if flag.tag == tag and "true" in _values(flag)
+            }
+
+        self.sensitive = flagged("tokenCaseSensitive") if flagged("emitor") else set()
+
+    def vet(self, transitions: Iterable[Mover]) -> None:
+        """Until a transition looks at two such tokens at once, their cases make no difference."""
+        for node in transitions if self.sensitive else ():
+            arcs = (*node.inputs.items(), *node.inhibitors.items())
+            weights = [weight for place, weight in arcs if place in self.sensitive]
+            if weights not in ([], [1]):
+                raise SpecError(
+                    f"{node.place}: Yasper's cases, which are {COLOURS}, are not supported: "
+                    f"transition {quoted(node.name)} matches tokens by the case of their emitor"
+                )

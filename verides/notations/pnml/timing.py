@@ -14,7 +14,6 @@ from verides.kernel.distributions import (
     Lognormal,
     Normal,
     Uniform,
-    Weibull,
 )
 from verides.kernel.errors import ModelError
 from verides.notations.pnml.context import Context
@@ -74,7 +73,6 @@ _LAWS: Laws = {
     ("NORMAL", 2): lambda mean, sd: Normal(mean=mean, sd=sd) if sd else Constant(value=mean),
     ("LOGNORMAL", 2): _lognormal,
     ("GAMMA", 2): lambda shape, scale: Gamma(shape=shape, scale=scale),
-    ("WEIBULL", 2): lambda shape, scale: Weibull(shape=shape, scale=scale),
     ("LOGNORMAL", 3): lambda s, at, scale: _unshifted(at, _lognormal(math.log(scale), s)),
     ("GAMMA", 3): lambda shape, at, scale: _unshifted(at, Gamma(shape=shape, scale=scale)),
 }
