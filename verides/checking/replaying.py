@@ -7,7 +7,7 @@ from typing import Any
 
 from verides.checking.chances import Faithful, Lenient
 from verides.checking.evidence import Script
-from verides.checking.properties import PURE
+from verides.checking.properties import PURE, examined
 from verides.checking.purity import impurity
 from verides.checking.runs import Play
 from verides.checking.stored import script_from_json
@@ -34,6 +34,7 @@ def replay(model: Model[Any], trace: Trace | Mapping[str, Any]) -> Trace:
     name, script = (
         (trace.name, trace.script) if isinstance(trace, Trace) else script_from_json(trace)
     )
+    model = examined(model)
     return reproduce(model, name, script, lead_in(model, script))
 
 

@@ -15,8 +15,10 @@ from tests.checking.proof.rig import recheck
 from verides.checking.linear.conditions import FALSE, is_met
 from verides.checking.linear.engines import Searcher, Tables, Walker
 from verides.checking.linear.equation import Equation, Refuted
-from verides.checking.linear.paths import followed, shortened
+from verides.checking.linear.following import followed
+from verides.checking.linear.paths import shortened
 from verides.checking.properties import examined
+from verides.checking.replaying import replay
 from verides.kernel.step import start, transition
 
 NETS = int(os.environ.get("VERIDES_NETS", "40"))
@@ -63,10 +65,12 @@ def test_no_method_denies_what_a_run_reaches_and_exact_ones_miss_nothing(seed):
                 assert bool(found) == (name in met)
         for _, path in sightings:
             assert leads_to(system, path, stated)
-            assert leads_to(system, path := shortened(live, path, goal), stated)
-            if system.is_exact and len(path) < 100:
-                play = followed(examined(model), path, name, soon())
-                assert name in play.hits
+            short = shortened(live, path, goal)
+            assert leads_to(system, short, stated)
+            if system.is_exact and len(short) < 100:
+                play = followed(examined(model), short, name, soon(), system.given)
+                trace = play.trace(name, play.hits[name])
+                assert replay(model, trace).script == trace.script
 
 
 @pytest.mark.parametrize("seed", range(2 * NETS))

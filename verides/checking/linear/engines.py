@@ -20,7 +20,8 @@ from verides.native.runtime.machine import WORD
 
 _WIDEST, _HEAVIEST, _ENDLESS = 40, 2**20, 2**61
 """With counters of up to so many bits and sums of up to that weight, no level nears `_ENDLESS`."""
-_STATES_AT_A_TIME, _FIRST_ROOM, _MOST_STATES = 4096, 2**12, 2**29
+_SAMPLES, _COMPARISONS_A_STEP = (1, 2, 4, 16, 64), 2000
+_SECONDS_AT_A_TIME, _FIRST_ROOM, _MOST_STATES = 0.002, 2**12, 2**29
 
 
 class TooLarge(Exception):
@@ -53,6 +54,7 @@ class Tables(Image):
         for name, slot in self.goals.items():
             self.words[slot + t.CONDITION] = self._condition(goals[name])
             self.words[slot + t.HIT] = -1
+        self.goal_size = 1 + sum(1 for goal in goals.values() for _ in bounds_in(goal))
         self._lay_out_moves()
 
     def _list(self, items: Iterable[int]) -> int:
@@ -148,9 +150,11 @@ class Walker(_Engine):
     ) -> list[Sighting]:
         """Walks of one habit, drawn at random. A `plan` says how often each move may fire."""
         frame, choice = self.frame, self._random.choice
+        affordable = _COMPARISONS_A_STEP // self.tables.goal_size
+        is_guided = is_guided and affordable > 1
         habits = (walks.RANKED, walks.RANKED, walks.NEWEST, walks.OLDEST, walks.RAREST)
         frame[t.HABIT] = walks.NEAREST if is_guided else choice(habits)
-        frame[t.SAMPLES] = choice((2, 3, 6, 16, 64) if is_guided else (1, 2, 4, 16, 64))
+        frame[t.SAMPLES] = min(choice(_SAMPLES[1:]), affordable) if is_guided else choice(_SAMPLES)
         frame[t.STICKINESS] = choice((0, 0, 0, walks.CERTAIN * 7 // 8, walks.CERTAIN - 1))
         for move, slot in self.tables.moves.items():
             frame[slot + t.ALLOWED] = longest if plan is None else min(plan.get(move, 0), longest)
@@ -211,9 +215,9 @@ class Searcher(_Engine):
         return 0 < frame[t.EXPANDED] == frame[t.FOUND] and not frame[t.MISFIT]
 
     def advance(self, deadline: float, most_states: int = _MOST_STATES) -> Iterator[Sighting]:
-        frame = self.frame
+        frame, at_a_time = self.frame, 4
         while self.open and not (self.is_complete or self.is_out_of_room):
-            if time.monotonic() > deadline or self.states > most_states:
+            if (began := time.monotonic()) > deadline or self.states > most_states:
                 return
             if frame[t.MISFIT]:
                 width = max(2 * self._least_width, frame[frame[t.MISFIT] + t.MASK].bit_length() + 1)
@@ -226,8 +230,10 @@ class Searcher(_Engine):
                 self.is_out_of_room = size > self.most_bytes or room > _MOST_STATES
                 if not self.is_out_of_room:
                     self._make_room(room)
-            elif self.run(searches.search_counters, _STATES_AT_A_TIME):
+            elif self.run(searches.search_counters, at_a_time):
                 yield from [Sighting(name, self._path(at)) for name, at in self._hits().items()]
+            elif time.monotonic() - began < _SECONDS_AT_A_TIME:
+                at_a_time = min(2 * at_a_time, _FIRST_ROOM)
 
     def _path(self, state: int) -> list[Move]:
         path = []

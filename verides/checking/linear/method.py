@@ -13,7 +13,8 @@ from verides.checking.inquiry import Inquiry
 from verides.checking.linear.conditions import FALSE, bounds_in, spelt, total
 from verides.checking.linear.engines import Searcher, Sighting, Tables, TooLarge, Walker
 from verides.checking.linear.equation import Equation, Plan, Refuted
-from verides.checking.linear.paths import followed, shortened
+from verides.checking.linear.following import followed
+from verides.checking.linear.paths import shortened
 from verides.checking.linear.system import Move, System
 from verides.checking.proof import assumptions
 from verides.checking.properties import Kind
@@ -26,8 +27,9 @@ SEARCH, REDUCED_SEARCH = "exploration", "reduced search"
 _FIRST_SECONDS, _GROWTH, _SECONDS_TO_SOLVE = 0.01, 3, 0.3
 _FIRST_STATES, _STEPS_AT_A_TIME, _LONGEST_WALK = 5_000, 5_000, 2**20
 _MOST_FALSE_LEADS = 6
+_SECONDS_A_MOVE = 5e-4
 _MOST_SHARERS = 4
-_DEAR_REPLAY, _COST_OF_A_STEP = 300_000, 30  # in guards that the reference kernel asks
+_LONG_PATH = 5_000
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS)
 _THE_EQUATION = "each count == its first value + what the firings so far have added and taken"
 
@@ -46,6 +48,7 @@ class Linear:
         self._false_leads: Counter[str] = Counter()
         """How many paths to each goal the model did not follow."""
         self._is_native = True
+        self._seconds_to_solve = _SECONDS_TO_SOLVE + len(system.moves) * _SECONDS_A_MOVE
         self._assumed = _ASSUMED + (assumptions.MODEST_DRAWS,) * (not inquiry.model.plan.untimed)
 
     @property
@@ -171,7 +174,7 @@ class Linear:
 
     def _solve(self, name: str, seconds: float, depth: int, by_last_step: bool) -> None:
         self.inquiry.begin(EQUATION)
-        deadline, goal = self._until(seconds + _SECONDS_TO_SOLVE), self.system.goals[name]
+        deadline, goal = self._until(seconds + self._seconds_to_solve), self.system.goals[name]
         answer = self._equation.solve(
             goal, deadline, by_last_step, self.inquiry.seed % 2**30 + depth
         )
@@ -207,7 +210,7 @@ class Linear:
         for name, path in sightings:
             if self._is_open(name):
                 path = shortened(system, path, self._goals[name])
-                if len(path) * (len(self.system.moves) + _COST_OF_A_STEP) < _DEAR_REPLAY:
+                if len(path) < _LONG_PATH:
                     self._follow(name, path, self.inquiry.method)
                 elif name not in self._long_paths or len(path) < len(self._long_paths[name][0]):
                     self._long_paths[name] = path, self.inquiry.method
@@ -217,7 +220,9 @@ class Linear:
         if not self._is_open(name):
             return
         inquiry.begin(method)
-        play = followed(inquiry.model, path, name, inquiry.began + inquiry.budget)
+        play = followed(
+            inquiry.model, path, name, inquiry.began + inquiry.budget, self.system.given
+        )
         for shown in inquiry.news(play):
             inquiry.file(play.trace(shown, play.hits[shown]))
         if name in inquiry.open and not play.over and play.events < len(path):
