@@ -132,14 +132,27 @@ def test_a_marking_dependent_rate_gives_the_poisson_mean(tmp_path):
 
 
 def test_prom_and_pm4py_mean_different_things_by_the_same_numbers(tmp_path):
+    def duration(kind, numbers):
+        return only(tmp_path, P + law(kind, numbers) + arc("p", "t")).duration
+
     policy = stochastic(executionPolicy="race (age memory)", timeUnit="minutes")
-    assert only(tmp_path, law("EXPONENTIAL", 4)).delay == vd.Exponential(rate=4)
-    assert only(tmp_path, law("UNIFORM", "2;3")).delay == vd.Uniform(low=2, high=5)
+    assert duration("EXPONENTIAL", 4) == vd.Exponential(rate=4)
+    assert duration("UNIFORM", "2;3") == vd.Uniform(low=2, high=5)
     assert only(tmp_path, policy + law("EXPONENTIAL", 4)).delay == vd.Exponential(mean=4)
     node = only(tmp_path, policy + law("UNIFORM", "2;3"))
     assert (node.delay, node.memory) == (vd.Uniform(low=2, high=3), "age")
-    assert only(tmp_path, law("LOGNORMAL", "0.5;0;3")).delay.mean == pytest.approx(3 * 1.133148)
-    assert only(tmp_path, law("NORMAL", "1;2")).delay.low == 0
+    assert duration("LOGNORMAL", "0.5;0;3").mean == pytest.approx(3 * 1.133148)
+    assert duration("NORMAL", "1;2").low == 0
+
+
+def test_pm4py_chooses_by_weight_before_it_takes_the_time(tmp_path):
+    slow = stochastic(distributionType="DETERMINISTIC", distributionParameters=1, weight=0.75)
+    skip = stochastic(distributionType="IMMEDIATE", priority=1, weight=0.25)
+    body = P + transition(slow) + f'<transition id="skip">{skip}</transition>'
+    body += "".join(arc("p", name) + arc(name, "p") for name in ("t", "skip"))
+    measures = vd.run(loaded(tmp_path, document(body)), until=500, engine="reference").measures
+    assert measures["throughput.t"].mean == pytest.approx(3, rel=0.01)
+    assert measures["throughput.skip"].mean == pytest.approx(3 * 0.25 / 0.75, rel=0.15)
 
 
 def test_several_nets(tmp_path):

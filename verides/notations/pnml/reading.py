@@ -220,6 +220,7 @@ class _File:
                 raise link.arc.refusal(f"{called(place)} is the inside of another's activity")
         endings = self._endings(listed, wirings)
         built: dict[str, Transition | Activity] = {}
+        is_preselecting = False
         for node in listed:
             name, own = self.name_of[node], self.own[node]
             if "ends" in own:
@@ -229,7 +230,9 @@ class _File:
             settings = nodes.transition_settings(node, name, own, context)
             settings |= wirings[name].settings(node)
             with written_at(node.place):
-                if "duration" in own and not settings.pop("outputs"):
+                if "duration" in settings:
+                    built[name], is_preselecting = Activity(name, **settings), True
+                elif "duration" in own and not settings.pop("outputs"):
                     settings |= extension.values(node, own, extension.ACTIVITY_SETTINGS, context)
                     built[name] = extension.activity(node, name, settings, endings.pop(name, []))
                 else:
@@ -239,7 +242,7 @@ class _File:
             extension.vet_spent(node, own)
         for name in endings:
             raise self.nets[0].refusal(f"a transition ends {quoted(name)}, which is no activity")
-        return list(built.values())
+        return timing.preselected(built.values()) if is_preselecting else list(built.values())
 
     def _endings(
         self, listed: list[Element], wirings: Mapping[str, Wiring]

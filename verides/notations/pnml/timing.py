@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from verides.kernel.distributions import (
@@ -16,6 +16,7 @@ from verides.kernel.distributions import (
     Uniform,
 )
 from verides.kernel.errors import ModelError
+from verides.nets import Activity, Transition
 from verides.notations.pnml.context import Context
 from verides.notations.pnml.elements import Element, quoted
 from verides.notations.pnml.labels import called, finish, flag, label, number, text_in, unsupported
@@ -126,7 +127,7 @@ def of_stochastic(transition: Element, section: Element, context: Context) -> di
     priority = section.whole(found.get("priority") or "0", f"the priority of {name}")
     if kind == "IMMEDIATE":
         return {"weight": weight, "priority": priority}
-    if weight != 1:
+    if weight != 1 and context.is_prom:
         context.remarks.add(section, "timed transitions race, so their weights are not used")
     texts = filter(str.strip, found.get("distributionParameters", "").split(";"))
     numbers = [number(section, text, f"each parameter of {name}") for text in texts]
@@ -141,6 +142,22 @@ def of_stochastic(transition: Element, section: Element, context: Context) -> di
             context.remarks.add(section, "a delay that could be negative is truncated at 0")
     except (ValueError, ArithmeticError) as error:
         raise section.refusal(f"in the {kind} delay of {name}: {error}") from None
+    if not context.is_prom:
+        return {"duration": law, "weight": weight}
     if priority > 1:
         raise unsupported(section, "priorities of timed transitions", f"{name} has {priority}")
     return {"delay": law, "memory": context.memory}
+
+
+def preselected(nodes: Iterable[Transition | Activity]) -> list[Transition | Activity]:
+    """pm4py draws among all enabled transitions by weight alone, and only then takes the time.
+
+    So beside its timed transitions, an immediate one has no precedence: it is an activity too.
+    """
+    kept = ("inputs", "outputs", "inhibitors", "weight", "label", "position", "place")
+    return [
+        node
+        if isinstance(node, Activity) or node.is_timed
+        else Activity(node.name, duration=0, **{key: getattr(node, key) for key in kept})
+        for node in nodes
+    ]
