@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.flow.mistakes import FlowError, here, vet_function
@@ -82,9 +82,8 @@ class Game:
             apart = Apart(self.net, node, view)
             return lambda m: apart.enabled(m, 0)
 
-        for move in self.net.moves:
-            if move.node.name not in tests:
-                tests[move.node.name] = test(move.node, move.needs, move.limits)
+        for name, (first, *_) in self.net.moves_by_name.items():
+            tests[name] = test(first.node, first.needs, first.limits)
         return view
 
     def first(self) -> Marking:
@@ -177,7 +176,8 @@ class Game:
                 memory="resample",
             )
         else:
-            delays = [Exponential(rate=n.rate) if n.rate else _law(n.delay) for n in nodes]
+            at_rate = cache(lambda rate: Exponential(rate=rate))
+            delays = [at_rate(n.rate) if n.rate else _law(n.delay) for n in nodes]
             degree = rules.degree if kind.has_degree else 1
             memory: Any = kind.memory
             yield family(rules.enabled, after=rules.column(delays), degree=degree, memory=memory)

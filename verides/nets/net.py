@@ -115,8 +115,12 @@ class PetriNet:
         return {row: p.capacity for row, p in enumerate(self.places) if p.capacity is not None}
 
     @cached_property
+    def moves_by_name(self) -> Mapping[str, tuple[Move, ...]]:
+        return {node.name: tuple(moves_of(self, node)) for node in self.transitions}
+
+    @cached_property
     def moves(self) -> tuple[Move, ...]:
-        return tuple(move for node in self.transitions for move in moves_of(self, node))
+        return tuple(move for moves in self.moves_by_name.values() for move in moves)
 
     def lowered(self, origin: Any = None) -> Model[Any]:
         """Its model. Another notation passes its own description, with this as its `net`."""

@@ -21,7 +21,7 @@ LIVENESS_UP_TO = 1_000_000
 _BEFORE_GIVING_UP = 100_000
 """Markings of an unbounded net, among which a deadlock may show."""
 _SHRUNK, _TIMES_AS_LONG = 0.9, 4
-"""A search whose frontier has begun to shrink should soon end, so it may pass the default budget."""
+"""A search whose frontier is shrinking should soon end, so it may pass the default budget."""
 _SHARE_FOR_TIMING = 0.1
 _STEPS_SHOWN = 40
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from verides.kernel.values import Array
 from verides.nets.marking import Marking
-from verides.nets.moves import Move, Pairs, arrows_of, moves_of
+from verides.nets.moves import Pairs, arrows_of
 from verides.nets.nodes import Mover
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def _servers(node: Any) -> int:
 
 class Table:
     def __init__(self, net: PetriNet, nodes: Sequence[Mover]) -> None:
-        moves = [list(moves_of(net, node)) for node in nodes]
+        moves = [net.moves_by_name[node.name] for node in nodes]
         self.needs = tuple(first.needs for first, *_ in moves)
         self.limits = tuple(first.limits for first, *_ in moves)
         self.has_limits = any(self.limits)
@@ -78,7 +78,7 @@ class Table:
 class Apart:
     def __init__(self, net: PetriNet, node: Mover, view: Callable[[Marking], Marking]) -> None:
         first, *ends = arrows_of(net, node)
-        move: Move = next(moves_of(net, node))
+        move = net.moves_by_name[node.name][0]
         self.view, self.guard, self.servers = view, node.guard, _servers(node)
         self.complaint = f"an arc of {node.name} has a weight that is not a whole number, 0 or more"
         self.takes, self.gives = tuple(first.takes.items()), first.gives

@@ -96,7 +96,15 @@ def item_shape(paths: Paths, items: Value) -> Shape:
         return items.item
     if (unlike := _unlike(items)) is not None:
         return paths.tags.join_all(shape_of(paths, item) for item in unlike)
-    return paths.tags.join_all(shape_of(paths, item) for _, item in guarded_items(items))
+    distinct = {_outline(item): item for _, item in guarded_items(items)}
+    return paths.tags.join_all(shape_of(paths, item) for item in distinct.values())
+
+
+def _outline(value: Value) -> Any:
+    """Values with one outline have one shape. A table has many that differ only in their ints."""
+    if type(value) is tuple:
+        return tuple(map(_outline, value))
+    return None if type(value) is int else id(value)
 
 
 def _unlike(items: Value) -> Iterable[Value] | None:

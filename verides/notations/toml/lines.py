@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import tomli
@@ -31,6 +32,7 @@ def _tokens(text: str) -> Iterator[tuple[str, int]]:
         line += token.count("\n")
 
 
+@lru_cache(maxsize=256)
 def _keys(written: str) -> tuple[str, ...]:
     keys: list[str] = []
     nest: Any = tomli.loads(f"{written} = 0")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import tomli
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
 from verides.flow.mistakes import FlowError, written_at
 from verides.kernel.conditions import hint
@@ -134,7 +134,7 @@ class Value:
         return self.items() if isinstance(self.data, list) else [self]
 
     def _inner(self, key: str | int) -> Value:
-        return evolve(self, data=self.data[key], address=(*self.address, key))
+        return Value(self.data[key], (*self.address, key), self.document)
 
     def text(self) -> str:
         if not isinstance(self.data, str):
