@@ -17,7 +17,7 @@ Shape: TypeAlias = Literal[
     # With their title inside, and their details beside them.
     "oval", "ring",
     # With their text beside them.
-    "circle", "q", "counter", "bar", "slab", "block", "station", "delay", "dot",
+    "circle", "q", "counter", "bar", "slab", "block", "station", "delay",
 ]  # fmt: skip
 
 

@@ -51,7 +51,7 @@ def in_ranks(diagram: Diagram, gap: float) -> Diagram:
 def by_springs(diagram: Diagram) -> Diagram:
     """With positions only. This is the quicker for a large graph."""
     numbers = {node.key: number for number, node in enumerate(diagram.nodes)}
-    lines = ['strict graph { overlap=vpsc; sep="+10"; splines=none; maxiter=60; start=1;']
+    lines = ['strict graph { overlap=vpsc; sep="+10"; splines=none; mode=sgd; maxiter=20; start=1;']
     lines += ['node [shape=box, fixedsize=true, label=""]; edge [len=2];']
     lines += [f"{n} [{_sized(room_for(node))}];" for n, node in enumerate(diagram.nodes)]
     lines += [f"{numbers[edge.tail]} -- {numbers[edge.head]};" for edge in diagram.edges]

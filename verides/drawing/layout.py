@@ -21,7 +21,8 @@ from verides.drawing.spines import straightened
 MOST_RANKED = 300
 """Nodes or edges. Beyond this, ranks can take minutes, and are no easier to read than springs."""
 MOST_NODES, MOST_EDGES = 1200, 6000
-_USUAL_GAP, _LEAST_GAP, _BOW, _CELL = 84, 42, 16, 8
+_USUAL_GAP, _LEAST_GAP, _CLEARANCE, _BOW, _CELL = 84, 42, 25, 13, 8
+_DETOURS = sorted(range(-200, 201, 20), key=abs)
 
 
 def laid_out(diagram: Diagram) -> Diagram:
@@ -85,7 +86,7 @@ def _joined(diagram: Diagram) -> Diagram:
             reach = 60 + 25 * seen[pair]
             route = (start, start - (0.6 + 1j) * reach, start + (0.6 - 1j) * reach, end)
         else:
-            bow = _BOW * (2 * seen[pair] - sharing[pair] - 1) * 0.8
+            bow = _BOW * (2 * seen[pair] - sharing[pair] - 1)
             bow *= 1 if numbers[edge.tail] < numbers[edge.head] else -1
             bow += _detour(start, end, obstacles)
             aside, third = bow * 1j * unit(end - start), (end - start) / 3
@@ -111,10 +112,15 @@ def _joined(diagram: Diagram) -> Diagram:
 
 
 def _detour(start: Point, end: Point, obstacles: Iterable[Point]) -> float:
+    """The least bow that passes the fewest nodes."""
     heading, length = unit(end - start), abs(end - start)
     seen_from_start = ((point - start) / heading for point in obstacles)
-    in_the_way = [p for p in seen_from_start if 1 < p.real < length - 1 and abs(p.imag) < 20]
-    return 0 if not in_the_way else -46 if in_the_way[0].imag > 0 else 46
+    beside_it = [(p.real / length, p.imag) for p in seen_from_start if 1 < p.real < length - 1]
+
+    def struck(bow: int) -> int:
+        return sum(abs(3 * t * (1 - t) * bow - aside) < _CLEARANCE for t, aside in beside_it)
+
+    return min(_DETOURS, key=struck) if struck(0) else 0
 
 
 def _finished(diagram: Diagram, sides: tuple[Point, ...]) -> Diagram:

@@ -16,10 +16,9 @@ SYMBOLS: Mapping[Shape, Point] = {
     "block": 34 + 34j,
     "station": 92 + 36j,
     "delay": 36 + 36j,
-    "dot": 9 + 9j,
 }
 """The sizes of the shapes that have their text beside them."""
-ROUND = frozenset({"circle", "q", "counter", "delay", "dot", "oval", "ring"})
+ROUND = frozenset({"circle", "q", "counter", "delay", "oval", "ring"})
 GAP = 5
 
 

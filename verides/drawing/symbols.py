@@ -72,8 +72,6 @@ def symbol(node: Node) -> Iterator[str]:
                 yield path("M", front - slot - 13j, "v26")
             yield path("M", front, "h4")
             yield oval(x - half.imag, half.imag + y)
-        case "dot":
-            yield oval(0, half, solid)
         case "text":
             pass
         case _:

@@ -111,6 +111,12 @@ class Reading:
         jumps = [(source.ending, self.reached[source]) for source in self.sources[home]]
         return [(jump.args[place], when) for jump, when in jumps if isinstance(jump, Jump)]
 
+    def possible(self, operand: Operand, where: Condition) -> list[Operand]:
+        """What a value can be, where this holds."""
+        if (cases := self.given(operand)) is None:
+            return [operand]
+        return [value for value, when in cases if both(when, where)]
+
     def _truth(self, operand: Operand, wanted: bool) -> Condition:
         if not isinstance(operand, Var):
             return ALWAYS if bool(operand) == wanted else NEVER

@@ -20,6 +20,7 @@ from verides.kernel.effects import Schedule
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan, Rule
 from verides.showing.conditions import ALWAYS, Condition, Reading, either
+from verides.showing.names import rule_names
 
 START = -1
 _VARIES = "delay varies"
@@ -52,7 +53,7 @@ class EventGraph:
     missing: str = ""
 
     def name(self, rule: int) -> str:
-        return "(start)" if rule == START else self.plan.rules[rule].name
+        return "(start)" if rule == START else _title(self.plan.rules[rule])
 
     def diagram(self, title: str) -> Diagram:
         nodes = [Node(START, "oval", "start")] if self.plan.start else []
@@ -157,7 +158,9 @@ def _links(program: Program, event: Event) -> Iterator[Link]:
         for each in block.instructions:
             if isinstance(each.action, actions.Schedule):
                 delays = (
-                    _delays(reading, each.args[0]) if program.purpose is Purpose.ANALYSE else []
+                    _delays(reading, each.args[0], reading.reached[block])
+                    if program.purpose is Purpose.ANALYSE
+                    else []
                 )
                 delay = " or ".join(text or "0" for text in delays) if any(delays) else ""
                 found["schedule", each.action.rule, delay].append(reading.reached[block])
@@ -172,13 +175,16 @@ def _links(program: Program, event: Event) -> Iterator[Link]:
             yield Link(source, "enable", other.rule.index)
 
 
-def _delays(reading: Reading, ticks: Operand) -> list[str]:
-    if (cases := reading.given(ticks)) is not None:
-        return list(dict.fromkeys(text for case, _ in cases for text in _delays(reading, case)))
+def _delays(reading: Reading, ticks: Operand, where: Condition) -> list[str]:
+    if reading.given(ticks) is not None:
+        cases = reading.possible(ticks, where)
+        return list(dict.fromkeys(t for case in cases for t in _delays(reading, case, where)))
     made = reading.made.get(ticks) if isinstance(ticks, Var) else None
     if made is None or not isinstance(made.action, actions.Delay):
         return [_VARIES]
     layout, leaves = made.action.layout, made.args[2 + made.action.stream.keys :]
+    known = (reading.possible(leaf, where) for leaf in leaves)
+    leaves = tuple(k[0] if len(k) == 1 else leaf for k, leaf in zip(known, leaves, strict=True))
     if not any(isinstance(leaf, Var) for leaf in leaves):
         values = [leaf.rows if isinstance(leaf, Table) else leaf for leaf in leaves]
         return [_delay(layout.decode(values))]
@@ -187,15 +193,22 @@ def _delays(reading: Reading, ticks: Operand) -> list[str]:
     return [(len(leaves) == 1 and reading.term(leaves[0])) or _VARIES]
 
 
+def _title(rule: Rule) -> str:
+    names = rule_names(rule)
+    return names[0] if len(names) == 1 else rule.name
+
+
 def _node(rule: Rule) -> Node:
-    parameters = ", ".join(_parameters(rule))
-    title = f"{rule.name}({parameters})" if parameters else rule.name
-    if rule.when is None:
-        return Node(rule.index, "oval", title, tone=_SCHEDULED)
-    guard, after, over = worded(rule.when.guard), rule.when.after, rule.when.over
-    is_own = not str(getattr(rule.when.guard, "__module__", "")).startswith("verides.")
-    details = [f"when {guard}" * is_own, "" if after is None else f"after {worded(after)}"]
-    details += [f"a family of {over:,}" if over and over > 1 else ""]
+    names, when = rule_names(rule), rule.when
+    is_own = not str(getattr(rule.function, "__module__", "")).startswith("verides.")
+    parameters = ", ".join(_parameters(rule)) * is_own
+    title = f"{_title(rule)}({parameters})" if parameters else _title(rule)
+    members = [f"one of {worded(names)}"] * (len(names) > 1)
+    if when is None:
+        return Node(rule.index, "oval", title, members, tone=_SCHEDULED)
+    details = [f"when {worded(when.guard)}"] * is_own
+    details += [f"after {worded(when.after)}" if is_own else "timed"] * (when.after is not None)
+    details += members or [f"a family of {when.over:,}" if (when.over or 0) > 1 else ""]
     return Node(rule.index, "ring", title, details, tone=_CONDITIONAL)
 
 

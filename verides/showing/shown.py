@@ -17,9 +17,9 @@ from verides.drawing.layout import MOST_RANKED
 from verides.drawing.lettering import legible
 from verides.experiments.text import aligned
 from verides.files import write_atomically
-from verides.kernel.plan import Rule
 from verides.nets import PetriNet, net_of
 from verides.notations import Spec, pnml
+from verides.showing.names import rule_names
 
 if TYPE_CHECKING:
     from verides.showing.events import EventGraph
@@ -135,7 +135,7 @@ class Shown:
             measures += recorded(self.spec.model)
         measures += [scope.name(name) for scope, name, _ in plan.derived]
         return {
-            "events": list(dict.fromkeys(name for rule in plan.rules for name in _events(rule))),
+            "events": list(dict.fromkeys(name for rule in plan.rules for name in rule_names(rule))),
             "claims": [claim.name for claims in plan.claims.values() for claim in claims],
             "measures": list(dict.fromkeys(measures)),
             "experiments": list(self.spec.experiments),
@@ -205,12 +205,6 @@ def _vetted_suffix(path: str | os.PathLike[str], spec: Spec) -> str:
     if spec.path and file.exists() and file.samefile(spec.path):
         raise DrawingError(f"{file} is the spec itself. Give another file")
     return file.suffix.lower()
-
-
-def _events(rule: Rule) -> Sequence[str]:
-    """A notation may name the members of a family."""
-    members = getattr(rule.function, "__members__", None)
-    return [rule.called((n,))[0] for n in range(len(members))] if members else [rule.name]
 
 
 def _plain(value: Any) -> Any:
