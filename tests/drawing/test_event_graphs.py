@@ -128,4 +128,4 @@ def test_a_condition_holds_exactly_where_python_schedules(seed, tmp_path):
     for values in product(range(3), repeat=3):
         _, effects = model.events[0](Shop(*values), 0)
         state = dict(zip(FIELDS, values, strict=True))
-        assert said == ["…"] or eval(said[0], state) == bool(effects)
+        assert eval(said[0], state) == bool(effects)

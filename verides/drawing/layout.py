@@ -86,7 +86,7 @@ def _joined(diagram: Diagram) -> Diagram:
             reach = 60 + 25 * seen[pair]
             route = (start, start - (0.6 + 1j) * reach, start + (0.6 - 1j) * reach, end)
         else:
-            bow = _BOW * (2 * seen[pair] - sharing[pair] - 1)
+            bow: float = _BOW * (2 * seen[pair] - sharing[pair] - 1)
             bow *= 1 if numbers[edge.tail] < numbers[edge.head] else -1
             bow += _detour(start, end, obstacles)
             aside, third = bow * 1j * unit(end - start), (end - start) / 3
