@@ -185,19 +185,27 @@ class _Compilation:
             self.start()
             # Both ways round, so that a type travels along a line of stations in one pass.
             for rule in self.fired[::-1] if number % 2 else self.fired:
-                self.fire(rule)
+                self.fire_onward(rule)
             if version == self.version:
                 return
             # Following a change from part to part is cheaper than a pass for each.
-            for _ in range(MOST_PASSES + 4 * len(self.plan.rules)):
+            for turn in range(MOST_PASSES + 4 * len(self.plan.rules)):
                 affected = [
                     r for r in self.fired if self.is_affected(self.units.get(("fire", r.index)))
                 ]
                 if not affected:
                     break
-                for rule in affected:
-                    self.fire(rule)
+                for rule in affected if turn % 2 else affected[::-1]:
+                    self.fire_onward(rule)
         raise TooLarge("a state whose fields keep changing type", "keep to one type for each")
+
+    def fire_onward(self, rule: Rule) -> None:
+        """And then the events to which it passes new types, so that these need not wait a pass."""
+        before = dict(self.arguments)
+        self.fire(rule)
+        for other in list(self.fired):
+            if other is not rule and self.arguments[other.index] is not before.get(other.index):
+                self.fire(other)
 
     # Functions.
 
