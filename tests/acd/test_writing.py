@@ -10,6 +10,8 @@ import verides as vd
 from tests.generated import load
 from tests.native.twins import agree
 from verides.acd import ACD, Activity, Entity, Queue
+from verides.compiler import compile_model
+from verides.compiler.model.firing import Firing
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "activity-cycles.md").read_text(encoding="utf-8")
 (PYTHON,), (TOML,) = (
@@ -97,6 +99,14 @@ def test_expressions_read_several_entities_and_the_marking(written):
     """
     rows = vd.trace(written(text), until=7).tables["phases"]
     assert [row["ends at"] for row in rows] == [4 + 3, "", 7 + 2 + 3 + 7]
+
+
+def test_types_travel_round_a_long_cycle_in_a_few_passes(monkeypatch):
+    compiled, fire = [], Firing.fire
+    monkeypatch.setattr(Firing, "fire", lambda *args: compiled.append(1) or fire(*args))
+    cycle = " -> ".join(f"q{k} -> a{k}" for k in range(12)) + " -> q0"
+    compile_model(ACD(Entity("job", 1, cycle), [Activity(f"a{k}", 1) for k in range(12)]))
+    assert len(compiled) < 6 * 24  # A pass for each queue would be over 12 * 24.
 
 
 def test_settings_have_addresses(written):

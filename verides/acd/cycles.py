@@ -11,9 +11,9 @@ from attrs import frozen
 
 from verides.acd import lists, lowering
 from verides.acd.parts import OWN_ATTRIBUTES, Activity, Entity, Part, Queue
+from verides.authoring.mistakes import NotationError, written_at
 from verides.experiments.listings import Listing
 from verides.experiments.tracing import Trace
-from verides.flow.mistakes import FlowError, written_at
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.nets import PetriNet
@@ -60,7 +60,7 @@ class Cycles(Phased):
                 self._vet_cycle(entity)
                 for queue in _queues(entity):
                     if (other := found.setdefault(queue, entity)) is not entity:
-                        raise FlowError(
+                        raise NotationError(
                             f"{queue} is a queue of both {other.name} and {entity.name}. Cycles "
                             "meet only in activities: give each type a queue of its own"
                         )
@@ -74,7 +74,7 @@ class Cycles(Phased):
         for name, queue in listed.items():
             if name not in inside:
                 lack = "is outside, and has no order" if name in self.owners else "is in no cycle"
-                raise FlowError(f"the queue {name} {lack}.{hint(name, inside)}", queue.place)
+                raise NotationError(f"the queue {name} {lack}.{hint(name, inside)}", queue.place)
             if isinstance(queue.priority, str):
                 _vet_attribute(self.owners[name], queue.priority, queue.place, *OWN_ATTRIBUTES[:2])
         return {name: listed.get(name) or Queue(name, place=self.place) for name in inside}
@@ -98,7 +98,7 @@ class Cycles(Phased):
         found: dict[str, Any] = {}
         for part in self.parts:
             if isinstance(part, kind) and found.setdefault(part.name, part) is not part:
-                raise FlowError(f"the {part.kind} {part.name} is listed twice", part.place)
+                raise NotationError(f"the {part.kind} {part.name} is listed twice", part.place)
         return found
 
     def _vet_cycle(self, entity: Entity) -> None:
@@ -110,36 +110,38 @@ class Cycles(Phased):
             if queue not in onward or queue not in back:
                 ends = (queue, queues[0]) if queue in onward else (queues[0], queue)
                 mend = hint(queue, [other for other in queues if other != queue])
-                raise FlowError(
+                raise NotationError(
                     f"the cycle of {entity.name} is not closed: no path leads from {ends[0]} to "
                     f"{ends[1]}.{mend or ' Every path must lead back to where it began.'}"
                 )
         for queue in entity.initial.keys() - set(queues):
             mend = hint(str(queue), queues) or f" Its queues are {', '.join(queues)}."
-            raise FlowError(f"{entity.name} cannot start in `{queue}`.{mend}")
+            raise NotationError(f"{entity.name} cannot start in `{queue}`.{mend}")
 
     def _vet_alternation(self, entity: str, path: tuple[str, ...]) -> None:
         rule = f"in the cycle of {entity}, queues and activities must alternate"
         if path[0] in self.activities:
-            raise FlowError(f"a path of {entity} begins with the activity {path[0]}, not a queue")
+            raise NotationError(
+                f"a path of {entity} begins with the activity {path[0]}, not a queue"
+            )
         for position, (first, second) in enumerate(pairwise(path)):
             if position % 2 == 0 and second not in self.activities:
                 mend = hint(second, self.activities) or " List it as one, or put one before it."
-                raise FlowError(f"{rule}, but `{second}`, after {first}, is no activity.{mend}")
+                raise NotationError(f"{rule}, but `{second}`, after {first}, is no activity.{mend}")
             if position % 2 == 1 and second in self.activities:
-                raise FlowError(
+                raise NotationError(
                     f"{rule}, but {second} follows {first}. Put a queue between them, "
                     "even if nothing will ever wait there"
                 )
         if path[-1] in self.activities:
-            raise FlowError(
+            raise NotationError(
                 f"the cycle of {entity} is not closed: a path ends in the activity {path[-1]}. "
                 f"Add its next queue, as in `{path[-1]} -> {path[0]}`"
             )
 
     def as_net(self) -> PetriNet:
         if not self.entities:
-            raise FlowError("a diagram needs an entity type and its cycle")
+            raise NotationError("a diagram needs an entity type and its cycle")
         _ = self.legs, self.queues
         return lowering.net_for(self)
 
@@ -166,16 +168,16 @@ def _reached(first: str, steps: list[tuple[str, str]]) -> set[str]:
 def _vet_attribute(entity: Entity, attribute: str, place: str, *others: str) -> None:
     if attribute not in (known := [*entity.attributes, *others]):
         mend = hint(attribute, known) or " Give it a first value under `attributes`."
-        raise FlowError(f"{entity.name} has no attribute `{attribute}`.{mend}", place)
+        raise NotationError(f"{entity.name} has no attribute `{attribute}`.{mend}", place)
 
 
 def _completed(activity: Activity, legs: list[Leg]) -> Iterator[Leg]:
     """With what the activity says of each."""
     name, entities = activity.name, {leg.entity.name: leg.entity for leg in legs}
     if not legs:
-        raise FlowError(f"the activity {name} is in no cycle. Put it in one, or drop it")
+        raise NotationError(f"the activity {name} is in no cycle. Put it in one, or drop it")
     if all(leg.is_arrival for leg in legs):
-        raise FlowError(
+        raise NotationError(
             f"{name} takes only from outside, so it would start without end. Add a gate: "
             f'an entity type of number 1 with the cycle "open -> {name} -> open"'
         )
@@ -183,11 +185,11 @@ def _completed(activity: Activity, legs: list[Leg]) -> Iterator[Leg]:
     for who in (*activity.needs, *activity.branch):
         if who not in known:
             mend = hint(who, known) or f" It takes {', '.join(entities)}."
-            raise FlowError(f"no `{who}` takes part in {name}.{mend}")
+            raise NotationError(f"no `{who}` takes part in {name}.{mend}")
     for what in activity.assign:
         who, _, attribute = what.partition(".")
         if who not in entities or not attribute:
-            raise FlowError(
+            raise NotationError(
                 f"{name} cannot assign `{what}`: write TYPE.ATTRIBUTE, "
                 f"where the type is {' or '.join(entities)}"
             )
@@ -195,7 +197,7 @@ def _completed(activity: Activity, legs: list[Leg]) -> Iterator[Leg]:
     for leg in legs:
         number = activity.needs.get(leg.source, activity.needs.get(leg.entity.name, 1))
         if 0 < (all_told := leg.entity.population) < number and not leg.entity.outside:
-            raise FlowError(
+            raise NotationError(
                 f"{name} needs {number} of {leg.entity.name}, but there "
                 f"{'is' if all_told == 1 else 'are'} only {all_told}, so it could never start"
             )
@@ -207,19 +209,19 @@ def _completed(activity: Activity, legs: list[Leg]) -> Iterator[Leg]:
 def _vet_fork(leg: Leg, rule: Any) -> None:
     entity, ways = leg.entity.name, " or ".join(leg.targets)
     if rule is None and len(leg.targets) > 1:
-        raise FlowError(
+        raise NotationError(
             f"after {leg.activity}, {entity} can go to {ways}. Say how it chooses, in `branch`"
         )
     if rule is not None and len(leg.targets) == 1:
-        raise FlowError(
+        raise NotationError(
             f"{leg.activity} has a branch for {entity}, whose cycle leads only to {ways}. "
             f"Add a path such as `{leg.source} -> {leg.activity} -> ...`"
         )
     if isinstance(rule, Mapping):
         for queue in rule.keys() - set(leg.targets):
-            raise FlowError(f"after {leg.activity}, {entity} goes to {ways}, not to `{queue}`")
+            raise NotationError(f"after {leg.activity}, {entity} goes to {ways}, not to `{queue}`")
         for queue in set(leg.targets) - rule.keys():
-            raise FlowError(
+            raise NotationError(
                 f"the branch of {entity} after {leg.activity} has no chance for {queue}"
             )
 
@@ -235,5 +237,5 @@ def ACD(*parts: Part | Iterable[Part], **keywords: Any) -> Model[Any]:
         listed += given if isinstance(given, list | tuple) else [given]
     for part in listed:
         if not isinstance(part, Part):
-            raise FlowError(f"an ACD takes Entity, Activity and Queue, not {part!r}")
+            raise NotationError(f"an ACD takes Entity, Activity and Queue, not {part!r}")
     return Cycles(parts=tuple(listed), **fields_of(keywords, "ACD")).lowered()

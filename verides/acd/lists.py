@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from attrs import fields
-
-from verides.acd.lowering import members
+from verides.acd.lowering import roll, roll_call
 from verides.acd.population import Population
 from verides.experiments.listings import Listing
 from verides.experiments.plain import shown
@@ -43,14 +41,8 @@ def tables(cycles: Cycles, trace: Trace) -> dict[str, Listing]:
     }
 
 
-def _party(happening: Happening) -> list[Who]:
-    names = [field.name for field in fields(type(happening.load))[:-1]]
-    return [(name, each.number) for name in names for each in members(happening.load, name)]
-
-
 def _call(happening: Happening, most: int | None = None) -> str:
-    party = ", ".join(f"{name} {n}" for name, n in _party(happening)[:most])
-    return f"{happening.activity}({party})"
+    return f"{happening.activity}({roll_call(happening.load, most)})"
 
 
 class _States:
@@ -89,9 +81,11 @@ class _States:
         ends, starts = phases
         full = ends[-1].row if ends else self._before_any_start()
         final = max(len(ends) - 1, 0)
-        freed = {who: at for at, end in enumerate(ends) for who in _party(end)}
-        turns = [max((freed[w] for w in _party(s) if w in freed), default=final) for s in starts]
-        taken = {who: at for at, start in zip(turns, starts, strict=True) for who in _party(start)}
+        freed = {who: at for at, end in enumerate(ends) for who in roll(end.load)}
+        turns = [max((freed[w] for w in roll(s.load) if w in freed), default=final) for s in starts]
+        taken = {
+            who: at for at, start in zip(turns, starts, strict=True) for who in roll(start.load)
+        }
         sums, lines = full.accumulators(), [self._waiting(q, full) for q in self.cycles.queues]
         for at in range(final + 1):
             started = [start for turn, start in zip(turns, starts, strict=True) if turn == at]

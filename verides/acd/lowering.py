@@ -14,7 +14,7 @@ from verides.acd.population import Population, drawn, placed_in, replaced
 from verides.kernel.distributions import Discrete
 from verides.kernel.effects import Effect, count, observe
 from verides.kernel.events import Chance, wrapped
-from verides.kernel.records import record_class
+from verides.kernel.records import field_names, record_class
 from verides.kernel.statistics import Measures
 from verides.nets import Marking
 
@@ -73,6 +73,16 @@ def members(e: Any, name: str) -> Any:
     return held if isinstance(held, tuple) else (held,)
 
 
+def roll(e: Any) -> list[tuple[str, int]]:
+    """The type and the number of each of an activity's entities."""
+    names = [name for name in field_names(type(e)) or () if name != START]
+    return [(name, entity.number) for name in names for entity in members(e, name)]
+
+
+def roll_call(e: Any, most: int | None = None) -> str:
+    return ", ".join(f"{name} {number}" for name, number in roll(e)[:most])
+
+
 def _held(entities: Any) -> Any:
     return entities[0] if len(entities) == 1 else tuple(entities)
 
@@ -87,6 +97,7 @@ class _Hooks:
         self.passages = tuple(passages)
         self.by_type = tuple(tuple(p for p in passages if p.name == name) for name in seats)
         self.party = record_class("Entities", (*seats, START))
+        self.party.__repr__ = roll_call
         self.ways = tuple(product(*(range(len(leg.targets)) for leg in legs)))
         self.total = f"{activity.name}.count"
         self.assignments = tuple(

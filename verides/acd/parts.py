@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 from attrs import field, frozen
 
-from verides.flow.mistakes import (
-    FlowError,
+from verides.authoring.mistakes import (
+    NotationError,
     here,
     vet_function,
     vet_name,
@@ -32,11 +32,13 @@ _EXAMPLE = '"idle -> serve -> idle"'
 def _paths(given: Any) -> tuple[tuple[str, ...], ...]:
     texts = given if isinstance(given, list | tuple) else [given]
     if not (texts and all(isinstance(text, str) for text in texts)):
-        raise FlowError(f"a cycle is written {_EXAMPLE}, or as a list of such paths, not {given!r}")
+        raise NotationError(
+            f"a cycle is written {_EXAMPLE}, or as a list of such paths, not {given!r}"
+        )
     paths = tuple(tuple(name.strip() for name in re.split("->|→", text)) for text in texts)
     for text, path in zip(texts, paths, strict=True):
         if len(path) < 2 or not all(path):
-            raise FlowError(
+            raise NotationError(
                 f"a path has names with -> between them, as in {_EXAMPLE}: not {text!r}"
             )
     return paths
@@ -49,14 +51,14 @@ def _cycle(given: Any) -> tuple[str, ...]:
 def _vet_identifier(name: Any, of: str, taken: tuple[str, ...]) -> None:
     is_word = isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
     if not is_word or name.startswith("_"):
-        raise FlowError(f"{name!r} cannot name {of}: use letters, digits and _, and no keyword")
+        raise NotationError(f"{name!r} cannot name {of}: use letters, digits and _, and no keyword")
     if name in taken:
-        raise FlowError(f"`{name}` is built in, so it cannot name {of}. Choose another word")
+        raise NotationError(f"`{name}` is built in, so it cannot name {of}. Choose another word")
 
 
 def _vet_dict(setting: str, given: Any, example: str) -> None:
     if not (isinstance(given, Mapping) and all(isinstance(key, str) for key in given)):
-        raise FlowError(f"{setting} is a dict such as {example}, not {given!r}")
+        raise NotationError(f"{setting} is a dict such as {example}, not {given!r}")
 
 
 @frozen(eq=False)
@@ -112,22 +114,24 @@ class Entity(Part):
         for n in self.initial.values():
             vet_number(f"the number of {name}", n, whole=True, endless=True)
         if list(self.initial.values()).count(math.inf) > 1:
-            raise FlowError(f"{name} has two endless queues. One outside pool serves every way in")
+            raise NotationError(
+                f"{name} has two endless queues. One outside pool serves every way in"
+            )
         _vet_dict(f"`attributes` of {name}", self.attributes, '{"size": 2}')
         for attribute, value in self.attributes.items():
             _vet_identifier(attribute, "an attribute", OWN_ATTRIBUTES)
             if callable(wrapped(value)):
-                raise FlowError(
+                raise NotationError(
                     f"{name}.{attribute} starts as a value, a list or a distribution. "
                     "To work it out, use `assign` in an activity"
                 )
             if isinstance(value, list | tuple) and self.outside:
-                raise FlowError(
+                raise NotationError(
                     f"{name} comes from outside without end, so a list cannot give each its "
                     f"{attribute}. Write Sequence(values={list(value)}, repeat=True)"
                 )
             if isinstance(value, list | tuple) and len(value) != self.population:
-                raise FlowError(
+                raise NotationError(
                     f"there are {self.population} of {name}, but {attribute} lists {len(value)} "
                     "values. Give one for each, or one for all"
                 )
@@ -146,7 +150,7 @@ class Queue(Part):
         besides = ". For an order by attribute, give `priority`"
         vet_word(f"the order of {self.name}", self.order, ("fifo", "lifo"), besides)
         if self.priority is not None and self.order != "fifo":
-            raise FlowError(f"{self.name} has both an order and a priority. Drop one")
+            raise NotationError(f"{self.name} has both an order and a priority. Drop one")
         if not isinstance(self.priority, str | None):
             vet_function(f"the priority of {self.name}", self.priority, ["entity"])
 
@@ -198,4 +202,4 @@ class Activity(Part):
         for queue, chance in rule.items():
             vet_number(f"the chance of {queue} in {setting}", chance)
         if not math.isclose(total := math.fsum(rule.values()), 1):
-            raise FlowError(f"the chances in {setting} add up to {total:g}, not 1")
+            raise NotationError(f"the chances in {setting} add up to {total:g}, not 1")

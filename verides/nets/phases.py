@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.mistakes import NotationError, here, vet_function, vet_given, written_at
 from verides.experiments.tracing import Row, Trace
-from verides.flow.mistakes import FlowError, here, vet_function, vet_given, written_at
+from verides.kernel import clock
 from verides.kernel.calendar import Entry
 from verides.kernel.conditions import hint
 from verides.kernel.distributions import as_distribution
@@ -60,7 +62,7 @@ class Phased:
         """Each rank of transitions goes before the next. `own` has further fields of the net."""
         for kind, functions in (*self.readings.items(), ("derived", self.derived)):
             for name in own.get(kind, {}).keys() & functions.keys():
-                raise FlowError(f'"{name}" is built in. Give yours another name')
+                raise NotationError(f'"{name}" is built in. Give yours another name')
             own[kind] = {**own.get(kind, {}), **functions}
         ranked = [
             evolve(each, priority=-rank) for rank, equals in enumerate(ranks) for each in equals
@@ -91,7 +93,9 @@ class Phased:
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         known = self.parameters
         for address in sorted(changes.keys() - known.keys()):
-            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+            raise NotationError(
+                f"there is no parameter `{address}`.{hint(address, known)}", self.place
+            )
 
         def changed(part: Any) -> Any:
             named = {each: f"{part.name}.{each}" for each in self.addresses}
@@ -109,9 +113,9 @@ def fields_of(keywords: Mapping[str, Any], owner: str, *own: str) -> dict[str, A
     known = (*length, *READINGS, *direct, *own)
     for word, value in keywords.items():
         if word not in known:
-            raise FlowError(f"{owner} has no keyword `{word}`.{hint(word, known)}")
+            raise NotationError(f"{owner} has no keyword `{word}`.{hint(word, known)}")
         if word in (*READINGS, "derived") and not isinstance(value, Mapping):
-            raise FlowError(f'{word} is a dict, as in {{"name": lambda m: ...}}, not {value!r}')
+            raise NotationError(f'{word} is a dict, as in {{"name": lambda m: ...}}, not {value!r}')
     return {word: keywords[word] for word in (*direct, *own) if word in keywords} | {
         "settings": {word: keywords[word] for word in length if keywords.get(word) is not None},
         "readings": {word: keywords[word] for word in READINGS if word in keywords},
@@ -120,7 +124,7 @@ def fields_of(keywords: Mapping[str, Any], owner: str, *own: str) -> dict[str, A
 
 def vet_duration(name: str, duration: Any, arguments: Sequence[str]) -> None:
     if isinstance(duration, list | tuple):
-        raise FlowError(
+        raise NotationError(
             f"the duration of {name} is a list. To take its values in turn, "
             f"write Sequence(values={list(duration)}, repeat=True)"
         )
@@ -166,12 +170,16 @@ class Happening(NamedTuple):
 
     @property
     def due(self) -> float:
-        return self.entry.due / self.row.snapshot.per_unit
+        return self._since(0)
 
     @property
     def duration(self) -> float:
         """Of one that starts."""
-        return (self.entry.due - self.row.snapshot.ticks) / self.row.snapshot.per_unit
+        return self._since(self.row.snapshot.ticks)
+
+    def _since(self, ticks: int) -> float:
+        due = self.entry.due
+        return math.inf if due >= clock.BEYOND else (due - ticks) / self.row.snapshot.per_unit
 
     @property
     def load(self) -> Any:
