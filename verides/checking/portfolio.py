@@ -23,7 +23,9 @@ from verides.kernel.model import Model
 DEFAULT_BUDGET = 30.0
 _SHARE_OF_AN_INTERLUDE = 0.2
 _LINEAR_TURNS, _LINEAR_SHARE = 3, 0.2
-_BETWEEN_PROOFS = 2
+_SKETCH = 1
+"""The place of the search that a notation's own system takes over."""
+_BETWEEN_PROOFS = 3
 """How many of the searches take their first turn when the prover gives way."""
 _SECONDS_ONCE_VIOLATED, _SHORTEST_TURN = 2.0, 0.5
 
@@ -62,7 +64,7 @@ def check(
 
     with inquiry.heartbeat():
         if linear := _linear_first(inquiry):
-            searches.append(linear)
+            searches[_SKETCH : _SKETCH + 1] = [Search(linear, weight=6)]
         if inquiry.active or not linear:
             sampling.glance(inquiry)
             steering.steer(inquiry)
@@ -76,7 +78,7 @@ def check(
     return inquiry.conclude()
 
 
-def _linear_first(inquiry: Inquiry) -> Search | None:
+def _linear_first(inquiry: Inquiry) -> Callable[[int], object] | None:
     """For a model whose notation gives its linear structure. They need no compiled model."""
     model = inquiry.model
     origin = getattr(model.origin, "net", model.origin)
@@ -84,16 +86,15 @@ def _linear_first(inquiry: Inquiry) -> Search | None:
         return None
     from verides.checking.linear.method import Linear
 
-    linear = Linear(inquiry, origin.linear(model))
-    search = Search(linear, weight=6)
-    while inquiry.active and search.depth < _LINEAR_TURNS and (linear.open or not search.depth):
+    linear, turns = Linear(inquiry, origin.linear(model)), 0
+    while inquiry.active and turns < _LINEAR_TURNS and (linear.open or not turns):
         with inquiry.share(inquiry.remaining * (1 if linear.system.is_exact else _LINEAR_SHARE)):
-            linear(search.depth)
-        search.depth += 1
+            linear(turns)
+        turns += 1
     while inquiry.active and linear.suffices and not inquiry.violated:
-        linear(search.depth)
-        search.depth += 1
-    return search
+        linear(turns)
+        turns += 1
+    return lambda depth: linear(turns + depth)
 
 
 def searches_of(inquiry: Inquiry) -> list[Search]:
@@ -111,6 +112,18 @@ def searches_of(inquiry: Inquiry) -> list[Search]:
 
         return GuidedSearch(inquiry)
 
+    @cache
+    def sketch() -> Callable[[int], None]:
+        from verides.checking.linear.sketching import seeker_of
+
+        return seeker_of(inquiry)
+
+    def sketched(depth: int) -> None:
+        try:
+            sketch()(depth)
+        except Exception as error:
+            inquiry.give_up(error)
+
     def hunt(depth: int) -> None:
         from verides.checking import hunting
 
@@ -118,6 +131,7 @@ def searches_of(inquiry: Inquiry) -> list[Search]:
 
     return [
         Search(lambda depth: explorer()(depth), weight=3),
+        Search(sketched, weight=2),
         Search(lambda depth: guided()(depth), weight=3),
         Search(hunt, weight=2),
         Search(partial(sampling.sample, inquiry), weight=1),
