@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import verides as vd
-from verides.flow import Flow, FlowError, Pool, Source, read_arrivals
+from verides.flow import Flow, NotationError, Pool, Source, read_arrivals
 
 CLEAN = "time,service_time,kind\n1.5,2,a\n3,0.25,b\n3,4,c d\n"
 READ = ((1.5, 3, 3), {"service_time": (2, 0.25, 4), "kind": ("a", "b", "c d")})
@@ -91,12 +91,12 @@ def test_columns_are_chosen_and_named(read):
     ],
 )
 def test_doubt_is_refused_with_its_row(read, text, message):
-    with pytest.raises(FlowError, match=rf"day\.csv.*{message}"):
+    with pytest.raises(NotationError, match=rf"day\.csv.*{message}"):
         read(text)
 
 
 def test_dates_saved_as_numbers_of_days_are_refused(read):
-    with pytest.raises(FlowError, match="unit= is for clock times and dates"):
+    with pytest.raises(NotationError, match="unit= is for clock times and dates"):
         read("time\n45352.354", unit="minute")
 
 
@@ -147,7 +147,7 @@ def test_any_file_is_read_or_refused(tmp_path_factory, header, pieces, unit):
     )
     try:
         found = read_arrivals(path, unit=unit)
-    except FlowError as error:
+    except NotationError as error:
         assert str(error).startswith(str(path))
     else:
         assert Source("job", times=found.times, attributes=found.attributes).times

@@ -8,7 +8,7 @@ import pytest
 
 import verides as vd
 from tests.generated import load
-from verides.flow import FlowError
+from verides.flow import NotationError
 
 HEAD = """\
 from attrs import frozen
@@ -83,7 +83,7 @@ SOURCES = {
 
 
 def refusal(source, line):
-    with pytest.raises(FlowError) as caught:
+    with pytest.raises(NotationError) as caught:
         load(source)
     assert re.search(rf"generated_\w+\.py:({line})$", caught.value.place)
     return caught.value.problem

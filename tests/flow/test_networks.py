@@ -14,7 +14,7 @@ import verides as vd
 from tests.generated import load
 from tests.native.twins import agree
 from verides.compiler import compile_model
-from verides.flow import FlowError, Network, Station
+from verides.flow import Network, NotationError, Station
 
 ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT.parent / "shared" / "reference" / "networks.json"
@@ -160,9 +160,9 @@ def test_parameters_rebuild_the_network():
     assert model.origin.parameters["a.servers"] == 1
     changed = model.origin.rebuilt({"a.servers": math.inf, "b.service": 0.5, "population": 4})
     assert vd.run(changed, until=200, warmup=20).measures["W"].mean == 3.5
-    with pytest.raises(FlowError, match=r"Did you mean `a\.servers`"):
+    with pytest.raises(NotationError, match=r"Did you mean `a\.servers`"):
         model.origin.rebuilt({"a.server": 2})
-    with pytest.raises(FlowError, match=r"a\.servers=0: servers at a"):
+    with pytest.raises(NotationError, match=r"a\.servers=0: servers at a"):
         model.origin.rebuilt({"a.servers": 0})
 
 
@@ -207,7 +207,7 @@ MISTAKES = {
 
 @pytest.mark.parametrize("words", MISTAKES)
 def test_a_mistake_is_refused_at_its_place(words):
-    with pytest.raises(FlowError) as caught:
+    with pytest.raises(NotationError) as caught:
         MISTAKES[words]()
     assert words in caught.value.problem
     assert caught.value.place.startswith(__file__)

@@ -8,7 +8,7 @@ import verides as vd
 from tests.flow.rig import at, ends, jobs, own, run
 from verides.flow import (
     Flow,
-    FlowError,
+    NotationError,
     Pool,
     Source,
     Timetable,
@@ -57,7 +57,7 @@ def test_jobs_finish_when_a_shift_lowers_capacity_and_nobody_starts_meanwhile():
 
 
 def test_finishing_or_evicting_must_be_chosen():
-    with pytest.raises(FlowError, match='off_shift="finish" or off_shift="evict"'):
+    with pytest.raises(NotationError, match='off_shift="finish" or off_shift="evict"'):
         Pool("server", Timetable({0: 3, 4: 1}))
 
 

@@ -14,7 +14,7 @@ from tests.flow.rig import at, ends, jobs, own, run
 from verides.flow import (
     Failure,
     Flow,
-    FlowError,
+    NotationError,
     Pool,
     Source,
     Stock,
@@ -169,7 +169,7 @@ TANK = Stock("tank")
     ],
 )
 def test_a_slip_is_refused_with_its_mend(step, message):
-    with pytest.raises(FlowError, match=message):
+    with pytest.raises(NotationError, match=message):
         Flow(jobs(0).then(step()))
 
 
@@ -187,7 +187,7 @@ class Undrawn:
     ],
 )
 def test_a_slip_in_a_source_is_refused_with_its_mend(entity, settings, message):
-    with pytest.raises(FlowError, match=message):
+    with pytest.raises(NotationError, match=message):
         Source(entity, **settings)
 
 

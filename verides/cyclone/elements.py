@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from attrs import field, frozen
 
-from verides.flow.mistakes import FlowError, here, vet_name, vet_number, written_at
+from verides.authoring.mistakes import NotationError, here, vet_name, vet_number, written_at
 from verides.kernel.events import wrapped
 from verides.nets.phases import vet_duration
 
@@ -28,7 +28,7 @@ def _reference(given: Any) -> Any:
 
 def _vet_reference(setting: str, given: Any, wanted: str) -> None:
     if isinstance(given, bool) or not isinstance(given, str | int):
-        raise FlowError(f"{setting} is {wanted}, not {given!r}")
+        raise NotationError(f"{setting} is {wanted}, not {given!r}")
 
 
 @frozen(eq=False)
@@ -59,7 +59,7 @@ class Element:
             _vet_reference(f"`to` of {self.name}", successor, EITHER)
             vet_number(f"the chance of the arc from {self.name} to {successor}", chance)
         if not math.isclose(total := math.fsum(chances.values()), 1):
-            raise FlowError(
+            raise NotationError(
                 f"the chances of the arcs from {self.name} add up to {total:g}, not 1. "
                 "For a unit along every arc, list the successors without chances"
             )
@@ -88,7 +88,7 @@ class Queue(Element):
         vet_number(f"the number of units in {self.name}", self.units, whole=True)
         vet_number(f"GEN of {self.name}", self.gen, least=1, whole=True)
         if any(isinstance(successor, Mapping) for successor in self.to):
-            raise FlowError(
+            raise NotationError(
                 f"the arcs from {self.title} have no chances: of the COMBIs that can start, the "
                 "lowest number wins. Put the chances on the activity before it, into two QUEUEs"
             )

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve, frozen
 
+from verides.authoring.mistakes import NotationError, vet_number, written_at
 from verides.cyclone import balance, lists, lowering
 from verides.cyclone.elements import Combi, Con, Counter, Element, Queue, Reference
 from verides.experiments.listings import Listing
 from verides.experiments.tracing import Trace
-from verides.flow.mistakes import FlowError, vet_number, written_at
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.nets import PetriNet
@@ -49,9 +49,11 @@ class Operation(Phased):
         for element in self.parts:
             number = number + 1 if element.number is None else element.number
             if element.name in named:
-                raise FlowError(f"two elements are named {element.name}. Rename one", element.place)
+                raise NotationError(
+                    f"two elements are named {element.name}. Rename one", element.place
+                )
             if number in numbered:
-                raise FlowError(
+                raise NotationError(
                     f"{element.name} and {numbered[number].name} both have the number {number}. "
                     "Give one another `number`",
                     element.place,
@@ -71,7 +73,7 @@ class Operation(Phased):
             ends = [(arc.source, arc.target) for arc in own]
             for source, target in ends:
                 if ends.count((source, target)) > 1:
-                    raise FlowError(
+                    raise NotationError(
                         f"there are two arcs from {source} to {target}. To make several units of "
                         "one, use GEN; to make one of several, use CON",
                         element.place,
@@ -96,18 +98,18 @@ class Operation(Phased):
                 return element
         mend = hint(str(reference), self.elements)
         problem = f"{within.title} refers to `{reference}`, but there is no such element.{mend}"
-        raise FlowError(problem, within.place)
+        raise NotationError(problem, within.place)
 
     @staticmethod
     def _arc(within: Element, source: Element, target: Element) -> Arc:
         if isinstance(source, Queue) and not isinstance(target, Combi):
-            raise FlowError(
+            raise NotationError(
                 f"{source.title} leads to {target.title}, but a QUEUE feeds only COMBIs. "
                 "Put a COMBI between them, or leave the QUEUE out",
                 within.place,
             )
         if isinstance(target, Combi) and not isinstance(source, Queue):
-            raise FlowError(
+            raise NotationError(
                 f"{source.title} leads to {target.title}, but a COMBI follows only QUEUEs. "
                 f"Put a QUEUE between them, or make {target.name} a NORMAL",
                 within.place,
@@ -127,23 +129,25 @@ class Operation(Phased):
         if self.cycles is None:
             return {}
         if not counters:
-            raise FlowError("`cycles` needs a COUNTER to count them. Add one, or stop by `until`")
+            raise NotationError(
+                "`cycles` needs a COUNTER to count them. Add one, or stop by `until`"
+            )
         if not isinstance(self.cycles, Mapping) and len(counters) > 1:
             example = {counters[0]: self.cycles}
-            raise FlowError(f"there are several COUNTERs, so say which: cycles={example}")
+            raise NotationError(f"there are several COUNTERs, so say which: cycles={example}")
         limits = self.cycles if isinstance(self.cycles, Mapping) else {counters[0]: self.cycles}
         for name, limit in limits.items():
             if name not in counters:
-                raise FlowError(f"there is no COUNTER `{name}`.{hint(str(name), counters)}")
+                raise NotationError(f"there is no COUNTER `{name}`.{hint(str(name), counters)}")
             vet_number("cycles", limit, least=1, whole=True)
         return limits
 
     def _vet(self) -> None:
         for element in self.elements.values():
             if not self.before(element) and (problem := self._unfed(element)):
-                raise FlowError(problem, element.place)
+                raise NotationError(problem, element.place)
         if not self.every(Combi):
-            raise FlowError("nothing can start: a network needs a COMBI with a QUEUE before it")
+            raise NotationError("nothing can start: a network needs a COMBI with a QUEUE before it")
         instant = {
             each.name: self.before(each) for each in (*self.every(Con), *self.every(Counter))
         }
@@ -152,7 +156,7 @@ class Operation(Phased):
         except graphlib.CycleError as error:
             loop = error.args[1]
             problem = f"the loop {' -> '.join(loop)} takes no time. Put an activity in it"
-            raise FlowError(problem, self.elements[loop[0]].place) from None
+            raise NotationError(problem, self.elements[loop[0]].place) from None
 
     def _unfed(self, element: Element) -> str | None:
         if isinstance(element, Combi):
@@ -205,5 +209,7 @@ def Cyclone(*elements: Element | Iterable[Element], **keywords: Any) -> Model[An
         parts += given if isinstance(given, list | tuple) else [given]
     for part in parts:
         if not isinstance(part, Element):
-            raise FlowError(f"a Cyclone takes Queue, Combi, Normal, Con and Counter, not {part!r}")
+            raise NotationError(
+                f"a Cyclone takes Queue, Combi, Normal, Con and Counter, not {part!r}"
+            )
     return Operation(parts=tuple(parts), **fields_of(keywords, "Cyclone", "cycles")).lowered()

@@ -7,9 +7,9 @@ from typing import Any
 
 from attrs import astuple, field, frozen
 
+from verides.authoring.constants import flattened
+from verides.authoring.mistakes import NotationError, here, vet_name
 from verides.eventgraph.formulas import Formula, formula, optional, several
-from verides.flow.constants import flattened
-from verides.flow.mistakes import FlowError, here, vet_name
 
 
 @frozen(eq=False)
@@ -139,7 +139,9 @@ def _changes(given: Any) -> tuple[Change, ...]:
     listed = tuple(flattened(given))
     for each in listed:
         if not isinstance(each, Change):
-            raise FlowError(f"If takes changes such as Set(...), not {each!r}. An edge has `when=`")
+            raise NotationError(
+                f"If takes changes such as Set(...), not {each!r}. An edge has `when=`"
+            )
     return listed
 
 

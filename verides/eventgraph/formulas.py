@@ -9,8 +9,8 @@ from typing import Any
 
 from attrs import field, frozen
 
-from verides.flow.constants import plain
-from verides.flow.mistakes import FlowError, here
+from verides.authoring.constants import plain
+from verides.authoring.mistakes import NotationError, here
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import VeridesError
 
@@ -56,13 +56,13 @@ def formula(given: Any) -> Formula:
         return given
     if isinstance(given, str):
         if not given.isidentifier():
-            raise FlowError(
+            raise NotationError(
                 f"text stands for one variable or parameter, and {given!r} is not a name. For an "
                 'expression write `lambda Q: Q + 1`, and for text as a value `lambda: "some text"`'
             )
         return Formula((given,), lambda value: value, given)
     if isinstance(given, type) and issubclass(given, Distribution):
-        raise FlowError(f"give {given.__name__}(...) its parameters")
+        raise NotationError(f"give {given.__name__}(...) its parameters")
     if callable(given) and as_distribution(given) is None:
         return Formula(_asked_for(given), given)
     law = as_distribution(given)
@@ -77,10 +77,12 @@ def _asked_for(function: Callable[..., Any]) -> tuple[str, ...]:
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:
-        raise FlowError(f"{function!r} names no variable: write `lambda Q: ...`") from None
+        raise NotationError(f"{function!r} names no variable: write `lambda Q: ...`") from None
     needed = [each for each in parameters if each.default is each.empty]
     if any(each.kind not in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD) for each in needed):
-        raise FlowError("a function lists the names that it reads, with no *: `lambda Q, S: ...`")
+        raise NotationError(
+            "a function lists the names that it reads, with no *: `lambda Q, S: ...`"
+        )
     return tuple(each.name for each in needed)
 
 

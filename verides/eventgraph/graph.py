@@ -8,12 +8,12 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.constants import flattened, plain
+from verides.authoring.mistakes import NotationError, here, written_at
 from verides.eventgraph.formulas import Formula, formula
 from verides.eventgraph.lowering import lowered
 from verides.eventgraph.vertices import Cancel, Edge, Vertex
 from verides.eventgraph.vetting import vet
-from verides.flow.constants import flattened, plain
-from verides.flow.mistakes import FlowError, here, written_at
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.kernel.values import Array
@@ -64,7 +64,9 @@ class Graph:
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         known = self.parameters
         for address in sorted(changes.keys() - known.keys()):
-            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+            raise NotationError(
+                f"there is no parameter `{address}`.{hint(address, known)}", self.place
+            )
         new: dict[Edge | Cancel, Edge] = {}
         for address, edge in self._delays.items():
             if address in changes:
@@ -89,7 +91,7 @@ def first_value(given: Any) -> Any:
 
 def _by_name(setting: str, given: Any) -> Mapping[str, Any]:
     if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
-        raise FlowError(f'{setting} is a dict by name, as in {{"Q": ...}}, not {given!r}')
+        raise NotationError(f'{setting} is a dict by name, as in {{"Q": ...}}, not {given!r}')
     return given
 
 
@@ -113,12 +115,14 @@ def EventGraph(
     """The model of an event graph. `claims` are those of a `Model`, such as `invariants`."""
     for kind in sorted(claims.keys() - CLAIMS):
         mend = hint(kind, [*CLAIMS, "averages", "derived", "until", "warmup", "reps"])
-        raise FlowError(f"an EventGraph takes no `{kind}`.{mend}")
+        raise NotationError(f"an EventGraph takes no `{kind}`.{mend}")
     first = {n: first_value(v) for n, v in _by_name("the state, which goes first,", state).items()}
     listed = tuple(flattened(vertices))
     for vertex in listed:
         if not isinstance(vertex, Vertex):
-            raise FlowError(f"an EventGraph takes its state and then Vertex(...), not {vertex!r}")
+            raise NotationError(
+                f"an EventGraph takes its state and then Vertex(...), not {vertex!r}"
+            )
     length = {"until": until, "warmup": warmup, "reps": reps}
     return Graph(
         state=first,

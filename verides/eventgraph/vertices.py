@@ -6,10 +6,10 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.authoring.constants import flattened
+from verides.authoring.mistakes import NotationError, here, vet_given, vet_name, vet_number
 from verides.eventgraph.changes import Change
 from verides.eventgraph.formulas import Formula, optional, several
-from verides.flow.constants import flattened
-from verides.flow.mistakes import FlowError, here, vet_given, vet_name, vet_number
 from verides.kernel.calendar import PRIORITY_LIMIT
 
 RUN = "Run"
@@ -19,7 +19,7 @@ RUN = "Run"
 def _vet_priority(priority: Any) -> None:
     vet_number("a priority", priority, least=1 - PRIORITY_LIMIT, whole=True)
     if priority >= PRIORITY_LIMIT:
-        raise FlowError(f"a priority is less than {PRIORITY_LIMIT}, not {priority}")
+        raise NotationError(f"a priority is less than {PRIORITY_LIMIT}, not {priority}")
 
 
 @frozen(eq=False)
@@ -94,12 +94,12 @@ class Vertex:
             if isinstance(part, Edge | Cancel):
                 edges.append(part)
             elif not isinstance(part, Change):
-                raise FlowError(
+                raise NotationError(
                     f"{name} takes changes such as Add(...), and then Edge(...) or Cancel(...), "
                     f"not {part!r}"
                 )
             elif edges:
-                raise FlowError(
+                raise NotationError(
                     f"{name} examines its edges after all its changes: move `{part}` before them",
                     part.place,
                 )

@@ -7,6 +7,7 @@ import keyword
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from verides.authoring.mistakes import NotationError
 from verides.eventgraph.changes import (
     Add,
     Change,
@@ -22,7 +23,6 @@ from verides.eventgraph.changes import (
 )
 from verides.eventgraph.formulas import Formula
 from verides.eventgraph.vertices import RUN, Cancel, Edge, Vertex
-from verides.flow.mistakes import FlowError
 from verides.kernel.conditions import hint
 from verides.kernel.distributions import as_distribution
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack
@@ -44,13 +44,15 @@ def vet(graph: Graph) -> None:
     vertices: dict[str, Vertex] = {}
     for vertex in graph.vertices:
         if vertices.setdefault(vertex.name, vertex) is not vertex:
-            raise FlowError(f"two vertices are named {vertex.name}. Rename one", vertex.place)
+            raise NotationError(f"two vertices are named {vertex.name}. Rename one", vertex.place)
     if RUN not in vertices:
         near = next((v for v in graph.vertices if v.name.lower() in ("run", "init")), None)
         mend = f"Rename {near.name}" if near else "Add one, with an edge to each first event"
-        raise FlowError(f"no vertex is named {RUN}. {mend}", (near or graph).place)
+        raise NotationError(f"no vertex is named {RUN}. {mend}", (near or graph).place)
     if vertices[RUN].parameters:
-        raise FlowError(f"nothing gives {RUN} arguments: drop its parameters", vertices[RUN].place)
+        raise NotationError(
+            f"nothing gives {RUN} arguments: drop its parameters", vertices[RUN].place
+        )
     for vertex in graph.vertices:
         _vet_vertex(vertex, graph)
         for edge in vertex.edges:
@@ -71,17 +73,17 @@ def _vet_standing(given: Formula, graph: Graph) -> None:
     def pending(vertex: str, *leading: Any) -> int:
         if vertex not in vertices:
             mend = hint(str(vertex), vertices)
-            raise FlowError(f"there is no vertex `{vertex}`.{mend}", given.place)
+            raise NotationError(f"there is no vertex `{vertex}`.{mend}", given.place)
         return 0
 
     try:
         value = given.function(*[graph.state.get(name, pending) for name in given.names])
-    except FlowError:
+    except NotationError:
         raise
     except Exception:
         return
     if as_distribution(value) is not None:
-        raise FlowError(NOT_RANDOM, given.place)
+        raise NotationError(NOT_RANDOM, given.place)
 
 
 def vet_variable(name: str, value: Any, place: str) -> None:
@@ -90,19 +92,19 @@ def vet_variable(name: str, value: Any, place: str) -> None:
         for item in value:
             vet_variable(name, item, place)
     elif as_distribution(value) is not None or callable(value):
-        raise FlowError(f"{name} starts as a fixed value. To draw one, set it in {RUN}", place)
+        raise NotationError(f"{name} starts as a fixed value. To draw one, set it in {RUN}", place)
     elif isinstance(value, dict | set):
-        raise FlowError(f"{name} is a value, a list or a queue, not {value!r}", place)
+        raise NotationError(f"{name} is a value, a list or a queue, not {value!r}", place)
 
 
 def _vet_name(name: object, of: str, place: str) -> None:
     is_word = isinstance(name, str) and name.isidentifier() and not name.startswith("__")
     if not is_word or keyword.iskeyword(str(name)):
-        raise FlowError(
+        raise NotationError(
             f"{name!r} cannot name {of}: use letters, digits and _, and no keyword", place
         )
     if name in _ELSEWHERE:
-        raise FlowError(f"`{name}` has a meaning of its own, so it cannot name {of}", place)
+        raise NotationError(f"`{name}` has a meaning of its own, so it cannot name {of}", place)
 
 
 def _vet_reading(
@@ -113,20 +115,22 @@ def _vet_reading(
             if name in known:
                 continue
             if name in later:
-                raise FlowError(
+                raise NotationError(
                     f"`{name}` may not be set yet: set it first, on every path", each.place
                 )
             if name in _ELSEWHERE:
-                raise FlowError(f"`{name}` {_ELSEWHERE[name]}", each.place)
+                raise NotationError(f"`{name}` {_ELSEWHERE[name]}", each.place)
             mend = hint(name, known) or f" The names here are {', '.join(known)}."
-            raise FlowError(f"no variable or parameter is named `{name}`.{mend}", each.place)
+            raise NotationError(f"no variable or parameter is named `{name}`.{mend}", each.place)
 
 
 def _vet_vertex(vertex: Vertex, graph: Graph) -> None:
     for name in vertex.parameters:
         _vet_name(name, "a parameter", vertex.place)
         if name in graph.state or vertex.parameters.count(name) > 1:
-            raise FlowError(f"`{name}` has two meanings in {vertex.name}: rename one", vertex.place)
+            raise NotationError(
+                f"`{name}` has two meanings in {vertex.name}: rename one", vertex.place
+            )
     changes = list(walk(vertex.changes))
     own = {name: c for c in changes for name in assigned(c) if name not in graph.state}
 
@@ -149,7 +153,7 @@ def _vet_vertex(vertex: Vertex, graph: Graph) -> None:
         _vet_name(name, "a variable", change.place)
         if name not in read and not name.startswith("_"):
             mend = hint(name, graph.state) or " Add it to the state, or start its name with _."
-            raise FlowError(
+            raise NotationError(
                 f"`{name}` is not in the state, and {vertex.name} sets it but never uses it.{mend}",
                 change.place,
             )
@@ -159,32 +163,38 @@ def _vet_target(change: OfVariable, graph: Graph, known: Collection[str]) -> Non
     name, place = change.variable, change.place
     for each in change.into if isinstance(change, Pop) else ():
         if isinstance(graph.state.get(each), (Array, *QUEUES)):
-            raise FlowError(f"`{each}` holds many items: pop into a name of its own", place)
+            raise NotationError(f"`{each}` holds many items: pop into a name of its own", place)
     if name not in graph.state:
         is_own = isinstance(change, Set) or (isinstance(change, Add) and name in known)
         if change.at or not is_own or name == "now":
-            raise FlowError(f"the state has no variable `{name}`.{hint(name, graph.state)}", place)
+            raise NotationError(
+                f"the state has no variable `{name}`.{hint(name, graph.state)}", place
+            )
         return
     value = graph.state[name]
     for index in change.at:
         if not isinstance(value, Array):
-            raise FlowError(
+            raise NotationError(
                 f"`{change.target}` has an index too many: {name} is no such array", place
             )
         at = index.value if index.is_constant else 0
         if as_distribution(at) is None and not (
             isinstance(at, int) and -len(value) <= at < len(value)
         ):
-            raise FlowError(f"{name} has no item {index}: it has {len(value)}, from 0", place)
+            raise NotationError(f"{name} has no item {index}: it has {len(value)}, from 0", place)
         value = value[at if isinstance(at, int) else 0]
     if isinstance(value, Array) and not isinstance(change, Set):
-        raise FlowError(f"`{change.target}` is an array: say which item, as in {name}[k]", place)
+        raise NotationError(
+            f"`{change.target}` is an array: say which item, as in {name}[k]", place
+        )
     if isinstance(change, Set | Add) and isinstance(value, QUEUES):
-        raise FlowError(f"`{change.target}` is a queue: change it by push, pop and remove", place)
+        raise NotationError(
+            f"`{change.target}` is a queue: change it by push, pop and remove", place
+        )
     if not isinstance(change, Set | Add) and not isinstance(value, QUEUES):
-        raise FlowError(f"`{change.target}` is not a queue: make it one in the state", place)
+        raise NotationError(f"`{change.target}` is not a queue: make it one in the state", place)
     if isinstance(change, Push) and change.priority and not isinstance(value, PriorityQueue):
-        raise FlowError(
+        raise NotationError(
             f"`{change.target}` is not a priority queue, so it takes no priority", place
         )
 
@@ -192,13 +202,13 @@ def _vet_target(change: OfVariable, graph: Graph, known: Collection[str]) -> Non
 def _vet_edge(edge: Edge | Cancel, vertices: dict[str, Vertex]) -> None:
     if edge.to not in vertices:
         mend = hint(edge.to, vertices) or f" There are {', '.join(vertices)}."
-        raise FlowError(f"there is no vertex `{edge.to}`.{mend}", edge.place)
+        raise NotationError(f"there is no vertex `{edge.to}`.{mend}", edge.place)
     if edge.to == RUN:
-        raise FlowError(f"{RUN} fires once, at the start, so no edge leads to it", edge.place)
+        raise NotationError(f"{RUN} fires once, at the start, so no edge leads to it", edge.place)
     target, given = vertices[edge.to], len(edge.args)
     wanted = len(target.parameters)
     if given > wanted or (given < wanted and isinstance(edge, Edge)):
-        raise FlowError(
+        raise NotationError(
             f"{target.title} takes {wanted} argument{'s' * (wanted != 1)}, and this edge gives "
             f"{given}. Match its `args` to the vertex's `parameters`",
             edge.place,
@@ -212,7 +222,7 @@ def _vet_paths(graph: Graph, vertices: dict[str, Vertex]) -> None:
         reached += [each for each in onward if each not in reached]
     for vertex in graph.vertices:
         if vertex.name not in reached:
-            raise FlowError(
+            raise NotationError(
                 f"{vertex.name} can never fire: no path of scheduling edges leads to it from {RUN}",
                 vertex.place,
             )
@@ -228,7 +238,7 @@ def _vet_paths(graph: Graph, vertices: dict[str, Vertex]) -> None:
         sure.prepare()
     except graphlib.CycleError as error:
         loop = error.args[1]
-        raise FlowError(
+        raise NotationError(
             f"{' -> '.join(loop)} is a zero-delay loop, so time would stand still. "
             "Give one of its edges a delay or a condition",
             next(edge.place for edge in vertices[loop[0]].edges if edge.to == loop[1]),
@@ -242,7 +252,7 @@ def _vet_cancelling(graph: Graph) -> None:
         peers = [other for other in edges if other.to == edge.to]
         most = max(len(other.args) for other in peers)
         if not edge.all and len(edge.args) < most and any(other.all for other in peers):
-            raise FlowError(
+            raise NotationError(
                 f"another edge cancels all {edge.to} events, so one that cancels the next must say "
                 f"which: give it {most} in `args`",
                 edge.place,
@@ -257,4 +267,6 @@ def _vet_measures(graph: Graph) -> None:
     for change in (change for vertex in graph.vertices for change in walk(vertex.changes)):
         kind = type(change)
         if isinstance(change, OfMeasure) and kinds.setdefault(change.measure, kind) is not kind:
-            raise FlowError(f"two measures are named `{change.measure}`. Rename one", change.place)
+            raise NotationError(
+                f"two measures are named `{change.measure}`. Rename one", change.place
+            )

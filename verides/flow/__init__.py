@@ -1,8 +1,8 @@
 """Flows: entities that queue for resources, written as the steps that they take."""
 
+from verides.authoring.mistakes import NotationError
 from verides.flow.arrivals import Arrivals, read_arrivals
 from verides.flow.chart import Flow
-from verides.flow.mistakes import FlowError
 from verides.flow.network import Network, Station
 from verides.flow.resources import Failure, Pool, Stock, Variable
 from verides.flow.sources import Source
@@ -34,8 +34,8 @@ __all__ = [
     "Arrivals",
     "Failure",
     "Flow",
-    "FlowError",
     "Network",
+    "NotationError",
     "Pool",
     "Source",
     "Station",

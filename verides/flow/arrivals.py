@@ -14,9 +14,9 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
+from verides.authoring.mistakes import NotationError, vet_word
 from verides.flow.columns import Column, decimal_mark
 from verides.flow.instants import Unit, times_of
-from verides.flow.mistakes import FlowError, vet_word
 from verides.kernel.conditions import hint
 from verides.kernel.distributions import Sequence
 
@@ -101,7 +101,7 @@ class _Sheet:
         for number, row in islice(self._rows(self.delimiter, strict=True), self.top, None):
             if len(row) != width:
                 if "".join(row[width:]).strip():
-                    raise FlowError(
+                    raise NotationError(
                         f"this row has more cells than the header has names. A cell with "
                         f"{self.delimiter!r} in it needs quotes",
                         f"{path}, row {number}",
@@ -111,7 +111,7 @@ class _Sheet:
                 self.numbers.append(number)
                 self.rows.append(tuple(row))
         if not self.rows:
-            raise FlowError("there is no row below the header", str(path))
+            raise NotationError("there is no row below the header", str(path))
 
     def _rows(self, delimiter: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         lines = io.StringIO(self.text, newline="")
@@ -122,7 +122,7 @@ class _Sheet:
                 yield number, row
         except csv.Error as error:
             problem = f"a quote here is not closed, or text follows it ({error})"
-            raise FlowError(problem, f"{self.path}, row {number + 1}") from None
+            raise NotationError(problem, f"{self.path}, row {number + 1}") from None
 
     def _header(self, time: str) -> tuple[int, str, list[str]]:
         tops = [
@@ -132,12 +132,12 @@ class _Sheet:
             if "".join(row).strip()
         ]
         if not tops:
-            raise FlowError("the file is empty", str(self.path))
+            raise NotationError("the file is empty", str(self.path))
         if headers := [top for top in tops if time in map(_name, top[2])]:
             # With one column any delimiter fits, and a semicolon leaves decimal commas whole.
             return min(headers, key=lambda top: (-len(top[2]), top[0], top[1] != ";"))
         number, _, row = max(tops, key=lambda top: (len(top[2]), -top[0]))
-        raise FlowError(
+        raise NotationError(
             f"no column is named `{time}`. Say which holds the arrival times, with time=. "
             f"This row has {', '.join(map(repr, row[:12]))}",
             f"{self.path}, row {number}",
@@ -149,7 +149,7 @@ class _Sheet:
             return names.index(_name(header))
         how_many = "two columns are" if _name(header) in names else "no column is"
         mend = "" if _name(header) in names else hint(header, self.headers)
-        raise FlowError(f"{how_many} named `{header}`.{mend}", f"{self.path}, row {self.top}")
+        raise NotationError(f"{how_many} named `{header}`.{mend}", f"{self.path}, row {self.top}")
 
     def column(self, header: str) -> Column:
         at = self.position(header)
@@ -163,8 +163,8 @@ def _text(path: Path, encoding: str) -> str:
     except UnicodeDecodeError as error:
         row = error.object.count(b"\n", 0, error.start) + 1
         problem = f'this is not {error.encoding} text. Save it as "CSV UTF-8", or give encoding='
-        raise FlowError(problem, f"{path}, row {row}") from None
+        raise NotationError(problem, f"{path}, row {row}") from None
     except OSError as error:
-        raise FlowError(f"cannot read {path}: {error.strerror}") from None
+        raise NotationError(f"cannot read {path}: {error.strerror}") from None
     except (LookupError, ValueError) as error:
-        raise FlowError(f"cannot read {path}: {error}") from None
+        raise NotationError(f"cannot read {path}: {error}") from None

@@ -7,8 +7,8 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from verides.flow.constants import flattened
-from verides.flow.mistakes import FlowError, here, vet_function, written_at
+from verides.authoring.constants import flattened
+from verides.authoring.mistakes import NotationError, here, vet_function, written_at
 from verides.flow.outline import shared_by
 from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.sources import Source
@@ -65,7 +65,7 @@ class Chart:
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         for address in changes.keys() - self.parameters.keys():
             problem = f"there is no parameter `{address}`.{hint(address, self.parameters)}"
-            raise FlowError(problem, self.place)
+            raise NotationError(problem, self.place)
 
         def changed(thing: Any) -> Any:
             addresses = {f"{_title(thing)}.{each}": each for each in _ADDRESSES[type(thing)]}
@@ -107,12 +107,12 @@ def Flow(
     listed = list(flattened(things))
     for thing in listed:
         if not isinstance(thing, (Source, *SHARED)):
-            raise FlowError(
+            raise NotationError(
                 f"a Flow is made of sources, as in Source(...).then(...), not {thing!r}"
             )
     sources = tuple(thing for thing in listed if isinstance(thing, Source))
     if not sources:
-        raise FlowError("a Flow needs a Source")
+        raise NotationError("a Flow needs a Source")
     claims = {
         "invariants": invariants or {},
         "settled": settled or {},

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from attrs import frozen
 
-from verides.flow.mistakes import FlowError
+from verides.authoring.mistakes import NotationError
 
 T = TypeVar("T")
 _TRUTH = {"true": True, "false": False}
@@ -31,11 +31,11 @@ class Column:
     """The number of each cell's row, as a spreadsheet shows it."""
     file: str
 
-    def refusal(self, cell: str, problem: str) -> FlowError:
+    def refusal(self, cell: str, problem: str) -> NotationError:
         """At the first row that has this cell."""
         shown = f"is {cell[:60]!r}" if cell else "is blank"
         row = self.rows[self.cells.index(cell)]
-        return FlowError(f"`{self.header}` {shown}, {problem}", f"{self.file}, row {row}")
+        return NotationError(f"`{self.header}` {shown}, {problem}", f"{self.file}, row {row}")
 
     def converted(self, convert: Callable[[str], T], problem: str) -> list[T]:
         found: list[T] = []

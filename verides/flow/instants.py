@@ -8,8 +8,8 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
+from verides.authoring.mistakes import NotationError, vet_number, vet_word
 from verides.flow.columns import Column
-from verides.flow.mistakes import FlowError, vet_number, vet_word
 
 Unit: TypeAlias = Literal["second", "minute", "hour", "day", "week"]
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
@@ -97,7 +97,7 @@ def _vet_midnight(column: Column, instants: list[dt.datetime]) -> None:
         return
     for at, (earlier, later) in enumerate(pairwise(instants), 1):
         if later < earlier:
-            raise FlowError(
+            raise NotationError(
                 f"`{column.header}` goes back from {column.cells[at - 1]} to {column.cells[at]}, "
                 "which could be the next day. Sort the rows, or give dates, or write 25:30 for "
                 "half past one the next morning",
@@ -117,4 +117,4 @@ def _origin(
             continue
         if midnight.tzinfo or not origin.tzinfo:
             return origin.replace(tzinfo=origin.tzinfo or midnight.tzinfo)
-    raise FlowError(f"start is written like the times in the file, not as {start!r}")
+    raise NotationError(f"start is written like the times in the file, not as {start!r}")

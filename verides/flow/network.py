@@ -10,7 +10,14 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from verides.flow.mistakes import FlowError, here, vet_given, vet_name, vet_number, written_at
+from verides.authoring.mistakes import (
+    NotationError,
+    here,
+    vet_given,
+    vet_name,
+    vet_number,
+    written_at,
+)
 from verides.flow.routing import Routes, read_routes, vet_paths
 from verides.flow.traffic import traffic_model
 from verides.kernel.conditions import hint
@@ -51,7 +58,7 @@ class Station:
             if as_distribution(self.arrivals) is not None:
                 _vet_time(f"the gap between arrivals at {self.name}", self.arrivals)
                 if self.gaps and self.gaps.high == 0:
-                    raise FlowError(f"every gap between arrivals at {self.name} is 0")
+                    raise NotationError(f"every gap between arrivals at {self.name} is 0")
             elif self.arrivals is not None:
                 vet_number(f"the rate of arrivals at {self.name}", self.arrivals)
 
@@ -67,7 +74,7 @@ class Station:
 
 def _vet_time(setting: str, given: Any) -> None:
     if callable(given) and as_distribution(given) is None:
-        raise FlowError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
+        raise NotationError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
     vet_given(setting, given)
 
 
@@ -95,13 +102,13 @@ class Plant:
             vet_number("the population", self.population, least=1, whole=True)
             if entrances:
                 station = self.stations[entrances[0]]
-                raise FlowError(
+                raise NotationError(
                     f"{station.name} has arrivals, but a population makes the network closed. "
                     "Drop one or the other",
                     station.place,
                 )
         elif not entrances:
-            raise FlowError(
+            raise NotationError(
                 "no job ever comes. Give a station `arrivals`, or the network a `population`"
             )
         vet_paths(self.routes, self.stations, entrances)
@@ -120,7 +127,9 @@ class Plant:
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         known = self.parameters
         for address in sorted(changes.keys() - known.keys()):
-            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+            raise NotationError(
+                f"there is no parameter `{address}`.{hint(address, known)}", self.place
+            )
 
         def changed(station: Station) -> Station:
             addresses = {each: f"{station.name}.{each}" for each in _ADDRESSES}
@@ -151,11 +160,11 @@ def Network(
     listed = tuple(stations) if isinstance(stations, Iterable) else ()
     if not (listed and all(isinstance(station, Station) for station in listed)):
         wrong = next((each for each in listed if not isinstance(each, Station)), stations)
-        raise FlowError(f"a Network takes a list of Station(name, service), not {wrong!r}")
+        raise NotationError(f"a Network takes a list of Station(name, service), not {wrong!r}")
     uses = Counter(station.name for station in listed)
     for station in reversed(listed):
         if uses[station.name] > 1:
-            raise FlowError(f"two stations are named {station.name}. Rename one", station.place)
+            raise NotationError(f"two stations are named {station.name}. Rename one", station.place)
     length = {"until": until, "warmup": warmup, "reps": reps}
     return Plant(
         stations=listed,

@@ -8,8 +8,8 @@ from typing import Any
 
 import attrs
 
+from verides.authoring.mistakes import NotationError
 from verides.flow.mentions import named_by, within_reach
-from verides.flow.mistakes import FlowError
 from verides.flow.resources import SHARED, Failure, Shared
 from verides.flow.sources import Source
 from verides.flow.steps import Step
@@ -50,7 +50,7 @@ def shared_by(things: Iterable[Any]) -> tuple[Shared, ...]:
                 isinstance(thing, SHARED)
                 and (first := found.setdefault(thing.name, thing)) != thing
             ):
-                raise FlowError(
+                raise NotationError(
                     f"`{thing.name}` is defined differently at {first.place}. "
                     "Define it once and use that, or give the two their own names",
                     thing.place,

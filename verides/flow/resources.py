@@ -8,10 +8,9 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar, Unpack
 
 from attrs import field, frozen
 
-from verides.flow import words
-from verides.flow.constants import make_plain
-from verides.flow.mistakes import (
-    FlowError,
+from verides.authoring.constants import make_plain
+from verides.authoring.mistakes import (
+    NotationError,
     here,
     vet_any,
     vet_given,
@@ -19,6 +18,7 @@ from verides.flow.mistakes import (
     vet_number,
     vet_word,
 )
+from verides.flow import words
 from verides.flow.steps import Change, E, Given, Path, Release, Rework, Step, Steps, Transfer, path
 from verides.flow.timetable import Timetable
 from verides.flow.words import Queueing, Seizing
@@ -63,7 +63,9 @@ class Failure:
 def _failures(given: Failure | Sequence[Failure] | None) -> tuple[Failure, ...]:
     listed = () if given is None else tuple(given) if isinstance(given, Sequence) else (given,)
     if not all(isinstance(each, Failure) for each in listed):
-        raise FlowError(f"fails is a Failure(gap=..., repair=...) or a list of them, not {given!r}")
+        raise NotationError(
+            f"fails is a Failure(gap=..., repair=...) or a list of them, not {given!r}"
+        )
     return listed
 
 
@@ -104,12 +106,12 @@ class Pool:
         if self.off_shift is not None:
             vet_word("off_shift", self.off_shift, ("finish", "evict"))
         elif isinstance(self.units, Timetable) and self.units.falls:
-            raise FlowError(
+            raise NotationError(
                 f"{self.name} can lose units that are in use. Say what happens to those jobs: "
                 'off_shift="finish" or off_shift="evict"'
             )
         if self.fails and self.units == math.inf:
-            raise FlowError(f"{self.name} has endless units, so they cannot each fail")
+            raise NotationError(f"{self.name} has endless units, so they cannot each fail")
 
     @property
     def most(self) -> float:

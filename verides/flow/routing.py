@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from verides.flow.mistakes import FlowError
+from verides.authoring.mistakes import NotationError
 from verides.kernel.conditions import hint
 from verides.kernel.distributions.parameters import SUM_TOLERANCE
 
@@ -34,14 +34,14 @@ def _entries(
         for name, _ in given.items():
             if name not in places:
                 close = hint(str(name), places) or f" The first is named {next(iter(places))}."
-                raise FlowError(f"{what} names {name!r}, which is not a station.{close}")
+                raise NotationError(f"{what} names {name!r}, which is not a station.{close}")
         return [(places[name], part) for name, part in given.items()]
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | Set):
-        raise FlowError(
+        raise NotationError(
             f"{what} is a list in the order of the stations, or a dict by name, not {given!r}"
         )
     if len(listed := list(given)) != len(places):
-        raise FlowError(
+        raise NotationError(
             f"{what} needs {len(places)} {parts}, one for each station, but has {len(listed)}. "
             "Leaving takes no entry: it is the rest of a row"
         )
@@ -56,7 +56,7 @@ def _route(
         is_number = type(chance) is float or isinstance(chance, Real)
         if not (is_number and 0 <= chance <= 1 + SUM_TOLERANCE):
             percent = ". Write a percentage as a fraction" * (is_number and 1 < chance <= 100)
-            raise FlowError(
+            raise NotationError(
                 f"the chance of going from {name} to {names[to]} is from 0 to 1, "
                 f"not {chance!r}{percent}"
             )
@@ -64,7 +64,7 @@ def _route(
             route[to] = min(float(chance), 1.0)
     total = math.fsum(route.values())
     if total > 1 + SUM_TOLERANCE:
-        raise FlowError(
+        raise NotationError(
             f"the chances of going on from {name} sum to {total:.12g}, which is above 1. "
             "A row says where jobs go from a station: is the matrix transposed?"
         )
@@ -77,7 +77,7 @@ def vet_paths(routes: Routes, stations: Sequence[Station], entrances: Sequence[i
     """Without entrances the network is closed, and its jobs start at the first station."""
     for station, route in zip(stations, routes, strict=True):
         if OUTSIDE in route and not entrances:
-            raise FlowError(
+            raise NotationError(
                 f"a closed network loses no job, but the chances of going on from {station.name} "
                 f"sum to {1 - route[OUTSIDE]:.12g}. Make them sum to 1, writing a third as 1/3"
             )
@@ -92,17 +92,17 @@ def vet_paths(routes: Routes, stations: Sequence[Station], entrances: Sequence[i
         if at not in visited:
             start = "" if entrances else f" from {first}, where all start"
             mend = "Route some there, give it arrivals," if entrances else "Route some there,"
-            raise FlowError(
+            raise NotationError(
                 f"no job can reach {station.name}{start}. {mend} or remove it", station.place
             )
     for at, station in enumerate(stations):
         if at not in ending and entrances:
-            raise FlowError(
+            raise NotationError(
                 f"a job at {station.name} can never leave. Let a row on its way sum to less "
                 "than 1, or close the network with a `population`"
             )
         if at not in ending:
-            raise FlowError(
+            raise NotationError(
                 f"a job at {station.name} can never return to {first}, where cycles are counted. "
                 "Add a route back"
             )

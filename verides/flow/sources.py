@@ -12,9 +12,9 @@ from typing import Any, Generic
 
 from attrs import evolve, field, frozen
 
-from verides.flow.constants import make_plain, plain
-from verides.flow.mistakes import (
-    FlowError,
+from verides.authoring.constants import make_plain, plain
+from verides.authoring.mistakes import (
+    NotationError,
     here,
     vet_any,
     vet_function,
@@ -33,7 +33,7 @@ from verides.kernel.records import field_names, record_class
 
 def _times(given: Iterable[float] | None) -> tuple[float, ...] | None:
     if not isinstance(given, Iterable | None):
-        raise FlowError(f"times is a list of arrival times, not {given!r}")
+        raise NotationError(f"times is a list of arrival times, not {given!r}")
     return None if given is None else tuple(given.tolist() if hasattr(given, "tolist") else given)
 
 
@@ -66,7 +66,7 @@ class Source(Generic[E]):
 
     def __attrs_post_init__(self) -> None:
         if isinstance(self.entity, type) and field_names(self.entity) is None:
-            raise FlowError(f"{self.entity.__name__} must be immutable: put @frozen above it")
+            raise NotationError(f"{self.entity.__name__} must be immutable: put @frozen above it")
         vet_name(self.title, "a source")
         make_plain(self, "rate", "gap", "population", "first", "limit", "batch")
         self._vet_timing()
@@ -112,11 +112,13 @@ class Source(Generic[E]):
     def _vet_timing(self) -> None:
         timings = self._given("rate", "gap", "times")
         if len(timings) > 1 or not (timings or self.population is not None):
-            raise FlowError(f"{self.title} needs one of rate=, gap=, times= and population=")
+            raise NotationError(f"{self.title} needs one of rate=, gap=, times= and population=")
         if isinstance(self.rate, Distribution):
-            raise FlowError(f"rate is a number. For times between arrivals, give gap={self.rate}")
+            raise NotationError(
+                f"rate is a number. For times between arrivals, give gap={self.rate}"
+            )
         if callable(self.rate):
-            raise FlowError(
+            raise NotationError(
                 "rate is a number or a Timetable. For one that follows the state, give "
                 "gap=lambda entity, world: Exponential(rate=...)"
             )
@@ -132,32 +134,38 @@ class Source(Generic[E]):
                 vet_number("an arrival time", time)
         for earlier, later in pairwise(self.times or ()):
             if later < earlier:
-                raise FlowError(f"arrival times must not go back, but {later} follows {earlier}")
+                raise NotationError(
+                    f"arrival times must not go back, but {later} follows {earlier}"
+                )
         is_timetabled = self.times is not None or isinstance(self.rate, Timetable)
         if self.population is not None and (is_timetabled or self.batch != 1):
-            raise FlowError("a population comes one by one, after a gap or at a constant rate")
+            raise NotationError("a population comes one by one, after a gap or at a constant rate")
         if self.first is not None and (is_timetabled or self.population is not None):
-            raise FlowError("first= goes only with a gap or a constant rate, and no population")
+            raise NotationError("first= goes only with a gap or a constant rate, and no population")
 
     def _vet_attributes(self) -> None:
         if not isinstance(self.attributes, Mapping):
-            raise FlowError(f"attributes is a dict by name, not {self.attributes!r}")
+            raise NotationError(f"attributes is a dict by name, not {self.attributes!r}")
         for name in self.attributes:
             if name == "self":
-                raise FlowError("'self' cannot name an attribute: choose another word")
+                raise NotationError("'self' cannot name an attribute: choose another word")
             if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
-                raise FlowError(f"{name!r} cannot name an attribute: use letters, digits and _")
+                raise NotationError(f"{name!r} cannot name an attribute: use letters, digits and _")
         parameters, settings = inspect.signature(self.kind).parameters, self.settings
         for name, given in settings.items():
             if name not in parameters:
-                raise FlowError(f"{self.title} has no attribute `{name}`.{hint(name, parameters)}")
+                raise NotationError(
+                    f"{self.title} has no attribute `{name}`.{hint(name, parameters)}"
+                )
             if name not in self.attributes and not isinstance(given, Distribution):
-                raise FlowError(f"draw `{name}` from a distribution, or set it with assign(...)")
+                raise NotationError(
+                    f"draw `{name}` from a distribution, or set it with assign(...)"
+                )
             vet_any(name, given)
         for name, parameter in parameters.items():
             declared = getattr(parameter.annotation, "__name__", parameter.annotation)
             is_undrawn = isinstance(parameter.default, Distribution) and name not in settings
             if is_undrawn and declared in ("bool", "int", "float", "str"):
-                raise FlowError(f"`{name}` is never drawn: write vd.draw({parameter.default})")
+                raise NotationError(f"`{name}` is never drawn: write vd.draw({parameter.default})")
             if parameter.default is parameter.empty and name not in settings:
-                raise FlowError(f"nothing fills `{name}` of {self.title}: give it a default")
+                raise NotationError(f"nothing fills `{name}` of {self.title}: give it a default")

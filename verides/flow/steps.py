@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
-from verides.flow.constants import flattened, make_plain
-from verides.flow.mistakes import FlowError, here
+from verides.authoring.constants import flattened, make_plain
+from verides.authoring.mistakes import NotationError, here
 from verides.flow.world import World
 from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Effect
@@ -50,9 +50,9 @@ def path(steps: Steps[Any]) -> Path:
         if not isinstance(step, Step):
             mend = "Steps are such as `pool.use(2)`"
             if hasattr(step, "place") and (name := getattr(step, "name", None)):
-                raise FlowError(f"`{name}` is not a step. {mend}")
+                raise NotationError(f"`{name}` is not a step. {mend}")
             mend = "Call it, as in `.release()`" if callable(step) else mend
-            raise FlowError(f"{step!r} is not a step. {mend}")
+            raise NotationError(f"{step!r} is not a step. {mend}")
     return listed
 
 

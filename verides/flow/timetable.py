@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from attrs import frozen
 
-from verides.flow.constants import plain
-from verides.flow.mistakes import FlowError, vet_number
+from verides.authoring.constants import plain
+from verides.authoring.mistakes import NotationError, vet_number
 
 
 @frozen(init=False)
@@ -31,7 +31,7 @@ class Timetable:
         period: float | None = None,
     ) -> None:
         if isinstance(values, Mapping) == (every is not None):
-            raise FlowError("a Timetable is a dict by starting time, or a list with `every=`")
+            raise NotationError("a Timetable is a dict by starting time, or a list with `every=`")
         if every is not None:
             vet_number("every", every)
             listed = list(values)
@@ -43,11 +43,13 @@ class Timetable:
             vet_number("a value in a Timetable", value)
         times = tuple(sorted(values))
         if not times or times[0] != 0:
-            raise FlowError("a Timetable needs a value from time 0")
+            raise NotationError("a Timetable needs a value from time 0")
         period = math.inf if period is None else period
         vet_number("period", period, endless=True)
         if period <= times[-1]:
-            raise FlowError(f"a Timetable's period must end after its last change, at {times[-1]}")
+            raise NotationError(
+                f"a Timetable's period must end after its last change, at {times[-1]}"
+            )
         self.__attrs_init__(*plain((times, [values[time] for time in times], period)))
 
     @property

@@ -6,8 +6,8 @@ import inspect
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from verides.authoring.mistakes import NotationError
 from verides.flow.mentions import instructions, named_by
-from verides.flow.mistakes import FlowError
 from verides.flow.resources import Pool, Stock, Variable
 from verides.flow.world import World
 from verides.kernel.conditions import attributes_read, hint
@@ -41,7 +41,7 @@ def vet_timeless(function: Any, place: str, world: int = 1) -> None:
     """A standing test is asked again only when the state changes, so it cannot follow the clock."""
     for name, _ in _read(function, world):
         if name in ("now", "age"):
-            raise FlowError(
+            raise NotationError(
                 f"this function cannot read `{name}`, as it is asked only when the state changes. "
                 "Use a delay, a patience, or a variable that another source sets",
                 place_of_function(function, place),
@@ -53,7 +53,7 @@ def vet_reads(
 ) -> None:
     """Refuse a misspelt attribute of the entity or the world. `kind` is None if it is not known."""
     for problem in _problems(function, kind, plant, in_loop, world):
-        raise FlowError(problem, place_of_function(function, place))
+        raise NotationError(problem, place_of_function(function, place))
 
 
 def _unread(function: Any) -> Iterator[str]:

@@ -6,10 +6,9 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypedDict, Unpack, get_args
 
-from verides.flow import steps as kinds
-from verides.flow.constants import flattened, plain
-from verides.flow.mistakes import (
-    FlowError,
+from verides.authoring.constants import flattened, plain
+from verides.authoring.mistakes import (
+    NotationError,
     vet_any,
     vet_function,
     vet_given,
@@ -17,6 +16,7 @@ from verides.flow.mistakes import (
     vet_number,
     vet_word,
 )
+from verides.flow import steps as kinds
 from verides.flow.steps import E, Given, Path, Rework, Step, Steps, path
 from verides.flow.world import World
 from verides.kernel.conditions import hint
@@ -51,14 +51,16 @@ def queueing(given: Mapping[str, Any], allowed: type = Queueing) -> dict[str, An
     """The options of a step that queues, vetted, with the ways out filled in."""
     known = list(allowed.__annotations__)
     for key in given.keys() - known:
-        raise FlowError(f"there is no option `{key}`.{hint(key, known)} It has {', '.join(known)}")
+        raise NotationError(
+            f"there is no option `{key}`.{hint(key, known)} It has {', '.join(known)}"
+        )
     options = {key: value for key, value in given.items() if value is not None}
     vet_given("priority", options.get("priority", 0), least=-math.inf)
     vet_given("patience", options.get("patience", 0), endless=True)
     _vet_test("balk", options.get("balk", False))
     for cause, way_out in (("patience", "reneged"), ("balk", "balked")):
         if way_out in options and cause not in options:
-            raise FlowError(f"`{way_out}` is never taken without `{cause}`: give both")
+            raise NotationError(f"`{way_out}` is never taken without `{cause}`: give both")
     for way_out in sorted({"reneged", "balked", "lost"}.intersection(known)):
         options[way_out] = path(options.get(way_out, leave(way_out)))
     if "preempted" in options:
@@ -78,7 +80,7 @@ def _vet_test(setting: str, test: Any) -> None:
     if callable(test):
         vet_function(setting, test)
     elif not (isinstance(plain(test), bool) or (law is not None and not law.continuous)):
-        raise FlowError(
+        raise NotationError(
             f"{setting} takes a chance such as Bernoulli(p=0.2), or a function such as "
             f"`lambda entity, world: ...`, not {test!r}"
         )
@@ -91,15 +93,15 @@ def _needs(pools: Any) -> tuple[tuple[Pool, Any], ...]:
     needs = tuple((pool, pools[pool] if isinstance(pools, Mapping) else 1) for pool in listed)
     for pool, units in needs:
         if callable(pool):
-            raise FlowError(
+            raise NotationError(
                 "to let a function pick the pool, give it a branch for each: "
                 "choose(function, {key: pool.use(...) for key, pool in pools.items()})"
             )
         if not isinstance(pool, Pool):
-            raise FlowError(f'{pool!r} is not a pool: make one with Pool("name", units)')
+            raise NotationError(f'{pool!r} is not a pool: make one with Pool("name", units)')
         vet_given("units", units, least=1, whole=True)
     if not needs or len({pool.name for pool, _ in needs}) < len(needs):
-        raise FlowError("name each pool once, and give its units in a dict: {nurse: 2, bed: 1}")
+        raise NotationError("name each pool once, and give its units in a dict: {nurse: 2, bed: 1}")
     return needs
 
 
@@ -137,7 +139,7 @@ def assign(**attributes: Given[Any, E]) -> Step[E]:
     for attribute, value in attributes.items():
         vet_any(attribute, value)
     if not attributes:
-        raise FlowError("assign takes attributes, as in assign(size=3)")
+        raise NotationError("assign takes attributes, as in assign(size=3)")
     return kinds.Assign(tuple(attributes.items()))
 
 
@@ -169,14 +171,14 @@ def _branches(branches: Branches[Any]) -> tuple[tuple[Hashable, Path], ...]:
     if isinstance(branches, list | tuple):
         branches = dict(enumerate(branches))
     if not (isinstance(branches, Mapping) and branches):
-        raise FlowError(f"branches are a dict of steps by key, or a list, not {branches!r}")
+        raise NotationError(f"branches are a dict of steps by key, or a list, not {branches!r}")
     return tuple((key, path(steps)) for key, steps in branches.items())
 
 
 def _vet_keys(keys: Iterable[Any], branches: Mapping[Any, Any]) -> None:
     for key in keys:
         if key not in branches:
-            raise FlowError(f"no branch has the key {key!r}. They have {list(branches)!r}")
+            raise NotationError(f"no branch has the key {key!r}. They have {list(branches)!r}")
 
 
 def choose(
@@ -197,10 +199,10 @@ def choose(
 def either(*branches: tuple[float, Steps[E]], name: str | None = None) -> Step[E]:
     """Take one branch by chance. Each is a probability and its steps."""
     if not (branches and all(isinstance(each, tuple | list) and each for each in branches)):
-        raise FlowError("either takes pairs, as in either((0.3, steps), (0.7, other_steps))")
+        raise NotationError("either takes pairs, as in either((0.3, steps), (0.7, other_steps))")
     for chance, *_ in branches:
         if callable(chance):
-            raise FlowError(
+            raise NotationError(
                 "either takes constant chances. For those that vary, write "
                 "choose(lambda entity, world: Discrete(chances={...}), branches)"
             )
@@ -210,7 +212,7 @@ def either(*branches: tuple[float, Steps[E]], name: str | None = None) -> Step[E
             chances={number: each[0] for number, each in enumerate(branches)}
         )
     except ModelError as error:
-        raise FlowError(str(error)) from None
+        raise NotationError(str(error)) from None
     return choose(key, [each[1:] for each in branches], name=name)
 
 
@@ -239,13 +241,15 @@ def route(
     elif callable(stops):
         vet_function("route", stops)
     else:
-        raise FlowError(f"a route is a list of keys, or a function that gives one, not {stops!r}")
+        raise NotationError(
+            f"a route is a list of keys, or a function that gives one, not {stops!r}"
+        )
     return kinds.Route(stops, listed, name=name)
 
 
 def _body(word: str, steps: Steps[Any]) -> Path:
     if not (listed := path(steps)):
-        raise FlowError(f"{word} needs at least one step")
+        raise NotationError(f"{word} needs at least one step")
     return listed
 
 
@@ -259,7 +263,9 @@ def batch(
     """Wait for `size` entities, take the steps as one, and then part again."""
     _vet_batch(size, into, patience)
     if not path(steps):
-        raise FlowError("batch takes the steps that its members share. To merge them, use combine")
+        raise NotationError(
+            "batch takes the steps that its members share. To merge them, use combine"
+        )
     return kinds.Batch(size, path(steps), into, patience, name=name)
 
 
@@ -278,7 +284,9 @@ def combine(
 def _vet_batch(size: Any, into: Any, patience: Any) -> None:
     vet_given("a batch's size", size, least=1, whole=True)
     if as_distribution(size) is not None:
-        raise FlowError("a batch's size is a number or a function. Draw it into a variable first")
+        raise NotationError(
+            "a batch's size is a number or a function. Draw it into a variable first"
+        )
     vet_given("patience", 0 if patience is None else patience, endless=True)
     if into is not None:
         vet_function("into", into, ("members", "world"))
@@ -298,7 +306,7 @@ def spawn(*steps: Steps[E], name: str | None = None) -> Step[E]:
 def together(*branches: Steps[E], name: str | None = None) -> Step[E]:
     """Send a copy down each branch, and go on when all are done."""
     if len(branches) < 2:
-        raise FlowError("together takes two or more branches, each a step or a list of steps")
+        raise NotationError("together takes two or more branches, each a step or a list of steps")
     return kinds.Together(_branches(branches), name=name)
 
 

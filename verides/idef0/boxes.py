@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from attrs import field, frozen
 
-from verides.flow.constants import flattened
-from verides.flow.mistakes import FlowError, here, vet_name, vet_number
+from verides.authoring.constants import flattened
+from verides.authoring.mistakes import NotationError, here, vet_name, vet_number
 
 SIDES = {"I": "input", "C": "control", "O": "output", "M": "mechanism"}
 
@@ -21,7 +21,7 @@ class Fault(NamedTuple):
         return f"{self.place}: {self.problem}"
 
 
-class Idef0Error(FlowError):
+class Idef0Error(NotationError):
     """Every fault that was found, one to a line."""
 
     def __init__(
@@ -43,7 +43,9 @@ def labels(given: Any) -> tuple[str, ...]:
     for label in listed:
         vet_name(label, "an arrow")
         if listed.count(label) > 1:
-            raise FlowError(f"`{label}` is listed twice. For two at a time, give it an amount of 2")
+            raise NotationError(
+                f"`{label}` is listed twice. For two at a time, give it an amount of 2"
+            )
     return listed
 
 
@@ -52,7 +54,9 @@ def _amounts(given: Any) -> dict[str, int]:
         return dict.fromkeys(labels(given), 1)
     for label in labels(given.keys()):
         if isinstance(given[label], float) and 0 < given[label] < 1:
-            raise FlowError(f"the amount of `{label}` is a whole number. Odds go under `chances`")
+            raise NotationError(
+                f"the amount of `{label}` is a whole number. Odds go under `chances`"
+            )
         vet_number(f"the amount of `{label}`", given[label], least=1, whole=True)
     return {label: int(amount) for label, amount in given.items()}
 
@@ -61,7 +65,7 @@ def _boxes(given: Any) -> tuple[Box, ...]:
     listed = tuple(flattened(given))
     for each in listed:
         if not isinstance(each, Box):
-            raise FlowError(f"a box's children are a list of Box(...), not {each!r}")
+            raise NotationError(f"a box's children are a list of Box(...), not {each!r}")
     return listed
 
 
@@ -93,7 +97,9 @@ class Box:
         if self.call is not None:
             vet_name(self.call, "the one box that a box calls")
         if not isinstance(self.chances, Mapping):
-            raise FlowError(f"chances gives each of some outputs its odds, not {self.chances!r}")
+            raise NotationError(
+                f"chances gives each of some outputs its odds, not {self.chances!r}"
+            )
 
     def side(self, letter: str) -> Mapping[str, int]:
         return dict(

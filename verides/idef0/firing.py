@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import define, field
 
-from verides.flow.mistakes import written_at
+from verides.authoring.mistakes import written_at
 from verides.idef0.boxes import Box
 from verides.idef0.wiring import Source, Wiring
 from verides.kernel.distributions import as_distribution

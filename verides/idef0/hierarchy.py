@@ -8,8 +8,8 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from verides.flow.constants import plain
-from verides.flow.mistakes import FlowError, here
+from verides.authoring.constants import plain
+from verides.authoring.mistakes import NotationError, here
 from verides.idef0 import readiness, syntax
 from verides.idef0.boxes import Box, child_node, labels, numbered, refuse
 from verides.idef0.diagrams import CONTEXT, Diagram, context, decomposition
@@ -25,7 +25,7 @@ _UNTIMED = "No box has a time, so the diagrams are checked and there is nothing 
 
 def _by_label(given: Any) -> dict[str, Any]:
     if not isinstance(given, Mapping):
-        raise FlowError(f'expected a dict by label, as in {{"lathe": 2}}, not {given!r}')
+        raise NotationError(f'expected a dict by label, as in {{"lathe": 2}}, not {given!r}')
     return {label: plain(given[label]) for label in labels(given.keys())}
 
 
@@ -114,7 +114,7 @@ class Hierarchy:
         if self.net:
             return self.net.lowered(origin=self)
         if any(self.claims.values()) or self.averages or self.derived:
-            raise FlowError(
+            raise NotationError(
                 "claims and measures are about a run: give each leaf a time", self.place
             )
         return Model(initial=None, name=self.name, origin=self)
@@ -132,7 +132,9 @@ class Hierarchy:
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         known = self.parameters
         for address in sorted(changes.keys() - known.keys()):
-            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+            raise NotationError(
+                f"there is no parameter `{address}`.{hint(address, known)}", self.place
+            )
 
         def changed(node: str, box: Box) -> Box:
             children = [changed(child_node(node, n), c) for n, c in enumerate(box.children, 1)]
@@ -158,10 +160,12 @@ def Idef0(
 ) -> Model[Any]:
     """The model of a hierarchy. Further keywords are claims, and the fields of `Hierarchy`."""
     if not isinstance(top, Box):
-        raise FlowError(f"diagram A-0 has one Box, and the others are its children, not {top!r}")
+        raise NotationError(
+            f"diagram A-0 has one Box, and the others are its children, not {top!r}"
+        )
     known = [*CLAIMS, *BY_LABEL, "bundles", "shared", "standing", "averages", "derived"]
     for word in sorted(more.keys() - {*known, "name", "resolution"}):
-        raise FlowError(f"Idef0 takes no `{word}`.{hint(word, known)}")
+        raise NotationError(f"Idef0 takes no `{word}`.{hint(word, known)}")
     claims = {kind: more.pop(kind) for kind in CLAIMS if kind in more}
     length = {"until": until, "warmup": warmup, "reps": reps}
     settings = {setting: value for setting, value in length.items() if value is not None}

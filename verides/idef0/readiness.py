@@ -8,7 +8,7 @@ from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from verides.flow.mistakes import FlowError, vet_given, vet_number
+from verides.authoring.mistakes import NotationError, vet_given, vet_number
 from verides.idef0.boxes import Box, Fault
 from verides.kernel.conditions import hint
 from verides.kernel.distributions import as_distribution
@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 def _tried(place: str, vet: Callable[..., None], *args: Any, **options: Any) -> Iterator[Fault]:
     try:
         vet(*args, **options)
-    except FlowError as error:
+    except NotationError as error:
         yield Fault(place, error.problem)
 
 
 def _vet_time(setting: str, given: Any) -> None:
     if callable(given) and as_distribution(given) is None:
-        raise FlowError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
+        raise NotationError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
     vet_given(setting, given)
 
 
@@ -36,7 +36,7 @@ def _vet_arrivals(label: str, given: Any) -> None:
     law = as_distribution(given)
     _vet_time(f"the {'rate of' if law is None else 'gap between'} arrivals of `{label}`", given)
     if law is not None and law.high == 0:
-        raise FlowError(f"every gap between arrivals of `{label}` is 0")
+        raise NotationError(f"every gap between arrivals of `{label}` is 0")
 
 
 def setting_faults(model: Hierarchy) -> Iterator[Fault]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from verides.flow.mistakes import FlowError, here, vet_function
+from verides.authoring.mistakes import NotationError, here, vet_function
 from verides.kernel.distributions import Constant, Discrete, Distribution, Exponential
 from verides.kernel.effects import Effect, Outcome, count, schedule, stop
 from verides.kernel.events import Chance, draws, when
@@ -103,7 +103,7 @@ class Game:
         except Exception as error:
             names = [node.name for node in (*self.net.places, *self.net.transitions)]
             if problem := misreading(error, names):
-                raise FlowError(f"{owner} {problem}", place) from None
+                raise NotationError(f"{owner} {problem}", place) from None
 
     def reading(self, name: str, function: Any) -> Any:
         """A function of the marking as one of the state."""

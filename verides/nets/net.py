@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve, field, fields, frozen
 
-from verides.flow.mistakes import FlowError, here, written_at
+from verides.authoring.mistakes import NotationError, here, written_at
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.nets.game import LEVELS, lower
@@ -71,14 +71,14 @@ class PetriNet:
             if self.row_of.get(end, len(self.places)) >= len(self.places):
                 mend = hint(end, [place.name for place in self.places])
                 problem = f"{node.name} has an arc to `{end}`, which is not a place.{mend}"
-                raise FlowError(problem, node.place)
+                raise NotationError(problem, node.place)
         if isinstance(node, Activity):
             if any(place.name == f"active.{node.name}" for place in self.places):
-                raise FlowError(f"active.{node.name} cannot also name a place", node.place)
+                raise NotationError(f"active.{node.name} cannot also name a place", node.place)
             for outputs in (node.outputs, *(branch.outputs for branch in node.branches)):
                 for end in outputs:
                     if self.row_of[end] in self.capacities:
-                        raise FlowError(
+                        raise NotationError(
                             f"{end} has a capacity, but {node.name} cannot wait for room when it "
                             "ends. Keep the free room as tokens in a place that it takes from",
                             node.place,
@@ -162,7 +162,9 @@ class PetriNet:
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         known = self.parameters
         for address in sorted(changes.keys() - known.keys()):
-            raise FlowError(f"there is no parameter `{address}`.{hint(address, known)}", self.place)
+            raise NotationError(
+                f"there is no parameter `{address}`.{hint(address, known)}", self.place
+            )
 
         def changed(node: Any) -> Any:
             addresses = {each: f"{node.name}.{each}" for each in _ADDRESSES if hasattr(node, each)}
@@ -182,7 +184,7 @@ def _vet_unique(nodes: Iterable[Node], kind: str) -> None:
     seen = set()
     for node in nodes:
         if node.name in seen:
-            raise FlowError(f"two {kind} are named {node.name}. Rename one", node.place)
+            raise NotationError(f"two {kind} are named {node.name}. Rename one", node.place)
         seen.add(node.name)
 
 
@@ -195,7 +197,7 @@ def net_of(model: Model[Any]) -> PetriNet | None:
 def the_net(given: PetriNet | Model[Any]) -> PetriNet:
     net = net_of(given) if isinstance(given, Model) else given
     if not isinstance(net, PetriNet):
-        raise FlowError(f"expected a Petri net or its model, not {given!r}")
+        raise NotationError(f"expected a Petri net or its model, not {given!r}")
     return net
 
 
@@ -214,7 +216,7 @@ def Net(
     settings = {setting: value for setting, value in length.items() if value is not None}
     known = [each.name for each in fields(PetriNet)]
     for keyword in sorted(more.keys() - known):
-        raise FlowError(f"a Net takes no `{keyword}`.{hint(keyword, known)}")
+        raise NotationError(f"a Net takes no `{keyword}`.{hint(keyword, known)}")
     whole = joined(Subnet(places, transitions), parts)
     nodes: dict[str, Any] = {"places": whole.places, "transitions": whole.transitions}
     return PetriNet(**nodes, settings=settings, **more).lowered()

@@ -10,8 +10,8 @@ from typing import Any
 
 from attrs import field, frozen
 
-from verides.flow.mistakes import (
-    FlowError,
+from verides.authoring.mistakes import (
+    NotationError,
     here,
     vet_function,
     vet_given,
@@ -43,7 +43,7 @@ def _arcs(given: Any) -> Arcs:
     if isinstance(given, str | Place):
         given = [given]
     if not isinstance(given, Iterable):
-        raise FlowError(f'arcs are written "p", ["p", "q"] or {{"p": 2}}, not {given!r}')
+        raise NotationError(f'arcs are written "p", ["p", "q"] or {{"p": 2}}, not {given!r}')
     weights: Counter[str] = Counter()
     for end in given:
         name = end.name if isinstance(end, Place) else end
@@ -99,7 +99,7 @@ class Place(Node):
         if self.capacity is not None:
             vet_number(f"the capacity of {self.name}", self.capacity, whole=True)
             if self.tokens > self.capacity:
-                raise FlowError(
+                raise NotationError(
                     f"{self.name} starts with {self.tokens} tokens, "
                     f"but its capacity is {self.capacity}"
                 )
@@ -139,7 +139,9 @@ class Mover(Node):
             _vet_amount(f"the weight of the arc between {self.name} and {end}", weight, whole=True)
         for end, weight in self.inhibitors.items():
             if weight == 0:
-                raise FlowError(f"an inhibitor of weight 0 from {end} never lets {self.name} fire")
+                raise NotationError(
+                    f"an inhibitor of weight 0 from {end} never lets {self.name} fire"
+                )
         if self.guard is not None:
             vet_function(f"the guard of {self.name}", self.guard, ["m"])
         vet_number(f"the priority of {self.name}", self.priority, least=-math.inf, whole=True)
@@ -181,9 +183,9 @@ class Transition(Mover):
         super()._vet()
         name = self.name
         if self.rate is not None and self.delay is not None:
-            raise FlowError(f"{name} has both a rate and a delay. Drop one")
+            raise NotationError(f"{name} has both a rate and a delay. Drop one")
         if as_distribution(self.rate) is not None:
-            raise FlowError(f"the rate of {name} is a number. Give a distribution as `delay`")
+            raise NotationError(f"the rate of {name} is a number. Give a distribution as `delay`")
         if self.rate is not None:
             _vet_amount(f"the rate of {name}", self.rate)
         if self.delay is not None:
@@ -191,11 +193,15 @@ class Transition(Mover):
         vet_number(f"servers of {name}", self.servers, least=1, whole=True, endless=True)
         vet_word(f"the memory of {name}", self.memory, MEMORIES)
         if self.is_timed and self.weight != 1:
-            raise FlowError(f"{name} is timed, so it races and has no weight. Drop `weight`")
+            raise NotationError(f"{name} is timed, so it races and has no weight. Drop `weight`")
         if not self.is_timed and (self.servers != 1 or self.memory != "enabling"):
-            raise FlowError(f"servers and memory belong to timed transitions: give {name} a rate")
+            raise NotationError(
+                f"servers and memory belong to timed transitions: give {name} a rate"
+            )
         if self.servers == math.inf and not any(self.inputs.values()):
-            raise FlowError(f"{name} has no input to limit its infinite servers. Give it a number")
+            raise NotationError(
+                f"{name} has no input to limit its infinite servers. Give it a number"
+            )
         if self.on_fire:
             vet_function(f"on_fire of {name}", self.on_fire, ["m", "now", "chance"])
 
@@ -244,16 +250,18 @@ class Activity(Mover):
         name = self.name
         for branch in self.branches:
             if not isinstance(branch, Branch):
-                raise FlowError(f"a branch of {name} is Branch(chance, outputs), not {branch!r}")
+                raise NotationError(
+                    f"a branch of {name} is Branch(chance, outputs), not {branch!r}"
+                )
             vet_number(f"the chance of a branch of {name}", branch.chance)
         total = math.fsum(branch.chance for branch in self.branches)
         if self.branches and not self.choose and not math.isclose(total, 1):
-            raise FlowError(f"the chances of the branches of {name} add up to {total:g}, not 1")
+            raise NotationError(f"the chances of the branches of {name} add up to {total:g}, not 1")
         super()._vet()
         _vet_time(f"the duration of {name}", self.duration, ["m", "load"] if self.on_start else "m")
         vet_number(f"servers of {name}", self.servers, least=1, whole=True, endless=True)
         if self.servers == math.inf and not (self.inputs or self.inhibitors or self.guard):
-            raise FlowError(f"{name} would start without end. Give it an input, or `servers`")
+            raise NotationError(f"{name} would start without end. Give it an input, or `servers`")
         hooks = {
             "on_start": ["m", "now", "chance"],
             "choose": ["m", "load", "chance"],
@@ -278,5 +286,5 @@ def _listed(given: Any, kind: type, wanted: str) -> tuple[Any, ...]:
     listed = tuple(given) if isinstance(given, Iterable) else (given,)
     for each in listed:
         if not isinstance(each, kind):
-            raise FlowError(f"{wanted}, not {each!r}")
+            raise NotationError(f"{wanted}, not {each!r}")
     return listed

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from attrs import evolve, field, frozen
 
-from verides.flow.mistakes import FlowError, vet_name
+from verides.authoring.mistakes import NotationError, vet_name
 from verides.kernel.conditions import hint
 from verides.nets.marking import is_attribute
 from verides.nets.nodes import (
@@ -60,7 +60,7 @@ class Subnet:
         outer = dict(listed) if isinstance(listed, Mapping) else {name: name for name in listed}
         places = {place.name: f"{prefix}.{place.name}" for place in self.places}
         for name in outer.keys() - places.keys():
-            raise FlowError(f"{prefix} has no place `{name}` to share.{hint(name, places)}")
+            raise NotationError(f"{prefix} has no place `{name}` to share.{hint(name, places)}")
         places |= outer
         transitions = {node.name: f"{prefix}.{node.name}" for node in self.transitions}
         rename = _Renaming(places, transitions)
@@ -94,10 +94,10 @@ class _Renaming:
     def arcs(self, node: Transition | Activity, arcs: Arcs) -> Arcs:
         for end in arcs.keys() - self.places.keys():
             problem = f"{node.name} has an arc to `{end}`, which is not a place of its subnet."
-            raise FlowError(problem + hint(end, self.places), node.place)
+            raise NotationError(problem + hint(end, self.places), node.place)
         renamed = {self.places[end]: self.function(weight) for end, weight in arcs.items()}
         if len(renamed) < len(arcs):
-            raise FlowError(f"two arcs of {node.name} come to one shared place", node.place)
+            raise NotationError(f"two arcs of {node.name} come to one shared place", node.place)
         return renamed
 
     def node(self, node: Any) -> Any:
@@ -119,12 +119,12 @@ def joined(whole: Subnet, parts: Iterable[Subnet]) -> Subnet:
     transitions = list(whole.transitions)
     for part in parts:
         if not isinstance(part, Subnet):
-            raise FlowError(f"parts are a list of Subnet(places, transitions), not {part!r}")
+            raise NotationError(f"parts are a list of Subnet(places, transitions), not {part!r}")
         transitions += part.transitions
         for place in (place for place in part.places if place.name not in own):
             first = places.setdefault(place.name, place)
             if (first.tokens, first.capacity) != (place.tokens, place.capacity):
-                raise FlowError(
+                raise NotationError(
                     f"the parts that share {place.name} give it different tokens or capacities. "
                     "Declare it among the whole net's places",
                     place.place,

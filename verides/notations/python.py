@@ -105,10 +105,10 @@ def _running(path: Path) -> Iterator[None]:
 
 
 def _own_place(error: BaseException, path: Path) -> str | None:
-    """The message of a mistake in a flow, which knows where it was written."""
-    from verides.flow.mistakes import FlowError
+    """The message of a mistake in a notation, which knows where it was written."""
+    from verides.authoring.mistakes import NotationError
 
-    if not isinstance(error, FlowError):
+    if not isinstance(error, NotationError):
         return None
     file, _, line = error.place.rpartition(":")
     source = linecache.getline(file, int(line)).strip() if line.isdecimal() else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering import claims, interruptions, measures
 from verides.flow.lowering.batches import Batcher
@@ -16,7 +17,6 @@ from verides.flow.lowering.plant import Plant, State, placed
 from verides.flow.lowering.points import names_of
 from verides.flow.lowering.rotas import change_together
 from verides.flow.lowering.supplies import Draining, Gate, Units
-from verides.flow.mistakes import FlowError
 from verides.flow.outline import everything
 from verides.flow.resources import Pool, Stock
 from verides.flow.vetting import place_of_function, vet_reads, vet_timeless
@@ -42,7 +42,7 @@ def lower(chart: Chart) -> Model[Any]:
     titles = [source.title for source in chart.sources]
     for at, source in enumerate(chart.sources):
         if source.title in titles[:at]:
-            raise FlowError(f"two sources are named `{source.title}`: give name=", source.place)
+            raise NotationError(f"two sources are named `{source.title}`: give name=", source.place)
     arrivals = ["arrivals"] if len(titles) == 1 else [f"{title}.arrivals" for title in titles]
     per_unit = clock.ticks_per_unit(chart.resolution or clock.DEFAULT_RESOLUTION)
     for source, total in zip(chart.sources, arrivals, strict=True):
@@ -71,7 +71,9 @@ def _furnish(b: Builder, chart: Chart, steps: list[kinds.Step[Any]]) -> None:
             preempted |= {pool.name: None for pool, _ in step.needs}
         if isinstance(step, kinds.WaitUntil | kinds.Batch):
             if (name := b.name(step)) in plant.queues:
-                raise FlowError(f"a pool or a stock is named `{name}` too: rename one", step.place)
+                raise NotationError(
+                    f"a pool or a stock is named `{name}` too: rename one", step.place
+                )
             plant.place = step.place
             plant.queues[name] = (
                 Batcher(b, step) if isinstance(step, kinds.Batch) else Gate(plant, name)
@@ -91,7 +93,7 @@ def _by_name(pairs: Iterable[tuple[str, T]], what: str, chart: Chart) -> dict[st
     found: dict[str, T] = {}
     for name, value in pairs:
         if name in found:
-            raise FlowError(f"two {what} are named `{name}`: rename yours", chart.place)
+            raise NotationError(f"two {what} are named `{name}`: rename yours", chart.place)
         found[name] = value
     return found
 
@@ -121,7 +123,9 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
     taken = _by_name((*averages, *derived, *recorded.items()), "measures", chart)
     for name, step in plant.records.items():
         if name in taken:
-            raise FlowError(f"a measure has the name `{name}` already: choose another", step.place)
+            raise NotationError(
+                f"a measure has the name `{name}` already: choose another", step.place
+            )
         if step.value is None and step.key is None:
             plant.counts[name] = None
     initial, events = plant.finished()

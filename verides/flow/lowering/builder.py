@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 from attrs import define
 
+from verides.authoring.mistakes import NotationError
 from verides.flow.lowering.holdings import Context
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn
 from verides.flow.lowering.points import Point, Points
 from verides.flow.lowering.stages import Bench, Stage
 from verides.flow.lowering.supplies import Supply
-from verides.flow.mistakes import FlowError
 from verides.flow.steps import Delay, Step
 from verides.flow.vetting import vet_reads
 
@@ -84,7 +84,7 @@ class Builder:
         if context not in moves:
             if len(moves) >= MOST_CONTEXTS:
                 problem = f"entities come here holding over {MOST_CONTEXTS} different sets of units"
-                raise FlowError(f"{problem}: release some sooner", point.step.place)
+                raise NotationError(f"{problem}: release some sooner", point.step.place)
             self._open[point, context] = 1
             move = self._lower_step(self, point, context)
             moves[context] = move, self._open.pop((point, context))
@@ -137,7 +137,7 @@ class Builder:
         self._drain()
         for point, problem in self._doubts.items():
             if problem:
-                raise FlowError(problem, point.step.place)
+                raise NotationError(problem, point.step.place)
         for supply in self.plant.supplies:
             supply.finish()
         for decide in self._last:

@@ -6,13 +6,13 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.groups import Group, Member
 from verides.flow.lowering.holdings import Context
 from verides.flow.lowering.plant import Moment, Move, State, Token, Turn, added, put
 from verides.flow.lowering.points import Point, Unload
-from verides.flow.mistakes import FlowError
 
 
 def _copying(b: Builder, point: Point, context: Context, into: Context | None = None) -> Move:
@@ -26,7 +26,9 @@ def _copying(b: Builder, point: Point, context: Context, into: Context | None = 
 
 def split(b: Builder, step: kinds.Split[Any], point: Point, context: Context) -> Move:
     if context.source is None:
-        raise FlowError("a batch, a repair or a branch cannot split: use spawn(...)", step.place)
+        raise NotationError(
+            "a batch, a repair or a branch cannot split: use spawn(...)", step.place
+        )
     into = b.setting(point, context, step.into, "into")
     copy, then = _copying(b, point.next, context), b.move(point.next, context)
 
@@ -74,7 +76,7 @@ class Fork:
     def unloading(self, way: Point | None) -> Move:
         if way is not None:
             problem = "a branch of together cannot leave. For a way out of a queue, give `[]`"
-            raise FlowError(problem, way.step.place)
+            raise NotationError(problem, way.step.place)
         return self._rejoin
 
     def _rejoin(self, s: State, m: Moment, copy: Token) -> State:

@@ -7,13 +7,13 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering import batches, copies, leaving, releases, requests
 from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.holdings import Context
 from verides.flow.lowering.plant import Moment, Move, State, Token, added, put
 from verides.flow.lowering.points import Again, Point, Return, Test, Unload, Vanish
-from verides.flow.mistakes import FlowError
 from verides.flow.steps import Path
 from verides.kernel.conditions import hint
 from verides.kernel.effects import count, observe
@@ -39,7 +39,9 @@ def _assign(b: Builder, step: kinds.Assign[Any], point: Point, context: Context)
     for name, _ in step.values:
         if context.source and name not in (known := field_names(context.source.kind) or ()):
             mend = hint(name, known) or f" Declare it, as in attributes={{{name!r}: 0}}"
-            raise FlowError(f"{context.source.title} has no attribute `{name}`.{mend}", step.place)
+            raise NotationError(
+                f"{context.source.title} has no attribute `{name}`.{mend}", step.place
+            )
     values = [(name, b.setting(point, context, given, name)) for name, given in step.values]
     then = b.move(point.next, context)
 
@@ -63,7 +65,7 @@ def _record(b: Builder, step: kinds.Record[Any], point: Point, context: Context)
     first = b.plant.records.setdefault(measure, step)
     if (first.value is None) != (step.value is None):
         problem = f"`{measure}` cannot both count and observe: see {first.place}, and rename one"
-        raise FlowError(problem, step.place)
+        raise NotationError(problem, step.place)
     if step.key is None:
         b.plant.records[measure] = step
 
@@ -166,7 +168,7 @@ def _test(b: Builder, step: Test, point: Point, context: Context) -> Move:
         body, times = b.move(b.points.link(loop.steps, again, point.scope), context), loop.times
         if times is None and loop.until is None and not releases.can_stop_within(loop.steps):
             problem = "this repeats for ever and no time passes: add a delay, `times` or `until`"
-            raise FlowError(problem, loop.place)
+            raise NotationError(problem, loop.place)
         if times is None:
             return body
         done = _leaving_loop(b, loop, point, context)

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from attrs import define, frozen
 
+from verides.authoring.mistakes import NotationError, vet_name
 from verides.flow import steps as kinds
 from verides.flow.lowering.holdings import Owed
-from verides.flow.mistakes import FlowError, vet_name
 from verides.flow.steps import Path, Step
 
 
@@ -79,7 +79,7 @@ class Points:
         for step, later in pairwise(steps):
             if isinstance(step, kinds.Leave):
                 problem = "no entity reaches this step, which comes straight after a leave"
-                raise FlowError(problem, later.place)
+                raise NotationError(problem, later.place)
         for step in reversed(steps):
             following = self.at(step, following, scope)
         return following

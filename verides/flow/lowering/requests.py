@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
+from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.holdings import Context, Grant, Hold
@@ -17,7 +18,6 @@ from verides.flow.lowering.plant import Moment, Move, Setting, State, Token, Tur
 from verides.flow.lowering.points import Point, Return
 from verides.flow.lowering.releases import giving
 from verides.flow.lowering.supplies import Draining, Filling, Gate, Lender, Supply, Units
-from verides.flow.mistakes import FlowError
 from verides.flow.steps import Path
 from verides.flow.vetting import vet_timeless
 from verides.kernel.distributions import as_distribution
@@ -82,7 +82,7 @@ class Request:
             elif amount is None and supply.order == "random":
                 problem = f"{supply.name} serves in random order, so the amount must be a constant"
             if problem:
-                raise FlowError(problem, self.step.place)
+                raise NotationError(problem, self.step.place)
 
     def _going_on(self, then: Move) -> Handler:
         def go_on(s: State, m: Moment, waiter: Waiter) -> State:
@@ -247,7 +247,7 @@ def _least(step: kinds.Seize[Any], units: Units) -> int:
     amount = next(amount for pool, amount in step.needs if pool.name == units.name)
     if units.pool.room == 0 and (len(step.needs) > 1 or not isinstance(amount, int)):
         problem = f"{units.name} blocks and has no room, so ask it alone for a constant amount"
-        raise FlowError(problem, step.place)
+        raise NotationError(problem, step.place)
     return amount if isinstance(amount, int) else 1
 
 
@@ -285,7 +285,9 @@ def _seizing(
         if before and step.time is not None and not isinstance(amount, int):
             problems.append(f"{units.name} is held already, so `use` needs constant units here")
         if step.preempted is not None and units.overtaking:
-            raise FlowError(f"{units.name} allows overtaking, so it cannot pre-empt", step.place)
+            raise NotationError(
+                f"{units.name} allows overtaking, so it cannot pre-empt", step.place
+            )
         # Each turn of a loop may add to what is held, and then only the token can tell how much.
         piles_up = before and step.time is None and point.scope.turn is not None
         preemptible = None if step.preempted is None else step

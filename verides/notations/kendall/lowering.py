@@ -8,8 +8,8 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.authoring.mistakes import written_at
 from verides.flow import Flow, Pool, Source, Step, World, delay, leave, record, when
-from verides.flow.mistakes import written_at
 from verides.kernel.clock import DEFAULT_RESOLUTION
 from verides.kernel.distributions import Exponential
 from verides.kernel.model import Model

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from verides.flow.mistakes import here
+from verides.authoring.mistakes import here
 from verides.kernel.distributions import Distribution
 from verides.kernel.plan import CLAIM_KINDS
 from verides.nets import Activity, Branch

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from verides.authoring.mistakes import NotationError, written_at
 from verides.experiments import Experiment
-from verides.flow.mistakes import FlowError, written_at
 from verides.kernel.errors import ModelError
 from verides.nets import Activity, PetriNet, Place, Transition
 from verides.nets.formulas import Formula, among
@@ -51,7 +51,7 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
             net = file.net(path.stem)
             Experiment(**net.settings)  # A wrong length is refused here, with its place.
             model = net.lowered()
-    except (SpecError, FlowError) as error:
+    except (SpecError, NotationError) as error:
         raise SpecError(str(error)) from None
     except ModelError as error:
         raise root.refusal(str(error)) from None

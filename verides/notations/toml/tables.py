@@ -14,7 +14,7 @@ from typing import Any
 import tomli
 from attrs import field, frozen
 
-from verides.flow.mistakes import FlowError, written_at
+from verides.authoring.mistakes import NotationError, written_at
 from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known, parse
@@ -99,7 +99,7 @@ class Value:
                 yield
         except SpecError:
             raise
-        except FlowError as error:
+        except NotationError as error:
             raise SpecError(str(error)) from error
         except ModelError as error:
             raise self.refusal(str(error)) from error

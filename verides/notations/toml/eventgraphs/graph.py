@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from verides.authoring.mistakes import vet_number
 from verides.eventgraph import Cancel, Edge, EventGraph, Vertex
 from verides.eventgraph.changes import OfMeasure, walk
 from verides.eventgraph.graph import CLAIMS, first_value
 from verides.eventgraph.vetting import vet_variable
-from verides.flow.mistakes import vet_number
 from verides.kernel.model import Model
 from verides.kernel.values import PriorityQueue, Queue, Stack
 from verides.notations.expressions import Vocabulary

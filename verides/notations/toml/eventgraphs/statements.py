@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from verides.authoring.mistakes import written_at
 from verides.eventgraph import (
     Add,
     Change,
@@ -22,7 +23,6 @@ from verides.eventgraph import (
     Stop,
     Subtract,
 )
-from verides.flow.mistakes import written_at
 from verides.notations.expressions import ExpressionError
 from verides.notations.spec import SpecError
 from verides.notations.toml.eventgraphs.formulas import Scope

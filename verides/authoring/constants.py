@@ -1,4 +1,4 @@
-"""What a flow is given, as plain immutable Python."""
+"""What a notation is given, as plain immutable Python."""
 
 from __future__ import annotations
 

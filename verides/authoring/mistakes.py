@@ -1,4 +1,4 @@
-"""Mistakes in a flow: each is refused before the run, at the place where it was written."""
+"""Mistakes in a notation: each is refused before the run, at the place where it was written."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from verides.kernel.errors import ModelError
 _place: ContextVar[str | None] = ContextVar("place", default=None)
 
 
-class FlowError(ModelError):
-    """A flow that cannot be right."""
+class NotationError(ModelError):
+    """A description of a model that cannot be right."""
 
     def __init__(self, problem: str, place: str | None = None) -> None:
         super().__init__(problem, place or here())
@@ -50,13 +50,13 @@ def here() -> str:
 
 def vet_name(name: object, of: str) -> None:
     if not (isinstance(name, str) and name.strip()):
-        raise FlowError(f'the name of {of} is a word in quotes, such as "nurse", not {name!r}')
+        raise NotationError(f'the name of {of} is a word in quotes, such as "nurse", not {name!r}')
 
 
 def vet_word(setting: str, word: object, words: Sequence[str], besides: str = "") -> None:
     if word not in words:
         listed = ", ".join(f'"{each}"' for each in words)
-        raise FlowError(f"{setting} is one of {listed}{besides}, not {word!r}")
+        raise NotationError(f"{setting} is one of {listed}{besides}, not {word!r}")
 
 
 def vet_number(
@@ -67,7 +67,7 @@ def vet_number(
     if not ((is_number and least <= value < math.inf) or (endless and value == math.inf)):
         wanted = "a whole number" if whole else "a number"
         bound = f", {least:g} or more" if least > -math.inf else ""
-        raise FlowError(f"{setting} is {wanted}{bound}, not {value!r}")
+        raise NotationError(f"{setting} is {wanted}{bound}, not {value!r}")
 
 
 def vet_given(
@@ -80,9 +80,9 @@ def vet_given(
     elif law is None:
         vet_number(setting, given, least=least, whole=whole, endless=endless)
     elif not law.numeric or (whole and not law.whole):
-        raise FlowError(f"{setting} takes {'whole ' * whole}numbers, which {law} does not give")
+        raise NotationError(f"{setting} takes {'whole ' * whole}numbers, which {law} does not give")
     elif law.low < least:
-        raise FlowError(
+        raise NotationError(
             f"{setting} is {least:g} or more, but {law} can give less. "
             f"Bound it with .truncated(low={least:g}) or .clipped(low={least:g})"
         )
@@ -93,9 +93,9 @@ def vet_function(setting: str, function: Any, shape: Sequence[str] = ("entity", 
         signature(function).bind(*shape)
     except (TypeError, ValueError):
         if isinstance(function, type) and issubclass(function, Distribution):
-            raise FlowError(f"give {function.__name__}(...) its parameters") from None
+            raise NotationError(f"give {function.__name__}(...) its parameters") from None
         example = f"lambda {', '.join(shape)}: ..."
-        raise FlowError(f"a function for {setting} is written `{example}`") from None
+        raise NotationError(f"a function for {setting} is written `{example}`") from None
 
 
 def vet_any(setting: str, given: Any) -> None:
