@@ -76,7 +76,10 @@ def _rerun(title: str, model: Model[Any], name: str, script: Script) -> Rerun:
     except NotReproduced as error:
         reason = str(error)
     # A repair may change the order of events, so each stream now gives its own values in turn.
-    play = Play(model, Lenient(script.decisions), origin=origin).run(script.events)
+    asked = {name} if kinds.get(name) is Kind.ALWAYS else set()
+    play = Play(model, Lenient(script.decisions), asked, origin).run(script.events)
+    if asked & play.hits.keys():
+        return Rerun(name, "violated", play.hits[name].detail, play.trace(name, play.hits[name]))
     if name not in kinds and name not in play.hits:
         raise ModelError(f'{title} has no property "{name}". Is it the right spec?')
     if play.violation:
@@ -85,6 +88,6 @@ def _rerun(title: str, model: Model[Any], name: str, script: Script) -> Rerun:
         return Rerun(name, "violated", detail, play.trace(name, hit) if hit else None)
     unused = Counter(script.decisions) - Counter(play.recorder.decisions)
     # No run shows that a claim can be recovered, nor that it is never true.
-    if not kinds[name].is_safety or play.hindrance or unused:
+    if not (kinds[name].is_safety or asked) or play.hindrance or play.failed_claims or unused:
         return Rerun(name, "inconclusive", reason)
     return Rerun(name, "pass", f"with the saved draws, {play.events:,} events break nothing")

@@ -203,9 +203,9 @@ class Play:
             *(violation.draws, (), good.state if good else violation.state, violation.state),
             *(None, len(decisions)),
         )
+        others, reached = _without_claims(self.model, violation, decisions[earlier:])
         self._keep(moment)
         self.fired.add(event)
-        others, reached = _without_claims(self.model, violation, decisions[earlier:])
         for broken in (violation, *others):
             self.hits.setdefault(broken.contract, Hit(moment, broken.detail, broken.place))
         if reached:
