@@ -50,17 +50,31 @@ from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 from verides.kernel.violation import Violation
 
 _LAZY = {
-    "verides.api": ("check", "explore", "replay", "report", "run", "show", "solve", "trace"),
-    "verides.exact": ("NoMethod", "Solution", "Unsolved", "Unstable"),
+    "verides.api": (
+        "check",
+        "explore",
+        "replay",
+        "report",
+        "run",
+        "show",
+        "solve",
+        "staff",
+        "trace",
+    ),
+    "verides.exact": ("NoMethod", "Solution", "Unreachable", "Unsolved", "Unstable"),
     "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
+    "verides.experiments.laws": ("Balance", "Little"),
+    "verides.notations.observed": ("Observed",),
     "verides.notations": ("Spec", "SpecError", "load"),
 }
 
 if TYPE_CHECKING:
-    from verides.api import check, explore, replay, report, run, show, solve, trace
-    from verides.exact import NoMethod, Solution, Unsolved, Unstable
+    from verides.api import check, explore, replay, report, run, show, solve, staff, trace
+    from verides.exact import NoMethod, Solution, Unreachable, Unsolved, Unstable
     from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
+    from verides.experiments.laws import Balance, Little
     from verides.notations import Spec, SpecError, load
+    from verides.notations.observed import Observed
 else:
 
     class _Package(ModuleType):
@@ -83,6 +97,7 @@ else:
 
 __all__ = [
     "Array",
+    "Balance",
     "Bernoulli",
     "Capacity",
     "Chance",
@@ -103,6 +118,7 @@ __all__ = [
     "Geometric",
     "Hyperexponential",
     "LimitError",
+    "Little",
     "Lognormal",
     "Measure",
     "Measures",
@@ -111,6 +127,7 @@ __all__ = [
     "Names",
     "NoMethod",
     "Normal",
+    "Observed",
     "Outcome",
     "Poisson",
     "PriorityQueue",
@@ -128,6 +145,7 @@ __all__ = [
     "Trace",
     "Triangular",
     "Uniform",
+    "Unreachable",
     "Unsolved",
     "Unstable",
     "VeridesError",
@@ -158,6 +176,7 @@ __all__ = [
     "schedule",
     "show",
     "solve",
+    "staff",
     "start",
     "step",
     "stop",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from attrs import evolve
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from verides.checking import Check, Progress, Replay
     from verides.checking.exploration import Exploration
     from verides.exact import MethodName, Solution
+    from verides.exact.staffing import Staffing
     from verides.showing import Shown
     from verides.validation import Validation
 
@@ -36,19 +37,33 @@ def run(
     until: float | None = None,
     events: int | None = None,
     condition: Callable[[Any], object] | None = None,
-    warmup: float | None = None,
+    warmup: float | Literal["auto"] | None = None,
     reps: int | None = None,
+    precision: float | None = None,
+    budget: int | None = None,
+    quantiles: float | Iterable[float] | None = None,
     seed: int | None = None,
     confidence: float | None = None,
     engine: EngineName = "auto",
     jobs: int = 1,
     progress: Callable[[float], None] | None = None,
 ) -> Result:
-    """Simulate. The keywords override the experiment. A broken contract raises `Violation`."""
+    """Simulate. The keywords override the experiment. A broken contract raises `Violation`.
+
+    With no length, it chooses one for the `precision`, within a `budget` of events.
+    """
     spec = _spec(source)
     length = {"until": until, "events": events, "condition": condition}
+    wanted = {"precision": precision, "budget": budget, "quantiles": quantiles}
     design = _design(
-        spec, experiment, **length, warmup=warmup, reps=reps, seed=seed, confidence=confidence
+        spec,
+        experiment,
+        **length,
+        **wanted,
+        warmup=warmup,
+        reps=reps,
+        seed=seed,
+        confidence=confidence,
     )
     result = experiments.simulate(spec.model, design, engine=engine, jobs=jobs, progress=progress)
     if result.violation:
@@ -176,6 +191,16 @@ def solve(
 
     request = exact.Request(at=at, method=method, approximate=approximate, progress=progress)
     return exact.solve(_spec(source), request if budget is None else evolve(request, budget=budget))
+
+
+def staff(
+    queue: str, /, goal: str | Iterable[str], *, budget: float | None = None, **parameters: Any
+) -> Staffing:
+    """The fewest servers with which a queue like "M/M/c" meets each goal, like "Wq<=0.05"."""
+    from verides.exact import Request, staffing
+
+    request = Request() if budget is None else Request(budget=budget)
+    return staffing.staff(queue, [goal] if isinstance(goal, str) else goal, parameters, request)
 
 
 def report(

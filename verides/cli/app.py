@@ -11,6 +11,7 @@ from verides.cli.report import report
 from verides.cli.run import run
 from verides.cli.show import show
 from verides.cli.solve import solve
+from verides.cli.staff import staff
 from verides.cli.trace import trace
 
 app = typer.Typer(
@@ -20,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, check, explore, solve, replay, report, show, trace):
+for command in (run, check, explore, solve, staff, replay, report, show, trace):
     app.command()(command)
 
 

@@ -20,3 +20,7 @@ class Unstable(Unsolved):
         super().__init__(message)
         self.load = load
         """The work offered to each server of the worst station, where that is known."""
+
+
+class Unreachable(Unsolved):
+    """No number of servers meets the goals."""

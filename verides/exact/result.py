@@ -8,10 +8,13 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.analytic.numbers import NoFormula
+from verides.analytic.waiting import Waiting
 from verides.experiments.text import aligned
 
 FORMAT_VERSION = 1
 _MOST_DIGITS = 10
+_QUANTILES = (0.5, 0.9, 0.95, 0.99)
 
 
 @frozen
@@ -47,6 +50,8 @@ class Solution:
     at: float | None = None
     """The time of a transient answer."""
     notes: tuple[str, ...] = ()
+    waiting: Waiting | None = None
+    """The distribution of a single queue's wait, where it is known: `cdf`, `tail`, `quantile`."""
     details: Mapping[str, Any] = field(factory=dict)
     """Further keys for the JSON, such as a chain's `states`."""
 
@@ -63,7 +68,14 @@ class Solution:
     def __getitem__(self, name: str) -> Value:
         return self.measures[name]
 
+    def _quantiles(self) -> dict[float, float]:
+        try:
+            return {q: self.waiting.quantile(q) for q in _QUANTILES} if self.waiting else {}
+        except NoFormula:
+            return {}
+
     def to_json(self) -> dict[str, Any]:
+        quantiles = {str(share): time for share, time in self._quantiles().items()}
         label = {} if self.exact else {"approximate": True}
         return {
             "version": FORMAT_VERSION,
@@ -74,6 +86,7 @@ class Solution:
             "error": self.error,
             **self.details,
             "measures": {name: value.to_json() | label for name, value in self.measures.items()},
+            **({"wait_quantiles": quantiles} if quantiles else {}),
             "notes": list(self.notes),
         }
 
@@ -86,4 +99,6 @@ class Solution:
             heading = f"APPROXIMATE {when.lower()}, by {self.description}. Its error is unknown."
             rows = [(name, f"about {value.text(3)}") for name, value in self.measures.items()]
         body = aligned([("measure", "value"), *rows], [False, False]) if rows else "No measures."
+        waits = [f"{share:.0%} within {time:.6g}" for share, time in self._quantiles().items()]
+        body += f"\n\nWaits: {', '.join(waits)}." * bool(waits)
         return "\n\n".join([heading, body, *(f"Note: {note}" for note in self.notes)])
