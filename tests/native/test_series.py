@@ -65,4 +65,4 @@ def test_each_way_of_stopping(length):
 
 def test_a_sound_run_needs_no_snapshot():
     limits = Limits.of(TICKING, vd.start(TICKING), None, 5, None)
-    assert native.load(TICKING).replicate(0, 0, None, limits, None).events == 5
+    assert native.load(TICKING).lend(0, 0, False, None).reach(limits).events == 5

@@ -13,7 +13,7 @@ def natively(model, snapshot=None, *, until=None, events=None, condition=None, p
 
 def spelt_out(snapshot):
     """Text tells apart what `==` does not: 1, 1.0 and True, or 0.0 and -0.0."""
-    since, tallies, totals, levels = snapshot.statistics
+    since, tallies, totals, levels, _ = snapshot.statistics
     return {
         "clock": (snapshot.ticks, since, snapshot.stopped),
         "counters": (snapshot.events, snapshot.scheduled, snapshot.blurred, snapshot.allowance),

@@ -30,7 +30,7 @@ def _whole(text: str | int) -> int:
         return int(float(text))
 
 
-def _count(text: str | int) -> int:
+def count(text: str | int) -> int:
     try:
         return _whole(text)
     except ValueError:
@@ -48,13 +48,13 @@ Named: TypeAlias = Annotated[
 ]
 Until: TypeAlias = Annotated[float | None, typer.Option(metavar="T", help="Stop at this time.")]
 Events: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="N", parser=_count, help="Stop after this many events.")
+    int | None, typer.Option(metavar="N", parser=count, help="Stop after this many events.")
 ]
 MaxStates: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="N", parser=_count, help="Stop after this many states.")
+    int | None, typer.Option(metavar="N", parser=count, help="Stop after this many states.")
 ]
 Reps: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="R", parser=_count, help="How many replications to make.")
+    int | None, typer.Option(metavar="R", parser=count, help="How many replications to make.")
 ]
 Seed: TypeAlias = Annotated[
     int | None, typer.Option(metavar="S", help="The seed; by default the spec's, or 0.")

@@ -1,10 +1,28 @@
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from verides.cli import options
 from verides.cli.terminal import STATUS, conclude, progress_bar, tell, working
+
+if TYPE_CHECKING:
+    from verides.experiments import Result
+
+
+def _share(text: str) -> float:
+    number = text.strip()
+    try:
+        return float(f"{number[:-1].strip()}e-2" if number.endswith("%") else number)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a share, such as 0.05 or 5%") from None
+
+
+def _warmup(text: str) -> float | str:
+    try:
+        return "auto" if text.strip().lower() == "auto" else float(text)
+    except ValueError:
+        raise typer.BadParameter(f"a warm-up is a time or auto, not {text!r}") from None
 
 
 def run(
@@ -13,9 +31,20 @@ def run(
     until: options.Until = None,
     events: options.Events = None,
     warmup: Annotated[
-        float | None, typer.Option(metavar="T", help="Clear the statistics after this long.")
+        str | None, typer.Option(metavar="T|auto", help="Clear the statistics after this long.")
     ] = None,
     reps: options.Reps = None,
+    precision: Annotated[
+        float | None,
+        typer.Option(metavar="P", parser=_share, help="The half-width to reach: 0.05 or 5%."),
+    ] = None,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="EVENTS", parser=options.count, help="The most to spend on that."),
+    ] = None,
+    quantiles: Annotated[
+        str | None, typer.Option(metavar="Q,Q", help="Quantiles to estimate, as in 0.5,0.95.")
+    ] = None,
     seed: options.Seed = None,
     jobs: options.Jobs = 1,
     engine: options.Engine = options.EngineChoice.AUTO,
@@ -24,9 +53,15 @@ def run(
 ) -> None:
     """Simulate a model and estimate its measures.
 
-    Options override the spec's experiment. With no length in either, it makes 10 replications of
-    20,000 events.
+    Options override the spec's experiment. With no length in either, it looks for the steady state,
+    and chooses the warm-up, the length and the replications for a half-width of 5%.
     """
+    settings = {
+        "warmup": None if warmup is None else _warmup(warmup),
+        "quantiles": None if quantiles is None else list(map(_share, quantiles.split(","))),
+        "precision": precision,
+        "budget": budget,
+    }
     told: list[str] = []
 
     def note(text: str) -> None:
@@ -40,7 +75,7 @@ def run(
         result = simulate(
             spec.model,
             spec.experiment(
-                experiment, until=until, events=events, warmup=warmup, reps=reps, seed=seed
+                experiment, until=until, events=events, reps=reps, seed=seed, **settings
             ),
             engine=engine.value,
             jobs=jobs,
@@ -60,9 +95,18 @@ def run(
             *("--events", last_good.events + 1 if last_good else 0, "--last", 20),
         )
         advice = [f"To see what led to it: {replay}"]
-    elif len(result.replications) == 1 and result.replications[0].random and result.measures:
-        advice = ["One replication gives no intervals. For those, add --reps 10."]
     else:
-        advice = []
+        advice = _about_one_replication(result)
     notes = [f"Note: {text}" for text in result.notes if text not in told]
     conclude("\n\n".join([f"{spec.title}\n{result.summary()}", *notes, *advice]), status)
+
+
+def _about_one_replication(result: "Result") -> list[str]:
+    first, *others = result.replications
+    if others or not (first.random and result.measures):
+        return []
+    if any(each.batches for each in result.measures.values()):
+        return ["Intervals are by batch means, for the measures whose batches look independent."]
+    if result.drifting or (result.choice and result.choice.unsettled):
+        return []
+    return ["One replication of this length gives no intervals. For those, add --reps 10."]

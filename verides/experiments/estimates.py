@@ -1,21 +1,25 @@
-"""From the replications' measures to one estimate of each, with a Student-t interval."""
+"""From the replications' measures to one estimate of each, with its interval."""
 
 from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
-from verides.experiments.design import Statistic
+from verides.experiments.batches import BATCHES, batch_multiplier
+from verides.experiments.design import Statistic, share_of
 from verides.experiments.replication import NO_COUNT, Replication
 from verides.kernel.errors import ModelError
+from verides.kernel.sketch import Sketch, merged
 from verides.kernel.statistics import Measure
 
+_FEWEST_BEYOND = 5
+"""With fewer observations on either side of a quantile, no interval is given."""
 _NOTHING_RECORDED = {
     "count": NO_COUNT,
     "observation": Measure("observation", math.nan, count=0, total=0.0),
@@ -40,6 +44,18 @@ class Estimate:
     max: float | None = None
     variance: float | None = None
     """Of the observations within a replication, averaged over the replications."""
+    batches: int | None = None
+    """How many batches of a single replication the interval comes from."""
+    drifting: bool = False
+    """Whether it kept growing, so that it has no steady state."""
+    quantiles: Mapping[float, Estimate] = field(factory=dict, hash=False)
+    """By share. The `mean` of each is the quantile of `distribution`."""
+    distribution: Sketch | None = None
+    """Of all the replications together."""
+
+    def without_intervals(self) -> Estimate:
+        quantiles = {share: each.without_intervals() for share, each in self.quantiles.items()}
+        return evolve(self, low=None, high=None, batches=None, quantiles=quantiles)
 
     @property
     def half_width(self) -> float | None:
@@ -52,13 +68,23 @@ class Estimate:
 
     def to_json(self) -> dict[str, Any]:
         known = {n: getattr(self, n) for n in ("low", "high", "count", "min", "max", "variance")}
-        return {
+        data = {
             "kind": self.kind,
             "mean": self.mean,
             **{name: x for name, x in known.items() if x is not None and math.isfinite(x)},
             "reps": len(self.values) - self.missing,
             "missing": self.missing,
         }
+        data |= {name: x for name in ("batches", "drifting") if (x := getattr(self, name))}
+        if self.distribution and self.quantiles:
+            edges, shares = self.distribution.histogram()
+            data["histogram"] = {"edges": edges, "shares": shares}
+            data["quantiles"] = {str(p): each._bare_json() for p, each in self.quantiles.items()}
+        return data
+
+    def _bare_json(self) -> dict[str, float | None]:
+        ends = {} if self.low is None else {"low": self.low, "high": self.high}
+        return {"value": self.mean, **ends}
 
 
 def interval(values: Sequence[float], confidence: float) -> tuple[float, float] | None:
@@ -80,33 +106,84 @@ def estimate(
     statistic: Statistic = "mean",
 ) -> Estimate:
     """The estimate of one figure of the measure `name`, which some replication must have."""
-    recorded = [each.measures.get(name) for each in replications]
-    kinds = {measure.kind for measure in recorded if measure}
-    if len(kinds) != 1:
-        fault = f"is both {' and '.join(sorted(kinds))}" if kinds else "was never recorded"
-        raise ModelError(f"the measure {name!r} {fault}")
-    (kind,) = kinds
-    found = [measure or _NOTHING_RECORDED[kind] for measure in recorded]
-    columns = dict(zip(Measure._fields, zip(*found, strict=True), strict=True))
-    values = tuple(_finite(columns[statistic]))
+    kind, columns = _columns(replications, name)
+    if share := share_of(statistic):
+        sketches = columns["distribution"]
+        if together := merged(sketches):
+            return _quantile(kind, sketches, together, share, confidence)
+        if kind in ("count", "derived"):
+            raise ModelError(f"{name!r} is one number for each run, so it has no {statistic}")
+        raise ModelError(f"the {statistic} of {name!r} needs a run with quantiles=")
+    values = _finite(columns[statistic])
     present, variances = _present(values), _present(_finite(_present(columns["variance"])))
-    low, high = interval(present, confidence) or (None, None)
+    mean, errors = _mean(present) if present else None, replications[0].errors or {}
+    (low, high), batches = interval(present, confidence) or (None, None), None
+    if len(values) == 1 and statistic == "mean" and mean is not None and name in errors:
+        half_width, batches = batch_multiplier(confidence) * errors[name], BATCHES
+        low, high = mean - half_width, mean + half_width
     return Estimate(
         kind,
-        _mean(present) if present else None,
+        mean,
         low,
         high,
-        values,
+        tuple(values),
         count=sum(filter(None, columns["count"])) if kind == "observation" else None,
         min=min(_present(columns["min"]), default=None),
         max=max(_present(columns["max"]), default=None),
         variance=_mean(variances) if variances else None,
+        batches=batches,
     )
 
 
-def estimates(replications: Sequence[Replication], confidence: float) -> dict[str, Estimate]:
+def _columns(replications: Sequence[Replication], name: str) -> tuple[str, dict[str, Any]]:
+    """The measure's kind, and each of its figures by replication."""
+    found: list[Any] = [each.measures.get(name) for each in replications]
+    kinds = {measure[0] for measure in found if measure}
+    if len(kinds) != 1:
+        fault = f"is both {' and '.join(sorted(kinds))}" if kinds else "was never recorded"
+        raise ModelError(f"the measure {name!r} {fault}")
+    (kind,) = kinds
+    if not all(found):
+        found = [measure or _NOTHING_RECORDED[kind] for measure in found]
+    return kind, dict(zip(Measure._fields, zip(*found, strict=True), strict=True))
+
+
+def _quantile(
+    kind: str, sketches: Sequence[Sketch | None], together: Sketch, share: float, confidence: float
+) -> Estimate:
+    """Woodruff's interval: one for the share below the quantile, turned back into values.
+
+    Unlike a mean of the replications' own quantiles, it holds however short they are.
+    """
+    value, low, high = together.quantile(share), None, None
+    own = tuple(each.quantile(share) if each else None for each in sketches)
+    if len(sketches) > 1:
+        usual = together.weight / len(sketches)
+
+        def margin(limit: float) -> float:
+            below = together.share(limit)
+            excess = [(s.share(limit) - below) * s.weight / usual if s else 0.0 for s in sketches]
+            return (interval(excess, confidence) or (0.0, 0.0))[1] - _mean(excess)
+
+        # An atom makes the share jump, and each side of the jump has its own error.
+        error = max(margin(value), margin(math.nextafter(value, -math.inf)))
+        is_resolved = min(share, 1 - share) * together.weight >= _FEWEST_BEYOND
+        if is_resolved and error <= min(share, 1 - share):
+            low, high = together.bounds(share - error)[0], together.bounds(share + error)[1]
+    return Estimate(kind, value, low, high, own)
+
+
+def estimates(
+    replications: Sequence[Replication], confidence: float, shares: Sequence[float] = ()
+) -> dict[str, Estimate]:
     names = dict.fromkeys(chain.from_iterable(each.measures for each in replications))
-    return {name: estimate(replications, name, confidence) for name in grouped(names)}
+    found = {name: estimate(replications, name, confidence) for name in grouped(names)}
+    for name, each in found.items() if shares else ():
+        sketches = _columns(replications, name)[1]["distribution"]
+        if together := merged(sketches):
+            quantiles = {p: _quantile(each.kind, sketches, together, p, confidence) for p in shares}
+            found[name] = evolve(each, quantiles=quantiles, distribution=together)
+    return found
 
 
 def grouped(names: Iterable[str]) -> list[str]:

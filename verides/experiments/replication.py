@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from random import Random
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
+from verides.experiments.batches import standard_errors
+from verides.experiments.course import Course
 from verides.experiments.design import Experiment
 from verides.experiments.engines import Engine, Pulse
+from verides.experiments.settling import FEWEST_WINDOWS
+from verides.experiments.windows import WINDOWS, Series, Windows, breadth
 from verides.kernel import clock
-from verides.kernel.advance import Limits, Stop
+from verides.kernel.advance import Limits, Reading, Stop
 from verides.kernel.errors import ModelError
-from verides.kernel.snapshot import TURN, Snapshot, measured, measures, warmed_up
+from verides.kernel.snapshot import Snapshot, measured
 from verides.kernel.statistics import Measure
-from verides.kernel.step import blank, start
+from verides.kernel.step import blank
 
 NO_COUNT = Measure("count", 0.0, total=0.0)
+_FEWEST_WATCHED_EVENTS = 1000
+_FREE_READINGS, _EVENTS_PER_READING = 100, 400
+"""Windows are read for a model of so few measures, or if each holds so many events for each."""
+
+
+class EndedEarly(ModelError):
+    """A replication ended within its warm-up."""
 
 
 @frozen
@@ -32,6 +44,10 @@ class Replication:
     """Why the reference kernel took over from the native engine."""
     random: bool = True
     """Whether it used its seed at all."""
+    series: Series | None = field(default=None, eq=False, repr=False)
+    """Its course, if it is the only replication, or the first of several with a warm-up."""
+    errors: Mapping[str, float] | None = field(default=None, eq=False, repr=False)
+    """Standard errors by batch means, if it is the only replication."""
 
 
 class Replicator:
@@ -43,46 +59,78 @@ class Replicator:
         length = experiment.until, experiment.events, experiment.condition
         self.limits = Limits.of(engine.model, first, *length)
         self.warm = _end_of_warmup(first, experiment, self.limits) if experiment.warmup else None
+        self.sketching = bool(experiment.shares)
+        self.windows = WINDOWS if experiment.reps == 1 else FEWEST_WINDOWS * bool(self.warm)
 
     def __call__(self, number: int, progress: Callable[[float], None] | None) -> Replication:
-        pulse = _pulse(self.first, self.limits, progress) if progress else None
-        native, seed = self.engine.compiled, self.experiment.seed
-        end = native and native.replicate(seed, number, self.warm, self.limits, pulse)
-        if not end:
-            return self._from_snapshot(number, pulse)
-        found = self._completed(measured(self.plan, end.statistics, end.ticks, end.settled))
-        time = float(end.ticks) / self.plan.per_unit
-        return Replication(number, end.stop, time, end.events, found, end.stopped, None, end.random)
+        warm, limits = self._staggered(number)
+        pulse = _pulse(self.first, limits, progress) if progress else None
+        with Course(self.engine, self.experiment.seed, number, self.sketching, pulse) as course:
+            begun = (self.first.ticks, 0)
+            if warm is not None:
+                begun = warm, self._warm_up(course, number, warm, limits)
+            if number == 0 and self.windows:
+                ends = self._watch(course, *begun, limits)
+            else:
+                ends = [course.reach(limits)]
+        return self.concluded(number, ends, course.outgrown)
 
-    def _completed(self, found: dict[str, Measure]) -> dict[str, Measure]:
+    def concluded(self, number: int, ends: list[Reading], outgrown: str | None) -> Replication:
+        """From the readings at the ends of its windows, or from the last alone."""
+        stop, ticks, events, statistics, settled, stopped, is_random = ends[-1]
+        found = measured(self.plan, statistics, ticks, settled)
         for name in self.engine.counts:
             found.setdefault(name, NO_COUNT)
-        return found
-
-    def _from_snapshot(self, number: int, pulse: Pulse | None) -> Replication:
-        engine, limits, outgrown = self.engine, self.limits, None
-        snapshot = start(engine.model, self.experiment.seed, number)
-        if self.warm is not None:
-            run, outgrown = engine.advance(snapshot, evolve(limits, until=self.warm), pulse)
-            if limits.reached(run.snapshot) or (run.stop is Stop.EMPTY and limits.until is None):
-                raise ModelError(
-                    f"replication {number} ended within its warm-up of {self.experiment.warmup:g}, "
-                    f"after {run.snapshot.events:,} events, so nothing was measured. Shorten the "
-                    "warm-up or lengthen the run."
-                )
-            snapshot = warmed_up(run.snapshot)
-        run, late = engine.advance(snapshot, limits, pulse)
-        end = run.snapshot
+        series = errors = None
+        if len(ends) == self.windows and events >= _FEWEST_WATCHED_EVENTS:
+            windows = Windows(self.plan, ends)
+            series = windows.series
+            errors = standard_errors(windows) if is_random and len(ends) == WINDOWS else None
+        time = float(ticks) / self.plan.per_unit
         return Replication(
-            number,
-            run.stop,
-            end.time,
-            end.events,
-            self._completed(measures(engine.model, end)),
-            stopped=end.stopped,
-            outgrown=outgrown or late,
-            random=any(label != TURN for _, label in end.positions),
+            number, stop, time, events, found, stopped, outgrown, is_random, series, errors
         )
+
+    def _staggered(self, number: int) -> tuple[int | None, Limits]:
+        design, limits = self.experiment, self.limits
+        if not design.stagger:
+            return self.warm, limits
+        delay = design.stagger * Random(f"stagger {design.seed} {number}").random()
+        ticks = clock.instant_ticks(delay, self.plan.per_unit, "stagger")
+        if limits.until is not None:
+            limits = evolve(limits, until=min(limits.until + ticks, clock.BEYOND - 1))
+        return min((self.warm or self.first.ticks) + ticks, clock.BEYOND - 1), limits
+
+    def _warm_up(self, course: Course, number: int, warm: int, limits: Limits) -> int:
+        """How many events it took."""
+        reading = course.reach(Limits(warm, limits.events, limits.condition))
+        if not (reading.stop is Stop.TIME or (reading.stop is Stop.EMPTY and limits.until)):
+            raise EndedEarly(
+                f"replication {number} ended within its warm-up of {self.experiment.warmup:g}, "
+                f"after {reading.events:,} events, so nothing was measured. Shorten the "
+                "warm-up or lengthen the run."
+            )
+        course.end_warmup()
+        return reading.events
+
+    def _watch(self, course: Course, ticks: int, events: int, limits: Limits) -> list[Reading]:
+        """Read at equal steps of time or else of events, unless the run is not of that length."""
+        by_time = limits.until is not None
+        first, last = (ticks, limits.until) if by_time else (events, limits.events)
+        if last is None or last - first < self.windows or self.plan.untimed:
+            return [course.reach(limits)]
+        ends: list[Reading] = []
+        for window in range(1, self.windows + 1):
+            end = first + (last - first) * window // self.windows
+            until, most = (end, limits.events) if by_time else (None, end)
+            ends.append(reading := course.reach(Limits(until, most, limits.condition)))
+            if reading.stop is not (Stop.TIME if by_time else Stop.EVENTS):
+                return [course.reach(limits) if reading.stop is Stop.EMPTY else reading]
+            if window == 1:
+                size = breadth(self.plan) + len(reading.statistics.tallies)
+                if size > _FREE_READINGS and reading.events - events < size * _EVENTS_PER_READING:
+                    return [course.reach(limits)]
+        return ends
 
 
 def _end_of_warmup(first: Snapshot[Any], experiment: Experiment, limits: Limits) -> int:

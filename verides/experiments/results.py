@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import statistics
 from collections import Counter
 from collections.abc import Mapping
@@ -9,15 +10,18 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.experiments.choice import Choice
 from verides.experiments.design import Experiment
-from verides.experiments.estimates import Estimate
+from verides.experiments.estimates import Estimate, interval
 from verides.experiments.plain import violation_json
 from verides.experiments.replication import Replication
-from verides.experiments.text import counted, measure_table
+from verides.experiments.text import counted, measure_table, quantile_table
+from verides.experiments.windows import Series
 from verides.kernel.advance import Stop
 from verides.kernel.violation import Violation
 
 FORMAT_VERSION = 1
+_POINTS_PER_DOUBLING = 8
 
 
 @frozen(kw_only=True)
@@ -33,6 +37,12 @@ class Result:
     """What ended replication number `len(replications)`, and the experiment with it."""
     notes: tuple[str, ...] = ()
     """What a reader should know before trusting the figures or waiting for more."""
+    choice: Choice | None = None
+    """None unless the warm-up, the length or the number of replications was left open."""
+    drifting: tuple[str, ...] = ()
+    """The measures that kept growing."""
+    series: Series | None = field(default=None, eq=False, repr=False)
+    """The course of the pilot run, or else of replication 0 if that was watched."""
     compile_seconds: float = field(default=0.0, eq=False)
     run_seconds: float = field(default=0.0, eq=False)
 
@@ -63,6 +73,14 @@ class Result:
             return self.violation.time
         return statistics.mean(each.time for each in self.replications)
 
+    def convergence(self, name: str) -> list[tuple[int, float, float, float]]:
+        """A measure's mean, low and high after ever more of the replications that have a value."""
+        values = [value for value in self.measures[name].values if value is not None]
+        steps = range(math.ceil(math.log2(len(values) + 1) * _POINTS_PER_DOUBLING) + 1)
+        sizes = {min(len(values), round(2 ** (step / _POINTS_PER_DOUBLING))) for step in steps}
+        ends = ((n, interval(values[:n], self.experiment.confidence)) for n in sorted(sizes))
+        return [(n, statistics.fmean(values[:n]), *both) for n, both in ends if both]
+
     def to_json(self) -> dict[str, Any]:
         """Plain data that `json.dumps` accepts with `allow_nan=False`."""
         data = {
@@ -75,8 +93,11 @@ class Result:
             "experiment": self.experiment.to_json(),
             "seconds": {"compile": self.compile_seconds, "run": self.run_seconds},
             "measures": {name: found.to_json() for name, found in self.measures.items()},
+            "drifting": list(self.drifting),
             "notes": list(self.notes),
         }
+        if self.choice:
+            data["choice"] = self.choice.to_json()
         if self.violation:
             replication = len(self.replications)
             data["violation"] = violation_json(self.violation) | {"replication": replication}
@@ -92,6 +113,8 @@ class Result:
             which = f"Replication {finished} of seed {design.seed}"
             return f"{which} broke a contract.\n\n{self.violation}"
         warmup = f", warm-up {design.warmup:g}" if design.warmup else ""
+        warmup += f", both put off by up to {design.stagger:g}" if design.stagger else ""
+        tables = measure_table(self.measures, design.confidence), quantile_table(self.measures)
         reasons = Counter(map(self._ending, self.replications))
         endings = [f"{why} ({n:,})" if len(reasons) > 1 else why for why, n in reasons.items()]
         compiling = f" and {self.compile_seconds:.2f} s to compile" * (self.engine == "native")
@@ -99,13 +122,14 @@ class Result:
             f"{counted(finished, 'replication')}, stopped {' or '.join(endings)}{warmup}, "
             f"seed {design.seed}.\n"
             f"{counted(self.events, 'event')} in {self.run_seconds:.2f} s{compiling}, "
-            f"on the {self.engine} engine.\n\n{measure_table(self.measures, design.confidence)}"
-        )
+            f"on the {self.engine} engine.\n\n"
+        ) + "\n\n".join(filter(None, tables))
 
     def _ending(self, replication: Replication) -> str:
         at = f" at time {replication.time:.8g}" if len(self.replications) == 1 else ""
+        until = self.experiment.until if self.experiment.stagger else replication.time
         return {
-            Stop.TIME: f"at time {replication.time:.12g}",
+            Stop.TIME: f"at time {until or 0:.12g}",
             Stop.EVENTS: f"after {counted(replication.events, 'event')}{at}",
             Stop.CONDITION: f"by the condition{at}",
             Stop.EMPTY: f"with nothing left to fire{at}",

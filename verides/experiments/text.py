@@ -6,6 +6,7 @@ import math
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from verides.experiments.design import percentile
 from verides.experiments.estimates import Estimate
 
 
@@ -58,13 +59,29 @@ def span(low: float | None, high: float | None) -> str:
     return " to ".join(figure(end, (high - low) / 2) for end in (low, high))
 
 
+def _mean(found: Estimate) -> str:
+    return (
+        "grows" if found.drifting and found.mean is None else figure(found.mean, found.half_width)
+    )
+
+
+def quantile_table(measures: Mapping[str, Estimate]) -> str:
+    lines = [
+        [name, percentile(share), figure(each.mean, each.half_width), span(each.low, each.high)]
+        for name, found in measures.items()
+        for share, each in found.quantiles.items()
+    ]
+    headings = ["measure", "quantile", "value", "interval" * any(line[3] for line in lines)]
+    return aligned([headings, *lines], [False, False, True, True]) if lines else ""
+
+
 def measure_table(measures: Mapping[str, Estimate], confidence: float) -> str:
     if not measures:
         return "Nothing was measured: use `averages`, `vd.observe` or `vd.count` in the model."
     found = measures.values()
     columns = {
         "measure": list(measures),
-        "mean": [figure(each.mean, each.half_width) for each in found],
+        "mean": [_mean(each) for each in found],
         f"{confidence * 100:g}% interval": [span(each.low, each.high) for each in found],
         "max": ["" if each.max is None else figure(each.max) for each in found],
         "observations": ["" if each.count is None else f"{each.count:,}" for each in found],

@@ -6,7 +6,7 @@ import enum
 import numbers
 from collections.abc import Callable, Iterator
 from itertools import count, islice
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from attrs import evolve, frozen
 
@@ -15,6 +15,7 @@ from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
+from verides.kernel.statistics import Statistics
 from verides.kernel.step import Transition, transition, upcoming
 
 S = TypeVar("S")
@@ -36,6 +37,19 @@ class Stop(enum.StrEnum):
 class Run(Generic[S]):
     snapshot: Snapshot[S]
     stop: Stop
+
+
+class Reading(NamedTuple):
+    """All that an experiment wants of a run where it has stopped."""
+
+    stop: Stop
+    ticks: int
+    events: int
+    statistics: Statistics
+    settled: bool
+    stopped: str | None
+    random: bool
+    """Whether it has used its seed at all."""
 
 
 @frozen

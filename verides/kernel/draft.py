@@ -19,7 +19,7 @@ from verides.kernel.events import When, setting, timers_wanted
 from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import TURN, Snapshot
-from verides.kernel.statistics import Statistics, Tally, finite, observed
+from verides.kernel.statistics import Statistics, Tally, finite, observed, sketched
 from verides.kernel.violation import Drawn
 
 CHOICE_STREAM = "choice"
@@ -52,7 +52,7 @@ class Draft:
         self.positions, self.stopped = snapshot.positions, snapshot.stopped
         self.scheduled, self.blurred = snapshot.scheduled, snapshot.blurred
         self.events, self.allowance = snapshot.events, snapshot.allowance
-        _, self.tallies, self.totals, self.levels = snapshot.statistics
+        _, self.tallies, self.totals, self.levels, self.sketches = snapshot.statistics
         self.draws: list[Drawn] = []
         self._stream = CHOICE_STREAM
 
@@ -71,7 +71,9 @@ class Draft:
             origin.seed,
             origin.replication,
             self.positions,
-            Statistics(origin.statistics.since, self.tallies, self.totals, self.levels),
+            Statistics(
+                origin.statistics.since, self.tallies, self.totals, self.levels, self.sketches
+            ),
             self.events,
             self.scheduled,
             self.blurred,
@@ -130,6 +132,8 @@ class Draft:
                 name = scope.name(name, key)
                 tally = observed(self.tallies.get(name, _NO_OBSERVATIONS), finite(value))
                 self.tallies = self.tallies.insert(name, tally)
+                if self.sketches is not None:
+                    self.sketches = sketched(self.sketches, name, float(value), 1)
             case Add(name, value, key):
                 name = scope.name(name, key)
                 self.totals = self.totals.insert(name, self.totals.get(name, 0.0) + finite(value))

@@ -19,6 +19,7 @@ from verides.kernel.statistics import (
     Statistics,
     count_measure,
     level_measure,
+    sketched,
     tally_measure,
 )
 
@@ -68,7 +69,7 @@ def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
 
 
 def measured(plan: Plan, statistics: Statistics, now: int, settled: bool) -> dict[str, Measure]:
-    since, tallies, totals, levels = statistics
+    since, tallies, totals, levels, sketches = statistics
     per_unit, counted = plan.per_unit, dict.fromkeys(plan.counts, 0.0) | dict(totals.items())
     named = [(name, tally_measure(tally)) for name, tally in sorted(tallies.items())]
     named += [(name, count_measure(total)) for name, total in sorted(counted.items())]
@@ -76,6 +77,8 @@ def measured(plan: Plan, statistics: Statistics, now: int, settled: bool) -> dic
         (average.name, level_measure(level, since, now, per_unit, settled))
         for average, level in zip(plan.averages, levels, strict=True)
     ]
+    if sketches is not None:
+        named = _with_distributions(plan, named, statistics, now)
     views: dict[str, Measures] = {}
     for scope, name, function in plan.derived:
         prefix = scope.prefix
@@ -97,3 +100,17 @@ def measured(plan: Plan, statistics: Statistics, now: int, settled: bool) -> dic
         ((name, _),) = Counter(name for name, _ in named).most_common(1)
         raise ModelError(f"two measures are named {name!r}: give each its own name")
     return found
+
+
+def _with_distributions(
+    plan: Plan, named: list[tuple[str, Measure]], statistics: Statistics, now: int
+) -> list[tuple[str, Measure]]:
+    sketches, places = statistics.sketches, {}
+    assert sketches is not None
+    for place, (average, level) in enumerate(zip(plan.averages, statistics.levels, strict=True)):
+        sketches = sketched(sketches, place, level.value, now - level.since)
+        places[average.name] = place
+    return [
+        (name, measure._replace(distribution=sketches.get(places.get(name, name))))
+        for name, measure in named
+    ]

@@ -8,11 +8,12 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from rpds import HashTrieMap
 
 from verides.kernel.errors import ModelError
+from verides.kernel.sketch import NO_VALUES, Sketch, merged
 
 
 class Tally(NamedTuple):
@@ -65,6 +66,16 @@ def finite(value: float) -> float:
     return float(value)
 
 
+Sketches: TypeAlias = "HashTrieMap[str | int, Sketch]"
+"""By the name of an observation, or by the place of a time average among the plan's."""
+
+
+def sketched(sketches: Sketches, key: str | int, value: float, weight: int) -> Sketches:
+    if not weight:
+        return sketches
+    return sketches.insert(key, sketches.get(key, NO_VALUES).adding(value, weight))
+
+
 class Statistics(NamedTuple):
     since: int
     """The tick at which measuring began."""
@@ -72,10 +83,13 @@ class Statistics(NamedTuple):
     totals: HashTrieMap[str, float]
     levels: tuple[Level, ...]
     """One for each of the plan's averages."""
+    sketches: Sketches | None = None
+    """None unless the run was started with `sketching`."""
 
     def cleared(self, now: int) -> Statistics:
         levels = tuple(Level(level.value, now) for level in self.levels)
-        return Statistics(now, HashTrieMap(), HashTrieMap(), levels)
+        sketches: Sketches | None = None if self.sketches is None else HashTrieMap()
+        return Statistics(now, HashTrieMap(), HashTrieMap(), levels, sketches)
 
 
 class Measure(NamedTuple):
@@ -91,6 +105,8 @@ class Measure(NamedTuple):
     """The sum of the observations, the area under a time average, or the count itself."""
     last: float | None = None
     """The value of a time average at the end of the window."""
+    distribution: Sketch | None = None
+    """Of the observations, or of a time average's value, in a run that was asked for quantiles."""
 
 
 _measure = partial(tuple.__new__, Measure)  # In half the time, and a run makes dozens.
@@ -114,19 +130,20 @@ def pooled(measures: Iterable[Measure]) -> Measure:
         min=min((m.min for _, m in parts if m.min is not None), default=None),
         max=max((m.max for _, m in parts if m.max is not None), default=None),
         total=math.fsum(n * m.mean if m.total is None else m.total for n, m in parts),
+        distribution=merged(m.distribution for _, m in parts),
     )
 
 
 def count_measure(total: float) -> Measure:
-    return _measure(("count", total, None, None, None, None, total, None))
+    return _measure(("count", total, None, None, None, None, total, None, None))
 
 
 def tally_measure(tally: Tally) -> Measure:
     size, shift, total, squares, least, most = tally
     offset = total / size
     variance = max(0.0, squares - total * offset) / (size - 1) if size > 1 else None
-    whole = shift * size + total
-    return _measure(("observation", shift + offset, size, variance, least, most, whole, None))
+    mean, whole = shift + offset, shift * size + total
+    return _measure(("observation", mean, size, variance, least, most, whole, None, None))
 
 
 def level_measure(level: Level, since: int, now: int, per_unit: float, settled: bool) -> Measure:
@@ -136,7 +153,7 @@ def level_measure(level: Level, since: int, now: int, per_unit: float, settled: 
         peak = value
     area += value * (now - changed)
     mean = area / (now - since) if now > since else value
-    return _measure(("average", mean, None, None, None, peak, area / per_unit, value))
+    return _measure(("average", mean, None, None, None, peak, area / per_unit, value, None))
 
 
 class Measures(dict[str, Measure]):

@@ -27,7 +27,7 @@ from verides.kernel.plan import Claim, Rule, Scope
 from verides.kernel.records import part_at, with_part
 from verides.kernel.sets import with_sorted_sets
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.statistics import Level, Statistics, finite, moved
+from verides.kernel.statistics import Level, Statistics, finite, moved, sketched
 from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
 
 S = TypeVar("S")
@@ -46,14 +46,18 @@ class Transition(NamedTuple, Generic[S]):
     after: Snapshot[S]
 
 
-def blank(model: Model[S], seed: int = 0, replication: int = 0) -> Snapshot[S]:
+def blank(
+    model: Model[S], seed: int = 0, replication: int = 0, sketching: bool = False
+) -> Snapshot[S]:
     """What there is before the start."""
     plan, now = model.plan, model.plan.start_ticks
     levels = (Level(0.0, now),) * len(plan.averages)
     return Snapshot(
         *(now, plan.per_unit, model.initial, Calendar(), Calendar(), int(seed), int(replication)),
         positions=HashTrieMap(),
-        statistics=Statistics(now, HashTrieMap(), HashTrieMap(), levels),
+        statistics=Statistics(
+            now, HashTrieMap(), HashTrieMap(), levels, HashTrieMap() if sketching else None
+        ),
         events=0,
         scheduled=0,
         blurred=0,
@@ -63,13 +67,21 @@ def blank(model: Model[S], seed: int = 0, replication: int = 0) -> Snapshot[S]:
 
 
 def start(
-    model: Model[S], seed: int = 0, replication: int = 0, chance: Decider | None = None
+    model: Model[S],
+    seed: int = 0,
+    replication: int = 0,
+    chance: Decider | None = None,
+    *,
+    sketching: bool = False,
 ) -> Snapshot[S]:
-    """The first snapshot: the initial state, checked, with the `start` effects applied."""
+    """The first snapshot: the initial state, checked, with the `start` effects applied.
+
+    With `sketching`, the run also keeps the distribution of each observation and time average.
+    """
     for name, number in (("seed", seed), ("replication", replication)):
         if not (isinstance(number, numbers.Integral) and number >= 0):
             raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
-    firing = _Firing(model.plan, blank(model, seed, replication), chance)
+    firing = _Firing(model.plan, blank(model, seed, replication, sketching), chance)
     try:
         firing.begin()
     except Exception as error:
@@ -281,8 +293,10 @@ class _Firing(Draft):
         for index, average in enumerate(plan.averages):
             self.running = average.name, average.function
             value = average.function(part_at(self.state, average.scope.path), *average.member)
-            if value != levels[index].value:
-                levels[index] = moved(levels[index], finite(value), self.ticks)
+            if value != (old := levels[index]).value:
+                levels[index] = new = moved(old, finite(value), self.ticks)
+                if self.sketches is not None:
+                    self.sketches = sketched(self.sketches, index, old.value, new.since - old.since)
         self.levels = tuple(levels)
         if plan.early or plan.late or plan.claims["settled"] or plan.claims["at_end"]:
             self._look_ahead()

@@ -24,7 +24,7 @@ from verides.kernel.step import blank, start
 from verides.native.host import Left, OutOfRoom
 from verides.native.passage import Passage, Progress
 from verides.native.runtime import machine
-from verides.native.series import Ending, Series
+from verides.native.series import Series
 from verides.native.simulator import Simulator
 
 S = TypeVar("S")
@@ -52,7 +52,7 @@ class Engine(Generic[S]):
             raise Unsupported("for this operating system", "use Linux or macOS")
         self.model, self.condition = model, condition
         self._simulator = Simulator(compile_model(model, condition=condition))
-        self._idle: list[Series] = []
+        self._idle: dict[bool, list[Series]] = {False: [], True: []}
 
     def is_current(self) -> bool:
         return self._simulator.program.is_current()
@@ -76,27 +76,28 @@ class Engine(Generic[S]):
         advance_within(self.model, snapshot, evolve(limits, events=last))
         raise Outgrown(snapshot, _TOO_LARGE if status == machine.OVERFLOW else _UNMODELLED)
 
-    def replicate(
-        self, seed: int, number: int, warm: int | None, limits: Limits, progress: Progress | None
-    ) -> Ending | None:
-        """How a run from the start ends, with its statistics cleared at the tick `warm`.
-
-        None means that it must be made from a snapshot, as one that breaks a contract must.
-        """
+    def lend(
+        self, seed: int, number: int, sketching: bool, progress: Progress | None
+    ) -> Series | None:
+        """A run that is about to start, or None if it must be made from a snapshot."""
         simulator = self._simulator
-        if not simulator.program.start or limits.events == 0 or limits.condition != self.condition:
+        if not simulator.program.start:
             return None
         try:
-            series = self._idle.pop()
+            series = self._idle[sketching].pop()
         except IndexError:
             state = start(self.model, seed, number).state  # The kernel vets what all start with.
             try:
-                series = Series(simulator, evolve(blank(self.model), state=state))
+                first = evolve(blank(self.model, sketching=sketching), state=state)
+                series = Series(simulator, first)
             except (struct.error, Misfit):
                 return None
-        ending = series.replicate(seed, number, warm, limits, progress)
-        self._idle.append(series)
-        return ending
+        series.rewind(seed, number, progress)
+        return series
+
+    def take_back(self, series: Series, sketching: bool) -> None:
+        series.forget_memory()
+        self._idle[sketching].append(series)
 
     def _pass(
         self, snapshot: Snapshot[S], until: int | None, last: int | None, progress: Progress | None

@@ -17,7 +17,8 @@ from verides.kernel.snapshot import TURN, Snapshot
 from verides.kernel.statistics import Level, Statistics, Tally
 from verides.native.blueprint import Blueprint, Use
 from verides.native.host import Host, address, peek, poke
-from verides.native.runtime.cells import REST
+from verides.native.log import Log
+from verides.native.runtime.cells import LEVEL, REST
 from verides.native.runtime.machine import ALLOCATE, WORD
 from verides.native.runtime.slots import STOCKING
 
@@ -44,6 +45,7 @@ class Ledger:
         self._cells: dict[tuple[Use, str], int] = {}
         self._streams: dict[int, _Stream] = {}
         self._measures: list[tuple[Use, str, tuple[Any, int]]] = []
+        self._observed: dict[int, str] = {}
         self._run, self._since = (origin.seed, origin.replication), origin.statistics.since
         self.has_drawn = False
         self._spare: dict[int, list[int]] = defaultdict(list)
@@ -56,6 +58,12 @@ class Ledger:
         self._levels = memoryview(host.frame)[blueprint.levels :].cast("B")
         self._levels = self._levels[: _LEVEL.size * len(levels)]
         self._load_levels(levels)
+        sketches = origin.statistics.sketches
+        self.log = None if sketches is None else Log(host, self._owner, sketches)
+
+    def _owner(self, number: int) -> str | int:
+        """The key of the sketch that an entry of the log is for."""
+        return self._observed[number] if number > 0 else (-number - self._blueprint.levels) // LEVEL
 
     def _open(self, use: Use, name: str, cell: int) -> None:
         origin, self._cells[use, name] = self._origin, cell
@@ -68,6 +76,7 @@ class Ledger:
         else:
             self._measures.append((use, name, place := self._place(cell)))
             if use == "observe":
+                self._observed[cell] = name
                 _TALLY.pack_into(*place, *origin.statistics.tallies.get(name, Tally()))
             else:
                 _TOTAL.pack_into(*place, False, origin.statistics.totals.get(name, 0.0))
@@ -108,9 +117,12 @@ class Ledger:
             self._cells = dict(islice(self._cells.items(), len(self._blueprint.cells)))
             self._streams = dict(islice(self._streams.items(), self._fixed_streams))
             self._measures = self._measures[: self._fixed_measures]
+            self._observed = {at: name for (_, name), at in self._cells.items()}
             self._spare.clear()
         for stream in self._streams.values():
             stream.end = 0
+        if self.log:
+            self.log.clear()
 
     def clear(self, now: int) -> None:
         """End a warm-up that began with no statistics."""
@@ -120,6 +132,8 @@ class Ledger:
             else:
                 _TOTAL.pack_into(*place, False, 0.0)
         self._since = now
+        if self.log:
+            self.log.clear()
         self._load_levels(self.statistics().cleared(now).levels)
 
     def _load_levels(self, levels: tuple[Level, ...]) -> None:
@@ -139,7 +153,7 @@ class Ledger:
         return positions
 
     def statistics(self) -> Statistics:
-        _, tallies, totals, _ = self._origin.statistics
+        _, tallies, totals, _, _ = self._origin.statistics
         observed, counted = {}, {}
         for use, name, place in self._measures:
             parts = (_TALLY if use == "observe" else _TOTAL).unpack_from(*place)
@@ -148,4 +162,7 @@ class Ledger:
             elif parts[0]:
                 counted[name] = parts[1]
         levels = tuple(map(_level, _LEVEL.iter_unpack(self._levels)))
-        return Statistics(self._since, tallies.update(observed), totals.update(counted), levels)
+        sketches = self.log.drained() if self.log else None
+        return Statistics(
+            self._since, tallies.update(observed), totals.update(counted), levels, sketches
+        )

@@ -97,6 +97,8 @@ class Passage(Host):
     def answer(self, request: int, first: int, second: int) -> int | float:
         if request == slots.RESOLVE:
             return self._ledger.resolve(first, second)
+        if request == slots.DRAIN and self._ledger.log:
+            self._ledger.log.drained()
         if request == machine.POLL:
             self._report()
         answer = super().answer(request, first, second)

@@ -57,6 +57,8 @@ class Spec:
         if own.has_length and experiment.has_length:
             return experiment
         unset = {n: value for n, value in self._settings.items() if not getattr(experiment, n)}
+        if experiment.warmup_is_auto:
+            unset.pop("warmup", None)
         return evolve(experiment, **unset)
 
     @property

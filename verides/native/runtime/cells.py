@@ -22,7 +22,17 @@ from verides.native.runtime.machine import (
     store,
     store_float,
 )
-from verides.native.runtime.slots import BLURRED, NOW, REFILL, RESOLVE, SCHEDULED, STOCKING
+from verides.native.runtime.slots import (
+    BLURRED,
+    DRAIN,
+    LOG,
+    LOG_END,
+    NOW,
+    REFILL,
+    RESOLVE,
+    SCHEDULED,
+    STOCKING,
+)
 
 TALLY_CELL, SHORT_CELL = 6, 2  # words
 # A stream's cell says where its next variates are. If they are in STOCK, REST is where its block
@@ -32,6 +42,8 @@ _STOCKED = 8
 STOCKED_CELL = STOCK + _STOCKED
 LEVEL = 4
 """Words in a time average."""
+LOGGED = 3
+"""Words in an entry of the log: whose value it is, the value, and its weight."""
 
 
 @inline
@@ -76,6 +88,20 @@ def observe(cell: int, value: float) -> None:
     store_float(cell, 3, tally.squares)
     store_float(cell, 4, tally.least)
     store_float(cell, 5, tally.most)
+    if rarely(get(LOG) != 0):
+        log_value(cell, value, 1)
+
+
+@routine
+def log_value(owner: int, value: float, weight: int) -> None:
+    """`owner` is the address of an observation's cell, or minus the slot of a time average."""
+    if weight:
+        entry = get(LOG)
+        store(entry, 0, owner)
+        store_float(entry, 1, value)
+        store(entry, 2, weight)
+        if add_to(LOG, LOGGED * WORD) == get(LOG_END):
+            ask(DRAIN, 0, 0)
 
 
 @inline
@@ -93,6 +119,8 @@ def move_level(slot: int, value: float) -> None:
         put(slot + 1, new.since)
         put_float(slot + 2, new.area)
         put_float(slot + 3, new.peak)
+        if rarely(get(LOG) != 0):
+            log_value(-slot, old.value, new.since - old.since)
 
 
 @routine

@@ -49,7 +49,10 @@ STOCKING = _reserve()
 NOTES = _reserve(2)
 """The pool of the notes that families take."""
 
+LOG, LOG_END = _reserve(), _reserve()
+"""Where the next value for a sketch is to be written, or 0 in a run that keeps none."""
+
 RUN_SLOTS = _reserve()
 
 # What a run asks of Python.
-REFILL, RESOLVE = range(MACHINE_REQUESTS, MACHINE_REQUESTS + 2)
+REFILL, RESOLVE, DRAIN = range(MACHINE_REQUESTS, MACHINE_REQUESTS + 3)

@@ -1,0 +1,41 @@
+"""The values that native code writes down, on their way into sketches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from rpds import HashTrieMap
+
+from verides.kernel.sketch import NO_VALUES
+from verides.kernel.statistics import Sketches
+from verides.native.host import Host, address
+from verides.native.runtime.cells import LOGGED
+from verides.native.runtime.machine import WORD
+from verides.native.runtime.slots import LOG, LOG_END
+
+_ENTRIES = 2**17
+
+
+class Log:
+    def __init__(self, host: Host, owner: Callable[[int], str | int], sketches: Sketches) -> None:
+        self._frame, self._owner, self._sketches = host.frame, owner, sketches
+        self._entries = np.empty((_ENTRIES, LOGGED), np.int64)
+        self._frame[LOG] = self._start = address(self._entries)
+        self._frame[LOG_END] = self._start + self._entries.nbytes
+
+    def clear(self) -> None:
+        self._frame[LOG], self._sketches = self._start, HashTrieMap()
+
+    def drained(self) -> Sketches:
+        """The sketches, with all that has been written so far."""
+        size = (self._frame[LOG] - self._start) // (LOGGED * WORD)
+        self._frame[LOG] = self._start
+        owners, values, weights = self._entries[:size].T
+        order = np.argsort(owners)
+        for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if size else ():
+            key = self._owner(int(owners[own[0]]))
+            sketch = self._sketches.get(key, NO_VALUES)
+            sketch = sketch.adding_all(values[own].view(np.float64), weights[own])
+            self._sketches = self._sketches.insert(key, sketch)
+        return self._sketches
