@@ -24,7 +24,10 @@ def ladder(**claims):
 
 
 def test_each_is_decided_by_itself():
-    always = {f"below {top}": (lambda top: lambda s: s.n < top)(top) for top in (3, 800, 901)}
+    def below(top):
+        return lambda s: s.n < top
+
+    always = {f"below {top}": below(top) for top in (3, 800, 901)}
     outcome = vd.check(ladder(always=always, sometimes={"over": lambda s: s.n > 900}), budget=120)
     assert outcome["below 3"].counterexample.events == 3
     assert outcome["below 800"].counterexample.events >= 800

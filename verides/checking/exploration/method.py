@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from verides.checking import assumptions
 from verides.checking.chances import Faithful, seeded
 from verides.checking.evidence import Findings, Proof, Script
 from verides.checking.exploration import graphs, memory
@@ -15,7 +16,6 @@ from verides.checking.exploration.machine import Machine, Sight, truth_of
 from verides.checking.exploration.search import Search
 from verides.checking.exploration.slicing import Slice
 from verides.checking.inquiry import Inquiry
-from verides.checking.proof import assumptions
 from verides.checking.properties import PURE, Kind
 from verides.checking.replaying import NotReproduced, reproduce
 from verides.checking.runs import Play

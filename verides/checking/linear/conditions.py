@@ -28,7 +28,8 @@ class Junction:
 
 
 Condition: TypeAlias = Bound | Junction
-TRUE, FALSE = Junction((), is_any=False), Junction((), is_any=True)
+TRUE: Condition = Junction((), is_any=False)
+FALSE: Condition = Junction((), is_any=True)
 
 
 def at_most(weights: Mapping[int, int], limit: int) -> Condition:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from verides.checking import assumptions
 from verides.checking.evidence import Findings, Proof
 from verides.checking.inquiry import Inquiry
 from verides.checking.linear.conditions import FALSE, bounds_in, spelt, total
@@ -12,7 +13,6 @@ from verides.checking.linear.engines import Searcher
 from verides.checking.linear.equation import Refuted
 from verides.checking.linear.seeking import EQUATION, SEARCH, Seeker
 from verides.checking.linear.system import System
-from verides.checking.proof import assumptions
 from verides.checking.properties import Kind
 from verides.kernel.contracts import TIME_ADVANCES
 

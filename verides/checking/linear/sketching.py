@@ -101,7 +101,7 @@ class _Sketch:
 
     def _in_turn(self, moves: list[Move]) -> list[Move]:
         """Each waits until no immediate event of a higher priority is enabled."""
-        plan, turns, quiet = self._program.plan, {}, TRUE
+        plan, turns, quiet = self._program.plan, dict[str, Condition](), TRUE
         for group in (*plan.early, *plan.late):
             names = {rule.name for rule in group}
             turns |= dict.fromkeys(names, quiet)

@@ -8,8 +8,9 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.checking import assumptions
 from verides.checking.evidence import Proof
-from verides.checking.proof import assumptions, conditions
+from verides.checking.proof import conditions
 from verides.checking.proof.conditions import Condition, Facts
 from verides.checking.proof.horn import Goal, Move
 from verides.checking.proof.inference import Failure, Inference

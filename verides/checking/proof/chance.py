@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
+from verides.checking.assumptions import MODEST_DRAWS
 from verides.checking.proof import floats
 from verides.checking.proof.arithmetic import python_value
-from verides.checking.proof.assumptions import MODEST_DRAWS
 from verides.checking.proof.bags import Bag, Listed, Value
 from verides.checking.proof.horn import Segment
 from verides.checking.proof.terms import (

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
+from verides.checking.assumptions import MODEST_DRAWS
 from verides.checking.proof import bags
 from verides.checking.proof.arithmetic import unknown
-from verides.checking.proof.assumptions import MODEST_DRAWS
 from verides.checking.proof.bags import Value
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.execution import Execution, Setting

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
+from verides.checking.assumptions import LOOPS_END
 from verides.checking.proof import bags, chance, floats, luck
 from verides.checking.proof.arithmetic import compute
-from verides.checking.proof.assumptions import LOOPS_END
 from verides.checking.proof.bags import Bag, Key, Store, Value, choose, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.horn import Application, Predicate, Segment

@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
+from verides.checking import assumptions
 from verides.checking.evidence import Findings, Proof
-from verides.checking.proof import assumptions
 from verides.checking.proof.attempt import Attempt
 from verides.checking.proof.encoding import contracts_in, encode, key_types
 from verides.checking.proof.solver import OutOfTime, Unknown
