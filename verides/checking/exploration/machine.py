@@ -33,9 +33,73 @@ def truth_of(claim: str) -> Sight:
     return ("true", claim)
 
 
+class SearchLowering(Lowering):
+    """A function that fails says why in the frame, and returns."""
+
+    @property
+    def machine(self) -> Machine:
+        return cast(Machine, self.image)
+
+    def instruction(self, instruction: Instruction) -> Sequence[Value]:
+        action = instruction.action
+        if not isinstance(action, actions.Require):
+            return super().instruction(instruction)
+        with self.code.unless(self.words(*instruction.args)[0]):
+            number = f.PRUNED if action is POSSIBLE else self.machine.number_of(action.contract)
+            self.code.put(f.FAILED, literal(number))
+            self.code.finish()
+        return ()
+
+    def act(self, action: actions.Action, operands: Sequence[Operand]) -> Sequence[Value]:
+        code = self.code
+        match action:
+            case actions.Call(name):
+                result = VOID if name in (STOP.name, choices.doubt.__name__) else I64
+                return [code.call(name, *self.words(*operands), result=result)]
+            case actions.Schedule(rule):
+                self._stage(operands[2:])
+                flags = agenda.TIMER if self.machine.program.events[rule].wanted else 0
+                delay, priority = self.words(*operands[:2])
+                code.run(agenda.schedule_staged, rule, priority, delay, flags)
+            case actions.Alter(how, rule):
+                *key, is_whole = operands
+                is_vague = not is_whole or len(key) > _LONGEST_KEY
+                code.run(agenda.alter, _ALTERATIONS[how], rule, *self._key(key), is_vague)
+            case actions.Pending(rule, _, paused):
+                code.require(literal(len(operands) <= _LONGEST_KEY), UNMODELLED)
+                masks = self._key(operands[:-1])
+                return [code.run(agenda.count_matches, rule, *masks, int(paused), result=I64)]
+        return ()
+
+    def _stage(self, operands: Sequence[Operand]) -> None:
+        code = self.code
+        entry = code.run(agenda.stage, result=I64)
+        for place, operand in enumerate(operands):
+            if operand is not UNKNOWN:
+                word, *rest = self.operand(operand)
+                if rest:
+                    shape = self.machine.shape(type_of(operand))
+                    word = code.run(pool.fold, *rest, shape, result=I64)
+                code.store(entry, zones.WORDS + place, word)
+
+    def _key(self, key: Sequence[Any]) -> tuple[int, int]:
+        self._stage(key)
+        mask = floats = 0
+        for place, operand in enumerate(key[:_LONGEST_KEY]):
+            if operand is not UNKNOWN:
+                mask |= 1 << place
+                (word,) = self.operand(operand)
+                if word.type == F64:  # Whether NaN matches depends on which object it is.
+                    floats |= 1 << place
+                    self.code.require(self.code.binary("fcmp ord", word, word), UNMODELLED)
+        return mask, floats
+
+
 class Machine(Image):
+    slots, lowering = f.SEARCH_SLOTS, SearchLowering
+
     def __init__(self, cut: Slice) -> None:
-        super().__init__(f.SEARCH_SLOTS)
+        super().__init__(self.slots)
         self.cut, self.program = cut, cut.dependence.program
         self.sights: dict[Sight, int] = {DEADLOCK: 0}
         self.marked: dict[str, int] = {}
@@ -49,12 +113,7 @@ class Machine(Image):
         self._given = {var: self._house(var) for var in self.state}
         self._given |= {var: self._house(var) for each in self.arguments for var in each}
         functions = [(unit, self._rewritten(unit)) for unit in cut.dependence.units]
-        self._is_race = _is_race(self.program, functions)
-        self.has_calendar = not self._is_race and any(
-            isinstance(each.action, actions.Schedule) or each.action == STOP
-            for _, function in functions
-            for each in function.instructions
-        )
+        self._choose_calendar(functions)
         self._lay_out_fields()
         self._lay_out_rules(functions)
         self._lay_out_checks(functions)
@@ -62,6 +121,14 @@ class Machine(Image):
         self._library = self._module.link()
         for slot, name in self._entries.items():
             self.words[slot] = self._library[name]
+
+    def _choose_calendar(self, functions: Sequence[tuple[Unit, Function]]) -> None:
+        self._is_race = _is_race(self.program, functions)
+        self.has_calendar = not self._is_race and any(
+            isinstance(each.action, actions.Schedule) or each.action == STOP
+            for _, function in functions
+            for each in function.instructions
+        )
 
     def number_of(self, sight: Sight) -> int:
         return self.sights.setdefault(sight, len(self.sights))
@@ -96,7 +163,7 @@ class Machine(Image):
     def _install(self, slot: int, unit: Unit, function: Function) -> None:
         kept = [target for target in unit.targets if target in self.cut.kept]
         writes = [self._given.get(target, self._result) for target in kept]
-        code = _Lowering(f"f{len(self._entries)}", function, self, writes).lower()
+        code = self.lowering(f"f{len(self._entries)}", function, self, writes).lower()
         self._entries[slot] = self._module.add(code)
 
     def _lay_out_fields(self) -> None:
@@ -185,65 +252,3 @@ def _is_race(program: Program, functions: Sequence[tuple[Unit, Function]]) -> bo
             elif isinstance(each.action, on_calendar) and unit.role is not Role.START_TIMER:
                 return False
     return True
-
-
-class _Lowering(Lowering):
-    """A function that fails says why in the frame, and returns."""
-
-    @property
-    def machine(self) -> Machine:
-        return cast(Machine, self.image)
-
-    def instruction(self, instruction: Instruction) -> Sequence[Value]:
-        action = instruction.action
-        if not isinstance(action, actions.Require):
-            return super().instruction(instruction)
-        with self.code.unless(self.words(*instruction.args)[0]):
-            number = f.PRUNED if action is POSSIBLE else self.machine.number_of(action.contract)
-            self.code.put(f.FAILED, literal(number))
-            self.code.finish()
-        return ()
-
-    def act(self, action: actions.Action, operands: Sequence[Operand]) -> Sequence[Value]:
-        code = self.code
-        match action:
-            case actions.Call(name):
-                result = VOID if name in (STOP.name, choices.doubt.__name__) else I64
-                return [code.call(name, *self.words(*operands), result=result)]
-            case actions.Schedule(rule):
-                self._stage(operands[2:])
-                flags = agenda.TIMER if self.machine.program.events[rule].wanted else 0
-                delay, priority = self.words(*operands[:2])
-                code.run(agenda.schedule_staged, rule, priority, delay, flags)
-            case actions.Alter(how, rule):
-                *key, is_whole = operands
-                is_vague = not is_whole or len(key) > _LONGEST_KEY
-                code.run(agenda.alter, _ALTERATIONS[how], rule, *self._key(key), is_vague)
-            case actions.Pending(rule, _, paused):
-                code.require(literal(len(operands) <= _LONGEST_KEY), UNMODELLED)
-                masks = self._key(operands[:-1])
-                return [code.run(agenda.count_matches, rule, *masks, int(paused), result=I64)]
-        return ()
-
-    def _stage(self, operands: Sequence[Operand]) -> None:
-        code = self.code
-        entry = code.run(agenda.stage, result=I64)
-        for place, operand in enumerate(operands):
-            if operand is not UNKNOWN:
-                word, *rest = self.operand(operand)
-                if rest:
-                    shape = self.machine.shape(type_of(operand))
-                    word = code.run(pool.fold, *rest, shape, result=I64)
-                code.store(entry, zones.WORDS + place, word)
-
-    def _key(self, key: Sequence[Any]) -> tuple[int, int]:
-        self._stage(key)
-        mask = floats = 0
-        for place, operand in enumerate(key[:_LONGEST_KEY]):
-            if operand is not UNKNOWN:
-                mask |= 1 << place
-                (word,) = self.operand(operand)
-                if word.type == F64:  # Whether NaN matches depends on which object it is.
-                    floats |= 1 << place
-                    self.code.require(self.code.binary("fcmp ord", word, word), UNMODELLED)
-        return mask, floats

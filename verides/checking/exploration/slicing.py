@@ -41,7 +41,7 @@ class Slice:
             chosen = [node for name in names for node in checks[name] if node not in barred]
             self.kept = reach(needs, chosen, self.kept)
 
-        counters = () if with_counters or whole else _counters(dependence)
+        counters = () if with_counters or whole else counters_of(dependence)
         names = [name for name in checks if isinstance(name, Exit) or wanted(name)]
         keep(names, [*dependence.guesses, *counters])
         keep(checks, [*dependence.guesses, *dependence.stores])
@@ -69,7 +69,7 @@ class Slice:
         return Rows(columns) if columns else INT
 
 
-def _counters(dependence: Dependence) -> list[Node]:
+def counters_of(dependence: Dependence) -> list[Node]:
     """The leaves that are added to, and never taken from or set. It is a guess at what grows."""
     sources: dict[Node, list[Operand]] = defaultdict(list)
     made: dict[Node, Instruction] = {}

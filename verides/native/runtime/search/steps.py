@@ -158,7 +158,7 @@ def forget_idle_ties() -> None:
 # One step.
 
 
-def _give_arguments(rule: int) -> None:
+def give_arguments(rule: int) -> None:
     word = WORDS
     for described in range(get(rule + f.ARGUMENTS), get(rule + f.ARGUMENTS + 1), 2):
         if rarely(get(described + f.SHAPE) != 0):
@@ -168,7 +168,7 @@ def _give_arguments(rule: int) -> None:
         word += 1
 
 
-def _pack(rule: int, record: int) -> None:
+def pack(rule: int, record: int) -> None:
     """Make the current state's record into its successor's, and put the leaves back."""
     for listed in range(get(rule + f.WRITES), get(rule + f.WRITES + 1)):
         field = get(listed)
@@ -193,7 +193,7 @@ def _step(rule: int, how: int, number: int, label: int) -> None:
     has_calendar = get(f.HAS_CALENDAR) != 0
     if not has_calendar or how == AT_ONCE or take_turn_of(how, number):
         put(rule + f.FIRED, 1)
-        _give_arguments(rule)
+        give_arguments(rule)
         invoke(get(rule + f.FIRE))
     else:
         put(f.FAILED, f.PRUNED)
@@ -209,7 +209,7 @@ def _step(rule: int, how: int, number: int, label: int) -> None:
         leave(f.BRANCHY)
     for word in range(stride):
         store(record, word, load(record_of(get(f.CURRENT)), word))
-    _pack(rule, record)
+    pack(rule, record)
     if rarely(get(f.TRACING) != 0):
         ask(f.REPORT, get(f.FAILED), record)
         put(f.FAILED, 0)
@@ -327,8 +327,7 @@ def watch() -> None:
                 store_byte(marks_of(get(f.CURRENT)), get(listed + 2), 1)
 
 
-@routine
-def expand(state: int) -> int:
+def unpack(state: int) -> None:
     put(f.CURRENT, state)
     put(f.LABEL, 0)
     put(ARENA, get(f.HEAP))
@@ -342,6 +341,11 @@ def expand(state: int) -> int:
             put(field + f.OLD + 2, get(slot + 2))
         put(field + f.OLD, get(slot))
     put(f.HEAP_MARK, get(ARENA))
+
+
+@routine
+def expand(state: int) -> int:
+    unpack(state)
     has_calendar = get(f.HAS_CALENDAR) != 0
     if has_calendar:
         load_calendar()
