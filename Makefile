@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soundness mutants lint setup clean
+.PHONY: demo test soundness mutants coverage lint setup clean
 
 demo: setup
 	$(BIN)/verides report specs/milling_cell.py -o reports/milling_cell.html
@@ -16,6 +16,10 @@ soundness: .venv/.test
 
 mutants: .venv/.test
 	$(BIN)/python -m tests.soundness.mutants $(ARGS)
+
+# How often the default intervals cover the truth, over 1,000 seeds.
+coverage: setup
+	$(BIN)/python benchmarks/coverage.py $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

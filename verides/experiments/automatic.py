@@ -16,7 +16,7 @@ from verides.experiments.design import DEFAULT_EVENTS, DEFAULT_PRECISION, Experi
 from verides.experiments.engines import Engine
 from verides.experiments.fixed import carry_out, summed_up
 from verides.experiments.pilot import Pilot, fly
-from verides.experiments.precision import FIRST_REPS, MARGIN, Gap, gap, next_look
+from verides.experiments.precision import FIRST_REPS, Gap, gap, next_look, stricter
 from verides.experiments.replication import EndedEarly, Replication, Replicator
 from verides.experiments.results import Result
 from verides.kernel import clock
@@ -65,8 +65,7 @@ class Automatic:
         def progress(events: float) -> None:
             self._show(events / self.budget)
 
-        sketching = bool(self.asked.shares) and not self.asked.has_length
-        pilot = fly(self.engine, self.asked.seed, self.budget, sketching, progress)
+        pilot = fly(self.engine, self.asked, self.budget, progress)
         self.spent = pilot.events
         if pilot.outgrown and self.asked.budget is None:
             self.budget = pilot.events + BUDGETS["reference"]
@@ -168,6 +167,7 @@ class Automatic:
         self, design: Experiment, exempt: Collection[str] = (), least: int = 0
     ) -> tuple[Result, Gap]:
         """Add replications in stages, and stop only where the stage before had planned to."""
+        design = self._strict(design)
         result = self._run(evolve(design, reps=2), expected=FIRST_REPS)
         if result.violation:
             return result, _MET
@@ -196,15 +196,18 @@ class Automatic:
     ) -> tuple[Result, Gap]:
         """Where the number of replications is given, make them all again, but longer."""
         while True:
-            result = self._run(design(length))
+            result = self._run(self._strict(design(length)))
             if len(result.replications) == 1:  # What never varied has no interval to narrow.
                 still = result.series.values.items() if result.series else ()
                 exempt = {*exempt, *(name for name, values in still if len(set(values)) == 1)}
             found = self._gap(result, exempt)
-            longer = min(length * min(max(2, found.factor * 2 * MARGIN), 32), affordable())
+            longer = min(length * min(max(2, 2.5 * found.factor), 32), affordable())
             if result.stop != Stop.TIME or found.factor <= 1 or longer < 1.5 * length:
                 return result, found
             length = longer
+
+    def _strict(self, design: Experiment) -> Experiment:
+        return evolve(design, confidence=stricter(self.asked.confidence))
 
     def _gap(self, result: Result, exempt: Collection[str]) -> Gap:
         used = max(self.spent, len(result.replications) * self.budget / self._most_reps)
@@ -230,6 +233,9 @@ class Automatic:
         return Choice(verdict=verdict, budget=self.budget, spent=self.spent, **findings)
 
     def _judged(self, result: Result, found: Gap, verdict: Verdict) -> Result:
+        result = evolve(
+            result, experiment=result.experiment.changed(confidence=self.asked.confidence)
+        )
         if result.violation:
             return result
         findings = {"reached": not found.short, "short": found.short, "near_zero": found.near_zero}

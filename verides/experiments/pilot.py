@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Literal
 
 from attrs import evolve, frozen
 
 from verides.experiments import settling
 from verides.experiments.course import Course
+from verides.experiments.design import Experiment
 from verides.experiments.engines import Engine
 from verides.experiments.settling import FEWEST_WINDOWS
 from verides.experiments.windows import WINDOWS, Series, Windows, breadth
@@ -51,10 +53,19 @@ class _Look:
 
     def __init__(self, engine: Engine, ends: list[Reading]) -> None:
         self.plan, self.ends = engine.model.plan, ends
-        self.series = series = Windows(self.plan, ends).series
-        present = {name: settling.present(values) for name, values in series.values.items()}
-        self.values = {name: xs for name, xs in present.items() if len(xs) >= FEWEST_WINDOWS}
-        self.judged = {name: xs for name, xs in self.values.items() if name not in series.extremes}
+
+    @cached_property
+    def series(self) -> Series:
+        return Windows(self.plan, self.ends).series
+
+    @cached_property
+    def values(self) -> dict[str, list[float]]:
+        present = {name: settling.present(values) for name, values in self.series.values.items()}
+        return {name: xs for name, xs in present.items() if len(xs) >= FEWEST_WINDOWS}
+
+    @cached_property
+    def judged(self) -> dict[str, list[float]]:
+        return {name: xs for name, xs in self.values.items() if name not in self.series.extremes}
 
     def unsettled(self, most: float) -> list[str]:
         return [name for name, xs in self.judged.items() if not settling.has_settled(xs, most)]
@@ -78,51 +89,50 @@ class _Look:
         return (self.ends[windows - 1].ticks - self.plan.start_ticks) / self.plan.per_unit
 
 
-def fly(
-    engine: Engine, seed: int, budget: int, sketching: bool, progress: Callable[[float], None]
-) -> Pilot:
+def fly(engine: Engine, asked: Experiment, budget: int, progress: Callable[[float], None]) -> Pilot:
     """Replication 0, from the start. `progress` is told how many events have fired."""
-    most = int(budget * _SHARE_OF_BUDGET)
-    window = min(_FIRST_WINDOW << (breadth(engine.model.plan) // 16).bit_length(), most // WINDOWS)
-    window, ends = max(window, 1), list[Reading]()
-    first = look = short_warmup = None
-    with Course(engine, seed, 0, sketching, lambda _, events: progress(events)) as course:
-        while True:
-            try:
-                while len(ends) < WINDOWS:
-                    ends.append(course.reach(Limits(None, (len(ends) + 1) * window, None)))
-                    if ends[-1].stop is not Stop.EVENTS:
-                        return Pilot(verdict="ends", ends=ends[-1:])
-                    if (
-                        course.outgrown and look
-                    ):  # What follows would take hundreds of times longer.
-                        break
-            except LimitError:  # What grows can fill the memory, or slow down until the clock ends.
-                if not (look and look.climbing()):
-                    raise
-            if len(ends) == WINDOWS:
-                look = _Look(engine, ends)
-            assert look
+    most, fewest = int(budget * _SHARE_OF_BUDGET), min(_LONG_ENOUGH, budget // 64)
+    sketching = bool(asked.shares) and not asked.has_length
+    first, short_warmup = None, 0.0
+    with Course(engine, asked.seed, 0, sketching, lambda _, events: progress(events)) as course:
+        for look, is_last in _looks(engine, course, most):
             first, events = first or look, look.ends[-1].events
-            is_last = bool(
-                2 * events > most
-                or len(ends) < WINDOWS
-                or course.outgrown
-                or look.ends[-1].ticks > clock.BEYOND // 3
-            )
+            if not (is_last or events >= fewest or asked.has_length):
+                continue
             unsettled = look.unsettled(_MOST_AT_LAST if is_last else _MOST_CORRELATION)
-            short_warmup = None if unsettled else short_warmup or look.warmup()
+            short_warmup = 0.0 if unsettled else short_warmup or look.warmup()
             found = Pilot(
                 verdict="steady", ends=look.ends, outgrown=course.outgrown, series=look.series
             )
-            has_warmup = short_warmup is not None and look.warmup() > 0
-            if has_warmup and (is_last or events >= min(_LONG_ENOUGH, budget // 64)):
+            if short_warmup and (is_last or events >= fewest):
                 sporadic = any(map(settling.is_sporadic, look.judged.values()))
-                warmups = {"warmup": look.warmup(), "short_warmup": short_warmup or 0.0}
-                return evolve(found, is_sporadic=sporadic, **warmups)  # type: ignore[arg-type]
+                found = evolve(found, warmup=look.warmup(), short_warmup=short_warmup)
+                return evolve(found, is_sporadic=sporadic)
             if is_last or (events >= _SURELY_CLIMBING and set(look.climbing()) & set(unsettled)):
                 return _failed(engine, found, look, first, unsettled)
-            ends, window = ends[1::2], 2 * window
+        return Pilot(verdict="ends", ends=[course.reach(Limits(None, None, None))])
+
+
+def _looks(engine: Engine, course: Course, most: int) -> Iterator[tuple[_Look, bool]]:
+    """One at each doubling, and whether it must be the last. They stop if the run ends."""
+    window = min(_FIRST_WINDOW << (breadth(engine.model.plan) // 16).bit_length(), most // WINDOWS)
+    window, ends, look = max(window, 1), list[Reading](), None
+    while True:
+        try:
+            # Once native code is outgrown, a doubling would take hundreds of times longer.
+            while len(ends) < WINDOWS and not (course.outgrown and look):
+                ends.append(course.reach(Limits(None, (len(ends) + 1) * window, None)))
+                if ends[-1].stop is not Stop.EVENTS:
+                    return
+        except LimitError:  # What grows can fill the memory, or slow down until the clock ends.
+            if not (look and look.climbing()):
+                raise
+        if look and len(ends) < WINDOWS:
+            yield look, True
+            return
+        look, last = _Look(engine, ends), ends[-1]
+        yield look, 2 * last.events > most or last.ticks > clock.BEYOND // 3
+        ends, window = ends[1::2], 2 * window
 
 
 def _failed(engine: Engine, pilot: Pilot, look: _Look, first: _Look, unsettled: list[str]) -> Pilot:

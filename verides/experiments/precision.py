@@ -10,9 +10,9 @@ from attrs import frozen
 from verides.experiments.estimates import Estimate
 
 FIRST_REPS = 10
-MARGIN = 1.2
-_CONFIRMING_REPS, _MOST_GROWTH = 10, 2.5
+_CONFIRMING_REPS, _MOST_GROWTH = 10, 3
 _SHARE_FOR_NEAR_ZERO = 0.1
+_SHARE_OF_RISK = 0.8
 
 
 @frozen
@@ -53,5 +53,11 @@ def _is_near_zero(found: Estimate) -> bool:
 
 
 def next_look(reps: int, factor: float) -> int:
-    """The number is fixed before its replications are seen, so luck cannot pick when to stop."""
-    return max(reps + _CONFIRMING_REPS, math.ceil(reps * min(factor * MARGIN, _MOST_GROWTH)))
+    """The number is fixed before its replications are seen, which leaves less to luck."""
+    doubt = 1 + 2 / math.sqrt(reps)  # A variance from few values is itself uncertain.
+    return max(reps + _CONFIRMING_REPS, math.ceil(reps * min(factor * doubt, _MOST_GROWTH)))
+
+
+def stricter(confidence: float) -> float:
+    """Stopping on a narrow interval favours lucky ones, so 95% ones are worked out at 96%."""
+    return 1 - (1 - confidence) * _SHARE_OF_RISK

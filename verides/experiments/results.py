@@ -14,6 +14,7 @@ from verides.experiments.choice import Choice
 from verides.experiments.design import Experiment
 from verides.experiments.estimates import Estimate, interval
 from verides.experiments.plain import violation_json
+from verides.experiments.precision import stricter
 from verides.experiments.replication import Replication
 from verides.experiments.text import counted, measure_table, quantile_table
 from verides.experiments.windows import Series
@@ -78,7 +79,9 @@ class Result:
         values = [value for value in self.measures[name].values if value is not None]
         steps = range(math.ceil(math.log2(len(values) + 1) * _POINTS_PER_DOUBLING) + 1)
         sizes = {min(len(values), round(2 ** (step / _POINTS_PER_DOUBLING))) for step in steps}
-        ends = ((n, interval(values[:n], self.experiment.confidence)) for n in sorted(sizes))
+        level = self.experiment.confidence
+        level = stricter(level) if self.choice and self.choice.precision else level
+        ends = ((n, interval(values[:n], level)) for n in sorted(sizes))
         return [(n, statistics.fmean(values[:n]), *both) for n, both in ends if both]
 
     def to_json(self) -> dict[str, Any]:
