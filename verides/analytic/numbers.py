@@ -74,8 +74,8 @@ def rising(start: Decimal | int, factors: int) -> Decimal:
 
 def _log_gamma(x: Decimal) -> Decimal:
     """Stirling's series without its constant. From 1,000 on it is right to 1e-35."""
-    series = sum(1 / (divisor * x ** (2 * k + 1)) for k, divisor in enumerate(_STIRLING))
-    return (x - ONE / 2) * x.ln() - x + series
+    series = (1 / (divisor * x ** (2 * k + 1)) for k, divisor in enumerate(_STIRLING))
+    return (x - ONE / 2) * x.ln() - x + sum(series, ZERO)
 
 
 def least(holds: Callable[[int], bool], low: int, high: float) -> int:

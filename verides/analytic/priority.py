@@ -5,6 +5,9 @@ from __future__ import annotations
 from decimal import Decimal
 from itertools import accumulate, pairwise
 
+from attrs import evolve
+
+from verides.analytic import inversion
 from verides.analytic.birth_death import BirthDeath
 from verides.analytic.numbers import ZERO
 from verides.analytic.system import Answer, System, without_losses
@@ -18,7 +21,10 @@ def one_server(system: System) -> Answer:
         in_the_way = sum(residuals[: rank + 1] if system.is_preemptive else residuals, ZERO)
         interrupted = system.classes[rank].service.mean * above if system.is_preemptive else ZERO
         waits.append((in_the_way / (1 - through) + interrupted) / (1 - above))
-    return _answer(system, waits, {"p0": 1 - system.load, "p_wait": system.load})
+    answer = _answer(system, waits, {"p0": 1 - system.load, "p_wait": system.load})
+    if len(waits) > 1 or system.order != "fifo":
+        return answer
+    return evolve(answer, waiting=inversion.one_server(system.load, system.classes[0].service))
 
 
 def equal_servers(system: System) -> Answer:
@@ -40,7 +46,7 @@ def equal_servers(system: System) -> Answer:
 
 def by_class(system: System, waits: list[Decimal], admitted: Decimal) -> dict[str, Decimal]:
     """`admitted` is the share of each class that gets in."""
-    found = {}
+    found: dict[str, Decimal] = {}
     for rank, (each, wait) in enumerate(zip(system.classes, waits, strict=True), 1):
         own = without_losses(each.gap.rate * admitted, each.service.mean, wait, system.servers)
         found |= {f"{name}[{rank}]": own[name] for name in ("utilization", "L", "Lq", "W", "Wq")}

@@ -6,6 +6,7 @@ import math
 
 from verides.analytic import priority, renewal
 from verides.analytic.birth_death import BirthDeath
+from verides.analytic.inversion import last_come_first
 from verides.analytic.numbers import FULL_LOAD, ONE, ZERO, NoFormula, Overloaded
 from verides.analytic.system import Answer, System, without_losses
 from verides.analytic.waiting import Waiting
@@ -95,10 +96,13 @@ def _birth_death(system: System) -> Answer:
     measures = chain.measures()
     admitted = measures["throughput"] / rate
     measures |= priority.by_class(system, [ZERO] * len(system.classes), admitted)
-    is_known = system.is_fifo or not measures["p_wait"]
+    waiting = None
+    if system.order == "fifo" or not measures["p_wait"]:
+        waiting = chain.waiting(measures["p_wait"])
+    elif system.order == "lifo" and system.is_endless:
+        waiting = last_come_first(measures["p_wait"], rate, rate / system.load)
     # A weight has as many factors as there are present.
     states = [float(measures["L"]), *(n for n in (system.servers, chain.top) if n < math.inf)]
-    waiting = chain.waiting(measures["p_wait"]) if is_known else None
     return Answer(_name(system), measures, 4 * (2 + max(states)), waiting)
 
 

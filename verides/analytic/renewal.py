@@ -25,7 +25,7 @@ def solve(system: System) -> Answer:
         raise NoFormula("the transform of the gaps cannot be integrated closely enough")
     name = "the G/M/1 formula" if system.servers == 1 else "Takács's formula for G/M/c"
     sensitivity = 4 * (system.servers + float(measures["L"] + 1 / (1 - system.load)))
-    return Answer(name, kept, sensitivity, waiting if system.is_fifo else None, errors)
+    return Answer(name, kept, sensitivity, waiting if system.order == "fifo" else None, errors)
 
 
 def _measures(
@@ -61,7 +61,9 @@ def _measures(
     chance, rate = scale / falls, servers * stream.service.rate * falls
     measures = without_losses(stream.gap.rate, stream.service.mean, chance / rate, servers)
     measures["p_wait"] = chance
-    relative = float(noise * (servers + 1 / falls)) * 8
+    nearest = max(round(servers * falls), 1)
+    clearance = min(max(abs(servers * falls / nearest - 1), noise), 1)
+    relative = 8 * float(noise**2 / clearance * (servers + 1 / falls))
     errors = dict.fromkeys(measures, 0.0)
     errors |= {name: relative * float(measures[name]) for name in ("L", "Lq", "W", "Wq", "p_wait")}
     if servers == 1:

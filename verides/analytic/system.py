@@ -36,7 +36,8 @@ class System:
     capacity: float = math.inf
     population: float = math.inf
     patience: Time | None = None
-    is_fifo: bool = True
+    order: str = "fifo"
+    """Within a class. It alters the distribution of the wait, but no mean."""
     is_preemptive: bool = False
 
     @property

@@ -1,4 +1,4 @@
-"""The distribution of an admitted customer's wait, in order of arrival."""
+"""The distribution of an admitted customer's wait."""
 
 from __future__ import annotations
 
@@ -41,20 +41,27 @@ class Waiting:
             raise ModelError(f"a quantile is from 0 to below 1, not {share!r}")
         if self.tail(0) <= 1 - share:
             return 0.0
-        low, high = 0.0, 1 / float(self.rate)
-        while self.tail(high) > 1 - share:
-            low, high = high, 2 * high
-        while high - low > _QUANTILE_PRECISION * high:
-            middle = (low + high) / 2
-            low, high = (middle, high) if self.tail(middle) > 1 - share else (low, middle)
-        return high
+
+        def excess(time: float) -> float:
+            return math.log(self.tail(time)) - math.log1p(-share)
+
+        # The logarithm of a tail is nearly straight, so false position needs few steps.
+        (old, at_old), new = (0.0, excess(0)), 1 / float(self.rate)
+        while (at_new := excess(new)) > 0:
+            old, at_old, new = new, at_new, 2 * new
+        while abs(at_new) > _QUANTILE_PRECISION and abs(new - old) > _QUANTILE_PRECISION * new:
+            guess = (old * at_new - new * at_old) / (at_new - at_old)
+            at_guess = excess(guess)
+            old, at_old = (new, at_new) if at_guess * at_new < 0 else (old, at_old / 2)
+            new, at_new = guess, at_guess
+        return new
 
     def _outlasts(self, time: float) -> float:
         return math.exp(-float(self.rate) * time)
 
 
 class Line(Waiting):
-    """A wait behind some others. It ends on being served, or on giving up."""
+    """A wait in order of arrival. It ends on being served, or on giving up."""
 
     def __init__(
         self,

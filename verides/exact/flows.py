@@ -98,7 +98,7 @@ def _queue(
         capacity=pool.most + pool.room,
         population=source.population or math.inf,
         patience=None if step.patience is None else time_of(law_of(step.patience)),
-        is_fifo=pool.order == "fifo",
+        order=pool.order,
     )
     lost = _loss(step.lost, source) if pool.room < math.inf else None
     reneged = _loss(step.reneged, source) if system.patience else None

@@ -44,8 +44,8 @@ class Goal:
             except NoFormula as refusal:
                 raise NoMethod(f"the goal {self.text} cannot be judged: {refusal}") from None
             raise NoMethod(
-                f"the goal {self.text} needs the distribution of the wait, which is known only "
-                "for exponential service in order of arrival"
+                f"the goal {self.text} needs the distribution of the wait, which is not known for "
+                "these times, this discipline and this many servers"
             )
         name = self.name or "p_wait"
         if name not in solution.measures:

@@ -23,7 +23,7 @@ def system_of(queue: Queue) -> System:
         capacity=queue.capacity,
         population=queue.population,
         patience=time_of(Exponential(rate=leaving)) if leaving else None,
-        is_fifo=queue.discipline == "fifo",
+        order=queue.discipline,
         is_preemptive=queue.discipline == "preemptive",
     )
 

@@ -43,7 +43,7 @@ class Staffing:
         return self.solution.exact and (self.one_fewer is None or self.one_fewer.exact)
 
     def _values(self, goal: Goal) -> list[float | None]:
-        return [each and goal.shown(each) for each in (self.solution, self.one_fewer)]
+        return [goal.shown(each) if each else None for each in (self.solution, self.one_fewer)]
 
     def to_json(self) -> dict[str, Any]:
         goals = []
