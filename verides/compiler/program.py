@@ -72,6 +72,8 @@ class Program:
     """() -> whether to stop."""
     is_current: Callable[[], bool]
     """Whether every global, list and dict that was read is still as it was."""
+    inputs: tuple[Var, ...] = ()
+    """Floats that any function or table may use, which are given only when it is run."""
 
     @property
     def functions(self) -> Iterator[Function]:

@@ -86,6 +86,8 @@ class Blueprint(Image):
             var: [(self.state_slot + offset, kind) for offset, kind in place]
             for var, place in zip(program.leaves, self.state.places, strict=True)
         }
+        for var in program.inputs:
+            self.add_input(var)
         self.program, plan = program, program.plan
         self.cells: dict[tuple[Use, str], int] = {}
         """The slots of those whose names have no keys."""

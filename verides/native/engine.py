@@ -47,11 +47,13 @@ class Outgrown(VeridesError):
 class Engine(Generic[S]):
     """A model as machine code. It keeps nothing of a run, so threads may share it."""
 
-    def __init__(self, model: Model[S], condition: Condition | None = None) -> None:
+    def __init__(
+        self, model: Model[S], condition: Condition | None = None, ready: Simulator | None = None
+    ) -> None:
         if os.name != "posix":
             raise Unsupported("for this operating system", "use Linux or macOS")
         self.model, self.condition = model, condition
-        self._simulator = Simulator(compile_model(model, condition=condition))
+        self._simulator = ready or Simulator(compile_model(model, condition=condition))
         self._idle: dict[bool, list[Series]] = {False: [], True: []}
 
     def is_current(self) -> bool:

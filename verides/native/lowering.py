@@ -7,8 +7,9 @@ from __future__ import annotations
 
 import math
 from array import array
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self
 
 from verides.compiler.actions import Action, Compute, Exit, Require
 from verides.compiler.ir import (
@@ -48,6 +49,8 @@ class Image:
         self.leaves: dict[Var, list[tuple[int, str]]] = {}
         """The slot and type of each word of the variables that lie in the frame."""
         self._tables: dict[object, int] = {}
+        self._inputs: dict[Var, int] = {}
+        self._open_tables: list[Table] = []
 
     def add(self, *words: int) -> int:
         self.words.extend(words)
@@ -61,10 +64,41 @@ class Image:
 
     def table(self, table: Table) -> int:
         key = identity(table)
-        if key not in self._tables:
+        if key not in self._tables and self._inputs and _is_open(table):
+            self._tables[key] = self.reserve(3)
+            self._open_tables.append(table)
+        elif key not in self._tables:
             view = packing(table.type.columns).view(table, self.buffers, constant=True)
             self._tables[key] = self.add(*view)
         return self._tables[key]
+
+    def add_input(self, var: Var) -> None:
+        self._inputs[var] = slot = self.reserve(1)
+        self.leaves[var] = [(slot, F64)]
+
+    def given(self, values: Mapping[Var, float]) -> Self:
+        """A copy, with the program's inputs filled in."""
+        image = copy(self)
+        image.words, image.buffers = self.words[:], self.buffers[:]
+        for var, slot in self._inputs.items():
+            (image.words[slot],) = array("q", array("d", [values[var]]).tobytes())
+        for table in self._open_tables:
+            slot, rows = self._tables[identity(table)], _filled(table, values)
+            view = packing(table.type.columns).view(rows, image.buffers, constant=True)
+            image.words[slot : slot + 3] = array("q", view)
+        return image
+
+
+def _is_open(cell: Operand) -> bool:
+    if isinstance(cell, Table):
+        return any(_is_open(inner) for row in cell.rows for inner in row)
+    return isinstance(cell, Var)
+
+
+def _filled(cell: Operand, values: Mapping[Var, float]) -> Any:
+    if isinstance(cell, Table):
+        return Table(cell.type, tuple(tuple(_filled(c, values) for c in row) for row in cell.rows))
+    return values[cell] if isinstance(cell, Var) else cell
 
 
 class Lowering(Blocks):

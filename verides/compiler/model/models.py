@@ -59,19 +59,23 @@ def compile_model(
     condition: Callable[[Any], object] | None = None,
     snapshots: Iterable[Snapshot[Any]] = (),
     width: int = 0,
+    inputs: Iterable[Var] = (),
 ) -> Program:
     """Compile a model, or raise `Unsupported`. The layouts are made to hold `snapshots` too.
 
     An array of up to `width` items has a leaf for each, even if that is more than usual.
+    `inputs` are the unknowns that a `likeness.Pattern` has put in place of the model's floats.
     """
     compilation = _Compilation(model, purpose, condition)
     compilation.style = evolve(compilation.style, widest=max(width, compilation.style.widest))
+    unknowns = tuple(inputs)
+    compilation.captures.has_inputs = bool(unknowns)
     compilation.admit(snapshots)
     while True:
         compilation.settle_events()
         version, program = compilation.version, compilation.program()
         if compilation.version == version:
-            return program
+            return evolve(program, inputs=unknowns)
 
 
 @define

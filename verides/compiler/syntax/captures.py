@@ -31,6 +31,8 @@ _HOOKS = (
 
 class Captures:
     def __init__(self) -> None:
+        self.has_inputs = False
+        """Whether the model's objects may hold unknowns, as `likeness` leaves them."""
         self._seen: dict[Hashable, tuple[Any, Callable[[], Any], Any]] = {}
         self._inert: dict[int, tuple[Any, bool]] = {}
         self._cells: dict[int, tuple[Any, ...]] = {}
@@ -77,11 +79,19 @@ class Captures:
         if kind.__module__ == "numpy":
             return not hasattr(value, "__len__")
         if is_own(kind) and isinstance(value, Distribution):
-            return self.is_inert(getattr(value, "base", None))
+            is_open = self.has_inputs and _holds_unknown(value)
+            return not is_open and self.is_inert(getattr(value, "base", None))
         if any(written_method(kind, f"__{hook}__") for hook in _HOOKS):
             return False
         parts = parts_of(value)
         return isinstance(value, enum.Enum) if parts is None else all(map(self.is_inert, parts))
+
+
+def _holds_unknown(value: Value) -> bool:
+    if isinstance(value, MAPPINGS):
+        value = list(value.values())
+    parts = value if isinstance(value, list) else parts_of(value) or ()
+    return not is_known(value) or any(map(_holds_unknown, parts))
 
 
 def _nested(array: Any) -> tuple[Any, ...]:
