@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate, special, stats
+from scipy import integrate, optimize, special, stats
 
 import verides as vd
 from tests.exact.direct import mean, outlasts, steady
@@ -204,3 +204,13 @@ def test_the_tail_of_the_wait_behind_constant_services_adds_up_to_its_mean(load)
         integrate.fixed_quad(np.vectorize(waiting.tail), *ends, n=14)[0] for ends in pairwise(edges)
     )
     assert area == close(load / (1 - load), 1e-6)
+
+
+def test_gaps_that_are_piled_up_at_a_bound():
+    gap = vd.Uniform(low=0, high=4).clipped(low=1, high=3)
+
+    def transform(s):
+        return (math.exp(-s) * (1 + 1 / s) + math.exp(-3 * s) * (1 - 1 / s)) / 4
+
+    root = optimize.brentq(lambda x: transform(1 - x) - x, 0, 0.9)
+    assert means("G/M/1", arrival=gap, service_rate=1)["p_wait"] == close(root, 1e-9)

@@ -75,7 +75,7 @@ def _weights(order: int) -> list[Decimal]:
             for j in range((k + 1) // 2, min(k, order) + 1)
         )
         exact = Fraction(sum(terms), math.factorial(order)) * (-1) ** (order + k)
-        return Decimal(exact.numerator) / exact.denominator
+        return Decimal(exact.numerator) / Decimal(exact.denominator)
 
     return [weight(k) for k in range(1, 2 * order + 1)]
 

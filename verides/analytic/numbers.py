@@ -38,8 +38,8 @@ def precisely(seconds: float = math.inf) -> Iterator[None]:
     try:
         with decimal.localcontext(_CONTEXT):
             yield
-    except decimal.Overflow:
-        raise NoFormula("its terms are too large to hold") from None
+    except (decimal.Overflow, decimal.DivisionByZero):
+        raise NoFormula("its terms are too large or too small to hold") from None
     finally:
         _DEADLINE.reset(token)
 
@@ -62,7 +62,7 @@ def as_decimal(number: float) -> Decimal:
 def rising(start: Decimal | int, factors: int) -> Decimal:
     """start (start + 1) ... (start + factors - 1), at a cost that does not grow."""
     direct = min(factors, _DIRECT_FACTORS)
-    product = math.prod((start + step for step in range(direct)), start=ONE)
+    product = Decimal(math.prod((start + step for step in range(direct)), start=ONE))
     if direct == factors:
         return product
     first = Decimal(start)

@@ -62,7 +62,7 @@ def _measures(
     measures = without_losses(stream.gap.rate, stream.service.mean, chance / rate, servers)
     measures["p_wait"] = chance
     nearest = max(round(servers * falls), 1)
-    clearance = min(max(abs(servers * falls / nearest - 1), noise), 1)
+    clearance = min(max(abs(servers * falls / nearest - 1), noise), ONE)
     relative = 8 * float(noise**2 / clearance * (servers + 1 / falls))
     errors = dict.fromkeys(measures, 0.0)
     errors |= {name: relative * float(measures[name]) for name in ("L", "Lq", "W", "Wq", "p_wait")}

@@ -19,7 +19,8 @@ _CLOSED_FORMS = (
 )
 _MOMENT_DOUBT, _QUADRATURE_DOUBT = 1e-14, 1e-7
 _MOST_EXACT_ATOMS = 32
-_NODES_PER_UNIT, _REACH = 128, 3.1
+_NODES_PER_UNIT, _REACH = (128, 43), 3.1
+_ALMOST_1 = math.nextafter(1, 0)
 
 
 @frozen
@@ -108,8 +109,7 @@ def transforms(time: Time) -> list[Transform]:
         return [Transform(lambda s: ((-s * low).exp() - (-s * high).exp()) / (s * (high - low)))]
     if law.whole:
         raise NoFormula(f"the transform of {law} is not known")
-    nodes = _tanh_sinh(law)
-    return [_of_nodes(nodes[::stride], law.mean) for stride in (1, 3)]
+    return [_of_nodes(_tanh_sinh(law, per_unit), law.mean) for per_unit in _NODES_PER_UNIT]
 
 
 def _scaled(atoms: Sequence[tuple[float, float]]) -> list[tuple[Decimal, Decimal]]:
@@ -119,15 +119,18 @@ def _scaled(atoms: Sequence[tuple[float, float]]) -> list[tuple[Decimal, Decimal
     return [(Decimal(x) / Decimal(mean), Decimal(p) / mass) for x, p in atoms]
 
 
-def _tanh_sinh(law: Distribution[Any]) -> list[tuple[float, float]]:
-    """Quantiles with their weights, crowded towards both ends."""
-    reach = int(_REACH * _NODES_PER_UNIT)
-    nodes = []
+def _tanh_sinh(law: Distribution[Any], per_unit: int) -> list[tuple[float, float]]:
+    """Quantiles with their weights, crowded towards both ends, and what is piled up at those."""
+    below = law.cdf(law.low)
+    above = 1 - law.cdf(math.nextafter(law.high, 0)) if law.high < math.inf else 0.0
+    between, reach = 1 - below - above, int(_REACH * per_unit)
+    nodes = [(x, pile) for x, pile in ((law.low, below), (law.high, above)) if pile]
     for step in range(-reach, reach + 1):
         keep_time()
-        t = step / _NODES_PER_UNIT
+        t = step / per_unit
         odds = math.exp(math.pi * math.sinh(t))
-        nodes.append((law.ppf(odds / (1 + odds)), math.cosh(t) * odds / (1 + odds) ** 2))
+        weight = between * math.pi * math.cosh(t) * odds / (1 + odds) ** 2 / per_unit
+        nodes.append((law.ppf(min(below + between * odds / (1 + odds), _ALMOST_1)), weight))
     return nodes
 
 

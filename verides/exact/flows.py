@@ -46,9 +46,13 @@ def solve(chart: Chart) -> Solution:
 def _solution(chart: Chart, description: str, found: dict[str, Value]) -> Solution:
     found |= derive(chart.derived, found)
     unknown = [name for name in (*chart.averages, *chart.derived) if name not in found]
-    notes = ["Counts, such as `throughput`, grow with a run's length and are left out."]
-    notes += [f"The formula does not give {', '.join(unknown)}."] * bool(unknown)
-    return Solution(method="formula", description=description, measures=found, notes=tuple(notes))
+    return Solution(
+        method="formula",
+        description=description,
+        measures=found,
+        missing=tuple(unknown),
+        notes=("Counts, such as `throughput`, grow with a run's length and are left out.",),
+    )
 
 
 def _whole_journey(source: Source[Any]) -> Path:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 
-from verides.exact.refusals import NoMethod
+from attrs import evolve
+
+from verides.exact.refusals import NoMethod, Unsolved
 from verides.exact.request import Request
 from verides.exact.result import Solution
 from verides.notations import Spec
 
-METHODS = ("formula", "approximation")
+METHODS = ("formula", "chain", "approximation")
 """Each is a module here with `solve(spec, request)`, loaded only when its turn comes."""
+_SECONDS_TO_COMPLETE = 5.0
 
 
 def solve(spec: Spec, request: Request) -> Solution:
@@ -20,10 +24,29 @@ def solve(spec: Spec, request: Request) -> Solution:
         is_exact = name != "approximation"
         if request.method not in ("auto", name) or not (is_exact or request.approximate):
             continue
-        method: Callable[[Spec, Request], Solution] = import_module(f"verides.exact.{name}").solve
         try:
-            return method(spec, request)
+            return _completed(_method(name)(spec, request), spec, request)
         except NoMethod as refusal:
             reasons += [f"  No {name}: {str(refusal).rstrip('.')}."] * is_exact
     advice = "  `verides run` estimates the measures."
     raise NoMethod("\n".join([f"{spec.name} has no exact answer here.", *reasons, advice]))
+
+
+def _method(name: str) -> Callable[[Spec, Request], Solution]:
+    method: Callable[[Spec, Request], Solution] = import_module(f"verides.exact.{name}").solve
+    return method
+
+
+def _completed(solution: Solution, spec: Spec, request: Request) -> Solution:
+    """With what the chain can soon add to a formula, and a note of what is still missing."""
+    added, notes = {}, list(solution.notes)
+    if solution.missing and request.method == "auto" and "chain" in METHODS:
+        brief = evolve(request, budget=min(request.budget, _SECONDS_TO_COMPLETE))
+        with suppress(Unsolved):
+            chain = _method("chain")(spec, brief)
+            added = {name: chain[name] for name in solution.missing if name in chain.measures}
+            notes += [f"{', '.join(added)}: by {chain.description}."] * bool(added)
+    missing = tuple(name for name in solution.missing if name not in added)
+    notes += [f"The formula does not give {', '.join(missing)}."] * bool(missing)
+    measures = {**solution.measures, **added}
+    return evolve(solution, measures=measures, missing=missing, notes=tuple(notes))

@@ -22,6 +22,8 @@ class Request:
     method: MethodName = "auto"
     budget: float = DEFAULT_BUDGET
     """In seconds."""
+    max_states: int | None = None
+    """The most states that a chain may have, vanishing ones included."""
     approximate: bool = True
     """Whether a labelled approximation will do where nothing exact applies."""
     progress: Callable[[str, float], None] | None = None

@@ -50,6 +50,8 @@ class Solution:
     at: float | None = None
     """The time of a transient answer."""
     notes: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    """The model's own averages and derived measures that the method could not give."""
     waiting: Waiting | None = None
     """The distribution of a single queue's wait, where it is known: `cdf`, `tail`, `quantile`."""
     details: Mapping[str, Any] = field(factory=dict)
@@ -91,7 +93,7 @@ class Solution:
         }
 
     def __str__(self) -> str:
-        when = "Steady state" if self.at is None else f"At time {self.at:g}"
+        when = "Steady state" if self.at is None else f"From the start to time {self.at:g}"
         if self.exact:
             heading = f"{when}, by {self.description}."
             rows = [(name, value.text()) for name, value in self.measures.items()]

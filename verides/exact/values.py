@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable
 from decimal import Decimal
 
+from attrs import evolve
+
 from verides.analytic.numbers import ROUNDING
 from verides.analytic.system import Answer
 from verides.exact.result import Value
@@ -18,7 +20,9 @@ def value(number: Decimal, error: float) -> Value:
 
 
 def value_of(answer: Answer, name: str, doubt: float) -> Value:
-    return value(answer.measures[name], answer.error(name, doubt))
+    found = value(answer.measures[name], answer.error(name, doubt))
+    # A method with an error of its own may have lost the digits of so small a value.
+    return evolve(found, tiny=None) if name in answer.errors else found
 
 
 def weighted(terms: Iterable[tuple[Decimal, Value]], doubt: float) -> Value:
