@@ -1,0 +1,1 @@
+"""The routines that build and solve a chain, in the compiled subset of Python."""
