@@ -83,6 +83,7 @@ OUTSIDE_THE_ASSUMPTIONS = {
     "two rates at a pool": lambda: flow(DESK.use(SERVICE), DESK.use(vd.Exponential(mean=2))),
     "priorities": lambda: flow(DESK.use(SERVICE), DESK.use(SERVICE, priority=1)),
     "batches": lambda: flow(DESK.use(SERVICE), batch=2),
+    "no beginning": lambda: flow(DESK.use(SERVICE), first=math.inf),
     "a limit": lambda: flow(DESK.use(SERVICE), limit=9),
     "a timetable": lambda: flow(DESK.use(SERVICE), rate=Timetable([0.1, 0.3], every=5)),
     "two units": lambda: flow(Pool("desk", 3).use(SERVICE, units=2)),
@@ -117,7 +118,7 @@ def test_a_formula_gives_no_transient_value():
 
 
 def test_a_flow_follows_its_parameters_and_any_service_at_a_single_queue():
-    model = flow(DESK.seize(), delay(2), leave("done"))
+    model = flow(DESK.seize(), delay(2), leave("done"), first=0)
     assert means(model)["done.time"] == close(2 + 0.4 * 2 / (2 * 0.6))
     two = flow(DESK.use(SERVICE)).origin.rebuilt({"desk.units": 2, "job.rate": 1})
     assert means(two)["desk.wait"] == close(1 / 3)
@@ -189,3 +190,11 @@ def test_solving_a_queue_loads_no_heavy_library():
         "print({'llvmlite', 'z3', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_the_chain_adds_a_flows_own_averages_to_its_formula():
+    jobs = Source("job", rate=0.5).then(DESK.use(SERVICE))
+    model = Flow(jobs, averages={"crowded": lambda w: float(w.inside >= 3)})
+    assert by_formula(model).missing == ("crowded",)
+    found = vd.solve(model)
+    assert (found.method, found["crowded"].mean) == ("formula", close(0.125, 1e-6))

@@ -69,9 +69,10 @@ def _plain(pool: Pool) -> Pool:
 
 def _gap(source: Source[Any]) -> Time:
     """For a population that comes again at once, 0."""
-    is_steady = source.times is None and source.limit is None and source.first is None
+    begins = source.first is None or law_of(source.first).mean < math.inf
+    is_steady = begins and source.times is None and source.limit is None
     if not (is_steady and source.batch == 1) or isinstance(source.rate, Timetable):
-        raise NoFormula(f"{source.title} has a timetable, batches, a first time or a limit")
+        raise NoFormula(f"{source.title} has a timetable, batches or a limit, or never begins")
     if source.rate == 0 or source.population == 0:
         raise NoFormula(f"no {source.title} ever comes")
     if source.rate is not None:

@@ -40,7 +40,7 @@ def _method(name: str) -> Callable[[Spec, Request], Solution]:
 def _completed(solution: Solution, spec: Spec, request: Request) -> Solution:
     """With what the chain can soon add to a formula, and a note of what is still missing."""
     added, notes = {}, list(solution.notes)
-    if solution.missing and request.method == "auto" and "chain" in METHODS:
+    if solution.missing and request.method == "auto":
         brief = evolve(request, budget=min(request.budget, _SECONDS_TO_COMPLETE))
         with suppress(Unsolved):
             chain = _method("chain")(spec, brief)
