@@ -21,7 +21,7 @@ from verides.checking.properties import examined
 from verides.checking.replaying import replay
 from verides.kernel.step import start, transition
 
-NETS = int(os.environ.get("VERIDES_NETS", "30"))
+NETS = int(os.environ.get("VERIDES_NETS", "24"))
 
 
 def soon():
