@@ -57,3 +57,12 @@ def test_a_reduced_search_reaches_a_goal_if_and_only_if_it_can_be_reached():
             tables = Tables(whole.sliced(goal), {"goal": goal})
             found = list(Searcher(tables, seed % 3, is_reduced=True).advance(math.inf))
             assert bool(found) == any(is_met(goal, each) for each in states), seed
+
+
+def test_a_move_that_raises_a_count_does_not_go_before_one_that_it_inhibits():
+    slip = Move("slip", Chosen("slip"), every([at_most({0: 1}, 0), at_most({1: 1}, 0)]), ((1, 1),))
+    shut = Move("shut", Chosen("shut"), at_most({2: 1}, 0), ((0, 1), (2, 1)))
+    goal = every([at_least({2: 1}, 1), at_least({1: 1}, 1)])
+    tables = Tables(System(tuple("abc"), (0, 0, 0), (slip, shut)), {"goal": goal})
+    ((_, path),) = Searcher(tables, is_reduced=True).advance(math.inf)
+    assert path == [slip, shut]
