@@ -184,3 +184,65 @@ def test_a_marking_pickles():
 def test_mistakes_are_refused_where_they_are_written(build, words):
     with pytest.raises(ModelError, match=rf"test_game.py:\d+: .*{words}"):
         build()
+
+
+def test_a_reset_arc_empties_its_place_between_the_inputs_and_the_outputs():
+    def after(tokens, inputs, outputs, capacity=None):
+        flush = Transition("flush", ["go", *inputs], outputs, resets="p")
+        m = last(Net([Place("p", tokens, capacity), Place("go", 1)], [flush]))
+        return m.p, m.go
+
+    assert after(5, [], []) == after(0, [], []) == after(5, ["p"], []) == (0, 0)
+    assert after(1, ["p", "p"], []) == (1, 1)
+    assert after(3, [], {"p": 2}, capacity=3) == (2, 0)
+    assert after(3, [], {"p": 4}, capacity=3) == (3, 1)
+
+
+def test_a_reset_arc_is_renamed_with_its_subnet_and_hides_no_fault():
+    part = Subnet(
+        {"p": 0, "on": 1},
+        [
+            Transition("add", [], "p", inhibitors={"p": 2}, rate=1),
+            Activity("flush", ["on", "p"], "on", resets="p", duration=vd.Exponential(mean=1)),
+        ],
+    )
+    agree(Net(parts=[part.named("a")]), events=200)
+    flush = Transition("flush", resets="p", rate=1)
+    net = Net({"p": 2}, [flush], invariants={"stays": lambda m: m.p == 2})
+    assert vd.check(net, budget=10).verdict == "violated"
+    assert vd.explore(Net({"p": 2}, [flush])).states == 2
+
+
+def test_many_priorities_in_one_table_fire_as_they_do_apart(monkeypatch):
+    def ring():
+        size, time = 30, vd.DiscreteUniform(low=1, high=3)
+        steps = [
+            Activity(
+                f"a{k}",
+                [f"p{k}", "crew"],
+                [f"p{(k + 1) % size}", "crew"],
+                duration=time,
+                priority=k * 7 % 26,
+                weight=1 + k % 3,
+            )
+            for k in range(size)
+        ]
+        return Net({f"p{k}": 1 for k in range(size)} | {"crew": 4}, steps)
+
+    together = ring()
+    monkeypatch.setattr("verides.nets.families.LONG_LADDER", 100)
+    apart = ring()
+    assert (len(together.events), len(apart.events)) == (2, 52)
+    assert firings(together, events=400) == firings(apart, events=400)
+    agree(together, events=400)
+
+
+def test_contracts_name_the_transitions_of_a_table():
+    loops = [Transition(name, "p", "p", rate=1) for name in "abcde"]
+    for count, name in [(1, "a"), (3, "a, b or c"), (5, "a, b or 3 others")]:
+        assert [rule.name for rule in Net({"p": 1}, loops[:count]).plan.rules] == [name]
+
+
+def test_only_an_immediate_transition_is_late():
+    with pytest.raises(ModelError, match="only an immediate one can be `late`"):
+        Transition("t", rate=1, late=True)

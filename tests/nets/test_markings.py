@@ -211,3 +211,19 @@ def test_the_small_nets_of_the_contest():
         answers = {key: str(found[key]).lower() for key in found.keys() & row.keys()}
         assert len(answers) == 8
         assert answers == {key: row[key] for key in answers}, row["file"]
+
+
+@pytest.mark.parametrize("delay", [lambda m: math.inf, vd.Sequence(values=[1], then=math.inf)])
+def test_an_endless_delay_is_not_taken_for_freedom_from_deadlock(delay):
+    net = Net({"p": 1}, [Transition("t", "p", "p", delay=delay)])
+    assert vd.explore(net).deadlock is not False
+
+
+def test_deadlock_is_not_known_past_a_broken_contract():
+    drain = Transition("drain", "p")
+    cut_short = Net({"p": 2}, [drain], invariants={"full": lambda m: m.p == 2})
+    raising = Net({"p": 1}, [drain, Transition("fill", [], "p", guard=lambda m: 1 // m.p > 1)])
+    for net in (cut_short, raising):
+        found = vd.explore(net)
+        assert found.broken
+        assert (found.deadlock, found.way_to_deadlock) == (None, None)

@@ -13,6 +13,7 @@ from attrs import define, field
 from verides.authoring.mistakes import written_at
 from verides.idef0.boxes import Box
 from verides.idef0.wiring import Source, Wiring
+from verides.kernel import families
 from verides.kernel.distributions import as_distribution
 from verides.kernel.statistics import Measures
 from verides.nets import Activity, Branch, Marking, PetriNet, Place, Transition
@@ -180,23 +181,21 @@ def _conservation(plant: Plant) -> Iterator[tuple[str, Callable[[Marking], bool]
             yield f"{store.name} is conserved", claim(store)
 
 
-def _averages(plant: Plant) -> Iterator[tuple[str, Callable[[Marking], float]]]:
+def _averages(plant: Plant) -> Iterator[tuple[str, Callable[..., Any]]]:
     def share(in_use: Callable[[Marking], int], units: float) -> Callable[[Marking], float]:
         return lambda m: in_use(m) / units
 
-    for title in plant.titles.values():
-        yield f"{title}.active", _level("active", title)
+    # The marking's rows are the limited stores, the exits, and then the leaves.
+    first, leaves = len(plant.limited) + len(plant.exits), families.Names(plant.titles.values())
+    yield "*.active", families.each(leaves, lambda m, k: m.tokens[first + k])
+    if rows := tuple(row for row, store in enumerate(plant.limited) if not store.is_pool):
+        queues = families.Names(plant.limited[row].name for row in rows)
+        yield "*.queue", families.each(queues, lambda m, k: m.tokens[rows[k]])
     for store in plant.stores:
         if store.is_pool and (store.tokens == math.inf or plant.is_made(store)):
             yield f"{store.name}.busy", _in_use(plant, store)
         elif store.is_pool:
             yield f"{store.name}.utilization", share(_in_use(plant, store), store.tokens)
-        elif store.tokens < math.inf:
-            yield f"{store.name}.queue", _level("tokens", store.name)
-
-
-def _level(kind: str, name: str) -> Callable[[Marking], float]:
-    return (lambda m: m.active(name)) if kind == "active" else (lambda m: m[name])
 
 
 def _derived(plant: Plant) -> Iterator[tuple[str, Callable[[Measures], float]]]:

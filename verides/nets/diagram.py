@@ -77,6 +77,8 @@ def _arcs(node: Transition | Activity) -> Iterator[Edge]:
         yield Edge(("place", place), node, _weight(weight))
     for place, weight in node.inhibitors.items():
         yield Edge(("place", place), node, _weight(weight), tip="circle")
+    for place in node.resets:
+        yield Edge(("place", place), node, "reset", line="dotted")
     for place, weight in node.outputs.items():
         yield Edge(node, ("place", place), _weight(weight))
     if isinstance(node, Activity):

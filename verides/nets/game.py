@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from verides.authoring.mistakes import NotationError, here, vet_function
 from verides.kernel.distributions import Constant, Discrete, Distribution, Exponential
@@ -16,44 +15,21 @@ from verides.kernel.model import Model
 from verides.kernel.plan import CLAIM_KINDS, DEFAULT_BURST_LIMIT
 from verides.kernel.statistics import Measures
 from verides.kernel.values import Array
+from verides.nets.families import Kind, families_of
 from verides.nets.marking import Marking, marking_class, misreading
 from verides.nets.nodes import Activity, Mover, Transition
-from verides.nets.rules import Apart, Table, allows
+from verides.nets.rules import Apart, Ladder, Table, allows
 
 if TYPE_CHECKING:
     from verides.nets.net import PetriNet
 
 LEVELS = _TOKENS, _ACTIVE = "tokens.*", "active.*"
 _ON_DEMAND = draws()
-
-
-class Kind(NamedTuple):
-    """What the transitions of one family share."""
-
-    priority: int
-    role: str
-    memory: str = "enabling"
-    has_degree: bool = False
-
-
-def _kind(node: Transition | Activity) -> Kind:
-    if isinstance(node, Activity):
-        return Kind(node.priority, "eager" if node.eager else "activity")
-    if not node.is_timed:
-        return Kind(node.priority, "late" if node.late else "immediate")
-    # An exponential delay has no memory to keep, but must follow a rate that changes.
-    memory = "resample" if callable(node.rate) else "enabling"
-    return Kind(
-        node.priority, "timed", memory if node.is_exponential else node.memory, node.servers > 1
-    )
+_MOST_NAMED = 2
 
 
 def _law(time: Any) -> Any:
     return time if callable(time) or isinstance(time, Distribution) else Constant(value=float(time))
-
-
-def _is_off(node: Mover) -> bool:
-    return getattr(node, "rate", None) == 0
 
 
 class Game:
@@ -133,20 +109,23 @@ class Game:
         return [count("firings.*", key=names.key(k))] if self.counts_firings else []
 
     def events(self) -> list[Any]:
-        families: dict[tuple[Kind, str | None], list[Any]] = defaultdict(list)
         for node in self.net.transitions:
             for function in node.functions():
                 self.vet_names(function, node.name, node.place)
-            if not _is_off(node):
-                families[_kind(node), None if node.is_plain else node.name].append(node)
+        families = families_of(self.net.transitions)
         levels = sorted({kind.priority for kind, _ in families}, reverse=True)
         ranks = {level: rank for rank, level in enumerate(levels)}
         events: list[Any] = []
-        for (kind, apart), nodes in families.items():
-            rules = Apart(self.net, nodes[0], self.view) if apart else Table(self.net, nodes)
+        for kind, nodes in families:
+            rules = self._rules(nodes)
             make = self._activities if isinstance(nodes[0], Activity) else self._transitions
             events += make(kind, ranks[kind.priority], nodes, rules)
         return events
+
+    def _rules(self, nodes: Sequence[Mover]) -> Table | Apart:
+        if not nodes[0].is_plain:
+            return Apart(self.net, nodes[0], self.view)
+        return (Table if nodes[0].priority == nodes[-1].priority else Ladder)(self.net, nodes)
 
     def _transitions(
         self, kind: Kind, rank: int, nodes: Sequence[Transition], rules: Table | Apart
@@ -162,7 +141,7 @@ class Game:
             extra, effects = hook(view(s), now, chance)
             return outcome(rules.fired(s, k), extra, [*counted(names, k), *effects])
 
-        event = _named(fire_hooked if hook else fire, "", nodes, rules)
+        event = _named(fire_hooked if hook else fire, "", nodes)
         family = partial(when, event=event, over=len(nodes), priority=rank)
         if kind.role != "timed":
             yield family(rules.enabled, first=kind.role != "late", weight=_weights(nodes, rules))
@@ -208,10 +187,10 @@ class Game:
             extra, effects = on_end(view(s), now, load, branch, chance) if on_end else (s.extra, [])
             return outcome(rules.ended(s, k, branch), extra, [*counted(names, k), *effects])
 
-        yield _named(end, "end ", nodes, rules)
+        yield _named(end, "end ", nodes)
         yield when(
             rules.enabled,
-            _named(start, "start ", nodes, rules),
+            _named(start, "start ", nodes),
             over=len(nodes),
             priority=rank,
             first=kind.role == "eager",
@@ -219,10 +198,12 @@ class Game:
         )
 
 
-def _named(event: Any, prefix: str, nodes: Sequence[Mover], rules: Table | Apart) -> Any:
-    """Have traces call an event by the name of its first argument's node."""
-    own = f"{prefix}{nodes[0].name}" if isinstance(rules, Apart) else None
-    event.__name__ = own or prefix.strip() or "fire"
+def _named(event: Any, prefix: str, nodes: Sequence[Mover]) -> Any:
+    """Traces call an event by its first argument's node, and contracts by all its nodes."""
+    *others, last = (node.name for node in nodes)
+    if len(others) > _MOST_NAMED:
+        others, last = others[:_MOST_NAMED], f"{len(nodes) - _MOST_NAMED:,} others"
+    event.__name__ = prefix + (f"{', '.join(others)} or {last}" if others else last)
     event.__members__ = Names(prefix + node.name for node in nodes)
     event.__place__ = nodes[0].place if len(nodes) == 1 else here()
     return event

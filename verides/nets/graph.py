@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verides.checking.exploration import counting, graphs
+from verides.checking.exploration.machine import DEADLOCK
 from verides.checking.exploration.search import Search
 from verides.checking.exploration.vectors import Level, VectorSearch
 from verides.kernel import distributions as laws
@@ -187,6 +188,14 @@ class MarkingGraph:
     @property
     def has_deadlock(self) -> bool:
         return self.search.first_dead is not None
+
+    @property
+    def is_sure_of_deadlock(self) -> bool:
+        """A marking is not dead just because a guard raises an error in it."""
+        search = self.search
+        return (
+            self.has_deadlock if isinstance(search, VectorSearch) else search.is_sure_of(DEADLOCK)
+        )
 
     def way_to_deadlock(self, longest: int) -> list[Move] | None:
         """A shortest one, if there is one of no more moves than that."""

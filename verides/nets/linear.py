@@ -12,7 +12,7 @@ from verides.checking.linear.reading import Reading
 from verides.checking.linear.system import Move, System
 from verides.checking.properties import PURE
 from verides.kernel import contracts
-from verides.kernel.distributions import Constant, Distribution, Exponential, as_distribution
+from verides.kernel.distributions import Exponential
 from verides.kernel.model import Model
 from verides.nets import moves
 from verides.nets.net import NO_DEADLOCK, PetriNet
@@ -22,7 +22,6 @@ from verides.nets.reading import Reader
 _MOST_RIVALRIES = 100_000
 """Pairs of a move and one that outranks it. With more, priorities are left out."""
 _NEVER = Reading(FALSE, TRUE, FALSE, is_exact=True)
-_FAR_OFF = 1e300
 _AT_ONCE, _TIMED, _LATE = 0, (1, 0), 2
 
 
@@ -60,7 +59,7 @@ def system_of(net: PetriNet, model: Model[Any]) -> System:
         made[Move(step.move.name, events[step.called], guard, change)] = step
     claims = dict(_claims(net, reader, steps))
     is_free = has_ranks and not net.stop and all(s.can.is_exact and s.rank for s in steps)
-    is_free = is_free and not any(map(_has_hooks, net.transitions))
+    is_free = is_free and not any(node.hooks for node in net.transitions)
     per_unit = model.plan.per_unit
     return System(
         counters=net.rows,
@@ -101,38 +100,17 @@ def _with_odds(enabled: Reading, node: Mover, reader: Reader) -> Reading:
     return Reading(true, false, TRUE, enabled.is_exact and also.is_exact)
 
 
-def _has_hooks(node: Mover) -> bool:
-    return any(getattr(node, hook, None) for hook in ("on_fire", "on_start", "on_end", "choose"))
-
-
-def _law(node: Any) -> Distribution[Any] | None:
-    """Of its delay or duration. None if a function gives it."""
-    if getattr(node, "rate", None) is not None:
-        return Exponential(rate=1.0 if callable(node.rate) or not node.rate else node.rate)
-    time = node.duration if isinstance(node, Activity) else node.delay
-    if callable(time):
-        return None
-    law = as_distribution(time)
-    return Constant(value=float(time or 0)) if law is None else law
-
-
 def _lasts(step: _Step, per_unit: float) -> bool:
     """Whether its delay is always a tick or more. A continuous draw rounds up."""
-    law = _law(step.move.node)
+    law = step.move.node.law
     return law is not None and (isinstance(law, Exponential) or law.low * per_unit >= 1)
-
-
-def _comes(step: _Step) -> bool:
-    """Whether its delay is sure to end."""
-    law = _law(step.move.node)
-    return step.rank is not None or (law is not None and law.cdf(_FAR_OFF) >= 1)
 
 
 def _claims(
     net: PetriNet, reader: Reader, steps: list[_Step]
 ) -> Iterator[tuple[str, tuple[Condition, Reading]]]:
     settled = every(step.can.false for step in steps if step.rank)
-    ended = every(step.can.false for step in steps if _comes(step))
+    ended = every(step.can.false for step in steps if step.rank or step.move.node.is_sure_to_end)
     no_deadlock = {} if net.may_deadlock else {NO_DEADLOCK: lambda m: False}
     for claims, moment in (
         ({**net.invariants, **net.always}, TRUE),
@@ -156,9 +134,9 @@ def _given(
     def is_simple(node: Mover) -> bool:
         """Whether its only function, if any, is a guard that is linear."""
         is_guard = all(function is node.guard for function in node.functions())
-        return is_guard and not _has_hooks(node) and reader.enabled(node.name).error == FALSE
+        return is_guard and not node.hooks and reader.enabled(node.name).error == FALSE
 
-    laws = map(_law, net.transitions)
+    laws = (node.law for node in net.transitions)
     if not (
         all(map(is_simple, net.transitions))
         and all(law is not None and law.low >= 0 for law in laws)

@@ -29,7 +29,7 @@ class Move(NamedTuple):
     is_exact: bool
     """False if a function or a rate of 0 has a say in whether it can happen, or in what it does."""
     varying: tuple[int, ...]
-    """The rows that an arc changes by a function of the marking. They are not among the changes."""
+    """The rows that an arc resets, or changes by a function. They are not among the changes."""
     branch: int | None = None
     """If it is the end of an activity."""
 
@@ -40,6 +40,7 @@ class Arrows(NamedTuple):
     takes: Mapping[int, Any]
     gives: tuple[tuple[int, Any], ...]
     inhibitors: Mapping[int, Any]
+    resets: tuple[int, ...] = ()
 
 
 def arrows_of(net: PetriNet, node: Mover) -> list[Arrows]:
@@ -50,14 +51,15 @@ def arrows_of(net: PetriNet, node: Mover) -> list[Arrows]:
 
     inputs, inhibitors = by_row(node.inputs), by_row(node.inhibitors)
     outputs = tuple(by_row(node.outputs).items())
+    resets = tuple(net.row_of[place] for place in node.resets)
     if not isinstance(node, Activity):
-        return [Arrows(inputs, outputs, inhibitors)]
+        return [Arrows(inputs, outputs, inhibitors, resets)]
     own = net.row_of[f"active.{node.name}"]
     if node.servers < math.inf:
         inhibitors[own] = node.servers
     branches = [tuple(by_row(branch.outputs).items()) for branch in node.branches] or [()]
     ends = [Arrows({own: 1}, outputs + more, {}) for more in branches]
-    return [Arrows(inputs, ((own, 1),), inhibitors), *ends]
+    return [Arrows(inputs, ((own, 1),), inhibitors, resets), *ends]
 
 
 def moves_of(net: PetriNet, node: Mover) -> Iterator[Move]:
@@ -77,6 +79,7 @@ def moves_of(net: PetriNet, node: Mover) -> Iterator[Move]:
 
 def _move(net: PetriNet, name: str, node: Mover, arrows: Arrows, is_free: bool) -> Move:
     varying = {row for row, n in (*arrows.takes.items(), *arrows.gives) if callable(n)}
+    varying.update(arrows.resets)
     needs = {row: n for row, n in arrows.takes.items() if not callable(n)}
     limits = {row: n for row, n in arrows.inhibitors.items() if not callable(n)}
     is_exact = is_free and not varying and len(limits) == len(arrows.inhibitors)

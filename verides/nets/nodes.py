@@ -20,12 +20,14 @@ from verides.authoring.mistakes import (
     vet_word,
     written_at,
 )
-from verides.kernel.distributions import Exponential, as_distribution
+from verides.kernel.distributions import Constant, Distribution, Exponential, as_distribution
 from verides.kernel.events import wrapped
 
 Arcs = Mapping[str, Any]
 """The weight of the arc to each place: a whole number, or a function of the marking."""
 MEMORIES = ("enabling", "age", "resample")
+HOOKS = ("on_fire", "on_start", "choose", "on_end")
+_FAR_OFF = 1e300
 
 
 def _whole(value: Any) -> Any:
@@ -50,6 +52,16 @@ def _arcs(given: Any) -> Arcs:
         vet_name(name, "the place at the end of an arc")
         weights[name] = _whole(given[end]) if isinstance(given, Mapping) else weights[name] + 1
     return dict(weights)
+
+
+def _emptied(given: Any) -> tuple[str, ...]:
+    if isinstance(given, Mapping):
+        raise NotationError('a reset arc has no weight: write resets="p" or ["p", "q"]')
+    return tuple(_arcs(given))
+
+
+def _all_of(place: str) -> Callable[[Any], Any]:
+    return lambda m: m[place]
 
 
 def _vet_amount(setting: str, given: Any, *, least: int = 0, whole: bool = False) -> None:
@@ -113,6 +125,8 @@ class Mover(Node):
     outputs: Arcs = field(default=(), converter=_arcs)
     inhibitors: Arcs = field(default=(), converter=_arcs, kw_only=True)
     """Each of these places must hold fewer tokens than its arc's weight."""
+    resets: tuple[str, ...] = field(default=(), converter=_emptied, kw_only=True)
+    """These places are emptied, after the inputs are taken and before the outputs are given."""
     guard: Callable[[Any], object] | None = field(default=None, kw_only=True)
     priority: int = field(default=0, converter=_whole, kw_only=True)
     """The higher goes first."""
@@ -123,6 +137,7 @@ class Mover(Node):
         """Every arc's place and weight."""
         for arcs in (self.inputs, self.outputs, self.inhibitors):
             yield from arcs.items()
+        yield from ((place, _all_of(place)) for place in self.resets)
 
     def functions(self) -> Iterator[Callable[[Any], Any]]:
         """Its functions of the marking alone."""
@@ -132,7 +147,27 @@ class Mover(Node):
     @property
     def is_plain(self) -> bool:
         """Whether numbers and distributions say all that it does."""
-        return not any(self.functions())
+        return not (self.hooks or any(self.functions()))
+
+    @property
+    def hooks(self) -> list[str]:
+        return [hook for hook in HOOKS if getattr(self, hook, None)]
+
+    @property
+    def law(self) -> Distribution[Any] | None:
+        """Of its delay or duration, and None if a function gives it. A rate that varies is 1."""
+        if (rate := getattr(self, "rate", None)) is not None:
+            return Exponential(rate=1.0 if callable(rate) or not rate else rate)
+        time = getattr(self, "duration", getattr(self, "delay", None))
+        if callable(time):
+            return None
+        law = as_distribution(time)
+        return Constant(value=float(time or 0)) if law is None else law
+
+    @property
+    def is_sure_to_end(self) -> bool:
+        """Whether its delay or duration is never infinite."""
+        return (law := self.law) is not None and law.cdf(_FAR_OFF) >= 1
 
     def _vet(self) -> None:
         for end, weight in self.arcs():
@@ -171,10 +206,6 @@ class Transition(Mover):
     def is_exponential(self) -> bool:
         return self.rate is not None or isinstance(self.delay, Exponential)
 
-    @property
-    def is_plain(self) -> bool:
-        return not (self.on_fire or any(self.functions()))
-
     def functions(self) -> Iterator[Callable[[Any], Any]]:
         yield from super().functions()
         yield from filter(callable, (self.rate, self.delay))
@@ -198,6 +229,8 @@ class Transition(Mover):
             raise NotationError(
                 f"servers and memory belong to timed transitions: give {name} a rate"
             )
+        if self.is_timed and self.late:
+            raise NotationError(f"{name} is timed, and only an immediate one can be `late`")
         if self.servers == math.inf and not any(self.inputs.values()):
             raise NotationError(
                 f"{name} has no input to limit its infinite servers. Give it a number"
@@ -231,10 +264,6 @@ class Activity(Mover):
     """`(m, load, chance) -> branch`, in place of the branches' chances."""
     on_end: Callable[..., Any] | None = field(default=None, kw_only=True)
     """`(m, now, load, branch, chance) -> (extra, effects)`."""
-
-    @property
-    def is_plain(self) -> bool:
-        return not (self.on_start or self.choose or self.on_end or any(self.functions()))
 
     def arcs(self) -> Iterator[tuple[str, Any]]:
         yield from super().arcs()

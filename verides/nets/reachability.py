@@ -73,8 +73,7 @@ def has_markings(model: Model[Any]) -> bool:
     net = net_of(model)
     if net is None or not model.is_as_made or net.extra is not None:
         return False
-    hooks = ("on_fire", "on_start", "choose", "on_end")
-    return not any(getattr(node, hook, None) for node in net.transitions for hook in hooks)
+    return not any(node.hooks for node in net.transitions)
 
 
 def explore_net(
@@ -110,7 +109,7 @@ def explore_net(
     else:
         search.obstacle = search.obstacle or "a place without bound"
     found = evolve(_summary(net, graph, began, liveness), unbounded=unbounded)
-    if found.suspect or (graph.has_deadlock and not found.exact):
+    if found.suspect or (found.deadlock is None and (found.complete or graph.has_deadlock)):
         # Only the timed model can say whether a run gets there, and give the run.
         share = seconds * (1 if found.exact else _SHARE_FOR_TIMING)
         timed = counting.explore(model, budget=share, max_states=max_states, max_bytes=max_bytes)
@@ -122,7 +121,7 @@ def explore_net(
             suspect=tuple(sorted(suspect)),
             counterexamples=timed.counterexamples,
         )
-    way = found.way_to_deadlock if found.exact else None
+    way = found.way_to_deadlock if found.exact and found.deadlock else None
     return evolve(found, way_to_deadlock=way, seconds=time.monotonic() - began)
 
 
@@ -144,7 +143,10 @@ def _summary(net: PetriNet, graph: MarkingGraph, began: float, liveness: bool) -
         having = {move.node.name for move, flag in zip(net.moves, flags, strict=True) if flag}
         return tuple(node.name for node in net.transitions if node.name not in having)
 
-    deadlock = (True if exact else None) if graph.has_deadlock else False if is_whole else None
+    # An endless delay ends a run in a marking that is not dead.
+    is_clear = is_whole and all(node.is_sure_to_end for node in net.transitions)
+    is_sure = exact and graph.is_sure_of_deadlock
+    deadlock = True if is_sure else False if is_clear and not graph.has_deadlock else None
     not_live = never_fire = lacking(graph.fired) if is_whole else ()
     is_judged = is_whole and exact and search.keeps_edges
     is_judged &= liveness or search.edges <= LIVENESS_UP_TO

@@ -7,6 +7,7 @@ One that has functions of its own is `Apart`. The game asks the same things of b
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -50,7 +51,11 @@ def _servers(node: Any) -> int:
 class Table:
     def __init__(self, net: PetriNet, nodes: Sequence[Mover]) -> None:
         moves = [net.moves_by_name[node.name] for node in nodes]
-        self.needs = tuple(first.needs for first, *_ in moves)
+        # A place that many share is looked at last, so that few are asked again when it changes.
+        takers = Counter(row for first, *_ in moves for row, _ in first.needs)
+        self.needs = tuple(
+            tuple(sorted(first.needs, key=lambda need: takers[need[0]])) for first, *_ in moves
+        )
         self.limits = tuple(first.limits for first, *_ in moves)
         self.has_limits = any(self.limits)
         self.changes = tuple(first.changes for first, *_ in moves)
@@ -75,6 +80,20 @@ class Table:
         return changed(s.tokens, self.endings[k][branch])
 
 
+class Ladder(Table):
+    """A table of many priorities, the highest first. A member gives way to those above it."""
+
+    def __init__(self, net: PetriNet, nodes: Sequence[Mover]) -> None:
+        super().__init__(net, nodes)
+        firsts = {node.priority: k for k, node in reversed(list(enumerate(nodes)))}
+        self.above = tuple(firsts[node.priority] for node in nodes)
+
+    def enabled(self, s: Marking, k: int) -> bool:
+        if not Table.enabled(self, s, k):
+            return False
+        return not any(Table.enabled(self, s, other) for other in range(self.above[k]))
+
+
 class Apart:
     def __init__(self, net: PetriNet, node: Mover, view: Callable[[Marking], Marking]) -> None:
         first, *ends = arrows_of(net, node)
@@ -82,6 +101,7 @@ class Apart:
         self.view, self.guard, self.servers = view, node.guard, _servers(node)
         self.complaint = f"an arc of {node.name} has a weight that is not a whole number, 0 or more"
         self.takes, self.gives = tuple(first.takes.items()), first.gives
+        self.resets = first.resets
         self.inhibitors = tuple(pair for pair in first.inhibitors.items() if callable(pair[1]))
         self.needs, self.limits = move.needs, move.limits
         self.rooms = tuple((r, net.capacities[r]) for r in move.varying if r in net.capacities)
@@ -112,7 +132,8 @@ class Apart:
 
     def after(self, s: Marking, row: int) -> Any:
         taken = sum(self.weight(s, n) for at, n in self.takes if at == row)
-        return s.tokens[row] - taken + sum(self.weight(s, n) for at, n in self.gives if at == row)
+        left = 0 if row in self.resets else s.tokens[row] - taken
+        return left + sum(self.weight(s, n) for at, n in self.gives if at == row)
 
     def degree(self, s: Marking, k: int) -> int:
         servers = self.servers
@@ -121,12 +142,13 @@ class Apart:
                 servers = min(servers, s.tokens[row] // weight)
         return 1 if servers == UNLIMITED else servers
 
-    def moved(self, s: Marking, takes: Any, gives: Any) -> Array[int]:
-        taken = tuple((row, -self.weight(s, n)) for row, n in takes)
+    def moved(self, s: Marking, takes: Any, gives: Any, resets: Any = ()) -> Array[int]:
+        taken = tuple((row, -self.weight(s, n)) for row, n in takes if row not in resets)
+        taken += tuple((row, -s.tokens[row]) for row in resets)
         return changed(s.tokens, taken + tuple((row, self.weight(s, n)) for row, n in gives))
 
     def fired(self, s: Marking, k: int) -> Array[int]:
-        return self.moved(s, self.takes, self.gives)
+        return self.moved(s, self.takes, self.gives, self.resets)
 
     def ended(self, s: Marking, k: int, branch: int) -> Array[int]:
         for number, (takes, gives) in enumerate(self.endings):

@@ -11,6 +11,7 @@ from verides.authoring.mistakes import NotationError, vet_name
 from verides.kernel.conditions import hint
 from verides.nets.marking import is_attribute
 from verides.nets.nodes import (
+    HOOKS,
     Activity,
     Arcs,
     Place,
@@ -20,7 +21,6 @@ from verides.nets.nodes import (
 )
 
 _FUNCTIONS = ("guard", "weight", "rate", "delay", "duration")
-_HOOKS = ("on_fire", "on_start", "choose", "on_end")
 
 
 @frozen
@@ -104,7 +104,8 @@ class _Renaming:
         changes: dict[str, Any] = {
             key: self.arcs(node, getattr(node, key)) for key in ("inputs", "outputs", "inhibitors")
         }
-        for key in (*_FUNCTIONS, *_HOOKS):
+        changes["resets"] = list(self.arcs(node, dict.fromkeys(node.resets, 1)))
+        for key in (*_FUNCTIONS, *HOOKS):
             if hasattr(node, key):
                 changes[key] = self.function(getattr(node, key))
         if isinstance(node, Activity):

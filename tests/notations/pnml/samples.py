@@ -49,6 +49,7 @@ def described(net):
 
     def mover(node):
         keys = ("guard", "priority", "weight", "servers", "rate", "delay", "memory", "duration")
+        keys += ("resets", "late")
         found = {key: seen(getattr(node, key, None)) for key in keys}
         found |= {key: arcs(getattr(node, key)) for key in ("inputs", "outputs", "inhibitors")}
         if isinstance(node, Activity):

@@ -205,7 +205,9 @@ def test_cases_that_never_meet_are_plain_tokens(tmp_path):
 
 
 REFUSED = [
-    (PQ + T + arc("p", "t", text("arctype", "reset")), "6: reset arcs"),
+    (PQ + T + arc("p", "t", text("arctype", "flush")), "6: flush arcs"),
+    (PQ + T + arc("p", "t", section("other", "<kind>inhibitor</kind>")), "sets `inhibitor`"),
+    (PQ + T + arc("p", "t", section("other", '<is a="reset"/>')), "sets `reset`"),
     (PQ + T + arc("p", "t", attributes='inscription="[1,2]"'), "6: timed arcs"),
     (PQ + T + arc("p", "t", attributes='type="transport"'), "6: timed arcs"),
     (PQ + T + arc("p", "t", "<hlinscription/>"), "6: colours"),
@@ -301,3 +303,9 @@ def test_any_damage_gives_a_net_or_one_placed_message(tmp_path_factory, edits):
         assert re.search(r"net\.pnml:\d+: ", str(error))
     else:
         assert len(net.places) == "".join(pieces).count("<place ")
+
+
+@pytest.mark.parametrize("ends", [("q", "t"), ("t", "q")])
+def test_a_reset_arc_may_point_either_way(tmp_path, ends):
+    node = only(tmp_path, PQ + T + arc(*ends, text("arctype", "reset")))
+    assert (node.inputs, node.outputs, node.resets) == ({}, {}, ("q",))

@@ -135,3 +135,10 @@ def test_a_subnets_expressions_are_written_with_the_whole_nets_names(tmp_path):
     )
     model = loaded(tmp_path, to_pnml(vd.load(tmp_path / "spec.toml").model.origin)).model
     assert model.origin.transitions[0].rate(model.initial) == 2 * 3 + 7
+
+
+def test_reset_arcs_and_late_transitions_read_back(tmp_path):
+    spec = tmp_path / "net.toml"
+    spec.write_text('place = {p = 2}\ntransition.t = {inputs = "p", resets = "p", late = true}\n')
+    (node,) = loaded(tmp_path, to_pnml(vd.load(spec).model.origin)).model.origin.transitions
+    assert (node.inputs, node.resets, node.late) == ({"p": 1}, ("p",), True)

@@ -194,7 +194,7 @@ def _summary(model: Model[Any], search: Search, began: float) -> Exploration:
     runs = {name: _shortest_run(model, search, name, deadline) for name in failed}
     broken = [name for name in failed if runs[name] or search.is_sure_of(name)]
     complete = stopped_by(search) is None
-    is_clear = complete and not search.sightings(DEADLOCK)
+    is_clear = complete and not (failed or search.sightings(DEADLOCK))
     leaves = zip(program.leaves, program.state.leaves, strict=True)
     unchecked = [name for name in machine.cut.unchecked if isinstance(name, str)]
     return Exploration(

@@ -27,6 +27,7 @@ _KINDS = {
     **dict.fromkeys(("inhibitor", "inhibition", "inhibitory", "tapninhibitor"), "inhibitor"),
     **dict.fromkeys(("read", "test"), "read"),
     "biflow": "biflow",
+    "reset": "reset",
 }
 _ANY_AGE = "[0,inf)"
 _PROM_WEIGHT = re.compile(r"([0-9]+)|.* -\[([0-9]+)\]-> .*")
@@ -40,6 +41,7 @@ class Wiring:
     inputs: dict[str, Any] = field(factory=dict)
     outputs: dict[str, Any] = field(factory=dict)
     inhibitors: dict[str, Any] = field(factory=dict)
+    resets: list[str] = field(factory=list)
     reads: dict[str, int] = field(factory=dict)
     seen: dict[tuple[str, str, bool], dict[str | None, Element]] = field(factory=dict)
 
@@ -49,6 +51,8 @@ class Wiring:
         if arc.tag != "arc" and is_input == (arc.tag == "outputArc"):
             raise arc.refusal(f"this <{arc.tag}> leads from {called(link.source)}")
         weight = _weight(arc, kind, context)
+        if kind == "reset" and weight != 1:
+            raise arc.refusal(f"{called(arc)} resets its place, so it can have no weight")
         _vet_rest(arc, context)
         twins, name = self.seen.setdefault((kind, place, is_input), {}), arc.attributes.get("id")
         if name in twins:
@@ -65,6 +69,8 @@ class Wiring:
         if kind == "inhibitor":
             least = min(self.inhibitors[place], weight) if place in self.inhibitors else weight
             self.inhibitors[place] = least
+        elif kind == "reset":
+            self.resets.append(place)
         elif kind == "read":
             self.reads[place] = max(self.reads.get(place, 0), weight)
         elif weight != 0:
@@ -73,15 +79,17 @@ class Wiring:
                 arcs[place] = arcs[place] + weight if place in arcs else weight
 
     def settings(self, transition: Element) -> dict[str, Any]:
-        """A read arc takes what it must see, and gives it back."""
+        """A read arc takes what it must see, and gives it back unless the place is reset."""
         for place, needed in self.reads.items():
             taken, given = self.inputs.get(place, 0), self.outputs.get(place, 0)
             if callable(taken) or callable(given):
                 evidence = f"{called(transition)} has both at {quoted(place)}"
                 raise unsupported(transition, "read arcs beside marking-dependent ones", evidence)
             if needed > taken:
-                self.inputs[place], self.outputs[place] = needed, given + needed - taken
-        return {"inputs": self.inputs, "outputs": self.outputs, "inhibitors": self.inhibitors}
+                self.inputs[place] = needed
+                if place not in self.resets:
+                    self.outputs[place] = given + needed - taken
+        return {key: getattr(self, key) for key in ("inputs", "outputs", "inhibitors", "resets")}
 
 
 def _kind(arc: Element) -> str:

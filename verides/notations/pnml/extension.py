@@ -22,9 +22,9 @@ VERSION = 1
 CLAIMS = (*CLAIM_KINDS, "always", "averages", "stop")
 RUN_SETTINGS = ("until", "warmup", "reps")
 NET_SETTINGS = ("may_deadlock", "automatic", "resolution")
-TRANSITION_SETTINGS = ("guard", "priority", "weight", "rate", "delay", "servers")
+TRANSITION_SETTINGS = ("guard", "priority", "weight", "rate", "delay", "servers", "late")
 ACTIVITY_SETTINGS = ("guard", "priority", "weight", "duration", "servers", "eager")
-_SWITCHES = ("may_deadlock", "automatic", "eager", "guard")
+_SWITCHES = ("may_deadlock", "automatic", "eager", "late", "guard")
 
 
 def section_of(owner: Element) -> Element | None:

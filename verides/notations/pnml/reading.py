@@ -251,8 +251,8 @@ class _File:
         for node in listed:
             if "ends" in (own := dict(self.own[node])):
                 arcs = wirings[self.name_of[node]].settings(node)
-                if arcs["inputs"] or arcs["inhibitors"]:
-                    raise node.refusal(f"{called(node)} ends an activity, so it cannot wait")
+                if arcs["inputs"] or arcs["inhibitors"] or arcs["resets"]:
+                    raise node.refusal(f"{called(node)} ends an activity, so it has only outputs")
                 chance = extension.values(node, own, ("chance",), self.context).get("chance")
                 endings[own.pop("ends")].append((chance, arcs["outputs"]))
                 extension.vet_spent(node, own)

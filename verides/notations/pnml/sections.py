@@ -96,7 +96,9 @@ def _pass_over(section: Element, name: str, owner: Element, remarks: Remarks) ->
             continue
         if owner.tag == "arc" and "type" in (element.tag, *element.attributes):
             raise element.refusal(f"the section for {quoted(name)} gives {called(owner)} a type")
-        keys = (element.attributes.get(key, "") for key in ("key", "name"))
+        keys = [element.attributes.get(key, "") for key in ("key", "name")]
+        if owner.tag == "arc":  # There a value can be its kind.
+            keys += [text for text in (element.text, *element.attributes.values()) if text]
         for word in filter(_TELLING.search, (element.tag, *element.attributes, *keys)):
             raise element.refusal(
                 f"the section for {quoted(name)} in {called(owner)} sets `{word}`, which is "

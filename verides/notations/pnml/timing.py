@@ -154,7 +154,7 @@ def preselected(nodes: Iterable[Transition | Activity]) -> list[Transition | Act
 
     So beside its timed transitions, an immediate one has no precedence: it is an activity too.
     """
-    kept = ("inputs", "outputs", "inhibitors", "weight", "label", "position", "place")
+    kept = ("inputs", "outputs", "inhibitors", "resets", "weight", "label", "position", "place")
     return [
         node
         if isinstance(node, Activity) or node.is_timed

@@ -21,7 +21,6 @@ from verides.notations.spec import SpecError
 _GRAMMAR = "http://www.pnml.org/version-2009/grammar"
 _ID = re.compile(r"[A-Za-z_][A-Za-z0-9_.-]*")
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
-_HOOKS = ("on_fire", "on_start", "choose", "on_end")
 _AS_TEXT = "In a TOML net it can be an expression, which is written"
 
 
@@ -153,12 +152,11 @@ class _Writer:
             _label(element, "initialMarking", place.tokens)
 
     def mover(self, node: Transition | Activity) -> None:
-        for hook in _HOOKS:
-            if getattr(node, hook, None):
-                raise SpecError(
-                    f"{node.place}: {node.name} cannot be written as PNML: its `{hook}` is a "
-                    "Python function"
-                )
+        for hook in node.hooks:
+            raise SpecError(
+                f"{node.place}: {node.name} cannot be written as PNML: its `{hook}` is a "
+                "Python function"
+            )
         if isinstance(node, Activity):
             own = self.changed(node, extension.ACTIVITY_SETTINGS)
         else:
@@ -168,7 +166,9 @@ class _Writer:
         for place, weight in node.inputs.items():
             self.arc(node, self.place_ids[place], name, weight)
         for place, weight in node.inhibitors.items():
-            self.arc(node, self.place_ids[place], name, weight, inhibits=True)
+            self.arc(node, self.place_ids[place], name, weight, "inhibitor")
+        for place in node.resets:
+            self.arc(node, self.place_ids[place], name, 1, "reset")
         if isinstance(node, Activity):
             self.endings(node, name)
         else:
@@ -205,7 +205,7 @@ class _Writer:
             self.outputs(activity, end, outputs)
 
     def arc(
-        self, node: Mover, source: str, target: str, weight: Any, *, inhibits: bool = False
+        self, node: Mover, source: str, target: str, weight: Any, kind: str | None = None
     ) -> None:
         if weight == 0:
             return
@@ -215,9 +215,9 @@ class _Writer:
             _section(arc, {"weight": self.text(node, "arc's weight", weight)})
         elif weight != 1:
             _label(arc, "inscription", weight)
-        if inhibits:  # A reader that knew neither spelling would take it for an input.
-            SubElement(arc, "type", value="inhibitor")
-            _label(arc, "arctype", "inhibitor")
+        if kind:  # A reader that knew neither spelling would take it for an input.
+            SubElement(arc, "type", value=kind)
+            _label(arc, "arctype", kind)
 
     def finals(self, top: Element) -> None:
         for claim in self.net.at_end.values():

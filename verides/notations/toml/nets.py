@@ -102,10 +102,10 @@ def _subnet(table: Table, names: Vocabulary, parts: Iterable[Subnet]) -> Subnet:
     marking = _vocabulary(table, names, parts)
     number, arcs = partial(Value.number, names=names), partial(_arcs, marking=marking)
     setting, word = partial(_setting, marking=marking), partial(Value.word, names=names)
-    time = partial(setting, may_be_random=True)
+    time, truth = partial(setting, may_be_random=True), partial(Value.truth, names=names)
     drawn: dict[str, Any] = {"label": Value.text, "position": partial(_position, names=names)}
     moving: dict[str, Any] = {
-        **dict.fromkeys(("inputs", "outputs", "inhibitors"), arcs),
+        **dict.fromkeys(("inputs", "outputs", "inhibitors", "resets"), arcs),
         **{"guard": partial(_function, marking=marking), "weight": setting},
         **{"priority": number, "servers": partial(Value.number, names=marking), **drawn},
     }
@@ -125,14 +125,11 @@ def _subnet(table: Table, names: Vocabulary, parts: Iterable[Subnet]) -> Subnet:
         tables = [each.table(["outputs"], needs=["chance"]) for each in value.items()]
         return [Branch(**each.read(chance=number, outputs=arcs)) for each in tables]
 
-    timed: dict[str, Any] = {
-        "duration": time,
-        "branches": branches,
-        "eager": partial(Value.truth, names=names),
-    }
+    firing: dict[str, Any] = {"rate": setting, "delay": time, "memory": word, "late": truth}
+    timed: dict[str, Any] = {"duration": time, "branches": branches, "eager": truth}
     places = [place(name, value) for name, value in table.within("place").items()]
     transitions = [
-        built(Transition, name, value, **moving, rate=setting, delay=time, memory=word)
+        built(Transition, name, value, **moving, **firing)
         for name, value in table.within("transition").items()
     ]
     activities = [
