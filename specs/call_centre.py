@@ -16,9 +16,8 @@ model = Flow(calls)
 
 
 def tutorial(mean: float, half_width: float) -> vd.Expect:
-    """The reference is itself an estimate, so the tolerance is three of its 95% half-widths."""
     source = "the tutorial's own code on SimPy 4.1.2, 400 replications"
-    return vd.Expect(mean, 3 * half_width, f"{source}: {mean} ± {half_width}")
+    return vd.Expect(mean, 0.2, source, relative=True, error=half_width)
 
 
 experiment = vd.Experiment(

@@ -15,14 +15,14 @@ model = Flow(
     Source("chore", population=1).then(repairer.use(30, priority=1, preempted="resume")),
 )
 
-SIMPY = "the example's own code on SimPy 4.1.2, 100 replications: 33,118 ± 82"
+SIMPY = "the example's own code on SimPy 4.1.2, 100 replications"
 THEORY = "the steady state of M/D/1 with ten sources, in which a machine works 0.821 of the time"
 experiment = vd.Experiment(
     purpose="How many parts are made in four weeks?",
     until=40320,
     reps=100,
     expect={
-        "parts": vd.Expect(33118, 3 * 82, SIMPY),  # The reference is itself an estimate.
+        "parts": vd.Expect(33118, 0.0075, SIMPY, relative=True, error=82, runs=100),
         "machine.busy": vd.Expect(8.21, 0.04, THEORY),
         "repairer.utilization": vd.Expect(1, 0.05, "there is always a chore to do"),
     },

@@ -10,9 +10,24 @@ from verides.experiments.plain import shown
 from verides.experiments.text import counted, printable
 from verides.report.numbers import figure, half_width, percent
 from verides.report.plots import strip
+from verides.validation import laws, theory
 
 _CLAIMS = ("invariant", "settled", "at_end", "always", "sometimes", "recoverable")
 _WORST_FIRST = ("violated", "undecided", "proved")
+_KINDS = {
+    "spec": "Stated values",
+    "trace": "Hand traces",
+    "formula": "Formulas",
+    "chain": "Its own chain",
+    "law": "Laws",
+    "data": "Observations",
+}
+_DEFAULT_TOLERANCES = (
+    f"Where the spec states none, the tolerance is {theory.TOLERANCE:.0%}, or "
+    f"{theory.TOLERANCE_OF_FLOWS:.0%} for a utilization or a throughput, and near zero "
+    f"{theory.NEGLIGIBLE:g} of the measure's scale; for a terminating run it is "
+    f"{theory.FROM_THE_START} times that. A law that holds in every run gets {laws.TOLERANCE:.0%}."
+)
 
 
 def page(data: Mapping[str, Any]) -> str:
@@ -37,7 +52,8 @@ def page(data: Mapping[str, Any]) -> str:
         contracts=_grouped(each for each in properties if each["kind"] not in _CLAIMS),
         decided=[each["verdict"] for each in properties],
         compared=compared,
-        sampled=sum(len(trial["comparisons"]) for trial in experiments if not trial["exact"]),
+        kinds=_KINDS,
+        default_tolerances=_DEFAULT_TOLERANCES,
         measure_names=_once(name for trial in experiments for name in trial["measures"]),
         assumptions=_once(line for each in properties for line in each["assumptions"]),
         invariant=_once(line for each in properties for line in each["invariant"]),

@@ -11,13 +11,17 @@ from typing import Any
 from attrs import evolve, frozen
 
 from verides.experiments import Estimate, Expect, Result, estimate
+from verides.experiments.design import share_of
 from verides.experiments.written import in_files
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.notations.observed import Data
+from verides.validation.targets import Kind, Target
 from verides.validation.verdicts import Verdict, judge, rounding
 
 ENOUGH_ALIKE = 100
 """Below this many replications, mostly equal values may only mean that a rare event was missed."""
+NEVER = math.inf
 _STATISTICS = {
     "observation": ("mean", "count", "min", "max", "total", "variance"),
     "average": ("mean", "max", "total"),
@@ -28,14 +32,29 @@ _STATISTICS = {
 
 @frozen
 class Comparison:
-    measure: str
-    expect: Expect
+    target: Target
     estimate: Estimate | None
-    """None after a violation. The interval is the one that was judged."""
+    """None if nothing could be compared. The interval is the one that was judged."""
     verdict: Verdict
     detail: str
-    wants_more: bool = False
-    """Whether more replications could make it pass."""
+    needs: float = NEVER
+    """About how many times the replications could decide it, at best."""
+
+    @property
+    def measure(self) -> str:
+        return self.target.measure
+
+    @property
+    def expect(self) -> Expect:
+        return self.target.expect
+
+    @property
+    def kind(self) -> Kind:
+        return self.target.kind
+
+    @property
+    def wants_more(self) -> bool:
+        return self.needs < NEVER
 
     @property
     def label(self) -> str:
@@ -43,14 +62,23 @@ class Comparison:
         return self.measure if statistic == "mean" else f"{statistic} of {self.measure}"
 
     def to_json(self) -> dict[str, Any]:
+        expect, data = self.expect, None
+        if isinstance(expect, Data):
+            data = {key: getattr(expect, key) for key in ("sha256", "rows", "method")}
+            data["file"] = expect.file.name
         return {
             "measure": self.measure,
-            "statistic": self.expect.statistic,
+            "statistic": expect.statistic,
             "label": self.label,
+            "kind": self.kind.value,
+            "evidence": self.kind.evidence,
+            "stated": self.target.is_stated,
             "verdict": self.verdict.value,
-            "expected": self.expect.value,
-            "tolerance": self.expect.margin,
-            "source": self.expect.source,
+            "expected": expect.value,
+            "error": expect.error,
+            "tolerance": expect.margin,
+            "source": expect.source,
+            "data": data,
             **{key: getattr(self.estimate, key, None) for key in ("mean", "low", "high")},
             "detail": self.detail,
         }
@@ -61,83 +89,147 @@ def is_exact(result: Result) -> bool:
     return bool(result.replications) and not any(each.random for each in result.replications)
 
 
-def compare(
-    model: Model[Any], result: Result, measure: str, expect: Expect, confidence: float
-) -> Comparison:
+def compare(model: Model[Any], result: Result, target: Target, confidence: float) -> Comparison:
     if result.violation:
         detail = "Not compared, because a contract was violated."
-        return Comparison(measure, expect, None, Verdict.INCONCLUSIVE, detail)
-    found = _estimated(model, result, measure, expect, confidence)
-    exact = is_exact(result)
+        return Comparison(target, None, Verdict.INCONCLUSIVE, detail)
+    found = _estimated(model, result, target.measure, target.expect, confidence)
+    if obstacle := _obstacle(result, target):
+        return Comparison(target, None, Verdict.INCONCLUSIVE, obstacle)
+    return judged(target, found, confidence, result.time if is_exact(result) else None)
 
-    def undecided(detail: str, wants_more: bool = True) -> Comparison:
-        return Comparison(measure, expect, found, Verdict.INCONCLUSIVE, detail, wants_more)
 
-    if found.mean is None:
-        return undecided("No replication gave it a value.", not exact)
-    reach = expect.margin + rounding(expect.value, result.time if exact else 0.0)
-    band = expect.value - reach, expect.value + reach
-    if exact:
-        verdict = judge(found.mean, found.mean, *band)
-        detail = (
-            "" if verdict is Verdict.PASS else f"It is off by {found.mean - expect.value:+.3g}."
-        )
-        return Comparison(measure, expect, evolve(found, low=None, high=None), verdict, detail)
-    if found.low is None or found.high is None:
-        return undecided("One value from a random model gives no interval.")
-    values = [value for value in found.values if value is not None]
-    ((usual, alike),) = Counter(values).most_common(1)
-    low, high, remarks = found.low, found.high, []
-    if 2 * alike > len(values):
-        sameness = f"{alike:,} of {len(values):,} replications gave the same value"
-        remarks.append(f"{sameness}, so the interval allows for rare runs.")
-        unseen = _unseen(values, usual, confidence)
-        low, high = low - unseen, high + unseen
-        found = evolve(found, low=low, high=high)
-        if len(values) < ENOUGH_ALIKE:
-            return undecided(f"{sameness}, which is too few to show how it varies.")
+def _obstacle(result: Result, target: Target) -> str | None:
+    expect = target.expect
+    if isinstance(expect, Data) and expect.runs is None:
+        return f"The error of the data is unknown: {expect.method}. Observe for longer, or use by=."
+    if result.choice and result.choice.verdict == "drifting":
+        return "Not compared, because the model has no steady state. Give the run a length."
+    if result.choice and result.choice.verdict == "unsettled":
+        return "Not compared, because the run did not settle. Give it a length, or more budget."
+    return None
+
+
+def judged(
+    target: Target, found: Estimate, confidence: float, exact_to: float | None = None
+) -> Comparison:
+    """`exact_to` is the time at which a deterministic run ended."""
+    expect, mean = target.expect, found.mean
+
+    def undecided(detail: str, needs: float = 1.0) -> Comparison:
+        return Comparison(target, found, Verdict.INCONCLUSIVE, detail, needs)
+
+    if mean is None:
+        return undecided("No replication gave it a value.", 1.0 if exact_to is None else NEVER)
+    reach = expect.margin + rounding(expect.value, exact_to or 0.0)
+    band, theirs = (expect.value - reach, expect.value + reach), _own_error(expect, confidence)
+    if exact_to is not None and not theirs:
+        verdict = judge(mean, mean, *band)
+        detail = "" if verdict is Verdict.PASS else f"It is off by {mean - expect.value:+.3g}."
+        return Comparison(target, evolve(found, low=None, high=None), verdict, detail)
+    remarks, rare = [], None
+    if exact_to is not None:
+        below = above = 0.0
+    elif found.low is None or found.high is None:
+        return undecided("So few values from a random model give no interval.")
+    else:
+        below, above = mean - found.low, found.high - mean
+        rare = None if share_of(expect.statistic) else _Rare.among(found.values)
+    if rare:
+        # Where theory, too, says that nothing else is to be seen, no unseen run is supposed.
+        is_foreseen = not target.is_stated and band[0] <= mean <= band[1]
+        unseen = rare.allowance(confidence, 0.0 if is_foreseen else 1.0)
+        below, above = below + unseen, above + unseen
+        remarks.append(f"{rare}." if not unseen else f"{rare}, so it allows for rare runs.")
+    low, high = mean - math.hypot(below, theirs), mean + math.hypot(above, theirs)
+    found = evolve(found, low=low, high=high)
+    if rare and rare.size < ENOUGH_ALIKE and not is_foreseen:
+        return undecided(f"{rare}, which is too few to show how it varies.")
+    if theirs and target.is_stated:
+        remarks.append(f"The interval includes the reference's own error of {theirs:.3g}.")
     verdict = judge(low, high, *band)
     if verdict is Verdict.INCONCLUSIVE:
+        room = max(reach, abs(mean - expect.value) - reach)
+        if theirs >= room or exact_to is not None:
+            problem = f"The reference's own error of {theirs:.3g} is too large for the tolerance."
+            return undecided(f"{problem} More replications cannot help.", NEVER)
         if expect.margin == 0:
             advice = "Give a tolerance, or claim it as an invariant and have it proved."
-            return undecided(f"Random runs cannot show that it is exactly so. {advice}", False)
-        return undecided(" ".join([*remarks, "The interval lies partly outside the tolerance."]))
+            return undecided(f"Random runs cannot show that it is exactly so. {advice}", NEVER)
+        ratio = min(below, above) / room / math.sqrt(1 - (theirs / room) ** 2)
+        remarks.append("The interval lies partly outside the tolerance.")
+        return undecided(" ".join(remarks), 1.0 if rare else min(ratio, 1e9) ** 2)
     if verdict is Verdict.FAIL:
         side = "above" if low > expect.value else "below"
         remarks.append(f"The interval lies wholly {side} the tolerance.")
     if found.missing:
         remarks.append(f"It leaves out {found.missing:,} replications that gave no value.")
-    return Comparison(measure, expect, found, verdict, " ".join(remarks))
+    return Comparison(target, found, verdict, " ".join(remarks))
 
 
-def _unseen(values: Sequence[float], usual: float, confidence: float) -> float:
-    """What rare runs may add to the mean, which a t interval overlooks: the "rule of three".
+def _own_error(expect: Expect, confidence: float) -> float:
+    """The reference's half-width, carried from 95% to this confidence."""
+    if not expect.error:
+        return 0.0
+    from scipy.special import stdtrit
 
-    Such a run is taken to differ as much as any that was seen or, from a whole number, by 1.
-    """
-    jump = max(abs(value - usual) for value in values) or float(usual.is_integer())
-    return jump * -math.log((1 - confidence) / 2) / len(values)
+    freedom = expect.runs - 1 if expect.runs else math.inf
+    return expect.error * float(stdtrit(freedom, (1 + confidence) / 2) / stdtrit(freedom, 0.975))
+
+
+@frozen
+class _Rare:
+    """Replications of which most gave one value. A t interval overlooks what the rest may add."""
+
+    usual: float
+    alike: int
+    size: int
+    jump: float
+    """The largest departure that was seen."""
+
+    @staticmethod
+    def among(given: Sequence[float | None]) -> _Rare | None:
+        values = [value for value in given if value is not None]
+        ((usual, alike),) = Counter(values).most_common(1)
+        if len(values) < 2 or 2 * alike <= len(values):
+            return None
+        return _Rare(usual, alike, len(values), max(abs(value - usual) for value in values))
+
+    def allowance(self, confidence: float, step: float) -> float:
+        """The rule of three. If none was seen, a whole number is taken to jump by `step`."""
+        jump = self.jump or step * self.usual.is_integer()
+        return jump * -math.log((1 - confidence) / 2) / self.size
+
+    def __str__(self) -> str:
+        return f"{self.alike:,} of {self.size:,} replications gave the same value"
+
+
+def kind_of(model: Model[Any], result: Result, measure: str, wanted_by: str) -> str:
+    """Also of a measure that the model's files spell out, but no run recorded."""
+    if measure in result.measures:
+        return result.measures[measure].kind
+    written = in_files(model)
+    if measure not in written:
+        known = list(dict.fromkeys([*result.measures, *written]))
+        guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(measure, known, 1))
+        raise ModelError(
+            f"{wanted_by} {measure!r}, but no run recorded such a measure.{guess} "
+            f"The measures are: {', '.join(known) or 'none'}."
+        )
+    return written[measure]
 
 
 def _estimated(
     model: Model[Any], result: Result, measure: str, expect: Expect, confidence: float
 ) -> Estimate:
-    recorded = result.measures.get(measure)
-    written = {} if recorded else in_files(model)
-    kind = recorded.kind if recorded else written.get(measure)
-    if kind is None:
-        known = list(dict.fromkeys([*result.measures, *written]))
-        guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(measure, known, 1))
-        raise ModelError(
-            f"a value is expected of {measure!r}, but no run recorded such a measure.{guess} "
-            f"The measures are: {', '.join(known) or 'none'}."
-        )
-    if expect.statistic not in _STATISTICS[kind]:
+    kind = kind_of(model, result, measure, "a value is expected of")
+    is_quantile = share_of(expect.statistic) and kind in ("observation", "average")
+    if expect.statistic not in _STATISTICS[kind] and not is_quantile:
         raise ModelError(
             f"the {expect.statistic} of {measure!r} is expected, but a measure of the kind "
             f"{kind!r} has only these statistics: {', '.join(_STATISTICS[kind])}."
         )
-    if recorded:
+    if measure in result.measures:
         return estimate(result.replications, measure, confidence, expect.statistic)
     nothing = 0.0 if kind == "count" or expect.statistic in ("count", "total") else None
     return Estimate(kind, nothing, nothing, nothing, (nothing,) * len(result.replications))

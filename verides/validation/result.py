@@ -10,15 +10,19 @@ from attrs import frozen
 
 from verides import checking
 from verides.experiments import Estimate
+from verides.experiments.choice import listed
 from verides.experiments.text import aligned, counted, figure, printable
 from verides.notations import Spec
+from verides.validation.agenda import SteadyState
 from verides.validation.comparison import Comparison
 from verides.validation.provenance import described
+from verides.validation.targets import Kind
 from verides.validation.trials import Trial
 from verides.validation.verdicts import Verdict, worst
 
 FORMAT = "verides report"
 VERSION = 1
+_MOST_ROWS = 24
 _OF_PROPERTY = {
     checking.Verdict.PROVED: Verdict.PASS,
     checking.Verdict.VIOLATED: Verdict.FAIL,
@@ -39,10 +43,34 @@ class Validation:
     check: checking.Check
     experiments: tuple[Trial, ...]
     reproduce: Mapping[str, Any]
+    steady_state: SteadyState
+    sampled: int
+    """How many comparisons shared the allowed error."""
 
     @property
     def verdict(self) -> Verdict:
         return worst([_OF_PROPERTY[self.check.verdict], *(each.verdict for each in self._faults())])
+
+    @property
+    def validated_against_data(self) -> bool:
+        """Whether there were observations, the model met them all, and nothing else failed."""
+        return set(self._of_kind(Kind.DATA)) == {Verdict.PASS} and self.verdict is not Verdict.FAIL
+
+    @property
+    def standing(self) -> str:
+        """What the observations, if any, say of it."""
+        if not (found := self._of_kind(Kind.DATA)):
+            return "Not validated against data."
+        if self.validated_against_data:
+            names = dict.fromkeys(c.label for c in self.comparisons if c.kind is Kind.DATA)
+            return f"Validated against data, for {listed(list(names))} only."
+        why = "the observations leave it open"
+        if self.verdict is Verdict.FAIL:
+            why = "it differs from them" if Verdict.FAIL in found else "it fails verification"
+        return f"Not validated against data: {why}."
+
+    def _of_kind(self, kind: Kind) -> list[Verdict]:
+        return [v for trial in self.experiments for k, v in trial.outcomes if k is kind]
 
     @property
     def properties(self) -> tuple[checking.Result, ...]:
@@ -54,12 +82,13 @@ class Validation:
 
     @property
     def measures(self) -> Mapping[str, Estimate]:
-        """Those of the experiment with the longest runs."""
+        """Those of the spec's own experiment with the longest runs."""
         return self._longest.result.measures
 
     @property
     def _longest(self) -> Trial:
-        return max(self.experiments, key=lambda trial: trial.result.time)
+        own = self.experiments[: max(1, len(self.spec.experiments))]
+        return max(own, key=lambda trial: trial.result.time)
 
     @property
     def _compared(self) -> list[Verdict]:
@@ -68,7 +97,10 @@ class Validation:
     @property
     def _remarks(self) -> list[str]:
         notes = ((trial.name, trial.result.experiment.note) for trial in self.experiments)
-        return [f"{name}: {note}" for name, note in notes if note]
+        remarks = [f"{name}: {note}" for name, note in notes if note]
+        if self.steady_state.finding == "none" and not self.steady_state.is_wanted:
+            remarks.append(self.steady_state.detail)
+        return remarks
 
     @property
     def headline(self) -> str:
@@ -79,7 +111,7 @@ class Validation:
         if not compared and any(trial.result.violation for trial in self.experiments):
             return f"{proofs} Nothing was compared: a simulation broke a contract."
         if not compared:
-            return f"{proofs} Nothing was compared: no expected values were given for this run."
+            return f"{proofs} Nothing was compared: no expected values were given or found."
         return f"{proofs} {_tally(compared, 'expectation', 'expectations', outcome.values())}"
 
     @property
@@ -103,7 +135,10 @@ class Validation:
             others = f" and {len(undecided) - 1:,} more are" if len(undecided) > 1 else " is"
             text = f'"{undecided[0]}"{others} neither proved nor seen to fail.'
             yield Reason(Verdict.INCONCLUSIVE, text)
-        if self.spec.changed and not self._compared:
+        if self.steady_state.is_wanted and self.steady_state.finding in ("none", "unsettled"):
+            advice = "Give the experiment a length, to ask about that much time."
+            yield Reason(Verdict.INCONCLUSIVE, f"{self.steady_state.detail} {advice}")
+        if self.spec.changed and not any(map(self._of_kind, (Kind.SPEC, Kind.TRACE, Kind.DATA))):
             # The spec's expectations were set aside, which must not turn a miss into a pass.
             yield from (Reason(Verdict.INCONCLUSIVE, note) for note in self.spec.notes)
 
@@ -116,7 +151,15 @@ class Validation:
             "verdict": self.verdict.value,
             "headline": self.headline,
             "reasons": self.reasons,
-            "validated_against_data": False,
+            "validated_against_data": self.validated_against_data,
+            "standing": self.standing,
+            "evidence": {
+                kind.value: {verdict.value: found.count(verdict) for verdict in Verdict}
+                for kind in Kind
+                if (found := self._of_kind(kind))
+            },
+            "sampled_comparisons": self.sampled,
+            "steady_state": self.steady_state.to_json(),
             "model": described(self.spec),
             "properties": checked["properties"],
             "measures": {name: found.to_json() for name, found in self.measures.items()},
@@ -136,7 +179,8 @@ class Validation:
         verdict = f"{self.verdict.capitalize()}: {self.headline}"
         ending = [verdict, *(f"  {line}" for line in self.reasons)]
         ending += [f"Note: {line}" for line in (*self._remarks, *self.check.notes)]
-        ending.append("Not validated against data.")
+        ending += [f"Note: {t.name}: {note}" for t in self.experiments for note in t.notes]
+        ending.append(self.standing)
         return "\n\n".join([*blocks, "\n".join(map(printable, ending))])
 
 
@@ -148,13 +192,17 @@ def _misses(trial: Trial) -> Iterator[Reason]:
         yield Reason(Verdict.FAIL, f'{trial.name}: {at}, on "{violation.contract}".')
         return
     unsure = [each for each in trial.comparisons if each.wants_more]
-    for each in trial.comparisons:
+    unmade = [each for each in trial.comparisons if each.estimate is None]
+    for detail in dict.fromkeys(each.detail for each in unmade):
+        labels = listed([each.label for each in unmade if each.detail == detail])
+        yield Reason(Verdict.INCONCLUSIVE, f"{trial.name}: {labels}. {detail}")
+    for each in filter(lambda each: each.estimate, trial.comparisons):
         if each.verdict is not Verdict.PASS and not (each.wants_more and unsure[1:]):
             figures = f"{each.label} is {_simulated(each)}, against {_expected(each)}"
             yield Reason(each.verdict, f"{trial.name}: {figures}. {each.detail}")
     if unsure:
         reps = counted(len(trial.result.replications), "replication")
-        what = counted(len(unsure), "comparison")
+        what = listed([each.label for each in unsure])
         text = f"{reps} left {what} open, and the budget of {trial.exhausted} allows no more."
         yield Reason(Verdict.INCONCLUSIVE, f"{trial.name}: {text} Raise reps or the run's length.")
 
@@ -185,10 +233,15 @@ def _summary(trial: Trial) -> str:
         "deterministic" if trial.exact else counted(len(trial.result.replications), "replication")
     )
     lines = [printable(f"{trial.name} ({runs})")]
-    if trial.comparisons:
-        rows = [(c.verdict.value, c.label, _simulated(c), _expected(c)) for c in trial.comparisons]
-        headings = ("verdict", "measure", "simulated", "expected")
-        lines += aligned([headings, *rows], [False, False, True, True]).split("\n")
+    shown = trial.comparisons
+    if len(shown) > _MOST_ROWS:
+        shown = tuple(c for c in shown if c.target.is_stated or c.verdict is not Verdict.PASS)
+    if shown:
+        rows = [(c.verdict, c.label, _simulated(c), _expected(c), c.kind) for c in shown]
+        headings = ("verdict", "measure", "simulated", "expected", "from")
+        lines += aligned([headings, *rows], [False, False, True, True, False]).split("\n")
+    if hidden := Counter(c.kind for c in trial.comparisons) - Counter(c.kind for c in shown):
+        lines.append(f"pass: {listed([f'{n:,} by {kind}' for kind, n in hidden.items()])}")
     if trial.table:
         lines.append(printable(f"Trace: {trial.table.verdict}. {trial.table.detail}"))
     return "\n  ".join(lines)

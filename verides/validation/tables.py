@@ -16,6 +16,7 @@ from verides.experiments.tracing import END, START
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations.spec import unknown
+from verides.validation.targets import Kind
 from verides.validation.verdicts import Verdict, rounding
 
 Value = float | str | None
@@ -56,6 +57,8 @@ class TableMatch:
 
     def to_json(self) -> dict[str, Any]:
         return {
+            "kind": Kind.TRACE.value,
+            "evidence": Kind.TRACE.evidence,
             "verdict": self.verdict.value,
             "detail": self.detail,
             "source": self.expect.source,

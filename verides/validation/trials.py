@@ -13,16 +13,26 @@ from typing import Any
 from attrs import evolve, frozen
 
 from verides.experiments import Result
+from verides.experiments.replication import EndedEarly
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.validation.agenda import Agenda
 from verides.validation.comparison import Comparison, compare, is_exact
+from verides.validation.laws import compare_law
 from verides.validation.tables import TableMatch, match_table
+from verides.validation.targets import Kind
 from verides.validation.verdicts import Verdict
 
-DOUBLINGS = 5
+DOUBLINGS = 12
 FEWEST_REPS = 10
 EXTRA_EVENTS = {"native": 300_000_000, "reference": 1_000_000}
 """For each experiment, by engine. A budget in seconds would make the verdict depend on the load."""
+_UNASKED = 3
+"""Comparisons that the spec did not ask for get this many times less."""
+_START = {"native": 200, "reference": 2}
+"""What starting and reading a replication costs, in events for each of its measures."""
+_LUCK = 4
+"""A comparison is given up once it would need this many times what the budget allows."""
 
 
 @frozen(kw_only=True)
@@ -30,27 +40,37 @@ class Trial:
     name: str
     result: Result
     planned: int
-    """The replications that the spec asked for."""
+    """The replications at the first look."""
     comparisons: tuple[Comparison, ...]
     confidence: float
     """Of each interval that was judged."""
     table: TableMatch | None = None
     exhausted: str | None = None
     """The limit that kept a comparison from getting the replications that it needed."""
+    untested: tuple[Comparison, ...] = ()
+    """Laws that nobody asked for, and that runs of this length can neither confirm nor refute."""
+    notes: tuple[str, ...] = ()
 
     @property
     def exact(self) -> bool:
         return is_exact(self.result)
 
     @property
-    def verdicts(self) -> list[Verdict]:
+    def outcomes(self) -> list[tuple[Kind, Verdict]]:
         """Of all that was compared, which is nothing after a violation."""
         if self.result.violation:
             return []
-        return [each.verdict for each in (self.table, *self.comparisons) if each]
+        traced = [(Kind.TRACE, self.table.verdict)] if self.table else []
+        return traced + [(each.kind, each.verdict) for each in self.comparisons]
+
+    @property
+    def verdicts(self) -> list[Verdict]:
+        return [verdict for _, verdict in self.outcomes]
 
     def to_json(self) -> dict[str, Any]:
-        return self.result.to_json() | {
+        run = self.result.to_json()
+        del run["seconds"]  # One seed gives one report.
+        return run | {
             "name": self.name,
             "purpose": self.result.experiment.purpose,
             "exact": self.exact,
@@ -59,7 +79,9 @@ class Trial:
             "interval_confidence": self.confidence,
             "exhausted": self.exhausted,
             "comparisons": [each.to_json() for each in self.comparisons],
+            "untested": [{"label": each.label, "detail": each.detail} for each in self.untested],
             "table": self.table.to_json() if self.table else None,
+            "notes": [*run["notes"], *self.notes],
         }
 
 
@@ -70,48 +92,73 @@ def confidence_at(look: int, joint: float, comparisons: int) -> float:
 
 
 def try_out(
-    name: str,
     model: Model[Any],
-    planned: Result,
+    agenda: Agenda,
     comparisons: int,
     extend: Callable[[Result, int], Result],
     extra_events: int | None = None,
 ) -> Trial:
     """`comparisons` counts those of the whole spec. `extend` adds replications up to a number."""
-    experiment, result, exhausted = planned.experiment, planned, None
-    table = _table(model, planned)
+    planned = result = agenda.result
+    table, exhausted = _table(model, planned), None
     for look in range(DOUBLINGS + 1):
-        confidence = confidence_at(look, experiment.confidence, comparisons)
-        compared = tuple(
-            compare(model, result, measure, expect, confidence)
-            for measure, listed in experiment.expect.items()
-            for expect in listed
-        )
-        if not any(each.wants_more for each in compared):
+        confidence = confidence_at(look, planned.experiment.confidence, comparisons)
+        compared = [compare(model, result, target, confidence) for target in agenda.targets]
+        if not result.violation:
+            compared += [compare_law(model, result, law, confidence) for law in agenda.laws]
+        if not (unsure := [each for each in compared if each.wants_more]):
             break
-        reps = max(FEWEST_REPS, 2 * len(result.replications))
-        allowed = _allowance(result) if extra_events is None else extra_events
+        is_asked = any(each.target.is_stated for each in unsure)
+        allowed = _allowance(result, is_asked) if extra_events is None else extra_events
+        done, cost = len(result.replications), _cost(result)
+        most, reps = len(planned.replications) + allowed / cost, max(FEWEST_REPS, 2 * done)
         if look == DOUBLINGS:
             exhausted = f"{DOUBLINGS} doublings"
-        elif result.events * reps / len(result.replications) - planned.events > allowed:
+        elif most < max(reps, done * min(each.needs for each in unsure) / _LUCK):
             exhausted = f"{allowed:,} added events"
             break
         else:
-            result = extend(result, reps)
+            try:
+                result = _following(planned, extend(result, reps))
+            except EndedEarly:
+                exhausted = "replications that outlast the warm-up"
+                break
     return Trial(
-        name=name,
+        name=agenda.name,
         result=result,
-        planned=experiment.reps or 1,
-        comparisons=compared,
+        planned=planned.experiment.reps or 1,
+        comparisons=tuple(each for each in compared if not _is_untested(each)),
         confidence=confidence,
         table=table,
         exhausted=exhausted,
+        untested=tuple(filter(_is_untested, compared)),
+        notes=agenda.notes,
     )
 
 
-def _allowance(result: Result) -> int:
-    outgrown = any(each.outgrown for each in result.replications)
-    return EXTRA_EVENTS["reference" if outgrown else result.engine]
+def _is_untested(found: Comparison) -> bool:
+    is_open = found.verdict is Verdict.INCONCLUSIVE and not found.wants_more
+    return is_open and found.kind is Kind.LAW and not found.target.is_stated
+
+
+def _following(planned: Result, extended: Result) -> Result:
+    """Added replications keep what was chosen for the first ones."""
+    drifting = extended.drifting if planned.choice is None else planned.drifting
+    return evolve(extended, choice=planned.choice, series=planned.series, drifting=drifting)
+
+
+def _engine(result: Result) -> str:
+    return "reference" if any(each.outgrown for each in result.replications) else result.engine
+
+
+def _allowance(result: Result, is_asked: bool) -> int:
+    return EXTRA_EVENTS[_engine(result)] // (1 if is_asked else _UNASKED)
+
+
+def _cost(result: Result) -> float:
+    """Of one more replication, in events."""
+    start = _START[_engine(result)] * (10 + len(result.measures))
+    return result.events / len(result.replications) + start
 
 
 def _table(model: Model[Any], result: Result) -> TableMatch | None:

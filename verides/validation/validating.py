@@ -18,7 +18,7 @@ from verides.experiments.design import whole
 from verides.kernel.model import Model
 from verides.notations import Spec, load
 from verides.notations.python import ONLY_EXPERIMENT
-from verides.validation.comparison import is_exact
+from verides.validation.agenda import draw_up
 from verides.validation.provenance import provenance
 from verides.validation.result import Validation
 from verides.validation.trials import Trial, try_out
@@ -61,18 +61,18 @@ def validate(
         return run(name, evolve(so_far.experiment, reps=reps), so_far.replications)
 
     # Simulation goes first, so that a mistake in the expectations is told without a long wait.
-    planned = {name: run(name, experiment) for name, experiment in experiments.items()}
-    sampled = [result.experiment for result in planned.values() if not is_exact(result)]
-    comparisons = sum(len(listed) for each in sampled for listed in each.expect.values())
+    agendas, steady_state = draw_up(spec, experiments, run)
+    sampled = sum(each.sampled for each in agendas)
     trials = tuple(
-        try_out(name, model, result, comparisons, partial(extend, name), extra_events)
-        for name, result in planned.items()
+        try_out(model, each, sampled, partial(extend, each.name), extra_events) for each in agendas
     )
     tell("checking", 0.0)
     checked = check(
         model, budget=budget, progress=lambda at: tell("checking", at.decided / max(1, at.total))
     )
-    return Validation(spec, _with_violations(checked, trials), trials, reproduce)
+    return Validation(
+        spec, _with_violations(checked, trials), trials, reproduce, steady_state, sampled
+    )
 
 
 def _options(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from attrs import evolve
+from attrs import evolve, fields_dict
 
-from verides.experiments import Expect, ExpectTable, Experiment
+from verides.experiments import Balance, Expect, ExpectTable, Experiment, Little
 from verides.notations.expressions import Vocabulary
+from verides.notations.observed import Observed
 from verides.notations.spec import ONLY_EXPERIMENT, set_aside
 from verides.notations.toml.tables import Table, Value
 
@@ -46,6 +47,16 @@ def read(
     return experiments, (set_aside(ignored),) if ignored else ()
 
 
+def _laws(table: Table) -> Iterator[Little | Balance]:
+    for key, law in (("little", Little), ("balance", Balance)):
+        for entry in table[key].one_or_more() if key in table else ():
+            roles = entry.table((), needs=fields_dict(law))
+            names = {role: [n.text() for n in each.one_or_more()] for role, each in roles.items()}
+            with entry.blamed():
+                declared = law(**names)
+            yield declared
+
+
 class _Reader:
     def __init__(
         self, names: Vocabulary, changed: Sequence[str], inputs: Mapping[str, set[str]]
@@ -54,13 +65,14 @@ class _Reader:
         self.ignored: set[str] = set()
 
     def experiment(self, value: Value) -> Experiment:
-        table = value.table([*_NUMBERS, "expect", "table", "purpose", "note"])
+        table = value.table([*_NUMBERS, "expect", "table", "little", "balance", "purpose", "note"])
         expected = self.by_measure(table.within("expect"))
         with value.blamed():
             return Experiment(
                 **_numbers(table, self.names, _NUMBERS),
                 **table.read(purpose=Value.text, note=Value.text, table=self.trace),
                 expect={measure: listed for measure, listed in expected.items() if listed},
+                laws=list(_laws(table)),
             )
 
     def by_measure(self, entries: Mapping[str, Value]) -> dict[str, list[Expect]]:
@@ -83,7 +95,10 @@ class _Reader:
         return found
 
     def expectation(self, value: Value) -> Expect | None:
-        table = value.table(["source", "relative", "statistic"], needs=["value", "tolerance"])
+        if "observed" in value.entries():
+            return self.observed(value)
+        optional = ["source", "relative", "statistic", "error", "runs", "observed"]
+        table = value.table(optional, needs=["value", "tolerance"])
         names = evolve(self.names, used=set())
         with value.blamed():
             expected = Expect(
@@ -92,7 +107,23 @@ class _Reader:
                 **table.read(
                     source=Value.text,
                     statistic=Value.text,
+                    **dict.fromkeys(("error", "runs"), lambda each: each.number(self.names)),
                     relative=lambda each: each.truth(self.names),
+                ),
+            )
+        return expected if self.follows(names.used) else None
+
+    def observed(self, value: Value) -> Expect | None:
+        words = ("source", "by", "decimal", "encoding")
+        table = value.table([*words, "relative"], needs=["observed", "column", "tolerance"])
+        names = evolve(self.names, used=set())
+        with value.blamed():
+            expected = Observed(
+                value.document.path.absolute().parent / table["observed"].word(names),
+                table["column"].word(names),
+                table["tolerance"].number(self.names),
+                **table.read(
+                    **dict.fromkeys(words, Value.text), relative=lambda each: each.truth(self.names)
                 ),
             )
         return expected if self.follows(names.used) else None

@@ -1,0 +1,125 @@
+"""Observations of the real system, from a CSV file, as an expected value with its own error."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from attrs import field, frozen
+
+from verides.authoring.mistakes import NotationError, here, vet_name, vet_word
+from verides.experiments import Expect, interval
+
+FEWEST_BATCHES, MOST_BATCHES = 5, 30
+FEWEST_ROWS = 10
+_FEWEST_INDEPENDENT = 25
+_MEMORIES_IN_A_BATCH = 10
+_LARGEST = 1e150
+
+
+@frozen
+class Data(Expect):
+    """What `Observed` returns."""
+
+    file: Path = field(kw_only=True)
+    sha256: str = field(kw_only=True)
+    rows: int = field(kw_only=True)
+    method: str = field(kw_only=True)
+    """How the error was found or, where `runs` is None, why it could not be."""
+
+
+def Observed(
+    file: str | os.PathLike[str],
+    column: str,
+    tolerance: float,
+    source: str = "",
+    *,
+    relative: bool = False,
+    by: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str = "utf-8-sig",
+) -> Data:
+    """Expect the mean of a column, whose rows are in the order in which they were observed.
+
+    `by` names a column that tells independent periods apart, such as days. Each is then to the
+    data what a replication is to the model. A relative path starts at the caller's folder.
+    """
+    from verides.flow.columns import decimal_mark
+    from verides.flow.sheets import Sheet
+
+    vet_name(column, "the column of observations")
+    if decimal is not None:
+        vet_word("decimal", decimal, (".", ","))
+    caller = Path(here().rpartition(":")[0])
+    path = caller.parent / file if caller.is_file() else Path(file)
+    sheet = Sheet(path, column, encoding, "the observations, with column=")
+    cells = sheet.column(column)
+    numbers = cells.numbers(decimal or decimal_mark([cells], sheet.delimiter))
+    if abs(largest := max(numbers, key=abs)) > _LARGEST:
+        raise cells.refusal(cells.cells[numbers.index(largest)], "which is too large")
+    values = np.array(numbers, dtype=float)
+    if by is None:
+        mean, (error, runs, method) = float(values.mean()), _error_in_sequence(values)
+    else:
+        vet_name(by, "the column of periods")
+        periods = sheet.column(by)
+        if "" in periods.cells:
+            raise periods.refusal("", "but every row belongs to a period")
+        _, period = np.unique(periods.cells, return_inverse=True)
+        means = (np.bincount(period, values) / np.bincount(period)).tolist()
+        if len(means) < 2:
+            problem = f"`{periods.header}` is the same in every row. Leave out by="
+            raise NotationError(problem, str(path))
+        mean, error, runs = float(np.mean(means)), _half_width(means), len(means)
+        method = f"the means of {runs:,} periods"
+    return Data(
+        mean,
+        tolerance,
+        source or f"{cells.header} in {path.name}",
+        relative=relative,
+        error=error,
+        runs=runs,
+        file=path,
+        sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
+        rows=len(values),
+        method=method,
+    )
+
+
+def _half_width(values: Sequence[float]) -> float:
+    low, high = interval(values, 0.95) or (0.0, 0.0)
+    return (high - low) / 2
+
+
+def _error_in_sequence(values: np.ndarray) -> tuple[float, int | None, str]:
+    """Batch means, widened to the variance that the autocorrelations imply if that is more."""
+    size = len(values)
+    if size < FEWEST_ROWS:
+        return 0.0, None, f"fewer than {FEWEST_ROWS} rows cannot show whether they are independent"
+    memory = _memory(values)
+    if size / memory < min(_FEWEST_INDEPENDENT, size / 3):
+        worth = f"the {size:,} rows are worth about {size / memory:.0f} independent ones"
+        return 0.0, None, f"{worth}, since they are correlated, sorted or drifting"
+    batches = max(FEWEST_BATCHES, min(MOST_BATCHES, int(size / memory / _MEMORIES_IN_A_BATCH)))
+    means = np.array([batch.mean() for batch in np.array_split(values, batches)])
+    variance = max(means.var(ddof=1) / batches, values.var(ddof=1) * memory / size)
+    from scipy.special import stdtrit
+
+    error = float(stdtrit(batches - 1, 0.975) * np.sqrt(variance))
+    return error, batches, f"{batches} batch means, with an autocorrelation time of {memory:.3g}"
+
+
+def _memory(values: np.ndarray) -> float:
+    """How many rows are worth one independent row, by Geyer's initial positive sequence."""
+    size = len(values)
+    spectrum = np.fft.rfft(values - values.mean(), 2 * size)
+    covariances = np.fft.irfft(np.abs(spectrum) ** 2)[: size - size % 2]
+    if values.min() == values.max() or covariances[0] <= 0:
+        return 1.0
+    pairs = covariances.reshape(-1, 2).sum(axis=1) / covariances[0]
+    leading = pairs[np.logical_and.accumulate(pairs > 0)]
+    return max(1.0, 2 * float(leading.sum()) - 1)
