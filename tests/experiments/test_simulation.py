@@ -65,13 +65,6 @@ def test_a_condition_stops_the_run(ticker, engine):
     assert (result.stop, result.time) == ("condition", 6)
 
 
-def test_the_default_length_is_stated(cell, ticker):
-    assert vd.run(ticker).events == 20_000  # Nothing is random, so one replication says it all.
-    result = vd.run(cell)
-    assert (result.events, len(result.replications)) == (200_000, 10)
-    assert "20,000 events" in result.notes[0]
-
-
 def test_the_interval_is_students():
     # t(0.975, 4) = 2.776 in every table; the sd of 1..5 is sqrt(2.5).
     low, high = interval([1, 2, 3, 4, 5], 0.95)

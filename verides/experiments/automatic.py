@@ -19,6 +19,7 @@ from verides.experiments.pilot import Pilot, fly
 from verides.experiments.precision import FIRST_REPS, Gap, gap, next_look, stricter
 from verides.experiments.replication import EndedEarly, Replication, Replicator
 from verides.experiments.results import Result
+from verides.experiments.workers import Jobs
 from verides.kernel import clock
 from verides.kernel.advance import Stop
 from verides.kernel.violation import Violation
@@ -31,7 +32,11 @@ _MET = Gap(0.0, (), ())
 
 class Automatic:
     def __init__(
-        self, engine: Engine, asked: Experiment, jobs: int, progress: Callable[[float], None] | None
+        self,
+        engine: Engine,
+        asked: Experiment,
+        jobs: Jobs,
+        progress: Callable[[float], None] | None,
     ) -> None:
         self.engine, self.plan, self.asked, self.jobs = engine, engine.model.plan, asked, jobs
         self.precision = asked.precision or DEFAULT_PRECISION
@@ -131,7 +136,9 @@ class Automatic:
         length = pilot.events / rate / (2 if is_random else 1)
         stagger = 0.0
         if is_random and asked.reps != 1:
-            stagger = self._round(length if pilot.is_sporadic else pilot.warmup, math.ceil)
+            each = (self.budget - self.spent) / rate / (asked.reps or FIRST_REPS)
+            cycle = min(length, (each - warmup) / 1.5) if pilot.is_sporadic else 0.0
+            stagger = self._round(max(cycle, pilot.warmup), math.ceil)
 
         def affordable(reps: int) -> float:
             by_clock = 0.99 * clock.BEYOND / self.plan.per_unit - self.start - stagger

@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -138,7 +139,7 @@ def estimate(
 def _columns(replications: Sequence[Replication], name: str) -> tuple[str, dict[str, Any]]:
     """The measure's kind, and each of its figures by replication."""
     found: list[Any] = [each.measures.get(name) for each in replications]
-    kinds = {measure[0] for measure in found if measure}
+    kinds = set(map(itemgetter(0), filter(None, found)))
     if len(kinds) != 1:
         fault = f"is both {' and '.join(sorted(kinds))}" if kinds else "was never recorded"
         raise ModelError(f"the measure {name!r} {fault}")
@@ -202,7 +203,12 @@ def _finite(values: Sequence[Any]) -> list[float | None]:
     return [float(x) if x is not None and math.isfinite(x) else None for x in values]
 
 
-def _present(values: Iterable[float | None]) -> list[float]:
+def _present(values: Sequence[Any]) -> Sequence[float]:
+    if values and values[0] is None and values.count(None) == len(values):
+        return ()
+    with suppress(TypeError):  # Adding is the quickest way to learn that there is no gap.
+        sum(values)
+        return values
     return [value for value in values if value is not None]
 
 

@@ -13,10 +13,13 @@ from attrs import evolve
 from verides.experiments.automatic import Automatic
 from verides.experiments.design import Experiment, whole
 from verides.experiments.engines import Engine, EngineName, choose
-from verides.experiments.fixed import carry_out, growth_note
+from verides.experiments.fixed import alone, carry_out, growth_note
 from verides.experiments.replication import Replication
 from verides.experiments.results import Result
+from verides.experiments.workers import Jobs, vetted
 from verides.kernel.model import Model
+
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 def simulate(
@@ -25,7 +28,8 @@ def simulate(
     *,
     engine: EngineName | Engine = "auto",
     done: Sequence[Replication] = (),
-    jobs: int = 1,
+    jobs: Jobs = None,
+    replication: int | None = None,
     progress: Callable[[float], None] | None = None,
     notify: Callable[[str], None] | None = None,
 ) -> Result:
@@ -36,7 +40,7 @@ def simulate(
     of its own `experiment` and pass its own as `done`; an engine from `choose` saves compiling.
     """
     asked = experiment or Experiment()
-    jobs = whole("jobs", jobs, 1)
+    jobs = vetted(jobs)
     chosen = engine if isinstance(engine, Engine) else choose(model, engine, asked.condition)
     notes = []
     if chosen.refusal:
@@ -47,7 +51,9 @@ def simulate(
             notify(notes[0])
     began = time.perf_counter()
     with _older_objects_set_aside():
-        if asked.is_automatic:
+        if replication is not None:
+            result = alone(chosen, asked, whole("replication", replication, 0), progress)
+        elif asked.is_automatic:
             result = Automatic(chosen, asked, jobs, progress).result()
             if progress:
                 progress(1.0)
@@ -66,12 +72,17 @@ def simulate(
 
 @contextmanager
 def _older_objects_set_aside() -> Iterator[None]:
-    """One search for cycles through all that the compiler left outlasts hundreds of short runs."""
-    is_ours = not gc.get_freeze_count()
+    """One search for cycles through all that the compiler left outlasts hundreds of short runs.
+
+    Results hold no cycles either, so new objects are searched less often.
+    """
+    is_ours, thresholds = not gc.get_freeze_count(), gc.get_threshold()
     if is_ours:
         gc.freeze()
+        gc.set_threshold(thresholds[0] and _OBJECTS_PER_COLLECTION)
     try:
         yield
     finally:
         if is_ours:
+            gc.set_threshold(*thresholds)
             gc.unfreeze()

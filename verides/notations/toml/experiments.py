@@ -14,7 +14,16 @@ from verides.notations.spec import ONLY_EXPERIMENT, set_aside
 from verides.notations.toml.tables import Table, Value
 
 _SETTINGS = ("until", "warmup", "reps")
-_NUMBERS = (*_SETTINGS, "events", "seed", "confidence")
+_NUMBERS = (
+    *_SETTINGS,
+    "events",
+    "seed",
+    "confidence",
+    "stagger",
+    "precision",
+    "budget",
+    "quantiles",
+)
 KEYS = (*_SETTINGS, "experiment", "experiments")
 
 
@@ -27,9 +36,15 @@ def _numbers(table: Table, names: Vocabulary, keys: Sequence[str]) -> dict[str, 
     found = {}
     for key in filter(table.__contains__, keys):
         with table[key].blamed():
-            given: dict[str, Any] = {key: table[key].number(names)}
+            given = {key: _setting(key, table[key], names)}
             found[key] = getattr(Experiment(**given), key)
     return found
+
+
+def _setting(key: str, value: Value, names: Vocabulary) -> Any:
+    if key == "quantiles":
+        return [share.number(names) for share in value.one_or_more()]
+    return "auto" if (key, value.data) == ("warmup", "auto") else value.number(names)
 
 
 def read(
