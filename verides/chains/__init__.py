@@ -2,10 +2,6 @@
 
 from verides.chains.measures import Identities, Little
 from verides.chains.refusals import Budget, Drifts, NoChain
-from verides.chains.search import ChainSearch, machine_of
 from verides.chains.solving import Answer, Solver
 
-__all__ = [
-    *("Answer", "Budget", "ChainSearch", "Drifts", "Identities", "Little", "NoChain", "Solver"),
-    "machine_of",
-]
+__all__ = ["Answer", "Budget", "Drifts", "Identities", "Little", "NoChain", "Solver"]

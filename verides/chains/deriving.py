@@ -48,7 +48,7 @@ class Known(NamedTuple):
 
 
 class _Linear:
-    """Stands for a figure that differs from run to run. Only its linear functions can be averaged."""
+    """A figure that differs from run to run. Only its linear functions can be averaged."""
 
     def _sum(self, other: object) -> _Linear:
         return self

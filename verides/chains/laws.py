@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from verides.chains.refusals import NoChain
 from verides.checking.exploration.dependence import operation
 from verides.compiler import Program, actions
 from verides.compiler.actions import Compute
@@ -29,6 +30,25 @@ def known_law(delay: actions.Delay) -> Any:
 def kind_of(delay: actions.Delay) -> type:
     shape = delay.layout.shape
     return shape.kind if isinstance(shape, Product) else type(known_law(delay))
+
+
+def complaint(delay: actions.Delay) -> str:
+    law, kind = known_law(delay), kind_of(delay)
+    what = f"{law}" if law else kind.__name__ if issubclass(kind, laws.Distribution) else "fixed"
+    return f"{title(delay)} is {what}, which is not made of exponential phases"
+
+
+def title(delay: actions.Delay) -> str:
+    return f"the delay `{'*'.join(delay.stream.pieces)}`"
+
+
+def vet(program: Program) -> None:
+    """Refuse a distribution that is plainly of no use, before any machine code is made."""
+    for function in program.functions:
+        for each in function.instructions:
+            law = isinstance(each.action, actions.Delay) and known_law(each.action)
+            if law and type(law) not in _PHASE_TYPE and law.high > 0 and law.low < math.inf:
+                raise NoChain(complaint(each.action))  # type: ignore[arg-type]
 
 
 def parameters(each: Instruction) -> Mapping[str, Operand]:
@@ -67,6 +87,7 @@ def chances_from(law: Any) -> tuple[int, tuple[float, ...]] | None:
 
 def prepare(program: Program) -> None:
     """Change the program's functions so that more of their values can be known."""
+    vet(program)
     for event in program.events:
         if event.fire:
             _join_draws_to_delays(event.fire)

@@ -90,6 +90,11 @@ class Sweeper(Host):
         self.run(sweeps.sweep, address(x), address(b))
         return x
 
+    def wandered(self, jumps: int) -> Vector:
+        times = self.zeros.copy()
+        self.run(sweeps.wander, address(times), jumps)
+        return times
+
     def solve(self, b: Vector, tolerance: float, is_careful: bool) -> Vector:
         """A Krylov method on what a sweep changes. The careful one cannot break down."""
         size, scale = len(b), float(np.abs(b).max()) or 1.0
@@ -167,7 +172,6 @@ class Stay:
     def _iterated(self, b: Vector, guess: Vector | None) -> Weights:
         backward = Sweeper(self.rates, self.leaving, self.budget)
         lives = self._lives(lambda lack, attempt: backward.solve(lack, 1e-3, attempt > 1))
-        del backward
         forward = Sweeper(self.rates.T.tocsr(), self.leaving, self.budget)
         x = (forward.swept(forward.zeros, b) if guess is None else guess).astype(LONG)
         residual, most = self._residual(x, b)

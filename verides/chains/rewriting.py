@@ -14,7 +14,7 @@ from verides.checking.exploration.rewriting import POSSIBLE, Rewriting
 from verides.compiler import actions
 from verides.compiler.actions import Call, Require
 from verides.compiler.ir import BOOL, FLOAT, INT, Instruction, Operand, Rows, Table, Var
-from verides.kernel.distributions import DiscreteUniform, Distribution, Exponential
+from verides.kernel.distributions import DiscreteUniform, Exponential
 from verides.native.runtime.search import choices
 
 SET_RATE, WEIGH, NOTE = Call("put_float"), Call(steps.weigh.__name__), Call("note_value")
@@ -90,12 +90,10 @@ class ChainRewriting(Rewriting):
 
     def _phases(self, each: Instruction, delay: actions.Delay) -> Var:
         given, (low, high) = laws.parameters(each), each.args[:2]
-        subject = f"the delay `{'*'.join(delay.stream.pieces)}`"
         if not all(map(self.dependence.knows, (low, high, *given.values()))):
+            subject = laws.title(delay)
             return self._refused(f"{subject} depends on the clock or on an earlier continuous draw")
-        law, kind = laws.known_law(delay), laws.kind_of(delay)
-        what = f"{law}" if law else kind.__name__ if issubclass(kind, Distribution) else "fixed"
-        complaint = f"{subject} is {what}, which is not made of exponential phases"
+        kind, complaint = laws.kind_of(delay), laws.complaint(delay)
         known = {name: self._value(operand) for name, operand in given.items()}
         if not {"rate", "scale", "means[0]"}.isdisjoint(known):
             rate, count = self._rate_and_count(known, kind, complaint)

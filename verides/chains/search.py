@@ -38,9 +38,9 @@ class _NeedsAges(Exception):
     """Some of a rule's timers stop, and it matters which are the newest."""
 
 
-def machine_of(model: Model[Any]) -> ChainMachine:
+def machine_of(model: Model[Any], with_counters: bool = False) -> ChainMachine:
     try:
-        cut = ChainSlice(model, compile_model(model, Purpose.ANALYSE))
+        cut = ChainSlice(model, compile_model(model, Purpose.ANALYSE), with_counters)
     except Unsupported as error:
         raise NoChain(str(error)) from None
     if Exit.UNMODELLED in cut.unchecked:

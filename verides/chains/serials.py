@@ -153,8 +153,9 @@ def serials(dependence: Dependence, counters: list[Var], control: set[Node]) -> 
     taken: set[Node] = set()
     for counter in counters:
         found = links.serial(counter)
-        if found and found.misuses.isdisjoint(control) and taken.isdisjoint(found.members):
-            # Renumbering reaches into rows, but not into rows within rows or within arguments.
-            if reachable.issuperset(found.members & dependence.stores):
-                taken |= found.members
-                yield found
+        if not (found and found.misuses.isdisjoint(control) and taken.isdisjoint(found.members)):
+            continue
+        # Renumbering reaches into rows, but not into rows within rows or within arguments.
+        if reachable.issuperset(found.members & dependence.stores):
+            taken |= found.members
+            yield found

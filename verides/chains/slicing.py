@@ -44,7 +44,7 @@ class _Dependence(Dependence):
 
 
 class ChainSlice(Slice):
-    def __init__(self, model: Model[Any], program: Program) -> None:
+    def __init__(self, model: Model[Any], program: Program, with_counters: bool) -> None:
         laws.prepare(program)
         self.dependence = dependence = _Dependence(program, list(_units(model, program)))
         needs, knows = dependence.needs, dependence.knows
@@ -57,7 +57,8 @@ class ChainSlice(Slice):
         self.serials = list(serials(dependence, growing, self.kept)) if growing else []
         misuses = [node for serial in self.serials for node in serial.misuses]
         self._guessed = reach(users, dependence.guesses, self.kept) - self.kept
-        self._growing = reach(users, [*counters, *misuses], self.kept) - self.kept
+        too_costly = misuses if with_counters else [*counters, *misuses]
+        self._growing = reach(users, too_costly, self.kept) - self.kept
 
         self.lacking: dict[Node, str] = {}
         """Why a record, its value or an average cannot be known."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from verides.chains import steady
 from verides.chains.deriving import FOR_EVER, Figure
@@ -39,6 +39,8 @@ class Answer:
     """The ordered pairs of different states that a rate joins."""
     is_truncated: bool
     classes: int | None = None
+    is_absorbed: bool = False
+    has_transient_states: bool = False
 
 
 class Solver:
@@ -157,7 +159,14 @@ class Solver:
                 f"The chain was truncated at {chain.size:,} states, where the answer had settled. "
                 "The errors include an estimate for that."
             )
-        return _answer(chain, measures, left_out, notes, is_truncated, found.classes)
+        left_out = {name: why for name, why in left_out.items() if name not in measures}
+        answer = _answer(chain, measures, left_out, notes, is_truncated)
+        return evolve(
+            answer,
+            classes=found.classes,
+            is_absorbed=found.is_absorbed,
+            has_transient_states=not shares.values.all(),
+        )
 
     def _totals(self, chain: Chain, times: Weights, span: float = 1.0) -> list[Figure]:
         pairs = zip(figures(times, chain.rewards), chain.first_rewards.tolist(), strict=True)
@@ -193,7 +202,7 @@ class Solver:
         if is_truncated := bool(chain.leak.any()):
             notes.append(
                 f"The chain was truncated at {chain.size:,} states. The chance of going beyond "
-                f"them by then is {found.lost:.1g}."
+                f"them by then is under {max(2 * found.lost, _LOST):.0e}."
             )
         return _answer(chain, *ledger.listed(span or 1.0), notes, is_truncated)
 
@@ -204,7 +213,6 @@ def _answer(
     left_out: Mapping[str, str],
     notes: list[str],
     is_truncated: bool,
-    classes: int | None = None,
 ) -> Answer:
     by_reason = defaultdict(list)
     for name, reason in left_out.items():
@@ -213,4 +221,4 @@ def _answer(
         more = f" and {len(names) - _SHOWN:,} more" * (len(names) > _SHOWN)
         notes.append(f"Left out, as {reason}: {', '.join(names[:_SHOWN])}{more}.")
     size = chain.size, chain.rates.nnz
-    return Answer(measures, left_out, tuple(notes), *size, is_truncated, classes)
+    return Answer(measures, left_out, tuple(notes), *size, is_truncated)

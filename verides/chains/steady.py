@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,12 +11,12 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from verides.chains.graph import Chain, Matrix, Vector, row_numbers
-from verides.chains.linear import Stay, Sweeper, Unsure, Weights, factors, is_thin, width_of
+from verides.chains.linear import AIM, Stay, Sweeper, Unsure, Weights, factors, is_thin, width_of
 from verides.chains.refusals import Budget
 
 _MARGIN = 4
 """What lies beyond a truncation is taken to matter at most this many times its outer half."""
-_FIRST_SWEEPS = 8
+_FIRST_SWEEPS, _SMALL, _LONGEST_WALK = 8, 2000, 4_000_000
 
 
 class LongRun(NamedTuple):
@@ -78,24 +79,33 @@ def _relative(rates: Matrix, parts: Vector, guess: Vector, width: int, budget: B
     return Weights(values, slack, found.spread)
 
 
-def stationary(rates: Matrix, parts: Vector, budget: Budget) -> Weights:
-    """Of closed classes, each of which adds up to 1."""
-    size, leaving, width = rates.shape[0], rates.sum(axis=1), width_of(rates)
-    guess = np.ones(size)
+def _guesses(rates: Matrix, width: int, budget: Budget) -> Iterator[Vector]:
+    """Of where the mass lies, the cheapest first."""
+    size, leaving = rates.shape[0], rates.sum(axis=1)
+    diagonal = np.where(leaving > 0, leaving, 1.0)
     if not is_thin(width, size):
-        sweeper = Sweeper(rates.T.tocsr(), np.where(leaving > 0, leaving, 1.0), budget)
+        sweeper, guess = Sweeper(rates.T.tocsr(), diagonal, budget), np.ones(size)
         for _ in range(_FIRST_SWEEPS):
             guess = sweeper.swept(guess, sweeper.zeros) + 1e-200
         del sweeper
-    try:
-        found = _relative(rates, parts, guess, width, budget)
-    except Unsure:
-        if not is_thin(width, size):
-            raise
-        # The anchor is too rare. A chain that restarts very seldom shows where the mass lies.
-        restarts = 1e-12 * leaving + (leaving == 0)
-        guess = np.abs(factors(rates, leaving + restarts).solve(restarts))
-        found = _relative(rates, parts, guess, width, budget)
+        yield guess
+    if size > _SMALL:
+        yield Sweeper(rates, diagonal, budget).wandered(min(20 * size, _LONGEST_WALK)) + 1e-200
+    if is_thin(width, size):  # As if it restarted anywhere, very seldom.
+        restarts = 1e-12 * diagonal
+        yield np.abs(factors(rates, leaving + restarts).solve(restarts)) + 1e-200
+
+
+def stationary(rates: Matrix, parts: Vector, budget: Budget) -> Weights:
+    """Of closed classes, each of which adds up to 1."""
+    width, found = width_of(rates), None
+    for guess in _guesses(rates, width, budget):
+        with suppress(Unsure):
+            found = _relative(rates, parts, guess, width, budget)
+            if found.error < 10 * AIM * found.values.sum() or not is_thin(width, len(parts)):
+                break
+    if found is None:
+        raise Unsure
     totals = np.bincount(parts, found.values.astype(float))[parts]
     values = found.values / totals
     moved = (np.bincount(parts, found.slack)[parts] + found.spread) / totals

@@ -2,12 +2,44 @@
 
 from __future__ import annotations
 
-from verides.chains import Budget, ChainSearch, Drifts, NoChain, Solver, machine_of
+from contextlib import suppress
+from typing import Any
+
+from verides.chains import Answer, Budget, Drifts, NoChain, Solver
+from verides.chains.graph import Source
+from verides.chains.search import ChainSearch, machine_of
+from verides.chains.slicing import COUNTER
 from verides.exact.little import identities_of
+from verides.exact.markings import Markings, plain_net
 from verides.exact.refusals import NoMethod, Unstable
 from verides.exact.request import Request
 from verides.exact.result import Solution, Value
+from verides.kernel.model import Model
 from verides.notations import Spec
+
+_MOST_WITH_COUNTERS = 50_000
+
+
+def _answer(model: Model[Any], request: Request, budget: Budget) -> Answer:
+    net, identities = plain_net(model), identities_of(model)
+
+    def source_of(with_counters: bool) -> Source:
+        if net:
+            return Markings(net, with_counters)
+        return ChainSearch(machine_of(model, with_counters))
+
+    def solved(source: Source, max_states: int | None) -> Answer:
+        solver = Solver(model, source, budget, identities, max_states)
+        return solver.steady_state() if request.at is None else solver.until(request.at)
+
+    found = solved(source_of(False), request.max_states)
+    # A counter stays small over a short time, or where what it counts comes to an end.
+    most = min(request.max_states or _MOST_WITH_COUNTERS, _MOST_WITH_COUNTERS)
+    may_end = request.at is not None or found.has_transient_states
+    if may_end and COUNTER in found.left_out.values() and 2 * found.states < most:
+        with suppress(NoChain):
+            return solved(source_of(True), most)
+    return found
 
 
 def solve(spec: Spec, request: Request) -> Solution:
@@ -15,9 +47,7 @@ def solve(spec: Spec, request: Request) -> Solution:
     if model.plan.untimed:
         raise NoMethod("the model has no delays, so time never passes")
     try:
-        source = ChainSearch(machine_of(model))
-        solver = Solver(model, source, budget, identities_of(model), request.max_states)
-        found = solver.steady_state() if request.at is None else solver.until(request.at)
+        found = _answer(model, request, budget)
     except Drifts as error:
         raise Unstable(f"{spec.name} is unstable: {error}.") from None
     except NoChain as error:
@@ -37,6 +67,7 @@ def solve(spec: Spec, request: Request) -> Solution:
             "arcs": found.rates,
             "truncated": found.is_truncated,
             "closed_classes": found.classes,
+            "absorbed": found.is_absorbed,
             "left_out": dict(found.left_out),
         },
     )
