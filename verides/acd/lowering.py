@@ -239,7 +239,7 @@ def net_for(cycles: Cycles) -> nets.PetriNet:
         ranks,
         extra=population.first(),
         invariants={f"{name} is conserved": each.conservation() for name, each in types.items()},
-        averages={
+        levels={
             **{f"{queue}.length": _counter([queue], ()) for queue in cycles.queues},
             **{f"{name}.active": _active(name) for name in cycles.activities},
             **{name: level for each in types.values() for name, level in each.averages()},

@@ -188,7 +188,7 @@ def net_for(operation: Operation) -> PetriNet:
             *([ending] for ending in lowering.exhaustion()),
         ],
         extra=values.Queue() if lowering.is_ordered else None,
-        averages={name: level for each in elements for name, level in _averages(each).items()},
+        levels={name: level for each in elements for name, level in _averages(each).items()},
         counts=[_total(each) for each in elements if not isinstance(each, Queue)],
         derived=_derived(operation),
         at_end={} if operation.may_deadlock else {NO_DEADLOCK: can_go_on},

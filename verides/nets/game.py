@@ -241,6 +241,8 @@ def lower(net: PetriNet, origin: Any) -> Model[Any]:
         kind: {name: game.reading(name, f) for name, f in getattr(net, kind).items()}
         for kind in (*CLAIM_KINDS, "always", "averages")
     }
+    levels = {name: game.reading(name, level) for name, level in net.levels.items()}
+    read["averages"] = levels | read["averages"]
     firings = {node.name: f"firings.{node.name}" for node in net.transitions if net.counts_firings}
     rates = {}
     if net.automatic:

@@ -46,6 +46,8 @@ class PetriNet:
     sometimes: Claims = field(factory=dict)
     recoverable: Claims = field(factory=dict)
     averages: Claims = field(factory=dict)
+    levels: Claims = field(factory=dict)
+    """Another notation's own averages. They only add up tokens, so `check` passes them over."""
     derived: Claims = field(factory=dict)
     counts: Iterable[str] = ()
     stop: Claims = field(factory=dict)
@@ -63,6 +65,8 @@ class PetriNet:
     def __attrs_post_init__(self) -> None:
         _vet_unique(self.places, "places")
         _vet_unique(self.transitions, "transitions")
+        for name in self.levels.keys() & self.averages.keys():
+            raise NotationError(f'"{name}" is built in. Give yours another name', self.place)
         for node in self.transitions:
             self._vet_arcs(node)
 
@@ -143,7 +147,7 @@ class PetriNet:
             return False
 
         vars(can_go_on)["__place__"] = self.place
-        own = set(LEVELS) - self.averages.keys() if self.automatic else set()
+        own = {*self.levels, *(LEVELS if self.automatic else ())} - self.averages.keys()
         return {
             "at_end": ({} if self.may_deadlock else {NO_DEADLOCK: can_go_on}) | dict(model.at_end),
             "averages": {name: f for name, f in model.averages.items() if name not in own},

@@ -37,7 +37,7 @@ def to_pnml(net: PetriNet, time_unit: str = "") -> str:
 def left_out(net: PetriNet) -> list[str]:
     """Sentences on what the file does not keep. None of that changes what the net does."""
     names = [name for kind, name, f in _claims(net) if kind != "stop" and not _is_written(f)]
-    listed = ", ".join(f'"{name}"' for name in (*names, *net.derived))
+    listed = ", ".join(f'"{name}"' for name in (*names, *net.levels, *net.derived))
     return [f"PNML cannot hold these claims and measures: {listed}"] if listed else []
 
 

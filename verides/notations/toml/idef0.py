@@ -55,7 +55,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
         derived = Derived(top.within("derived"), names)
         averages = claims.pop("averages")
         model = evolve(bare, claims=claims, averages=averages, derived=derived.functions).lowered()
-    derived.vet([*model.averages, *model.counts, *model.derived])
+    derived.vet([*(each.name for each in model.plan.averages), *model.counts, *model.derived])
     return model
 
 
