@@ -9,6 +9,7 @@ from typing import Any
 from attrs import evolve, field, fields, frozen
 
 from verides.authoring.mistakes import NotationError, here, written_at
+from verides.authoring.settings import by_address, changed, vet_addresses
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.nets.game import LEVELS, lower
@@ -156,30 +157,15 @@ class PetriNet:
     @property
     def parameters(self) -> dict[str, Any]:
         """What can be set from outside, by address."""
-        return {"may_deadlock": self.may_deadlock} | {
-            f"{node.name}.{setting}": value
-            for node in (*self.places, *self.transitions)
-            for setting in _ADDRESSES
-            if (value := getattr(node, setting, None)) is not None and not callable(value)
-        }
+        nodes = (*self.places, *self.transitions)
+        return {"may_deadlock": self.may_deadlock} | by_address(nodes, _ADDRESSES)
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
-        known = self.parameters
-        for address in sorted(changes.keys() - known.keys()):
-            raise NotationError(
-                f"there is no parameter `{address}`.{hint(address, known)}", self.place
-            )
-
-        def changed(node: Any) -> Any:
-            addresses = {each: f"{node.name}.{each}" for each in _ADDRESSES if hasattr(node, each)}
-            own = {each: changes[at] for each, at in addresses.items() if at in changes}
-            place = ", ".join(f"{addresses[each]}={value}" for each, value in own.items())
-            return evolve(node, **own, place=place) if own else node
-
+        vet_addresses(changes, self.parameters, self.place)
         return evolve(
             self,
-            places=map(changed, self.places),
-            transitions=map(changed, self.transitions),
+            places=[changed(place, _ADDRESSES, changes) for place in self.places],
+            transitions=[changed(node, _ADDRESSES, changes) for node in self.transitions],
             may_deadlock=changes.get("may_deadlock", self.may_deadlock),
         ).lowered()
 

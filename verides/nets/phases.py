@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 from attrs import evolve, field, frozen
 
 from verides.authoring.mistakes import NotationError, here, vet_function, vet_given, written_at
+from verides.authoring.settings import by_address, changed, vet_addresses
 from verides.experiments.tracing import Row, Trace
 from verides.kernel import clock
 from verides.kernel.calendar import Entry
@@ -83,28 +84,14 @@ class Phased:
     @property
     def parameters(self) -> dict[str, Any]:
         """What can be set from outside, by address."""
-        return {name: getattr(self, name) for name in self.own_addresses} | {
-            f"{part.name}.{setting}": value
-            for part in self.parts
-            for setting in self.addresses
-            if (value := getattr(part, setting, None)) is not None and not callable(value)
-        }
+        own = {name: getattr(self, name) for name in self.own_addresses}
+        return own | by_address(self.parts, self.addresses)
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
-        known = self.parameters
-        for address in sorted(changes.keys() - known.keys()):
-            raise NotationError(
-                f"there is no parameter `{address}`.{hint(address, known)}", self.place
-            )
-
-        def changed(part: Any) -> Any:
-            named = {each: f"{part.name}.{each}" for each in self.addresses}
-            own = {each: changes[at] for each, at in named.items() if at in changes}
-            place = ", ".join(f"{named[each]}={value}" for each, value in own.items())
-            return evolve(part, **own, place=place) if own else part
-
+        vet_addresses(changes, self.parameters, self.place)
+        parts = tuple(changed(part, self.addresses, changes) for part in self.parts)
         own = {name: changes[name] for name in self.own_addresses if name in changes}
-        return evolve(self, parts=tuple(map(changed, self.parts)), **own).lowered()
+        return evolve(self, parts=parts, **own).lowered()
 
 
 def fields_of(keywords: Mapping[str, Any], owner: str, *own: str) -> dict[str, Any]:
