@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from verides.authoring.constants import flattened, plain
 from verides.authoring.mistakes import NotationError, here, written_at
+from verides.authoring.settings import vet_addresses
 from verides.eventgraph.formulas import Formula, formula
 from verides.eventgraph.lowering import lowered
 from verides.eventgraph.vertices import Cancel, Edge, Vertex
@@ -62,11 +63,7 @@ class Graph:
         return numbers | {at: edge.after.value for at, edge in self._delays.items() if edge.after}
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
-        known = self.parameters
-        for address in sorted(changes.keys() - known.keys()):
-            raise NotationError(
-                f"there is no parameter `{address}`.{hint(address, known)}", self.place
-            )
+        vet_addresses(changes, self.parameters, self.place)
         new: dict[Edge | Cancel, Edge] = {}
         for address, edge in self._delays.items():
             if address in changes:

@@ -9,12 +9,12 @@ from attrs import evolve, field, frozen
 
 from verides.authoring.constants import flattened
 from verides.authoring.mistakes import NotationError, here, vet_function, written_at
+from verides.authoring.settings import vet_addresses
 from verides.flow.outline import shared_by
 from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.sources import Source
 from verides.flow.timetable import Timetable
 from verides.flow.world import World
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.kernel.statistics import Measure, Measures
 
@@ -63,9 +63,7 @@ class Chart:
         }
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
-        for address in changes.keys() - self.parameters.keys():
-            problem = f"there is no parameter `{address}`.{hint(address, self.parameters)}"
-            raise NotationError(problem, self.place)
+        vet_addresses(changes, self.parameters, self.place)
 
         def changed(thing: Any) -> Any:
             addresses = {f"{_title(thing)}.{each}": each for each in _ADDRESSES[type(thing)]}

@@ -18,9 +18,9 @@ from verides.authoring.mistakes import (
     vet_number,
     written_at,
 )
+from verides.authoring.settings import vet_addresses
 from verides.flow.routing import Routes, read_routes, vet_paths
 from verides.flow.traffic import traffic_model
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import Constant, Distribution, Exponential, as_distribution
 from verides.kernel.model import Model
 
@@ -125,11 +125,7 @@ class Plant:
         }
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
-        known = self.parameters
-        for address in sorted(changes.keys() - known.keys()):
-            raise NotationError(
-                f"there is no parameter `{address}`.{hint(address, known)}", self.place
-            )
+        vet_addresses(changes, self.parameters, self.place)
 
         def changed(station: Station) -> Station:
             addresses = {each: f"{station.name}.{each}" for each in _ADDRESSES}

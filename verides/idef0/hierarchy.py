@@ -10,6 +10,7 @@ from attrs import evolve, field, frozen
 
 from verides.authoring.constants import plain
 from verides.authoring.mistakes import NotationError, here
+from verides.authoring.settings import vet_addresses
 from verides.idef0 import readiness, syntax
 from verides.idef0.boxes import Box, child_node, labels, numbered, refuse
 from verides.idef0.diagrams import CONTEXT, Diagram, context, decomposition
@@ -130,11 +131,7 @@ class Hierarchy:
         }
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
-        known = self.parameters
-        for address in sorted(changes.keys() - known.keys()):
-            raise NotationError(
-                f"there is no parameter `{address}`.{hint(address, known)}", self.place
-            )
+        vet_addresses(changes, self.parameters, self.place)
 
         def changed(node: str, box: Box) -> Box:
             children = [changed(child_node(node, n), c) for n, c in enumerate(box.children, 1)]
