@@ -52,29 +52,47 @@ from verides.kernel.violation import Violation
 _LAZY = {
     "verides.api": (
         "check",
+        "compare",
         "explore",
+        "probability",
         "replay",
         "report",
         "run",
         "show",
         "solve",
         "staff",
+        "sweep",
         "trace",
     ),
     "verides.exact": ("NoMethod", "Solution", "Unreachable", "Unsolved", "Unstable"),
     "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
     "verides.experiments.laws": ("Balance", "Little"),
     "verides.notations.observed": ("Observed",),
+    "verides.studies": ("Probability", "Sweep"),
     "verides.notations": ("Spec", "SpecError", "load"),
 }
 
 if TYPE_CHECKING:
-    from verides.api import check, explore, replay, report, run, show, solve, staff, trace
+    from verides.api import (
+        check,
+        compare,
+        explore,
+        probability,
+        replay,
+        report,
+        run,
+        show,
+        solve,
+        staff,
+        sweep,
+        trace,
+    )
     from verides.exact import NoMethod, Solution, Unreachable, Unsolved, Unstable
     from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
     from verides.experiments.laws import Balance, Little
     from verides.notations import Spec, SpecError, load
     from verides.notations.observed import Observed
+    from verides.studies import Probability, Sweep
 else:
 
     class _Package(ModuleType):
@@ -131,6 +149,7 @@ __all__ = [
     "Outcome",
     "Poisson",
     "PriorityQueue",
+    "Probability",
     "Queue",
     "Result",
     "Run",
@@ -142,6 +161,7 @@ __all__ = [
     "SpecError",
     "Stack",
     "Stop",
+    "Sweep",
     "Trace",
     "Triangular",
     "Uniform",
@@ -154,6 +174,7 @@ __all__ = [
     "advance",
     "cancel",
     "check",
+    "compare",
     "compose",
     "count",
     "draw",
@@ -169,6 +190,7 @@ __all__ = [
     "part",
     "pause",
     "pooled",
+    "probability",
     "replay",
     "report",
     "resume",
@@ -180,6 +202,7 @@ __all__ = [
     "start",
     "step",
     "stop",
+    "sweep",
     "trace",
     "warmed_up",
     "when",

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from attrs import evolve
+from attrs import evolve, fields_dict
 
-from verides import experiments
+from verides import experiments, studies
 from verides.experiments import EngineName, Experiment, Result, Trace
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations import Spec, load
 from verides.notations.parameters import Typed, as_typed
-from verides.notations.spec import ONLY_EXPERIMENT
+from verides.notations.spec import ONLY_EXPERIMENT, unknown
+from verides.studies import Probability, Sweep
+from verides.studies.recipes import design as design_of
+from verides.studies.running import run_spec
 
 if TYPE_CHECKING:
     from verides.checking import Check, Progress, Replay
@@ -45,33 +48,90 @@ def run(
     seed: int | None = None,
     confidence: float | None = None,
     engine: EngineName = "auto",
-    jobs: int = 1,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    replication: int | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Result:
     """Simulate. The keywords override the experiment. A broken contract raises `Violation`.
 
-    With no length, it chooses one for the `precision`, within a `budget` of events.
+    With no length, it chooses one for the `precision`, within a `budget` of events. `scheduler`
+    is a Dask scheduler's address or a client. `replication` runs that one alone.
     """
     spec = _spec(source)
     length = {"until": until, "events": events, "condition": condition}
     wanted = {"precision": precision, "budget": budget, "quantiles": quantiles}
-    design = _design(
-        spec,
-        experiment,
-        **length,
-        **wanted,
-        warmup=warmup,
-        reps=reps,
-        seed=seed,
-        confidence=confidence,
-    )
-    result = experiments.simulate(spec.model, design, engine=engine, jobs=jobs, progress=progress)
+    others = {"warmup": warmup, "reps": reps, "seed": seed, "confidence": confidence}
+    how = {"jobs": jobs, "replication": replication, "progress": progress}
+    result = run_spec(spec, experiment, length | wanted | others, scheduler, engine=engine, **how)
     if result.violation:
-        result.violation.add_note(
-            f"in replication {len(result.replications)} of seed {design.seed}"
-        )
+        seed = result.experiment.seed
+        result.violation.add_note(f"in replication {result.following} of seed {seed}")
         raise result.violation
     return result
+
+
+def sweep(
+    source: Source | Callable[..., Model[Any]],
+    over: Mapping[str, Any],
+    experiment: Experiment | str | None = None,
+    *,
+    scenarios: Mapping[str, Mapping[str, Any]] | None = None,
+    baseline: int | str | Mapping[str, Any] = 0,
+    engine: EngineName = "auto",
+    jobs: int | None = None,
+    scheduler: Any = None,
+    progress: Callable[[float], None] | None = None,
+    **settings: Any,
+) -> Sweep:
+    """Run every combination of the values in `over`, on common random numbers.
+
+    `settings` override the experiment, as in `run`. A point that fails is among the `failures`.
+    """
+    fields = fields_dict(Experiment)
+    for name in settings.keys() - fields.keys():
+        mend = f' To set a parameter, put {{"{name}": [...]}} in `over`.'
+        raise ModelError(unknown("setting", name, "an experiment", fields) + mend)
+    return studies.sweep(
+        studies.Recipe.of(source, experiment, **settings),
+        studies.cases(over, scenarios),
+        baseline=baseline,
+        engine=engine,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=progress,
+    )
+
+
+def compare(
+    source: Source | Callable[..., Model[Any]],
+    scenarios: Mapping[str, Mapping[str, Any]],
+    experiment: Experiment | str | None = None,
+    **options: Any,
+) -> Sweep:
+    """A `sweep` of named scenarios, such as `{"now": {}, "more": {"machines": 2}}`."""
+    return sweep(source, {}, experiment, scenarios=scenarios, **options)
+
+
+def probability(
+    source: Source,
+    of: str | Callable[[Any], object],
+    *,
+    until: float | None = None,
+    events: int | None = None,
+    reps: int | None = None,
+    seed: int | None = None,
+    confidence: float | None = None,
+    engine: EngineName = "auto",
+    jobs: int | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Probability:
+    """That a condition, such as "queue >= 10", is met by `until` or within so many `events`."""
+    horizon = Experiment(until=until, events=events)
+    asked = horizon.changed(reps=reps, seed=seed, confidence=confidence)
+    return studies.probability(
+        _spec(source), of, asked, engine=engine, jobs=jobs, progress=progress
+    )
 
 
 def trace(
@@ -90,7 +150,7 @@ def trace(
     Unless `until`, `events` or an `Experiment` is given here, it shows at most 50 events.
     """
     spec = _spec(source)
-    design = _design(spec, experiment, until=until, events=events, condition=condition, seed=seed)
+    design = design_of(spec, experiment, until=until, events=events, condition=condition, seed=seed)
     given = design if isinstance(experiment, Experiment) else Experiment(until=until, events=events)
     if given.until is None and given.events is None:
         limit = TRACED_EVENTS if design.events is None else min(design.events, TRACED_EVENTS)
@@ -211,7 +271,7 @@ def report(
     seed: int | None = None,
     budget: float | None = None,
     engine: EngineName = "auto",
-    jobs: int = 1,
+    jobs: int | None = None,
     progress: Callable[[str, float], None] | None = None,
 ) -> Validation:
     """Check, simulate and compare with the expected values; write the report if given a file."""
@@ -222,7 +282,7 @@ def report(
     spec = _spec(source)
     if experiment is not None:
         name = experiment if isinstance(experiment, str) else ONLY_EXPERIMENT
-        spec = evolve(spec, experiments={name: _design(spec, experiment)})
+        spec = evolve(spec, experiments={name: design_of(spec, experiment)})
     if seed is not None:
         listed = spec.experiments or {ONLY_EXPERIMENT: Experiment()}
         spec = evolve(spec, experiments={n: each.changed(seed=seed) for n, each in listed.items()})
@@ -260,11 +320,3 @@ def _spec(source: Source) -> Spec:
         hint = ": call it to build the model" if callable(source) else ""
         raise ModelError(f"expected a vd.Model, a spec or a spec's path, not {source!r}{hint}")
     return source
-
-
-def _design(spec: Spec, experiment: Experiment | str | None, **settings: Any) -> Experiment:
-    if isinstance(experiment, Experiment):
-        return spec.filled(experiment).changed(**settings)
-    if not (experiment is None or isinstance(experiment, str)):
-        raise ModelError(f"expected a vd.Experiment or a name, not {experiment!r}; try until=")
-    return spec.experiment(experiment, **settings)

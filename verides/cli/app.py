@@ -6,12 +6,14 @@ import typer
 
 from verides.cli.check import check
 from verides.cli.explore import explore
+from verides.cli.probability import probability
 from verides.cli.replay import replay
 from verides.cli.report import report
 from verides.cli.run import run
 from verides.cli.show import show
 from verides.cli.solve import solve
 from verides.cli.staff import staff
+from verides.cli.sweep import sweep
 from verides.cli.trace import trace
 
 app = typer.Typer(
@@ -21,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run, check, explore, solve, staff, replay, report, show, trace):
+for command in (run, sweep, probability, check, explore, solve, staff, replay, report, show, trace):
     app.command()(command)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import shlex
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
@@ -18,6 +19,12 @@ class EngineChoice(enum.Enum):
     AUTO = "auto"
     NATIVE = "native"
     REFERENCE = "reference"
+
+
+class RowChoice(enum.Enum):
+    MEASURE = "measure"
+    POINT = "point"
+    REPLICATION = "replication"
 
 
 def _whole(text: str | int) -> int:
@@ -60,8 +67,15 @@ Seed: TypeAlias = Annotated[
     int | None, typer.Option(metavar="S", help="The seed; by default the spec's, or 0.")
 ]
 Jobs: TypeAlias = Annotated[
-    int, typer.Option(metavar="J", help="How many replications to run at once.")
+    int | None, typer.Option(metavar="J", help="How many cores to use; by default all.")
 ]
+Scheduler: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]
+Output: TypeAlias = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a .csv or .json file.")
+]
+Per: TypeAlias = Annotated[RowChoice, typer.Option(help="What each row of the CSV is for.")]
 Engine: TypeAlias = Annotated[
     EngineChoice, typer.Option(help="`auto` is native whenever the model compiles.")
 ]

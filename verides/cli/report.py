@@ -18,7 +18,7 @@ def report(
     ] = None,
     seed: options.Seed = None,
     budget: options.Budget = None,
-    jobs: options.Jobs = 1,
+    jobs: options.Jobs = None,
     engine: options.Engine = options.EngineChoice.AUTO,
     experiment: options.Named = None,
     as_json: options.Json = False,

@@ -1,5 +1,5 @@
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -25,30 +25,53 @@ def _warmup(text: str) -> float | str:
         raise typer.BadParameter(f"a warm-up is a time or auto, not {text!r}") from None
 
 
+Warmup: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="T|auto", help="Clear the statistics after this long.")
+]
+Precision: TypeAlias = Annotated[
+    float | None,
+    typer.Option(metavar="P", parser=_share, help="The half-width to reach: 0.05 or 5%."),
+]
+Budget: TypeAlias = Annotated[
+    int | None,
+    typer.Option(metavar="EVENTS", parser=options.count, help="The most to spend on that."),
+]
+Quantiles: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="Q,Q", help="Quantiles to estimate, as in 0.5,0.95.")
+]
+
+
+def wanted(
+    warmup: str | None, quantiles: str | None, precision: float | None, budget: int | None
+) -> dict[str, Any]:
+    return {
+        "warmup": None if warmup is None else _warmup(warmup),
+        "quantiles": None if quantiles is None else list(map(_share, quantiles.split(","))),
+        "precision": precision,
+        "budget": budget,
+    }
+
+
 def run(
     source: options.Source,
     parameters: options.Parameters = None,
     until: options.Until = None,
     events: options.Events = None,
-    warmup: Annotated[
-        str | None, typer.Option(metavar="T|auto", help="Clear the statistics after this long.")
-    ] = None,
+    warmup: Warmup = None,
     reps: options.Reps = None,
-    precision: Annotated[
-        float | None,
-        typer.Option(metavar="P", parser=_share, help="The half-width to reach: 0.05 or 5%."),
-    ] = None,
-    budget: Annotated[
-        int | None,
-        typer.Option(metavar="EVENTS", parser=options.count, help="The most to spend on that."),
-    ] = None,
-    quantiles: Annotated[
-        str | None, typer.Option(metavar="Q,Q", help="Quantiles to estimate, as in 0.5,0.95.")
-    ] = None,
+    precision: Precision = None,
+    budget: Budget = None,
+    quantiles: Quantiles = None,
     seed: options.Seed = None,
-    jobs: options.Jobs = 1,
+    replication: Annotated[
+        int | None, typer.Option(metavar="K", help="Run only this replication; the first is 0.")
+    ] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     engine: options.Engine = options.EngineChoice.AUTO,
     experiment: options.Named = None,
+    output: options.Output = None,
+    per: options.Per = options.RowChoice.MEASURE,
     as_json: options.Json = False,
 ) -> None:
     """Simulate a model and estimate its measures.
@@ -56,12 +79,8 @@ def run(
     Options override the spec's experiment. With no length in either, it looks for the steady state,
     and chooses the warm-up, the length and the replications for a half-width of 5%.
     """
-    settings = {
-        "warmup": None if warmup is None else _warmup(warmup),
-        "quantiles": None if quantiles is None else list(map(_share, quantiles.split(","))),
-        "precision": precision,
-        "budget": budget,
-    }
+    settings = wanted(warmup, quantiles, precision, budget)
+    settings |= {"until": until, "events": events, "reps": reps, "seed": seed}
     told: list[str] = []
 
     def note(text: str) -> None:
@@ -69,19 +88,27 @@ def run(
         tell(f"Note: {text}")
 
     with working(), progress_bar() as progress:
-        from verides.experiments import simulate
+        from verides.experiments.sheets import vet_output
+        from verides.studies.running import run_spec
 
+        if output:
+            vet_output(output)
         spec = options.loaded(source, parameters)
-        result = simulate(
-            spec.model,
-            spec.experiment(
-                experiment, until=until, events=events, reps=reps, seed=seed, **settings
-            ),
+        result = run_spec(
+            spec,
+            experiment,
+            settings,
+            scheduler,
             engine=engine.value,
             jobs=jobs,
+            replication=replication,
             progress=partial(progress, "Simulating"),
             notify=note,
         )
+        if output and result.violation:
+            tell(f"Note: there are no figures, so {output} was not written.")
+        elif output:
+            result.save(output, per.value)
     status = STATUS.get(result.stop, 0)
     if as_json:
         conclude(result.to_json(), status)
@@ -91,12 +118,12 @@ def run(
             "trace",
             source,
             parameters,
-            *("--seed", result.experiment.seed, "--replication", len(result.replications)),
+            *("--seed", result.experiment.seed, "--replication", result.following),
             *("--events", last_good.events + 1 if last_good else 0, "--last", 20),
         )
         advice = [f"To see what led to it: {replay}"]
     else:
-        advice = _about_one_replication(result)
+        advice = _about_one_replication(result) if replication is None else []
     notes = [f"Note: {text}" for text in result.notes if text not in told]
     conclude("\n\n".join([f"{spec.title}\n{result.summary()}", *notes, *advice]), status)
 

@@ -255,7 +255,7 @@ def _layout(kind: type) -> tuple[list[Any], set[str], bool]:
     is_plain = kind.__basicsize__ == object.__basicsize__ + words * _POINTER
     ignored = {"_attrs_cached_hash"}
     if is_own(kind) and attrs.has(kind):  # Where it was written or set matters only to messages.
-        ignored |= {each.name for each in attrs.fields(kind) if not each.eq} & {"place"}
+        ignored |= {each.name for each in attrs.fields(kind) if not each.repr} & {"place"}
     kept = [slot for slot in slots if slot.__name__ not in ignored]
     return kept, cached, is_plain and not kind.__itemsize__
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import partial
 
 from attrs import evolve
 
@@ -15,6 +14,8 @@ from verides.experiments.engines import Engine
 from verides.experiments.estimates import Estimate, estimates
 from verides.experiments.replication import Replication, Replicator
 from verides.experiments.results import Result
+from verides.experiments.workers import Jobs, side_by_side
+from verides.kernel.errors import ModelError
 from verides.kernel.violation import Violation
 
 
@@ -22,7 +23,7 @@ def carry_out(
     engine: Engine,
     experiment: Experiment,
     done: Sequence[Replication],
-    jobs: int,
+    jobs: Jobs,
     progress: Callable[[float], None] | None,
 ) -> Result:
     done = list(done[: experiment.reps])
@@ -67,26 +68,31 @@ def _replications(
     engine: Engine,
     experiment: Experiment,
     first: int,
-    jobs: int,
+    jobs: Jobs,
     progress: Callable[[float], None] | None,
 ) -> Generator[Replication, None, None]:
     numbers = range(first, experiment.reps or 1)
-    reps = len(numbers)
     task = Replicator(engine, experiment)
-    if min(jobs, reps) > 1:
-        from verides.experiments.workers import side_by_side
-
-        yield from side_by_side(task, numbers, min(jobs, reps), progress)
-    else:
-        for number in numbers:
-            within = partial(_overall, progress, number - first, reps) if progress else None
-            yield task(number, within)
-            if within:
-                within(1.0)
+    if callable(jobs):
+        return jobs(experiment, task, numbers, progress)
+    return side_by_side(task, numbers, jobs, progress, is_native=engine.compiled is not None)
 
 
-def _overall(progress: Callable[[float], None], number: int, reps: int, share: float) -> None:
-    progress((number + share) / reps)
+def alone(
+    engine: Engine, experiment: Experiment, number: int, progress: Callable[[float], None] | None
+) -> Result:
+    """One replication, as it is in any batch."""
+    if not experiment.has_length or experiment.chooses_warmup:
+        raise ModelError(
+            "a replication runs alone only with a given length and warm-up, since a batch chooses "
+            "those together. In Python, pass the `experiment` of the batch's result"
+        )
+    experiment = evolve(experiment, reps=max(experiment.reps or 1, number + 1)).completed()
+    try:
+        done = [Replicator(engine, experiment)(number, progress)]
+    except Violation as violation:
+        return evolve(summed_up(engine, experiment, [], violation), first=number)
+    return evolve(summed_up(engine, experiment, done, None), first=number)
 
 
 def _cautions(done: Sequence[Replication], measures: Mapping[str, Estimate]) -> Iterator[str]:

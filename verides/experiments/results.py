@@ -10,6 +10,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.experiments import sheets
 from verides.experiments.choice import Choice
 from verides.experiments.design import Experiment
 from verides.experiments.estimates import Estimate, interval
@@ -26,7 +27,7 @@ _POINTS_PER_DOUBLING = 8
 
 
 @frozen(kw_only=True)
-class Result:
+class Result(sheets.Tabular):
     experiment: Experiment
     """As it was run, with every default filled in."""
     engine: str
@@ -35,7 +36,9 @@ class Result:
     replications: tuple[Replication, ...] = field(repr=False)
     """Those that finished, in order."""
     violation: Violation | None = None
-    """What ended replication number `len(replications)`, and the experiment with it."""
+    """What ended replication number `following`, and the experiment with it."""
+    first: int = 0
+    """The number of the first replication, which is 0 unless one was run alone."""
     notes: tuple[str, ...] = ()
     """What a reader should know before trusting the figures or waiting for more."""
     choice: Choice | None = None
@@ -46,6 +49,11 @@ class Result:
     """The course of the pilot run, or else of replication 0 if that was watched."""
     compile_seconds: float = field(default=0.0, eq=False)
     run_seconds: float = field(default=0.0, eq=False)
+
+    @property
+    def following(self) -> int:
+        """The number of the replication after those that finished."""
+        return self.first + len(self.replications)
 
     @property
     def stops(self) -> dict[str, int]:
@@ -102,9 +110,17 @@ class Result:
         if self.choice:
             data["choice"] = self.choice.to_json()
         if self.violation:
-            replication = len(self.replications)
-            data["violation"] = violation_json(self.violation) | {"replication": replication}
+            data["violation"] = violation_json(self.violation) | {"replication": self.following}
         return data
+
+    def _sheet(self, per: sheets.Per) -> sheets.Sheet:
+        if per == "point":
+            return sheets.wide([sheets.figures_of_point(self.measures)], (), [()])
+        if per == "replication":
+            rows = list(sheets.by_replication(self.replications, self.measures))
+            return sheets.wide((r[1] for r in rows), sheets.REPLICATION, (r[0] for r in rows))
+        listed = sheets.with_quantiles(self.measures)
+        return sheets.ESTIMATE, [(name, each.mean, each.low, each.high) for name, each in listed]
 
     def __str__(self) -> str:
         notes = [f"Note: {note}" for note in self.notes]
@@ -113,8 +129,9 @@ class Result:
     def summary(self) -> str:
         design, finished = self.experiment, len(self.replications)
         if self.violation:
-            which = f"Replication {finished} of seed {design.seed}"
+            which = f"Replication {self.following} of seed {design.seed}"
             return f"{which} broke a contract.\n\n{self.violation}"
+        which = f"Replication {self.first}" if self.first else counted(finished, "replication")
         warmup = f", warm-up {design.warmup:g}" if design.warmup else ""
         warmup += f", both put off by up to {design.stagger:g}" if design.stagger else ""
         tables = measure_table(self.measures, design.confidence), quantile_table(self.measures)
@@ -122,7 +139,7 @@ class Result:
         endings = [f"{why} ({n:,})" if len(reasons) > 1 else why for why, n in reasons.items()]
         compiling = f" and {self.compile_seconds:.2f} s to compile" * (self.engine == "native")
         return (
-            f"{counted(finished, 'replication')}, stopped {' or '.join(endings)}{warmup}, "
+            f"{which}, stopped {' or '.join(endings)}{warmup}, "
             f"seed {design.seed}.\n"
             f"{counted(self.events, 'event')} in {self.run_seconds:.2f} s{compiling}, "
             f"on the {self.engine} engine.\n\n"

@@ -34,11 +34,12 @@ def _compiled_parts(subject: Subject) -> list[Any]:
 
 
 class _Mould:
-    def __init__(self, own: Subject, twin: Subject) -> None:
+    def __init__(self, own: Subject, twin: Subject, count: Callable[[], None]) -> None:
         self._subject, self._roots = own, _compiled_parts(own)
         self._pattern = Pattern(self._roots[:], _compiled_parts(twin))
         self._simulator: Simulator | None = None
         self._is_refused = False
+        self._count = count
 
     def match(self, subject: Subject) -> Match:
         return self._pattern.match(_compiled_parts(subject))
@@ -59,6 +60,7 @@ class _Mould:
         object.__setattr__(model.plan, "start", start)
         # A state that is a float or a tuple gets replaced, and the model would not see that.
         if all(new is old for new, old in zip(rest, self._roots[1:], strict=True)):
+            self._count()
             with suppress(Exception):  # Compiled alone, the model meets any fault of its own.
                 return Simulator(compile_model(model, condition=condition, inputs=match.values))
         self._is_refused = True
@@ -70,13 +72,20 @@ class Moulds:
 
     def __init__(self) -> None:
         self._kept: deque[_Mould] = deque(maxlen=_MOST_KEPT)
+        self.compilations = 0
+
+    def _count(self) -> None:
+        self.compilations += 1
 
     def engine(
         self, subject: Subject, again: Callable[[], Subject], others: Iterable[Subject] = ()
     ) -> Engine[Any]:
         """`again` builds the model anew. `others` show, in good time, which floats will vary."""
         with jit.LOCK:
-            return self._cast(subject, again, others) or Engine(*subject)
+            if cast := self._cast(subject, again, others):
+                return cast
+            self._count()
+            return Engine(*subject)
 
     def _cast(
         self, subject: Subject, again: Callable[[], Subject], others: Iterable[Subject]
@@ -85,7 +94,7 @@ class Moulds:
             with suppress(Unlike):
                 return mould.cast(subject)
         try:
-            mould = _Mould(again(), subject)
+            mould = _Mould(again(), subject, self._count)
             for other in others:
                 with suppress(Unlike):
                     mould.match(other)

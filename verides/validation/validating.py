@@ -28,7 +28,7 @@ def validate(
     spec: Spec | Model[Any] | str | os.PathLike[str],
     *,
     engine: EngineName = "auto",
-    jobs: int = 1,
+    jobs: int | None = None,
     budget: float = DEFAULT_BUDGET,
     extra_events: int | None = None,
     progress: Callable[[str, float], object] | None = None,

@@ -1,0 +1,87 @@
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from verides.cli import options
+from verides.cli.run import Budget, Precision, Quantiles, Warmup, wanted
+from verides.cli.terminal import conclude, progress_bar, tell, working
+
+_STATUS = {"complete": 0, "violated": 1, "incomplete": 3}
+
+
+def sweep(
+    source: options.Source,
+    parameters: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME=VALUES", help="As in 1,2,5 or 1..4 or 0.5..0.9:5."),
+    ] = None,
+    scenario: Annotated[
+        list[str] | None,
+        typer.Option(metavar='"NAME: a=1 b=2"', help="A named set of parameters. Repeat it."),
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|a=1", help="The point to compare with; by default the first."),
+    ] = None,
+    measure: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Print only this measure. Repeat it.")
+    ] = None,
+    until: options.Until = None,
+    events: options.Events = None,
+    warmup: Warmup = None,
+    reps: options.Reps = None,
+    precision: Precision = None,
+    budget: Budget = None,
+    quantiles: Quantiles = None,
+    seed: options.Seed = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    engine: options.Engine = options.EngineChoice.AUTO,
+    experiment: options.Named = None,
+    output: options.Output = None,
+    per: options.Per = options.RowChoice.MEASURE,
+    as_json: options.Json = False,
+) -> None:
+    """Run every combination of some values, and compare each with a baseline.
+
+    A point is run as `run` would run it, and all points use the same random numbers. Commas
+    separate values, so put a tuple in brackets.
+    """
+    settings = wanted(warmup, quantiles, precision, budget)
+    with working(), progress_bar() as progress:
+        from verides import studies
+        from verides.experiments.sheets import vet_output
+        from verides.notations import SpecError, assignments
+        from verides.studies.grids import alternatives, typed_scenarios
+
+        if output:
+            vet_output(output)
+        lists = {n: alternatives(n, text) for n, text in assignments(parameters or ()).items()}
+        fixed = {name: values[0] for name, values in lists.items() if len(values) == 1}
+        over = {name: values for name, values in lists.items() if name not in fixed}
+        if not (over or scenario):
+            raise SpecError("there is nothing to sweep: give NAME=1,2,3 or --scenario")
+        settings |= {"until": until, "events": events, "reps": reps, "seed": seed}
+        result = studies.sweep(
+            studies.Recipe(source, fixed, experiment, settings),
+            studies.cases(over, typed_scenarios(scenario or ())),
+            baseline=0 if baseline is None else baseline,
+            engine=engine.value,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=partial(progress, "Sweeping"),
+        )
+        if output:
+            result.save(output, per.value)
+        if as_json:
+            text = ""
+        elif output and not measure:
+            text = "\n\n".join([result.heading(), *result.remarks(), f"Wrote {output}"])
+        else:
+            try:
+                text = result.summary(measure or ())
+            except SpecError as error:  # The work is not to be lost for a misspelt measure.
+                tell(f"Note: {error}")
+                text = result.summary()
+    conclude(result.to_json() if as_json else text, _STATUS[result.verdict])

@@ -1,0 +1,148 @@
+"""The probability that a condition is met within a horizon."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Any
+
+from attrs import field, frozen
+
+from verides.experiments import EngineName, Experiment, choose
+from verides.experiments.design import whole
+from verides.experiments.text import counted, figure
+from verides.experiments.workers import Progress, side_by_side
+from verides.kernel.advance import Limits, Stop
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+from verides.kernel.step import start
+from verides.kernel.violation import Violation
+from verides.notations import Spec
+
+FORMAT_VERSION = 1
+DEFAULT_REPS = 10_000
+Condition = Callable[[Any], object]
+
+
+@frozen(kw_only=True)
+class Probability:
+    condition: str
+    experiment: Experiment = field(eq=False)
+    hits: int
+    reps: int
+    low: float
+    high: float
+    engine: str = field(eq=False)
+    notes: tuple[str, ...] = field(default=(), eq=False)
+    seconds: float = field(default=0.0, eq=False)
+
+    @property
+    def mean(self) -> float:
+        return self.hits / self.reps
+
+    def to_json(self) -> dict[str, Any]:
+        figures = ("condition", "mean", "low", "high", "hits", "reps", "engine", "seconds")
+        return {
+            "version": FORMAT_VERSION,
+            **{name: getattr(self, name) for name in figures},
+            "experiment": self.experiment.to_json(),
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        design = self.experiment
+        limits = [f"by time {design.until:.12g}"] if design.until is not None else []
+        limits += [f"within {counted(design.events, 'event')}"] if design.events is not None else []
+        level = f"{design.confidence * 100:g}%"
+        if self.hits:
+            found = f"{self.mean:.6g}, with an exact {level} interval of "
+            found += " to ".join(
+                figure(x, (self.high - self.low) / 2) for x in (self.low, self.high)
+            )
+        else:
+            found = f"at most {self.high:.3g}, the upper end of an exact {level} interval"
+        text = (
+            f"{self.condition} was met {' and '.join(limits)} in {self.hits:,} of "
+            f"{counted(self.reps, 'replication')}, seed {design.seed}.\nIts probability is {found}."
+        )
+        return "\n\n".join([text, *(f"Note: {note}" for note in self.notes)])
+
+
+def binomial_interval(hits: int, trials: int, confidence: float) -> tuple[float, float]:
+    """Clopper and Pearson's. It is two-sided whatever was seen, so it always has its coverage."""
+    from scipy.special import betaincinv
+
+    tail = (1 - confidence) / 2
+    low = float(betaincinv(hits, trials - hits + 1, tail)) if hits else 0.0
+    high = float(betaincinv(hits + 1, trials - hits, 1 - tail)) if hits < trials else 1.0
+    return low, high
+
+
+def probability(
+    spec: Spec,
+    condition: str | Condition,
+    asked: Experiment,
+    *,
+    engine: EngineName = "auto",
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Probability:
+    """A contract that breaks before the condition is met raises `Violation`."""
+    from verides.experiments.course import Course
+
+    if not asked.has_length:
+        raise ModelError("a probability needs a horizon: give `until` or `events`")
+    began, reps = time.perf_counter(), asked.reps or DEFAULT_REPS
+    jobs = None if jobs is None else whole("jobs", jobs, 1)
+    model, test = _asking(spec, condition)
+    ready, seed = choose(model, engine, test), asked.seed
+    limits = Limits.of(model, start(model, seed, 0), asked.until, asked.events, test)
+
+    def meets(number: int, told: Progress | None) -> bool:
+        pulse = (lambda time, events: told(0.0)) if told else None
+        try:
+            with Course(ready, seed, number, False, pulse) as course:
+                stop = course.reach(limits).stop
+        except Violation as violation:
+            violation.add_note(f"in replication {number} of seed {seed}")
+            raise
+        if stop is Stop.MODEL:  # The event that stopped the model may also have met it.
+            run, _ = ready.advance(start(model, seed, number), limits, pulse)
+            return bool(test(run.snapshot.state))
+        return stop is Stop.CONDITION
+
+    is_native = ready.compiled is not None
+    with closing(side_by_side(meets, range(reps), jobs, progress, is_native=is_native)) as coming:
+        hits = sum(coming)
+    low, high = binomial_interval(hits, reps, asked.confidence)
+    slow = f"The slower reference kernel ran it, since it does not compile: {ready.refusal}"
+    return Probability(
+        condition=condition if isinstance(condition, str) else "The condition",
+        experiment=asked.changed(reps=reps),
+        hits=hits,
+        reps=reps,
+        low=low,
+        high=high,
+        engine=ready.name,
+        notes=(slow,) * bool(ready.refusal),
+        seconds=time.perf_counter() - began,
+    )
+
+
+def _asking(spec: Spec, condition: str | Condition) -> tuple[Model[Any], Condition]:
+    if callable(condition):
+        return spec.model, condition
+    from verides.notations.questions import asking, questions
+
+    if not isinstance(condition, str):
+        raise ModelError(f'a condition is text, such as "busy > 2", or a function: {condition!r}')
+    (question,) = questions(spec, (), condition, None)
+    question = question._replace(place="the condition")
+    model = asking(spec, [question])
+    (claim,) = (each for each in model.plan.claims["sometimes"] if each.name == question.name)
+    if claim.asks_pending:
+        raise ModelError(
+            f"{condition!r} is about the calendar, and a condition sees only the state"
+        )
+    return model, claim.function
