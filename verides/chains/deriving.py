@@ -43,7 +43,7 @@ class Known(NamedTuple):
     kind: str
     mean: Figure = UNKNOWN
     total: Figure = UNKNOWN
-    count: Figure = UNKNOWN
+    count: Figure = UNKNOWN  # type: ignore[assignment]
     last: Figure = UNKNOWN
 
 

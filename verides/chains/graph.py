@@ -154,6 +154,7 @@ def chain_of(graph: Graph, budget: Budget) -> Chain:
         rates, rewards = rates + more[:, : size + 1], rewards + more[:, size + 1 :]
     leak = rates @ (np.arange(size + 1) == size).astype(float)
     rates.resize(size, size)
+    rates.sum_duplicates()  # SciPy's search for strong components goes wrong on duplicates.
     if not np.isfinite(rates.data).all():
         raise NoChain("a rate is too large for a float")
     return Chain(

@@ -117,7 +117,7 @@ def _join_draws_to_delays(function: Function) -> None:
     for block in function.blocks:
         for each in block.instructions:
             if isinstance(each.action, actions.Delay) and each.args[0] in drawn:
-                (law, home), stream = drawn[each.args[0]], each.action.stream  # type: ignore[index]
+                (law, home), stream = drawn[each.args[0]], each.action.stream
                 is_plain = each.args[0] is each.args[1] and uses[each.args[0]] == 1
                 if is_plain and (home is block or not has_loop):
                     each.action = actions.Delay(stream, Layout(atom(law)))

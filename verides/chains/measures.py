@@ -102,20 +102,22 @@ class Ledger:
             self.lacking.setdefault(name, "the chain cannot tell when it is recorded")
             self.known[name] = Known(self.known[name].kind)
 
-    def add_derived(self, elapsed: float, shares: Vector | None) -> None:
-        """`shares` are given if every long run has them, and then Little's law applies."""
-        self._apply_laws(shares)
+    def add_derived(self, elapsed: float, recurrent: Vector | None) -> None:
+        """The `recurrent` states are given if all long runs are alike. Little's law needs that."""
+        self._apply_laws(recurrent)
         for scope, name, function in self.plan.derived:
             find = finder(self.known, self._is_lacking, scope.prefix)
-            found = derive(function, find, elapsed, shares is not None)
+            found = derive(function, find, elapsed, recurrent is not None)
             self.known[scope.prefix + name] = found or Known("derived")
             self.lacking[scope.prefix + name] = _UNDERIVED
             if found and found.kind == "observation":
-                self._apply_laws(shares)
+                self._apply_laws(recurrent)
 
-    def _apply_laws(self, shares: Vector | None) -> None:
+    def _apply_laws(self, recurrent: Vector | None) -> None:
         known, averages = self.known, list(self.chain.labels.averages)
-        for law in self.identities.laws if shares is not None else ():
+        if recurrent is None:
+            return
+        for law in self.identities.laws:
             names = [n for n in law.observations if n in known and known[n].count.value != 0]
             sought = [name for name in names if not known[name].total.is_known]
             if len(sought) != 1 or not law.averages.keys() <= set(averages):
@@ -123,7 +125,7 @@ class Ledger:
             if any(map(self._is_lacking, law.observations)):
                 continue
             levels = self.chain.levels[:, [averages.index(name) for name in law.averages]]
-            if not (law.is_fair or np.asarray(shares)[~levels.any(axis=1)].any()):
+            if not (law.is_fair or (recurrent & ~levels.any(axis=1)).any()):
                 continue
             areas = [known[name].mean.times(factor) for name, factor in law.averages.items()]
             total = _sum([*areas, *(known[n].total.times(-1) for n in names if n not in sought)])

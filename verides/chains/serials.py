@@ -83,7 +83,7 @@ class Links:
                 self._copy(each.results[0], arg)
             return
         elif name in COMPARISONS:
-            self._link(*args)
+            self._link(args[0], args[1])
             return
         elif name == "neg" or (name == "mul" and variables and constants in ([1], [-1])):
             self._link(

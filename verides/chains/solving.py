@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,9 @@ from verides.checking.exploration import memory
 from verides.kernel.model import Model
 
 _SETTLED, _NEARLY_SETTLED, _LOST = 1e-10, 1e-6, 1e-15
-_FIRST_NARROW, _FIRST_WIDE, _FIRST_TRANSIENT, _GROWTH = 20_000, 600_000, 256, 3
+_FIRST_STAGE, _FIRST_TRANSIENT, _FIRST_FLAT, _FIRST_WIDE = 20_000, 256, 150_000, 600_000
+_GROWTH, _LEAD = 3, 5
+_COARSE = 0.01  # of a rate times a tick
 _LINE = 64
 """A search whose frontier is no wider than this is following one queue."""
 _LONGEST_LINE = 1_500_000
@@ -68,24 +71,41 @@ class Solver:
         self.budget.check(f"finding its states, of which there are {source.expanded:,} so far")
 
     def _chain(self, states: int) -> Chain:
-        return chain_of(self.source.graph(states), self.budget)
+        graph = self.source.graph(states)
+        early = graph.edges[np.flatnonzero(graph.is_tangible[:_FIRST_TRANSIENT])]
+        if early.data.max(initial=0.0) > _COARSE * self.plan.per_unit:
+            raise NoChain("its resolution is so coarse that delays are no longer exponential")
+        return chain_of(graph, self.budget)
 
     # The long run.
 
+    def _look_ahead(self, states: int) -> None:
+        """Searching costs less than solving, and may show that no truncation is needed."""
+        source = self.source
+        is_wide = source.frontier**2 > 30 * source.expanded
+        states = max(_LEAD * states, _FIRST_WIDE if is_wide else _FIRST_FLAT)
+        is_closing = False
+        while 0 < (frontier := source.frontier) < self.max_states - source.expanded:
+            found = source.expanded + frontier
+            if found >= states and not is_closing:
+                break
+            self._extend(min(2 * found, states) if found < states else 2 * found)
+            is_closing = source.frontier < frontier
+            if source.expanded + source.frontier < min(2 * found, states):
+                break  # Its states are costly.
+
     def _stages(self) -> Iterator[Chain]:
         """Ever larger truncations, and then the whole chain if it has an end."""
-        source = self.source
-        self._extend(_FIRST_NARROW)
-        if source.frontier**2 > 30 * source.expanded and source.expanded < self.max_states // 2:
-            self._extend(_FIRST_WIDE)
-        while source.frontier:
-            widest = source.frontier
-            yield self._chain(source.expanded)
-            self._extend(_GROWTH * (source.expanded + widest))
-            while 0 < source.frontier < widest:  # It is closing in on its last states.
-                widest = source.frontier
-                self._extend(_GROWTH * source.expanded)
-        yield self._chain(source.expanded)
+        source, states = self.source, _FIRST_STAGE
+        self._extend(states)
+        while True:
+            if source.frontier > _LINE:
+                self._look_ahead(states)
+            size = min(states, source.expanded) if source.frontier else source.expanded
+            yield self._chain(size)
+            states = _GROWTH * size
+            if size == source.expanded:
+                self._extend(_GROWTH * (size + source.frontier))
 
     def _unsettled(self, found: steady.LongRun) -> float:
         """The greatest part of any measure that hangs on the truncation."""
@@ -97,39 +117,42 @@ class Solver:
             parts.append(found.before.error / (found.before.values.sum() or 1.0))
         return float(max(parts))
 
+    def _truncated(self, chain: Chain) -> tuple[steady.LongRun | None, float]:
+        """Its answer if it has one, and how far that is from settled."""
+        source, found, doubt = self.source, None, 1.0
+        is_line, drifts = source.frontier <= _LINE, False
+        with suppress(Unsure):
+            if not (drifts := is_line and steady.drifts_outward(chain, self.budget)):
+                found = steady.long_run(chain, self.budget)
+                doubt = self._unsettled(found)
+                drifts = found.lost + found.shares.values[found.chain.leak > 0].sum() > 0.1
+        if is_line and drifts and source.expanded > _LONGEST_LINE:
+            raise Drifts(
+                f"its chain has no end in {source.expanded:,} states, and nothing draws it back. "
+                "Something grows without limit, so there is no steady state. "
+                "`--at` gives the measures up to a time"
+            )
+        return found, doubt
+
     def steady_state(self) -> Answer:
-        best, doubt, source = None, 1.0, self.source
+        best, doubt, tried = None, 1.0, 0
         try:
             for chain in self._stages():
-                is_line = 0 < source.frontier <= _LINE
-                try:
-                    if is_line and steady.drifts_outward(chain, self.budget):
-                        best, doubt = None, 1.0
-                    else:
-                        best = steady.long_run(chain, self.budget)
-                        doubt = self._unsettled(best) if source.frontier else 0.0
-                except Unsure:
-                    if not source.frontier:
-                        raise
-                    continue
+                if not self.source.frontier:
+                    return self._in_the_long_run(steady.long_run(chain, self.budget), False)
+                (best, doubt), tried = self._truncated(chain), chain.size
                 if doubt <= _SETTLED:
                     break
-                if is_line and doubt > 0.1 and source.expanded > _LONGEST_LINE:
-                    raise Drifts(
-                        f"its chain has no end in {source.expanded:,} states, and drifts outward. "
-                        "Something grows without limit, so there is no steady state. "
-                        "`--at` gives the measures up to a time"
-                    )
         except Exhausted as error:
-            if best is not None and doubt > _NEARLY_SETTLED:
-                raise Exhausted(
-                    f"{error}. The answer had not settled by {best.chain.size:,} states, so the "
-                    "model may be unstable"
-                ) from None
-            if best is None:
+            if not tried:
                 raise
+            if doubt > _NEARLY_SETTLED:
+                raise Exhausted(
+                    f"{error}. The answer had not settled by {tried:,} states, so the model may "
+                    "be unstable"
+                ) from None
         assert best is not None
-        return self._in_the_long_run(best, bool(best.chain.leak.any()))
+        return self._in_the_long_run(best, True)
 
     def _in_the_long_run(self, found: steady.LongRun, is_truncated: bool) -> Answer:
         chain, shares, notes = found.chain, found.shares, []
@@ -140,7 +163,7 @@ class Solver:
             notes.append("A run can stop, so `.last` gives each average's value in the end.")
         else:
             ledger.add_records(figures(shares, chain.rewards), is_ergodic)
-            ledger.add_derived(FOR_EVER, shares.values if is_ergodic else None)
+            ledger.add_derived(FOR_EVER, found.is_recurrent if is_ergodic else None)
         measures, left_out = ledger.listed(FOR_EVER)
         if found.is_absorbed:
             notes.append("Every run comes to a state in which nothing more happens.")
@@ -165,7 +188,7 @@ class Solver:
             answer,
             classes=found.classes,
             is_absorbed=found.is_absorbed,
-            has_transient_states=not shares.values.all(),
+            has_transient_states=not found.is_recurrent.all(),
         )
 
     def _totals(self, chain: Chain, times: Weights, span: float = 1.0) -> list[Figure]:

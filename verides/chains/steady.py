@@ -16,6 +16,7 @@ from verides.chains.refusals import Budget
 
 _MARGIN = 4
 """What lies beyond a truncation is taken to matter at most this many times its outer half."""
+_FAR_END = 20_000  # states
 _FIRST_SWEEPS, _SMALL, _LONGEST_WALK = 8, 2000, 4_000_000
 
 
@@ -24,6 +25,7 @@ class LongRun(NamedTuple):
     shares: Weights
     classes: int
     """How many closed classes it can end up in."""
+    is_recurrent: Vector
     is_absorbed: bool
     """Whether each of them is one state in which nothing more is recorded."""
     before: Weights | None
@@ -138,8 +140,8 @@ def long_run(chain: Chain, budget: Budget) -> LongRun:
     lost = max(0.0, 1 - chain.start.sum()) * is_cut
     if len(kinds) > 1 or chain.leak[~is_closed].any():
         before = _approach(chain, is_closed, budget)
-        chances = np.bincount(own, (chain.start + chain.rates.T @ before.values)[is_closed])
-        doubts = np.bincount(own, (chain.rates.T @ before.slack)[is_closed])
+        entries = chain.start + chain.rates.T @ before.values, chain.rates.T @ before.slack
+        chances, doubts = (np.bincount(own, each[is_closed]).astype(float) for each in entries)
         doubt = before.spread * float((chain.rates @ is_closed.astype(float)).max())
         lost += float(before.values @ chain.leak)
     elif is_absorbed:
@@ -155,19 +157,27 @@ def long_run(chain: Chain, budget: Budget) -> LongRun:
     if before and is_cut:
         before = before._replace(slack=before.slack + _MARGIN * before.values * is_outer)
     return LongRun(
-        chain, shares, len(kinds), is_absorbed, before if is_absorbed else None, fringe, lost
+        chain,
+        shares,
+        len(kinds),
+        is_closed,
+        is_absorbed,
+        before if is_absorbed else None,
+        fringe,
+        lost,
     )
 
 
 def drifts_outward(chain: Chain, budget: Budget) -> bool:
-    """Whether the outer half of a truncated chain, taken alone, piles up at its far end.
+    """Whether the far end of a truncated chain, taken alone, fails to lean back to the start.
 
     It shows a drift that sets in behind states so unlikely that the whole chain hides it.
     """
-    rates = sparse.csr_array(chain.rates[chain.size // 2 :, chain.size // 2 :])
+    first = max(chain.size // 2, chain.size - _FAR_END)
+    rates = sparse.csr_array(chain.rates[first:, first:])
     parts, _ = _classes(rates)
     is_main = parts == np.bincount(parts).argmax()
     if (size := int(is_main.sum())) < len(parts) // 4:
         return False
     shares = stationary(rates[is_main][:, is_main], np.zeros(size, int), budget).values
-    return bool(shares[size // 2 :].sum() > 0.25)
+    return bool(shares[size // 2 :].sum() > 0.4995)

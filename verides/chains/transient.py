@@ -75,7 +75,7 @@ def course(chain: Chain, span: float, budget: Budget) -> Course:
     squares = size <= _MOST_DENSE and by_squares < by_steps
     kind = LONG if squares and size <= _MOST_LONG else np.float64
     moving = rates.astype(kind) / pace
-    staying = sparse.diags_array(1 - moving.sum(axis=1) - chain.leak.astype(kind) / pace)
+    staying = sparse.diags_array(1 - moving.sum(axis=1) - np.divide(chain.leak, kind(pace)))
     step = sparse.csr_array((moving + staying).T)
     terms = (size if squares else int(np.diff(step.indptr).max())) + 4
     rounding = (2 * jumps + 50) * terms * float(np.finfo(kind).eps) / 2

@@ -52,9 +52,7 @@ class Markings(VectorSearch):
         ]
         super().__init__(net.initial, moves, levels_of(net), keeps_edges=True)
         self.net = net
-        self.rows = [
-            row for row in range(len(net.rows) * net.automatic) if row not in self.counters
-        ]
+        self.rows = sorted({*range(len(net.rows))} - self.counters) if net.automatic else []
 
     @property
     def lacking(self) -> dict[str, str]:
