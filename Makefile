@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soundness mutants coverage lint setup clean
+.PHONY: demo test soundness mutants coverage error-rates lint setup clean
 
 demo: setup
 	$(BIN)/verides report specs/milling_cell.py -o reports/milling_cell.html
@@ -20,6 +20,10 @@ mutants: .venv/.test
 # How often the default intervals cover the truth, over 1,000 seeds.
 coverage: setup
 	$(BIN)/python benchmarks/coverage.py $(ARGS)
+
+# How often a report passes a correct model and fails a slightly wrong one, over 100 seeds.
+error-rates: setup
+	$(BIN)/python benchmarks/error_rates.py $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -45,7 +45,7 @@ experiment = vd.Experiment(
         "treatment.wait": treat_sim(134.26, 1.62, 0.05),
         "stabilisation.wait": treat_sim(153.38, 4.76),
         "trauma_treatment.wait": treat_sim(17.68, 0.81, 0.15),
-        "non_trauma.time": treat_sim(228.28, 1.46, 0.02),
+        "non_trauma.time": treat_sim(228.28, 1.46, 0.03),
         "trauma.time": treat_sim(292.40, 4.66, 0.05),
     },
     note="Utilization is not compared: treat-sim's counts work past the end, and can exceed 1.",

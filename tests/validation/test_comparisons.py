@@ -9,6 +9,8 @@ from tests.validation.rigs import sampler, spec_of, validated
 from verides.experiments import Replication, Result
 from verides.experiments.estimates import estimates
 from verides.validation import validate
+from verides.validation.agenda import Agenda
+from verides.validation.targets import stated
 from verides.validation.trials import DOUBLINGS, confidence_at, try_out
 from verides.validation.verdicts import judge
 
@@ -58,11 +60,20 @@ def test_replications_are_added_until_a_comparison_is_decided():
     assert trial.result.measures == vd.run(NOISE, events=1, reps=reps, engine="reference").measures
 
 
-def test_the_doublings_come_to_an_end():
-    result = validated(NOISE, events=1, reps=10, expect={"x": vd.Expect(5, 0.001)})
+def test_the_doublings_come_to_an_end(monkeypatch):
+    monkeypatch.setattr("verides.validation.trials.DOUBLINGS", 3)
+    result = validated(NOISE, 10**12, events=1, reps=10, expect={"x": vd.Expect(5, 0.01)})
     (trial,) = result.experiments
-    assert (result.verdict, trial.exhausted) == ("inconclusive", "5 doublings")
-    assert len(trial.result.replications) == 320
+    assert (result.verdict, trial.exhausted) == ("inconclusive", "3 doublings")
+    assert len(trial.result.replications) == 80
+
+
+def test_nothing_is_spent_on_a_comparison_that_the_budget_cannot_decide():
+    spread = sampler(vd.Normal(mean=0, sd=1))
+    design = {"events": 1, "reps": 10}
+    mean = vd.run(spread, **design, engine="reference").measures["x"].mean
+    (trial,) = validated(spread, **design, expect={"x": vd.Expect(mean, 1e-4)}).experiments
+    assert (trial.exhausted, len(trial.result.replications)) == ("1,000,000 added events", 10)
 
 
 def test_one_random_run_is_never_taken_as_exact():
@@ -106,7 +117,8 @@ def test_adding_replications_does_not_inflate_false_passes():
         return evolve(so_far, replications=done, measures=estimates(done[:2], 0.95))
 
     nothing = Result(experiment=design, engine="reference", measures={}, replications=())
-    trials = [try_out("main", NOISE, extend(nothing, 10), 1, extend) for _ in range(1000)]
+    agendas = (Agenda("main", extend(nothing, 10), tuple(stated(design))) for _ in range(1000))
+    trials = [try_out(NOISE, each, 1, extend, extra_events=8000) for each in agendas]
     assert sum(trial.verdicts == ["pass"] for trial in trials) <= 42
 
 
@@ -114,7 +126,7 @@ def test_adding_replications_does_not_inflate_false_passes():
 def test_an_event_too_rare_to_be_seen_gives_no_false_verdict(seed):
     rare = sampler(vd.Uniform(low=0, high=100 / 0.998))  # 0.002 are lost
     wrong, right = vd.Expect(0, 0.001), vd.Expect(0.002, 0.001)
-    result = validated(rare, events=1, reps=10, seed=seed, expect={"lost": [wrong, right]})
+    result = validated(rare, 10_000, events=1, reps=10, seed=seed, expect={"lost": [wrong, right]})
     assert [each.verdict for each in result.comparisons] == ["inconclusive"] * 2
 
 

@@ -16,7 +16,7 @@ from verides.experiments import Expect, interval
 
 FEWEST_BATCHES, MOST_BATCHES = 5, 30
 FEWEST_ROWS = 10
-_FEWEST_INDEPENDENT = 25
+_FEWEST_INDEPENDENT = 60
 _MEMORIES_IN_A_BATCH = 10
 _LARGEST = 1e150
 
@@ -109,7 +109,12 @@ def _error_in_sequence(values: np.ndarray) -> tuple[float, int | None, str]:
     variance = max(means.var(ddof=1) / batches, values.var(ddof=1) * memory / size)
     from scipy.special import stdtrit
 
-    error = float(stdtrit(batches - 1, 0.975) * np.sqrt(variance))
+    quantile = stdtrit(batches - 1, 0.975)
+    # Waits are skewed, and a sample that lacks the long ones is both low and sure of itself. This
+    # is the first Cornish-Fisher term, for as many independent rows as these are worth.
+    skew = abs(np.mean(((values - values.mean()) / (values.std() or 1.0)) ** 3))
+    quantile += skew * (2 * quantile**2 + 1) / (6 * np.sqrt(size / memory))
+    error = float(quantile * np.sqrt(variance))
     return error, batches, f"{batches} batch means, with an autocorrelation time of {memory:.3g}"
 
 

@@ -22,6 +22,8 @@ from verides.validation.verdicts import Verdict, judge, rounding
 ENOUGH_ALIKE = 100
 """Below this many replications, mostly equal values may only mean that a rare event was missed."""
 NEVER = math.inf
+_DWARFS = 3
+"""Beside an error this many times its own, a simulation could narrow the interval by only 5%."""
 _STATISTICS = {
     "observation": ("mean", "count", "min", "max", "total", "variance"),
     "average": ("mean", "max", "total"),
@@ -150,7 +152,7 @@ def judged(
     verdict = judge(low, high, *band)
     if verdict is Verdict.INCONCLUSIVE:
         room = max(reach, abs(mean - expect.value) - reach)
-        if theirs >= room or exact_to is not None:
+        if theirs >= room or theirs > _DWARFS * max(below, above) or exact_to is not None:
             problem = f"The reference's own error of {theirs:.3g} is too large for the tolerance."
             return undecided(f"{problem} More replications cannot help.", NEVER)
         if expect.margin == 0:

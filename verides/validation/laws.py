@@ -24,6 +24,7 @@ from verides.validation.verdicts import Verdict, judge
 
 TOLERANCE = 0.01
 _ROUNDING = 1e-9
+_MANY_UNFINISHED = 0.1
 Weights: TypeAlias = Mapping[str, float]
 """A weighted sum of measures."""
 
@@ -135,19 +136,19 @@ def compare_law(
         target = Target(law.label, expect, Kind.LAW, is_stated=False)
         return judged(target, found, confidence, result.time if is_exact(result) else None)
     expect = Expect(right, TOLERANCE * max(abs(right), abs(mean)), law.source)
-    return _by_run(Target(law.label, expect, Kind.LAW, law.is_stated), found, sides, result, window)
+    return _by_run(
+        law, Target(law.label, expect, Kind.LAW, law.is_stated), found, sides, result, window
+    )
 
 
 def _by_run(
-    target: Target, found: Estimate, sides: list[Sides], result: Result, window: float
+    law: Law, target: Target, found: Estimate, sides: list[Sides], result: Result, window: float
 ) -> Comparison:
-    def slack(each: Sides) -> float:
+    for number, (run, each) in enumerate(zip(result.replications, sides, strict=True)):
         # A stay is a difference of two readings of the clock, and each is rounded.
-        clock = 1e-15 * abs(result.time) * result.events / len(sides)
-        return _ROUNDING * (abs(each.left) + abs(each.right) + abs(each.most)) + clock
-
-    for number, each in enumerate(sides):
-        if not each.least - slack(each) <= each.left - each.right <= each.most + slack(each):
+        slack = 1e-15 * abs(run.time) * run.events if isinstance(law, Stays) else 0.0
+        slack += _ROUNDING * (abs(each.left) + abs(each.right) + abs(each.most))
+        if not each.least - slack <= each.left - each.right <= each.most + slack:
             detail = (
                 f"In replication {number} the totals are {each.left:.9g} and {each.right:.9g}, "
                 "and those inside at the edges of the run cannot account for that."
@@ -180,6 +181,17 @@ def _by_run(
         needs = min((ends[1] - ends[0]) / 2 / margin, 1e9) ** 2 if margin else 1.0
         return Comparison(target, found, verdict, detail, needs)
     return Comparison(target, found, Verdict.INCONCLUSIVE, detail)
+
+
+def censoring(result: Result, law: Stays) -> str | None:
+    """A warning where a mean time speaks for too few of those that came."""
+    runs = result.replications
+    unfinished = statistics.fmean(_sum(run, law.level, "last") for run in runs)
+    total = unfinished + statistics.fmean(_number(run, law.times) for run in runs)
+    if unfinished < 1 or unfinished <= _MANY_UNFINISHED * total:
+        return None
+    name = "time_in_system" if "inside" in law.level else next(iter(law.times), "a mean time")
+    return f"{name} leaves out {unfinished:,.0f} of {total:,.0f}, still unfinished when a run ends."
 
 
 def _window(run: Replication, opened: float) -> float:

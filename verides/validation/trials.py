@@ -18,7 +18,7 @@ from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.validation.agenda import Agenda
 from verides.validation.comparison import Comparison, compare, is_exact
-from verides.validation.laws import compare_law
+from verides.validation.laws import Stays, censoring, compare_law
 from verides.validation.tables import TableMatch, match_table
 from verides.validation.targets import Kind
 from verides.validation.verdicts import Verdict
@@ -123,6 +123,8 @@ def try_out(
             except EndedEarly:
                 exhausted = "replications that outlast the warm-up"
                 break
+    stays = [law for law in agenda.laws if isinstance(law, Stays) and not result.violation]
+    backlogs = (censoring(result, law) for law in stays)
     return Trial(
         name=agenda.name,
         result=result,
@@ -132,7 +134,7 @@ def try_out(
         table=table,
         exhausted=exhausted,
         untested=tuple(filter(_is_untested, compared)),
-        notes=agenda.notes,
+        notes=(*agenda.notes, *dict.fromkeys(filter(None, backlogs))),
     )
 
 
