@@ -20,7 +20,6 @@ from typing import Any, NamedTuple
 import attrs
 
 from verides.compiler.ir import FLOAT, Var
-from verides.compiler.values.classes import is_own
 from verides.kernel.contracts import Capacity
 from verides.kernel.streams import Variates
 
@@ -115,7 +114,7 @@ class _Walk:
 
     def _fit(self, a: Any, b: Any, is_sealed: bool) -> Any:
         """What `a` must become to stand for `b` too."""
-        kind = type(a)
+        kind: Any = type(a)
         if a is b:
             self._common.add(id(a))
             return a
@@ -225,15 +224,16 @@ def _names_in(code: types.CodeType) -> tuple[str, ...]:
 
 
 def _of_instance(value: Any) -> _Parts:
-    slots, cached, is_plain = _layout(type(value))
+    kind: Any = type(value)
+    slots, ignored, is_plain = _layout(kind)
     if not (is_plain or isinstance(value, enum.Enum)):
         try:
             return _Parts(pickle.dumps(value))
         except Exception:
             raise Unlike from None
     held = dict(_filled(value, slots))
-    if type(value).__dictoffset__:
-        held |= {name: each for name, each in vars(value).items() if name not in cached}
+    if kind.__dictoffset__:
+        held |= {name: each for name, each in vars(value).items() if name not in ignored}
     return _Parts(list(held), (), list(held.values()), list(held))
 
 
@@ -247,17 +247,18 @@ def _filled(value: Any, slots: Sequence[Any]) -> Iterator[tuple[str, Any]]:
 
 @functools.lru_cache(maxsize=256)
 def _layout(kind: type) -> tuple[list[Any], set[str], bool]:
-    """Its slots, its cached properties, and whether attributes are all that an instance holds."""
+    """Its slots, what to pass over in its `__dict__`, and whether attributes are all that an instance holds."""
     members = [each for base in kind.__mro__ for each in vars(base).items()]
     slots = [each for _, each in members if isinstance(each, types.MemberDescriptorType)]
     cached = {name for name, each in members if isinstance(each, functools.cached_property)}
     words = len(slots) + (kind.__dictoffset__ > 0) + (kind.__weakrefoffset__ > 0)
     is_plain = kind.__basicsize__ == object.__basicsize__ + words * _POINTER
     ignored = {"_attrs_cached_hash"}
-    if is_own(kind) and attrs.has(kind):  # Where it was written or set matters only to messages.
+    if kind.__module__.startswith("verides.") and attrs.has(kind):
+        # Where it was written or set matters only to messages.
         ignored |= {each.name for each in attrs.fields(kind) if not each.repr} & {"place"}
     kept = [slot for slot in slots if slot.__name__ not in ignored]
-    return kept, cached, is_plain and not kind.__itemsize__
+    return kept, cached | ignored, is_plain and not kind.__itemsize__
 
 
 def _put(owner: Any, key: Any, value: Any) -> None:

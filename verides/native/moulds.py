@@ -52,7 +52,7 @@ class _Mould:
         is_open_enough = held and len(held.program.inputs) == len(match.values)
         if not (held and is_open_enough and held.program.is_current()):
             held = self._simulator = self._compiled(match)
-        return held and Engine(*subject, _fitted(held, subject[0], match))
+        return None if held is None else Engine(*subject, _fitted(held, subject[0], match))
 
     def _compiled(self, match: Match) -> Simulator | None:
         model, condition = self._subject

@@ -148,7 +148,7 @@ class _Cluster:
 
     def _is_done(self, future: Any) -> bool:
         with suppress(TimeoutError):
-            self.dask.wait([future], timeout=_POLL_SECONDS)
+            future.exception(timeout=_POLL_SECONDS)
         return bool(future.done())
 
     def _threads(self) -> int:

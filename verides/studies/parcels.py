@@ -73,8 +73,9 @@ def fingerprint(model: Model[Any]) -> str:
         end = advance(model, start(model), events=_SAMPLED_EVENTS).snapshot
     except Exception as error:
         return type(error).__name__
-    _, tallies, totals, levels = end.statistics
-    return repr((end.ticks, end.events, sorted(tallies.items()), sorted(totals.items()), levels))
+    kept = end.statistics
+    recorded = sorted(kept.tallies.items()), sorted(kept.totals.items())
+    return repr((end.ticks, end.events, recorded, kept.levels))
 
 
 def _belongs(file: Path, name: str, folder: Path) -> bool:

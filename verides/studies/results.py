@@ -232,7 +232,7 @@ def _by_replication(point: Point) -> Iterator[tuple[tuple[Any, ...], dict[str, f
 
 def _point_json(point: Point, differences: Mapping[str, Difference]) -> dict[str, Any]:
     data = {"label": point.label, "scenario": point.scenario, "parameters": dict(point.parameters)}
-    own = point.result.to_json() if point.result else {"error": point.error}
+    own: dict[str, Any] = point.result.to_json() if point.result else {"error": point.error}
     own.pop("version", None)
     if point.violation:
         own["violation"] = dict(point.violation)

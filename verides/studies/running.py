@@ -27,4 +27,5 @@ def run_spec(
 
     recipe = Recipe.of(spec, experiment, **settings)
     with replications_on(scheduler, spec, recipe, engine) as elsewhere:
-        return simulate(spec.model, asked, engine=engine, **options | {"jobs": elsewhere})
+        options["jobs"] = elsewhere
+        return simulate(spec.model, asked, engine=engine, **options)
