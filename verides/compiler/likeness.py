@@ -247,7 +247,7 @@ def _filled(value: Any, slots: Sequence[Any]) -> Iterator[tuple[str, Any]]:
 
 @functools.lru_cache(maxsize=256)
 def _layout(kind: type) -> tuple[list[Any], set[str], bool]:
-    """Its slots, what to pass over in its `__dict__`, and whether attributes are all that an instance holds."""
+    """Its slots, the names to pass over, and whether an instance holds only attributes."""
     members = [each for base in kind.__mro__ for each in vars(base).items()]
     slots = [each for _, each in members if isinstance(each, types.MemberDescriptorType)]
     cached = {name for name, each in members if isinstance(each, functools.cached_property)}

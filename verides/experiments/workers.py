@@ -83,23 +83,22 @@ def side_by_side(
     def try_alone(share: float) -> None:
         tell(share)
         if trial.favours_sharing(done + share):
-            raise _Outlasted
+            raise Cancelled(trial)
 
     if jobs in (None, 1) or len(numbers) < 2:
         trial = _Trial(len(numbers), is_native)
         watch = try_alone if jobs is None else progress and tell
-        with suppress(_Outlasted):
+        try:
             for number in numbers:
                 yield task(number, watch)
                 done += 1
                 if watch:
                     watch(0.0)
+        except Cancelled as cancelled:
+            if cancelled.args != (trial,):  # It is for the work of which this is a part.
+                raise
     if rest := numbers[done:]:
         yield from _in_pool(task, rest, min(jobs or cores(), len(rest)), tell)
-
-
-class _Outlasted(Cancelled):
-    pass
 
 
 class _Trial:
