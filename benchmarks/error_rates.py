@@ -9,15 +9,18 @@ import time
 from collections import Counter
 from functools import cache, partial
 
+import numpy as np
 from attrs import evolve
 
 import verides as vd
 from verides.experiments import choose, simulate
+from verides.notations.observed import error_in_sequence
 from verides.validation.agenda import draw_up
 from verides.validation.trials import try_out
 from verides.validation.verdicts import worst
 
 LOAD = 0.75
+SAMPLES = ((200, 0.5), (1000, 0.5), (500, 0.75), (5000, 0.75), (5000, 0.9), (50_000, 0.9))
 CASES = {
     "correct": (1.0, "pass"),
     "service 3% longer": (1.03, "fail"),
@@ -46,6 +49,25 @@ def verdict(mean_service, seed):
     return worst(try_out(spec.model, agenda, agenda.sampled, extend).verdicts).value
 
 
+def waits(random, size, load):
+    """Lindley's recursion, in its steady state from the first."""
+    first = random.exponential(1 / (1 - load)) * (random.random() < load)
+    walk = first + np.cumsum(random.exponential(size=size) - random.exponential(1 / load, size))
+    return walk - np.minimum(0, np.minimum.accumulate(walk))
+
+
+def of_observations(files=1000):
+    random = np.random.default_rng(1000)
+    for rows, load in SAMPLES:
+        given = missed = 0
+        for _ in range(files):
+            sample = waits(random, rows, load)
+            error, runs, _ = error_in_sequence(sample)
+            given += bool(runs)
+            missed += bool(runs and abs(sample.mean() - load / (1 - load)) > error)
+        print(f"{rows:,} waits at load {load}: {given} of {files} got an interval, {missed} missed")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100)
@@ -58,6 +80,7 @@ def main():
         tally = ", ".join(f"{found[each]} {each}" for each in ("pass", "inconclusive", "fail"))
         print(f"{name}: {tally} ({time.process_time() - began:.0f} s of CPU)", flush=True)
         is_met &= 100 * found[right] >= 99 * len(seeds)
+    of_observations()
     raise SystemExit(not is_met)
 
 

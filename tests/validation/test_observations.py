@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import verides as vd
+from benchmarks.error_rates import waits
 from tests.validation.rigs import sampler, validated
 from verides.report.page import page
 from verides.validation import validate
@@ -28,13 +29,6 @@ def saved(tmp_path):
         return tmp_path / "data.csv"
 
     return save
-
-
-def waits(random, size, load):
-    """Lindley's recursion, in its steady state from the first."""
-    first = random.exponential(1 / (1 - load)) * (random.random() < load)
-    walk = first + np.cumsum(random.exponential(size=size) - random.exponential(1 / load, size))
-    return walk - np.minimum(0, np.minimum.accumulate(walk))
 
 
 @pytest.mark.parametrize(
@@ -78,6 +72,8 @@ def test_periods_weigh_the_same_in_a_file_from_a_spreadsheet(saved):
     [
         (["a,1", "b,"], {}, "row 3: `x` is blank"),
         (["a,1", "b,n/a"], {}, "row 3: `x` is 'n/a'"),
+        (["a,1", "b,2", "Grand total,3"], {}, "row 4: this row looks like a total"),
+        (["a,1", "b,2", "c,4", "d,8", ",15"], {}, "row 6: this row looks like a total"),
         (["a,1e300"], {}, "too large"),
         (["a,1", "a,2"], {"by": "day"}, "same in every row"),
         (["a,1", ",2"], {"by": "day"}, "row 3: `day` is blank"),

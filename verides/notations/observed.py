@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
+import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -19,6 +22,7 @@ FEWEST_ROWS = 10
 _FEWEST_INDEPENDENT = 60
 _MEMORIES_IN_A_BATCH = 10
 _LARGEST = 1e150
+_SUMMARY = re.compile(r"(.* |sub-?)?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 @frozen
@@ -62,8 +66,11 @@ def Observed(
     if abs(largest := max(numbers, key=abs)) > _LARGEST:
         raise cells.refusal(cells.cells[numbers.index(largest)], "which is too large")
     values = np.array(numbers, dtype=float)
+    if (at := _summary_row([row[0].strip() for row in sheet.rows], values)) is not None:
+        problem = "this row looks like a total or an average of the others. Delete it"
+        raise NotationError(problem, f"{path}, row {sheet.numbers[at]}")
     if by is None:
-        mean, (error, runs, method) = float(values.mean()), _error_in_sequence(values)
+        mean, (error, runs, method) = float(values.mean()), error_in_sequence(values)
     else:
         vet_name(by, "the column of periods")
         periods = sheet.column(by)
@@ -90,12 +97,21 @@ def Observed(
     )
 
 
+def _summary_row(labels: Sequence[str], values: np.ndarray) -> int | None:
+    """A label that recurs is a category, and not a summary."""
+    for label, uses in Counter(labels).items():
+        if uses == 1 and _SUMMARY.fullmatch(label):
+            return labels.index(label)
+    is_sum = len(set(values[:-1])) > 3 and math.isclose(values[-1], values[:-1].sum())
+    return len(values) - 1 if is_sum and values[-1] > values[:-1].max() > 0 else None
+
+
 def _half_width(values: Sequence[float]) -> float:
     low, high = interval(values, 0.95) or (0.0, 0.0)
     return (high - low) / 2
 
 
-def _error_in_sequence(values: np.ndarray) -> tuple[float, int | None, str]:
+def error_in_sequence(values: np.ndarray) -> tuple[float, int | None, str]:
     """Batch means, widened to the variance that the autocorrelations imply if that is more."""
     size = len(values)
     if size < FEWEST_ROWS:

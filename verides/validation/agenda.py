@@ -20,6 +20,7 @@ from verides.validation.theory import Theory
 
 STEADY = "steady state"
 """The name of the experiment that is added for an exact steady state."""
+_UNTIMED_REPS = 10
 _PURPOSE = "Does a long run settle where theory says that it does?"
 
 
@@ -54,7 +55,7 @@ class SteadyState:
 def draw_up(
     spec: Spec, experiments: Mapping[str, Experiment], run: Callable[[str, Experiment], Result]
 ) -> tuple[list[Agenda], SteadyState]:
-    results = {name: run(name, experiment) for name, experiment in experiments.items()}
+    results = {name: run(name, _sized(spec, each)) for name, each in experiments.items()}
     own = [_as_stated(spec, name, result) for name, result in results.items()]
     if any(result.violation for result in results.values()):
         return own, SteadyState("unknown", "A contract was violated.")
@@ -73,6 +74,16 @@ def draw_up(
     ]
     is_wanted = not all(each.has_length for each in experiments.values())
     return agendas, evolve(_steady_state(settled, agendas), is_wanted=is_wanted)
+
+
+def _sized(spec: Spec, experiment: Experiment) -> Experiment:
+    """A model with no time has no figure that is worth a precision, unless one is asked for."""
+    is_open = not (experiment.has_length or experiment.reps or experiment.precision)
+    return (
+        evolve(experiment, reps=_UNTIMED_REPS)
+        if is_open and spec.model.plan.untimed
+        else experiment
+    )
 
 
 def _is_long_run(experiment: Experiment) -> bool:

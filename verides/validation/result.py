@@ -225,7 +225,8 @@ def _simulated(comparison: Comparison) -> str:
 
 def _expected(comparison: Comparison) -> str:
     value, margin = comparison.expect.value, comparison.expect.margin
-    return f"{figure(value)} ± {margin:.3g}" if margin else figure(value)
+    rounded = figure(float(f"{margin:.3g}"))
+    return f"{figure(value)} ± {rounded}" if margin else figure(value)
 
 
 def _summary(trial: Trial) -> str:
