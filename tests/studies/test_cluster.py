@@ -99,7 +99,7 @@ def test_a_cluster_gives_the_local_results(cluster):
             client.kill()
 
 
-@pytest.mark.parametrize("address", ["", " ", 8786])
+@pytest.mark.parametrize("address", ["", 8786, "no-port", ":8786"])
 def test_there_is_no_default_address(address):
     queue = vd.load("M/M/1", arrival_rate=1, service_rate=2)
     with pytest.raises(vd.VeridesError, match="a scheduler is an address"):

@@ -42,7 +42,12 @@ def test_rates_compile_once(source, name):
     spec = (
         vd.load(source, arrival_rate=0.1, service_rate=2) if is_queue else vd.load(SPECS / source)
     )
-    assert compilations(spec, {name: [0.5, 0.75, 1.0]}) == 1
+    assert compilations(spec, {name: [0.55, 0.75, 1.25]}) == 1
+
+
+def test_a_rate_that_meets_another_in_a_net():
+    """A net shares one law between equal rates, so that point is unlike the others."""
+    assert compilations(vd.load(SPECS / "kanban_net.py"), {"fork.rate": [0.55, 0.5]}) == 2
 
 
 def ticking(law, value=lambda s: s):

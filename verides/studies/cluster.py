@@ -90,7 +90,11 @@ def _connected(scheduler: Any, cargo: object) -> Iterator[_Cluster]:
     if isinstance(scheduler, dask.Client):
         yield _Cluster(dask, scheduler, shipment)
         return
-    if not (isinstance(scheduler, str) and scheduler.strip()):  # Dask would start its own.
+    try:  # Given no address, Dask would start a cluster of its own.
+        host, _ = dask.comm.get_address_host_port(scheduler.strip())
+    except (AttributeError, ValueError, NotImplementedError):
+        host = None
+    if not host:
         raise ClusterError(f"a scheduler is an address, as in tcp://HOST:8786, not {scheduler!r}")
     try:
         client = dask.Client(scheduler.strip(), timeout=CONNECT_SECONDS, set_as_default=False)

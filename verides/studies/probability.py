@@ -138,7 +138,7 @@ def _asking(spec: Spec, condition: str | Condition) -> tuple[Model[Any], Conditi
     if not isinstance(condition, str):
         raise ModelError(f'a condition is text, such as "busy > 2", or a function: {condition!r}')
     (question,) = questions(spec, (), condition, None)
-    question = question._replace(place="the condition")
+    question = question._replace(kind="condition", place="the condition")
     model = asking(spec, [question])
     (claim,) = (each for each in model.plan.claims["sometimes"] if each.name == question.name)
     if claim.asks_pending:
