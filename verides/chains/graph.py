@@ -73,6 +73,8 @@ class Chain:
     """What is recorded before any time passes."""
     levels: Vector
     is_stopped: Vector
+    is_idle: Vector
+    """Whether no event can fire, not even one that leads back to the same state."""
     labels: Labels
 
     @property
@@ -92,6 +94,7 @@ class Chain:
             rewards=self.rewards[chosen],
             levels=self.levels[chosen],
             is_stopped=self.is_stopped[chosen],
+            is_idle=self.is_idle[chosen],
         )
 
 
@@ -159,5 +162,5 @@ def chain_of(graph: Graph, budget: Budget) -> Chain:
         raise NoChain("a rate is too large for a float")
     return Chain(
         *(_without_loops(rates), leak, first[:size], rewards, first[size + 1 :]),
-        *(graph.levels[stays], graph.is_stopped[stays], graph.labels),
+        *(graph.levels[stays], graph.is_stopped[stays], timed.sum(axis=1) == 0, graph.labels),
     )

@@ -27,7 +27,7 @@ class LongRun(NamedTuple):
     """How many closed classes it can end up in."""
     is_recurrent: Vector
     is_absorbed: bool
-    """Whether each of them is one state in which nothing more is recorded."""
+    """Whether each of them is one state in which no event can fire."""
     before: Weights | None
     """The time in each state until then, if that is so."""
     fringe: Vector
@@ -134,7 +134,7 @@ def long_run(chain: Chain, budget: Budget) -> LongRun:
     closed = chain.within(is_closed)
     kinds, own = np.unique(parts[is_closed], return_inverse=True)
     inside = stationary(closed.rates, own, budget)
-    is_absorbed = not (closed.rates.nnz or closed.rewards.nnz or closed.leak.any())
+    is_absorbed = bool(closed.is_idle.all())
 
     before, chances, doubts, doubt = None, np.ones(1), np.zeros(1), 0.0
     lost = max(0.0, 1 - chain.start.sum()) * is_cut
