@@ -28,7 +28,7 @@ def reference():
 def test_spec_passes(path):
     result = validate(path)
     assert result.verdict == "pass", str(result)
-    assert result.comparisons, "a spec states what it expects"
+    assert any(c.target.is_stated for c in result.comparisons), "a spec states what it expects"
     assert any(each.kind == "invariant" for each in result.properties)
 
 

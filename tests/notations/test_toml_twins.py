@@ -253,7 +253,7 @@ def test_toml_in_native_code_equals_python_on_the_reference_kernel(tmp_path, nam
 def test_the_ward_passes_its_validation():
     result = vd.report(ROOT / "specs" / "ward.toml")
     assert result.verdict == "pass", str(result)
-    assert len(result.comparisons) == 3
+    assert sum(each.target.is_stated for each in result.comparisons) == 3
 
 
 def test_the_examples_in_the_manual_run(tmp_path):
