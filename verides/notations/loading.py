@@ -36,5 +36,7 @@ def load(source: str | os.PathLike[str], /, **parameters: Any) -> Spec:
         foreign.refuse(path)
     reader = _READERS.get(path.suffix.lower())
     if reader is None:
-        raise SpecError(f"{path} is not a spec: a spec's name ends in .py or .toml, or .pnml or .xml")
+        raise SpecError(
+            f"{path} is not a spec: a spec's name ends in .py or .toml, or .pnml or .xml"
+        )
     return reader(path, parameters)
