@@ -38,7 +38,6 @@ def arrivals(*steps, until=10, **settings):
         ({"rate": Timetable({0: 0})}, []),
         ({"rate": Timetable([0, 0], every=1)}, []),
     ],
-    ids=str,
 )
 def test_arrival_times(settings, times):
     assert arrivals(**settings) == times

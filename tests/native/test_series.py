@@ -56,9 +56,7 @@ def is_past_twenty(n):
     return n > 20
 
 
-@pytest.mark.parametrize(
-    "length", [*LENGTHS, {"until": 99}, {"condition": is_past_twenty}], ids=str
-)
+@pytest.mark.parametrize("length", [*LENGTHS, {"until": 99}, {"condition": is_past_twenty}])
 def test_each_way_of_stopping(length):
     assert outcome(TICKING, "native", **length) == outcome(TICKING, "reference", **length)
 
