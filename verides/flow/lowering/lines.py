@@ -77,7 +77,9 @@ class Line:
         """Once all lines are known."""
         rivals = (line for supply in self.supplies for line in supply.lines if line is not self)
         self.rivals = list(dict.fromkeys(rivals))
-        self.ticketed = self.ticketed or bool(self.rivals)
+        ranks = {rival.fixed_rank for rival in self.rivals}
+        may_tie = self.fixed_rank is None or not ranks.isdisjoint({None, self.fixed_rank})
+        self.ticketed = self.ticketed or (bool(ranks) and may_tie)
         if self.ticketed:
             self.plant.need_tickets()
         self.plant.place, supply = self.place, self.supplies[0]
@@ -131,7 +133,7 @@ class Line:
 
     def standing(self, s: State) -> tuple[Any, int]:
         """Among rivals, the head with the least goes first."""
-        return self.rank(self.head(s)), self.sign * self.head(s).ticket
+        return self.rank(self.head(s)), self.sign * self.head(s).ticket if self.ticketed else 0
 
     def yields_to(self, s: State, rival: Line) -> bool:
         return bool(rival.waiters(s)) and rival.precedes(rival.head(s), self, self.head(s))
