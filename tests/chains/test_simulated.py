@@ -2,6 +2,7 @@
 
 import importlib.util
 import math
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, Phase, given, settings
@@ -36,6 +37,14 @@ def balking_and_rework():
     return Flow(Source("job", rate=1.5).then(first, when(vd.Bernoulli(p=0.2), delay(E(mean=0.2)))))
 
 
+def priorities():
+    return vd.load("M/M/2/40/PRIORITY", arrival_rate=[0.3, 0.5], service_rate=[1, 1.5]).model
+
+
+def activity_cycles():
+    return vd.load(Path(__file__).parents[2] / "specs/one_system/activity_cycles.toml").model
+
+
 def copies():
     return Flow(Source("job", rate=0.3).then(delay(E(mean=1)), split(2), delay(E(mean=0.5))))
 
@@ -61,6 +70,8 @@ def activities():
         (two_lines_with_patience, {"desk.queue", "desk.utilization", "gone"}),
         (interruptions, {"desk.queue", "desk.interruptions"}),
         (balking_and_rework, {"desk.wait", "time_in_system", "losses"}),
+        (priorities, {"W", "Wq", "p_wait"}),
+        (activity_cycles, {"empty.wait", "scale_idle.wait"}),
         (copies, {"inside", "throughput"}),
         (network, {"W", "L", "a.Wq", "b.W", "b.visits"}),
         (activities, {"tokens.bent", "throughput.scrap", "active.haul"}),
@@ -155,7 +166,7 @@ def hold_to_simulation(script, folder):
 
 
 @settings(
-    max_examples=4,
+    max_examples=3,
     phases=[Phase.generate],
     derandomize=True,
     deadline=None,

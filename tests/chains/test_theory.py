@@ -170,6 +170,37 @@ def test_a_tandem_queue_at_load_99_has_its_product_form():
     assert_values(solved(net), {"tokens.room": 250 - shares @ jobs / shares.sum()}, 1e-11)
 
 
+def test_the_error_of_a_truncation_covers_the_product_form():
+    moves = [("arrive", {}, "a", 0.9), ("move", "a", "b", 1.1), ("leave", "b", {}, 1)]
+    net = Net({"a": 0, "b": 0}, [Transition(*m[:3], rate=m[3]) for m in moves])
+    assert_values(solved(net), {"tokens.a": 4.5, "tokens.b": 9}, 1e-8)
+
+
+def test_ids_that_only_cancel_do_not_make_the_chain_endless():
+    gap, patience = E(rate=2), E(rate=0.5)
+
+    def arrive(s, now):
+        line, made = s
+        again = vd.schedule(arrive, after=gap)
+        if len(line) == 3:
+            return s, [again]
+        return (line.push(made), made + 1), [again, vd.schedule(give_up, made, after=patience)]
+
+    def give_up(s, now, who):
+        return (s[0].remove(who), s[1]), []
+
+    def serve(s, now):
+        who, rest = s[0].pop()
+        return (rest, s[1]), [vd.cancel(give_up, who)]
+
+    events = [arrive, give_up, vd.when(lambda s: len(s[0]) > 0, serve, after=E(rate=1))]
+    averages = {"n": lambda s: len(s[0]), "made": lambda s: s[1]}
+    model = model_of(events, [vd.schedule(arrive)], initial=(vd.Queue(), 1), averages=averages)
+    shares = np.cumprod([1, 2 / 1.5, 2 / 2, 2 / 2.5])
+    assert_values(solution := solved(model), {"n": shares @ [0, 1, 2, 3] / shares.sum()})
+    assert solution.details["states"] == 4 and "made" not in solution.measures
+
+
 def test_what_depends_on_the_length_of_a_run_is_left_out():
     def tick(s, now):
         return evolve(s, made=s.made + 1), [vd.observe("two", 2), vd.observe("when", now)]
@@ -250,6 +281,8 @@ def test_what_is_no_markov_chain_is_refused():
     ):
         claims = {"small": lambda s: s.n > -5}
         assert_refused(model_of([event, idle], [vd.schedule(event)], invariants=claims), words)
+    timer = vd.when(lambda s: True, idle, after=gap)
+    assert_refused(model_of([timer], resolution=1.0), "resolution is so coarse")
     assert_refused(vd.load("M/D/2", arrival_rate=1, service_rate=1), "exponential phases")
 
 

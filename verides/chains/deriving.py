@@ -92,6 +92,8 @@ class _View(Measures):
             figures["mean"] = figures["total"]
 
         def value(field: str) -> Any:
+            if field == "distribution":
+                return None
             figure = figures.get(field, UNKNOWN)
             return self._change((name, field), figure) if figure.is_known else math.nan
 

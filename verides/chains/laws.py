@@ -38,8 +38,13 @@ def complaint(delay: actions.Delay) -> str:
     return f"{title(delay)} is {what}, which is not made of exponential phases"
 
 
+def wildcard(name: actions.Name) -> str:
+    """With `*` for each key."""
+    return "*".join(name.pieces).replace("**", "*")
+
+
 def title(delay: actions.Delay) -> str:
-    return f"the delay `{'*'.join(delay.stream.pieces)}`"
+    return f"the delay `{wildcard(delay.stream)}`"
 
 
 def vet(program: Program) -> None:

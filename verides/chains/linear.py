@@ -8,7 +8,7 @@ bounds its sum by |residual| . h. Both are checked here in extended precision, w
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -21,11 +21,11 @@ from verides.native.host import Host, address
 from verides.native.lowering import Image
 
 LONG = np.longdouble
-AIM, WORST = 1e-11, 1e-7
+AIM, WORST = 1e-12, 1e-7
 """The relative error that is sought, and the most that is accepted."""
 _UNDERFLOW = 1e-280
 _ROUNDS, _MOST_TURNS = 6, 1500
-_SECONDS_PER_CUBE = 6e-9  # of the width, for a sparse LU
+_SECONDS_PER_CUBE = 1e-8  # of the width, for a sparse LU
 _SOLVING = "solving the chain"
 
 
@@ -60,7 +60,7 @@ def width_of(rates: Matrix) -> int:
 
 def is_thin(width: int, size: int) -> bool:
     """As in one or two dimensions, where elimination is cheap and iteration slow."""
-    return width <= 200 or width * width <= 12 * size
+    return width <= 200 or width * width <= 5 * size
 
 
 def factors(rates: Matrix, leaving: Vector) -> linalg.SuperLU:
@@ -77,10 +77,10 @@ class Sweeper(Host):
 
     def __init__(self, matrix: Matrix, diagonal: Vector, budget: Budget) -> None:
         super().__init__(Image(sweeps.SWEEP_SLOTS))
-        indices = (np.append(part, 0).astype(np.int32) for part in (matrix.indptr, matrix.indices))
-        self._arrays = [*indices, np.append(matrix.data, 0.0), 1 / diagonal.astype(float)]
+        indices = (np.ascontiguousarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
+        self._arrays = [*indices, matrix.data, 1 / diagonal.astype(float)]
         for slot, array in enumerate(self._arrays, sweeps.STARTS):
-            self.frame[slot] = address(array)
+            self.frame[slot] = array.ctypes.data
         self.frame[sweeps.SIZE], self.budget = len(diagonal), budget
         self.zeros = np.zeros(len(diagonal))
 
@@ -98,20 +98,55 @@ class Sweeper(Host):
     def solve(self, b: Vector, tolerance: float, is_careful: bool) -> Vector:
         """A Krylov method on what a sweep changes. The careful one cannot break down."""
         size, scale = len(b), float(np.abs(b).max()) or 1.0
-        change = linalg.LinearOperator(
-            (size, size), lambda x: x.ravel() - self.swept(x, self.zeros), dtype=float
-        )
-        method, turns = (linalg.gcrotmk, 100) if is_careful else (linalg.bicgstab, _MOST_TURNS)
         first = self.swept(self.zeros, (b / scale).astype(float))
-        found, _ = method(change, first, rtol=tolerance, maxiter=turns)
-        return np.asarray(np.nan_to_num(found) * scale)
+        if is_careful:
+            change = linalg.LinearOperator((size, size), self._change, dtype=float)
+            found, _ = linalg.gcrotmk(change, first, rtol=tolerance, maxiter=100)
+        else:
+            found = _bicgstab(self._change, first, tolerance)
+        return np.asarray(np.nan_to_num(found, copy=False) * scale)
+
+    def _change(self, x: Vector) -> Vector:
+        swept = self.swept(x, self.zeros)
+        return np.subtract(x.ravel(), swept, out=swept)
+
+
+def _dot(a: Vector, b: Vector) -> Any:
+    return np.einsum("i,i", a, b)
+
+
+def _bicgstab(times: Callable[[Vector], Vector], b: Vector, tolerance: float) -> Vector:
+    """SciPy's calls BLAS, whose threads double the time on a machine that is not idle."""
+    x, residual, heading = np.zeros_like(b), b.copy(), b.copy()
+    shadow = b + np.abs(b).mean() * np.random.default_rng(0).random(len(b))
+    enough, overlap = tolerance**2 * _dot(b, b), _dot(shadow, b)
+    for _ in range(_MOST_TURNS):
+        image = times(heading)
+        stride = overlap / _dot(shadow, image)
+        if not np.isfinite(stride):
+            break
+        x += stride * heading
+        residual -= stride * image
+        turned = times(residual)
+        damping = _dot(turned, residual) / (_dot(turned, turned) or 1.0)
+        x += damping * residual
+        residual -= damping * turned
+        if not _dot(residual, residual) > enough:
+            break
+        before, overlap = overlap, _dot(shadow, residual)
+        heading -= damping * image
+        heading *= overlap / before * stride / damping
+        heading += residual
+    return x
 
 
 class Stay:
     def __init__(self, rates: Matrix, exits: Vector, width: int, budget: Budget) -> None:
         """`exits` has each state's rate of leaving the set."""
         self.rates, self.width, self.budget = rates, width, budget
-        self._long = rates.astype(LONG, copy=True)
+        self._long = sparse.csr_array(
+            (rates.data.astype(LONG), rates.indices, rates.indptr), rates.shape
+        )
         self.leaving = self._long @ np.ones(len(exits), LONG) + exits
         terms = np.diff(rates.indptr).max(initial=0) + np.bincount(rates.indices).max(initial=0)
         self._rounding = (terms + 4) * np.finfo(LONG).eps
@@ -146,7 +181,7 @@ class Stay:
         for _ in range(_ROUNDS):
             residual, most = self._residual(x, b)
             slack = 2 * lu.solve(most.astype(float) + _UNDERFLOW)
-            if slack.sum() < AIM**1.25 * x.sum():
+            if slack.sum() < AIM / 50 * x.sum():
                 break
             x = np.maximum(x + lu.solve(residual.astype(float)), 0)
         else:

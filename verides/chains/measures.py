@@ -40,6 +40,11 @@ class Identities(NamedTuple):
     """Averages that are sums of others."""
 
 
+def weighted(weights: Vector, columns: Matrix) -> Vector:
+    is_dense = isinstance(columns, np.ndarray)
+    return np.asarray(np.einsum("i,ij", weights, columns) if is_dense else weights @ columns)
+
+
 def figures(weights: Weights, columns: Matrix) -> list[Figure]:
     """The weighted sum of each column."""
     values, slack, spread = weights
@@ -51,8 +56,8 @@ def figures(weights: Weights, columns: Matrix) -> list[Figure]:
         sizes, most = abs(columns), np.zeros(columns.shape[1])
         if spread:
             np.maximum.at(most, sizes.indices, sizes.data)
-    errors = (slack + rounding * values) @ sizes + spread * most
-    return list(map(Figure, (values @ columns).tolist(), errors.tolist()))
+    errors = weighted(slack + rounding * values, sizes) + spread * most
+    return list(map(Figure, weighted(values, columns).tolist(), errors.tolist()))
 
 
 def _sum(parts: Iterable[Figure]) -> Figure:

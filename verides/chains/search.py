@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from verides.chains.graph import Graph, Labels, Matrix, Recorded, Vector, by_rows
+from verides.chains.laws import wildcard
 from verides.chains.machine import ChainMachine
 from verides.chains.refusals import Budget, NoChain
 from verides.chains.rewriting import ON_THE_CLOCK, REFUSAL
@@ -120,7 +121,7 @@ class ChainSearch(Search):
         cut, averages = self.machine.cut, self.machine.program.plan.averages
         named: list[tuple[str, Any]] = [
             *((averages[int(unit.subject)].name, unit.targets[0]) for unit in cut.averages),
-            *(("*".join(each.action.measure.pieces), each) for each in cut.records),  # type: ignore[union-attr]
+            *((wildcard(each.action.measure), each) for each in cut.records),  # type: ignore[union-attr]
         ]
         return {name: cut.lacking[node] for name, node in named if node in cut.lacking}
 

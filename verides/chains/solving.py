@@ -20,9 +20,9 @@ from verides.chains.transient import course
 from verides.checking.exploration import memory
 from verides.kernel.model import Model
 
-_SETTLED, _NEARLY_SETTLED, _LOST = 1e-10, 1e-6, 1e-15
+_SETTLED, _NEARLY_SETTLED, _LOST = 1e-9, 1e-6, 1e-15
 _FIRST_STAGE, _FIRST_TRANSIENT, _FIRST_FLAT, _FIRST_WIDE = 20_000, 256, 150_000, 600_000
-_GROWTH, _LEAD = 3, 5
+_GROWTH, _LEAD, _LARGE = 3, 5, 300_000
 _COARSE = 0.01  # of a rate times a tick
 _LINE = 64
 """A search whose frontier is no wider than this is following one queue."""
@@ -141,7 +141,7 @@ class Solver:
                 if not self.source.frontier:
                     return self._in_the_long_run(steady.long_run(chain, self.budget), False)
                 (best, doubt), tried = self._truncated(chain), chain.size
-                if doubt <= _SETTLED:
+                if doubt <= (_SETTLED if tried < _LARGE else _NEARLY_SETTLED):
                     break
         except Exhausted as error:
             if not tried:

@@ -104,7 +104,7 @@ def stationary(rates: Matrix, parts: Vector, budget: Budget) -> Weights:
     for guess in _guesses(rates, width, budget):
         with suppress(Unsure):
             found = _relative(rates, parts, guess, width, budget)
-            if found.error < 10 * AIM * found.values.sum() or not is_thin(width, len(parts)):
+            if found.error < 100 * AIM * found.values.sum() or not is_thin(width, len(parts)):
                 break
     if found is None:
         raise Unsure

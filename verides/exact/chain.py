@@ -17,11 +17,15 @@ from verides.exact.result import Solution, Value
 from verides.kernel.model import Model
 from verides.notations import Spec
 
-_MOST_WITH_COUNTERS = 50_000
+_MOST_WITH_COUNTERS, _MOST_WITH_CLAIMS = 50_000, 20_000
 
 
 def _answer(model: Model[Any], request: Request, budget: Budget) -> Answer:
     net, identities = plain_net(model), identities_of(model)
+    has_claims = bool(model.invariants or model.settled or model.at_end)
+    if net and has_claims:  # Claims must be compiled, and slow a large search several times.
+        (trial := Markings(net, False)).extend(_MOST_WITH_CLAIMS, budget)
+        net = net if trial.frontier else None
 
     def source_of(with_counters: bool) -> Source:
         if net:

@@ -8,6 +8,7 @@ from typing import Any
 
 import attrs
 
+from verides.acd.cycles import Cycles
 from verides.chains import Identities, Little
 from verides.flow.chart import Chart
 from verides.flow.network import Plant
@@ -29,6 +30,9 @@ def identities_of(model: Model[Any]) -> Identities:
                 for q in ("", "q")
             ]
             return Identities([*laws, Little(["W"], present, is_fair=True)], {"L": list(present)})
+        case Cycles():
+            queues = [name.removesuffix(".length") for name in model.averages]
+            return Identities([Little([f"{q}.wait"], {f"{q}.length": 1.0}) for q in queues])
         case Chart(automatic=True) as chart:
             return Identities(list(_of_flow(chart, model)))
     return Identities()

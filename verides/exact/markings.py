@@ -26,8 +26,6 @@ def plain_net(model: Model[Any]) -> PetriNet | None:
     net = net_of(model)
     if net is None or net.stop or model.averages.keys() - {*LEVELS} or net.averages:
         return None
-    if model.invariants or model.settled or model.at_end:
-        return None
     for node in net.transitions:
         if not (isinstance(node, Transition) and node.is_plain):
             return None
