@@ -98,6 +98,9 @@ OUTSIDE_THE_ASSUMPTIONS = {
     "blocking": lambda: flow(Pool("desk", room=1, full="block").use(SERVICE)),
     "failures": lambda: flow(Pool("desk", fails=Failure(gap=9, repair=1)).use(SERVICE)),
     "an endless loop": lambda: flow(repeat(DESK.use(SERVICE))),
+    "one who is never served": lambda: Flow(
+        Source("job", population=3).then(Pool("desk", order="lifo").use(SERVICE))
+    ),
     "a coarse clock": lambda: Flow(Source("job", rate=0.2).then(DESK.use(SERVICE)), resolution=1),
     "M/D/2": lambda: vd.load("M/D/2", arrival_rate=1, service_rate=1),
     "M/D/1/5": lambda: vd.load("M/D/1/5", arrival_rate=1, service_rate=1),

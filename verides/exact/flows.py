@@ -160,6 +160,7 @@ def _network(chart: Chart, pools: Mapping[str, Pool]) -> tuple[str, dict[str, Va
     times = {stop: time_of(stop.law) for stop in visits}
     centres = _centres(visits, times, pools)
     if population:
+        _vet_turns(centres, gaps[0], pools)
         away = Centre("", math.inf, [(ONE, gaps[0])])
         *answers, _ = solve_closed([*centres.values(), away], population)
     else:
@@ -186,6 +187,14 @@ def _network(chart: Chart, pools: Mapping[str, Pool]) -> tuple[str, dict[str, Va
     for title, answer in by_pool.items():
         found |= {} if title is None else _of_pool(pools[title], answer, doubt)
     return answers[0].description, found
+
+
+def _vet_turns(centres: Mapping[str | None, Centre], away: Time, pools: Mapping[str, Pool]) -> None:
+    """Where all time is spent at one pool its queue never empties, and a mean needs all served."""
+    busy = [name for name, centre in centres.items() if centre.demand]
+    match busy:
+        case [str(name)] if not away.mean and pools[name].order == "lifo":
+            raise NoFormula(f"{name} serves the newest first, so some may wait for ever")
 
 
 def _ends(source: Source[Any]) -> Ways:
