@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from operator import itemgetter
@@ -107,16 +107,17 @@ def estimate(
     statistic: Statistic = "mean",
 ) -> Estimate:
     """The estimate of one figure of the measure `name`, which some replication must have."""
-    kind, columns = _columns(replications, name)
+    kind, column = _columns(replications, name)
     if share := share_of(statistic):
-        sketches = columns["distribution"]
+        sketches = column("distribution")
         if together := merged(sketches):
             return _quantile(kind, sketches, together, share, confidence)
         if kind in ("count", "derived"):
             raise ModelError(f"{name!r} is one number for each run, so it has no {statistic}")
         raise ModelError(f"the {statistic} of {name!r} needs a run with quantiles=")
-    values = _finite(columns[statistic])
-    present, variances = _present(values), _present(_finite(_present(columns["variance"])))
+    values = _finite(column(statistic))
+    present, is_observed = _present(values), kind == "observation"
+    variances = _present(_finite(_present(column("variance")))) if is_observed else ()
     mean, errors = _mean(present) if present else None, replications[0].errors or {}
     (low, high), batches = interval(present, confidence) or (None, None), None
     if len(values) == 1 and statistic == "mean" and mean is not None and name in errors:
@@ -128,16 +129,20 @@ def estimate(
         low,
         high,
         tuple(values),
-        count=sum(filter(None, columns["count"])) if kind == "observation" else None,
-        min=min(_present(columns["min"]), default=None),
-        max=max(_present(columns["max"]), default=None),
+        count=sum(filter(None, column("count"))) if is_observed else None,
+        min=min(_present(column("min")), default=None) if is_observed else None,
+        max=max(_present(column("max")), default=None)
+        if is_observed or kind == "average"
+        else None,
         variance=_mean(variances) if variances else None,
         batches=batches,
     )
 
 
-def _columns(replications: Sequence[Replication], name: str) -> tuple[str, dict[str, Any]]:
-    """The measure's kind, and each of its figures by replication."""
+def _columns(
+    replications: Sequence[Replication], name: str
+) -> tuple[str, Callable[[str], list[Any]]]:
+    """The measure's kind, and what gives one of its figures by replication."""
     found: list[Any] = [each.measures.get(name) for each in replications]
     kinds = set(map(itemgetter(0), filter(None, found)))
     if len(kinds) != 1:
@@ -146,7 +151,7 @@ def _columns(replications: Sequence[Replication], name: str) -> tuple[str, dict[
     (kind,) = kinds
     if not all(found):
         found = [measure or _NOTHING_RECORDED[kind] for measure in found]
-    return kind, dict(zip(Measure._fields, zip(*found, strict=True), strict=True))
+    return kind, lambda figure: list(map(itemgetter(Measure._fields.index(figure)), found))
 
 
 def _quantile(
@@ -180,7 +185,7 @@ def estimates(
     names = dict.fromkeys(chain.from_iterable(each.measures for each in replications))
     found = {name: estimate(replications, name, confidence) for name in grouped(names)}
     for name, each in found.items() if shares else ():
-        sketches = _columns(replications, name)[1]["distribution"]
+        sketches = _columns(replications, name)[1]("distribution")
         if together := merged(sketches):
             quantiles = {p: _quantile(each.kind, sketches, together, p, confidence) for p in shares}
             found[name] = evolve(each, quantiles=quantiles, distribution=together)

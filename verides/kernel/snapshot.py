@@ -18,6 +18,7 @@ from verides.kernel.statistics import (
     Measures,
     Statistics,
     count_measure,
+    derived_measure,
     level_measure,
     sketched,
     tally_measure,
@@ -88,9 +89,9 @@ def measured(plan: Plan, statistics: Statistics, now: int, settled: bool) -> dic
             view.elapsed = (now - since) / per_unit
         try:
             given = function(view)
-            measure = given if isinstance(given, Measure) else Measure("derived", float(given))
+            measure = given if isinstance(given, Measure) else derived_measure(given)
         except ZeroDivisionError:
-            measure = Measure("derived", math.nan)
+            measure = derived_measure(math.nan)
         except Exception as error:
             raise ModelError(f"the derived measure {name!r} failed: {error!r}") from error
         if measure.kind != "observation" or measure.count != 0:

@@ -138,6 +138,10 @@ def count_measure(total: float) -> Measure:
     return _measure(("count", total, None, None, None, None, total, None, None))
 
 
+def derived_measure(value: float) -> Measure:
+    return _measure(("derived", float(value), None, None, None, None, None, None, None))
+
+
 def tally_measure(tally: Tally) -> Measure:
     size, shift, total, squares, least, most = tally
     offset = total / size

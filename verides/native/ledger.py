@@ -155,11 +155,11 @@ class Ledger:
     def statistics(self) -> Statistics:
         _, tallies, totals, _, _ = self._origin.statistics
         observed, counted = {}, {}
-        for use, name, place in self._measures:
-            parts = (_TALLY if use == "observe" else _TOTAL).unpack_from(*place)
-            if parts[0] and use == "observe":
-                observed[name] = _tally(parts)
-            elif parts[0]:
+        for use, name, (buffer, at) in self._measures:
+            if use == "observe":
+                if (parts := _TALLY.unpack_from(buffer, at))[0]:
+                    observed[name] = _tally(parts)
+            elif (parts := _TOTAL.unpack_from(buffer, at))[0]:
                 counted[name] = parts[1]
         levels = tuple(map(_level, _LEVEL.iter_unpack(self._levels)))
         sketches = self.log.drained() if self.log else None
