@@ -143,19 +143,26 @@ class Links:
         return Serial(counter, frozenset(signs), frozenset(misuses))
 
 
+def _out_of_reach(dependence: Dependence) -> set[Node]:
+    """Renumbering reaches into rows, but not into rows within rows or within arguments."""
+    holders = [var for leaf in dependence.program.leaves for _, var in dependence.columns(leaf)]
+    holders += [var for each in dependence.arguments for var in each]
+    hidden: set[Node] = set()
+    for holder in holders:
+        for column, var in dependence.columns(holder):
+            hidden.add(column)
+            holders.append(var)
+    return hidden
+
+
 def serials(dependence: Dependence, counters: list[Var], control: set[Node]) -> Iterator[Serial]:
     links = Links(dependence)
-    stored = [*dependence.program.leaves, *(var for each in dependence.arguments for var in each)]
-    reachable = {
-        *stored,
-        *(column for leaf in dependence.program.leaves for column, _ in dependence.columns(leaf)),
-    }
+    hidden = _out_of_reach(dependence)
     taken: set[Node] = set()
     for counter in counters:
         found = links.serial(counter)
         if not (found and found.misuses.isdisjoint(control) and taken.isdisjoint(found.members)):
             continue
-        # Renumbering reaches into rows, but not into rows within rows or within arguments.
-        if reachable.issuperset(found.members & dependence.stores):
+        if hidden.isdisjoint(found.members):
             taken |= found.members
             yield found
