@@ -17,3 +17,9 @@ def test_a_pair_that_is_served_together_has_a_finite_chain():
     # Each load brings two jobs to the desk.
     assert_values(solution, {"desk.busy": solution["oven.busy"].mean / 2 * 2 * 0.25})
     assert not solution.details["truncated"]
+
+
+def test_a_batch_with_exponential_patience_has_a_chain():
+    load = batch(2, Pool("oven").use(E(mean=2)), patience=E(mean=3))
+    solution = solved(Flow(Source("job", population=1, rate=1).then(load)))
+    assert_values(solution, {"oven.busy": 2 / 6, "batch.queue": 3 / 6})

@@ -286,5 +286,24 @@ def test_what_is_no_markov_chain_is_refused():
     assert_refused(vd.load("M/D/2", arrival_rate=1, service_rate=1), "exponential phases")
 
 
+def test_a_counter_that_control_reads_is_not_called_unstable():
+    def tick(s, now):
+        return evolve(s, made=s.made + 1, n=1 - s.n), []
+
+    spec = Spec(
+        model=model_of([vd.when(lambda s: True, tick, after=lambda s: E(rate=1 + s.made % 5))]),
+        name="m",
+    )
+    with pytest.raises(vd.ModelError, match="`made`, which only grows"):
+        solve(spec, Request(method="chain", max_states=30_000))
+
+
+def test_a_derived_average_has_a_last_value():
+    solution = solved(vd.load("M/M/1/1", arrival_rate=1, service_rate=2), at=0.5)
+    busy = (1 - math.exp(-1.5)) / 3
+    assert_values(solution, {"L.last": busy, "p0.last": 1 - busy, "L": 1 / 3 - busy / 1.5})
+    assert "throughput.last" not in solution.measures
+
+
 def test_the_budget_is_kept():
     assert_refused(birth_and_death(1.0, 2.0), "budget of 1e-06 s", budget=1e-6)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,12 @@ def _sum(parts: Iterable[Figure]) -> Figure:
     return Figure(sum(part.value for part in listed), sum(part.error for part in listed))
 
 
+def _at_the_end(find: Callable[[str], Known | None], name: str) -> Known:
+    """A measure as if its window were the last instant."""
+    known = find(name) or Known("observation")
+    return Known(known.kind, known.last)
+
+
 class Ledger:
     """What is known of each measure, and why the rest is not."""
 
@@ -113,6 +120,9 @@ class Ledger:
         for scope, name, function in self.plan.derived:
             find = finder(self.known, self._is_lacking, scope.prefix)
             found = derive(function, find, elapsed, recurrent is not None)
+            if found and found.kind == "derived" and elapsed != FOR_EVER:
+                last = derive(function, partial(_at_the_end, find), math.nan, False)
+                found = found._replace(last=last.mean if last else UNKNOWN)
             self.known[scope.prefix + name] = found or Known("derived")
             self.lacking[scope.prefix + name] = _UNDERIVED
             if found and found.kind == "observation":

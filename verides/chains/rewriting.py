@@ -20,7 +20,7 @@ from verides.native.runtime.search import choices
 SET_RATE, WEIGH, NOTE = Call("put_float"), Call(steps.weigh.__name__), Call("note_value")
 REFUSAL = "refusal: "
 """Starts the name of a contract that is no fault of the model's, but ends its chain."""
-ON_THE_CLOCK = "what happens in {} depends on the clock or on a continuous draw"
+ON_THE_CLOCK = "what happens in {} depends on the clock, a continuous draw or a Sequence"
 _MOST_PHASES = 2**20
 
 

@@ -23,6 +23,7 @@ from verides.native.runtime.machine import FULL_TANK, POLL, STATUS
 from verides.native.runtime.search import frame as f
 
 _WORK_PER_STATE, _LEAST_WORK = 2000, 16 * FULL_TANK
+_EDGES_FOR_COUNTERS, _FEW_VALUES = 2_000_000, 20
 _REFERENCE_ONLY = "it has a step that only the reference kernel can take"
 _FAILURES = {
     f.PRUNED: "it can reach an event that fails",
@@ -116,6 +117,18 @@ class ChainSearch(Search):
             is_stopped=marks & f.CUT != 0,
             labels=Labels(averages, recorded, self._lacking()),
         )
+
+    def endless_counter(self) -> str | None:
+        """A field that was kept, has grown large, and that no step has ever lowered."""
+        program, edges = self.machine.program, self.edge_list[:_EDGES_FOR_COUNTERS]
+        edges = edges[edges[:, 0] > 0]
+        for leaf, named in zip(program.leaves, program.state.leaves, strict=True):
+            if leaf in self.machine.cut.growing and len(edges):
+                values = self.values(leaf, slice(int(edges[:, 1].max()) + 1))
+                changes = values[edges[:, 1]] - values[edges[:, 0]]
+                if changes.min() >= 0 and len(np.unique(values)) > _FEW_VALUES:
+                    return named.name
+        return None
 
     def _lacking(self) -> dict[str, str]:
         cut, averages = self.machine.cut, self.machine.program.plan.averages

@@ -16,7 +16,7 @@ from verides.compiler.ir import FLOAT, Instruction, Operand, Var
 from verides.kernel.model import Model
 from verides.kernel.sets import with_sorted_sets
 
-TIMESTAMP = "it depends on the clock or on a continuous draw"
+TIMESTAMP = "it depends on the clock, a continuous draw or a Sequence"
 COUNTER = "it depends on a counter that only grows"
 
 
@@ -55,10 +55,12 @@ class ChainSlice(Slice):
         users, counters = reversed_graph(needs), counters_of(dependence)
         growing = [leaf for leaf in program.leaves if leaf in counters and leaf in self.kept]
         self.serials = list(serials(dependence, growing, self.kept)) if growing else []
+        self.growing = set(growing) - {serial.counter for serial in self.serials}
+        """The counters of which control reads more than an order."""
         misuses = [node for serial in self.serials for node in serial.misuses]
         self._guessed = reach(users, dependence.guesses, self.kept) - self.kept
         too_costly = misuses if with_counters else [*counters, *misuses]
-        self._growing = reach(users, too_costly, self.kept) - self.kept
+        self._endless = reach(users, too_costly, self.kept) - self.kept
 
         self.lacking: dict[Node, str] = {}
         """Why a record, its value or an average cannot be known."""
@@ -90,7 +92,7 @@ class ChainSlice(Slice):
     def _keep(self, node: Node) -> bool:
         if not self.dependence.knows(node) or node in self._guessed:
             self.lacking[node] = TIMESTAMP
-        elif node in self._growing:
+        elif node in self._endless:
             self.lacking[node] = COUNTER
         else:
             self.kept = reach(self.dependence.needs, [node], self.kept)

@@ -7,6 +7,7 @@ from typing import Any
 
 from verides.chains import Answer, Budget, Drifts, NoChain, Solver
 from verides.chains.graph import Source
+from verides.chains.refusals import Exhausted
 from verides.chains.search import ChainSearch, machine_of
 from verides.chains.slicing import COUNTER
 from verides.exact.little import identities_of
@@ -34,7 +35,15 @@ def _answer(model: Model[Any], request: Request, budget: Budget) -> Answer:
 
     def solved(source: Source, max_states: int | None) -> Answer:
         solver = Solver(model, source, budget, identities, max_states)
-        return solver.steady_state() if request.at is None else solver.until(request.at)
+        try:
+            return solver.steady_state() if request.at is None else solver.until(request.at)
+        except (Drifts, Exhausted):
+            if isinstance(source, ChainSearch) and (counter := source.endless_counter()):
+                raise NoChain(
+                    f"no end of its chain was found, since what happens depends on `{counter}`, "
+                    "which only grows. Keep such a counter capped, or as a remainder"
+                ) from None
+            raise
 
     found = solved(source_of(False), request.max_states)
     # A counter stays small over a short time, or where what it counts comes to an end.
@@ -58,6 +67,9 @@ def solve(spec: Spec, request: Request) -> Solution:
         raise NoMethod(str(error)) from None
     except MemoryError:
         raise NoMethod("memory is too short to solve it") from None
+    if not found.measures:
+        reasons = [f"`{name}`, as {reason}" for name, reason in found.left_out.items()]
+        raise NoMethod(f"it cannot give {'; '.join(reasons)}" if reasons else "nothing is measured")
     states = f"{found.states:,} state{'s' * (found.states != 1)}"
     size = f", truncated at {states}" if found.is_truncated else f" of {states}"
     return Solution(
