@@ -84,5 +84,6 @@ def _older_objects_set_aside() -> Iterator[None]:
         yield
     finally:
         if is_ours:
+            gc.freeze()  # The results join the oldest generation unsearched.
             gc.set_threshold(*thresholds)
             gc.unfreeze()
