@@ -60,8 +60,9 @@ class Batcher:
         return sum(len(bay.forming.members(s)) for bay in self.bays)
 
     def _time_out(self, s: State, m: Moment) -> State:
-        chosen, latest = -1, 0.0
-        for number, bay in enumerate(self.bays):
+        chosen, latest = 0, 0.0
+        # A lone bay needs no times of arrival, which would rule out a Markov chain.
+        for number, bay in enumerate(self.bays if len(self.bays) > 1 else []):
             if (members := bay.forming.members(s)) and members[-1].mark >= latest:
                 chosen, latest = number, members[-1].mark
         for number, bay in enumerate(self.bays):
