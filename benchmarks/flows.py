@@ -78,7 +78,9 @@ def against_simpy(runs):
     rates = spec.model.origin.sources[0].rate.values
 
     def in_verides():
-        return vd.run(spec, reps=REPLICATIONS, until=DAY, engine="native").measures["throughput"]
+        return vd.run(spec, reps=REPLICATIONS, until=DAY, engine="native", jobs=1).measures[
+            "throughput"
+        ]
 
     def in_simpy():
         return [

@@ -1,6 +1,11 @@
 """Property tests are seeded and quick. `--hypothesis-profile=thorough` searches afresh, longer."""
 
+import signal
+
 from hypothesis import HealthCheck, settings
+
+# A shell makes its background jobs ignore Ctrl-C, which some tests send.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "quick",

@@ -123,9 +123,9 @@ def test_it_invents_no_draw_beyond_reach():
 
 
 def test_check_uses_it():
-    model = needles.NEEDLES["band"]()
+    model = needles.NEEDLES["time and a draw"]()  # Exploration leaves the clock out.
     result = check(model, budget=60)["rare"]
-    assert replay(model, result.counterexample.to_json()).events == 1
+    assert replay(model, result.counterexample.to_json()).events == 2
     assert (result.verdict, result.method) == ("violated", "solver-guided search")
 
 
