@@ -201,7 +201,8 @@ def _is_object(item: Any) -> bool:
     """Whether it is known only by identity. A loop over such items would branch to each in turn."""
     if type(item) is tuple:
         return any(map(_is_object, item))
-    return type(item).__eq__ is object.__eq__ and not isinstance(item, enum.Enum | None)
+    equality: object = type(item).__eq__
+    return equality is object.__eq__ and not isinstance(item, enum.Enum | None)
 
 
 def _unrolled_if_short(ev: Evaluator, items: Any, loop: Callable[[], None], body: Body) -> None:
