@@ -35,7 +35,7 @@ def assert_agrees(spec, expected):
     gap = 1 / spec.model.origin.classes[0].service_rate
     found = vd.run(spec, events=200_000, warmup=300 * gap, reps=12, confidence=CONFIDENCE).measures
     for name, exact in expected.items():
-        assert abs(found[name].mean - exact) <= found[name].half_width + 1e-6, name
+        assert abs(found[name].mean - exact) <= (found[name].half_width or 0) + 1e-6, name
         assert found[name].half_width <= 0.15 * exact + 1e-3, name
     return found
 

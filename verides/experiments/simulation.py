@@ -13,6 +13,7 @@ from attrs import evolve
 from verides.experiments.automatic import Automatic
 from verides.experiments.design import Experiment, whole
 from verides.experiments.engines import Engine, EngineName, choose
+from verides.experiments.estimates import Estimate
 from verides.experiments.fixed import alone, carry_out, growth_note
 from verides.experiments.replication import Replication
 from verides.experiments.results import Result
@@ -64,10 +65,21 @@ def simulate(
         notes.append(growth_note(result))
     return evolve(
         result,
+        measures=_without_empty_intervals(result),
         notes=tuple(notes),
         compile_seconds=chosen.compile_seconds,
         run_seconds=time.perf_counter() - began,
     )
+
+
+def _without_empty_intervals(result: Result) -> dict[str, Estimate]:
+    """What chance never brought about may be rare, and nothing says how far above 0 it lies."""
+    zero = {name: found for name, found in result.measures.items() if found.low == found.high == 0}
+    is_random = any(each.random for each in result.replications)
+    # If nothing that is recorded stayed at 0, a derived 0 is one by its definition.
+    if not is_random or all(found.kind == "derived" for found in zero.values()):
+        return dict(result.measures)
+    return {**result.measures, **{n: evolve(e, low=None, high=None) for n, e in zero.items()}}
 
 
 @contextmanager
