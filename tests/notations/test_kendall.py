@@ -36,7 +36,7 @@ def assert_agrees(spec, expected):
     found = vd.run(spec, events=200_000, warmup=300 * gap, reps=12, confidence=CONFIDENCE).measures
     for name, exact in expected.items():
         assert abs(found[name].mean - exact) <= (found[name].half_width or 0) + 1e-6, name
-        assert found[name].half_width <= 0.15 * exact + 1e-3, name
+        assert (found[name].half_width or 0) <= 0.15 * exact + 1e-3, name
     return found
 
 
