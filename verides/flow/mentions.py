@@ -7,21 +7,14 @@ import inspect
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from types import CodeType, FunctionType, ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from verides.flow.resources import SHARED, Shared
+from verides.kernel.conditions import instructions
 from verides.kernel.records import field_names
 
 _ATOMS = (int, float, str, bool, type(None))
-
-
-def instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    """With those of the comprehensions and functions within."""
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from instructions(constant)
 
 
 def named_by(function: FunctionType) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from verides.authoring.mistakes import NotationError
-from verides.flow.mentions import instructions, named_by
+from verides.flow.mentions import named_by
 from verides.flow.resources import Pool, Stock, Variable
 from verides.flow.world import World
-from verides.kernel.conditions import attributes_read, hint
+from verides.kernel.conditions import attributes_read, hint, instructions
 
 if TYPE_CHECKING:
     from verides.flow.lowering.plant import Plant

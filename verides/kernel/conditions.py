@@ -59,7 +59,7 @@ def vet_conditions(name: str, event: Callable[..., Any], state: object) -> None:
 
 
 def _vet_body(condition: Any, event: str, state_name: str, state: object) -> None:
-    steps = list(_instructions(condition.__code__))
+    steps = list(instructions(condition.__code__))
     # A name that is bound again, here or by an inner function, may no longer be the state.
     rebound = [step.argval for step in steps if step.opname.startswith("STORE")]
     for code in _inner_code(condition.__code__):
@@ -75,11 +75,11 @@ def _vet_body(condition: Any, event: str, state_name: str, state: object) -> Non
 
 def attributes_read(function: Any, variable: str) -> Iterator[tuple[str, object]]:
     """Each `variable.name` in a function, with the constant that is loaded next, or None."""
-    steps = list(_instructions(function.__code__))
+    steps = list(instructions(function.__code__))
     rebound = [step.argval for step in steps if step.opname.startswith("STORE")]
     rebound += [name for code in _inner_code(function.__code__) for name in code.co_varnames]
     for at, step in enumerate(steps if variable not in rebound else ()):
-        if step.opname == "LOAD_CONST" and _variable(steps[:at] or steps) == variable:
+        if step.opname == "LOAD_CONST" and _variable(steps[:at]) == variable:
             if steps[at + 1].opname == "BINARY_SUBSCR" or steps[at + 1].argrepr == "[]":
                 yield "__getitem__", step.argval
         elif _reads_field(step, steps[at - 1]) and _variable(steps[:at]) == variable:
@@ -102,7 +102,8 @@ def _inner_code(code: types.CodeType) -> Iterator[types.CodeType]:
             yield from _inner_code(constant)
 
 
-def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
+def instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
+    """With those of the comprehensions and functions within."""
     for each in (code, *_inner_code(code)):
         yield from dis.get_instructions(each)
 
