@@ -64,7 +64,8 @@ class Station:
 
     @property
     def times(self) -> Distribution[Any]:
-        return as_distribution(self.service) or Constant(value=float(self.service))
+        law = as_distribution(self.service)
+        return Constant(value=float(self.service)) if law is None else law
 
     @property
     def gaps(self) -> Distribution[Any] | None:
