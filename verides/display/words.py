@@ -1,0 +1,50 @@
+"""Names and numbers, worded the same way everywhere."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+
+_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+
+
+def printable(line: str) -> str:
+    """With control characters spelt out, so that a user's text cannot drive a terminal."""
+    if line.isprintable():
+        return line
+    return "".join(
+        c.encode("unicode_escape").decode()
+        if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in _REORDERING
+        else c
+        for c in line
+    )
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
+
+
+def some(names: Sequence[str], most: int | None) -> tuple[str, ...]:
+    """The first few, and how many more there are."""
+    if most is None or len(names) <= most + 1:
+        return tuple(names)
+    return (*names[:most], f"and {len(names) - most:,} more")
+
+
+def cut(text: str, most: int) -> str:
+    """Shortened in the middle, since the two ends of a name or a list say the most."""
+    return text if len(text) <= most else f"{text[: most // 2]}...{text[3 - most // 2 :]}"
+
+
+def figure(value: float | None, error: float | None = None) -> str:
+    """To six digits or, given its error, to the third digit of that."""
+    if value is None:
+        return "-"
+    if error and 1e-7 < error < math.inf and abs(value) < 1e15:
+        return f"{value:.{max(0, 2 - math.floor(math.log10(error)))}f}"
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+
+
+def span(low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return ""
+    return " to ".join(figure(end, (high - low) / 2) for end in (low, high))
