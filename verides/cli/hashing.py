@@ -3,16 +3,17 @@
 import ast
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 
-def fix_set_order(arguments: Iterable[str]) -> None:
-    """Start again with a fixed hash seed if a spec uses a set. Other specs pay nothing."""
+def fix_set_order(arguments: Sequence[str]) -> None:
+    """Start again with a fixed hash seed for a folder, or a spec that uses a set."""
     if not sys.flags.hash_randomization or os.environ.get("PYTHONHASHSEED") == "0":
         return
     specs = [Path(word) for word in arguments if word.lower().endswith(".py")]
-    if any(_uses_sets(spec, spec.parent, set()) for spec in specs):
+    has_folder = "report" in arguments and any(map(os.path.isdir, arguments))
+    if has_folder or any(_uses_sets(spec, spec.parent, set()) for spec in specs):
         import subprocess
 
         environment = os.environ | {"PYTHONHASHSEED": "0"}

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-import unicodedata
+import re
 from collections.abc import Mapping, Sequence
 
 from verides.experiments.design import percentile
 from verides.experiments.estimates import Estimate
 
 
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"  # Controls, and what XML cannot hold.
+    r"\u2028-\u202e\u2066-\u2069\u200e\u200f\u061c]"  # What breaks a line or turns it round.
+)
+
+
 def printable(line: str) -> str:
     """With control characters spelt out, so that a user's text cannot drive a terminal."""
     if line.isprintable():
         return line
-    return "".join(
-        c.encode("unicode_escape").decode() if unicodedata.category(c) in ("Cc", "Cs") else c
-        for c in line
-    )
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), line)
 
 
 def aligned(lines: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
