@@ -14,8 +14,8 @@ from verides.report.plots.scales import Scale, brief, complete, finite, scale
 _FLAGS = 22
 """The room above a frame for the labels of upright lines."""
 _HEIGHT, _MOST_CATEGORIES, _MOST_HEADS = 88, 12, 60
-_SPIKE = 4
-"""A density is cut off at this many times the height that it keeps to for 95% of its width."""
+_POLE = 4
+"""A pole is cut off at this many times the density's height away from its ends."""
 
 
 def density(law: Mapping[str, Any]) -> Markup:
@@ -36,27 +36,20 @@ def density(law: Mapping[str, Any]) -> Markup:
         frame = _mass(canvas, sorted(points + atoms), mean)
     else:
         frame = _curve(canvas, points, atoms, mean)
-    flags = [] if mean is None else [("mark", mean, f"mean {brief(mean)}")]
-    frame.flags(flags)
+    frame.flags(_mean_flag(frame.x, mean))
     end = bottom_axis(canvas, frame.x, frame.bottom, law["unit"] or "value")
     if points and plot["kind"] == "density":
         for value, chance in atoms[:3]:
-            end = canvas.lines("note", end, f"● exactly {brief(value)}: {_percent(chance)}")
+            end = canvas.lines(
+                "note", end, f"● exactly {frame.x.written(value)}: {_percent(chance)}"
+            )
     return canvas.svg(end)
 
 
 def _curve(canvas: Canvas, points: Points, atoms: Points, mean: float | None) -> Frame:
     x = scale([mean, *(at for at, _ in (*points, *atoms))], snug=True)
     peak = max(up for _, up in points)
-    widths = [b[0] - a[0] for a, b in zip(points, [*points[1:], points[-1]], strict=True)]
-    usual, passed = peak, 0.0
-    for usual, wide in sorted(zip((up for _, up in points), widths, strict=True), reverse=True):  # noqa: B007
-        if (passed := passed + wide) > sum(widths) / 20:
-            break
-    # Only a pole is cut off: one that stands at an end and falls steeply from it.
-    ends = [(points[0], points[1]), (points[-1], points[-2])] if len(points) > 2 else []
-    is_pole = any(end[1] == peak > 1.5 * beside[1] > 0 for end, beside in ends)
-    y = scale([0, min(peak, _SPIKE * usual) if is_pole and usual > 0 else peak], gaps=3)
+    y = scale([0, _ceiling(points)], gaps=3)
     name = "density, cut off at the top" if peak > y.high else "density"
     frame = _framed(canvas, x, y, name)
     frame.band([(at, 0, up) for at, up in points])
@@ -64,6 +57,18 @@ def _curve(canvas: Canvas, points: Points, atoms: Points, mean: float | None) ->
     for value, _ in atoms:
         canvas.dot("head", x.share(value), frame.bottom)
     return frame
+
+
+def _ceiling(points: Points) -> float:
+    """The peak, unless it is a pole: one that stands at an end and falls steeply from it."""
+    peak = max(up for _, up in points)
+    ends = [(points[0], points[1]), (points[-1], points[-2])] if len(points) > 2 else []
+    if not any(end[1] == peak > 1.5 * beside[1] > 0 for end, beside in ends):
+        return peak
+    left, right = points[0][0], points[-1][0]
+    margin = (right - left) / 20
+    usual = max((up for at, up in points if left + margin < at < right - margin), default=0)
+    return min(peak, _POLE * usual) if usual > 0 else peak
 
 
 def _mass(canvas: Canvas, points: Points, mean: float | None) -> Frame:
@@ -92,7 +97,7 @@ def _sequence(canvas: Canvas, points: Points, mean: float | None, unit: str) -> 
     if len(points) <= _MOST_HEADS:
         frame.dots(points)
     if mean is not None:
-        frame.reference(mean, f"mean {brief(mean)}", points)
+        frame.reference(mean, f"mean {y.written(mean)}", points)
     return canvas.svg(bottom_axis(canvas, x, frame.bottom, "draw"))
 
 
@@ -127,17 +132,21 @@ def histogram(series: Mapping[str, Any], unit: str | None = "") -> Markup:
     weight = "% of the time" if series["weighted"] == "time" else "% of observations"
     frame = _framed(canvas, x, scale([0, *(row[2] for row in percents)], gaps=3), weight)
     frame.bars(percents)
-    flags = [] if mean is None else [("mark", mean, f"mean {brief(mean)}")]
+    flags = _mean_flag(x, mean)
     quantiles = complete((float(share), at) for share, at in series["quantiles"].items())
     for share, at in sorted(quantiles):
         if share > 0.5:
-            flags.append(("guide", at, f"{100 * share:g}% ≤ {brief(at)}"))
+            flags.append(("guide", at, f"{100 * share:g}% ≤ {x.written(at)}"))
     frame.flags(flags)
     end = bottom_axis(canvas, x, frame.bottom, name, unit)
     if beyond := finite(series["beyond"]):
         last = bins[-1][1] - 0.5 * series["whole"]
-        end = canvas.lines("note", end, f"Not shown: {_percent(beyond)} above {brief(last)}")
+        end = canvas.lines("note", end, f"Not shown: {_percent(beyond)} above {x.written(last)}")
     return canvas.svg(end)
+
+
+def _mean_flag(x: Scale, mean: float | None) -> list[tuple[str, float, str]]:
+    return [] if mean is None else [("mark", mean, f"mean {x.written(mean)}")]
 
 
 def _percent(share: float) -> str:

@@ -71,11 +71,13 @@ class Frame:
             self.canvas.text("tick", 0, self.down(value) + 4, label, "end", -4)
 
     def line(self, kind: str, points: Points) -> None:
-        placed = self._placed(points)
-        if len(placed) == 1:
+        """It breaks off where it leaves the top of the frame."""
+        if len(self._placed(points)) == 1:
             self.dots(points)
-        else:
-            self._draw(kind, _through(placed))
+            return
+        pieces = groupby(self._with_crossings(points), lambda point: point[1] <= self.y.high)
+        inside = (self._placed(list(piece)) for is_inside, piece in pieces if is_inside)
+        self._draw(kind, "".join(map(_through, inside)))
 
     def dots(self, points: Points, kind: str = "dots") -> None:
         self._draw(kind, "".join(f"M{x} {y}h0" for x, y in self._placed(points)))
@@ -162,7 +164,7 @@ class Frame:
 
 
 def thinned(points: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """Of each narrow column, the first, lowest, highest and last points, so that no peak is lost."""
+    """The first, lowest, highest and last points of each narrow column, so no peak is lost."""
     kept = []
     for _, group in groupby(points, lambda point: point[0] * _COLUMNS // GRID):
         column = list(group)

@@ -14,8 +14,8 @@ from verides.report.plots.scales import Scale, brief, finite, scale
 
 _REACH = 2.5
 """How many tolerances the axis spans on either side of the expected value."""
-_VERDICTS = {"pass": "✓ agrees", "fail": "✗ disagrees", "inconclusive": "? open"}
-_STATUSES = {"unstable": "no steady state", "violated": "breaks a claim"}
+_VERDICTS = {"pass": "✓ agrees", "fail": "✗ disagrees", "inconclusive": "? inconclusive"}
+_STATUSES = {"unstable": "no steady state", "violated": "violation"}
 _DIAMOND, _ARROWS = "M-5 0 0-5 5 0 0 5Z", ("M0 0 8-5V5Z", "M0 0-8-5V5Z")
 _MOST_PARAMETERS, _BAR = 10, 15
 
@@ -154,9 +154,9 @@ def tornado(sensitivity: Mapping[str, Any], measure: str, unit: str | None = "")
                 is_clear.append(_effect_bar(canvas, x, top, point, measure))
                 top += _BAR
         top += 6
-    base = finite(sensitivity["baseline"].get(measure))
-    title = f"change in {measure}" + ("" if base is None else f" from {brief(base)}")
-    top = bottom_axis(canvas, x, top - 2, title, unit)
+    top = bottom_axis(canvas, x, top - 2, f"change in {measure}", unit)
+    if (base := finite(sensitivity["baseline"].get(measure))) is not None:
+        top = canvas.lines("note", top, f"With nothing changed, it is {brief(base)}.")
     if not all(is_clear):
         top = canvas.lines("note", top, "Hollow: the interval includes zero.")
     if rest := len(ranked) - len(shown):

@@ -27,9 +27,9 @@ def warmup(part: Mapping[str, Any], series: Mapping[str, Any], unit: str | None 
     cut, level, start = finite(part["warmup"]), finite(series["level"]), finite(part["start"])
     x = scale([start, cut, *(at for at, _ in points)], snug=True)
     y = scale([level, *(up for row in (*points, *band) for up in row[1:])])
-    verdict = f"The first {brief(cut)} is discarded" if cut else "Nothing is discarded"
-    canvas = Canvas(f"{name} from the start of a run. {verdict}.")
-    top = heading(canvas, 0, name, "", y) + 22
+    ending = f"warm-up ends at {brief(cut)}" if cut else "no warm-up"
+    canvas = Canvas(f"{name} from the start of a run: {ending}")
+    top = heading(canvas, 0, name, "", y) + (22 if cut else 8)
     frame = Frame(canvas, x, y, top + 12)
     whole = Frame(canvas, x, y, top, frame.height + 12)
     if cut:
@@ -39,9 +39,11 @@ def warmup(part: Mapping[str, Any], series: Mapping[str, Any], unit: str | None 
     frame.dots(points, "specks")
     frame.line("line", smoothed(points))
     if cut:
-        whole.flags([("mark", cut, f"warm-up ends at {brief(cut)}")])
+        whole.flags([("mark", cut, ending)])
     if level is not None:
-        frame.reference(level, f"estimate {brief(level)}", [*points, *(row[::2] for row in band)])
+        frame.reference(
+            level, f"estimate {y.written(level)}", [*points, *(row[::2] for row in band)]
+        )
     end = bottom_axis(canvas, x, frame.bottom, "time", unit)
     key = f"Dots: mean of {counted(part['reps'] or 1, 'run')}. Line: smoothed."
     return canvas.svg(canvas.lines("note", end, key))
@@ -66,14 +68,16 @@ def convergence(series: Mapping[str, Any], unit: str | None = "") -> Markup:
     x = scale((n for n, _ in means), whole=True, snug=True)
     y = scale([*allowed, *(up for row in (*means, *steady) for up in row[1:])])
     name, (reps, mean) = series["measure"], means[-1]
-    canvas = Canvas(f"The mean of {name} comes to {brief(mean)} after {brief(reps)} replications")
+    canvas = Canvas(
+        f"The mean of {name} comes to {y.written(mean)} after {brief(reps)} replications"
+    )
     frame = Frame(canvas, x, y, heading(canvas, 0, name, unit, y) + 20)
     frame.grid()
     frame.band(band)
     if expected is not None:
         for edge in allowed if tolerance else ():
             canvas.line("guide", 0, frame.down(edge), 1, frame.down(edge))
-        label = f"expected {brief(expected)}" + f" ± {brief(tolerance)}" * bool(tolerance)
+        label = f"expected {y.written(expected)}" + f" ± {brief(tolerance)}" * bool(tolerance)
         avoid = [*means, *(row[::2] for row in band), (x.high, allowed[1])]
         frame.reference(expected, label, avoid)
     frame.line("line", means)

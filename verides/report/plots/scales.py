@@ -13,7 +13,7 @@ from attrs import frozen
 _HUGE, _TINY = 1e300, 1e-300
 _NOISE = 1e-12
 """Values that differ by a smaller share than this differ by rounding alone."""
-_LONGEST_TICK = 6
+_NEARLY_ZERO, _LONGEST_TICK = 0.06, 6
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 MINUS, TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
 
@@ -29,13 +29,14 @@ def complete(rows: Iterable[Iterable[Any]]) -> list[tuple[float, ...]]:
     return [tuple(each for each in row if each is not None) for row in found if None not in row]
 
 
-def brief(value: float, sign: str = "") -> str:
-    """Three or four digits. With `sign="+"`, a rise says so."""
+def brief(value: float, sign: str = "", digits: int = 3) -> str:
+    """With `sign="+"`, a rise says so."""
     if value == 0:
         return "0"
-    text = f"{value:{sign},.0f}" if 999.5 <= abs(value) < 1e7 else f"{value:{sign}.3g}"
-    digits, _, power = text.partition("e")
-    return (f"{digits}e{int(power)}" if power else digits).replace("-", MINUS)
+    is_whole = 10**digits - 0.5 <= abs(value) < 1e7
+    text = f"{value:{sign},.0f}" if is_whole else f"{value:{sign},.{digits}g}"
+    figures, _, power = text.partition("e")
+    return (f"{figures}e{int(power)}" if power else figures).replace("-", MINUS)
 
 
 @frozen
@@ -50,6 +51,11 @@ class Scale:
         """From 0 to 1. A value beyond an end is placed on it."""
         return (max(self.low, min(self.high, value)) - self.low) / (self.high - self.low)
 
+    def written(self, value: float) -> str:
+        """With the digits that it takes to tell where on this scale the value lies."""
+        spans = min(abs(value) / (self.high - self.low), 1 / _NOISE)
+        return brief(value, digits=3 + int(math.log10(max(1, spans))))
+
 
 def scale(
     values: Iterable[float | None], *, gaps: int = 4, whole: bool = False, snug: bool = False
@@ -61,6 +67,8 @@ def scale(
     if high - low <= max(_TINY, size * _NOISE):
         reach = max(size / 10, whole) if size > _TINY else 1.0
         low, high = low - reach if size > _TINY else 0.0, high + reach
+    elif 0 < low < high * _NEARLY_ZERO:
+        low = 0.0
     start, end = Decimal(f"{low:.15g}"), Decimal(f"{high:.15g}")
     for step in _steps((end - start) / (gaps + 1), whole):
         first, last = math.floor(start / step), math.ceil(end / step)
