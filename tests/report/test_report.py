@@ -11,7 +11,6 @@ from verides import checking
 from verides.report import vet, write
 from verides.report.numbers import figure, percent
 from verides.report.page import page
-from verides.report.plots import strip
 from verides.validation import validate
 
 NOISE = sampler(vd.Normal(mean=5, sd=1))
@@ -136,20 +135,6 @@ def test_the_users_text_stays_text(limit):
     assert found.all("script") == found.all("img") == []
     assert found.text.count("alert(") == found.text.count(MARKUP) > 8
     assert "\x00" not in found.text
-
-
-@pytest.mark.parametrize(
-    ("mean", "low", "high", "tolerance", "places"),
-    [
-        (10, 9, 11, 1, (30, 50, 70, 30, 70)),
-        (10.5, None, None, 1, (60, 60, 60, 30, 70)),
-        (1e300, -1e300, 1e308, 1e-300, (0, 100, 100, 30, 70)),
-        (9, None, None, 0, (0, 0, 0, 50, 50)),
-    ],
-)
-def test_marks_are_placed_by_tolerances(mean, low, high, tolerance, places):
-    found = {"mean": mean, "low": low, "high": high, "expected": 10, "tolerance": tolerance}
-    assert strip(found | {"verdict": "fail"}) == places
 
 
 def test_figures():

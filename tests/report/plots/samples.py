@@ -5,6 +5,9 @@ import random
 
 from verides.report import plots
 
+ODD = [None, math.nan, math.inf, -math.inf, 0, -0.0, 1, -3, 1e-12, 1e15, 5e-324, 1.7e308, -1e300]
+MARKUP = '</text><script>alert("&")</script>'
+
 
 def law(kind, points, mean=None, atoms=(), name="service", unit="minutes"):
     plot = {"kind": kind, "points": points, "atoms": list(atoms)}
@@ -110,4 +113,33 @@ def gallery(name="wait", size=1.0, origin=0.0):
         plots.tornado(effects(moved, name), name, "minutes"),
         plots.gauge(compared[1]),
         plots.interval(compared[1]),
+    ]
+
+
+def odd_plots(seed):
+    """Every kind of plot, of data that is short, constant, extreme or not a number."""
+    draw = random.Random(seed)
+    size, origin = draw.choice((0, 1, -1, 1e-12, 1e15)), draw.choice((0, 0, 7, -1e9, 1e15))
+    oddness, length = draw.choice((0, 0.1, 0.9)), draw.choice((0, 1, 2, 3, 20))
+    name = draw.choice(("", "x", "W" * 90, "long name " * 9, MARKUP))
+
+    def one():
+        return draw.choice(ODD) if draw.random() < oddness else origin + size * draw.random()
+
+    def many(columns=0):
+        return [[one() for _ in range(columns)] if columns else one() for _ in range(length)]
+
+    compared = comparison(one(), one(), one(), "fail", one(), one(), name)
+    moved = {name: [(one(), one(), one()), (one(), None, None)]}
+    laws = [(kind, many(2)) for kind in ("density", "mass", "categories", "sequence")]
+    spread = bins(many(), many(), one(), {"0.9": one()}, one(), seed % 2, name)
+    return [
+        *(plots.density(law(*law, one(), many(2)[:2], name, name)) for law in laws),
+        plots.histogram(spread, name),
+        plots.paths(path({name: many(2)}, one(), one())),
+        plots.warmup(*settling(many(), many(), many(), many(), one(), one(), name)),
+        plots.convergence(narrowing(many(4), one(), one(), name)),
+        plots.forest([compared]),
+        plots.interval(compared),
+        plots.tornado(effects(moved, name, one()), name),
     ]

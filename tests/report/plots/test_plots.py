@@ -9,11 +9,10 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.report.plots import samples
+from tests.report.plots.samples import MARKUP, odd_plots
 from verides.report import plots
+from verides.report.plots.intervals import strip
 from verides.report.plots.scales import brief, scale
-
-ODD = [None, math.nan, math.inf, -math.inf, 0, -0.0, 1, -3, 1e-12, 1e15, 5e-324, 1.7e308, -1e300]
-MARKUP = '</text><script>alert("&")</script>'
 
 
 def number(text):
@@ -165,6 +164,25 @@ def test_an_interval_against_its_tolerance(plot):
     assert values == near([9.75, 10.5, 11.25])
 
 
+@pytest.mark.parametrize(
+    ("mean", "low", "high", "tolerance", "places"),
+    [
+        (10, 9, 11, 1, (30, 50, 70, 30, 70)),
+        (10.5, None, None, 1, (60, 60, 60, 30, 70)),
+        (1e300, -1e300, 1e308, 1e-300, (0, 100, 100, 30, 70)),
+        (9, None, None, 0, (0, 0, 0, 50, 50)),
+    ],
+)
+def test_marks_are_placed_by_tolerances(mean, low, high, tolerance, places):
+    found = {"mean": mean, "low": low, "high": high, "expected": 10, "tolerance": tolerance}
+    assert strip(found | {"verdict": "fail"}) == places
+
+
+def test_a_comparison_without_an_estimate_keeps_its_row():
+    rows = [samples.comparison(10, 9.5, 10.5), samples.comparison(None, None, None, "inconclusive")]
+    assert "no estimate, expected 10 ± 1" in Reading(plots.forest(rows)).texts
+
+
 def test_verdicts_differ_without_colour():
     verdicts = ("pass", "fail", "inconclusive")
     drawn = [str(plots.gauge(samples.comparison(10, 9, 11, each))) for each in verdicts]
@@ -222,34 +240,6 @@ def test_ticks_are_round_short_and_true():
             assert len(label) <= 6 and abs(said - value) < (high - low) * 1e-5
         for (a, _), (b, _) in pairwise(axis.ticks):
             assert f"{b - a:.2e}"[:4] in ("1.00", "2.00", "5.00")
-
-
-def odd_plots(seed):
-    draw = random.Random(seed)
-    size, origin = draw.choice((0, 1, -1, 1e-12, 1e15)), draw.choice((0, 0, 7, -1e9, 1e15))
-    oddness, length = draw.choice((0, 0.1, 0.9)), draw.choice((0, 1, 2, 3, 20))
-    name = draw.choice(("", "x", "W" * 90, "long name " * 9, MARKUP))
-
-    def one():
-        return draw.choice(ODD) if draw.random() < oddness else origin + size * draw.random()
-
-    def many(columns=0):
-        return [[one() for _ in range(columns)] if columns else one() for _ in range(length)]
-
-    compared = samples.comparison(one(), one(), one(), "fail", one(), one(), name)
-    moved = {name: [(one(), one(), one()), (one(), None, None)]}
-    laws = [(kind, many(2)) for kind in ("density", "mass", "categories", "sequence")]
-    spread = samples.bins(many(), many(), one(), {"0.9": one()}, one(), seed % 2, name)
-    return [
-        *(plots.density(samples.law(*law, one(), many(2)[:2], name, name)) for law in laws),
-        plots.histogram(spread, name),
-        plots.paths(samples.path({name: many(2)}, one(), one())),
-        plots.warmup(*samples.settling(many(), many(), many(), many(), one(), one(), name)),
-        plots.convergence(samples.narrowing(many(4), one(), one(), name)),
-        plots.forest([compared]),
-        plots.interval(compared),
-        plots.tornado(samples.effects(moved, name, one()), name),
-    ]
 
 
 def test_any_data_stays_inside_the_frame():

@@ -17,7 +17,7 @@ _GAP = 6
 
 
 def axis_title(name: str, unit: str | None, axis: Scale | None = None) -> str:
-    aside = ", ".join(filter(None, (unit, axis and axis.note)))
+    aside = ", ".join(filter(None, (unit, axis.note if axis else "")))
     return f"{name} ({aside})" if name and aside else name or aside
 
 

@@ -60,8 +60,8 @@ def gauge(comparison: Mapping[str, Any]) -> Markup:
 
 def forest(comparisons: Sequence[Mapping[str, Any]]) -> Markup:
     """An experiment's `comparisons`, each on the scale of its own tolerance."""
-    rows = [(each, places) for each in comparisons if (places := strip(each))]
-    if not rows:
+    rows = [(each, strip(each)) for each in comparisons]
+    if not any(places for _, places in rows):
         return NOTHING
     agree = sum(each["verdict"] == "pass" for each, _ in rows)
     canvas = Canvas(f"Estimates against tolerances: {agree} of {len(rows)} agree", framed=False)
@@ -75,8 +75,9 @@ def forest(comparisons: Sequence[Mapping[str, Any]]) -> Markup:
             canvas.text(f"label c-{verdict}", 1, top + LINE - 3, _VERDICTS[verdict], "end")
             top = canvas.lines("name", top, each["label"], width(_VERDICTS[verdict]) + 10)
             top = canvas.lines("note", top, _figures(each))
-            _gauge(canvas, places, verdict, top + 11)
-        top += 30
+            if places:
+                _gauge(canvas, places, verdict, top + 11)
+        top += 30 if places else 10
     return canvas.svg(top - 8)
 
 
@@ -99,6 +100,8 @@ def _gauge(canvas: Canvas, places: Strip, verdict: str, y: float) -> None:
 
 
 def _estimate(found: Mapping[str, Any]) -> str:
+    if found["mean"] is None:
+        return "no estimate"
     low, high = finite(found["low"]), finite(found["high"])
     return figure(found["mean"], None if low is None or high is None else (high - low) / 2)
 
