@@ -1,6 +1,7 @@
 """Figures with as many digits as they have earned."""
 
 import math
+from collections.abc import Mapping
 
 from verides.experiments import text
 
@@ -13,7 +14,7 @@ def figure(value: float | None, error: float | None = None) -> str:
     return f"{int(digits):,}" if digits.removeprefix("-").isdigit() else digits
 
 
-def half_width(estimate: dict[str, float | None]) -> float | None:
+def half_width(estimate: Mapping[str, float | None]) -> float | None:
     low, high = estimate.get("low"), estimate.get("high")
     return None if low is None or high is None else (high - low) / 2
 
