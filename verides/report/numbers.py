@@ -14,6 +14,11 @@ def figure(value: float | None, error: float | None = None) -> str:
     return f"{int(digits):,}" if digits.removeprefix("-").isdigit() else digits
 
 
+def rounded(value: float) -> str:
+    """To three digits, for what is only a guide."""
+    return figure(float(f"{value:.3g}"))
+
+
 def half_width(estimate: Mapping[str, float | None]) -> float | None:
     low, high = estimate.get("low"), estimate.get("high")
     return None if low is None or high is None else (high - low) / 2

@@ -38,6 +38,13 @@ _AGAINST = {
     "chain": "its own Markov chain",
     "law": "conservation laws",
 }
+_PARTS = {
+    "warmup": "warm-up",
+    "convergence": "convergence",
+    "path": "sample path",
+    "histograms": "histograms",
+    "unfinished": "unfinished",
+}
 _DEFAULT_TOLERANCES = (
     f"Where the spec states none, the tolerance is {theory.TOLERANCE:.0%}, or "
     f"{theory.TOLERANCE_OF_FLOWS:.0%} for a utilization or a throughput, and near zero "
@@ -178,6 +185,15 @@ def design(trial: Data) -> str:
         if runs := trial["stops"].get(stop):
             said.append(f"{words} in {counted(runs, 'run')}.")
     return " ".join(said)
+
+
+def not_shown(trial: Data) -> dict[str, list[str]]:
+    """The parts of an experiment that have nothing to show, by the reason."""
+    missing: dict[str, list[str]] = {}
+    for key, title in _PARTS.items():
+        if why := trial[key]["absent"]:
+            missing.setdefault(why, []).append(title)
+    return missing
 
 
 def estimate(found: Data) -> str:
