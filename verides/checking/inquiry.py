@@ -68,6 +68,7 @@ class Inquiry:
         """What held up every property, by topic, so that each is told once."""
         self.notes: dict[object, str] = {}
         self.fired: set[str] = set()
+        self.idle: set[str] = set()
         self.ties = Ties(model)
         self._events_watched = 0
         self._reporting = threading.Lock()
@@ -266,6 +267,7 @@ class Inquiry:
             self.admit(play.run(script.events))
 
     def note_idle(self, events: list[str]) -> None:
+        self.idle.update(events)
         more = f" and {len(events) - 10} more" if len(events) > 10 else ""
         self.notes["idle"] = f"these events can never fire: {', '.join(events[:10])}{more}."
 
@@ -309,9 +311,9 @@ class Inquiry:
         races, others = tuple(self.ties.races.values()), tuple(self.notes.values())
         others += tuple(getattr(self.model.origin, "diagnosis", list)())
         cut_short = self.remaining <= 0 and self._events_watched < _FEW_EVENTS
-        remarks = Remarks(
-            races, () if cut_short else tuple(self.never_fired), self._events_watched, others
-        )
+        unseen = () if cut_short else tuple(self.never_fired)
+        known = frozenset(self.fired), frozenset(self.idle)
+        remarks = Remarks(races, unseen, self._events_watched, others, *known)
         return Check(tuple(results), remarks, time.monotonic() - self.began)
 
     def _effort(self) -> str:

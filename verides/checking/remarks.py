@@ -35,6 +35,10 @@ class Remarks:
     """In any run that the check made. That is no proof that they cannot."""
     events_seen: int = 0
     others: tuple[str, ...] = ()
+    fired: frozenset[str] = frozenset()
+    """The events that some run of the check fired."""
+    idle: frozenset[str] = frozenset()
+    """Those that are proved never to fire."""
 
     def __iter__(self) -> Iterator[str]:
         yield from self.others

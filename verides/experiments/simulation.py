@@ -82,6 +82,13 @@ def _without_empty_intervals(result: Result) -> dict[str, Estimate]:
     return {**result.measures, **{n: evolve(e, low=None, high=None) for n, e in zero.items()}}
 
 
+def is_unseen(result: Result, name: str) -> bool:
+    """Whether chance left a measure at 0 in every replication, so that it has no interval."""
+    found = result.measures[name]
+    is_random = any(each.random for each in result.replications)
+    return is_random and found.low is None and found.mean == 0 and not any(found.values)
+
+
 @contextmanager
 def _older_objects_set_aside() -> Iterator[None]:
     """One search for cycles through all that the compiler left outlasts hundreds of short runs.

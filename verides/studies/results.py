@@ -9,16 +9,29 @@ from typing import Any
 
 from attrs import asdict, field, frozen
 
+from verides.display import (
+    Blocks,
+    Displayed,
+    More,
+    Note,
+    Table,
+    Text,
+    ends,
+    first,
+)
+from verides.display.plain import Page
+from verides.display.words import counted, figure, span
 from verides.experiments import Result, interval, sheets
 from verides.experiments.precision import stricter
-from verides.experiments.text import aligned, counted, figure, printable, span
+from verides.experiments.simulation import is_unseen
+from verides.experiments.text import figures, sampled
 from verides.notations.spec import SpecError, unknown
 from verides.studies.grids import Baseline, Case, place_of
 from verides.studies.points import Point
 
 FORMAT_VERSION = 1
 _DIFFERENCE = ("difference", "difference low", "difference high")
-_MOST_NOTES = 10
+_MOST_NOTES, _MOST_POINTS, _MOST_LINES = 5, 24, 54
 
 
 @frozen
@@ -31,7 +44,7 @@ class Difference:
     pairs: int
 
 
-def paired(result: Result, base: Result) -> dict[str, Difference]:
+def paired(result: Result, base: Result, names: Sequence[str] = ()) -> dict[str, Difference]:
     """Replications with the same number use the same streams, and each pair is independent."""
     both = result, base
     level = result.experiment.confidence
@@ -42,7 +55,9 @@ def paired(result: Result, base: Result) -> dict[str, Difference]:
     unsettled = {name for each in both if each.choice for name in each.choice.unsettled}
     size = max(len(each.replications) for each in both)
     found = {}
-    for name in (name for name in result.measures if name in base.measures):
+    for name in (
+        n for n in names or result.measures if n in base.measures and n in result.measures
+    ):
         estimates = [each.measures[name] for each in both]
         if any(each.mean is None for each in estimates):
             continue
@@ -51,6 +66,8 @@ def paired(result: Result, base: Result) -> dict[str, Difference]:
         columns = (_values(each, name, size) for each in both)
         gaps = [a - b for a, b in zip(*columns, strict=False) if a is not None and b is not None]
         is_withheld = name in unsettled or any(e.drifting and e.low is None for e in estimates)
+        # Where chance left both at 0, nothing says that they would not differ in a rare run.
+        is_withheld |= not any(gaps) and any(map(is_unseen, both, [name] * 2))
         if gaps:
             low, high = (None if is_withheld else interval(gaps, level)) or (None, None)
             found[name] = Difference(statistics.fmean(gaps), low, high, len(gaps))
@@ -63,8 +80,8 @@ def _values(result: Result, name: str, size: int) -> Sequence[float | None]:
     return values if result.replications[0].random else values[:1] * size
 
 
-@frozen(kw_only=True, slots=False)
-class Sweep(sheets.Tabular):
+@frozen(kw_only=True, slots=False, repr=False)
+class Sweep(sheets.Tabular, Displayed):
     """A sequence of points. Index it by position, by a scenario's name or by a dict of values."""
 
     points: tuple[Point, ...] = field(repr=False)
@@ -139,16 +156,24 @@ class Sweep(sheets.Tabular):
             (r[1] for r in each), [*fixed, *sheets.REPLICATION], (r[0] for r in each)
         )
 
-    def __str__(self) -> str:
-        return self.summary()
+    def _gist(self) -> str:
+        return f"of {counted(len(self), 'point')}: {self.verdict}"
 
     def summary(self, measures: Sequence[str] = ()) -> str:
-        """A table for each of these measures, or for all."""
+        """The text, with a table for each of these measures."""
+        return Page().text(self.blocks(measures=measures))
+
+    def blocks(self, full: bool = False, measures: Sequence[str] = ()) -> Blocks:
         known = dict.fromkeys(name for point in self for name in point.measures)
         for name in measures:
             if name not in known:
                 raise SpecError(unknown("measure", name, "the sweep", known))
-        return "\n\n".join([self.heading(), *map(self._table, measures or known), *self.remarks()])
+        room = max(1, _MOST_LINES // (min(len(self), _MOST_POINTS) + 2))
+        chosen = sampled([[name] for name in measures or known], full or bool(measures), room)
+        yield Text(self.heading())
+        for each in chosen:
+            yield each if isinstance(each, More) else self._table(each[0], full)
+        yield from self.remarks(full)
 
     def heading(self) -> str:
         runs = sum(len(point.result.replications) for point in self if point.result)
@@ -160,43 +185,41 @@ class Sweep(sheets.Tabular):
             head += f"\nDifferences are from {self[self.baseline].label}, paired by replication."
         return head
 
-    def _table(self, name: str) -> str:
+    def _table(self, name: str, full: bool) -> Table:
         rows = []
         for point, differences in zip(self, self._differences, strict=True):
             found, gap = point.measures.get(name), differences.get(name)
             cells = _cells(found) if found else [point.status if point.error else "-", ""]
-            rows.append([f"  {point.label}", *cells, *(_cells(gap) if gap else ["", ""])])
+            rows.append([point.label, *cells, *(_cells(gap) if gap else ["", ""])])
         level = next(point.result for point in self if point.result).experiment.confidence
         within = f"{level * 100:g}% interval"
-        columns = zip([name, "mean", within, "difference", within], *rows, strict=True)
-        kept = [column for column in columns if any(column[1:])]
-        return aligned(list(zip(*kept, strict=True)), [at > 0 for at in range(len(kept))])
+        shown = ends(rows, "point", full, _MOST_POINTS // 2, _MOST_POINTS // 2)
+        return figures([name, "mean", within, "difference", within], shown)
 
-    def remarks(self) -> Iterator[str]:
-        """Each note and each failure once, with the points that it is about."""
-        about: dict[str, list[str]] = {}
-        for point in self.failures:
-            about.setdefault(f"{point.status.capitalize()}: {point.error}", []).append(point.label)
-        failures = len(about)
+    def remarks(self, full: bool = False) -> Blocks:
+        """Each failure and each note once, with the points that it is about."""
+        failures: dict[str, list[str]] = {}
+        notes: dict[str, list[str]] = {}
         for point in self:
+            if not point.result:
+                text = f"{point.status.capitalize()}: {point.error}"
+                failures.setdefault(text, []).append(point.label)
             for note in point.notes:
-                about.setdefault(f"Note: {note}", []).append(point.label)
-        texts = [self._remark(text, labels) for text, labels in about.items()]
-        for kind, group in (("failure", texts[:failures]), ("note", texts[failures:])):
-            yield from group[:_MOST_NOTES]
-            if more := len(group[_MOST_NOTES:]):
-                yield f"The JSON has {counted(more, f'more {kind}')}."
+                notes.setdefault(f"Note: {note}", []).append(point.label)
+        for noun, group in (("failure", failures), ("note", notes)):
+            texts = (Text(self._remark(text, labels)) for text, labels in group.items())
+            yield from first(texts, noun, full, _MOST_NOTES)
         if not self[self.baseline].result:
-            yield "The baseline has no result, so there are no differences. Choose another."
+            yield Note("the baseline has no result, so there are no differences. Choose another.")
         elif any(gap.pairs == 1 for each in self._differences for gap in each.values()):
-            yield "A difference needs two or more replications for its interval."
+            yield Note("a difference needs two or more replications for its interval.")
 
     def _remark(self, text: str, labels: Sequence[str]) -> str:
         if len(labels) == len(self):
             return text
         others = f" and {len(labels) - 1:,} more" * (len(labels) > 1)
         kind, _, rest = text.partition(": ")
-        return f"{kind} at {printable(labels[0])}{others}: {rest}"
+        return f"{kind} at {labels[0]}{others}: {rest}"
 
 
 def _cells(found: Any) -> list[str]:

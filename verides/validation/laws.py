@@ -183,11 +183,18 @@ def _by_run(
     return Comparison(target, found, Verdict.INCONCLUSIVE, detail)
 
 
+def backlog(result: Result, law: Stays) -> tuple[list[float], float]:
+    """How many were inside at the end of each run, and how many finished in a run on average."""
+    runs = result.replications
+    finished = statistics.fmean(_number(run, law.times) for run in runs)
+    return [_sum(run, law.level, "last") for run in runs], finished
+
+
 def censoring(result: Result, law: Stays) -> str | None:
     """A warning where a mean time speaks for too few of those that came."""
-    runs = result.replications
-    unfinished = statistics.fmean(_sum(run, law.level, "last") for run in runs)
-    total = unfinished + statistics.fmean(_number(run, law.times) for run in runs)
+    left, finished = backlog(result, law)
+    unfinished = statistics.fmean(left)
+    total = unfinished + finished
     if unfinished < 1 or unfinished <= _MANY_UNFINISHED * total:
         return None
     name = "time_in_system" if "inside" in law.level else next(iter(law.times), "a mean time")

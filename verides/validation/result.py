@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from attrs import frozen
 
 from verides import checking
+from verides.display import Blocks, Displayed
 from verides.experiments import Estimate
 from verides.experiments.choice import listed
-from verides.experiments.text import aligned, counted, figure, printable
+from verides.experiments.text import counted
 from verides.notations import Spec
+from verides.validation import summary
 from verides.validation.agenda import SteadyState
 from verides.validation.comparison import Comparison
+from verides.validation.diagnostics import Diagnostics
 from verides.validation.provenance import described
 from verides.validation.targets import Kind
 from verides.validation.trials import Trial
@@ -22,7 +25,6 @@ from verides.validation.verdicts import Verdict, worst
 
 FORMAT = "verides report"
 VERSION = 1
-_MOST_ROWS = 24
 _OF_PROPERTY = {
     checking.Verdict.PROVED: Verdict.PASS,
     checking.Verdict.VIOLATED: Verdict.FAIL,
@@ -38,7 +40,7 @@ class Reason(NamedTuple):
 
 
 @frozen(repr=False)
-class Validation:
+class Validation(Displayed):
     spec: Spec
     check: checking.Check
     experiments: tuple[Trial, ...]
@@ -46,6 +48,7 @@ class Validation:
     steady_state: SteadyState
     sampled: int
     """How many comparisons shared the allowed error."""
+    diagnostics: Diagnostics
 
     @property
     def verdict(self) -> Verdict:
@@ -87,8 +90,7 @@ class Validation:
 
     @property
     def _longest(self) -> Trial:
-        own = self.experiments[: max(1, len(self.spec.experiments))]
-        return max(own, key=lambda trial: trial.result.time)
+        return self.experiments[longest(self.spec, self.experiments)]
 
     @property
     def _compared(self) -> list[Verdict]:
@@ -164,24 +166,27 @@ class Validation:
             "properties": checked["properties"],
             "measures": {name: found.to_json() for name, found in self.measures.items()},
             "measures_from": self._longest.name,
-            "experiments": [trial.to_json() for trial in self.experiments],
+            "experiments": [
+                trial.to_json() | more
+                for trial, more in zip(self.experiments, self.diagnostics.experiments, strict=True)
+            ],
+            **self.diagnostics.to_json(self.check.remarks),
             "notes": [*self.spec.notes, *self._remarks],
             "check_notes": checked["notes"],
             **self.check.remarks.to_json(),
             "reproduce": dict(self.reproduce),
         }
 
-    def __repr__(self) -> str:
-        return f"<Validation of {self.spec.name!r}: {self.verdict}. {self.headline}>"
+    def _gist(self) -> str:
+        return f"of {self.spec.name!r}: {self.verdict}. {self.headline}"
 
-    def __str__(self) -> str:
-        blocks = [_summary(t) for t in self.experiments if t.verdicts]
-        verdict = f"{self.verdict.capitalize()}: {self.headline}"
-        ending = [verdict, *(f"  {line}" for line in self.reasons)]
-        ending += [f"Note: {line}" for line in (*self._remarks, *self.check.notes)]
-        ending += [f"Note: {t.name}: {note}" for t in self.experiments for note in t.notes]
-        ending.append(self.standing)
-        return "\n\n".join([*blocks, "\n".join(map(printable, ending))])
+    def blocks(self, full: bool = False) -> Blocks:
+        return summary.of_validation(self, self._remarks, full)
+
+
+def longest(spec: Spec, trials: Sequence[Trial]) -> int:
+    """The place of the spec's own experiment with the longest runs."""
+    return max(range(max(1, len(spec.experiments))), key=lambda place: trials[place].result.time)
 
 
 def _misses(trial: Trial) -> Iterator[Reason]:
@@ -198,7 +203,7 @@ def _misses(trial: Trial) -> Iterator[Reason]:
         yield Reason(Verdict.INCONCLUSIVE, f"{trial.name}: {labels}. {detail}")
     for each in filter(lambda each: each.estimate, trial.comparisons):
         if each.verdict is not Verdict.PASS and not (each.wants_more and unsure[1:]):
-            figures = f"{each.label} is {_simulated(each)}, against {_expected(each)}"
+            figures = f"{each.label} is {summary.simulated(each)}, against {summary.expected(each)}"
             yield Reason(each.verdict, f"{trial.name}: {figures}. {each.detail}")
     if unsure:
         reps = counted(len(trial.result.replications), "replication")
@@ -215,34 +220,3 @@ def _tally(outcomes: list[str], one: str, many: str, order: Iterable[str]) -> st
         return f"{'Both' if total == 2 else f'All {total:,}'} {many} are {outcomes[0]}."
     parts = [f"{counts[o]:,} {'is' if counts[o] == 1 else 'are'} {o}" for o in order if counts[o]]
     return f"Of {total:,} {many}, {', '.join(parts[:-1])} and {parts[-1]}."
-
-
-def _simulated(comparison: Comparison) -> str:
-    found = comparison.estimate
-    mean, error = (found.mean, found.half_width) if found else (None, None)
-    return f"{figure(mean, error)} ± {figure(error, error)}" if error else figure(mean)
-
-
-def _expected(comparison: Comparison) -> str:
-    value, margin = comparison.expect.value, comparison.expect.margin
-    rounded = figure(float(f"{margin:.3g}"))
-    return f"{figure(value)} ± {rounded}" if margin else figure(value)
-
-
-def _summary(trial: Trial) -> str:
-    runs = (
-        "deterministic" if trial.exact else counted(len(trial.result.replications), "replication")
-    )
-    lines = [printable(f"{trial.name} ({runs})")]
-    shown = trial.comparisons
-    if len(shown) > _MOST_ROWS:
-        shown = tuple(c for c in shown if c.target.is_stated or c.verdict is not Verdict.PASS)
-    if shown:
-        rows = [(c.verdict, c.label, _simulated(c), _expected(c), c.kind) for c in shown]
-        headings = ("verdict", "measure", "simulated", "expected", "from")
-        lines += aligned([headings, *rows], [False, False, True, True, False]).split("\n")
-    if hidden := Counter(c.kind for c in trial.comparisons) - Counter(c.kind for c in shown):
-        lines.append(f"pass: {listed([f'{n:,} by {kind}' for kind, n in hidden.items()])}")
-    if trial.table:
-        lines.append(printable(f"Trace: {trial.table.verdict}. {trial.table.detail}"))
-    return "\n  ".join(lines)

@@ -79,7 +79,7 @@ def targets(
     """One for each measure that the run has, and of whose mean the spec expects nothing."""
     values = {n: v for n, v in known.items() if n in result.measures and math.isfinite(v.mean)}
     found = []
-    units = {name: _unit(name, result.measures[name].kind) for name in values}
+    units = {name: unit_of(name, result.measures[name].kind) for name in values}
     largest: dict[str, float] = {}
     for name, unit in units.items():
         largest[unit] = max(largest.get(unit, 0.0), abs(values[name].mean))
@@ -90,7 +90,7 @@ def targets(
             continue
         unit, seen = units[name], abs(result.measures[name].max or 1.0)
         scale = {"number": min(1.0, seen), "count": max(1.0, largest[unit])}.get(unit)
-        is_flow = unit in ("rate", "count") or "utilization" in _words(name)
+        is_flow = unit in ("rate", "count") or "utilization" in words(name)
         share = TOLERANCE_OF_FLOWS if is_flow else TOLERANCE
         floor = NEGLIGIBLE * (scale or largest[unit] or 1.0)
         tolerance = widening * max(share * abs(value.mean), floor)
@@ -99,16 +99,16 @@ def targets(
     return tuple(found)
 
 
-def _words(name: str) -> set[str]:
+def words(name: str) -> set[str]:
     return set(re.split(r"[\W_]+", name))
 
 
-def _unit(name: str, kind: str) -> str:
+def unit_of(name: str, kind: str) -> str:
     """Times and rates have no natural size, so each is negligible only beside its like."""
     if kind == "count":
         return "count"
     if kind == "average" or name.startswith("p_"):
         return "number"
-    if kind == "derived" and _words(name) & _RATES:
+    if kind == "derived" and words(name) & _RATES:
         return "rate"
-    return "time" if _words(name) & _TIMES else "number"
+    return "time" if words(name) & _TIMES else "number"

@@ -149,17 +149,17 @@ def _following(planned: Result, extended: Result) -> Result:
     return evolve(extended, choice=planned.choice, series=planned.series, drifting=drifting)
 
 
-def _engine(result: Result) -> str:
+def engine_of(result: Result) -> str:
     return "reference" if any(each.outgrown for each in result.replications) else result.engine
 
 
 def _allowance(result: Result, is_asked: bool) -> int:
-    return EXTRA_EVENTS[_engine(result)] // (1 if is_asked else _UNASKED)
+    return EXTRA_EVENTS[engine_of(result)] // (1 if is_asked else _UNASKED)
 
 
 def _cost(result: Result) -> float:
     """Of one more replication, in events."""
-    start = _START[_engine(result)] * (10 + len(result.measures))
+    start = _START[engine_of(result)] * (10 + len(result.measures))
     return result.events / len(result.replications) + start
 
 

@@ -19,8 +19,9 @@ from verides.kernel.model import Model
 from verides.notations import Spec, load
 from verides.notations.python import ONLY_EXPERIMENT
 from verides.validation.agenda import draw_up
+from verides.validation.diagnostics import Subject, diagnose
 from verides.validation.provenance import provenance
-from verides.validation.result import Validation
+from verides.validation.result import Validation, longest
 from verides.validation.trials import Trial, try_out
 
 
@@ -31,6 +32,7 @@ def validate(
     jobs: int | None = None,
     budget: float = DEFAULT_BUDGET,
     extra_events: int | None = None,
+    sensitivity: bool = True,
     progress: Callable[[str, float], object] | None = None,
 ) -> Validation:
     """Run every experiment of a spec against its expectations, and decide every property.
@@ -66,13 +68,21 @@ def validate(
     trials = tuple(
         try_out(model, each, sampled, partial(extend, each.name), extra_events) for each in agendas
     )
+    subjects = [
+        Subject(
+            *(model, trial, experiments.get(trial.name, Experiment())),
+            *(engine_for(trial.result.experiment.condition), steady_state),
+        )
+        for trial in trials
+    ]
+    tell("examining the runs", 0.0)
+    diagnostics = diagnose(spec, subjects, subjects[longest(spec, trials)], sensitivity)
     tell("checking", 0.0)
     checked = check(
         model, budget=budget, progress=lambda at: tell("checking", at.decided / max(1, at.total))
     )
-    return Validation(
-        spec, _with_violations(checked, trials), trials, reproduce, steady_state, sampled
-    )
+    checked = _with_violations(checked, trials)
+    return Validation(spec, checked, trials, reproduce, steady_state, sampled, diagnostics)
 
 
 def _options(

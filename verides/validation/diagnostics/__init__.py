@@ -1,0 +1,9 @@
+"""What a reviewer asks about the experiments. Nothing here bears on the verdict.
+
+Every part is plain data, and its work is counted in events, so one seed gives one report.
+"""
+
+from verides.validation.diagnostics.gathering import Diagnostics, diagnose
+from verides.validation.diagnostics.subject import Subject
+
+__all__ = ["Diagnostics", "Subject", "diagnose"]

@@ -1,0 +1,65 @@
+"""Which measures a reader should see first."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from itertools import zip_longest
+
+from verides.experiments import Estimate
+from verides.validation.theory import words
+
+_FAMILIES = (
+    {"W", "Wq", "wait", "waits", "delay", "time", "stay", "sojourn", "response"},
+    {"L", "Lq", "queue", "length", "inside", "waiting", "system", "backlog"},
+    {"utilization", "utilisation"},
+    {"throughput", "productivity", "rate"},
+)
+_LOSSES = {"losses", "lost", "block", "abandon", "reneged", "balked"}
+_KINDS = ("observation", "average", "derived", "count")
+
+
+def ranked(measures: Mapping[str, Estimate], stated: Collection[str]) -> list[str]:
+    """The best of each family in turn, and before all those of which something is expected.
+
+    Within a family, the whole system comes before its parts, and the largest part first: that is
+    the bottleneck. What stayed at 0 or never varied comes last.
+    """
+    families: dict[int, list[str]] = defaultdict(list)
+    dull = []
+    for name, found in measures.items():
+        is_flat = found.kind == "average" and found.mean == found.max
+        if found.drifting or (found.mean and not is_flat):
+            families[_family(name, found.kind)].append(name)
+        else:
+            dull.append(name)
+
+    def order(name: str) -> tuple[bool, bool, float]:
+        found = measures[name]
+        return not found.drifting, "." in name or "[" in name, -abs(found.mean or 0.0)
+
+    def in_turn(numbers: Iterable[int]) -> list[str]:
+        columns = []
+        for names in (sorted(families[number], key=order) for number in numbers):
+            # After the whole, its worst part says more than another figure of the whole does.
+            part = next((name for name in names if order(name)[1]), None)
+            columns.append([*names[:1], *filter(None, [part]), *names])
+        rows = zip_longest(*(dict.fromkeys(column) for column in columns))
+        return [name for row in rows for name in row if name]
+
+    known = len(_FAMILIES) + 1
+    usual, others = in_turn(range(known)), in_turn(range(known, known + len(_KINDS)))
+    return sorted([*usual, *others, *dull], key=lambda name: name not in stated)
+
+
+def _family(name: str, kind: str) -> int:
+    own = words(name.rpartition(".")[2].partition("[")[0])
+    if own & _LOSSES:
+        return len(_FAMILIES)
+    # The time that an idle server waits for work is no customer's wait.
+    if "idle" not in words(name) and not name.startswith("p_"):
+        fits = (kind == "observation", kind in ("average", "derived"), True, True)
+        for number, family in enumerate(_FAMILIES):
+            if own & family and fits[number]:
+                return number
+    return len(_FAMILIES) + 1 + _KINDS.index(kind)
