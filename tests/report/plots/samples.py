@@ -134,7 +134,7 @@ def odd_plots(seed):
     laws = [(kind, many(2)) for kind in ("density", "mass", "categories", "sequence")]
     spread = bins(many(), many(), one(), {"0.9": one()}, one(), seed % 2, name)
     return [
-        *(plots.density(law(*law, one(), many(2)[:2], name, name)) for law in laws),
+        *(plots.density(law(*each, one(), many(2)[:2], name, name)) for each in laws),
         plots.histogram(spread, name),
         plots.paths(path({name: many(2)}, one(), one())),
         plots.warmup(*settling(many(), many(), many(), many(), one(), one(), name)),
