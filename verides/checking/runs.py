@@ -131,7 +131,7 @@ class Play:
 
         moments = [m for m in self.moments if m.number < hit.moment.number] + [hit.moment]
         steps = tuple(map(step, moments))
-        return Trace(name, hit.detail, hit.place, steps, self.script(hit.moment))
+        return Trace(name, hit.detail, hit.place, steps, self.script(hit.moment), tuple(moments))
 
     def _begin(self) -> None:
         first = start(self.model, chance=self.recorder)

@@ -1,16 +1,18 @@
 """A run as the reference kernel replayed it: a counterexample, or a witness."""
 
-from collections.abc import Iterator
 from enum import Enum
 from typing import Any, NamedTuple
 
-from attrs import frozen
+from attrs import field, frozen
 
 from verides.checking.evidence import Script
 from verides.checking.stored import script_to_json
+from verides.display import Blocks, Cell, Displayed, More, Table, Text, ends
+from verides.display.words import counted, figure, some
 from verides.kernel.violation import Change, Drawn, Place, brief
 
-_FIRST_ROWS, _LAST_ROWS = 10, 30
+_FIRST_ROWS, _LAST_ROWS = 4, 16
+_MOST_ITEMS = 6
 
 
 class Step(NamedTuple):
@@ -27,11 +29,13 @@ class Step(NamedTuple):
     def call(self) -> str:
         return call(self.event, self.arguments)
 
-    def cells(self) -> tuple[str, ...]:
+    def cells(self, full: bool = True) -> tuple[Cell, ...]:
         """Its row of the table, under `COLUMNS`."""
-        draws = (f"{stream} = {_shown(value)}" for stream, value in self.draws)
-        changes = (f"{path}: {named(old)} -> {named(new)}" for path, old, new in self.changes)
-        return str(self.number), _shown(self.time), self.call, ", ".join(draws), ", ".join(changes)
+        most = None if full else _MOST_ITEMS
+        draws = [f"{stream} = {_shown(value)}" for stream, value in self.draws]
+        changes = [f"{path}: {named(old)} -> {named(new)}" for path, old, new in self.changes]
+        moment = str(self.number), _shown(self.time), self.call
+        return *moment, some(draws, most), some(changes, most)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -51,8 +55,8 @@ class Step(NamedTuple):
 COLUMNS = ("step", "time", "event", "draws", "changes")
 
 
-@frozen
-class Trace:
+@frozen(repr=False)
+class Trace(Displayed):
     name: str
     """The property that its last step breaks or, for a `sometimes` claim, makes true."""
     detail: str
@@ -60,6 +64,8 @@ class Trace:
     steps: tuple[Step, ...]
     """Every step, except that a very long run keeps only its first and last ones."""
     script: Script
+    moments: tuple[Any, ...] = field(default=(), eq=False, repr=False)
+    """The `Moment` of each step, from which a report shows its state and its calendar."""
 
     @property
     def events(self) -> int:
@@ -79,15 +85,23 @@ class Trace:
             "steps": [step.to_json() for step in self.steps],
         }
 
-    def __str__(self) -> str:
-        steps = self.steps
-        if len(steps) > 2 * (_FIRST_ROWS + _LAST_ROWS):
-            steps = steps[:_FIRST_ROWS] + steps[-_LAST_ROWS:]
-        widths = [
-            max(map(len, column)) for column in zip(COLUMNS, *map(Step.cells, steps), strict=True)
-        ]
-        lines = [row if isinstance(row, str) else _aligned(row, widths) for row in _rows(steps)]
-        return "\n".join([*lines, self.ending])
+    def _gist(self) -> str:
+        return f"to {self.name!r}: {counted(self.events, 'event')}, until time {figure(self.time)}"
+
+    def blocks(self, full: bool = False) -> Blocks:
+        shown = ends(self.steps, "step", full, _FIRST_ROWS, _LAST_ROWS)
+        steps = [step for step in shown if not isinstance(step, More)]
+        cells = [step.cells(full) for step in steps]
+        kept = [at for at in range(len(COLUMNS)) if any(row[at] for row in cells)]
+        rows: list[list[Cell] | More] = []
+        expected = 0
+        for step, row in zip(steps, cells, strict=True):
+            if step.number > expected:
+                rows.append(More(step.number - expected, "step"))
+            rows.append([row[at] for at in kept])
+            expected = step.number + 1
+        yield Table([COLUMNS[at] for at in kept], rows, [0, 1])
+        yield Text(self.ending)
 
     @property
     def ending(self) -> str:
@@ -101,20 +115,6 @@ class Trace:
 
 def call(event: str, arguments: tuple[Any, ...]) -> str:
     return f"{event}({', '.join(map(_shown, arguments))})" if arguments else event
-
-
-def _rows(steps: tuple[Step, ...]) -> Iterator[tuple[str, ...] | str]:
-    yield COLUMNS
-    expected = 0
-    for step in steps:
-        if step.number > expected:
-            yield f"... {step.number - expected:,} steps are not shown"
-        expected = step.number + 1
-        yield step.cells()
-
-
-def _aligned(cells: tuple[str, ...], widths: list[int]) -> str:
-    return "  ".join(cell.ljust(width) for cell, width in zip(cells, widths, strict=True)).rstrip()
 
 
 def _shown(value: Any) -> str:

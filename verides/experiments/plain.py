@@ -10,7 +10,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from verides.kernel.contracts import Collection
-from verides.kernel.records import field_names, shown_fields, shown_parts
+from verides.kernel.fields import record_fields
+from verides.kernel.records import shown_fields, shown_parts
 from verides.kernel.violation import LONGEST_PRINTED, Violation
 
 
@@ -36,10 +37,6 @@ def plain(value: Any) -> Any:
     if isinstance(value, Collection | tuple | list):
         return [plain(item) for item in value]  # type: ignore[union-attr]
     return repr(value)
-
-
-def record_fields(value: Any) -> tuple[str, ...] | None:
-    return None if isinstance(value, Collection) else field_names(type(value))
 
 
 def shown(value: Any, digits: int = 12) -> str:

@@ -13,16 +13,26 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, field, frozen
 
+from verides.display import (
+    Block,
+    Blocks,
+    Cell,
+    Displayed,
+    Note,
+    Table,
+    ends,
+)
+from verides.display.words import counted, cut, some
 from verides.experiments.design import Experiment, whole
-from verides.experiments.listings import Listing, as_csv
-from verides.experiments.plain import plain, record_fields, shown, violation_json
-from verides.experiments.text import aligned
+from verides.experiments.listings import ROWS_SHOWN, Listing, as_csv
+from verides.experiments.plain import plain, shown, violation_json
 from verides.files import write_atomically
 from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
 from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
+from verides.kernel.fields import record_fields
 from verides.kernel.model import Model
 from verides.kernel.records import shown_parts
 from verides.kernel.snapshot import Snapshot, measures
@@ -39,7 +49,7 @@ _ACCUMULATORS = {
     "average": {"total": "area({})"},
     "count": {"total": "total({})"},
 }
-_WIDEST = 250
+_MOST_COLUMNS, _MOST_ITEMS, _LONGEST_VALUE = 30, 6, 70
 _DIGITS_SHOWN = 6
 
 
@@ -102,8 +112,8 @@ class Row:
         }
 
 
-@frozen
-class Trace:
+@frozen(repr=False)
+class Trace(Displayed):
     first: Row | None
     """Before any event. None if the initial state is a violation, or early events are left out."""
     rows: tuple[Row, ...]
@@ -158,20 +168,30 @@ class Trace:
         fields = [f"state.{f}" if f in ("time", "event", "calendar") else f for f in fields]
         return ["time", "event", *fields, "calendar", *totals], lines
 
-    def __str__(self) -> str:
-        tables = [str(each) for each in self.tables.values()] or self._steps()
-        return "\n\n".join([*tables, *([str(self.violation)] if self.violation else [])])
+    def _gist(self) -> str:
+        return f"of {counted(len(self.rows), 'event')}, stop={self.stop!r}"
 
-    def _steps(self) -> list[str]:
+    def blocks(self, full: bool = False) -> Blocks:
+        for listing in self.tables.values():
+            yield from listing.blocks(full)
+        if not self.tables and any(self):
+            yield from self._steps(full)
+        if self.violation:
+            yield from self.violation.blocks(full)
+
+    def _steps(self, full: bool) -> Blocks:
         headings, lines = self.table(_DIGITS_SHOWN)
         cells = [[shown(line[0]), *(shown(x, _DIGITS_SHOWN) for x in line[1:])] for line in lines]
-        numeric = [
-            not any(isinstance(line[i], str) for line in lines) for i in range(len(headings))
+        columns = range(len(headings))
+        numeric = [i for i in columns if not any(isinstance(line[i], str) for line in lines)]
+        changes = ends(list(_changes(headings, cells, full)), "event", full, *ROWS_SHOWN)
+        narrow: list[Block] = [
+            Table(("time", "event", "changes", "calendar"), changes, [0]),
+            Note("only changes are shown. The CSV has the whole table."),
         ]
-        table = [aligned([headings, *cells], numeric)] if lines else []
-        if table and max(map(len, table[0].split("\n"))) > _WIDEST:
-            table = [_changes(headings, cells), "Only changes are shown: CSV has the whole table."]
-        return table
+        if len(headings) > _MOST_COLUMNS:
+            return narrow
+        return [Table(headings, ends(cells, "event", full, *ROWS_SHOWN), numeric, narrow=narrow)]
 
     def to_csv(self) -> str:
         """The first table that it shows."""
@@ -197,7 +217,7 @@ def file_format(path: str | os.PathLike[str]) -> Callable[[Trace], str]:
     formats: dict[str, Callable[[Trace], str]] = {
         ".csv": Trace.to_csv,
         ".json": lambda trace: json.dumps(trace.to_json(), indent=2, allow_nan=False) + "\n",
-        ".txt": lambda trace: f"{trace}\n",
+        ".txt": lambda trace: f"{trace.text(full=True)}\n",
     }
     if (ending := Path(path).suffix.lower()) not in formats:
         raise ModelError(f"a trace is written to a .csv, .json or .txt file, not to {path}")
@@ -230,18 +250,17 @@ def trace(
     return Trace(first, tuple(rows), end, run.stop.value)
 
 
-def _changes(headings: list[str], cells: list[list[str]]) -> str:
-    """A line for each field that an event changed. Long values are cut in the middle."""
-    lines, fields = [["time", "event", "changes"]], range(2, headings.index("calendar"))
+def _changes(headings: list[str], cells: list[list[str]], full: bool) -> Iterator[list[Cell]]:
+    """For each event, the fields that it changed and the head of the calendar."""
+    calendar = headings.index("calendar")
     for before, row in pairwise([[""] * len(headings), *cells]):
-        changed = [f"{headings[i]} = {_cut(row[i])}" for i in fields if row[i] != before[i]]
-        lines.append([row[0], _cut(row[1]), "".join(changed[:1])])
-        lines += [["", "", change] for change in changed[1:]]
-    return aligned(lines, [True, False, False])
-
-
-def _cut(text: str, width: int = 70) -> str:
-    return text if len(text) <= width else f"{text[: width // 2]}...{text[3 - width // 2 :]}"
+        changed = [
+            f"{headings[i]} = {row[i] if full else cut(row[i], _LONGEST_VALUE)}"
+            for i in range(2, calendar)
+            if row[i] != before[i]
+        ]
+        pending = some(row[calendar].split("; "), None if full else 1)
+        yield [row[0], row[1], some(changed, None if full else _MOST_ITEMS), pending]
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:

@@ -81,7 +81,7 @@ def start(
     for name, number in (("seed", seed), ("replication", replication)):
         if not (isinstance(number, numbers.Integral) and number >= 0):
             raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
-    firing = _Firing(model.plan, blank(model, seed, replication, sketching), chance)
+    firing = Firing(model.plan, blank(model, seed, replication, sketching), chance)
     try:
         firing.begin()
     except Exception as error:
@@ -91,7 +91,7 @@ def start(
 
 def inject(model: Model[S], snapshot: Snapshot[S], *effects: Effect) -> Snapshot[S]:
     """The snapshot with effects from outside applied at its time, and its claims checked again."""
-    firing = _Firing(model.plan, snapshot, None)
+    firing = Firing(model.plan, snapshot, None)
     try:
         firing.take_in((model.plan.root, effect) for effect in effects)
     except Exception as error:
@@ -111,7 +111,7 @@ def transition(
     model: Model[S], snapshot: Snapshot[S], chance: Decider | None = None, until: int = clock.BEYOND
 ) -> Transition[S] | None:
     """The next step, unless it would come after the tick `until`."""
-    firing = _Firing(model.plan, snapshot, chance)
+    firing = Firing(model.plan, snapshot, chance)
     try:
         rule = firing.select(until)
         if rule is None:
@@ -124,7 +124,7 @@ def transition(
 
 def upcoming(model: Model[S], snapshot: Snapshot[S]) -> Sequence[Option] | Entry | None:
     """What goes next: a choice of immediate events, the calendar's first entry, or nothing."""
-    firing = _Firing(model.plan, snapshot, None)
+    firing = Firing(model.plan, snapshot, None)
     try:
         return firing.upcoming()
     except Exception as error:
@@ -167,7 +167,7 @@ def _cause(error: Exception) -> BaseException | None:
     return error.__cause__ if isinstance(error, Breach | ModelError | MemoryError) else error
 
 
-class _Firing(Draft):
+class Firing(Draft):
     """A draft that knows which of the model's functions is running, to blame it if it raises."""
 
     rule: Rule | None = None

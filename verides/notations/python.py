@@ -20,6 +20,7 @@ from attrs import evolve
 from verides.experiments import Experiment
 from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model
+from verides.notations.about import About, Misstated, stated
 from verides.notations.addresses import readdressed
 from verides.notations.parameters import differs, interpreted
 from verides.notations.spec import ONLY_EXPERIMENT, Spec, SpecError, set_aside, unknown
@@ -43,6 +44,8 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
         if not isinstance(model, Model):
             raise SpecError(f"{path}: `model` must return a vd.Model, not {model!r}")
         others = {name: value for name, value in given.items() if name not in declared}
+        defaults = {**getattr(model.origin, "parameters", {})}
+        defaults |= {n: p.default for n, p in declared.items() if p.default is not p.empty}
         model, addressed = readdressed(model, others, str(path), declared)
         changed = {
             name: parameters[name]
@@ -50,6 +53,7 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
             if name in declared and differs(parameters[name], declared[name].default)
         } | addressed
         experiments, notes = _experiments(path, module, parameters, changed)
+        about = _about(path, module)
     return Spec(
         model=model,
         name=path.stem if model.name == "model" else model.name,
@@ -58,9 +62,19 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
         time_unit=str(getattr(module, "time_unit", "")),
         parameters=parameters | addressed,
         changed=changed,
+        defaults={name: defaults[name] for name in changed if name in defaults},
+        about=about,
         experiments=experiments,
         notes=notes,
     )
+
+
+def _about(path: Path, module: ModuleType) -> About:
+    given = getattr(module, "about", {})
+    try:
+        return stated(given)
+    except Misstated as error:
+        raise SpecError(f"{path}: {error}") from None
 
 
 def _executed(path: Path) -> ModuleType:

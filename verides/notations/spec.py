@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from attrs import evolve, field, frozen
 from verides.experiments import Experiment
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.notations.about import About
 
 ONLY_EXPERIMENT = "main"
 """The name of a spec's one unnamed experiment."""
@@ -22,7 +24,7 @@ class SpecError(ModelError):
     """A spec that cannot be read, or a request that it cannot meet."""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, repr=False)
 class Spec:
     model: Model[Any]
     name: str
@@ -33,6 +35,9 @@ class Spec:
     """Every parameter, at the value with which the model was built."""
     changed: Mapping[str, Any] = field(factory=dict)
     """The parameters that were set to something other than their defaults."""
+    defaults: Mapping[str, Any] = field(factory=dict)
+    """What each of those would have been, where that is known."""
+    about: About = field(factory=About)
     experiments: Mapping[str, Experiment] = field(factory=dict)
     notes: tuple[str, ...] = ()
     """What a report should pass on, such as expectations that no longer apply."""
@@ -65,6 +70,13 @@ class Spec:
     def title(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.changed.items())
         return f"{self.name} ({settings})" if settings else self.name
+
+    def __repr__(self) -> str:
+        return f"<Spec {self.title!r}>"
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """For a notebook. By name, since what draws a spec lies above it."""
+        return import_module("verides").show(self)._repr_mimebundle_(**options)
 
     def experiment(self, name: str | None = None, **settings: Any) -> Experiment:
         """The named experiment, or else the first, with every setting that is not None.

@@ -51,6 +51,8 @@ class EventGraph:
     plan: Plan
     links: tuple[Link, ...]
     missing: str = ""
+    program: Program | None = None
+    """What it was read from. None if the model does not compile."""
 
     def name(self, rule: int) -> str:
         return "(start)" if rule == START else _title(self.plan.rules[rule])
@@ -84,7 +86,7 @@ def event_graph(model: Model[Any]) -> EventGraph:
         gaps.append(f"Nothing schedules {', '.join(idle)}, so the edges from there are missing.")
     if program.purpose is Purpose.RUN:
         gaps.append("Delays are missing: this model compiles to be run, but not to be analysed.")
-    return EventGraph(model.plan, (*started, *links), " ".join(gaps))
+    return EventGraph(model.plan, (*started, *links), " ".join(gaps), program)
 
 
 def recorded(model: Model[Any]) -> list[str]:

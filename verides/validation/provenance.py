@@ -10,34 +10,47 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from verides.digest import digest
+from verides.kernel.fields import ADDRESS
 from verides.notations import Spec
+from verides.notations.spec import ONLY_EXPERIMENT
 
 _PACKAGES = ("verides", "numpy", "scipy", "llvmlite", "z3-solver")
+_COVERED = (
+    "It covers the model's functions and the helpers that they call, the constants and data that "
+    "they use, its distributions and its parameters. Comments, layout, paths and experiments leave "
+    "it unchanged."
+)
+_GENERATOR = (
+    "The generator is NumPy's SFC64. Each block of a stream has a state of its own, hashed with "
+    "BLAKE2b from the seed, the replication, the stream's name and the block's number."
+)
+_STREAMS = (
+    "Each input draws from a named stream of its own, listed with it, and choices among immediate "
+    "events from the stream `choice`. So scenarios with one seed share their random numbers."
+)
 
 
-def described(spec: Spec) -> dict[str, Any]:
-    plan = spec.model.plan
-    return {
-        "name": spec.name,
-        "description": spec.description,
-        "parameters": {name: _typed(value) for name, value in spec.parameters.items()},
-        "events": [rule.name for rule in sorted(plan.rules, key=lambda rule: rule.priority)],
-        "time_unit": spec.time_unit,
-        "resolution": 1 / plan.per_unit,
-    }
+def arguments(spec: Spec) -> list[str]:
+    """How a command names it, with its parameters. Nothing, if it has no file."""
+    source = _shortened(spec.path) if spec.path else spec.source
+    settings = [f"{name}={typed(value)}" for name, value in spec.changed.items()]
+    return [str(source), *settings] if source else []
 
 
 def provenance(spec: Spec, options: dict[str, object]) -> dict[str, Any]:
-    path = spec.path and _shortened(spec.path)
-    command = None
-    if source := path or spec.source:
-        settings = [f"{name}={_typed(value)}" for name, value in spec.changed.items()]
-        flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-        command = shlex.join(["verides", "report", str(source), *settings, *flags])
+    path, words = spec.path and _shortened(spec.path), arguments(spec)
+    flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+    experiments = spec.experiments or {ONLY_EXPERIMENT: spec.experiment()}
     return {
-        "command": command,
+        "command": shlex.join(["verides", "report", *words, *flags]) if words else None,
         "file": str(path) if path else None,
         "sha256": hashlib.sha256(path.read_bytes()).hexdigest() if path else None,
+        "digest": digest(spec.model),
+        "digest_covers": _COVERED,
+        "generator": _GENERATOR,
+        "streams": _STREAMS,
+        "seeds": {name: each.seed for name, each in experiments.items()},
         "versions": {name: _version(name) for name in _PACKAGES}
         | {"python": platform.python_version()},
         "platform": f"{platform.system()} {platform.machine()}",
@@ -48,11 +61,11 @@ def _shortened(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def _typed(value: Any) -> str:
+def typed(value: Any) -> str:
     """As it is written after `NAME=`."""
     if isinstance(value, enum.Enum):
         return value.name
-    return value if isinstance(value, str) else repr(value)
+    return value if isinstance(value, str) else ADDRESS.sub("", repr(value))
 
 
 def _version(package: str) -> str:

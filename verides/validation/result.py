@@ -18,7 +18,7 @@ from verides.validation import summary
 from verides.validation.agenda import SteadyState
 from verides.validation.comparison import Comparison
 from verides.validation.diagnostics import Diagnostics
-from verides.validation.provenance import described
+from verides.validation.portrait import portrayed
 from verides.validation.targets import Kind
 from verides.validation.trials import Trial
 from verides.validation.verdicts import Verdict, worst
@@ -147,7 +147,7 @@ class Validation(Displayed):
     def to_json(self) -> dict[str, Any]:
         """Plain data, from which every form of the report is made."""
         checked = self.check.to_json()
-        return {
+        data = {
             "format": FORMAT,
             "version": VERSION,
             "verdict": self.verdict.value,
@@ -162,7 +162,6 @@ class Validation(Displayed):
             },
             "sampled_comparisons": self.sampled,
             "steady_state": self.steady_state.to_json(),
-            "model": described(self.spec),
             "properties": checked["properties"],
             "measures": {name: found.to_json() for name, found in self.measures.items()},
             "measures_from": self._longest.name,
@@ -176,6 +175,7 @@ class Validation(Displayed):
             **self.check.remarks.to_json(),
             "reproduce": dict(self.reproduce),
         }
+        return portrayed(self.spec, self.check, self.experiments, data)
 
     def _gist(self) -> str:
         return f"of {self.spec.name!r}: {self.verdict}. {self.headline}"

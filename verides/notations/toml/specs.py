@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
+from verides.notations.about import About, Misstated, stated
 from verides.notations.addresses import readdressed
 from verides.notations.expressions import ExpressionError, Vocabulary, known
 from verides.notations.expressions.folding import vetted
@@ -46,7 +47,7 @@ NOTATIONS: Mapping[str, Notation] = {
     "entity": Notation(acd.KEYS, acd.read),
 }
 """By the key that tells it. The first whose key is in the file applies."""
-_KEYS = ("version", "name", "description", "time_unit", "parameters")
+_KEYS = ("version", "name", "description", "time_unit", "about", "parameters")
 
 
 def read(path: Path, given: Mapping[str, Any]) -> Spec:
@@ -64,6 +65,7 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
     with root.blamed():
         model = notation.read(top, names, keywords)
     others = {name: value for name, value in given.items() if name not in parameters.values}
+    defaults = {**getattr(model.origin, "parameters", {}), **parameters.defaults}
     model, addressed = readdressed(model, others, str(path), parameters.values)
     changed = parameters.changed | addressed
     listed, notes = experiments.read(top, names, list(changed), parameters.inputs)
@@ -72,10 +74,20 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
         path=path,
         parameters=parameters.values | addressed,
         changed=changed,
+        defaults={name: defaults[name] for name in changed if name in defaults},
+        about=_about(top),
         experiments=listed,
         notes=notes,
         **texts,
     )
+
+
+def _about(top: Table) -> About:
+    entries = top.within("about")
+    try:
+        return stated({key: value.data for key, value in entries.items()})
+    except Misstated as error:
+        raise entries[error.key].refusal(str(error)) from None
 
 
 def _vet_version(root: Value) -> None:
@@ -108,12 +120,13 @@ class _Parameters:
     def __init__(self, entries: Mapping[str, Value], given: Mapping[str, Any]) -> None:
         self.values: dict[str, Any] = {}
         self.changed: dict[str, Any] = {}
+        self.defaults: dict[str, Any] = {}
         self.inputs: dict[str, set[str]] = {}
         """For each, the parameters on which it depends, itself included."""
         for name, entry in entries.items():
             vet_identifier(name, entry, "a parameter")
             above = self.names
-            value = default = entry.constant(above)
+            self.defaults[name] = value = default = entry.constant(above)
             if name in given and differs(value := loosely(name, given[name], default), default):
                 self.changed[name] = value = _frozen(value)
                 above.used.clear()

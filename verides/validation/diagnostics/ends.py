@@ -12,12 +12,12 @@ from typing import Any
 from attrs import evolve
 
 from verides.experiments.choice import listed
-from verides.experiments.plain import record_fields
 from verides.experiments.text import counted
 from verides.experiments.tracing import END, Row
 from verides.experiments.windows import breadth
 from verides.kernel import clock
 from verides.kernel.advance import Limits, Stop
+from verides.kernel.fields import record_fields
 from verides.kernel.records import shown_parts
 from verides.kernel.sketch import Sketch, merged
 from verides.kernel.snapshot import Snapshot, measures, warmed_up

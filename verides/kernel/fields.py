@@ -1,0 +1,110 @@
+"""A state as fields of short text."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from verides.kernel.contracts import Collection
+from verides.kernel.records import field_names, shown_parts
+from verides.kernel.values import Array
+from verides.kernel.violation import brief
+
+_LONGEST, _MOST_ITEMS, _DEEPEST = 160, 8, 4
+_WIDEST_ARRAY = 2000
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+def record_fields(value: Any) -> tuple[str, ...] | None:
+    return None if isinstance(value, Collection) else field_names(type(value))
+
+
+def flattened(state: Any) -> dict[str, str]:
+    return {path: cut(said(value)) for path, value in leaves(state).items()}
+
+
+def leaves(state: Any) -> dict[str, Any]:
+    return dict(_leaves(state, ""))
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    is_marking = hasattr(type(value), "__parts__")
+    if is_marking or record_fields(value):
+        for name, part in shown_parts(value).items():
+            if is_marking and name == "extra" and record_fields(part):
+                # Beside a place's count, its notation keeps who is in it.
+                yield from ((f"{path}{'.' * bool(path)}in {n}", v) for n, v in _leaves(part, ""))
+            else:
+                yield from _leaves(part, f"{path}.{name}" if path else name)
+    elif _is_spread(value):
+        for index, item in enumerate(value):
+            yield from _leaves(item, f"{path or 'state'}[{index}]")
+    else:
+        yield path or "state", value
+
+
+def _is_spread(value: Any) -> bool:
+    """An array has a field for each item, and so has a tuple of records or collections."""
+    if (
+        not (isinstance(value, Array) or type(value) is tuple)
+        or not 0 < len(value) <= _WIDEST_ARRAY
+    ):
+        return False
+    return isinstance(value, Array) or all(isinstance(item, Collection) for item in value)
+
+
+def said(value: Any, depth: int = _DEEPEST) -> str:
+    """The same in every process. Long collections are cut, and say how long they are."""
+    if isinstance(value, enum.Enum):
+        return str(value.name)
+    if isinstance(value, float):
+        short = f"{value:.12g}"  # A sum that has drifted must not look round.
+        return repr(float(value)) if len(short) < 8 and float(short) != value else short
+    if isinstance(value, int | str | None):
+        return brief(value)
+    if not depth:
+        return "…"
+    if record_fields(value) and not hasattr(value, "sample"):
+        return _record(value, depth)
+    if isinstance(value, Mapping) or (isinstance(value, Collection) and hasattr(value, "keys")):
+        pairs = (f"{said(k, depth - 1)}: {said(v, depth - 1)}" for k, v in value.items())  # type: ignore[union-attr]
+        return _listed(pairs, len(value), "{}")  # type: ignore[arg-type]
+    if isinstance(value, frozenset | set):
+        return _listed(iter(sorted(said(item, depth - 1) for item in value)), len(value), "{}")
+    if isinstance(value, Collection | tuple | list):
+        items = (said(item, depth - 1) for item in value)  # type: ignore[union-attr]
+        return _listed(items, len(value), "()" if isinstance(value, tuple) else "[]")  # type: ignore[arg-type]
+    return str(getattr(value, "__name__", None) or ADDRESS.sub("", brief(value)))
+
+
+def _record(value: Any, depth: int) -> str:
+    kind = type(value)
+    if kind.__module__.startswith("verides.acd"):
+        return repr(value)
+    parts = shown_parts(value)
+    if kind.__name__ == "Token" and "entity" in parts:  # A flow's entity, with its steps' notes.
+        entity = parts.pop("entity")
+        parts = (
+            shown_parts(entity) if record_fields(entity) is not None else {"entity": entity}
+        ) | parts
+        shown = (f"{n}={said(v, depth - 1)}" for n, v in parts.items() if v is not None)
+        return f"entity({', '.join(shown)})"
+    return f"{kind.__name__}({', '.join(f'{n}={said(v, depth - 1)}' for n, v in parts.items())})"
+
+
+def _listed(items: Iterator[str], size: int, brackets: str) -> str:
+    shown: list[str] = []
+    for item in islice(items, _MOST_ITEMS):
+        if shown and sum(map(len, shown)) + len(item) > _LONGEST - 40:
+            break
+        shown.append(item)
+    more = [f"… {size:,} in all"] * (size > len(shown))
+    return brackets[0] + ", ".join([*shown, *more]) + brackets[1]
+
+
+def cut(text: str) -> str:
+    half = _LONGEST // 2
+    return text if len(text) <= _LONGEST else f"{text[:half]}…{text[1 - half :]}"
