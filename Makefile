@@ -2,10 +2,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test soundness mutants coverage error-rates lint setup clean
+.PHONY: demo reports test soundness mutants coverage error-rates lint setup clean
 
 demo: setup
+	$(BIN)/verides report specs/milling_cell.py -o reports/demo.html
+
+# The reports that are kept in git. Status 3 is an inconclusive one, and the last model must fail.
+reports: setup
+	$(BIN)/verides report specs --no-subfolders -o reports/README.md || test $$? = 3
 	$(BIN)/verides report specs/milling_cell.py -o reports/milling_cell.html
+	$(BIN)/verides report specs/treatment_centre.py -o reports/treatment_centre.html
+	$(BIN)/verides report specs/faulty/lost_wakeup.py -o reports/lost_wakeup.html; test $$? = 1
+	printf '%s\n' '' '## As pages' '' \
+	'Open these in a browser: [the milling cell](milling_cell.html),' \
+	'[the treatment centre](treatment_centre.html) and [a faulty model](lost_wakeup.html).' \
+	'`make reports` makes all of this again, and [the manual](../docs/reports.md) explains it.' \
+	>> reports/README.md
 
 test: .venv/.test
 	$(BIN)/python -m pytest -n auto --maxprocesses 4

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from attrs import evolve, fields_dict
@@ -25,8 +26,10 @@ if TYPE_CHECKING:
     from verides.checking.exploration import Exploration
     from verides.exact import MethodName, Solution
     from verides.exact.staffing import Staffing
+    from verides.report import Report
+    from verides.report.folders import Survey
+    from verides.report.places import Place
     from verides.showing import Shown
-    from verides.validation import Validation
 
 Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
 """A model, a spec, its path or a Kendall string. `vd.load(path, name=value)` sets parameters."""
@@ -265,33 +268,51 @@ def staff(
 
 def report(
     source: Source,
-    output: str | os.PathLike[str] | None = None,
+    output: Place | Iterable[Place] | None = None,
     *,
     experiment: Experiment | str | None = None,
     seed: int | None = None,
     budget: float | None = None,
     engine: EngineName = "auto",
     jobs: int | None = None,
+    subfolders: bool = True,
     progress: Callable[[str, float], None] | None = None,
-) -> Validation:
-    """Check, simulate and compare with the expected values; write the report if given a file."""
+) -> Report | Survey:
+    """Check, simulate and compare; write the report to each .html, .md, .json or .xml file given.
+
+    For a folder it does so for every spec there, and `output` is their index.
+    """
     from verides.checking import DEFAULT_BUDGET
-    from verides.report import vet, write
+    from verides.report import Report, vet
+    from verides.report.places import several
     from verides.validation import validate
 
-    spec = _spec(source)
-    if experiment is not None:
-        name = experiment if isinstance(experiment, str) else ONLY_EXPERIMENT
-        spec = evolve(spec, experiments={name: design_of(spec, experiment)})
-    if seed is not None:
-        listed = spec.experiments or {ONLY_EXPERIMENT: Experiment()}
-        spec = evolve(spec, experiments={n: each.changed(seed=seed) for n, each in listed.items()})
-    if output is not None:
-        vet(output)
     seconds = DEFAULT_BUDGET if budget is None else budget
-    result = validate(spec, budget=seconds, engine=engine, jobs=jobs, progress=progress)
-    if output is not None:
-        write(result, output)
+
+    def one(spec: Spec, progress: Callable[[str, float], None] | None) -> Report:
+        if experiment is not None:
+            name = experiment if isinstance(experiment, str) else ONLY_EXPERIMENT
+            spec = evolve(spec, experiments={name: design_of(spec, experiment)})
+        if seed is not None:
+            listed = spec.experiments or {ONLY_EXPERIMENT: Experiment()}
+            spec = evolve(spec, experiments={n: e.changed(seed=seed) for n, e in listed.items()})
+        found = validate(spec, budget=seconds, engine=engine, jobs=jobs, progress=progress)
+        return Report.of(found)
+
+    def each(path: Path) -> Report:
+        return one(load(path), progress and (lambda at, done: progress(f"{path.name}: {at}", done)))
+
+    result: Report | Survey
+    if isinstance(source, str | os.PathLike) and os.path.isdir(source):
+        from verides.report.folders import survey, vet_indexes
+
+        targets = vet_indexes(several(output))
+        result = survey(Path(source), each, subfolders)
+    else:
+        targets = [vet(path) for path in several(output)]
+        result = one(_spec(source), progress)
+    if targets:
+        result.save(*targets)
     return result
 
 

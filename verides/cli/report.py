@@ -1,19 +1,34 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import STATUS, conclude, progress_bar, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import BAD_INPUT, STATUS, conclude, present, progress_bar, working
+from verides.display import Heading, Next, Text
+
+_HOME = Path("reports")
 
 
 def report(
-    source: options.Source,
+    context: typer.Context,
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="SPEC", help="A .py, .toml or .pnml file, a queue like M/M/3, or a folder."
+        ),
+    ],
     parameters: options.Parameters = None,
     output: Annotated[
-        Path | None,
+        list[Path] | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="A .html or .json file; reports/SPEC.html."
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .html, .md, .json or .xml (JUnit) file. Repeat it for several. "
+            "By default reports/SPEC.html, or reports/index.html for a folder.",
         ),
     ] = None,
     seed: options.Seed = None,
@@ -21,26 +36,49 @@ def report(
     jobs: options.Jobs = None,
     engine: options.Engine = options.EngineChoice.AUTO,
     experiment: options.Named = None,
+    subfolders: Annotated[bool, typer.Option(help="Whether a folder's folders count.")] = True,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
-    """Check, simulate, compare, and write a report."""
+    """Check, simulate, compare, and write a report. For a folder, on every spec in it."""
     with working(), progress_bar() as progress:
         from verides import api
+        from verides.notations import Spec, SpecError
+        from verides.report import Report, vet
 
-        spec = options.loaded(source, parameters)
-        stem = spec.path.stem if spec.path else spec.name.replace("/", "-")
-        path = output or Path("reports", f"{stem}.html")
+        subject: Spec | str = source
+        if os.path.isdir(source):
+            from verides.report.folders import vet_indexes
+
+            if parameters:
+                raise SpecError(f"{source} is a folder: {parameters[0]} needs a single spec")
+            paths = vet_indexes(output or [_HOME])
+        else:
+            subject = spec = options.loaded(source, parameters)
+            stem = spec.path.stem if spec.path else spec.name.replace("/", "-")
+            paths = output or [vet(_HOME / f"{stem}.html", sparing=True)]
         result = api.report(
-            spec,
-            path,
+            subject,
+            paths,
             experiment=experiment,
             seed=seed,
             budget=budget,
             engine=engine.value,
             jobs=jobs,
+            subfolders=subfolders,
             progress=progress,
         )
-    status = STATUS[result.verdict]
+    status = STATUS.get(result.verdict if isinstance(result, Report) else result.worst, BAD_INPUT)
+    written = [str(path) for path in paths]
     if as_json:
-        conclude({**result.to_json(), "report": str(path)}, status)
-    conclude(f"{spec.title}\n\n{result}\n\nThe full report is in {path}", status)
+        conclude({**result.to_json(), "report": written[0], "reports": written}, status)
+    line, where = Line.of(context), Text(f"The full report is in {' and '.join(written)}")
+    if isinstance(result, Report):
+        title, ending = result.spec.title, advice.after_report(line, result)
+    else:
+        worst = line.to("report", "--seed", "--budget").about(
+            str(Path(source, result.specs[0].file))
+        )
+        why = "Look at the worst by itself." if status else "Report on one by itself."
+        title, ending = source, Next(why, str(worst))
+    present([Heading(title), *result.blocks(full), where, ending], status, full)

@@ -11,7 +11,7 @@ from verides.notations import kendall, pnml, python, toml
 from verides.notations.pnml import foreign
 from verides.notations.spec import Spec, SpecError
 
-_READERS: Mapping[str, Callable[[Path, Mapping[str, Any]], Spec]] = {
+READERS: Mapping[str, Callable[[Path, Mapping[str, Any]], Spec]] = {
     ".py": python.read,
     ".toml": toml.read,
     ".pnml": pnml.read,
@@ -27,14 +27,14 @@ def load(source: str | os.PathLike[str], /, **parameters: Any) -> Spec:
         return kendall.read(os.fspath(source), parameters)
     path = Path(source)
     if not path.exists():
-        twins = (twin for suffix in _READERS if (twin := Path(f"{path}{suffix}")).exists())
+        twins = (twin for suffix in READERS if (twin := Path(f"{path}{suffix}")).exists())
         mend = next((f". Did you mean {twin}?" for twin in twins), "")
         raise SpecError(f"there is no file {path}{mend}")
     if path.is_dir():
         raise SpecError(f"{path} is a folder: name a spec file")
     if path.suffix.lower() in foreign.ENDINGS:
         foreign.refuse(path)
-    reader = _READERS.get(path.suffix.lower())
+    reader = READERS.get(path.suffix.lower())
     if reader is None:
         raise SpecError(
             f"{path} is not a spec: a spec's name ends in .py or .toml, or .pnml or .xml"

@@ -1,5 +1,6 @@
-"""A validation as a file: one self-contained HTML page, or JSON."""
+"""A validation as a file: one self-contained HTML page, Markdown, JSON or JUnit XML."""
 
-from verides.report.writing import vet, write
+from verides.report.places import vet
+from verides.report.writing import Report, write
 
-__all__ = ["vet", "write"]
+__all__ = ["Report", "vet", "write"]

@@ -1,43 +1,62 @@
-"""The formats, chosen by a file's ending. Each is made from the validation's plain data."""
+"""The forms of a report, chosen by a file's ending. Each is made from the same plain data."""
 
 import json
-import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from attrs import fields, frozen
+
 from verides.files import write_atomically
-from verides.kernel.errors import ModelError
+from verides.report.junit import junit
+from verides.report.markdown import markdown
 from verides.report.page import page
+from verides.report.places import Place, vet
 from verides.validation import Validation
 
 
-def _json(data: Mapping[str, Any]) -> str:
+def as_json(data: Mapping[str, Any]) -> str:
     return json.dumps(data, indent=2, allow_nan=False) + "\n"
 
 
-_FORMATS: dict[str, Callable[[Mapping[str, Any]], str]] = {
+_FORMS: dict[str, Callable[[Mapping[str, Any]], str]] = {
     ".html": page,
     ".htm": page,
-    ".json": _json,
+    ".md": markdown,
+    ".json": as_json,
+    ".xml": junit,
 }
 
 
-def vet(path: str | os.PathLike[str]) -> Path:
-    """Refuse a place that a report cannot go, before any work is spent on it."""
-    target = Path(path)
-    if target.is_dir():
-        raise ModelError(f"{target} is a folder: name a file, such as {target / 'report.html'}")
-    if target.suffix.lower() not in _FORMATS:
-        raise ModelError(f"a report's name ends in {' or '.join(_FORMATS)}, unlike {target}")
-    nearest = next(folder for folder in target.absolute().parents if folder.exists())
-    if not nearest.is_dir():
-        raise ModelError(f"cannot write {target}, because {nearest} is not a folder")
-    return target
+def write_all(data: Mapping[str, Any], paths: Iterable[Place]) -> None:
+    """Write each file whole, or leave what was there as it was."""
+    for target in [vet(path) for path in paths]:
+        write_atomically(target, _FORMS[target.suffix.lower()](data))
 
 
-def write(result: Validation, path: str | os.PathLike[str]) -> Path:
-    """Write the report whole, or leave what was there as it was."""
-    target = vet(path)
-    write_atomically(target, _FORMATS[target.suffix.lower()](result.to_json()))
-    return target
+def write(result: Validation, path: Place) -> Path:
+    write_all(result.to_json(), [path])
+    return Path(path)
+
+
+@frozen(repr=False)
+class Report(Validation):
+    """A validation that can be written down."""
+
+    @classmethod
+    def of(cls, result: Validation) -> "Report":
+        parts = (each for each in fields(Validation) if each.init)
+        return cls(**{str(each.alias): getattr(result, each.name) for each in parts})
+
+    def save(self, path: Place, *more: Place) -> None:
+        """As HTML (.html), Markdown (.md), JSON (.json) or JUnit XML (.xml)."""
+        write_all(self.to_json(), [path, *more])
+
+    def to_html(self) -> str:
+        return page(self.to_json())
+
+    def to_markdown(self) -> str:
+        return markdown(self.to_json())
+
+    def to_junit(self) -> str:
+        return junit(self.to_json())
