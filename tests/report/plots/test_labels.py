@@ -1,9 +1,5 @@
 """Labels as Chromium lays them out."""
 
-import shutil
-
-import pytest
-
 from tests.report.plots.samples import gallery, odd_plots
 from verides.report import plots
 from verides.report.plots.canvas import NARROWEST
@@ -26,18 +22,14 @@ FAULTS = """() => [...document.querySelectorAll("svg.chart")].flatMap(chart => {
 })"""
 
 
-def test_labels_neither_collide_nor_leave_their_plot():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
+def test_labels_neither_collide_nor_leave_their_plot(browser):
     drawn = [
         *gallery(),
         *gallery("centre.examination_room[12].waiting_time_of_non_trauma_patients", 1e-12),
         *gallery("wait", 1e3, 1e9),
         *(plot for seed in range(12) for plot in odd_plots(seed)),
     ]
-    with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=chromium).new_page()
+    with browser.new_page() as page:
         for across, font in [(NARROWEST, "Inter"), (NARROWEST, "DejaVu Sans"), (600, "Inter")]:
             style = f"body {{ width: {across}px; font-family: {font}, sans-serif }} {plots.STYLE}"
             page.set_content(f"<!doctype html><style>{style}</style>{''.join(drawn)}")
