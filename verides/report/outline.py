@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from verides.experiments.text import counted
+from verides.display.words import counted
 from verides.report.numbers import figure, half_width, percent
 from verides.validation import laws, theory
 

@@ -1,83 +1,63 @@
-"""The HTML page: no script, no request, and the user's text escaped wherever it goes."""
+"""The HTML page: one file that makes no request, with the user's text escaped wherever it goes."""
 
-from collections.abc import Iterable, Mapping
+import base64
+import hashlib
+import re
+from collections.abc import Mapping
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
+from verides.display.words import counted, printable
 from verides.experiments.plain import shown
-from verides.experiments.text import counted, printable
-from verides.report.numbers import figure, half_width, percent
-from verides.report.plots import strip
-from verides.validation import laws, theory
+from verides.report import outline, plots
+from verides.report.numbers import figure, half_width, percent, rounded
 
-_CLAIMS = ("invariant", "settled", "at_end", "always", "sometimes", "recoverable")
-_WORST_FIRST = ("violated", "undecided", "proved")
-_KINDS = {
-    "spec": "Stated values",
-    "trace": "Hand traces",
-    "formula": "Formulas",
-    "chain": "Its own chain",
-    "law": "Laws",
-    "data": "Observations",
+MOST_ROWS = 200
+"""Of any one table. The worst come first, and the JSON has them all."""
+MOST_STEPPERS = 12
+_SECTIONS = {
+    "faults": "What went wrong",
+    "model": "Model",
+    "inputs": "Inputs",
+    "verification": "Verification",
+    "validation": "Validation",
+    "experiments": "Experiments",
+    "sensitivity": "Sensitivity",
+    "reproduce": "Reproduction",
+    "checklist": "Checklist",
+    "review": "Review",
 }
-_DEFAULT_TOLERANCES = (
-    f"Where the spec states none, the tolerance is {theory.TOLERANCE:.0%}, or "
-    f"{theory.TOLERANCE_OF_FLOWS:.0%} for a utilization or a throughput, and near zero "
-    f"{theory.NEGLIGIBLE:g} of the measure's scale; for a terminating run it is "
-    f"{theory.FROM_THE_START} times that. A law that holds in every run gets {laws.TOLERANCE:.0%}."
-)
+"""Each has a template of its name."""
 
 
 def page(data: Mapping[str, Any]) -> str:
     """The page for `Validation.to_json()`."""
-    properties = sorted(data["properties"], key=lambda each: _WORST_FIRST.index(each["verdict"]))
-    experiments = data["experiments"]
-    compared = [
-        each["verdict"]
-        for trial in experiments
-        if "violation" not in trial
-        for each in (trial["table"], *trial["comparisons"])
-        if each
-    ]
-    summary, _, more = data["model"]["description"].partition("\n\n")
-    template = _environment().get_template("page.html")
-    return template.render(
-        data,
-        summary=summary,
-        paragraphs=more.split("\n\n") if more else [],
-        properties=properties,
-        claims=_grouped(each for each in properties if each["kind"] in _CLAIMS),
-        contracts=_grouped(each for each in properties if each["kind"] not in _CLAIMS),
-        decided=[each["verdict"] for each in properties],
-        compared=compared,
-        kinds=_KINDS,
-        default_tolerances=_DEFAULT_TOLERANCES,
-        measure_names=_once(name for trial in experiments for name in trial["measures"]),
-        assumptions=_once(line for each in properties for line in each["assumptions"]),
-        invariant=_once(line for each in properties for line in each["invariant"]),
+    violated = [each for each in data["properties"] if each["verdict"] == "violated"]
+    sections = dict(_SECTIONS)
+    if not (violated or any("violation" in trial for trial in data["experiments"])):
+        del sections["faults"]
+    paragraphs = [each for each in data["model"]["description"].split("\n\n") if each.strip()]
+    return render(
+        "page.html", **data, data=data, sections=sections, violated=violated, paragraphs=paragraphs
     )
 
 
-def _grouped(properties: Iterable[Mapping[str, Any]]) -> list[list[Mapping[str, Any]]]:
-    """Properties that rest on the same evidence share a row."""
-    groups: dict[tuple[str, ...], list[Mapping[str, Any]]] = {}
-    for each in properties:
-        evidence = (each["verdict"], each["method"], each["detail"], *each["assumptions"])
-        groups.setdefault(evidence, []).append(each)
-    return list(groups.values())
+def render(template: str, /, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
 
 
-def _once(lines: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(lines))
+def _spelt_out(text: str) -> str:
+    """HTML cannot hold control characters."""
+    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
 
 
-def _visible(value: Any) -> Any:
-    """HTML cannot hold control characters, so they are spelt out."""
-    if type(value) is not str:
-        return value
-    return "\n".join("\t".join(map(printable, line.split("\t"))) for line in value.split("\n"))
+def _breakable(name: str) -> Markup:
+    """A long name may wrap between its parts."""
+    return Markup("<wbr>").join(re.split(r"(?<=[._])(?=[^\W\d])", _spelt_out(name)))
 
 
 @cache
@@ -86,12 +66,27 @@ def _environment() -> Environment:
         loader=PackageLoader("verides.report"),
         autoescape=True,
         undefined=StrictUndefined,
-        finalize=_visible,
+        finalize=lambda value: _spelt_out(value) if type(value) is str else value,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(
-        figure=figure, half_width=half_width, percent=percent, shown=shown, strip=strip
+        breakable=_breakable,
+        figure=figure,
+        half_width=half_width,
+        percent=percent,
+        rounded=rounded,
+        shown=shown,
     )
-    environment.globals["counted"] = counted
+    script = files("verides.report").joinpath("templates/page.js").read_text("utf-8")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    environment.globals.update(
+        counted=counted,
+        most_rows=MOST_ROWS,
+        most_steppers=MOST_STEPPERS,
+        outline=outline,
+        plots=plots,
+        script=Markup(script),
+        script_hash=f"sha256-{digest}",
+    )
     return environment
