@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from textwrap import indent
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from attrs import frozen
@@ -13,14 +12,25 @@ from verides.checking.properties import Kind, contract_kind, examined, propertie
 from verides.checking.replaying import NotReproduced, lead_in, reproduce
 from verides.checking.runs import Play
 from verides.checking.trace import Trace
+from verides.display import (
+    Blocks,
+    Displayed,
+    Heading,
+    Section,
+    Text,
+    Verdict,
+    first,
+)
+from verides.display.words import counted
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 
 Outcome: TypeAlias = Literal["violated", "inconclusive", "pass"]
+_MOST_RUNS = 2
 _WORST_FIRST: dict[Outcome, str] = {
-    "violated": "Violated: the fault is there.",
-    "inconclusive": "Inconclusive: the model no longer follows the saved run. Check it afresh.",
-    "pass": "Pass: nothing is violated in what was saved. Only `check` speaks for other runs.",
+    "violated": "the fault is there.",
+    "inconclusive": "the model no longer follows the saved run.",
+    "pass": "nothing is violated in what was saved.",
 }
 
 
@@ -31,13 +41,14 @@ class Rerun(NamedTuple):
     trace: Trace | None = None
     """If the run still shows the property."""
 
-    def __str__(self) -> str:
-        title = "is shown again" if self.trace else "is not shown"
-        return f'"{self.name}" {title}:\n{indent(str(self.trace or self.detail), "    ")}'
+    def section(self, full: bool) -> Section:
+        if self.trace:
+            return Section(f'"{self.name}" is shown again', [*self.trace.blocks(full)])
+        return Section(f'"{self.name}" is not shown', [Text(self.detail)])
 
 
-@frozen
-class Replay:
+@frozen(repr=False)
+class Replay(Displayed):
     title: str
     runs: tuple[Rerun, ...]
 
@@ -52,8 +63,14 @@ class Replay:
         ]
         return {"verdict": self.verdict, "properties": runs}
 
-    def __str__(self) -> str:
-        return "\n\n".join([self.title, *map(str, self.runs), _WORST_FIRST[self.verdict]])
+    def _gist(self) -> str:
+        return f"of {counted(len(self.runs), 'run')}: {self.verdict}"
+
+    def blocks(self, full: bool = False) -> Blocks:
+        runs = sorted(self.runs, key=lambda run: list(_WORST_FIRST).index(run.verdict))
+        yield Heading(self.title)
+        yield from first((run.section(full) for run in runs), "run", full, _MOST_RUNS)
+        yield Verdict(self.verdict, _WORST_FIRST[self.verdict])
 
 
 def rerun(title: str, model: Model[Any], runs: Iterable[tuple[str, Script]]) -> Replay:

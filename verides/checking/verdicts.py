@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from attrs import define, evolve, field, frozen
 
+from verides import display
 from verides.checking.evidence import Proof
 from verides.checking.properties import PURE, Kind
 from verides.checking.trace import Trace
 
+_MOST_LINES = 5
 _TRUE_IN_NONE, _TRUE_IN_ALL = "it is true in none of", "it holds in all of"
 
 
@@ -37,8 +39,8 @@ class Case:
         return cls(Kind.SOMETIMES, is_denial=True) if kind is Kind.ALWAYS else cls(kind)
 
 
-@frozen
-class Result:
+@frozen(repr=False)
+class Result(display.Displayed):
     """The verdict on one property."""
 
     name: str
@@ -57,6 +59,26 @@ class Result:
     @property
     def invariant(self) -> tuple[str, ...]:
         return self.proof.invariant if self.proof else ()
+
+    def _gist(self) -> str:
+        return f"{self.name!r}: {self.verdict}"
+
+    def blocks(self, full: bool = False) -> display.Blocks:
+        how = "" if self.verdict is Verdict.UNDECIDED else f", by {self.method}"
+        yield display.Verdict(self.verdict, f'"{self.name}"{how}.')
+        trace = self.counterexample or self.witness
+        yield from trace.blocks(full) if trace else [display.Text(self.detail)]
+        yield from grounds([self], full)
+
+
+def grounds(results: Sequence[Result], full: bool) -> display.Blocks:
+    """What the proofs among them rest on."""
+    for title, noun, lines in (
+        ("Inductive invariant", "line", [line for r in results for line in r.invariant]),
+        ("The proofs assume", "assumption", [line for r in results for line in r.assumptions]),
+    ):
+        if texts := [display.Text(line, hangs=True) for line in dict.fromkeys(lines)]:
+            yield display.Section(title, display.first(texts, noun, full, _MOST_LINES), folded=True)
 
 
 def unmet_premises(cases: Mapping[str, Case]) -> dict[str, list[str]]:

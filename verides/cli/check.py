@@ -3,11 +3,17 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import STATUS, conclude, progress_bar, tell, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import STATUS, conclude, note, present, progress_bar, working
+from verides.display import (
+    Heading,
+    Text,
+)
 
 
 def check(
+    context: typer.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     invariant: Annotated[
@@ -31,6 +37,7 @@ def check(
         Path | None,
         typer.Option(metavar="FILE.smt2", help="Save the proofs, for another solver to recheck."),
     ] = None,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Prove each property, or show a run that breaks it."""
@@ -57,15 +64,15 @@ def check(
             str(certificate) if certificate and result.save_certificate(certificate) else None
         )
     if save and not saved:
-        tell(f"Note: there is no counterexample, so {save} was not written.")
+        note(f"there is no counterexample, so {save} was not written.")
     if certificate and not certified:
-        tell(f"Note: nothing was proved by induction, so {certificate} was not written.")
+        note(f"nothing was proved by induction, so {certificate} was not written.")
     status = STATUS[result.verdict]
     if as_json:
         conclude({**result.to_json(), "saved": saved, "certificate": certified}, status)
-    lines = [f"{spec.title}\n\n{result}"]
+    blocks = [Heading(spec.title), *result.blocks(full)]
     if saved:
-        lines.append(f"To run it again: {options.spelt('replay', saved, [source])}")
+        blocks.append(Text(f"The counterexamples are in {saved}"))
     if certified:
-        lines.append(f"The certificate is in {certified}")
-    conclude("\n".join(lines), status)
+        blocks.append(Text(f"The certificate is in {certified}"))
+    present([*blocks, advice.after_check(Line.of(context), spec, result, saved)], status, full)

@@ -2,11 +2,16 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import conclude, progress_bar, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import conclude, present, progress_bar, working
+from verides.display import (
+    Heading,
+)
 
 
 def explore(
+    context: typer.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     max_states: options.MaxStates = None,
@@ -17,6 +22,7 @@ def explore(
     liveness: Annotated[
         bool, typer.Option("--liveness", help="Decide a net's liveness, however large its graph.")
     ] = False,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Count the state space, and look for a deadlock in it."""
@@ -32,4 +38,7 @@ def explore(
             liveness=liveness,
             progress=lambda states, share: progress(f"{states:,} states", share),
         )
-    conclude(result.to_json() if as_json else f"{spec.title}\n\n{result}", result.status)
+    if as_json:
+        conclude(result.to_json(), result.status)
+    ending = advice.after_explore(Line.of(context), result)
+    present([Heading(spec.title), *result.blocks(full), ending], result.status, full)

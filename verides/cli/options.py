@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import enum
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
-from verides.cli.terminal import tell
+from verides.cli.terminal import note
 
 if TYPE_CHECKING:
     from verides.notations import Spec
@@ -82,6 +81,9 @@ Engine: TypeAlias = Annotated[
 Budget: TypeAlias = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="How long the checker may take.")
 ]
+Full: TypeAlias = Annotated[
+    bool, typer.Option("--all", help="Leave nothing out of the summary, however long.")
+]
 Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -90,10 +92,5 @@ def loaded(source: str, parameters: list[str] | None) -> Spec:
 
     spec = load(source, **assignments(parameters or ()))
     for caution in spec.cautions:
-        tell(f"Note: {caution}")
+        note(caution)
     return spec
-
-
-def spelt(command: str, source: str, parameters: list[str] | None, *options: object) -> str:
-    """A command line that can be pasted into a shell."""
-    return shlex.join(["verides", command, source, *(parameters or ()), *map(str, options)])

@@ -3,11 +3,17 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import STATUS, conclude, progress_bar, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import STATUS, conclude, present, progress_bar, working
+from verides.display import (
+    Heading,
+    Verdict,
+)
 
 
 def probability(
+    context: typer.Context,
     source: options.Source,
     of: Annotated[str, typer.Option(metavar="TEST", help='The condition, such as "queue >= 10".')],
     parameters: options.Parameters = None,
@@ -20,6 +26,7 @@ def probability(
     ] = None,
     jobs: options.Jobs = None,
     engine: options.Engine = options.EngineChoice.AUTO,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Estimate the probability that a condition is met within a horizon.
@@ -32,6 +39,7 @@ def probability(
         from verides.experiments.plain import violation_json
 
         spec = options.loaded(source, parameters)
+        result = None
         try:
             result = api.probability(
                 spec,
@@ -47,8 +55,11 @@ def probability(
             )
         except Violation as violation:
             where = " ".join(getattr(violation, "__notes__", ()))
-            text = f"A contract was broken {where}.\n\n{violation}"
+            blocks = [*violation.blocks(full), Verdict("violated", f"a contract broke {where}.")]
             data, status = {"violation": violation_json(violation)}, STATUS["violated"]
         else:
-            text, data, status = str(result), result.to_json(), 0
-    conclude(data if as_json else f"{spec.title}\n{text}", status)
+            blocks, data, status = [*result.blocks(full)], result.to_json(), 0
+    if as_json:
+        conclude(data, status)
+    ending = advice.after_probability(Line.of(context), result)
+    present([Heading(spec.title), *blocks, ending], status, full)

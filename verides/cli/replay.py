@@ -3,17 +3,20 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import STATUS, conclude, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import STATUS, conclude, present, working
 from verides.kernel.errors import ModelError
 
 
 def replay(
+    context: typer.Context,
     file: Annotated[str, typer.Argument(metavar="FILE", help="What `check --save` wrote.")],
     source: Annotated[
         str | None, typer.Argument(metavar="SPEC", help="The spec to run it on.")
     ] = None,
     parameters: options.Parameters = None,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Run saved counterexamples again on the reference kernel.
@@ -31,7 +34,12 @@ def replay(
         if source is None or ("=" in source and not Path(source).exists()):
             named = read(file).subject.spec or "SPEC"
             words = [named, *filter(None, [source]), *(parameters or ())]
-            command = options.spelt("replay", file, words)
+            command = Line("replay", (file, *words), {})
             raise ModelError(f"name the spec too, since loading it runs it: {command}")
         result = api.replay(file, source, **assignments(parameters or ()))
-    conclude(result.to_json() if as_json else str(result), STATUS[result.verdict])
+        settings = {**read(file).subject.parameters, **assignments(parameters or ())}
+    if as_json:
+        conclude(result.to_json(), STATUS[result.verdict])
+    words = [f"{name}={value}" for name, value in settings.items()]
+    ending = advice.after_replay(Line.of(context), result, source, words)
+    present([*result.blocks(full), ending], STATUS[result.verdict], full)

@@ -1,13 +1,16 @@
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import typer
+from attrs import evolve
 
-from verides.cli import options
-from verides.cli.terminal import STATUS, conclude, progress_bar, tell, working
-
-if TYPE_CHECKING:
-    from verides.experiments import Result
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import STATUS, conclude, note, present, progress_bar, working
+from verides.display import (
+    Heading,
+    Text,
+)
 
 
 def _share(text: str) -> float:
@@ -53,6 +56,7 @@ def wanted(
 
 
 def run(
+    context: typer.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     until: options.Until = None,
@@ -72,6 +76,7 @@ def run(
     experiment: options.Named = None,
     output: options.Output = None,
     per: options.Per = options.RowChoice.MEASURE,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Simulate a model and estimate its measures.
@@ -83,9 +88,9 @@ def run(
     settings |= {"until": until, "events": events, "reps": reps, "seed": seed}
     told: list[str] = []
 
-    def note(text: str) -> None:
+    def notify(text: str) -> None:
         told.append(text)
-        tell(f"Note: {text}")
+        note(text)
 
     with working(), progress_bar() as progress:
         from verides.experiments.sheets import vet_output
@@ -103,37 +108,17 @@ def run(
             jobs=jobs,
             replication=replication,
             progress=partial(progress, "Simulating"),
-            notify=note,
+            notify=notify,
         )
         if output and result.violation:
-            tell(f"Note: there are no figures, so {output} was not written.")
+            note(f"there are no figures, so {output} was not written.")
         elif output:
             result.save(output, per.value)
     status = STATUS.get(result.stop, 0)
     if as_json:
         conclude(result.to_json(), status)
-    if result.violation:
-        last_good = result.violation.last_good
-        replay = options.spelt(
-            "trace",
-            source,
-            parameters,
-            *("--seed", result.experiment.seed, "--replication", result.following),
-            *("--events", last_good.events + 1 if last_good else 0, "--last", 20),
-        )
-        advice = [f"To see what led to it: {replay}"]
-    else:
-        advice = _about_one_replication(result) if replication is None else []
-    notes = [f"Note: {text}" for text in result.notes if text not in told]
-    conclude("\n\n".join([f"{spec.title}\n{result.summary()}", *notes, *advice]), status)
-
-
-def _about_one_replication(result: "Result") -> list[str]:
-    first, *others = result.replications
-    if others or not (first.random and result.measures):
-        return []
-    if any(each.batches for each in result.measures.values()):
-        return ["Intervals are by batch means, for the measures whose batches look independent."]
-    if result.drifting or (result.choice and result.choice.unsettled):
-        return []
-    return ["One replication of this length gives no intervals. For those, add --reps 10."]
+    notes = [text for text in result.notes if text not in told]
+    blocks = [Heading(spec.title), *evolve(result, notes=tuple(notes)).blocks(full)]
+    if output and not result.violation:
+        blocks.append(Text(f"The figures are in {output}"))
+    present([*blocks, advice.after_run(Line.of(context), spec, result)], status, full)

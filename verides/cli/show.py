@@ -3,11 +3,16 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import conclude, tell, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import conclude, note, present, working
+from verides.display import (
+    Text,
+)
 
 
 def show(
+    context: typer.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     output: Annotated[
@@ -17,6 +22,7 @@ def show(
     events: Annotated[
         bool, typer.Option("--events", help="Give the event graph, whatever the notation.")
     ] = False,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Describe a model, or draw it in the shapes of its notation."""
@@ -24,7 +30,10 @@ def show(
         from verides import api
 
         result = api.show(options.loaded(source, parameters), events=events)
-        for note in result.save(output) if output else ():
-            tell(f"Note: {note}")
-        shown = result.to_json() if as_json else f"Wrote {output}." if output else str(result)
-    conclude(shown, 0)
+        for omission in result.save(output) if output else ():
+            note(omission)
+        data = result.to_json() if as_json else None
+        blocks = [] if data or output else [*result.blocks(full)]
+    if data:
+        conclude(data, 0)
+    present([*(blocks or [Text(f"Wrote {output}")]), advice.after_show(Line.of(context))], 0, full)

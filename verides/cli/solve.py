@@ -3,8 +3,12 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import conclude, progress_bar, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import conclude, present, progress_bar, working
+from verides.display import (
+    Heading,
+)
 
 
 class Method(enum.Enum):
@@ -14,6 +18,7 @@ class Method(enum.Enum):
 
 
 def solve(
+    context: typer.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     at: Annotated[
@@ -25,6 +30,7 @@ def solve(
     budget: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="How long solving may take.")
     ] = None,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Work out the exact steady state, by a formula or the model's Markov chain."""
@@ -33,4 +39,7 @@ def solve(
 
         spec = options.loaded(source, parameters)
         result = api.solve(spec, at=at, method=method.value, budget=budget, progress=progress)
-    conclude(result.to_json() if as_json else f"{spec.title}\n\n{result}", 0)
+    if as_json:
+        conclude(result.to_json(), 0)
+    ending = advice.after_solve(Line.of(context), result)
+    present([Heading(spec.title), *result.blocks(full), ending], 0, full)

@@ -2,11 +2,13 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import conclude, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import conclude, present, working
 
 
 def staff(
+    context: typer.Context,
     queue: Annotated[str, typer.Argument(metavar="QUEUE", help="With c for its servers: M/M/c.")],
     goal: Annotated[
         list[str],
@@ -16,6 +18,7 @@ def staff(
     budget: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="How long the search may take.")
     ] = None,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the fewest servers that meet every goal."""
@@ -25,5 +28,7 @@ def staff(
 
         request = Request() if budget is None else Request(budget=budget)
         result = staffing.staff(queue, goal, assignments(parameters or ()), request)
-        output = result.to_json() if as_json else str(result)
-    conclude(output, 0)
+        data, blocks = result.to_json(), [*result.blocks(full)]
+    if as_json:
+        conclude(data, 0)
+    present([*blocks, advice.after_staff(Line.of(context), result.servers)], 0, full)

@@ -3,14 +3,21 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
+from verides.cli import advice, options
+from verides.cli.lines import Line
 from verides.cli.run import Budget, Precision, Quantiles, Warmup, wanted
-from verides.cli.terminal import conclude, progress_bar, tell, working
+from verides.cli.terminal import conclude, note, present, progress_bar, working
+from verides.display import (
+    Block,
+    Heading,
+    Text,
+)
 
 _STATUS = {"complete": 0, "violated": 1, "incomplete": 3}
 
 
 def sweep(
+    context: typer.Context,
     source: options.Source,
     parameters: Annotated[
         list[str] | None,
@@ -41,6 +48,7 @@ def sweep(
     experiment: options.Named = None,
     output: options.Output = None,
     per: options.Per = options.RowChoice.MEASURE,
+    full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Run every combination of some values, and compare each with a baseline.
@@ -63,9 +71,10 @@ def sweep(
         if not (over or scenario):
             raise SpecError("there is nothing to sweep: give NAME=1,2,3 or --scenario")
         settings |= {"until": until, "events": events, "reps": reps, "seed": seed}
+        cases = studies.cases(over, typed_scenarios(scenario or ()))
         result = studies.sweep(
             studies.Recipe(source, fixed, experiment, settings),
-            studies.cases(over, typed_scenarios(scenario or ())),
+            cases,
             baseline=0 if baseline is None else baseline,
             engine=engine.value,
             jobs=jobs,
@@ -74,14 +83,20 @@ def sweep(
         )
         if output:
             result.save(output, per.value)
-        if as_json:
-            text = ""
-        elif output and not measure:
-            text = "\n\n".join([result.heading(), *result.remarks(), f"Wrote {output}"])
-        else:
-            try:
-                text = result.summary(measure or ())
-            except SpecError as error:  # The work is not to be lost for a misspelt measure.
-                tell(f"Note: {error}")
-                text = result.summary()
-    conclude(result.to_json() if as_json else text, _STATUS[result.verdict])
+    status = _STATUS[result.verdict]
+    if as_json:
+        conclude(result.to_json(), status)
+    blocks: list[Block]
+    if output and not measure:
+        blocks = [Text(result.heading()), *result.remarks(full)]
+    else:
+        try:
+            blocks = [*result.blocks(full, measure or ())]
+        except SpecError as error:  # The work is not to be lost for a misspelt measure.
+            note(str(error))
+            blocks = [*result.blocks(full)]
+    if output:
+        blocks.append(Text(f"The figures are in {output}"))
+    settled = [word for word in parameters or () if word.partition("=")[0].strip() in fixed]
+    ending = advice.after_sweep(Line.of(context), result, settled, cases)
+    present([Heading(" ".join([source, *settled])), *blocks, ending], status, full)

@@ -11,7 +11,11 @@ from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import typer
+from attrs import evolve
 
+from verides.display import Blocks, Note
+from verides.display.plain import WIDTH, Page
+from verides.display.words import printable
 from verides.kernel.errors import VeridesError
 from verides.kernel.violation import place_raised
 
@@ -24,6 +28,7 @@ STATUS = {
     **dict.fromkeys(("undecided", "inconclusive"), 3),
 }
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+_NARROWEST = 30
 _QUIET_SECONDS, _REFRESH_SECONDS = 0.3, 0.1
 
 
@@ -62,11 +67,39 @@ def tell(text: str) -> None:
     _write(_harmless(text), sys.stderr)
 
 
+def note(text: str) -> None:
+    """A remark that cannot wait for the result, or is no part of it."""
+    page = _page(sys.stderr, full=True)
+    _write((page if page.is_screen else Page(full=True)).text([Note(text)]) + "\n", sys.stderr)
+
+
+def present(blocks: Blocks, status: int, full: bool = False) -> NoReturn:
+    """Print a summary and exit."""
+    with working():
+        listed = list(blocks)
+    _finish(_page(sys.stdout, full).text(listed) + "\n", status)
+
+
+def _page(stream: TextIO, full: bool) -> Page:
+    """Off a terminal the layout is fixed, so that two people's logs can be compared."""
+    page = Page(WIDTH, full=full, hint="--all shows them")
+    if not stream.isatty():
+        return page
+    columns = os.environ.get("COLUMNS", "")
+    width = int(columns) if columns.isdecimal() else os.get_terminal_size(stream.fileno()).columns
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
+    return evolve(page, width=max(width or WIDTH, _NARROWEST), is_screen=True, colour=colour)
+
+
 def conclude(output: str | Mapping[str, Any], status: int, *, verbatim: bool = False) -> NoReturn:
     if not isinstance(output, str):
         text = json.dumps(output, indent=2, allow_nan=False) + "\n"
     else:
         text = output if verbatim and not sys.stdout.isatty() else _harmless(output)
+    _finish(text, status)
+
+
+def _finish(text: str, status: int) -> NoReturn:
     try:
         _write(text, sys.stdout)
     except BrokenPipeError:
@@ -80,8 +113,6 @@ def conclude(output: str | Mapping[str, Any], status: int, *, verbatim: bool = F
 
 
 def _harmless(text: str) -> str:
-    from verides.experiments.text import printable
-
     return "".join(
         f"{printable(line)}\n" for line in text.replace("\r\n", "\n").rstrip().split("\n")
     )
@@ -108,8 +139,6 @@ class _Bar:
             return
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
-        from verides.experiments.text import printable
 
         if self.display is None:
             self.display = Progress(

@@ -3,11 +3,17 @@ from typing import Annotated
 
 import typer
 
-from verides.cli import options
-from verides.cli.terminal import STATUS, conclude, tell, working
+from verides.cli import advice, options
+from verides.cli.lines import Line
+from verides.cli.terminal import STATUS, conclude, note, present, tell, working
+from verides.display import (
+    Heading,
+    Text,
+)
 
 
 def trace(
+    context: typer.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     until: options.Until = None,
@@ -25,6 +31,7 @@ def trace(
         typer.Option(metavar="NAME", help="Show one of the notation's tables, or `steps`."),
     ] = None,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    full: options.Full = False,
     as_json: options.Json = False,
     output: Annotated[
         Path | None,
@@ -57,12 +64,15 @@ def trace(
             result = result.only(table)
         if output:
             result.save(output)
-        if as_json:
-            shown = result.to_json()
-        else:
-            text = result.to_csv() if as_csv else f"Wrote {output}." if output else str(result)
+        pure = result.to_json() if as_json else result.to_csv() if as_csv else None
+        is_listed = pure is None and not output
+        blocks = [Heading(spec.title), *result.blocks(full)] if is_listed else []
+    status = STATUS.get(result.stop, 0)
     if result.violation and (as_csv or output):
         tell(str(result.violation))
-    if result.stop == "events" and events is None:
-        tell("Note: these are the first events only. For more, give --events or --until.")
-    conclude(shown if as_json else text, STATUS.get(result.stop, 0), verbatim=as_csv)
+    if pure is not None:
+        if result.stop == "events" and events is None:
+            note("these are the first events only. For more, give --events or --until.")
+        conclude(pure, status, verbatim=as_csv)
+    ending = advice.after_trace(Line.of(context), spec, result)
+    present([*(blocks or [Text(f"Wrote {output}")]), ending], status, full)

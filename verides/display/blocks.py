@@ -11,7 +11,7 @@ Cell: TypeAlias = str | tuple[str, ...]
 Tone: TypeAlias = Literal["good", "bad", "open"]
 TONES: dict[str, Tone] = {
     **dict.fromkeys(("proved", "pass", "complete"), "good"),
-    **dict.fromkeys(("violated", "fail"), "bad"),
+    **dict.fromkeys(("violated", "fail", "error"), "bad"),
     **dict.fromkeys(("undecided", "inconclusive", "incomplete"), "open"),
 }
 MOST_ROWS = 40
@@ -25,6 +25,8 @@ class Text(NamedTuple):
     """Prose. Its own line breaks are kept."""
 
     text: str
+    hangs: bool = False
+    """Whether it is one of a list, and so is indented where it runs on."""
 
 
 class Note(NamedTuple):

@@ -26,7 +26,7 @@ from verides.display.fitting import filled, narrowed, padded, width_of, words
 from verides.display.words import cut, printable
 
 WIDTH = 100
-"""Where no terminal says."""
+"""Of a page where no terminal says, and the most for prose on any."""
 PYTHON_HINT = ".text(full=True) has all"
 _CODES = {"good": "32", "bad": "31", "open": "33", "strong": "1", "faint": "2"}
 _MARGIN, _GAP = "  ", "  "
@@ -60,8 +60,8 @@ class Page:
         match block:
             case Heading(text):
                 yield from (self._paint(line, "strong") for line in self._prose(printable(text)))
-            case Text(text):
-                yield from self._prose(text)
+            case Text(text, hangs):
+                yield from self._prose(text, _MARGIN * hangs)
             case Note(text):
                 yield from self._led("Note", text, None)
             case Verdict(word, text):
@@ -88,9 +88,10 @@ class Page:
 
     def _prose(self, text: str, hang: str = "") -> Iterator[str]:
         lines = text.replace("\r\n", "\n").split("\n") if text else []
+        room = min(self.width, WIDTH) if self.width else self._room
         for line in lines:
             own = " " * (len(line) - len(line.lstrip(" "))) + (hang or _MARGIN * (len(lines) > 1))
-            yield from filled(words(self._safe(line, _LONGEST_LINE)), self._room, own)
+            yield from filled(words(self._safe(line, _LONGEST_LINE)), room, own)
 
     def _led(self, lead: str, text: str, tone: str | None) -> Iterator[str]:
         head, *rest = self._prose(f"{lead}: {text}".replace("\n", f"\n{_MARGIN}"), _MARGIN)

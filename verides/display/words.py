@@ -1,22 +1,20 @@
 """Names and numbers, worded the same way everywhere."""
 
 import math
-import unicodedata
+import re
 from collections.abc import Sequence
 
-_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"  # Controls, and what XML cannot hold.
+    r"\u2028-\u202e\u2066-\u2069\u200e\u200f\u061c]"  # What breaks a line or turns it round.
+)
 
 
 def printable(line: str) -> str:
     """With control characters spelt out, so that a user's text cannot drive a terminal."""
     if line.isprintable():
         return line
-    return "".join(
-        c.encode("unicode_escape").decode()
-        if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") or c in _REORDERING
-        else c
-        for c in line
-    )
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), line)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

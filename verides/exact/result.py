@@ -10,7 +10,15 @@ from attrs import field, frozen
 
 from verides.analytic.numbers import NoFormula
 from verides.analytic.waiting import Waiting
-from verides.experiments.text import aligned
+from verides.display import (
+    Blocks,
+    Displayed,
+    Note,
+    Table,
+    Text,
+)
+from verides.display.words import counted, figure
+from verides.experiments.text import sampled
 
 FORMAT_VERSION = 1
 _MOST_DIGITS = 10
@@ -39,8 +47,8 @@ class Value:
         return self.tiny or f"{self.mean:.{digits}g}"
 
 
-@frozen(kw_only=True)
-class Solution:
+@frozen(kw_only=True, repr=False)
+class Solution(Displayed):
     method: str
     """`formula`, `chain` or `approximation`."""
     description: str
@@ -92,15 +100,19 @@ class Solution:
             "notes": list(self.notes),
         }
 
-    def __str__(self) -> str:
+    def _gist(self) -> str:
+        return f"by {self.description}: {counted(len(self.measures), 'measure')}"
+
+    def blocks(self, full: bool = False) -> Blocks:
         when = "Steady state" if self.at is None else f"From the start to time {self.at:g}"
         if self.exact:
             heading = f"{when}, by {self.description}."
-            rows = [(name, value.text()) for name, value in self.measures.items()]
+            rows = [[name, value.text()] for name, value in self.measures.items()]
         else:
             heading = f"APPROXIMATE {when.lower()}, by {self.description}. Its error is unknown."
-            rows = [(name, f"about {value.text(3)}") for name, value in self.measures.items()]
-        body = aligned([("measure", "value"), *rows], [False, False]) if rows else "No measures."
-        waits = [f"{share:.0%} within {time:.6g}" for share, time in self._quantiles().items()]
-        body += f"\n\nWaits: {', '.join(waits)}." * bool(waits)
-        return "\n\n".join([heading, body, *(f"Note: {note}" for note in self.notes)])
+            rows = [[name, f"about {value.text(3)}"] for name, value in self.measures.items()]
+        yield Text(heading)
+        yield Table(("measure", "value"), sampled(rows, full)) if rows else Text("No measures.")
+        if waits := [f"{share:.0%} within {figure(t)}" for share, t in self._quantiles().items()]:
+            yield Text(f"Waits: {', '.join(waits)}.")
+        yield from map(Note, self.notes)

@@ -15,13 +15,19 @@ from typing import Any
 from attrs import evolve, frozen
 
 from verides.analytic.numbers import least
+from verides.display import (
+    Blocks,
+    Displayed,
+    Heading,
+    Table,
+)
 from verides.exact import methods
 from verides.exact.goals import Goal, read_goal
 from verides.exact.queues import measure_names
 from verides.exact.refusals import Unreachable, Unstable
 from verides.exact.request import Request
 from verides.exact.result import FORMAT_VERSION, Solution
-from verides.experiments.text import aligned, counted
+from verides.experiments.text import counted, figure
 from verides.kernel.errors import ModelError
 from verides.notations import kendall
 
@@ -29,8 +35,8 @@ _MOST_SERVERS = 10**14
 _SHARE_OF_BUDGET = 0.25
 
 
-@frozen(kw_only=True)
-class Staffing:
+@frozen(kw_only=True, repr=False)
+class Staffing(Displayed):
     servers: int
     goals: Sequence[Goal]
     solution: Solution
@@ -53,16 +59,21 @@ class Staffing:
         own = {"version": FORMAT_VERSION, "servers": self.servers, "goals": goals}
         return own | self.solution.to_json() | {"exact": self.exact}
 
-    def __str__(self) -> str:
+    def _gist(self) -> str:
+        return f"{'about ' * (not self.exact)}{counted(self.servers, 'server')}"
+
+    def blocks(self, full: bool = False) -> Blocks:
         heading = f"Fewest servers: {self.servers}"
         if not self.exact:
             heading += ", APPROXIMATELY, since no exact method applies"
         counts = [n for n in (self.servers, self.servers - 1) if n]
         rows = [["goal", *(f"with {n}" for n in counts)]]
         for goal in self.goals:
-            cells = ["unstable" if v is None else f"{v:.6g}" for v in self._values(goal)]
+            cells = ["unstable" if v is None else figure(v) for v in self._values(goal)]
             rows.append([goal.text, *cells[: len(counts)]])
-        return "\n\n".join([heading, aligned(rows, [False, True, True]), str(self.solution)])
+        yield Heading(heading)
+        yield Table(rows[0], rows[1:], [1, 2])
+        yield from self.solution.blocks(full)
 
 
 def staff(

@@ -9,11 +9,21 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.display import (
+    Blocks,
+    Displayed,
+    More,
+    Section,
+    Table,
+    ends,
+)
+from verides.display.words import counted
 from verides.experiments.plain import plain, shown
-from verides.experiments.text import aligned
 
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _DIGITS_SHOWN = 8
+ROWS_SHOWN = 30, 25
+"""The first and the last rows of a long trace."""
 
 
 def as_csv(lines: Iterable[Iterable[Any]]) -> str:
@@ -38,8 +48,8 @@ def _distinct(headings: Iterable[str]) -> tuple[str, ...]:
     return tuple(found)
 
 
-@frozen
-class Listing:
+@frozen(repr=False)
+class Listing(Displayed):
     title: str
     headings: tuple[str, ...] = field(converter=_distinct)
     lines: Sequence[tuple[Any, ...]]
@@ -49,11 +59,17 @@ class Listing:
         """Each line, by heading."""
         return (dict(zip(self.headings, line, strict=True)) for line in self.lines)
 
-    def __str__(self) -> str:
+    def _gist(self) -> str:
+        return f"{self.title!r}: {counted(len(self.lines), 'row')}"
+
+    def blocks(self, full: bool = False) -> Blocks:
         columns = range(len(self.headings))
-        numeric = [any(isinstance(line[i], int | float) for line in self.lines) for i in columns]
-        cells = [[_text(cell, _DIGITS_SHOWN) for cell in line] for line in self.lines]
-        return f"{self.title}\n{aligned([self.headings, *cells], numeric)}"
+        numeric = [i for i in columns if any(isinstance(ln[i], int | float) for ln in self.lines)]
+        rows = [
+            line if isinstance(line, More) else [_text(cell, _DIGITS_SHOWN) for cell in line]
+            for line in ends(self.lines, "row", full, *ROWS_SHOWN)
+        ]
+        yield Section(self.title, [Table(self.headings, rows, numeric)])
 
     def to_csv(self) -> str:
         lines = ([_text(c) if isinstance(c, list) else c for c in line] for line in self.lines)

@@ -10,6 +10,15 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.display import (
+    Blocks,
+    Displayed,
+    Note,
+    Text,
+    Verdict,
+    first,
+)
+from verides.display.words import some
 from verides.experiments import sheets
 from verides.experiments.choice import Choice
 from verides.experiments.design import Experiment
@@ -17,17 +26,18 @@ from verides.experiments.estimates import Estimate, interval
 from verides.experiments.plain import violation_json
 from verides.experiments.precision import stricter
 from verides.experiments.replication import Replication
-from verides.experiments.text import counted, measure_table, quantile_table
+from verides.experiments.text import counted, measure_tables
 from verides.experiments.windows import Series
 from verides.kernel.advance import Stop
 from verides.kernel.violation import Violation
 
 FORMAT_VERSION = 1
+_MOST_NOTES = 8
 _POINTS_PER_DOUBLING = 8
 
 
-@frozen(kw_only=True)
-class Result(sheets.Tabular):
+@frozen(kw_only=True, repr=False)
+class Result(sheets.Tabular, Displayed):
     experiment: Experiment
     """As it was run, with every default filled in."""
     engine: str
@@ -122,28 +132,42 @@ class Result(sheets.Tabular):
         listed = sheets.with_quantiles(self.measures)
         return sheets.ESTIMATE, [(name, each.mean, each.low, each.high) for name, each in listed]
 
-    def __str__(self) -> str:
-        notes = [f"Note: {note}" for note in self.notes]
-        return "\n\n".join([self.summary(), *notes])
-
-    def summary(self) -> str:
-        design, finished = self.experiment, len(self.replications)
+    def _gist(self) -> str:
         if self.violation:
-            which = f"Replication {self.following} of seed {design.seed}"
-            return f"{which} broke a contract.\n\n{self.violation}"
+            return f'"{self.violation.contract}" is violated at time {self.time:.12g}'
+        runs = counted(len(self.replications), "replication")
+        return f"of {runs}: {counted(len(self.measures), 'measure')}"
+
+    def blocks(self, full: bool = False) -> Blocks:
+        if self.violation:
+            yield from self.violation.blocks(full)
+            yield Verdict("violated", f"replication {self.broken}")
+        else:
+            yield Text(self._course())
+            yield from measure_tables(self.measures, self.experiment.confidence, full)
+        if any(each.batches for each in self.measures.values()):
+            yield Note("intervals are by batch means, where the batches look independent.")
+        yield from first(map(Note, self.notes), "note", full, _MOST_NOTES)
+
+    @property
+    def broken(self) -> str:
+        """Which replication met the violation, in words."""
+        return f"{self.following} of seed {self.experiment.seed} broke a contract."
+
+    def _course(self) -> str:
+        design, finished = self.experiment, len(self.replications)
         which = f"Replication {self.first}" if self.first else counted(finished, "replication")
         warmup = f", warm-up {design.warmup:g}" if design.warmup else ""
         warmup += f", both put off by up to {design.stagger:g}" if design.stagger else ""
-        tables = measure_table(self.measures, design.confidence), quantile_table(self.measures)
         reasons = Counter(map(self._ending, self.replications))
         endings = [f"{why} ({n:,})" if len(reasons) > 1 else why for why, n in reasons.items()]
         compiling = f" and {self.compile_seconds:.2f} s to compile" * (self.engine == "native")
         return (
-            f"{which}, stopped {' or '.join(endings)}{warmup}, "
+            f"{which}, stopped {' or '.join(some(endings, 3))}{warmup}, "
             f"seed {design.seed}.\n"
             f"{counted(self.events, 'event')} in {self.run_seconds:.2f} s{compiling}, "
-            f"on the {self.engine} engine.\n\n"
-        ) + "\n\n".join(filter(None, tables))
+            f"on the {self.engine} engine."
+        )
 
     def _ending(self, replication: Replication) -> str:
         at = f" at time {replication.time:.8g}" if len(self.replications) == 1 else ""

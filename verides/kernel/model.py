@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
+from verides.display.words import printable, some
 from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When
@@ -98,7 +99,8 @@ class Model(Generic[S]):
         return make_plan(self)
 
     def __repr__(self) -> str:
-        return f"<Model {self.name!r}: {', '.join(rule.name for rule in self.plan.rules)}>"
+        events = some([rule.name for rule in self.plan.rules], 6)
+        return printable(f"<Model {self.name!r}: {', '.join(events)}>")
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """For a notebook. By name, since the kernel imports nothing above it."""

@@ -9,10 +9,20 @@ from typing import Any, Generic, TypeVar
 from attrs import evolve, frozen
 from rpds import HashTrieMap
 
+from verides.display import (
+    Blocks,
+    Displayed,
+    Heading,
+    Table,
+    Text,
+    first,
+)
+from verides.display.words import counted
 from verides.kernel.calendar import Calendar
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan
+from verides.kernel.records import shown_parts
 from verides.kernel.statistics import (
     Measure,
     Measures,
@@ -29,8 +39,8 @@ TURN = "turn"
 """In `Snapshot.positions`, the label under which a stream's turns are counted."""
 
 
-@frozen
-class Snapshot(Generic[S]):
+@frozen(repr=False)
+class Snapshot(Displayed, Generic[S]):
     ticks: int
     per_unit: float
     state: S
@@ -55,6 +65,19 @@ class Snapshot(Generic[S]):
     @property
     def time(self) -> float:
         return float(self.ticks) / self.per_unit
+
+    def _gist(self) -> str:
+        return f"at time {self.time:.12g}, after {counted(self.events, 'event')}"
+
+    def blocks(self, full: bool = False) -> Blocks:
+        yield Heading(f"Snapshot {self._gist()}")
+        paused = f" and {len(self.paused):,} paused" if self.paused else ""
+        stopped = f" It was stopped by the model: {self.stopped}" if self.stopped else ""
+        pending = f"{counted(len(self.calendar), 'event')} pending{paused}"
+        yield Text(f"Seed {self.seed}, replication {self.replication}, {pending}.{stopped}")
+        parts = shown_parts(self.state) or {"state": self.state}
+        fields = [(name, repr(value)) for name, value in parts.items()]
+        yield Table(("field", "value"), first(fields, "field", full))
 
 
 def warmed_up(snapshot: Snapshot[S]) -> Snapshot[S]:

@@ -12,11 +12,20 @@ from typing import Any, NamedTuple
 
 from attrs import define
 
+from verides.display import (
+    Blocks,
+    Displayed,
+    Section,
+    Text,
+    first,
+)
 from verides.kernel.contracts import Collection
 from verides.kernel.errors import VeridesError
 from verides.kernel.records import field_names, shown_parts
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.values import Array
+
+_MOST_LINES = 10
 
 
 class Change(NamedTuple):
@@ -38,8 +47,8 @@ class Drawn(NamedTuple):
     value: Any
 
 
-@define(eq=False, slots=False)
-class Violation(VeridesError):
+@define(eq=False, slots=False, repr=False)
+class Violation(Displayed, VeridesError):
     contract: str
     detail: str
     event: str | None
@@ -58,15 +67,25 @@ class Violation(VeridesError):
     def changes(self) -> list[Change]:
         return list(changes(self.last_good.state, self.state)) if self.last_good else []
 
-    def __str__(self) -> str:
+    def _gist(self) -> str:
         call = self.call or f"{self.event}({', '.join(map(brief, self.arguments))})"
         eventless = "by injected effects" if self.last_good else "in the initial state"
         moment = f"by {call}" if self.event else eventless
-        lines = [f'"{self.contract}" is violated {moment} at time {self.time:.12g}', self.detail]
-        lines += [f"drew {stream} = {brief(value)}" for stream, value in self.draws]
-        lines += [f"{path}: {brief(old)} -> {brief(new)}" for path, old, new in self.changes]
-        lines += [f"see {self.place}"] if self.place else []
-        return "\n  ".join(lines)
+        return f'"{self.contract}" is violated {moment} at time {self.time:.12g}'
+
+    def blocks(self, full: bool = False) -> Blocks:
+        drawn = [f"drew {stream} = {brief(value)}" for stream, value in self.draws]
+        changed = [f"{path}: {brief(old)} -> {brief(new)}" for path, old, new in self.changes]
+        body = [
+            Text(self.detail),
+            *first(map(Text, drawn), "draw", full, _MOST_LINES),
+            *first(map(Text, changed), "change", full, _MOST_LINES),
+            Text(f"see {self.place}" if self.place else ""),
+        ]
+        yield Section(self._gist(), body)
+
+    def __str__(self) -> str:
+        return self.text(full=True)
 
 
 def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:

@@ -9,9 +9,10 @@ from typing import Any
 from attrs import evolve, frozen
 
 from verides.checking.exploration import counting
-from verides.checking.exploration.counting import LONGEST_PATH, Exploration, listed
+from verides.checking.exploration.counting import LONGEST_PATH, Exploration, Fact, listed
 from verides.checking.exploration.search import Search
 from verides.checking.exploration.stateset import OUT_OF_TIME
+from verides.display.words import some
 from verides.kernel.model import Model
 from verides.nets.graph import MarkingGraph, is_timeless
 from verides.nets.net import PetriNet, net_of
@@ -26,7 +27,7 @@ _SHARE_FOR_TIMING = 0.1
 _STEPS_SHOWN = 40
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, repr=False)
 class NetExploration(Exploration):
     """States are markings. If the graph is not exact, its bounds may be higher than any run's."""
 
@@ -45,27 +46,28 @@ class NetExploration(Exploration):
     unbounded: tuple[str, ...] = ()
     """Places that are known to have no bound. There may be more."""
 
-    def details(self) -> list[str]:
-        lines = []
+    @property
+    def liveness_was_skipped(self) -> bool:
+        """Whether it is unknown only because the graph is large and nobody asked."""
+        return self.live is None and self.complete and self.exact and self.edges > LIVENESS_UP_TO
+
+    def details(self, full: bool) -> list[Fact]:
+        facts: list[Fact] = []
         if self.way_to_deadlock is not None:
-            way = self.way_to_deadlock
-            more = f" and {len(way) - _STEPS_SHOWN:,} more" * (len(way) > _STEPS_SHOWN)
-            lines.append(f"A shortest way there: {', '.join(way[:_STEPS_SHOWN]) or 'none'}{more}.")
+            way = some(self.way_to_deadlock, None if full else _STEPS_SHOWN)
+            facts.append(("shortest way there", way or "it is the initial marking"))
         if self.tangible is not None:
-            lines.append(f"Markings: {self.tangible:,} tangible, {self.vanishing:,} vanishing.")
-        most = "Most tokens" if self.complete else "Most tokens so far"
+            facts.append(("markings", f"{self.tangible:,} tangible, {self.vanishing:,} vanishing"))
         fullest = [name for name, n in self.bounds.items() if n == self.max_tokens_place][:1]
-        lines.append(
-            f"{most}: {self.max_tokens_place:,} in a place{''.join(f' ({n})' for n in fullest)}, "
-            f"{self.max_tokens_marking:,} in a marking."
-        )
-        lines += listed("Without bound", self.unbounded)
-        unasked = self.complete and self.exact and self.edges > LIVENESS_UP_TO
-        answer = {True: "yes", False: "no", None: "not known" + " (try --liveness)" * unasked}
-        lines.append(f"Live (every transition can always fire again): {answer[self.live]}.")
+        in_place = f"{self.max_tokens_place:,} in a place{''.join(f' ({n})' for n in fullest)}"
+        most = f"{in_place}, {self.max_tokens_marking:,} in a marking"
+        facts.append(("most tokens" if self.complete else "most tokens so far", most))
+        facts += listed("without bound", self.unbounded, full)
+        answer = {True: "yes: every transition can always fire again", False: "no"}
+        facts.append(("live", "not known" if self.live is None else answer[self.live]))
         if self.not_live != self.never_fire and not self.deadlock:
-            lines += listed("Not live", self.not_live)
-        return lines
+            facts += listed("not live", self.not_live, full)
+        return facts
 
 
 def has_markings(model: Model[Any]) -> bool:

@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
+from verides import display
+from verides.display import Blocks, Displayed, Section, Text
+from verides.display.words import counted, some
 from verides.nets.net import PetriNet, the_net
 
 DEFAULT_LIMIT = 5_000
 _WORK_FOR_EACH = 4_000
 """Comparisons of supports, for each invariant that the limit allows."""
-_SHOWN, _TERMS_SHOWN = 12, 12
+_SHOWN, _TERMS_SHOWN = 5, 12
 Vector = Mapping[int, int]
 
 
@@ -155,8 +158,8 @@ def _spelt(flows: Iterable[Vector], names: Sequence[str]) -> list[dict[str, int]
     return [{names[row]: n for row, n in flow.items()} for flow in flows]
 
 
-@frozen
-class Structure:
+@frozen(repr=False)
+class Structure(Displayed):
     place_invariants: Invariants
     transition_invariants: Invariants
     bounds: Mapping[str, int | None]
@@ -171,23 +174,27 @@ class Structure:
             "bounds": dict(self.bounds),
         }
 
-    def __str__(self) -> str:
-        lines = []
+    def _gist(self) -> str:
+        places, transitions = len(self.place_invariants), len(self.transition_invariants)
+        return f"with {places:,} place and {transitions:,} transition invariants"
+
+    def blocks(self, full: bool = False) -> Blocks:
         for kind, found in (
-            ("Place", self.place_invariants),
-            ("Transition", self.transition_invariants),
+            ("place", self.place_invariants),
+            ("transition", self.transition_invariants),
         ):
-            cut = "" if found.complete else " found within the limit"
-            lines.append(f"{kind} invariants: {len(found):,}{cut}")
-            lines += [f"    {invariant}" for invariant in found[:_SHOWN]]
-            lines += [f"    and {len(found) - _SHOWN:,} more"] * (len(found) > _SHOWN)
+            title = counted(len(found), f"{kind} invariant")
+            title += "" if found.complete else " found within the limit"
+            lines = display.first(
+                (Text(str(each), hangs=True) for each in found), "invariant", full, _SHOWN
+            )
+            yield Section(title, lines, folded=True) if lines else Text(f"{title}.")
         if loose := [name for name, bound in self.bounds.items() if bound is None]:
-            more = f" and {len(loose) - _SHOWN:,} more" * (len(loose) > _SHOWN)
-            lines.append(f"Not bounded by these or a capacity: {', '.join(loose[:_SHOWN])}{more}.")
+            names = ", ".join(some(loose, None if full else _TERMS_SHOWN))
+            yield Text(f"Not bounded by these or a capacity: {names}.")
         else:
             most = max(filter(None, self.bounds.values()), default=0)
-            lines.append(f"Bounded: no place can hold more than {most:,}.")
-        return "\n".join(lines)
+            yield Text(f"Bounded: no place can hold more than {most:,}.")
 
 
 def structure(net: Any, limit: int = DEFAULT_LIMIT) -> Structure:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
@@ -12,10 +11,21 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import asdict, evolve, frozen
 
+from verides.display import (
+    Blocks,
+    Cell,
+    Displayed,
+    Heading,
+    More,
+    Note,
+    Picture,
+    Table,
+    Text,
+    first,
+)
+from verides.display.words import some
 from verides.drawing import Diagram, DrawingError, Portrait, to_dot, to_svg, worded
 from verides.drawing.layout import MOST_RANKED
-from verides.drawing.lettering import legible
-from verides.experiments.text import aligned
 from verides.files import write_atomically
 from verides.nets import PetriNet, net_of
 from verides.notations import Spec, pnml
@@ -36,14 +46,14 @@ PORTRAITS = {
 }
 """From the module of a model's origin to the one that has its `portrait`."""
 SUFFIXES = (".svg", ".dot", ".pnml")
-_MOST_LISTED, _WIDTH = 24, 76
+_MOST_LISTED, _MOST_CLAIMS = 16, 8
 _MOST_COMPILED = 40
 """Events. Beyond this, a description does not wait to learn what they record."""
 _CHANGED = "The model was changed after it was made, and those changes are not shown."
 
 
 @frozen(repr=False)
-class Shown:
+class Shown(Displayed):
     spec: Spec
     as_events: bool = False
     """Whether the event graph was asked for, whatever the notation."""
@@ -165,37 +175,43 @@ class Shown:
             **links,
         }
 
-    def __str__(self) -> str:
-        rows = [("notation", self.portrait.notation)]
-        rows += [(name, f"{count:,}") for name, count in self.portrait.counts.items() if count]
+    def _gist(self) -> str:
+        return f"{self.spec.title!r}: {self.portrait.notation}"
+
+    def blocks(self, full: bool = False) -> Blocks:
+        yield Heading(self.spec.title)
+        yield Text(" ".join(self.spec.description.strip().partition("\n\n")[0].split()))
+        yield Picture(f"A diagram of {self.spec.title}", self._drawn)
+        yield Table((), list(self._facts(full)))
+        if findings := self.portrait.findings():
+            yield from findings.blocks(full)
+        if self.as_events:
+            if links := [list(link.values()) for link in self._links()]:
+                yield Table(("event", "may", "event", "after", "if"), first(links, "link", full))
+            yield from map(Note, self.notes)
+
+    def _facts(self, full: bool) -> Iterator[tuple[str, Cell] | More]:
+        yield "notation", self.portrait.notation
+        for name, count in self.portrait.counts.items():
+            if count:
+                yield name.replace("_", " "), f"{count:,}"
         settings = [f"{name}={worded(value)}" for name, value in self.parameters.items()]
         for heading, items in {"parameters": settings, **self._lists}.items():
-            is_prose = heading == "claims"
-            lines = enumerate(_listed(items, one_to_a_line=is_prose))
-            rows += [("" if number else heading, line) for number, line in lines]
-        about = textwrap.fill(self.spec.description.strip().partition("\n\n")[0], 100)
-        parts = ["\n".join(map(legible, [self.spec.title, *about.splitlines()]))]
-        table = [(heading.replace("_", " "), legible(text)) for heading, text in rows]
-        parts.append(aligned(table, [False, False]))
-        if findings := self.portrait.findings():
-            parts.append("\n".join(map(legible, str(findings).split("\n"))))
-        if self.as_events and self.graph.links:
-            links = [list(map(legible, link.values())) for link in self._links()]
-            parts.append(aligned([["event", "may", "event", "after", "if"], *links], [False] * 5))
-        return "\n\n".join([*parts, *map(legible, self.notes if self.as_events else ())])
+            if heading == "claims":
+                for at, claim in enumerate(first(items, "claim", full, _MOST_CLAIMS)):
+                    yield claim if isinstance(claim, More) else ("" if at else heading, claim)
+            elif items:
+                yield heading, some(items, None if full else _MOST_LISTED)
 
-    __repr__ = __str__
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+    def _drawn(self) -> str | Note:
         """A notebook is not kept waiting for a large picture."""
-        sizes = [len(part) for page in self.pages for part in (page.nodes, page.edges)]
         try:
+            sizes = [len(part) for page in self.pages for part in (page.nodes, page.edges)]
             if max(sizes) <= MOST_RANKED:
-                return {"text/plain": str(self), "image/svg+xml": self.to_svg()}
-            reason = "It is too large to draw here. Use vd.show(model, 'FILE.svg')"
+                return self.to_svg()
         except DrawingError as error:
-            reason = str(error)
-        return {"text/plain": f"{self}\n\n{reason}."}
+            return Note(f"{error}.")
+        return Note("it is too large to draw here. Use vd.show(model, 'FILE.svg').")
 
 
 def _vetted_suffix(path: str | os.PathLike[str], spec: Spec) -> str:
@@ -212,15 +228,3 @@ def _plain(value: Any) -> Any:
     return (
         value if is_json or (type(value) is float and abs(value) < float("inf")) else worded(value)
     )
-
-
-def _listed(items: Sequence[str], *, one_to_a_line: bool) -> list[str]:
-    shown = list(items[:_MOST_LISTED])
-    shown += [f"and {len(items) - _MOST_LISTED:,} more"] * (len(items) > _MOST_LISTED)
-    lines: list[str] = []
-    for item in shown:
-        if lines and not one_to_a_line and len(lines[-1]) + len(item) < _WIDTH:
-            lines[-1] += f", {item}"
-        else:
-            lines.append(item)
-    return lines

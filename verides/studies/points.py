@@ -81,7 +81,8 @@ class Runner:
         point = evolve(point, compilations=self.compilations())
         if result.violation:
             violation = violation_json(result.violation) | {"replication": result.following}
-            return evolve(point, error=result.summary(), violation=violation)
+            error_text = f"Replication {result.broken}\n{result.violation}"
+            return evolve(point, error=error_text, violation=violation)
         if result.experiment.condition:
             result = evolve(result, experiment=evolve(result.experiment, condition=_left_behind))
         return evolve(point, result=result, notes=(*spec.cautions, *result.notes))

@@ -9,9 +9,15 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.display import (
+    Blocks,
+    Displayed,
+    Note,
+    Text,
+)
+from verides.display.words import counted, figure, span
 from verides.experiments import EngineName, Experiment, choose
 from verides.experiments.design import whole
-from verides.experiments.text import counted, figure
 from verides.experiments.workers import Progress, side_by_side
 from verides.kernel.advance import Limits, Stop
 from verides.kernel.errors import ModelError
@@ -25,8 +31,8 @@ DEFAULT_REPS = 10_000
 Condition = Callable[[Any], object]
 
 
-@frozen(kw_only=True)
-class Probability:
+@frozen(kw_only=True, repr=False)
+class Probability(Displayed):
     condition: str
     experiment: Experiment = field(eq=False)
     hits: int
@@ -50,23 +56,24 @@ class Probability:
             "notes": list(self.notes),
         }
 
-    def __str__(self) -> str:
+    def _gist(self) -> str:
+        return f"of {self.condition!r}: {figure(self.mean)} ({span(self.low, self.high)})"
+
+    def blocks(self, full: bool = False) -> Blocks:
         design = self.experiment
         limits = [f"by time {design.until:.12g}"] if design.until is not None else []
         limits += [f"within {counted(design.events, 'event')}"] if design.events is not None else []
         level = f"{design.confidence * 100:g}%"
         if self.hits:
-            found = f"{self.mean:.6g}, with an exact {level} interval of "
-            found += " to ".join(
-                figure(x, (self.high - self.low) / 2) for x in (self.low, self.high)
-            )
+            mean, both = figure(self.mean, (self.high - self.low) / 2), span(self.low, self.high)
+            found = f"{mean}, with an exact {level} interval of {both}"
         else:
             found = f"at most {self.high:.3g}, the upper end of an exact {level} interval"
-        text = (
+        yield Text(
             f"{self.condition} was met {' and '.join(limits)} in {self.hits:,} of "
             f"{counted(self.reps, 'replication')}, seed {design.seed}.\nIts probability is {found}."
         )
-        return "\n\n".join([text, *(f"Note: {note}" for note in self.notes)])
+        yield from map(Note, self.notes)
 
 
 def binomial_interval(hits: int, trials: int, confidence: float) -> tuple[float, float]:

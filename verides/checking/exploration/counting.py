@@ -7,8 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from textwrap import indent
-from typing import Any
+from typing import Any, TypeAlias
 
 from attrs import asdict, frozen
 
@@ -23,19 +22,32 @@ from verides.checking.replaying import NotReproduced, reproduce
 from verides.checking.trace import Trace
 from verides.compiler import Program, Purpose, compile_model
 from verides.compiler.actions import Exit
+from verides.display import (
+    Blocks,
+    Cell,
+    Displayed,
+    More,
+    Note,
+    Section,
+    Table,
+    Verdict,
+    first,
+)
+from verides.display.words import counted, some
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.sets import with_sorted_sets
 
 DEFAULT_BUDGET = 60.0
 _TIMED_TRIAL = 100_000
-_SHOWN = 8
+_SHOWN, _MOST_RUNS = 8, 2
+Fact: TypeAlias = tuple[str, Cell]
 LONGEST_PATH = 20_000
 _SECONDS_FOR_RUNS = 5.0
 
 
-@frozen(kw_only=True)
-class Exploration:
+@frozen(kw_only=True, repr=False)
+class Exploration(Displayed):
     complete: bool
     states: int
     edges: int
@@ -65,42 +77,43 @@ class Exploration:
         fields["counterexamples"] = [trace.to_json() for trace in self.counterexamples]
         return {k: list(v) if isinstance(v, tuple) else v for k, v in fields.items()}
 
-    def __str__(self) -> str:
-        size = f"{_counted(self.states, 'state')} and {_counted(self.edges, 'edge')}"
-        lines = [f"Complete: {size}, in {self.seconds:.2f} s."]
-        if not self.complete:
-            lines = [
-                f"Incomplete after {size}, in {self.seconds:.2f} s: stopped by {self.stopped_by}."
-            ]
-        if not self.exact:
-            lines.append("The graph over-approximates: timing or a draw may forbid some paths.")
-        answer = {True: "reachable", False: "none", None: "not known"}[self.deadlock]
-        lines.append(f"Deadlock (nothing can ever fire): {answer}.")
-        lines += self.details()
-        for title, names in (
-            ("Broken", self.broken),
-            ("Perhaps broken (`verides check` may tell)", self.suspect),
-            ("Can never fire", self.never_fire),
-            ("Sliced away", self.sliced),
-            ("Not checked here", self.unchecked),
-        ):
-            lines += listed(title, names)
-        for trace in self.counterexamples:
-            lines += [f'\n"{trace.name}" is violated:', indent(str(trace), "    ")]
-        return "\n".join(lines)
+    def _gist(self) -> str:
+        size = f"{counted(self.states, 'state')} and {counted(self.edges, 'edge')}"
+        return size if self.complete else f"stopped by {self.stopped_by} after {size}"
 
-    def details(self) -> list[str]:
+    def blocks(self, full: bool = False) -> Blocks:
+        answer = {True: "reachable", False: "none", None: "not known"}[self.deadlock]
+        facts = [("deadlock", answer), *self.details(full)]
+        for title, names in (
+            ("broken", self.broken),
+            ("perhaps broken", self.suspect),
+            ("can never fire", self.never_fire),
+            ("sliced away", self.sliced),
+            ("not checked here", self.unchecked),
+        ):
+            facts += listed(title, names, full)
+        yield Table((), facts)
+        if not self.exact:
+            yield Note("the graph over-approximates: timing or a draw may forbid some paths.")
+        for trace in first(self.counterexamples, "counterexample", full, _MOST_RUNS):
+            if isinstance(trace, More):
+                yield trace
+            else:
+                yield Section(f'"{trace.name}" is violated', [*trace.blocks(full)])
+        word = "complete" if self.complete else "incomplete"
+        text = f"{self._gist()}, in {self.seconds:.2f} s."
+        if self.broken:
+            broken = counted(len(self.broken), "contract is", "contracts are")
+            word, text = "violated", f"{broken} broken. The search is {word}: {text}"
+        yield Verdict(word, text)
+
+    def details(self, full: bool) -> list[Fact]:
         """What a notation adds to the summary."""
         return []
 
 
-def listed(title: str, names: tuple[str, ...]) -> list[str]:
-    more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return [f"{title}: {'; '.join(names[:_SHOWN])}{more}."] * bool(names)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def listed(title: str, names: tuple[str, ...], full: bool) -> list[Fact]:
+    return [(title, some(names, None if full else _SHOWN))] if names else []
 
 
 def from_start(model: Model[Any], program: Program) -> Dependence:
