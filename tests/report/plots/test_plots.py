@@ -132,12 +132,23 @@ def test_smoothing_keeps_a_ramp_and_damps_noise():
 
 
 def test_convergence():
-    points = [(2, 5, -60, 70), (10, 4, 3, 5), (20, 4.4, 4, 4.8)]
+    points = [(2, 4.9, -60, 70), (10, 4, 3, 5), (20, 4.4, 4, 4.8)]
     read = Reading(plots.convergence(samples.narrowing(points, 4.5, 0.25)))
-    assert read.corners("line") == near([(2, 5), (10, 4), (20, 4.4)])
+    assert read.corners("line") == near([(2, 4.9), (10, 4), (20, 4.4)])
     assert read.level("reference") + read.level("guide") == near([4.5, 4.25, 4.75])
     for corner in near([(10, 3), (10, 5), (20, 4), (20, 4.8)]):
         assert corner in read.corners("wash")
+
+
+def test_many_replications_get_a_log_scale_that_shows_the_end():
+    points = [(n, 5 + 9 / n, 5 - 9 / n**0.5, 5 + 19 / n**0.5) for n in (2, 10, 100, 1000, 10_000)]
+    read = Reading(plots.convergence(samples.narrowing(points)))
+    ticks = [each for each in read.marks("tick") if each.get("text-anchor") == "middle"]
+    assert [each.text for each in ticks] == ["10", "100", "1,000", "10,000"]
+    places = [100 * math.log(n / 2, 5000) for n in (10, 100, 1000, 10_000)]
+    assert [across(each, "x") for each in ticks] == near(places)
+    assert [y for _, y in read.corners("line")[-3:]] == near([5.09, 5.009, 5.0009], 0.002)
+    assert max(read.level("grid")) <= 6
 
 
 def test_a_tornado_ranks_by_effect_and_puts_trouble_first():

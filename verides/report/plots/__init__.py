@@ -5,7 +5,7 @@ A plot with nothing to show is the empty string. A page needs `STYLE` once.
 
 from verides.report.plots.canvas import STYLE, standalone
 from verides.report.plots.distributions import density, histogram
-from verides.report.plots.intervals import forest, gauge, interval, strip, tornado
+from verides.report.plots.intervals import forest, gauge, interval, tornado
 from verides.report.plots.runs import convergence, paths, warmup
 
 __all__ = [
@@ -18,7 +18,6 @@ __all__ = [
     "interval",
     "paths",
     "standalone",
-    "strip",
     "tornado",
     "warmup",
 ]

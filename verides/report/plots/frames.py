@@ -71,11 +71,12 @@ class Frame:
             self.canvas.text("tick", 0, self.down(value) + 4, label, "end", -4)
 
     def line(self, kind: str, points: Points) -> None:
-        """It breaks off where it leaves the top of the frame."""
+        """It breaks off where it leaves the frame."""
         if len(self._placed(points)) == 1:
             self.dots(points)
             return
-        pieces = groupby(self._with_crossings(points), lambda point: point[1] <= self.y.high)
+        low, high = self.y.low, self.y.high
+        pieces = groupby(self._with_crossings(points), lambda point: low <= point[1] <= high)
         inside = (self._placed(list(piece)) for is_inside, piece in pieces if is_inside)
         self._draw(kind, "".join(map(_through, inside)))
 

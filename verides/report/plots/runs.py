@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,10 +11,12 @@ from markupsafe import Markup
 from verides.experiments.text import counted
 from verides.report.plots.canvas import NOTHING, Canvas
 from verides.report.plots.frames import Frame, Points, bottom_axis, heading
-from verides.report.plots.scales import brief, complete, finite, scale
+from verides.report.plots.scales import brief, complete, decades, finite, scale
 
 _STEADY_FROM = 5
 """Intervals from fewer replications are so wide that they do not set the scale."""
+_MANY = 50
+"""Over this many times the first count, the axis is logarithmic and the start sets no scale."""
 _PANEL = 44
 
 
@@ -26,7 +29,8 @@ def warmup(part: Mapping[str, Any], series: Mapping[str, Any], unit: str | None 
     band = sorted(complete(zip(times, series["low"], series["high"], strict=False)))
     cut, level, start = finite(part["warmup"]), finite(series["level"]), finite(part["start"])
     x = scale([start, cut, *(at for at, _ in points)], snug=True)
-    y = scale([level, *(up for row in (*points, *band) for up in row[1:])])
+    floor = 0 if all(up >= 0 for _, up in points) else -math.inf
+    y = scale([level, *(max(floor, up) for row in (*points, *band) for up in row[1:])])
     ending = f"warm-up ends at {brief(cut)}" if cut else "no warm-up"
     canvas = Canvas(f"{name} from the start of a run: {ending}")
     top = heading(canvas, 0, name, "", y) + (22 if cut else 8)
@@ -64,10 +68,16 @@ def convergence(series: Mapping[str, Any], unit: str | None = "") -> Markup:
     band = sorted(complete((n, low, high) for n, _, low, high in series["points"]))
     expected, tolerance = finite(series["expected"]), finite(series["tolerance"]) or 0.0
     allowed = [] if expected is None else [expected - tolerance, expected + tolerance]
-    steady = [row for row in band if row[0] >= _STEADY_FROM] or band[-1:]
-    x = scale((n for n, _ in means), whole=True, snug=True)
-    y = scale([*allowed, *(up for row in (*means, *steady) for up in row[1:])])
-    name, (reps, mean) = series["measure"], means[-1]
+    name, first, (reps, mean) = series["measure"], means[0][0], means[-1]
+    steady = min(reps, max(_STEADY_FROM, reps / _MANY))
+    y = scale([*allowed, *(up for row in (*means, *band) if row[0] >= steady for up in row[1:])])
+    if is_long := first >= 1 and reps >= _MANY * first:
+        x = decades(first, reps)
+        means, band = (
+            [(math.log10(n), *rest) for n, *rest in rows if n >= first] for rows in (means, band)
+        )
+    else:
+        x = scale([first, reps], whole=True, snug=True)
     canvas = Canvas(
         f"The mean of {name} comes to {y.written(mean)} after {brief(reps)} replications"
     )
@@ -81,8 +91,8 @@ def convergence(series: Mapping[str, Any], unit: str | None = "") -> Markup:
         avoid = [*means, *(row[::2] for row in band), (x.high, allowed[1])]
         frame.reference(expected, label, avoid)
     frame.line("line", means)
-    canvas.dot("head", x.share(reps), frame.down(mean), 3)
-    end = bottom_axis(canvas, x, frame.bottom, "replications")
+    canvas.dot("head", x.share(means[-1][0]), frame.down(mean), 3)
+    end = bottom_axis(canvas, x, frame.bottom, "replications", "log scale" * is_long)
     key = "Line: mean so far." + " Shade: its interval." * bool(band)
     return canvas.svg(canvas.lines("note", end, key))
 

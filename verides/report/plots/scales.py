@@ -83,6 +83,14 @@ def scale(
     return Scale(low, high, tuple(zip(map(float, ticks), labels, strict=True)), note)
 
 
+def decades(low: float, high: float) -> Scale:
+    """For counts from 1 up. It places their logarithms to base 10."""
+    start, end = math.log10(low), math.log10(high)
+    powers = range(math.ceil(start), math.floor(end) + 1, 1 + int(end - start) // 5)
+    ticks = [(float(each), f"{10**each:,}" if each < 5 else f"1e{each}") for each in powers]
+    return Scale(start, end, tuple(ticks))
+
+
 def _steps(about: Decimal, whole: bool) -> Iterator[Decimal]:
     for power in count(max(0, about.adjusted()) if whole else about.adjusted()):
         yield from (Decimal(digit).scaleb(power) for digit in (1, 2, 5))
