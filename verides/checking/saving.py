@@ -13,6 +13,7 @@ from verides.checking import stored
 from verides.checking.evidence import Script
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Result, Verdict
+from verides.display.words import printable
 from verides.kernel.errors import ModelError
 
 FORMAT = "verides counterexamples"
@@ -123,7 +124,7 @@ def certificate_text(results: Sequence[Result]) -> str | None:
         *(f"Certified: {name}" for names in covered.values() for name in names),
         *uncovered,
     ]
-    lines = ["; " + " ".join(line.splitlines()) for line in heading]
+    lines = ["; " + printable(" ".join(line.splitlines())) for line in heading]
     lines.append(f"(set-logic {logics.pop() if len(logics) == 1 else 'ALL'})")
     for text in covered:
         lines += "(push 1)", _LOGIC.sub("", text).rstrip(), "(pop 1)"

@@ -84,7 +84,9 @@ class Markings(VectorSearch):
         sources, moves = np.ascontiguousarray(listed[:, 0]), listed[:, 2] >> f.RULE_SHIFT
         tokens = self.counts(slice(size))
         weights = self._weights(sources, moves, tokens)
-        is_timed = np.array([getattr(node, "is_timed", False) for node in net.transitions])
+        is_timed = np.array(
+            [getattr(node, "is_timed", False) for node in net.transitions], dtype=bool
+        )
         is_tangible = np.arange(size) > 0
         is_tangible[sources[~is_timed[moves]]] = False
         names = [f"firings.{node.name}" for node in net.transitions if net.counts_firings]

@@ -12,7 +12,7 @@ from attrs import frozen
 
 from verides import display
 from verides.display import Blocks, Displayed, Section, Text
-from verides.display.words import counted, some
+from verides.display.words import counted, printable, some
 from verides.nets.net import PetriNet, the_net
 
 DEFAULT_LIMIT = 5_000
@@ -186,12 +186,15 @@ class Structure(Displayed):
             title = counted(len(found), f"{kind} invariant")
             title += "" if found.complete else " found within the limit"
             lines = display.first(
-                (Text(str(each), hangs=True) for each in found), "invariant", full, _SHOWN
+                (Text(printable(str(each)), hangs=True) for each in found),
+                "invariant",
+                full,
+                _SHOWN,
             )
             yield Section(title, lines, folded=True) if lines else Text(f"{title}.")
         if loose := [name for name, bound in self.bounds.items() if bound is None]:
             names = ", ".join(some(loose, None if full else _TERMS_SHOWN))
-            yield Text(f"Not bounded by these or a capacity: {names}.")
+            yield Text(f"Not bounded by these or a capacity: {printable(names)}.")
         else:
             most = max(filter(None, self.bounds.values()), default=0)
             yield Text(f"Bounded: no place can hold more than {most:,}.")

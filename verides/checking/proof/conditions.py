@@ -13,6 +13,7 @@ from verides.checking.proof.horn import Clause, Goal, Predicate, System
 from verides.checking.proof.smtlib import Lemmas, Writer
 from verides.checking.proof.solver import Solver
 from verides.checking.proof.terms import FALSE, TRUE, Term, all_of, any_of, implies, range_of
+from verides.display.words import printable
 
 _MANY_EQUATIONS = 8
 Facts: TypeAlias = Mapping[Predicate, Sequence[Term]]
@@ -121,4 +122,4 @@ def certificate(
 
 
 def _comment(text: str) -> str:
-    return "; " + " ".join(text.splitlines())
+    return "; " + printable(" ".join(text.splitlines()))
