@@ -5,6 +5,7 @@ import io
 import json
 import re
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape, quoteattr
 
@@ -73,7 +74,7 @@ PNML = f"""<pnml><net id="n" type="http://www.pnml.org/version-2009/grammar/ptne
 <page id="g"><transition id="t">{NAME}</transition>
 <place id={quoteattr(IN_XML)}>{NAME}<initialMarking><text>1</text></initialMarking></place>
 <arc id="a" source={quoteattr(IN_XML)} target="t"/></page></net></pnml>"""
-ODD_FILE = "=[a](b)<evil>`|\x1b[31m\u202e&.toml"
+ODD_FILE = "=[a](b)<evil>`|\x1b[31m\u202e&.pnml"
 
 
 @pytest.fixture(autouse=True)
@@ -161,7 +162,7 @@ READERS = {
     ".smt2": plain,
 }
 QUICK = "--engine reference --jobs 1"
-FORMS = f"{QUICK} --budget 2 -o out.html -o out.md -o out.xml -o out.json"
+FORMS = "--jobs 1 --budget 2 -o out.html -o out.md -o out.xml -o out.json"
 LINES = [
     f"run a.py label=TEXT {QUICK}",
     f"run a.py label=TEXT broken=true {QUICK}",
@@ -177,7 +178,8 @@ LINES = [
     "trace a.py label=TEXT --events 3 -o out.txt",
     "trace a.toml --events 3 -o out.csv",
     "check a.py label=TEXT broken=true --budget 2 --save out.json",
-    "check a.toml --budget 2 --certificate out.smt2",
+    "check a.py --budget 2 --certificate out.smt2",
+    "check a.toml --budget 2",
     "check a.pnml --budget 2",
     "explore a.pnml",
     "explore a.py label=TEXT",
@@ -188,7 +190,6 @@ LINES = [
     f"report a.py label=TEXT {FORMS}",
     f"report a.py label=TEXT broken=true {FORMS}",
     f"report a.toml {FORMS}",
-    f"report a.pnml {FORMS}",
 ]
 
 
@@ -219,8 +220,10 @@ def test_an_error(line):
 
 def test_a_folders_index():
     Path("s").mkdir()
-    Path("a.toml").rename(f"s/{ODD_FILE}")
+    Path("a.pnml").rename(f"s/{ODD_FILE}")
     Path("s/b.py").write_text(f"model = 1\nraise ValueError({TEXT!r})", encoding="utf-8")
-    plain(verides(f"report s {FORMS}", statuses=[2]).output)
+    plain(verides(f"report s {FORMS}", statuses=[1]).output)
     for name in ("out.html", "out.md", "out.xml", "out.json"):
         READERS[Path(name).suffix](Path(name).read_text(encoding="utf-8"))
+    (link,) = rendered(Path("out.md").read_text(encoding="utf-8")).links
+    as_markdown(Path(unquote(link)).read_text(encoding="utf-8"))

@@ -69,7 +69,7 @@ def test_a_junit_failure_carries_the_counterexample(violated):
 def test_markdown_opens_with_the_verdict_and_holds_every_property_and_comparison(mixed):
     found = rendered(mixed.to_markdown())
     opening = found.text[: found.text.index("Properties")]
-    assert all(words in opening for words in ("Fail", mixed.headline, "Not validated"))
+    assert all(words in opening for words in ("Verdict: fail", mixed.headline, "Not validated"))
     assert all(each.name in found.text for each in mixed.properties)
     judged = {row[1]: row[0].split()[-1] for row in found.rows if row[0][:1] in "✓✕?" and row[0]}
     assert [judged[name] for name in ("x", "seen", "lost")] == ["pass", "fail", "inconclusive"]

@@ -72,7 +72,7 @@ def report(
     written = [str(path) for path in paths]
     if as_json:
         conclude({**result.to_json(), "report": written[0], "reports": written}, status)
-    line, where = Line.of(context), Text(f"The full report is in {' and '.join(written)}")
+    line, where = Line.of(context), Text(f"The full report is in {', '.join(written)}")
     if isinstance(result, Report):
         title, ending = result.spec.title, advice.after_report(line, result)
     else:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from verides import display
-from verides.experiments.text import counted, printable
+from verides.display.words import counted, printable
 from verides.files import write_atomically
 from verides.kernel.errors import ModelError, VeridesError
 from verides.notations.finding import candidates, is_spec
@@ -36,14 +35,12 @@ class Entry:
     report: Report | None
     error: str | None = None
     """Why it has no report."""
+    data: Mapping[str, Any] = field(factory=dict, repr=False)
+    """The report's, made while the modules that its spec imported were still loaded."""
 
     @property
     def verdict(self) -> str:
         return self.report.verdict.value if self.report else "error"
-
-    @cached_property
-    def data(self) -> dict[str, Any]:
-        return self.report.to_json() if self.report else {}
 
     def to_json(self) -> dict[str, Any]:
         found = {"file": self.file.as_posix(), "verdict": self.verdict, "error": self.error}
@@ -162,9 +159,8 @@ def survey(folder: Path, report: Callable[[Path], Report], subfolders: bool = Tr
 def _entry(folder: Path, path: Path, report: Callable[[Path], Report]) -> Entry:
     file, here = path.relative_to(folder), Path.cwd()
     try:
-        entry = Entry(file, report(path))
-        assert entry.data  # Made now, while the modules that this spec imported are its own.
-        return entry
+        found = report(path)
+        return Entry(file, found, data=found.to_json())
     except (Exception, SystemExit) as error:
         kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
         return Entry(file, None, f"{kind}{error}".replace(f"{here}{os.sep}", ""))

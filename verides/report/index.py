@@ -65,7 +65,7 @@ def markdown(data: Mapping[str, Any]) -> str:
     lines = (
         (
             md.badge(row.verdict),
-            md.link(row.file, row.report) if row.report else row.file,
+            md.link(row.file, row.report) if row.report else md.code(row.file),
             row.proved,
             row.met,
             row.about,

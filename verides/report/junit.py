@@ -8,8 +8,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from verides.display import Table
+from verides.display.plain import Page
+from verides.display.words import printable
 from verides.experiments.plain import shown
-from verides.experiments.text import aligned, printable
 from verides.report import runs
 from verides.report.numbers import figure
 
@@ -67,7 +69,7 @@ def _cases(data: Mapping[str, Any]) -> Iterator[_Case]:
 
 def _story(run: Mapping[str, Any]) -> Iterator[str]:
     yield run["detail"] + (f"\nsee {run['source']}" if run["source"] else "")
-    yield aligned([runs.HEADINGS, *runs.rows(run)], [True, True, *[False] * 5])
+    yield Page(None).text([Table(runs.HEADINGS, list(runs.rows(run)), (0, 1))])
     yield from (f"{each.place}\n{each.text}" for each in runs.excerpts(run))
     if command := runs.replay(run):
         yield f"To run it again: {command}"

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from verides.display.words import counted, cut
 from verides.experiments.plain import shown
-from verides.experiments.text import counted
 
 HEADINGS = ("Step", "Time", "Event", "Drew", "Field", "Before", "After")
 _FIRST_STEPS, _LAST_STEPS = 8, 24
@@ -35,7 +35,7 @@ def rows(run: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 1] + "…"
+    return cut(text, _LONGEST_VALUE)
 
 
 def excerpts(run: Mapping[str, Any]) -> Iterator[Excerpt]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from verides.display.words import counted
 from verides.experiments.plain import shown
-from verides.experiments.text import counted
 from verides.report import outline
 from verides.report.markdown import marking as md
 from verides.report.numbers import figure, half_width, percent

@@ -11,18 +11,19 @@ from urllib.parse import quote
 
 from rich.cells import cell_len
 
-from verides.experiments.text import printable
+from verides.display.words import printable
 
 SIGNATURE = "<!-- verides report -->"
 _WIDEST_PADDED = 48
 _BARS = "▁▂▃▄▅▆▇█"
 _SPECIAL = re.compile(
-    r"""[\\`*\[\]~$]
+    r"""[\\`*~$]
+    | \](?=\() | \[(?=[\[^])        # a file with no definitions has no other links
     | (?<![^\W_])_ | _(?![^\W_])    # within a word it is no emphasis
     | <(?!=?\ ) | &(?=\#?\w+;) | \#(?=\#*$)""",
     re.VERBOSE,
 )
-_OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>|:=]|[-+](?![\d.])))")
+_OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[#>|:=\[]|[-+](?![\d.])))")
 _LINKED = re.compile(r"://|www\.|@|:[a-z_+-][\w+-]*:", re.IGNORECASE)
 
 
@@ -81,7 +82,8 @@ def address(path: str) -> str:
 
 
 def link(text: str, path: str) -> Marked:
-    return Marked(f"[{inline(text)}]({address(path)})")
+    """The text is set as code, in which no bracket can close the link."""
+    return Marked(f"[{code(text)}]({address(path)})")
 
 
 def heading(level: int, text: str) -> str:

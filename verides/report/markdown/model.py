@@ -6,6 +6,8 @@ from verides.report.markdown import marking as md
 from verides.report.numbers import figure
 from verides.report.outline import Data
 
+_DIAGRAM = md.Marked("It is in the HTML report, and `verides show SPEC -o model.svg` draws it.")
+
 
 def model(data: Data) -> Iterator[str]:
     found = data["model"]
@@ -16,6 +18,7 @@ def model(data: Data) -> Iterator[str]:
     yield md.facts(
         [
             ("Notation", found["notation"] + (f" ({counts})" if counts else "")),
+            ("Diagram", _DIAGRAM if found["diagrams"] else " ".join(found["diagram_notes"])),
             ("Time unit", f"{found['time_unit'] or 'not stated'}. {ticks}"),
             ("Steady state", data["steady_state"]["detail"]),
             ("Horizon", found["horizon_rule"]),
@@ -33,7 +36,7 @@ def model(data: Data) -> Iterator[str]:
         yield md.table(("Parameter", "Value", "Changed from"), rows)
     for each in found["components"]:
         yield md.heading(3, each["title"])
-        yield md.table(each["columns"], each["rows"])
+        yield md.table([c[:1].upper() + c[1:] for c in each["columns"]], each["rows"])
         yield md.more(each["omitted"])
     yield from _inputs(found)
     yield from _definitions(found)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
+from verides.display.words import counted
 from verides.experiments.plain import shown
-from verides.experiments.text import counted
 from verides.report import outline, runs
 from verides.report.markdown import marking as md
 from verides.report.numbers import figure
 from verides.report.outline import Data
 
 _MOST_RUNS, _MOST_NAMED, _MOST_MET = 12, 40, 60
+_SHORT = 40
 _GAUGE_REACH, _GAUGE_BAND = 10, 5
 
 
@@ -23,6 +24,7 @@ def counterexamples(data: Data) -> Iterator[str]:
         yield "The last step of this run breaks it."
         yield _steps(run)
         yield md.fenced(run["detail"] + (f"\nsee {run['source']}" if run["source"] else ""))
+        yield md.paragraph(run["stepper"]["note"] if run.get("stepper") else "")
         for excerpt in runs.excerpts(run):
             yield md.paragraph(md.code(excerpt.place))
             yield md.fenced(excerpt.text)
@@ -95,7 +97,7 @@ def _rows_of(alike: Sequence[Data], assumed: list[str]) -> Iterator[tuple[str, .
         names[_MOST_NAMED:] = [f"and {len(names) - _MOST_NAMED:,} more"]
     numbers = ", ".join(str(assumed.index(line) + 1) for line in first["assumptions"])
     for place, name in enumerate(names):
-        detail = "The same." if place and first["detail"] else first["detail"]
+        detail = "The same." if place and len(first["detail"]) > _SHORT else first["detail"]
         yield md.badge(first["verdict"]), name, first["method"], numbers, detail
 
 
