@@ -14,16 +14,19 @@ from verides.checking.evidence import Decision
 from verides.checking.purity import alike
 from verides.checking.remarks import Race
 from verides.checking.runs import Moment, Play
-from verides.checking.trace import call, named
+from verides.checking.trace import call
 from verides.kernel.calendar import Entry
+from verides.kernel.contracts import Collection
 from verides.kernel.errors import ModelError
+from verides.kernel.fields import cut, said
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import is_settled, upcoming
-from verides.kernel.violation import Violation, brief, changes
+from verides.kernel.violation import Violation, changes
 
 _SWAPS_OF_A_PAIR = 30
 _LONGEST_INSTANT = 40
+_LONGEST_VALUES = 80
 
 
 class _Rival(NamedTuple):
@@ -104,7 +107,7 @@ class Ties:
                 call(*rules[rival.event].called(rival.arguments)),
             )
             pair = first.event, rival.event
-            race = Race(pair, calls, first.time, brief(before.after), outcome)
+            race = Race(pair, calls, first.time, cut(said(before.after)), outcome)
             self.races[frozenset(pair)] = race
 
 
@@ -136,13 +139,25 @@ def _otherwise(other: Play, real: Snapshot[Any]) -> str | None:
         return None
     for path, mine, theirs in changes(real.state, other.snapshot.state):
         if not (alike(mine, theirs) or _close(mine, theirs)):
-            return f"{path} would be {named(theirs)} and not {named(mine)}"
+            return _instead(path, mine, theirs)
     ours, others = (_totals(other.model, snapshot) for snapshot in (real, other.snapshot))
     for what in sorted({*ours, *others}):
         mine, theirs = ours.get(what, 0), others.get(what, 0)
         if not math.isclose(mine, theirs):
             return f"{what} would be {theirs:.12g} and not {mine:.12g}"
     return None
+
+
+def _instead(path: str, mine: Any, theirs: Any) -> str:
+    real, other = said(mine), said(theirs)
+    if real != other and len(real + other) <= _LONGEST_VALUES:
+        return f"{path} would be {other} and not {real}"
+    if isinstance(mine, Collection) and isinstance(theirs, Collection):
+        ours, others = (sorted(map(repr, each)) for each in (mine, theirs))
+        if len(ours) != len(others):
+            return f"{path} would hold {len(others):,} and not {len(ours):,}"
+        return f"{path} would {'be in another order' if ours == others else 'hold other items'}"
+    return f"{path} would be {cut(other)}"
 
 
 def _close(one: Any, other: Any) -> bool:

@@ -9,6 +9,7 @@ from verides.checking.evidence import Script
 from verides.checking.stored import script_to_json
 from verides.display import Blocks, Cell, Displayed, More, Table, Text, ends
 from verides.display.words import counted, figure, some
+from verides.kernel.fields import altered, said
 from verides.kernel.violation import Change, Drawn, Place, brief
 
 _FIRST_ROWS, _LAST_ROWS = 4, 16
@@ -33,7 +34,7 @@ class Step(NamedTuple):
         """Its row of the table, under `COLUMNS`."""
         most = None if full else _MOST_ITEMS
         draws = [f"{stream} = {_shown(value)}" for stream, value in self.draws]
-        changes = [f"{path}: {named(old)} -> {named(new)}" for path, old, new in self.changes]
+        changes = [altered(*change) for change in self.changes]
         moment = str(self.number), _shown(self.time), self.call
         return *moment, some(draws, most), some(changes, most)
 
@@ -118,7 +119,7 @@ def call(event: str, arguments: tuple[Any, ...]) -> str:
 
 
 def _shown(value: Any) -> str:
-    return f"{value:.14g}" if isinstance(value, float) else named(value)
+    return f"{value:.14g}" if isinstance(value, float) else said(value)
 
 
 def named(value: Any) -> str:

@@ -133,7 +133,7 @@ def after_report(line: Line, result: Validation) -> Next:
     if result.check.verdict == "violated":
         saving = any(each.counterexample for each in result.properties)
         saved = line.unused_file(".counterexample.json") if saving else None
-        return _next("See here how it is violated.", check.plus(save=saved))
+        return _next("See in the terminal how it is violated.", check.plus(save=saved))
     for trial in result.experiments:
         if violation := trial.result.violation:
             seed = trial.result.experiment.seed

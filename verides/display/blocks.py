@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
+from verides.display.words import Rest
+
 T = TypeVar("T")
 Cell: TypeAlias = str | tuple[str, ...]
 """Text, or a list whose items stay whole where they can."""
@@ -49,6 +51,14 @@ class Table(NamedTuple):
     """The column whose words are verdicts."""
     narrow: Sequence[Block] = ()
     """What to show in its place where it is too wide."""
+
+    @property
+    def is_cut_silently(self) -> bool:
+        """Whether a list in it is cut short, with no `More` to say how to get the rest."""
+        if any(isinstance(row, More) for row in self.rows):
+            return False
+        lists = (cell for row in self.rows for cell in row if isinstance(cell, tuple))
+        return any(isinstance(item, Rest) for cell in lists for item in cell)
 
 
 class More(NamedTuple):

@@ -126,4 +126,6 @@ def _table(table: Table) -> str:
     head = f"<thead>{row(table.headings, 'th')}</thead>" if table.headings else ""
     style = "border-collapse:collapse;table-layout:auto;margin:0;color:inherit;font-size:inherit"
     body = _tag("table", style, f"{head}<tbody>{''.join(map(row, table.rows))}</tbody>")
+    if table.is_cut_silently:
+        body += _tag("div", "opacity:.75", f"... long lists are cut ({PYTHON_HINT})")
     return _tag("div", f"{_SPACED};overflow-x:auto", body)

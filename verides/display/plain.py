@@ -27,7 +27,7 @@ from verides.display.words import cut, printable
 
 WIDTH = 100
 """Of a page where no terminal says, and the most for prose on any."""
-PYTHON_HINT = ".text(full=True) has all"
+PYTHON_HINT = ".text(full=True) shows them"
 _CODES = {"good": "32", "bad": "31", "open": "33", "strong": "1", "faint": "2"}
 _MARGIN, _GAP = "  ", "  "
 _NARROWEST_COLUMN, _WIDEST_TABLE = 18, 250
@@ -121,6 +121,8 @@ class Page:
             whole if at in table.numeric else min(whole, max(_NARROWEST_COLUMN, _longest(column)))
             for at, (whole, column) in enumerate(zip(natural, columns, strict=True))
         ]
+        if table.narrow and sum(least) > room:
+            return natural  # Wrapping would not make it fit.
         return narrowed(natural, least, room)
 
     def _table(self, table: Table) -> Iterator[str]:
@@ -138,6 +140,8 @@ class Page:
                 continue
             tone = "faint" if table.headings and number == 0 else None
             yield from (self._paint(line, tone) for line in self._row(table, next(cells), widths))
+        if table.is_cut_silently:
+            yield self._paint(f"... long lists are cut ({self.hint})", "faint")
 
     def _row(self, table: Table, row: list[list[str]], widths: list[int]) -> Iterator[str]:
         columns = list(map(_wrapped, row, widths))
@@ -164,7 +168,7 @@ def _wrapped(items: list[str], width: int) -> list[str]:
         if lines and width_of(lines[-1] + item) <= width:
             lines[-1] += item
         else:
-            lines += filled(words(item.lstrip(" ")), width, " ")
+            lines += filled(words(item.lstrip(" ")), width, _MARGIN * (len(items) > 1))
     return lines
 
 

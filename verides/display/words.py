@@ -21,11 +21,15 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
+class Rest(str):
+    """Ends a list that was cut short."""
+
+
 def some(names: Sequence[str], most: int | None) -> tuple[str, ...]:
     """The first few, and how many more there are."""
     if most is None or len(names) <= most + 1:
         return tuple(names)
-    return (*names[:most], f"and {len(names) - most:,} more")
+    return (*names[:most], Rest(f"and {len(names) - most:,} more"))
 
 
 def cut(text: str, most: int) -> str:

@@ -6,7 +6,7 @@ import json
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from verides.display import (
     Table,
     ends,
 )
-from verides.display.words import counted, cut, some
+from verides.display.words import counted, some
 from verides.experiments.design import Experiment, whole
 from verides.experiments.listings import ROWS_SHOWN, Listing, as_csv
 from verides.experiments.plain import plain, shown, violation_json
@@ -32,13 +32,13 @@ from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
 from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
-from verides.kernel.fields import record_fields
+from verides.kernel.fields import altered, flattened, record_fields, said
 from verides.kernel.model import Model
 from verides.kernel.records import shown_parts
 from verides.kernel.snapshot import Snapshot, measures
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start
-from verides.kernel.violation import Drawn, Violation
+from verides.kernel.violation import Drawn, Violation, changes
 
 FORMAT_VERSION = 1
 START, END = "(start)", "(end)"
@@ -49,7 +49,7 @@ _ACCUMULATORS = {
     "average": {"total": "area({})"},
     "count": {"total": "total({})"},
 }
-_MOST_COLUMNS, _MOST_ITEMS, _LONGEST_VALUE = 30, 6, 70
+_MOST_COLUMNS, _MOST_ITEMS = 30, 10
 _DIGITS_SHOWN = 6
 
 
@@ -160,7 +160,7 @@ class Trace(Displayed):
                 row.time,
                 _call(row.event, row.args, digits),
                 *(_cell(state.get(name, ""), digits) for name in fields),
-                "; ".join(_entry(pending, digits) for pending in row.calendar),
+                "; ".join(_entry(p, _call(p.event, p.args, digits), digits) for p in row.calendar),
                 *(accumulated.get(name, 0) for name in totals),
             ]
             for row, state, accumulated in zip(rows, states, sums, strict=True)
@@ -184,9 +184,11 @@ class Trace(Displayed):
         cells = [[shown(line[0]), *(shown(x, _DIGITS_SHOWN) for x in line[1:])] for line in lines]
         columns = range(len(headings))
         numeric = [i for i in columns if not any(isinstance(line[i], str) for line in lines)]
-        changes = ends(list(_changes(headings, cells, full)), "event", full, *ROWS_SHOWN)
+        told = ends(
+            [*map(partial(_told, full), pairwise([None, *self]))], "event", full, *ROWS_SHOWN
+        )
         narrow: list[Block] = [
-            Table(("time", "event", "changes", "calendar"), changes, [0]),
+            Table(("time", "event", "changes", "calendar"), told, [0]),
             Note("only changes are shown. The CSV has the whole table."),
         ]
         if len(headings) > _MOST_COLUMNS:
@@ -250,17 +252,23 @@ def trace(
     return Trace(first, tuple(rows), end, run.stop.value)
 
 
-def _changes(headings: list[str], cells: list[list[str]], full: bool) -> Iterator[list[Cell]]:
-    """For each event, the fields that it changed and the head of the calendar."""
-    calendar = headings.index("calendar")
-    for before, row in pairwise([[""] * len(headings), *cells]):
-        changed = [
-            f"{headings[i]} = {row[i] if full else cut(row[i], _LONGEST_VALUE)}"
-            for i in range(2, calendar)
-            if row[i] != before[i]
-        ]
-        pending = some(row[calendar].split("; "), None if full else 1)
-        yield [row[0], row[1], some(changed, None if full else _MOST_ITEMS), pending]
+def _told(full: bool, pair: tuple[Row | None, Row | None]) -> list[Cell]:
+    """What an event changed, and the head of the calendar after it."""
+    before, row = pair
+    assert row
+    if before:
+        changed = [altered(*change) for change in changes(before.state, row.state)]
+    else:
+        changed = [f"{name} = {value}" for name, value in flattened(row.state).items()]
+    pending = [
+        _entry(each, _said_call(each.event, each.args), _DIGITS_SHOWN) for each in row.calendar
+    ]
+    lists = some(changed, None if full else _MOST_ITEMS), some(pending, None if full else 1)
+    return [shown(row.time), _said_call(row.event, row.args), *lists]
+
+
+def _said_call(event: str, args: tuple[Any, ...]) -> str:
+    return f"{event}({', '.join(said(arg) for arg in args)})" if args else event
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -279,6 +287,6 @@ def _call(event: str, args: tuple[Any, ...], digits: int) -> str:
     return f"{event}({', '.join(shown(plain(arg), digits) for arg in args)})" if args else event
 
 
-def _entry(pending: Pending, digits: int) -> str:
-    call, time = _call(pending.event, pending.args, digits), shown(pending.time, digits)
+def _entry(pending: Pending, call: str, digits: int) -> str:
+    time = shown(pending.time, digits)
     return f"{call} paused with {time} left" if pending.paused else f"{call} at {time}"

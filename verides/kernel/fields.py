@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -14,7 +15,7 @@ from verides.kernel.values import Array
 from verides.kernel.violation import brief
 
 _LONGEST, _MOST_ITEMS, _DEEPEST = 160, 8, 4
-_WIDEST_ARRAY = 2000
+_WIDEST_ARRAY, _SHORT_CHANGE = 2000, 30
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
@@ -85,6 +86,8 @@ def _record(value: Any, depth: int) -> str:
     if kind.__module__.startswith("verides.acd"):
         return repr(value)
     parts = shown_parts(value)
+    if kind.__module__.startswith("verides.flow") and "token" in parts:
+        return said(parts["token"], depth)  # The entity, without its place in a line.
     if kind.__name__ == "Token" and "entity" in parts:  # A flow's entity, with its steps' notes.
         entity = parts.pop("entity")
         parts = (
@@ -103,6 +106,27 @@ def _listed(items: Iterator[str], size: int, brackets: str) -> str:
         shown.append(item)
     more = [f"… {size:,} in all"] * (size > len(shown))
     return brackets[0] + ", ".join([*shown, *more]) + brackets[1]
+
+
+def altered(path: str, before: Any, after: Any) -> str:
+    """One field's change. Of a long collection, only what joined it or left it."""
+    old, new = said(before), said(after)
+    if len(old) + len(new) > _SHORT_CHANGE and all(map(_is_line, (before, after))):
+        earlier, later = Counter(map(said, before)), Counter(map(said, after))
+        moves = [
+            f"{verb} {_listed(items.elements(), items.total(), '  ').strip()}"
+            for verb, items in (("loses", earlier - later), ("gains", later - earlier))
+            if items
+        ]
+        if moves:
+            return f"{path} {' and '.join(moves)} (now {len(after):,})"
+    if old == new:  # They differ in what `said` leaves out.
+        old, new = brief(before), brief(after)
+    return f"{path}: {old} -> {new}"
+
+
+def _is_line(value: Any) -> bool:
+    return isinstance(value, Collection | frozenset) and not hasattr(value, "keys")
 
 
 def cut(text: str) -> str:

@@ -22,7 +22,6 @@ from verides.kernel.calendar import Calendar
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan
-from verides.kernel.records import shown_parts
 from verides.kernel.statistics import (
     Measure,
     Measures,
@@ -70,14 +69,14 @@ class Snapshot(Displayed, Generic[S]):
         return f"at time {self.time:.12g}, after {counted(self.events, 'event')}"
 
     def blocks(self, full: bool = False) -> Blocks:
+        from verides.kernel.fields import flattened  # Which is built on this module.
+
         yield Heading(f"Snapshot {self._gist()}")
         paused = f" and {len(self.paused):,} paused" if self.paused else ""
         stopped = f" It was stopped by the model: {self.stopped}" if self.stopped else ""
         pending = f"{counted(len(self.calendar), 'event')} pending{paused}"
         yield Text(f"Seed {self.seed}, replication {self.replication}, {pending}.{stopped}")
-        parts = shown_parts(self.state) or {"state": self.state}
-        fields = [(name, repr(value)) for name, value in parts.items()]
-        yield Table(("field", "value"), first(fields, "field", full))
+        yield Table(("field", "value"), first(flattened(self.state).items(), "field", full))
 
 
 def warmed_up(snapshot: Snapshot[S]) -> Snapshot[S]:

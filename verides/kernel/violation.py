@@ -74,8 +74,10 @@ class Violation(Displayed, VeridesError):
         return f'"{self.contract}" is violated {moment} at time {self.time:.12g}'
 
     def blocks(self, full: bool = False) -> Blocks:
+        from verides.kernel.fields import altered  # Which is built on this module.
+
         drawn = [f"drew {stream} = {brief(value)}" for stream, value in self.draws]
-        changed = [f"{path}: {brief(old)} -> {brief(new)}" for path, old, new in self.changes]
+        changed = [altered(*change) for change in self.changes]
         body = [
             Text(self.detail),
             *first(map(Text, drawn), "draw", full, _MOST_LINES),

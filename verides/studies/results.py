@@ -14,13 +14,12 @@ from verides.display import (
     Displayed,
     More,
     Note,
-    Table,
     Text,
     ends,
     first,
 )
 from verides.display.plain import Page
-from verides.display.words import counted, figure, span
+from verides.display.words import counted, figure, printable, span
 from verides.experiments import Result, interval, sheets
 from verides.experiments.precision import stricter
 from verides.experiments.simulation import is_unseen
@@ -31,7 +30,7 @@ from verides.studies.points import Point
 
 FORMAT_VERSION = 1
 _DIFFERENCE = ("difference", "difference low", "difference high")
-_MOST_NOTES, _MOST_POINTS, _MOST_LINES = 5, 24, 54
+_MOST_NOTES, _MOST_POINTS, _MOST_LINES = 5, 24, 40
 
 
 @frozen
@@ -168,11 +167,16 @@ class Sweep(sheets.Tabular, Displayed):
         for name in measures:
             if name not in known:
                 raise SpecError(unknown("measure", name, "the sweep", known))
-        room = max(1, _MOST_LINES // (min(len(self), _MOST_POINTS) + 2))
+        room = max(1, _MOST_LINES // (min(len(self), _MOST_POINTS)))
         chosen = sampled([[name] for name in measures or known], full or bool(measures), room)
         yield Text(self.heading())
+        rows: list[list[str] | More] = []
         for each in chosen:
-            yield each if isinstance(each, More) else self._table(each[0], full)
+            rows += [each] if isinstance(each, More) else self._rows(each[0], full)
+        if rows:
+            level = next(point.result for point in self if point.result).experiment.confidence
+            within = f"{level * 100:g}% interval"
+            yield figures(("measure", "point", "mean", within, "difference", within), rows, names=2)
         yield from self.remarks(full)
 
     def heading(self) -> str:
@@ -182,19 +186,17 @@ class Sweep(sheets.Tabular, Displayed):
             f"{counted(self.compilations, 'compilation')} in {self.seconds:.2f} s."
         )
         if len(self) > 1:
-            head += f"\nDifferences are from {self[self.baseline].label}, paired by replication."
+            head += f"\nDifferences are from {printable(self[self.baseline].label)}, paired by replication."
         return head
 
-    def _table(self, name: str, full: bool) -> Table:
-        rows = []
+    def _rows(self, name: str, full: bool) -> list[list[str] | More]:
+        rows: list[list[str]] = []
         for point, differences in zip(self, self._differences, strict=True):
             found, gap = point.measures.get(name), differences.get(name)
             cells = _cells(found) if found else [point.status if point.error else "-", ""]
-            rows.append([point.label, *cells, *(_cells(gap) if gap else ["", ""])])
-        level = next(point.result for point in self if point.result).experiment.confidence
-        within = f"{level * 100:g}% interval"
-        shown = ends(rows, "point", full, _MOST_POINTS // 2, _MOST_POINTS // 2)
-        return figures([name, "mean", within, "difference", within], shown)
+            cells += _cells(gap) if gap else ["", ""]
+            rows.append(["" if rows else name, point.label, *cells])
+        return ends(rows, "point", full, _MOST_POINTS // 2, _MOST_POINTS // 2)
 
     def remarks(self, full: bool = False) -> Blocks:
         """Each failure and each note once, with the points that it is about."""
@@ -219,7 +221,7 @@ class Sweep(sheets.Tabular, Displayed):
             return text
         others = f" and {len(labels) - 1:,} more" * (len(labels) > 1)
         kind, _, rest = text.partition(": ")
-        return f"{kind} at {labels[0]}{others}: {rest}"
+        return f"{kind} at {printable(labels[0])}{others}: {rest}"
 
 
 def _cells(found: Any) -> list[str]:

@@ -38,8 +38,7 @@ def of_validation(found: Validation, remarks: Sequence[str], full: bool) -> Bloc
     yield from first(map(Note, notes), "note", full, _MOST_REMARKS)
     if reasons := [Text(reason, hangs=True) for reason in found.reasons]:
         yield Section("Why it does not pass", first(reasons, "reason", full, _MOST_REMARKS))
-    yield display.Verdict(found.verdict, found.headline)
-    yield Text(found.standing)
+    yield display.Verdict(found.verdict, f"{found.headline} {found.standing}")
 
 
 def simulated(comparison: Comparison) -> str:
