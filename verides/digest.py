@@ -182,7 +182,7 @@ def _reduced(value: Any) -> _Node:
         return _Node("opaque", [kind])
     if isinstance(reduced, str):
         return _Node(f"global {reduced}", [kind])
-    _, arguments, state, items, pairs, *_ = *reduced, None, None, None
+    arguments, state, items, pairs = [*reduced, None, None, None][1:5]
     if isinstance(state, dict) and all(isinstance(name, str) for name in state):
         cached = functools.cached_property
         kept = {n: v for n, v in state.items() if not isinstance(getattr(kind, n, None), cached)}

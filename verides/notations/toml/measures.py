@@ -30,7 +30,7 @@ class Derived:
             term = value.term(evolve(names, lookups=lookups))
             if term.may_be_random or any(isinstance(x, str | tuple | dict) for x in term.examples):
                 raise value.misfit('a number worked out from measures, such as "mean(a.wait) * 2"')
-            self.functions[title] = term.evaluate
+            self.functions[title] = _written(term.evaluate, str(value.data))
 
     def _figure(self, value: Value, figure: str, measure: str) -> Term:
         self._wanted.append((measure, value, list(self.functions)))
@@ -49,3 +49,13 @@ class Derived:
         for name, value, above in self._wanted:
             if not {name, name.partition("[")[0]} & {*others, *above}:
                 raise value.refusal(not_among("measure", name, [*others, *above]))
+
+
+def _written(evaluate: Callable[[Measures], Any], text: str) -> Callable[[Measures], Any]:
+    """With its text, for a report. Two measures may share one `evaluate`."""
+
+    def measure(measures: Measures) -> Any:
+        return evaluate(measures)
+
+    vars(measure)["text"] = text
+    return measure

@@ -28,7 +28,7 @@ from verides.validation.diagnostics.figures import MOST_MEASURES
 from verides.validation.diagnostics.subject import Absent, Part, Subject, part
 from verides.validation.laws import Stays, backlog
 
-_EVENTS, _ONE_WHOLE_RUN = 300_000, 3_000_000
+_EVENTS, _ONE_WHOLE_RUN = 200_000, 3_000_000
 _MOST_REPS, _START = 60, 1_000
 """A start costs about as much as so many events, for each measure."""
 _BARS, _MOST_WHOLE_BARS, _SHOWN = 30, 40, 0.995

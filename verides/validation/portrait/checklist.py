@@ -123,8 +123,9 @@ def _logic(data: Data, said: Data) -> Iterator[_Item]:
         if t["columns"][0] in ("name", "field", "event", "entity") and not t["omitted"]
         else f"{t['title']}: {len(t['rows']) + t['omitted']:,}, as tabled under the model."
         for t in model["components"]
-        if t["rows"]
+        if t["rows"] and t["columns"] != ["rule"]
     ]
+    tables += [row[0] for t in model["components"] if t["columns"] == ["rule"] for row in t["rows"]]
     is_plain = any(table["title"] == "State" for table in model["components"])
     needed = (
         "Say which fields are the entities, resources and queues, and how each queue is served."
@@ -176,7 +177,7 @@ def _experimentation(data: Data, said: Data) -> Iterator[_Item]:
     unit = data["model"]["time_unit"]
     lengths = _each(data, lambda trial: _design(trial, "length", "Length:"))
     needed = _unless(unit or not _is_timed(data), "State the unit of time.")
-    yield _Item("4.2", "Run length", [*lengths, unit and f"Time is in {unit}."], needed)
+    yield _Item("4.2", "Run length", [*lengths, unit and f"Unit of time: {unit}."], needed)
     reps = _each(data, lambda trial: _design(trial, "replications", "Replications:"))
     yield _Item("4.3", "Estimation approach", [*reps, *_intervals(data)])
 
@@ -201,7 +202,7 @@ def _implementation(data: Data, said: Data) -> Iterator[_Item]:
     order = "The clock jumps from one event to the next. Ties go by the model's tie rule."
     parallel = "Replications may run side by side, which changes no result."
     yield _Item("5.3", "Model execution", [order, f"Engine: {engines}. {parallel}"])
-    needed = "Give the hardware and the running time, which are left out so that a seed gives one report."
+    needed = "Give the hardware and the running time, which would differ from report to report."
     yield _Item("5.4", "System specification", [f"{made['platform']}."], needed)
     again = made["command"] and f"To make this report again: {made['command']}"
     shared = [*said["availability"], again, f"The model's digest is {made['digest']}."]

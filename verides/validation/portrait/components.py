@@ -9,11 +9,12 @@ from typing import Any
 import attrs
 
 from verides.drawing import worded
+from verides.flow.timetable import Timetable
 from verides.kernel.distributions import as_distribution
 from verides.kernel.fields import cut, flattened
 from verides.kernel.model import Model
 from verides.showing.names import rule_names
-from verides.validation.portrait.parts import origin_of, settings
+from verides.validation.portrait.parts import notation_of, origin_of, settings
 
 MOST_ROWS = 30
 _TITLES: Mapping[str, tuple[str, tuple[str, ...]]] = {
@@ -42,6 +43,11 @@ _TITLES: Mapping[str, tuple[str, tuple[str, ...]]] = {
 _UNSHOWN = frozenset(
     ("name", "label", "position", "place", "steps", "children", "classes", "notation", "settings")
 ) | {"reneged", "balked", "lost", "tunnel_down", "tunnel_up"}
+_QUEUE_RULES = {
+    "flow.chart": "A queue serves the lowest priority number first, and equals in its own order.",
+    "flow.network": "Each station has one queue with no limit, served first come, first served.",
+    "acd.cycles": "A queue is first in, first out, unless it is listed with another order.",
+}
 _WORDS = {
     "fifo": "first in, first out",
     "lifo": "last in, first out",
@@ -66,6 +72,13 @@ def components(model: Model[Any]) -> list[dict[str, Any]]:
     tables = [_of_things(kind, list(things[kind].values())) for kind in kinds]
     if isinstance(units := getattr(origin, "units", None), Mapping) and units:
         tables.append(_table("Resources", ["name", "units"], [*units.items()], _cells))
+    if routes := getattr(origin, "routes", None):
+        names = [station.name for station in origin.stations]
+        onward = [{names[to]: chance for to, chance in row.items()} for row in routes]
+        rows = [(name, row or "leaves") for name, row in zip(names, onward, strict=True)]
+        tables.append(_table("Routes", ["name", "next, with its chance"], rows, _cells))
+    if rule := _QUEUE_RULES.get(notation_of(model)):
+        tables.append(_table("Queue rule", ["rule"], [[rule]], list))
     if tables:
         return tables
     state = list(flattened(model.initial).items())
@@ -97,7 +110,7 @@ def _of_things(kind: type, things: list[Any]) -> dict[str, Any]:
         or (each.name not in _UNSHOWN and any(_is_set(t, each) for t in things[:MOST_ROWS]))
     ]
     named = ["name"] * any(getattr(thing, "name", None) for thing in things)
-    columns = [*named, *fields]
+    columns = [*named, *sorted(fields, key=lambda name: name != "needs")]
     headings = [name.replace("_", " ") for name in columns]
     return _table(title, headings, things, lambda t: (_setting(t, name) for name in columns))
 
@@ -126,10 +139,16 @@ def _said(value: Any) -> str:
         return ", ".join(f"{_said(key)}: {_said(item)}" for key, item in islice(value.items(), 12))
     if isinstance(value, tuple | list):
         return ", ".join([*map(_said, value[:12]), *["…"] * (len(value) > 12)])
+    if isinstance(value, Timetable):
+        spans = [
+            f"{worded(v)} from {worded(t)}" for t, v in zip(value.times, value.values, strict=True)
+        ]
+        again = f"; again every {worded(value.period)}" if value.period else ""
+        return ", ".join(spans[:6]) + f", … {len(spans):,} in all" * (len(spans) > 6) + again
     if attrs.has(type(value)) and as_distribution(value) is None and not callable(value):
         fields = [f for f in attrs.fields(type(value)) if f.name not in _UNSHOWN]
-        given = (f"{f.name} {_said(getattr(value, f.name))}" for f in fields if _is_set(value, f))
-        return f"{type(value).__name__}({'; '.join(given)})"
+        given = (f"{f.name}={_setting(value, f.name)}" for f in fields if _is_set(value, f))
+        return f"{type(value).__name__}({', '.join(given)})"
     return worded(value)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from verides.drawing import worded
 from verides.kernel.distributions import Distribution, Sequence
 from verides.kernel.distributions.base import Clipped, Truncated
+from verides.kernel.distributions.wrapped import Scipy
 from verides.kernel.errors import VeridesError
 
 _CELLS, _MOST_STEMS, _MOST_CATEGORIES, _BINS = 64, 60, 12, 30
@@ -47,7 +48,29 @@ def _tried(work: Callable[[Distribution[Any]], Any], law: Distribution[Any]) -> 
 
 
 def _moments(law: Distribution[Any]) -> tuple[float, float]:
-    return law.mean, law.variance
+    base = law
+    while isinstance(base, Truncated | Clipped):
+        base = base.base
+    if base is law or not base.continuous or isinstance(base, Scipy) or law.low == law.high:
+        return law.mean, law.variance
+    return _integrated(law)
+
+
+def _integrated(law: Distribution[Any]) -> tuple[float, float]:
+    """From the tails, between quantiles. The law's own way would load SciPy's integrators."""
+    from numpy.polynomial.legendre import leggauss
+
+    nodes, weights = (each.tolist() for each in leggauss(12))
+    tails = [10.0**-k for k in range(1, 15)]
+    shares = sorted([*tails, 0.3, 0.5, 0.7, *(1 - p for p in tails)])
+    middle, first, second = law.ppf(0.5), 0.0, 0.0
+    for a, b in pairwise(map(law.ppf, shares)):
+        for node, weight in zip(nodes, weights, strict=True):
+            x = (a + b + (b - a) * node) / 2
+            area = weight * (b - a) / 2 * ((x > middle) - law.cdf(x))
+            first, second = first + area, second + 2 * (x - middle) * area
+    mean, variance = middle + first, second - first**2
+    return float(f"{mean:.7g}"), float(f"{math.sqrt(max(variance, 0.0)):.7g}") ** 2
 
 
 def _finite(value: float | None) -> float | None:

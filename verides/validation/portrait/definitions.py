@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 import ast
-import inspect
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import FunctionType
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from verides.compiler.syntax.source import definition_of
-from verides.drawing import worded
 from verides.experiments.choice import listed
 from verides.kernel.effects import Add, Observe
-from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations import Spec
 from verides.validation.portrait import glossary
+from verides.validation.portrait.formulas import formula_of, nodes_of
 from verides.validation.portrait.parts import notation_of, origin_of, settings
 from verides.validation.portrait.watching import Watched
 
@@ -66,14 +62,15 @@ def definitions(spec: Spec, kinds: Mapping[str, str], run: Sequence[Watched]) ->
         else:
             events = list(recorders.get(stem, ()))
             function = own.get(stem) or functions.get(name)
-            formula = _formula(function) if function else recorded.get(stem)
+            formula = formula_of(function) if function else recorded.get(stem)
             by = f" by {listed(events[:4])}" if 0 < len(events) <= 4 else ""
             text = _PLAINLY["derived" if name in functions and kind != "average" else kind].format(
                 by
             )
             if formula is None:
                 text = text.replace("this function", "a function")
-            if notation_of(model) == "flow.chart" and f"{name}.time" in kinds:
+            is_ours = kind == "count" and name in functions and name not in own
+            if is_ours and notation_of(model) == "flow.chart":
                 text, unit = f"How many entities left as {name}.", "entities"
         entries[title] = {
             "name": title,
@@ -119,38 +116,11 @@ def _own(model: Model[Any]) -> dict[str, Any]:
     return own | {**getattr(origin, "averages", {}), **getattr(origin, "derived", {})}
 
 
-def _formula(function: Any) -> str | None:
-    if isinstance(written := getattr(function, "written", None), str):
-        return written
-    is_written = hasattr(function, "__written__") or hasattr(function, "text")
-    if not is_written and (definition := _definition(function)):
-        body = definition.body[-1] if isinstance(definition, ast.FunctionDef) else definition.body
-        if isinstance(definition, ast.Lambda):
-            return ast.unparse(body)
-        steps = [each for each in definition.body if not isinstance(each, ast.Expr)]
-        if steps == [body] and isinstance(body, ast.Return) and body.value:
-            return ast.unparse(body.value)
-        return f"{definition.name}({ast.unparse(definition.args)})"
-    is_ours = str(getattr(function, "__module__", "")).startswith("verides.")
-    text = worded(function)
-    return None if text == "ƒ" or (is_ours and callable(function) and not is_written) else text
-
-
-def _definition(function: Callable[..., Any]) -> ast.FunctionDef | ast.Lambda | None:
-    function = inspect.unwrap(getattr(function, "func", function))
-    if not isinstance(function, FunctionType) or str(function.__module__).startswith("verides."):
-        return None
-    try:
-        return definition_of(function)
-    except ModelError:
-        return None
-
-
 def _recorded(model: Model[Any]) -> Iterator[tuple[str, str]]:
     """What the events' own source passes to `observe` and `count`."""
     values: dict[str, dict[str, None]] = {}
     for rule in model.plan.rules:
-        for node in ast.walk(_definition(rule.function) or ast.Pass()):
+        for node in nodes_of(rule.function):
             match node:
                 case ast.Call(
                     func=ast.Name(id=verb) | ast.Attribute(attr=verb),

@@ -41,9 +41,9 @@ _QUESTIONS = {
 }
 _HORIZON = (
     "A run to a given time fires every event that is due up to and at that time, and then stops "
-    "there. Time averages are closed at that time. Whatever is still waiting or in progress is left "
-    "unfinished: it counts in time averages, and in no observation or total that it has yet to "
-    "record. A run also ends once nothing can fire, or when the model stops it. A warm-up clears "
+    "there. Time averages are closed at that time. What is still waiting or in progress is left "
+    "unfinished: it counts in time averages, but not in what it has yet to record. "
+    "A run also ends once nothing can fire, or when the model stops it. A warm-up clears "
     "the measures, and keeps the state and the calendar."
 )
 _UNTIMED = (
@@ -112,9 +112,9 @@ def _tie_rule(plan: Plan) -> dict[str, Any]:
         )
     if plan.early or plan.late:
         said.append(
-            "An immediate event fires as soon as its condition holds and nothing above it can fire. "
-            "Among those of one priority, a run picks at random by weight, and a proof covers every "
-            "choice."
+            "An immediate event fires once its condition holds and nothing above it can fire. "
+            "Among those of one priority, a run picks at random by weight, and a proof covers "
+            "every choice."
         )
     if not plan.untimed:
         said.append(

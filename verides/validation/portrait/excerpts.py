@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import linecache
+import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -18,10 +20,28 @@ _PACKAGE = Path(verides.__file__).resolve().parent
 def relative(file: str | Path, spec: Path | None) -> str:
     """From the working folder or else from the spec's, so that no folder above them shows."""
     whole = Path(file).resolve()
-    for folder in (Path.cwd(), *([spec.resolve().parent] if spec else [])):
-        if whole.is_relative_to(folder) and folder != folder.parent:
-            return whole.relative_to(folder).as_posix()
-    return whole.name
+    within = (whole.relative_to(each) for each in _folders(spec) if whole.is_relative_to(each))
+    return next(within, Path(whole.name)).as_posix()
+
+
+def without_folders(data: Any, spec: Path | None) -> Any:
+    """Plain data, with the paths in its messages made `relative`."""
+    folders = "|".join(re.escape(f"{folder}{os.sep}") for folder in _folders(spec))
+    start = re.compile(rf"(?<![\w./])(?:{folders})")
+
+    def cleaned(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: cleaned(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [cleaned(item) for item in value]
+        return start.sub("", value) if isinstance(value, str) and os.sep in value else value
+
+    return cleaned(data)
+
+
+def _folders(spec: Path | None) -> list[Path]:
+    folders = [Path.cwd(), *([spec.resolve().parent] if spec else [])]
+    return [folder for folder in folders if folder != folder.parent]
 
 
 def is_users(place: Place | None) -> bool:
@@ -35,7 +55,7 @@ class Excerpts:
         self.found: list[dict[str, Any]] = []
         self._spec = spec
         self._numbers: dict[Place | None, int | None] = {}
-        self._files: dict[str, tuple[list[str], list[ast.stmt]]] = {}
+        self._files: dict[str, tuple[list[str], list[ast.FunctionDef]]] = {}
 
     def at(self, place: Place | None) -> int | None:
         if place not in self._numbers:
@@ -63,25 +83,25 @@ class Excerpts:
         return {"file": file, "first_line": first, "lines": shown, "marked": [line]}
 
 
-def _read(file: str) -> tuple[list[str], list[ast.stmt]]:
+def _read(file: str) -> tuple[list[str], list[ast.FunctionDef]]:
     if Path(file).suffix.lower() != ".py" and Path(file).is_file():
         return Path(file).read_text("utf-8-sig", "replace").split("\n"), []
     text = "".join(linecache.getlines(file))
-    definitions: list[ast.stmt] = []
+    definitions: list[ast.FunctionDef] = []
     with suppress(SyntaxError, ValueError):
         definitions = [n for n in ast.walk(ast.parse(text)) if isinstance(n, ast.FunctionDef)]
     return text.split("\n") if text else [], definitions
 
 
 def _span(
-    lines: list[str], definitions: list[ast.stmt], line: int, file: str
+    lines: list[str], definitions: list[ast.FunctionDef], line: int, file: str
 ) -> tuple[int, int, int]:
     """The function or the TOML table that holds a line, and the line to mark."""
     for node in reversed(definitions):  # The innermost comes last.
-        assert isinstance(node, ast.FunctionDef)
-        first = min(each.lineno for each in (node, *node.decorator_list))
+        first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
         last = node.end_lineno or line
-        if first <= line <= last and (line == first or last - first < _MOST_LINES):
+        is_builder = any(node.lineno < other.lineno <= last for other in definitions)
+        if line == first or (first < line <= last and not is_builder):
             return first, last, node.lineno if line == first else line
     if file.lower().endswith(".toml") and lines[line - 1].lstrip().startswith("["):
         later = (n for n in range(line, len(lines)) if lines[n].startswith("["))

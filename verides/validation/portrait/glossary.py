@@ -1,6 +1,6 @@
 """What the measures that each notation keeps by itself mean.
 
-An entry is a name, in which `{}` stands for one of the model's things, then a unit and a definition.
+An entry is a name, a unit and a definition. `{}` stands for one of the model's things.
 """
 
 from typing import NamedTuple

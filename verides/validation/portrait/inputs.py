@@ -14,25 +14,32 @@ from typing import Any, NamedTuple
 
 from attrs import define, field
 
-from verides.compiler import Program, actions
+from verides.compiler import Program, Purpose, actions
 from verides.compiler.ir import Table, Var
 from verides.drawing import worded
+from verides.flow.timetable import Timetable
 from verides.kernel import distributions
 from verides.kernel.distributions import Constant, Distribution, as_distribution
 from verides.kernel.events import setting
-from verides.kernel.fields import ADDRESS
+from verides.kernel.fields import ADDRESS, cut
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
 from verides.kernel.records import part_at
 from verides.notations import Spec
 from verides.showing.names import rule_names
 from verides.validation.portrait import curves
+from verides.validation.portrait.formulas import formula_of, nodes_of
 from verides.validation.portrait.parts import origin_of, settings
 from verides.validation.portrait.watching import Watched
 
 MOST_INPUTS, _MOST_NAMES, _MOST_CASES, _MOST_APART = 36, 8, 4, 3
 _TIMES = frozenset(
     ("time", "duration", "gap", "service", "delay", "after", "patience", "arrival", "arrivals")
+)
+_FAMILIES = frozenset(
+    name
+    for name, kind in vars(distributions).items()
+    if isinstance(kind, type) and issubclass(kind, Distribution) and kind is not Distribution
 )
 
 
@@ -60,7 +67,17 @@ def inputs(spec: Spec, run: Sequence[Watched], program: Program | None) -> dict[
     for use in (*_declared(model), *_drawn(run), *_compiled(program)):
         _note(streams[use.stream], use)
     known = {text for stream in streams.values() for text in stream.laws}
-    undrawn = [use for use in _written(model) if _text(use.law) not in known]
+    written = list(_written(model))
+    undrawn = [
+        use
+        for use in written
+        if (use.stream not in streams if use.law is None else _text(use.law) not in known)
+    ]
+    for use in written:
+        if use.law is None and use.stream in streams:
+            _note(streams[use.stream], use._replace(where=next(iter(streams[use.stream].uses))))
+    formulas = {stream.formula for stream in streams.values()}
+    undrawn = [use for use in undrawn if use.law is not None or use.formula not in formulas]
     for use in undrawn:
         _note(streams[use.stream], use)
     groups = _grouped(streams)
@@ -72,9 +89,7 @@ def inputs(spec: Spec, run: Sequence[Watched], program: Program | None) -> dict[
     ]
     if undrawn:
         names = ", ".join(dict.fromkeys(use.stream for use in undrawn[:_MOST_NAMES]))
-        notes.append(
-            f"Named as in the spec and not by their streams, since a short run did not draw them: {names}."
-        )
+        notes.append(f"Named as in the spec, since a short run did not show its stream: {names}.")
     if origin_of(model) is None and not _is_analysed(program):
         notes.append(
             f"The model cannot be analysed, so these are the inputs that it declares or drew in "
@@ -86,7 +101,7 @@ def inputs(spec: Spec, run: Sequence[Watched], program: Program | None) -> dict[
 
 
 def _is_analysed(program: Program | None) -> bool:
-    return program is not None and program.purpose.name == "ANALYSE"
+    return program is not None and program.purpose is Purpose.ANALYSE
 
 
 def _text(law: Distribution[Any] | None) -> str:
@@ -127,9 +142,9 @@ def _declared(model: Model[Any]) -> Iterator[Use]:
             with suppress(Exception):  # It need make sense only while its guard holds.
                 law = as_distribution(setting(after, state, member))
             if law is not None:
-                yield Use(stream, law, f"the delay of {title}", True)
+                yield Use(stream, law, _before(title), True)
             if callable(function) and (law is not None or origin_of(model)):
-                yield Use(stream, None, f"the delay of {title}", True, worded(function))
+                yield Use(stream, None, _before(title), True, worded(function))
 
 
 def _is_timing(each: Any) -> bool:
@@ -147,7 +162,7 @@ def _drawn(run: Sequence[Watched]) -> Iterator[Use]:
             if delayed := delayed or next(iter(passed), None):
                 names = rule_names(delayed)
                 named = [name for name in names if stream.endswith(f".{name}")]
-                yield Use(stream, law, f"the delay of {(named or [_title(delayed)])[0]}", True)
+                yield Use(stream, law, _before((named or [_title(delayed)])[0]), True)
             else:
                 where = f"in {_title(step.rule, step.args)}" if step.rule else "at the start"
                 yield Use(stream, law, f"drawn {where}")
@@ -165,7 +180,7 @@ def _compiled(program: Program | None) -> Iterator[Use]:
             elif isinstance(action, actions.Schedule) and program:
                 delay = made.get(id(each.args[0]))
                 if delay and isinstance(delay.action, actions.Delay):
-                    where = f"the delay of {_title(program.events[action.rule].rule)}"
+                    where = _before(_title(program.events[action.rule].rule))
                     yield from _delay(delay.action, delay.args, where)
 
 
@@ -183,9 +198,26 @@ def _delay(action: actions.Delay, args: Sequence[Any], where: str) -> Iterator[U
 
 def _written(model: Model[Any]) -> Iterator[Use]:
     for owner, _, name, value in settings(origin_of(model)):
+        stream, where = (
+            (f"{owner}.{name}", f"`{name}` of {owner}") if owner else (name, f"`{name}`")
+        )
         if (law := as_distribution(value)) is not None:
-            where = f"`{name}` of {owner}" if owner else f"`{name}`"
-            yield Use(f"{owner}.{name}" if owner else name, law, where, name in _TIMES)
+            yield Use(stream, law, where, name in _TIMES)
+        elif isinstance(value, Timetable) and name == "rate":
+            yield Use(f"{owner}.gap", None, where, True, "the rate follows a timetable")
+        elif callable(value) and (formula := formula_of(value)) and _gives_law(value, formula):
+            yield Use(stream, None, where, name in _TIMES, cut(formula))
+
+
+def _gives_law(function: Any, formula: str) -> bool:
+    """Whether its text names a family. One that only looks a law up is known by being drawn."""
+    names = (getattr(node, "attr", getattr(node, "id", "")) for node in nodes_of(function))
+    return not _FAMILIES.isdisjoint([*names, *re.findall(r"(\w+)\(", formula)])
+
+
+def _before(event: str) -> str:
+    activity = event.removeprefix("end ")
+    return f"the delay before {event}" if activity == event else f"the duration of {activity}"
 
 
 def _grouped(streams: Mapping[str, _Stream]) -> list[tuple[list[str], Distribution[Any] | None]]:
@@ -246,7 +278,7 @@ def _remarks(
 ) -> Iterator[str]:
     if _varies(stream):
         how = f": {stream.formula}" if stream.formula and law is not None else ""
-        yield f"It depends on the state, the entity or where it is drawn{how}."
+        yield f"It depends on the state, the entity or the time{how}."
         yield "A short run did not draw it." if law is None else "This is one case of it."
     if isinstance(law, distributions.Sequence):
         yield "Its values are taken in order, and not at random."

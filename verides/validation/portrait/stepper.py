@@ -134,7 +134,7 @@ def _of_simulation(spec: Spec, trial: Trial) -> dict[str, Any]:
 
     def step(f: Frame) -> dict[str, Any]:
         called = f.rule.called(f.arguments) if f.rule else (START, ())
-        changed, place = tuple(changes(f.before, f.after)), f.rule and place_of(f.rule.function)
+        changed, place = tuple(changes(f.before, f.after)), _place(f)
         return Step(f.number, f.time, *called, tuple(f.draws), changed, place).to_json()
 
     return {
@@ -192,7 +192,7 @@ def _stepper(
         event, given = frame.rule.called(frame.arguments) if frame.rule else (START, ())
         effects = [_effect(plan, *each) for each in frame.effects[:_MOST_LISTED]]
         more = len(frame.effects) - len(effects)
-        at = places.get(event) or (frame.rule and place_of(frame.rule.function))
+        at = places.get(event) or _place(frame)
         steps.append(
             {
                 "step": frame.number,
@@ -230,6 +230,10 @@ def _stepper(
             "excerpt": steps[-1]["excerpt"] if failure is None else failure,
         },
     }
+
+
+def _place(frame: Frame) -> Place | None:
+    return place_of(frame.rule.function) if frame.rule else None
 
 
 def _differs(old: Any, new: Any) -> bool:
