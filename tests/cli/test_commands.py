@@ -42,7 +42,7 @@ def test_run_has_the_fixed_keys():
 
 def test_run_prints_an_aligned_summary():
     outcome = verides("run spec.py --events 1e1 --engine reference")
-    assert outcome.stdout.splitlines()[-4:] == [
+    assert outcome.stdout.splitlines()[-7:-3] == [
         "measure  mean  max  observations",
         "now       5.5   10            10",
         "ticks      10",

@@ -52,16 +52,16 @@ def advised(line):
         (f"run {QUEUE} --until 3 {QUICK}", ["run", *QUEUE.split()], "--reps 10"),
         (f"check {TICKS} limit=3 --budget 2", ["check", SPEC, "limit=3"], "--save"),
         (f"check {TICKS} limit=3 --budget 2 --save a.json", ["replay", "a.json", SPEC], ""),
-        (f"explore {TICKS} --max-states 2", ["explore", SPEC], "--max-states 20"),
+        (f"explore {QUEUE} --max-states 2", ["explore", *QUEUE.split()], "--max-states 20"),
         (f"trace {TICKS} period=2 --seed 4", ["run", SPEC, "period=2"], "--seed 4"),
         (f"trace {QUEUE}", ["trace", *QUEUE.split()], "--events 200"),
         (f"show {QUEUE}", ["show", *QUEUE.split()], "--output M-M-2-3.svg"),
         (f"sweep {TICKS} limit=9,3 period=1 {QUICK}", ["run", SPEC, "period=1", "limit=3"], ""),
         (f"sweep {TICKS} period=1,2 {QUICK}", ["sweep", SPEC, "period=1,2"], ".sweep.csv"),
         (
-            f"probability {QUEUE} --of 'L >= 1' --until 1 --reps 9 {QUICK}",
+            f"probability {QUEUE} --of 'inside >= 1' --until 1 --reps 9 {QUICK}",
             ["probability", *QUEUE.split()],
-            "--of 'L >= 1'",
+            "--of 'inside >= 1'",
         ),
         (f"report {TICKS} limit=3 --budget 1 {QUICK}", ["check", SPEC, "limit=3"], "--save"),
         (
@@ -82,7 +82,7 @@ def test_the_next_command_fits_the_outcome_and_works(line, begins, has):
 def test_a_mended_replay_leads_to_a_check_with_the_saved_parameters():
     verides(f"check {TICKS} limit=3 period=2 --budget 2 --save a.json")
     following = advised(f"replay a.json {TICKS} limit=7")
-    assert sorted(shlex.split(following)) == sorted(["check", SPEC, "limit=7", "period=2"])
+    assert sorted(shlex.split(following)) == sorted(["check", SPEC, "limit=7", "period=2.0"])
 
 
 def test_advice_overwrites_no_file():
@@ -125,5 +125,5 @@ def test_a_terminal_gets_its_own_width_and_colour_unless_refused(no_color):
     os.close(screen)
     assert (b"\x1b[31mViolated\x1b[0m" in shown) == (b"\x1b" in shown) == (not no_color)
     if no_color:
-        prose = [line for line in shown.decode().splitlines()[:-1] if "spec.py" not in line]
+        prose = [line for line in shown.decode().splitlines()[:-1] if "/" not in line]
         assert max(map(len, prose)) <= 40

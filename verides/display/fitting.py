@@ -1,8 +1,9 @@
 """Text measured in a terminal's cells, of which a wide character takes two."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
+_LONGEST_WIDE_WORD = 12
 _WORD = re.compile(r" *[^ ]+(?: (?:=|->|±) [^ ]+)*")
 """No line breaks within `name = value` or `old -> new`."""
 
@@ -21,14 +22,18 @@ def padded(text: str, width: int, right: bool) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Each with the spaces before it."""
-    return _WORD.findall(text)
+    """Each with the spaces before it. Chinese and Japanese have none, and break anywhere."""
+    pieces = []
+    for word in _WORD.findall(text):
+        is_sentence = len(word) > _LONGEST_WIDE_WORD and width_of(word) > len(word)
+        pieces += re.findall(r" *(?:[!-~]+|.)", word) if is_sentence else [word]
+    return pieces
 
 
 def filled(pieces: Iterable[str], width: int, hang: str = "") -> list[str]:
     """As many pieces to a line as fit. One that fits no line, such as a path, is left whole."""
     lines, used = [""], 0
-    for piece in _unspaced(pieces, width):
+    for piece in pieces:
         if lines[-1] and used + width_of(piece) > width:
             piece = hang + piece.lstrip(" ")
             lines.append("")
@@ -36,13 +41,6 @@ def filled(pieces: Iterable[str], width: int, hang: str = "") -> list[str]:
         lines[-1] += piece
         used += width_of(piece)
     return lines
-
-
-def _unspaced(pieces: Iterable[str], width: int) -> Iterator[str]:
-    """Chinese and Japanese have no spaces, and break between any two characters."""
-    for piece in pieces:
-        is_wide = width_of(piece) > max(width, len(piece))
-        yield from re.findall(r" *(?:[!-~]+|.)", piece) if is_wide else (piece,)
 
 
 def narrowed(natural: Sequence[int], least: Sequence[int], room: int) -> list[int]:

@@ -186,7 +186,8 @@ class Sweep(sheets.Tabular, Displayed):
             f"{counted(self.compilations, 'compilation')} in {self.seconds:.2f} s."
         )
         if len(self) > 1:
-            head += f"\nDifferences are from {printable(self[self.baseline].label)}, paired by replication."
+            base = printable(self[self.baseline].label)
+            head += f"\nDifferences are from {base}, paired by replication."
         return head
 
     def _rows(self, name: str, full: bool) -> list[list[str] | More]:
