@@ -159,7 +159,7 @@ def after_trace(line: Line, spec: Spec, result: Trace) -> Next:
     if result.violation:
         return _check(line, "A check looks for the shortest run that breaks it.")
     if result.stop == "events" and "--events" not in line.options and result.rows:
-        more = line.plus(events=result.rows[-1].snapshot.events * 4, all=True, output=None)
+        more = line.plus(events=result.rows[-1].snapshot.events * 4, output=None)
         return _next("These are the first events only.", more)
     if _is_untimed(spec):
         return _check(line)

@@ -66,7 +66,8 @@ def trace(
             result.save(output)
         pure = result.to_json() if as_json else result.to_csv() if as_csv else None
         is_listed = pure is None and not output
-        blocks = [Heading(spec.title), *result.blocks(full)] if is_listed else []
+        listing = result.blocks(full, every_row=events is not None or last is not None)
+        blocks = [Heading(spec.title), *listing] if is_listed else []
     status = STATUS.get(result.stop, 0)
     if result.violation and (as_csv or output):
         tell(str(result.violation))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import partial
 from html import escape
 
 from verides.display.blocks import (
@@ -39,9 +40,19 @@ _NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 
 def bundle(blocks: Blocks) -> dict[str, str]:
-    listed = list(blocks)
+    listed: list[Block] = []
+    images = {}
+    for block in blocks:
+        if isinstance(block, Picture):
+            drawn = block.draw()
+            if isinstance(drawn, str):
+                images["image/svg+xml"] = drawn  # For an export that has no HTML, such as PDF.
+                block = block._replace(draw=partial(str, drawn))
+            else:
+                block = drawn
+        listed.append(block)
     style = "font-size:13px;line-height:1.45;font-variant-numeric:tabular-nums"
-    return {
+    return images | {
         "text/plain": Page(WIDTH).text(listed),
         "text/html": f'<div class="verides {_NO_MATH}" style="{style}">{_all(listed)}</div>',
     }

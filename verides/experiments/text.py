@@ -23,7 +23,7 @@ __all__ = [
     "sampled",
     "span",
 ]
-_SAMPLED, _LARGEST_WHOLE_FAMILY = 24, 10
+_SAMPLED, _LARGEST_WHOLE_FAMILY = 30, 10
 
 
 def aligned(lines: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:

@@ -6,8 +6,7 @@ import json
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from itertools import pairwise
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from verides.display import (
     Blocks,
     Cell,
     Displayed,
+    More,
     Note,
     Table,
     ends,
@@ -171,29 +171,30 @@ class Trace(Displayed):
     def _gist(self) -> str:
         return f"of {counted(len(self.rows), 'event')}, stop={self.stop!r}"
 
-    def blocks(self, full: bool = False) -> Blocks:
+    def blocks(self, full: bool = False, *, every_row: bool = False) -> Blocks:
+        every_row |= full
         for listing in self.tables.values():
-            yield from listing.blocks(full)
+            yield from listing.blocks(every_row)
         if not self.tables and any(self):
-            yield from self._steps(full)
+            yield from self._steps(full, every_row)
         if self.violation:
             yield from self.violation.blocks(full)
 
-    def _steps(self, full: bool) -> Blocks:
+    def _steps(self, full: bool, every_row: bool) -> Blocks:
         headings, lines = self.table(_DIGITS_SHOWN)
         cells = [[shown(line[0]), *(shown(x, _DIGITS_SHOWN) for x in line[1:])] for line in lines]
         columns = range(len(headings))
         numeric = [i for i in columns if not any(isinstance(line[i], str) for line in lines)]
-        told = ends(
-            [*map(partial(_told, full), pairwise([None, *self]))], "event", full, *ROWS_SHOWN
-        )
+        pairs = ends([*zip([None, *self], self, strict=False)], "event", every_row, *ROWS_SHOWN)
+        told = [pair if isinstance(pair, More) else _told(*pair, full) for pair in pairs]
         narrow: list[Block] = [
             Table(("time", "event", "changes", "calendar"), told, [0]),
             Note("only changes are shown. The CSV has the whole table."),
         ]
         if len(headings) > _MOST_COLUMNS:
             return narrow
-        return [Table(headings, ends(cells, "event", full, *ROWS_SHOWN), numeric, narrow=narrow)]
+        rows = ends(cells, "event", every_row, *ROWS_SHOWN)
+        return [Table(headings, rows, numeric, narrow=narrow)]
 
     def to_csv(self) -> str:
         """The first table that it shows."""
@@ -252,10 +253,8 @@ def trace(
     return Trace(first, tuple(rows), end, run.stop.value)
 
 
-def _told(full: bool, pair: tuple[Row | None, Row | None]) -> list[Cell]:
+def _told(before: Row | None, row: Row, full: bool) -> list[Cell]:
     """What an event changed, and the head of the calendar after it."""
-    before, row = pair
-    assert row
     if before:
         changed = [altered(*change) for change in changes(before.state, row.state)]
     else:

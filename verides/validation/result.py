@@ -171,7 +171,7 @@ class Validation(Displayed):
             ],
             **self.diagnostics.to_json(self.check.remarks),
             "notes": [*self.spec.notes, *self._remarks],
-            "check_notes": checked["notes"],
+            "check_notes": list(self.check.remarks.others),
             **self.check.remarks.to_json(),
             "reproduce": dict(self.reproduce),
         }
