@@ -151,3 +151,16 @@ def from_the_start(
         "utilization": vd.Expect(working / machines, 0.03, theory, relative=True),
         "parts": vd.Expect(working * rate * hours, 0.03, theory, relative=True),
     }
+
+
+about = {
+    "purpose": "How long do jobs wait, and how busy is the machine, at first and in the long run?",
+    "conditions": "Work arrives at a steady rate, below what the machines can do.",
+    "assumptions": [
+        "Arrivals and milling times are independent, and exponential.",
+        "Jobs are milled in order of arrival. The queue has no limit, and no job leaves it.",
+        "No machine breaks down or needs setting up.",
+    ],
+    "limits": "It is a teaching example, and describes no real cell.",
+    "sources": {"after": "Chosen for the example, and not measured."},
+}

@@ -106,8 +106,9 @@ def _node(value: Any) -> _Node:
     if isinstance(value, ModuleType):
         return _module(value, None)
     if origin := typing.get_origin(value):
-        is_union = getattr(origin, "__name__", "").startswith("Union")
-        return _Node("type", [None if is_union else origin, *typing.get_args(value)])
+        # What stands behind `Annotated` and a union differs between versions of Python.
+        name = getattr(origin, "__name__", "").replace("UnionType", "Union")
+        return _Node("type", [name if _is_library(origin) else origin, *typing.get_args(value)])
     if isinstance(value, type):
         return _class(value)
     return _instance(value)

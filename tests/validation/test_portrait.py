@@ -179,11 +179,12 @@ def test_a_model_that_does_not_compile_says_that_inputs_may_be_missing():
         (vd.Uniform(low=0, high=4).clipped(high=1), 7 / 8, 5 / 6 - 49 / 64),
         (vd.Gamma(shape=3, scale=2), 6, 12),
         (vd.Poisson(mean=4), 4, 4),
+        (vd.Poisson(mean=math.log(2)).clipped(high=0.5), 0.25, 0.0625),
         (vd.Poisson(mean=4000), 4000, 4000),
         (vd.Empirical(values=range(1000)), 499.5, (1000**2 - 1) / 12),
         (vd.Bernoulli(p=0.25), 0.25, 0.1875),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_moments_follow_theory_and_the_plot_holds_all_the_probability(law, mean, variance):
     found = figures(law)

@@ -72,12 +72,12 @@ def said(value: Any, depth: int = _DEEPEST) -> str:
         return _record(value, depth)
     if isinstance(value, Mapping) or (isinstance(value, Collection) and hasattr(value, "keys")):
         pairs = (f"{said(k, depth - 1)}: {said(v, depth - 1)}" for k, v in value.items())  # type: ignore[union-attr]
-        return _listed(pairs, len(value), "{}")  # type: ignore[arg-type]
+        return _listed(pairs, len(value), "{}")
     if isinstance(value, frozenset | set):
         return _listed(iter(sorted(said(item, depth - 1) for item in value)), len(value), "{}")
     if isinstance(value, Collection | tuple | list):
         items = (said(item, depth - 1) for item in value)  # type: ignore[union-attr]
-        return _listed(items, len(value), "()" if isinstance(value, tuple) else "[]")  # type: ignore[arg-type]
+        return _listed(items, len(value), "()" if isinstance(value, tuple) else "[]")
     return str(getattr(value, "__name__", None) or ADDRESS.sub("", brief(value)))
 
 
@@ -95,6 +95,8 @@ def _record(value: Any, depth: int) -> str:
         ) | parts
         shown = (f"{n}={said(v, depth - 1)}" for n, v in parts.items() if v is not None)
         return f"entity({', '.join(shown)})"
+    if kind.__module__.startswith("verides.flow"):
+        parts = {name: part for name, part in parts.items() if part is not None}
     return f"{kind.__name__}({', '.join(f'{n}={said(v, depth - 1)}' for n, v in parts.items())})"
 
 
@@ -111,7 +113,7 @@ def _listed(items: Iterator[str], size: int, brackets: str) -> str:
 def altered(path: str, before: Any, after: Any) -> str:
     """One field's change. Of a long collection, only what joined it or left it."""
     old, new = said(before), said(after)
-    if len(old) + len(new) > _SHORT_CHANGE and all(map(_is_line, (before, after))):
+    if len(old) + len(new) > _SHORT_CHANGE and all(map(is_line, (before, after))):
         earlier, later = Counter(map(said, before)), Counter(map(said, after))
         moves = [
             f"{verb} {_listed(items.elements(), items.total(), '  ').strip()}"
@@ -125,7 +127,7 @@ def altered(path: str, before: Any, after: Any) -> str:
     return f"{path}: {old} -> {new}"
 
 
-def _is_line(value: Any) -> bool:
+def is_line(value: Any) -> bool:
     return isinstance(value, Collection | frozenset) and not hasattr(value, "keys")
 
 

@@ -7,6 +7,7 @@ other immediate events. When none is left the instant has settled, and the clock
 from __future__ import annotations
 
 import numbers
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -330,6 +331,7 @@ class Firing(Draft):
         else:
             contract = self.contract or contracts.no_error(name)
             detail = f"{type(error).__name__}: {error}".replace("\n", "\n    ")
+            detail = re.sub(r" at 0x[0-9a-fA-F]+>", ">", detail)  # It differs in every process.
         place = place_raised(error) or (place_of(function) if function else None)
         event = self.rule.name if self.rule else None
         called = self.rule.called(self.args) if self.rule else (event, self.args)

@@ -60,7 +60,7 @@ def _sources(value: Any, prefix: str = "") -> dict[str, str]:
             f"the source of `{prefix[:-1]}` is text" if prefix else "`sources` is a table of texts"
         )
         raise Misstated(f"{what}, not {value!r:.60}", "sources")
-    found = {}
+    found: dict[str, str] = {}
     for name, each in value.items():
         if not isinstance(each, str):
             found |= _sources(each, f"{prefix}{name}.")

@@ -53,7 +53,8 @@ def _moments(law: Distribution[Any]) -> tuple[float, float]:
         base = base.base
     if base is law or not base.continuous or isinstance(base, Scipy) or law.low == law.high:
         return law.mean, law.variance
-    return _integrated(law)
+    is_heavy = law.ppf(1 - 1e-14) - law.ppf(0.5) > 1000 * (law.ppf(0.9) - law.ppf(0.1))
+    return (law.mean, law.variance) if is_heavy else _integrated(law)
 
 
 def _integrated(law: Distribution[Any]) -> tuple[float, float]:
@@ -88,9 +89,11 @@ def _plot(law: Distribution[Any]) -> dict[str, Any] | None:
     if law.low == law.high:
         return _points("mass", [(law.low, 1.0)])
     low, high = _window(law)
-    if law.whole and high - low < _MOST_STEMS:
-        values = range(int(low), int(high) + 1)
-        return _points("mass", [(k, law.cdf(k) - law.cdf(k - 1)) for k in values])
+    is_counted = law.whole or (isinstance(law, Clipped) and law.base.whole)
+    if is_counted and high - low < _MOST_STEMS:
+        values = sorted({low, *range(math.ceil(low), math.floor(high) + 1), high})
+        steps = pairwise([low - 1, *values])
+        return _points("mass", [(x, law.cdf(x) - law.cdf(below)) for below, x in steps])
     return _density(law, low, high)
 
 

@@ -10,11 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import verides
 from verides.kernel.violation import Place
 
 _MOST_LINES, _AROUND, _WIDEST = 24, 3, 200
-_PACKAGE = Path(verides.__file__).resolve().parent
+_WHOLE_NET = re.compile(r"\s*<(\?xml|pnml|net)\b")
+_PACKAGE = Path(__file__).resolve().parents[2]
 
 
 def relative(file: str | Path, spec: Path | None) -> str:
@@ -68,7 +68,7 @@ class Excerpts:
         if place.file not in self._files:
             self._files[place.file] = _read(place.file)
         (lines, definitions), line = self._files[place.file], place.line
-        if not 1 <= line <= len(lines):
+        if not 1 <= line <= len(lines) or _WHOLE_NET.match(lines[line - 1]):
             return None
         first, last, line = _span(lines, definitions, line, place.file)
         if last - first >= _MOST_LINES:

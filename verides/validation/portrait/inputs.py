@@ -36,6 +36,7 @@ MOST_INPUTS, _MOST_NAMES, _MOST_CASES, _MOST_APART = 36, 8, 4, 3
 _TIMES = frozenset(
     ("time", "duration", "gap", "service", "delay", "after", "patience", "arrival", "arrivals")
 )
+_LONG_NUMBER = re.compile(r"(?<![\w.'])\d+\.\d{9,}(?:e[-+]\d+)?")
 _FAMILIES = frozenset(
     name
     for name, kind in vars(distributions).items()
@@ -108,6 +109,11 @@ def _text(law: Distribution[Any] | None) -> str:
     """Exactly as it is parameterised."""
     text = ADDRESS.sub("", repr(law))
     return re.sub(r"(?<=Truncated\()base=|(?<=Clipped\()base=|, low=-inf|, high=inf", "", text)
+
+
+def _rounded(law: Distribution[Any]) -> str:
+    """To eight digits, since a rate of 3 need not show as a mean of sixteen threes."""
+    return _LONG_NUMBER.sub(lambda found: f"{float(found[0]):.8g}", _text(law))
 
 
 def _note(stream: _Stream, use: Use) -> None:
@@ -263,7 +269,7 @@ def _entry(
         "count": len(names),
         "uses": uses[:_MOST_NAMES],
         "family": None if law is None else curves.family(law),
-        "law": (stream.formula or "A function of the state") if law is None else _text(law),
+        "law": (stream.formula or "A function of the state") if law is None else _rounded(law),
         **figures,
         "unit": spec.time_unit * stream.is_time,
         "is_time": stream.is_time,
