@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo reports test soundness mutants coverage error-rates lint setup clean
+.PHONY: demo reports test soundness mutants coverage error-rates report-speed lint setup clean
 
 demo: setup
 	$(BIN)/verides report specs/milling_cell.py -o reports/demo.html
@@ -36,6 +36,10 @@ coverage: setup
 # How often a report passes a correct model and fails a slightly wrong one, over 100 seeds.
 error-rates: setup
 	$(BIN)/python benchmarks/error_rates.py $(ARGS)
+
+# The time and size of the milling cell's report, and of a net's with 500 places.
+report-speed: setup
+	$(BIN)/python benchmarks/report.py $(ARGS)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -79,4 +79,4 @@ def _is_pnml(path: Path) -> bool:
             _, root = next(iter(iterparse(file, events=("start",))))
     except (ParseError, ValueError, LookupError):
         return b"pnml" in path.read_bytes()
-    return root.tag.rpartition("}")[2] == "pnml"
+    return str(root.tag).rpartition("}")[2] == "pnml"

@@ -28,7 +28,7 @@ class Row(NamedTuple):
 def rows(data: Mapping[str, Any]) -> Iterator[Row]:
     for spec in data["specs"]:
         if spec["error"] is not None:
-            fault = " ".join(spec["error"].split())
+            fault = " ".join(spec["error"].replace("\n  ", " → ").split())  # Often the source line.
             yield Row("error", spec["file"], None, "", "", "", fault)
             continue
         decided = Counter(each["verdict"] for each in spec["properties"])

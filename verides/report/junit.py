@@ -92,7 +92,9 @@ def _of_experiment(trial: Mapping[str, Any]) -> Iterator[_Case]:
         body = f"{message}\nSource: {each['source'] or 'not stated'}"
         yield _Case(group, f"{each['label']} ({each['kind']})", each["verdict"], message, body)
     for each in trial["untested"]:
-        yield _Case(group, f"{each['label']} (law)", "inconclusive", each["detail"], each["detail"])
+        yield _Case(
+            group, f"{each['label']} (untested)", "inconclusive", each["detail"], each["detail"]
+        )
 
 
 def _suite(name: str, cases: list[_Case], facts: Mapping[str, str | None]) -> ElementTree.Element:

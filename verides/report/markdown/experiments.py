@@ -32,7 +32,7 @@ def experiment(data: Data, trial: Data) -> Iterator[str]:
         return
     yield from _measures(trial)
     if untested := trial["untested"]:
-        yield f"{counted(len(untested), 'law')} could not be tested on these runs:"
+        yield f"{counted(len(untested), 'comparison')} could not be made on these runs:"
         yield md.facts((each["label"], each["detail"]) for each in untested)
     for key, (title, part) in _PARTS.items():
         if not trial[key]["absent"]:

@@ -40,7 +40,8 @@ def inline(text: str) -> Marked:
         return text
     # No escape keeps GitHub from linking an address, but a code span does.
     words = _on_one_line(text).split(" ")
-    pieces, plain = [], []
+    pieces: list[str] = []
+    plain: list[str] = []
     for word in words:
         if _LINKED.search(word):
             pieces += [_escaped(" ".join(plain)), code(word)]

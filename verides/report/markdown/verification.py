@@ -24,7 +24,6 @@ def counterexamples(data: Data) -> Iterator[str]:
         yield "The last step of this run breaks it."
         yield _steps(run)
         yield md.fenced(run["detail"] + (f"\nsee {run['source']}" if run["source"] else ""))
-        yield md.paragraph(run["stepper"]["note"] if run.get("stepper") else "")
         for excerpt in runs.excerpts(run):
             yield md.paragraph(md.code(excerpt.place))
             yield md.fenced(excerpt.text)
