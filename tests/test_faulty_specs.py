@@ -124,5 +124,5 @@ def test_r38_a_net_that_grows_for_ever_is_incomplete_at_its_budget():
     net = vd.Model(initial=1, events=[loop], invariants={"bounded": lambda s: s < 10**12})
     found = vd.explore(net, max_states=1000)
     assert (found.complete, found.states, found.status) == (False, 1000, 3)
-    assert "Incomplete after 1,000 states" in str(found)
+    assert "Incomplete: 1,000 states" in str(found)
     assert vd.check(net, budget=1)["bounded"].verdict == "undecided"

@@ -29,7 +29,7 @@ def test_the_table_tells_times_events_draws_changes_and_the_source_line():
     trace = check(counting(divide, 7))["no run-time error in tick"].counterexample
     assert trace.place == (__file__, divide.__code__.co_firstlineno + 1)
     assert [line.split() for line in str(trace).splitlines()[:4]] == [
-        ["step", "time", "event", "draws", "changes"],
+        ["step", "time", "event", "changes"],
         ["0", "0", "start"],
         ["1", "1", "tick", "state:", "7", "->", "6"],
         ["2", "2", "tick"],

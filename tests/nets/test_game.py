@@ -151,7 +151,7 @@ def test_check_shows_a_deadlock_by_name_and_a_run_just_ends(tmp_path):
 
 def test_a_broken_claim_names_its_transition():
     claims = {"can go": lambda m: m.enabled("go")}
-    with pytest.raises(vd.Violation, match=r"by go at time 2\n.*Marking\(b=1\)"):
+    with pytest.raises(vd.Violation, match=r"by go at time 2:\n.*Marking\(b=1\)"):
         vd.run(
             Net({"a": 1, "b": 0}, [Transition("go", "a", "b", delay=2)], invariants=claims), until=9
         )

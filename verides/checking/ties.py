@@ -16,9 +16,8 @@ from verides.checking.remarks import Race
 from verides.checking.runs import Moment, Play
 from verides.checking.trace import call
 from verides.kernel.calendar import Entry
-from verides.kernel.contracts import Collection
 from verides.kernel.errors import ModelError
-from verides.kernel.fields import cut, said
+from verides.kernel.fields import cut, is_line, said
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import is_settled, upcoming
@@ -152,7 +151,7 @@ def _instead(path: str, mine: Any, theirs: Any) -> str:
     real, other = said(mine), said(theirs)
     if real != other and len(real + other) <= _LONGEST_VALUES:
         return f"{path} would be {other} and not {real}"
-    if isinstance(mine, Collection) and isinstance(theirs, Collection):
+    if is_line(mine) and is_line(theirs):
         ours, others = (sorted(map(repr, each)) for each in (mine, theirs))
         if len(ours) != len(others):
             return f"{path} would hold {len(others):,} and not {len(ours):,}"

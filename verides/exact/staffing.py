@@ -21,13 +21,13 @@ from verides.display import (
     Heading,
     Table,
 )
+from verides.display.words import counted, figure
 from verides.exact import methods
 from verides.exact.goals import Goal, read_goal
 from verides.exact.queues import measure_names
 from verides.exact.refusals import Unreachable, Unstable
 from verides.exact.request import Request
 from verides.exact.result import FORMAT_VERSION, Solution
-from verides.experiments.text import counted, figure
 from verides.kernel.errors import ModelError
 from verides.notations import kendall
 

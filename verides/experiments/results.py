@@ -18,7 +18,7 @@ from verides.display import (
     Verdict,
     first,
 )
-from verides.display.words import some
+from verides.display.words import counted, some
 from verides.experiments import sheets
 from verides.experiments.choice import Choice
 from verides.experiments.design import Experiment
@@ -26,7 +26,7 @@ from verides.experiments.estimates import Estimate, interval
 from verides.experiments.plain import violation_json
 from verides.experiments.precision import stricter
 from verides.experiments.replication import Replication
-from verides.experiments.text import counted, measure_tables
+from verides.experiments.text import measure_tables
 from verides.experiments.windows import Series
 from verides.kernel.advance import Stop
 from verides.kernel.violation import Violation

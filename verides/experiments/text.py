@@ -8,28 +8,11 @@ from collections.abc import Mapping, Sequence
 
 from verides.display import Blocks, More, Table, Text, first
 from verides.display.blocks import MOST_ROWS
-from verides.display.plain import Page
-from verides.display.words import counted, figure, printable, span
+from verides.display.words import figure, span
 from verides.experiments.design import percentile
 from verides.experiments.estimates import Estimate
 
-__all__ = [
-    "aligned",
-    "counted",
-    "figure",
-    "figures",
-    "measure_tables",
-    "printable",
-    "sampled",
-    "span",
-]
 _SAMPLED, _LARGEST_WHOLE_FAMILY = 30, 10
-
-
-def aligned(lines: Sequence[Sequence[str]], numeric: Sequence[bool]) -> str:
-    """Columns, flush right where they are numeric."""
-    right = [at for at, is_numeric in enumerate(numeric) if is_numeric]
-    return Page(full=True).text([Table((), lines, right)])
 
 
 def figures(headings: Sequence[str], rows: Sequence[Sequence[str] | More], names: int = 1) -> Table:

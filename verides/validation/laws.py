@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import evolve, field, frozen
 
+from verides.display.words import counted
 from verides.experiments import Estimate, Expect, Replication, Result, interval
-from verides.experiments.text import counted
 from verides.kernel.model import Model
 from verides.kernel.step import start
 from verides.validation.comparison import Comparison, is_exact, judged

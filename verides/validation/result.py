@@ -10,9 +10,9 @@ from attrs import frozen
 
 from verides import checking
 from verides.display import Blocks, Displayed
+from verides.display.words import counted
 from verides.experiments import Estimate
 from verides.experiments.choice import listed
-from verides.experiments.text import counted
 from verides.notations import Spec
 from verides.validation import summary
 from verides.validation.agenda import SteadyState

@@ -180,7 +180,7 @@ def test_the_command(tmp_path):
         False,
     ]
     cut = CliRunner().invoke(app, ["explore", str(spec), "--max-states", "2"])
-    assert (cut.exit_code, "Incomplete after 2 states" in cut.stdout) == (3, True)
+    assert (cut.exit_code, "Incomplete: 2 states" in cut.stdout) == (3, True)
 
 
 def test_timers_that_age_are_kept_in_a_calendar():

@@ -79,7 +79,7 @@ class Exploration(Displayed):
 
     def _gist(self) -> str:
         size = f"{counted(self.states, 'state')} and {counted(self.edges, 'edge')}"
-        return size if self.complete else f"stopped by {self.stopped_by} after {size}"
+        return size if self.complete else f"{size} when stopped by {self.stopped_by}"
 
     def blocks(self, full: bool = False) -> Blocks:
         answer = {True: "reachable", False: "none", None: "not known"}[self.deadlock]

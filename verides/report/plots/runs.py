@@ -8,7 +8,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from verides.experiments.text import counted
+from verides.display.words import counted
 from verides.report.plots.canvas import NOTHING, Canvas
 from verides.report.plots.frames import Frame, Points, bottom_axis, heading
 from verides.report.plots.scales import brief, complete, decades, finite, scale

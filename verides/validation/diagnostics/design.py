@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from itertools import islice
 
+from verides.display.words import counted
 from verides.experiments.choice import listed
-from verides.experiments.text import counted
 from verides.experiments.tracing import START, Row
 from verides.kernel.advance import Stop
 from verides.kernel.step import start

@@ -11,8 +11,8 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.display.words import counted
 from verides.experiments.choice import listed
-from verides.experiments.text import counted
 from verides.experiments.tracing import END, Row
 from verides.experiments.windows import breadth
 from verides.kernel import clock

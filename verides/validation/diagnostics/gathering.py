@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 from attrs import frozen
 
 from verides.checking.remarks import Remarks
-from verides.experiments.text import counted
+from verides.display.words import counted
+from verides.experiments.background import meanwhile
 from verides.notations import Spec
 from verides.validation.diagnostics import ends, figures, walks
 from verides.validation.diagnostics.design import design
@@ -35,15 +38,23 @@ class Diagnostics:
         }
 
 
-def diagnose(spec: Spec, subjects: Sequence[Subject], main: Subject, nudge: bool) -> Diagnostics:
-    """`main` is the experiment that speaks for the spec. `nudge` asks for the sensitivity."""
-    walked = [walks.Walk(subject) for subject in subjects]
-    return Diagnostics(
-        tuple(map(_of_experiment, subjects, walked)),
-        figures.key_measures(main),
-        sensitivity(spec, main, nudge),
-        walks.counted_firings(walked),
-    )
+@contextmanager
+def diagnosing(
+    spec: Spec, subjects: Sequence[Subject], main: Subject, nudge: bool, jobs: int | None
+) -> Iterator[Callable[[], Diagnostics]]:
+    """Begins the sensitivity on a spare core, and gives what finishes all the parts.
+
+    `main` is the experiment that speaks for the spec. `nudge` asks for the sensitivity.
+    """
+    with meanwhile(partial(sensitivity, spec, main, nudge), jobs if nudge else 1) as nudged:
+
+        def finished() -> Diagnostics:
+            walked = [walks.Walk(subject) for subject in subjects]
+            parts = tuple(map(_of_experiment, subjects, walked))
+            firings = walks.counted_firings(walked)
+            return Diagnostics(parts, figures.key_measures(main), nudged(), firings)
+
+        yield finished
 
 
 def _of_experiment(subject: Subject, walk: walks.Walk) -> Part:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import evolve
 
+from verides.display.words import counted
 from verides.experiments import Experiment, Result, simulate
 from verides.experiments.choice import listed
-from verides.experiments.text import counted
 from verides.experiments.windows import breadth
 from verides.notations import Spec
 from verides.studies.results import Difference, paired
@@ -25,9 +25,9 @@ from verides.validation.diagnostics.nudging import (
 from verides.validation.diagnostics.subject import Absent, Part, Subject, part
 
 MOST_FACTORS = 10
-_EVENTS = 6_000_000
+_EVENTS = 4_000_000
 """For all the points together. All costs here are in native events."""
-_TRACED_EVENTS = 2 * _EVENTS
+_TRACED_EVENTS = 3 * _EVENTS
 _BUILDING = 20_000_000
 _TO_READ, _TO_COMPILE = 10_000, 400_000
 """Of one point: for each measure of the model, and for each of its events."""

@@ -8,10 +8,10 @@ from itertools import pairwise
 from statistics import fmean
 from typing import TypeAlias
 
+from verides.display.words import counted
 from verides.experiments import interval
 from verides.experiments.choice import listed
 from verides.experiments.course import Course
-from verides.experiments.text import counted
 from verides.experiments.windows import breadth
 from verides.kernel.advance import Limits, Reading, Stop
 from verides.kernel.step import blank
@@ -33,6 +33,8 @@ Values: TypeAlias = list[float | None]
 def warmup(subject: Subject) -> Part:
     subject.need_time()
     subject.need_figures()
+    if subject.trial.exact and subject.nature == "terminating":
+        raise Absent("There is one run and no warm-up, so the sample path shows its course.")
     plan = subject.model.plan
     span, reps = _sized(subject)
     ticks = round(span * plan.per_unit)

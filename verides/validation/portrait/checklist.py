@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from verides.experiments.text import counted
+from verides.display.words import counted
 
 Data: TypeAlias = Mapping[str, Any]
 _SECTIONS = ("Objectives", "Logic", "Data", "Experimentation", "Implementation", "Code access")
