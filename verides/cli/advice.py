@@ -163,7 +163,7 @@ def after_trace(line: Line, spec: Spec, result: Trace) -> Next:
         return _next("These are the first events only.", more)
     if _is_untimed(spec):
         return _check(line)
-    return _next("Estimate its measures.", line.to("run", "--seed", "--experiment", "--until"))
+    return _next("Estimate its measures.", line.to("run", "--seed", "--experiment"))
 
 
 def after_show(line: Line) -> Next:
