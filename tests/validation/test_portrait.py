@@ -58,7 +58,7 @@ def spec_of(tmp_path, text, name="spec.py", **parameters):
 
 
 def steppers(spec):
-    checked = check(spec.model, budget=1)
+    checked = check(spec.model, budget=30)
     found = with_steppers(spec, checked, (), checked.to_json()["properties"])
     return {p["name"]: p["counterexample"]["stepper"] for p in found if p["counterexample"]}
 
