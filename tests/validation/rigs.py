@@ -31,7 +31,8 @@ def spec_of(model, **experiment):
 
 
 def validated(model, extra_events=None, **experiment):
-    return validate(spec_of(model, **experiment), engine="reference", extra_events=extra_events)
+    spec = spec_of(model, **experiment)
+    return validate(spec, engine="reference", extra_events=extra_events, sensitivity=False)
 
 
 def checker_says(monkeypatch, verdict):

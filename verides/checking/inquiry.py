@@ -107,7 +107,9 @@ class Inquiry:
         return [rule.name for rule in self.model.plan.rules if rule.name not in self.fired]
 
     def begin(self, method: str) -> None:
-        self.method, self._tried[method] = method, None
+        self.method = method
+        if not self.violated:
+            self._tried[method] = None
         self.turns += 1
         self.report(at_once=True)
 
@@ -280,7 +282,7 @@ class Inquiry:
 
         if isinstance(error, Unsupported):
             self.compiles = False
-            del self._tried[self.method]
+            self._tried.pop(self.method, None)
             reason = f"The model does not compile, which a proof needs: {error}"
         elif isinstance(error, ModelError):
             raise error
@@ -317,14 +319,14 @@ class Inquiry:
         return Check(tuple(results), remarks, time.monotonic() - self.began)
 
     def _effort(self) -> str:
+        if self.violated:  # How far the last moments got depends on the load, and helps nobody.
+            return "The search stopped early: repair what is violated, and check again."
         searches = "; ".join(
             f"{method}, {self._events[method]:,} events in {runs:,} run{'s' * (runs != 1)} "
             f"of up to {self._longest[method]:,}"
             for method, runs in self._runs.items()
         )
-        if self.violated:
-            reason = "The search stopped early: repair what is violated, and check again."
-        elif self.only_run:
+        if self.only_run:
             reason = "It draws and chooses nothing, so the model has no other run."
         elif self.remaining <= 0:
             reason = f"The budget of {self.budget:g} s ran out."

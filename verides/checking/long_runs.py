@@ -4,6 +4,7 @@ import time
 
 from verides.checking.chances import seeded, streams_after
 from verides.checking.inquiry import Inquiry
+from verides.checking.pacing import Turn
 from verides.checking.runs import LAST_KEPT, Play
 from verides.checking.watchdog import Stuck, watchdog
 from verides.kernel.advance import Limits
@@ -15,6 +16,7 @@ METHOD = "native simulation"
 _FIRST_LENGTH = 100_000
 _LONGEST = 20_000_000
 """A model whose queues grow without bound still fits in memory after so many events."""
+_AN_EVENT = 1e-7  # seconds
 _REPLAYED_WHOLE = 30_000
 
 
@@ -35,12 +37,13 @@ class LongRuns:
 
         try:
             native.load(inquiry.model)
-            enough = time.monotonic() + 0.25 * 2 ** min(depth, 4)
-            while inquiry.active and not inquiry.violated and time.monotonic() < enough:
+            turn = Turn(0.25 * 2 ** min(depth, 4))
+            while inquiry.active and not inquiry.violated and not turn.is_over:
                 began = time.monotonic()
                 self._run(self._seed)
+                turn.spend(self._length * _AN_EVENT)
                 rate = self._length / max(time.monotonic() - began, 1e-6)
-                affordable = rate * min(inquiry.remaining / 3, 2.0)
+                affordable = rate * inquiry.remaining / 3
                 self._length = max(1, int(min(2 * self._length, affordable, _LONGEST)))
                 self._seed += 1
         except native.Outgrown as error:

@@ -5,11 +5,12 @@ from collections.abc import Callable
 
 from verides.checking.evidence import Findings
 from verides.checking.inquiry import Inquiry
+from verides.checking.pacing import Turn
 
 METHOD = "induction"
 _SHARE = 0.6
 _SECONDS_ONCE_VIOLATED = 3.0
-_SECONDS_BEFORE_GIVING_WAY = 1.0
+_SECONDS_BEFORE_GIVING_WAY, _SECONDS_OF_WORK = 1.0, 1e-5
 
 
 def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> None:
@@ -17,13 +18,14 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
     inquiry.begin(METHOD)
     from verides.checking import proof  # Z3 is slow to load.
 
-    began = time.monotonic()
+    turn = Turn(_SECONDS_BEFORE_GIVING_WAY)
     deadline = _deadline(inquiry)
 
-    def meanwhile(findings: Findings) -> tuple[set[str], float]:
+    def meanwhile(findings: Findings, work: int) -> tuple[set[str], float]:
         nonlocal deadline, give_way
         inquiry.receive(findings)
-        if give_way and time.monotonic() - began > _SECONDS_BEFORE_GIVING_WAY:
+        turn.spend(work * _SECONDS_OF_WORK)
+        if give_way and (turn.is_over or deadline - time.monotonic() < _SECONDS_BEFORE_GIVING_WAY):
             others, give_way = give_way, None
             others()
             inquiry.begin(METHOD)

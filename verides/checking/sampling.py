@@ -1,10 +1,9 @@
 """Search by plain seeded runs on the reference kernel."""
 
-import time
-
 from verides.checking.chances import seeded
 from verides.checking.evidence import Findings, Proof
 from verides.checking.inquiry import Inquiry
+from verides.checking.pacing import Turn, events_in
 from verides.checking.properties import PURE, Kind
 from verides.checking.runs import Play
 from verides.kernel.contracts import TIME_ADVANCES
@@ -18,10 +17,11 @@ _BURST = 100
 def glance(inquiry: Inquiry) -> None:
     """A few hundred events: most faults show at once, and a sound model loses no time."""
     inquiry.begin(METHOD)
-    left, enough = _GLANCE_EVENTS, time.process_time() + _GLANCE_SECONDS
+    left = min(_GLANCE_EVENTS, events_in(_GLANCE_SECONDS, inquiry.model))
+    turn = Turn(_GLANCE_SECONDS)
     for number in range(_GLANCE_RUNS):
         play = Play(inquiry.model, seeded(inquiry.model, inquiry.seed + number), inquiry.open)
-        play.run(left, inquiry.deadline, lambda _: time.process_time() > enough)
+        play.run(left, inquiry.deadline, lambda _: turn.is_overdue)
         inquiry.test_purity(play)
         inquiry.ties.examine(play, _GLANCE_EVENTS, inquiry.deadline)
         # A proof shows that every instant ends, but not that it ends within `burst_limit`.

@@ -3,12 +3,12 @@
 Besides faults, they find the ties and the rare events that a brief plain run does not meet.
 """
 
-import time
 from itertools import count
 from random import Random
 
 from verides.checking.chances import seeded
 from verides.checking.inquiry import Inquiry
+from verides.checking.pacing import Turn, events_in
 from verides.checking.runs import Play
 from verides.checking.sampling import follow_burst
 from verides.checking.tactics import Tactics, constants_of
@@ -44,31 +44,33 @@ def look_for_rare_events(inquiry: Inquiry) -> None:
 def _while_spreading(inquiry: Inquiry) -> None:
     """One plain run, for as long as it meets new events: work takes time to get down a line."""
     play = Play(inquiry.model, seeded(inquiry.model, inquiry.seed), inquiry.open)
-    enough, known = time.process_time() + 3 * _SECONDS_FOR_RARE_EVENTS, -1
+    turn, known = Turn(3 * _SECONDS_FOR_RARE_EVENTS), -1
+    most = events_in(turn.left, inquiry.model)
     missing = set(inquiry.never_fired)
     while known < len(play.fired) and not (play.over or missing <= play.fired):
         known = len(play.fired)
-        play.run(play.events + _WORK, inquiry.deadline, lambda _: time.process_time() > enough)
+        play.run(min(most, play.events + _WORK), inquiry.deadline, lambda _: turn.is_overdue)
     inquiry.tally(play)
     inquiry.admit(play)
 
 
 def _runs(inquiry: Inquiry, salt: str, work: int, seconds: float, until_all_fired: bool) -> None:
     model, constants = inquiry.model, constants_of(inquiry.model)
-    generator, enough = Random(f"{inquiry.seed} {salt}"), time.process_time() + seconds
+    generator, turn = Random(f"{inquiry.seed} {salt}"), Turn(seconds)
+    work = min(work, events_in(seconds, model))
 
     def follow(play: Play) -> bool:
         tactics.snapshot = play.snapshot
-        return time.process_time() > enough or bool(inquiry.news(play))
+        return turn.is_overdue or bool(inquiry.news(play))
 
     for number in count():
-        if work <= 0 or time.process_time() > enough or inquiry.remaining <= 0:
+        if work <= 0 or turn.is_overdue or inquiry.remaining <= 0:
             return
         if inquiry.only_run or (until_all_fired and not inquiry.never_fired):
             return
         kind = _Tying if number % 3 == 0 else Tactics
         tactics = kind(model, generator.getrandbits, generator.getrandbits(32), constants)
-        length = _LENGTHS[number % len(_LENGTHS)] << (3 * until_all_fired)
+        length = min(work, _LENGTHS[number % len(_LENGTHS)] << (3 * until_all_fired))
         play = Play(model, tactics, inquiry.open).run(length, inquiry.deadline, follow)
         work -= play.events + _SETUP
         inquiry.ties.examine(play, length, inquiry.deadline)

@@ -41,6 +41,8 @@ class Comparison:
     detail: str
     needs: float = NEVER
     """About how many times the replications could decide it, at best."""
+    is_unseen: bool = False
+    """Whether theory gives it a size that no run met."""
 
     @property
     def measure(self) -> str:
@@ -129,6 +131,13 @@ def judged(
         verdict = judge(mean, mean, *band)
         detail = "" if verdict is Verdict.PASS else f"It is off by {mean - expect.value:+.3g}."
         return Comparison(target, evolve(found, low=None, high=None), verdict, detail)
+    if (
+        exact_to is None
+        and not any(found.values)
+        and not target.is_stated
+        and band[0] <= 0 <= band[1]
+    ):
+        return _unseen(target, found)
     remarks, rare = [], None
     if exact_to is not None:
         below = above = 0.0
@@ -167,6 +176,16 @@ def judged(
     if found.missing:
         remarks.append(f"It leaves out {found.missing:,} replications that gave no value.")
     return Comparison(target, found, verdict, " ".join(remarks))
+
+
+def _unseen(target: Target, found: Estimate) -> Comparison:
+    """Chance left it at 0, as theory foresaw. That gives no interval, so it confirms no size."""
+    found = evolve(found, low=None, high=None)
+    if target.expect.value == 0:
+        detail = "It was 0 in every replication, which gives no interval."
+        return Comparison(target, found, Verdict.PASS, detail)
+    detail = f"It was 0 in every replication, so {target.expect.value:.3g} is too rare to test."
+    return Comparison(target, found, Verdict.INCONCLUSIVE, detail, is_unseen=True)
 
 
 def _own_error(expect: Expect, confidence: float) -> float:

@@ -48,7 +48,7 @@ class Trial:
     exhausted: str | None = None
     """The limit that kept a comparison from getting the replications that it needed."""
     untested: tuple[Comparison, ...] = ()
-    """Laws that nobody asked for, and that runs of this length can neither confirm nor refute."""
+    """What nobody asked for, and runs of this length can neither confirm nor refute."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -140,7 +140,7 @@ def try_out(
 
 def _is_untested(found: Comparison) -> bool:
     is_open = found.verdict is Verdict.INCONCLUSIVE and not found.wants_more
-    return is_open and found.kind is Kind.LAW and not found.target.is_stated
+    return is_open and (found.kind is Kind.LAW or found.is_unseen) and not found.target.is_stated
 
 
 def _following(planned: Result, extended: Result) -> Result:

@@ -19,7 +19,7 @@ from verides.kernel.model import Model
 from verides.notations import Spec, load
 from verides.notations.python import ONLY_EXPERIMENT
 from verides.validation.agenda import draw_up
-from verides.validation.diagnostics import Subject, diagnose
+from verides.validation.diagnostics import Subject, diagnosing
 from verides.validation.provenance import provenance
 from verides.validation.result import Validation, longest
 from verides.validation.trials import Trial, try_out
@@ -38,7 +38,8 @@ def validate(
     """Run every experiment of a spec against its expectations, and decide every property.
 
     `budget` is the checker's, in seconds. `extra_events` limits what each experiment may add to
-    decide its comparisons. `progress` is told a stage and the share of it that is done.
+    decide its comparisons. Without `sensitivity`, no parameter is nudged. `progress`
+    is told a stage and the share of it that is done.
     """
     if isinstance(spec, Model):
         spec = Spec(model=spec, name=spec.name)
@@ -75,12 +76,16 @@ def validate(
         )
         for trial in trials
     ]
-    tell("examining the runs", 0.0)
-    diagnostics = diagnose(spec, subjects, subjects[longest(spec, trials)], sensitivity)
-    tell("checking", 0.0)
-    checked = check(
-        model, budget=budget, progress=lambda at: tell("checking", at.decided / max(1, at.total))
-    )
+    main = subjects[longest(spec, trials)]
+    with diagnosing(spec, subjects, main, sensitivity, jobs) as diagnosed:
+        tell("checking", 0.0)
+        checked = check(
+            model,
+            budget=budget,
+            progress=lambda at: tell("checking", at.decided / max(1, at.total)),
+        )
+        tell("examining the runs", 0.0)
+        diagnostics = diagnosed()
     checked = _with_violations(checked, trials)
     return Validation(spec, checked, trials, reproduce, steady_state, sampled, diagnostics)
 

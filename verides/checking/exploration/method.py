@@ -26,7 +26,8 @@ from verides.kernel.contracts import TIME_ADVANCES
 from verides.native.runtime.search import frame as f
 
 METHOD = "exploration"
-_FIRST_STATES, _FIRST_SECONDS, _GROWTH = 30_000, 0.5, 8
+_FIRST_STATES, _FIRST_SECONDS, _GROWTH = 30_000, 2.0, 8
+"""The states end a turn. The seconds are a backstop, for states that are very slow."""
 _TRIES_AT_A_TRAP, _MOST_SEARCHES = 4, 4
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS, assumptions.LOOPS_END)
 
@@ -111,9 +112,10 @@ class Explorer:
                 self.searches = [other for other in self.searches if other.machine is not machine]
             return
         stop = f", stopped by {search.obstacle}" if search.obstacle else ""
-        inquiry.obstacles[METHOD] = (
-            f"Exploration is incomplete after {search.states:,} states{stop}."
-        )
+        if not inquiry.violated:
+            inquiry.obstacles[METHOD] = (
+                f"Exploration is incomplete after {search.states:,} states{stop}."
+            )
         if search.has_bounded_delays and machine not in self._coarsened:
             self._coarsened.append(machine)
             self._begin(machine, False, depth)

@@ -210,14 +210,20 @@ class Searcher(_Engine):
         return self.frame[t.FOUND]
 
     @property
+    def seconds_a_state(self) -> float:
+        """An estimate, from the size alone."""
+        return 3e-7 + len(self.tables.moves) * (2e-8 if self.frame[t.IS_REDUCED] else 1e-9)
+
+    @property
     def is_complete(self) -> bool:
         frame = self.frame
         return 0 < frame[t.EXPANDED] == frame[t.FOUND] and not frame[t.MISFIT]
 
     def advance(self, deadline: float, most_states: int = _MOST_STATES) -> Iterator[Sighting]:
         frame, at_a_time = self.frame, 4
+        most_at_a_time = min(_SECONDS_AT_A_TIME / self.seconds_a_state, _FIRST_ROOM)
         while self.open and not (self.is_complete or self.is_out_of_room):
-            if (began := time.monotonic()) > deadline or self.states > most_states:
+            if time.monotonic() > deadline or self.states > most_states:
                 return
             if frame[t.MISFIT]:
                 width = max(2 * self._least_width, frame[frame[t.MISFIT] + t.MASK].bit_length() + 1)
@@ -232,8 +238,8 @@ class Searcher(_Engine):
                     self._make_room(room)
             elif self.run(searches.search_counters, at_a_time):
                 yield from [Sighting(name, self._path(at)) for name, at in self._hits().items()]
-            elif time.monotonic() - began < _SECONDS_AT_A_TIME:
-                at_a_time = min(2 * at_a_time, _FIRST_ROOM)
+            elif 2 * at_a_time <= most_at_a_time:
+                at_a_time *= 2
 
     def _path(self, state: int) -> list[Move]:
         path = []

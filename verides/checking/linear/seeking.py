@@ -14,6 +14,7 @@ from verides.checking.linear.equation import Equation, Plan, Refuted
 from verides.checking.linear.following import followed
 from verides.checking.linear.paths import shortened
 from verides.checking.linear.system import Move, System
+from verides.checking.pacing import Turn, backstop
 from verides.checking.runs import Play
 from verides.native.runtime.counters.searches import NEAREST_NEWEST, NEAREST_OLDEST
 
@@ -24,6 +25,8 @@ _FIRST_SECONDS, _GROWTH, _SECONDS_TO_SOLVE = 0.01, 3, 0.3
 _FIRST_STATES, _STEPS_AT_A_TIME, _LONGEST_WALK = 5_000, 5_000, 2**20
 _MOST_FALSE_LEADS = 6
 _SECONDS_A_MOVE = 5e-4
+_A_STEP, _A_MOVE, _STEPS_TO_START = 5e-8, {False: 5e-10, True: 1e-8}, 1_000
+"""In seconds: a step of a walk, and what each move adds to it without and with guidance."""
 _MOST_SHARERS = 4
 _SHORT_PATH, _LONG_PATH = 100, 5_000
 
@@ -71,6 +74,10 @@ class Seeker:
     def _until(self, seconds: float) -> float:
         return min(time.monotonic() + seconds, self.inquiry.deadline)
 
+    def _advance(self, searcher: Searcher, seconds: float) -> Iterable[Sighting]:
+        most = searcher.states + int(seconds / searcher.seconds_a_state)
+        return searcher.advance(self._until(backstop(seconds)), most)
+
     # All goals at once.
 
     @cached_property
@@ -93,7 +100,7 @@ class Seeker:
         if depth == 0:
             sightings = searcher.advance(self._until(inquiry.remaining / 4), _FIRST_STATES)
         else:
-            sightings = searcher.advance(self._until(seconds))
+            sightings = self._advance(searcher, seconds)
         self._show(self._live, sightings)
         if searcher.is_complete:
             self._exhausted(searcher, SEARCH)
@@ -124,13 +131,16 @@ class Seeker:
                 self._search(Searcher(tables, NEAREST_NEWEST, is_reduced=True), seconds / 2)
 
     def _search(self, searcher: Searcher, seconds: float) -> None:
-        self._show(searcher.tables.system, searcher.advance(self._until(seconds)))
+        self._show(searcher.tables.system, self._advance(searcher, seconds))
         if searcher.is_complete:
             self._exhausted(searcher, REDUCED_SEARCH)
 
     def _solve(self, name: str, seconds: float, depth: int, by_last_step: bool) -> None:
         self.inquiry.begin(EQUATION)
-        deadline, goal = self._until(seconds + self._seconds_to_solve), self.system.goals[name]
+        deadline, goal = (
+            self._until(backstop(seconds + self._seconds_to_solve)),
+            self.system.goals[name],
+        )
         answer = self._equation.solve(
             goal, deadline, by_last_step, self.inquiry.seed % 2**30 + depth
         )
@@ -148,8 +158,8 @@ class Seeker:
         walker, random = Walker(tables, self._random), self._random
         walker.close(walker.open.keys() - self.open)
         walker.walk(0, 0, is_guided)  # The runtime compiles outside the turn's time.
-        deadline, tries = self._until(seconds), 0
-        while walker.open and self.inquiry.active and (tries < 4 or time.monotonic() < deadline):
+        turn, tries, size = Turn(seconds), 0, len(tables.moves)
+        while walker.open and self.inquiry.active and (tries < 4 or not turn.is_over):
             longest, allowed = min(2 ** random.randint(4, 10 + 2 * depth), _LONGEST_WALK), plan
             if plan is not None:
                 # A plan may need tokens that it only borrows, so some walks may stray from it.
@@ -159,7 +169,8 @@ class Seeker:
             before, tries = walker.steps, tries + 1
             is_near = is_guided and random.random() < 0.6
             sightings = walker.walk(_STEPS_AT_A_TIME, longest, is_near, allowed)
-            self.inquiry.count(walker.steps - before)
+            self.inquiry.count(steps := walker.steps - before)
+            turn.spend(max(steps, _STEPS_TO_START) * (_A_STEP + size * _A_MOVE[is_near]))
             self._show(tables.system, sightings)
 
     def _show(self, system: System, sightings: Iterable[Sighting]) -> None:

@@ -32,13 +32,13 @@ def prove(
     program: Program,
     names: Sequence[str],
     deadline: float,
-    meanwhile: Callable[[Findings], tuple[Collection[str], float]] | None = None,
+    meanwhile: Callable[[Findings, int], tuple[Collection[str], float]] | None = None,
 ) -> Findings:
     """A proof or an obstacle for each of `names`, and for each contract that the code can break.
 
     `program` is the model compiled for analysis, and `deadline` a reading of `time.monotonic`.
-    `meanwhile` is handed the proofs so far after each attempt that leaves something open. It
-    answers with the names that need no more work, and a new deadline.
+    `meanwhile` is handed the proofs so far, and the work of each attempt that leaves something
+    open. It answers with the names that need no more work, and a new deadline.
     """
     kinds = dict(properties_of(model))
     required = contracts_in(*program.functions)
@@ -58,7 +58,8 @@ def prove(
             obstacles = attempt.obstacles | obstacles
             remaining = [name for name in remaining if name not in proofs]
             if remaining and meanwhile:
-                closed, deadline = meanwhile(_findings(kinds, proofs, {}))
+                work = attempt.inference.solver.work
+                closed, deadline = meanwhile(_findings(kinds, proofs, {}), work)
                 remaining = [name for name in remaining if name not in closed]
             if not remaining:
                 break

@@ -48,6 +48,8 @@ class Solver:
         self._standing: tuple[Term, ...] = ()
         self._core: list[Term] = []
         self._full.push()
+        self.work = 0
+        """The questions so far, each weighed by the number of terms that there then were."""
 
     def _engine(self, arithmetic: int = 2, work: int = _WORK) -> z3.Solver:
         engine = z3.SimpleSolver(ctx=self._context)
@@ -152,6 +154,7 @@ class Solver:
 
     def _check(self, first: z3.Solver, switches: Sequence[Term]) -> bool:
         context, asts = self._context.ref(), self._parsed(switches)
+        self.work += len(self._asts)
         array = (z3.Ast * len(asts))(*(ast.ast for ast in asts))
         for engine in self._attempts(first):
             answer = z3.Z3_solver_check_assumptions(context, engine.solver, len(asts), array)

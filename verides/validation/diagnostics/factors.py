@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from inspect import signature
 from typing import Any, NamedTuple
 
 import attrs
@@ -13,8 +14,7 @@ from verides.kernel.distributions import Distribution, Sequence
 from verides.notations import Spec
 
 STEP = 0.1
-_SIZES = {"mean", "sd", "scale", "low", "mode", "high", "value", "values", "means", "shift"}
-_RATES = {"rate", "rates"}
+_SIZES = {"mean", "sd", "scale", "low", "mode", "high", "value", "values", "means", "base", "then"}
 _STRUCTURAL = {"priority", "weight", "batch", "gen", "n", "quantity"}
 """The ends of addresses whose numbers order or group things, and are no inputs."""
 _PROBES = (0.1, 0.5, 0.9)
@@ -95,16 +95,19 @@ def _is_measured(name: str) -> bool:
 def scaled(law: Distribution[Any], factor: float) -> Distribution[Any] | None:
     """The law of `factor` times a draw, if its own family has that. The quantiles vouch for it."""
 
-    def times(value: Any, by: float) -> Any:
+    def times(value: Any) -> Any:
         if isinstance(value, tuple):
-            return tuple(times(each, by) for each in value)
-        return scaled(value, by) if isinstance(value, Distribution) else _rounded(value * by)
+            return tuple(map(times, value))
+        if isinstance(value, Distribution):
+            return scaled(value, factor)
+        return value and _rounded(value * factor)
 
     with suppress(Exception):  # Each family refuses in its own way.
-        names = {field.name for field in attrs.fields(type(law))}
-        changes = {n: times(getattr(law, n), factor) for n in names & {*_SIZES, "base"}}
-        changes |= {n: times(getattr(law, n), 1 / factor) for n in names & _RATES}
-        other = attrs.evolve(law, **changes)  # type: ignore[misc]
+        family: Any = type(law)
+        # Of a mean and a rate, which say the same, a family takes only one.
+        names = attrs.fields_dict(family).keys() & signature(family.__init__).parameters
+        given = {name: getattr(law, name) for name in names - {"rate"}}
+        other: Distribution[Any] = family(**given | {n: times(given[n]) for n in names & _SIZES})
         probes = () if isinstance(law, Sequence) else _PROBES
         pairs = [(other.mean, law.mean), *((other.ppf(q), law.ppf(q)) for q in probes)]
         is_alike = all(math.isclose(new, old * factor, rel_tol=1e-6) for new, old in pairs)

@@ -11,7 +11,7 @@ from verides.validation.theory import words
 
 _FAMILIES = (
     {"W", "Wq", "wait", "waits", "delay", "time", "stay", "sojourn", "response"},
-    {"L", "Lq", "queue", "length", "inside", "waiting", "system", "backlog"},
+    {"L", "Lq", "queue", "length", "inside", "waiting", "system", "backlog", "tokens"},
     {"utilization", "utilisation"},
     {"throughput", "productivity", "rate"},
 )
@@ -53,7 +53,9 @@ def ranked(measures: Mapping[str, Estimate], stated: Collection[str]) -> list[st
 
 
 def _family(name: str, kind: str) -> int:
-    own = words(name.rpartition(".")[2].partition("[")[0])
+    first, last = name.partition(".")[0], name.rpartition(".")[2]
+    # A net's measures begin with what they are, and the others end with it.
+    own = words(first if first in ("tokens", "throughput") else last.partition("[")[0])
     if own & _LOSSES:
         return len(_FAMILIES)
     # The time that an idle server waits for work is no customer's wait.

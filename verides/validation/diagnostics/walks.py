@@ -22,7 +22,7 @@ from verides.kernel.violation import Violation
 from verides.validation.diagnostics.figures import MOST_MEASURES
 from verides.validation.diagnostics.subject import Absent, Part, Subject, part
 
-_WORK = 300_000
+_WORK = 200_000
 """For each walk, in native events."""
 _FEWEST_EVENTS, _LEAD_IN, _CHANGES = 100, 60, 160
 _REACH = 5_000_000
@@ -129,6 +129,7 @@ def counted_firings(walks: list[Walk]) -> Part:
         "runs": len(walks),
         "counts": {name: fired[name] for name in [*events, *fired]},
         "rules": events,
+        "is_cut_short": any(walk.subject.result.violation for walk in walks),
         "totalled": [name for name in events if not fired[name] and _is_totalled(name, runs)],
     }
 
@@ -156,6 +157,8 @@ def firing(counted: Part, remarks: Remarks) -> Part:
     for event in (name for name, count in counts.items() if not count and name not in totalled):
         if event in remarks.idle or rules[event] in remarks.idle:
             finding, detail = "cannot", "The checker proved that it can never fire."
+        elif counted["is_cut_short"]:  # A violation may hide any event.
+            continue
         elif sizes[rules[event]] == 1 and rules[event] in remarks.fired:
             finding, detail = "can", "The checker saw it fire, so it is rare or comes late."
         else:
