@@ -26,7 +26,7 @@ def reference():
 
 @pytest.mark.parametrize("path", sorted(SPECS.glob("*.py")), ids=lambda path: path.stem)
 def test_spec_passes(path):
-    result = validate(path)
+    result = validate(path, sensitivity=False)
     assert result.verdict == "pass", str(result)
     assert any(c.target.is_stated for c in result.comparisons), "a spec states what it expects"
     assert any(each.kind == "invariant" for each in result.properties)
@@ -88,7 +88,7 @@ def test_the_expectations_follow_the_parameters():
     load = 0.75
     found = expected_values("long run", machines=2, mean_gap=1.0)
     assert found["queue"] == pytest.approx(2 * load**3 / (1 - load**2))  # M/M/2
-    assert validate(vd.load(CELL, machines=2, mean_gap=1.0)).verdict == "pass"
+    assert validate(vd.load(CELL, machines=2, mean_gap=1.0), sensitivity=False).verdict == "pass"
 
 
 def test_an_overloaded_cell_has_no_long_run():
@@ -102,7 +102,7 @@ def test_a_cell_that_calls_its_next_job_on_finishing_is_caught(tmp_path):
         'vd.count("parts")]', 'vd.count("parts"), vd.schedule(arrive, after=gap)]'
     )
     (tmp_path / "closed.py").write_text(closed)
-    result = validate(tmp_path / "closed.py")
+    result = validate(tmp_path / "closed.py", sensitivity=False)
     assert (result.verdict, result.check.verdict) == ("fail", "proved")
     assert result.measures["utilization"].mean == pytest.approx(3 / 7, abs=0.005)
 
@@ -110,7 +110,7 @@ def test_a_cell_that_calls_its_next_job_on_finishing_is_caught(tmp_path):
 def test_the_report_says_why_a_fast_or_overloaded_cell_has_fewer_expectations():
     spec = vd.load(CELL, mean_gap=0.02, mean_milling=0.03)
     brief = evolve(spec.experiments["80 hours"], until=1, reps=2)
-    result = validate(evolve(spec, experiments={"80 hours": brief}), budget=0.1)
+    result = validate(evolve(spec, experiments={"80 hours": brief}), budget=0.1, sensitivity=False)
     for shown in (str(result), " ".join(result.to_json()["notes"])):
         assert "too long to solve" in shown
         assert "no long run" in shown

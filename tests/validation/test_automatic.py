@@ -26,7 +26,7 @@ def by_label(result):
 
 
 def cell(**design):
-    return validate(evolve(CELL, experiments={"main": vd.Experiment(**design)}))
+    return validate(evolve(CELL, experiments={"main": vd.Experiment(**design)}), sensitivity=False)
 
 
 def tandem(second):
@@ -35,18 +35,20 @@ def tandem(second):
 
 
 def test_a_plain_model_with_no_experiment_meets_its_own_chain():
-    result = validate(CELL.model)
+    result = validate(CELL.model, sensitivity=False)
     found = by_label(result)
     assert (result.verdict, result.validated_against_data) == ("pass", False)
     assert (found["queue"].kind, found["queue"].expect.value) == ("chain", pytest.approx(2.25))
     assert found["queue"].to_json()["evidence"] == "verification"
-    assert json.dumps(result.to_json()) == json.dumps(validate(CELL.model).to_json())
+    assert json.dumps(result.to_json()) == json.dumps(
+        validate(CELL.model, sensitivity=False).to_json()
+    )
 
 
 def test_a_net_from_pnml_meets_its_chain_and_its_balances(tmp_path):
     moves = [Transition("fail", "up", "down", rate=1), Transition("mend", "down", "up", rate=3)]
     vd.show(Net({"up": 1, "down": 0}, moves), tmp_path / "machine.pnml")
-    result = validate(tmp_path / "machine.pnml")
+    result = validate(tmp_path / "machine.pnml", sensitivity=False)
     assert result.verdict == "pass"
     assert by_label(result)["tokens.up"].expect.value == pytest.approx(0.75)
     assert by_label(result)["into up by out of it"].kind == "law"
@@ -54,17 +56,21 @@ def test_a_net_from_pnml_meets_its_chain_and_its_balances(tmp_path):
 
 def test_a_model_that_ends_is_held_against_its_totals():
     moves = [Transition("retry", "on", "on", rate=3), Transition("end", "on", "off", rate=1)]
-    result = validate(Net({"on": 1, "off": 0}, moves, may_deadlock=True))
+    result = validate(Net({"on": 1, "off": 0}, moves, may_deadlock=True), sensitivity=False)
     assert result.verdict == "pass"
     assert by_label(result)["firings.retry"].expect.value == pytest.approx(3)
     assert "tokens.off" not in by_label(result)
 
 
 def test_a_network_with_no_exact_answer_is_held_to_laws_and_to_no_approximation():
-    result = validate(tandem(1.2))
+    result = validate(tandem(1.2), sensitivity=False)
     assert (result.verdict, {each.kind for each in result.comparisons}) == ("pass", {"law"})
     slower = evolve(tandem(1.2 * 1.03), origin=tandem(1.2).origin)
-    failed = [each.label for each in validate(slower).comparisons if each.verdict == "fail"]
+    failed = [
+        each.label
+        for each in validate(slower, sensitivity=False).comparisons
+        if each.verdict == "fail"
+    ]
     assert failed == ["b busy by mean time"]
 
 
@@ -73,8 +79,10 @@ def test_a_net_that_breaks_its_balance_fails():
         work = Activity("work", "idle", {"done": given, "idle": 1}, duration=1)
         return Net({"idle": 1, "done": 0}, [work, Transition("ship", "done", delay=0.4)], until=20)
 
-    assert validate(shop(1), engine="reference").verdict == "pass"
-    doubled = validate(evolve(shop(2), origin=shop(1).origin), engine="reference")
+    assert validate(shop(1), engine="reference", sensitivity=False).verdict == "pass"
+    doubled = validate(
+        evolve(shop(2), origin=shop(1).origin), engine="reference", sensitivity=False
+    )
     assert by_label(doubled)["into done by out of it"].verdict == "fail"
 
 

@@ -95,7 +95,7 @@ def test_the_errors_of_all_looks_and_comparisons_add_up_to_what_was_allowed():
 def test_comparisons_are_counted_over_all_experiments():
     design = vd.Experiment(events=9, reps=10, expect={"x": [vd.Expect(5, 3), vd.Expect(5, 4)]})
     spec = evolve(spec_of(NOISE), experiments={"a": design, "b": design})
-    trials = validate(spec, engine="reference").experiments
+    trials = validate(spec, engine="reference", sensitivity=False).experiments
     assert [trial.confidence for trial in trials] == pytest.approx([1 - 0.025 / 4] * 2)
 
 

@@ -19,7 +19,11 @@ NOISE = sampler(vd.Normal(mean=5, sd=1))
 
 
 def of_the_queue(**design):
-    return validate(evolve(BUSY, experiments={"main": vd.Experiment(**design)}), extra_events=0)
+    return validate(
+        evolve(BUSY, experiments={"main": vd.Experiment(**design)}),
+        extra_events=0,
+        sensitivity=False,
+    )
 
 
 def on(values, expect, confidence):
@@ -48,7 +52,7 @@ def test_sixteen_comparisons_seldom_fail_a_correct_model():
 
 def test_a_short_run_is_not_held_against_the_steady_state():
     short, long = validate(
-        evolve(BUSY, experiments={"main": vd.Experiment(until=110, reps=50)})
+        evolve(BUSY, experiments={"main": vd.Experiment(until=110, reps=50)}), sensitivity=False
     ).experiments
     assert short.result.measures["Wq"].high < 6
     assert {each.kind for each in short.comparisons} == {"chain", "law"}
@@ -66,14 +70,16 @@ def test_a_model_that_drifts_has_no_steady_state():
     """A patient every 5 hours and a stay of 6, so that patient n waits n hours."""
     ward = Flow(Source("patient", gap=5).then(Pool("bed").use(6)))
     design = vd.Experiment(budget=100_000, expect={"bed.wait": vd.Expect(0, 1e9)})
-    result = validate(vd.Spec(model=ward, name="ward", experiments={"main": design}))
+    result = validate(
+        vd.Spec(model=ward, name="ward", experiments={"main": design}), sensitivity=False
+    )
     assert (result.verdict, result.steady_state.finding) == ("inconclusive", "none")
     assert result.comparisons[0].verdict == "inconclusive"
     assert "no steady state" in str(result)
 
 
 def test_an_overloaded_queue_is_told_its_load():
-    result = validate(vd.load("M/M/1", arrival_rate=1.2, service_rate=1))
+    result = validate(vd.load("M/M/1", arrival_rate=1.2, service_rate=1), sensitivity=False)
     assert result.verdict == "inconclusive"
     assert "1.2" in result.to_json()["steady_state"]["detail"]
     assert not any(each.kind == "formula" for each in result.comparisons)
@@ -81,7 +87,7 @@ def test_an_overloaded_queue_is_told_its_load():
 
 def test_a_backlog_is_reported_and_breaks_no_law():
     ward = Flow(Source("patient", gap=5).then(Pool("bed").use(10)), until=1000)
-    result = validate(ward, engine="reference")
+    result = validate(ward, engine="reference", sensitivity=False)
     (trial,) = result.experiments
     assert result.verdict == "pass"
     assert "inside by time to leave" in [each.label for each in trial.untested]
@@ -109,7 +115,7 @@ def test_a_references_error_is_carried_to_the_joint_confidence():
 
 
 def test_a_measure_near_zero_gets_an_absolute_tolerance():
-    result = validate(vd.load("M/M/20", arrival_rate=5, service_rate=1))
+    result = validate(vd.load("M/M/20", arrival_rate=5, service_rate=1), sensitivity=False)
     found = {each.measure: each.expect for each in result.comparisons}
     assert result.verdict == "pass"
     assert found["Wq"].value < 1e-7
@@ -117,7 +123,7 @@ def test_a_measure_near_zero_gets_an_absolute_tolerance():
 
 
 def test_the_sides_of_a_law_are_paired():
-    result = validate(BUSY)
+    result = validate(BUSY, sensitivity=False)
     found = {each.measure: each.estimate.half_width for each in result.comparisons}
     assert found["L by W"] < found["L"] / 20
 

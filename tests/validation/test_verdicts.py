@@ -57,8 +57,8 @@ def test_a_violation_in_simulation_fails_whatever_the_checker_said(monkeypatch, 
 
 def test_expectations_that_a_parameter_sets_aside_give_no_pass(tmp_path):
     (path := tmp_path / "ticks.py").write_text(SPEC)
-    assert validate(path, engine="reference").verdict == "pass"
-    result = validate(vd.load(path, gap=2.0), engine="reference")
+    assert validate(path, engine="reference", sensitivity=False).verdict == "pass"
+    result = validate(vd.load(path, gap=2.0), engine="reference", sensitivity=False)
     assert result.verdict == "inconclusive"
     assert "set aside" in result.reasons[0]
 
@@ -66,7 +66,7 @@ def test_expectations_that_a_parameter_sets_aside_give_no_pass(tmp_path):
 def test_it_records_how_to_run_it_again(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (path := tmp_path / "my ticks.py").write_text(SPEC)
-    found = validate(vd.load(path, label="it's"), engine="reference").reproduce
+    found = validate(vd.load(path, label="it's"), engine="reference", sensitivity=False).reproduce
     assert shlex.split(found["command"]) == [
         *("verides", "report", "my ticks.py", "label=it's", "--seed", "7", "--engine", "reference")
     ]
