@@ -65,7 +65,7 @@ def _measures(trial: Data) -> Iterator[str]:
         (
             name,
             outline.MEASURE_KINDS.get(found["kind"], found["kind"]),
-            outline.estimate(found),
+            measured(found, name in trial["drifting"]),
             *(_figure(found.get(key)) for key in ("min", "max", "count")),
         )
         for name, found in islice(measures.items(), _MOST_MEASURES)
@@ -73,6 +73,12 @@ def _measures(trial: Data) -> Iterator[str]:
     headings = ("Measure", "Meaning", mean, "Least", "Most", "Observations")
     yield md.table(headings, rows, range(2, 6))
     yield md.more(len(measures) - _MOST_MEASURES)
+
+
+def measured(found: Data, is_drifting: bool) -> str:
+    if not is_drifting:
+        return outline.estimate(found)
+    return "keeps growing" if found["mean"] is None else f"{outline.estimate(found)}, and growing"
 
 
 def _figure(value: float | None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from verides.report import outline
 from verides.report.markdown import marking as md
-from verides.report.markdown.experiments import experiment, sensitivity
+from verides.report.markdown.experiments import experiment, measured, sensitivity
 from verides.report.markdown.model import model
 from verides.report.markdown.verification import counterexamples, validation, verification
 from verides.report.numbers import figure, percent
@@ -52,18 +52,18 @@ def _key_measures(data: Data) -> Iterator[str]:
     if data["verdict"] == "fail":
         yield md.paragraph(md.strong("The model failed, so do not rely on these figures."))
     has_intervals = any(each["low"] is not None for each in key["measures"]) and not key["exact"]
-    value = f"Mean ± {percent(key['confidence'])} interval" if has_intervals else "Value"
+    heading = f"Mean ± {percent(key['confidence'])} interval" if has_intervals else "Value"
     rows = (
         (
             each["measure"],
-            outline.estimate(each),
+            measured(each, each["drifting"]),
             outline.unit(each["unit"], data["model"]["time_unit"]),
             "" if each["expected"] is None else figure(each["expected"]),
             md.badge(each["verdict"]) if each["verdict"] else "",
         )
         for each in key["measures"]
     )
-    yield md.table(("Measure", value, "Unit", "Expected", "Verdict"), rows, (1, 3))
+    yield md.table(("Measure", heading, "Unit", "Expected", "Verdict"), rows, (1, 3))
     if data["experiments"][1:]:
         yield md.paragraph(f"From the experiment “{key['experiment']}”.")
 

@@ -53,9 +53,7 @@ def verification(data: Data) -> Iterator[str]:
 def validation(data: Data) -> Iterator[str]:
     yield md.heading(2, "Validation against data")
     *_, answer = outline.questions(data)
-    yield md.paragraph(
-        md.strong(f"{answer.answer}."), answer.detail.removeprefix(f"{answer.answer}.")
-    )
+    yield md.paragraph(md.strong(data["standing"]), answer.detail.removeprefix(data["standing"]))
     for trial in data["experiments"]:
         yield from _comparisons(data, trial, "validation")
 
