@@ -1,5 +1,6 @@
 """Events that never fire, ties that matter, and progress."""
 
+import html
 import json
 import time
 
@@ -42,7 +43,7 @@ def test_a_proved_model_lists_its_rare_tie_and_its_idle_event(order, first):
 def test_the_report_lists_them_too(tmp_path):
     result = vd.report(bed(1), tmp_path / "bed.html", experiment=vd.Experiment(until=10))
     for text in (str(result), (tmp_path / "bed.html").read_text()):
-        assert "order matters" in text
+        assert result.check.remarks.races[0].otherwise in html.unescape(" ".join(text.split()))
         assert "never saw these fire: sweep" in text
     assert result.to_json()["never_fired"] == ["sweep"]
 

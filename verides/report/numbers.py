@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 
-from verides.experiments import text
+from verides.display import words
 
 
 def figure(value: float | None, error: float | None = None) -> str:
     """The terminal's digits, with thousands set apart in whole numbers."""
     if value is None:
         return "none"
-    digits = text.figure(value, error)
+    digits = words.figure(value, error)
     return f"{int(digits):,}" if digits.removeprefix("-").isdigit() else digits
 
 
