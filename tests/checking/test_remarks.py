@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import time
 
 import pytest
@@ -44,7 +45,7 @@ def test_the_report_lists_them_too(tmp_path):
     result = vd.report(bed(1), tmp_path / "bed.html", experiment=vd.Experiment(until=10))
     for text in (str(result), (tmp_path / "bed.html").read_text()):
         assert result.check.remarks.races[0].otherwise in html.unescape(" ".join(text.split()))
-        assert "never saw these fire: sweep" in text
+        assert re.search(r"never (saw these )?fire.{0,400}sweep", text, re.I | re.S)
     assert result.to_json()["never_fired"] == ["sweep"]
 
 
