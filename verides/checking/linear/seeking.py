@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from random import Random
 
@@ -74,7 +74,7 @@ class Seeker:
     def _until(self, seconds: float) -> float:
         return min(time.monotonic() + seconds, self.inquiry.deadline)
 
-    def _advance(self, searcher: Searcher, seconds: float) -> Iterable[Sighting]:
+    def _advance(self, searcher: Searcher, seconds: float) -> Iterator[Sighting]:
         most = searcher.states + int(seconds / searcher.seconds_a_state)
         return searcher.advance(self._until(backstop(seconds)), most)
 

@@ -176,7 +176,7 @@ def _findings(rows: Sequence[Part], names: Sequence[str], is_rebuilt: bool) -> I
         for row, point in points:
             if point["status"] == status:
                 yield f"{case(row, point)}, {lead}{point['detail']}"
-    for name in names[:1]:
+    for name in names:
         moved = [(r, p, p["effects"][name]) for r, p in points if name in p["effects"]]
         if clear := [each for each in moved if each[2]["clear"]]:
             row, point, effect = max(clear, key=lambda each: abs(each[2]["difference"]))
@@ -184,8 +184,9 @@ def _findings(rows: Sequence[Part], names: Sequence[str], is_rebuilt: bool) -> I
             size = size if effect["relative"] is None else f"{abs(effect['relative']):,.0%}"
             way = "rises" if effect["difference"] > 0 else "falls"
             yield f"{case(row, point)}, {name} {way} by {size}, more than with any other change."
-        elif moved:
-            yield f"No change moved {name} by more than these runs can tell from chance."
+            return
+    if any(point["effects"] for _, point in points):
+        yield "No change moved a key measure by more than these runs can tell from chance."
 
 
 def _method(subject: Subject, design: Experiment, is_rebuilt: bool) -> str:

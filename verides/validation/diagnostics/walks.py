@@ -25,6 +25,7 @@ from verides.validation.diagnostics.subject import Absent, Part, Subject, part
 _WORK = 200_000
 """For each walk, in native events."""
 _FEWEST_EVENTS, _LEAD_IN, _CHANGES = 100, 60, 160
+_TO_START = 5  # events
 _REACH = 5_000_000
 _TOTALS = ("firings.{}", "{}.count")
 """What the notations call the count of a transition or an activity."""
@@ -33,9 +34,9 @@ _TOTALS = ("firings.{}", "{}.count")
 class Walk:
     """From the end of the warm-up, or else up to the event that broke a contract."""
 
-    def __init__(self, subject: Subject) -> None:
+    def __init__(self, subject: Subject, number: int = 0) -> None:
         self.subject = subject
-        self.number = subject.result.following if subject.result.violation else 0
+        self.number = subject.result.following if subject.result.violation else number
         self.fired: Counter[str] = Counter()
 
     @cached_property
@@ -117,21 +118,31 @@ def _steps(at: list[float], values: list[float]) -> list[list[float]]:
 
 def counted_firings(walks: list[Walk]) -> Part:
     """By event: how often it fired in the walks, and whether the experiments' totals show it."""
-    fired: Counter[str] = Counter()
-    for walk in walks:
-        with suppress(VeridesError):
-            _ = walk.snapshots
-        fired += walk.fired
+    every = [each for walk in walks for each in _with_further(walk)]
+    fired = sum((each.fired for each in every), Counter[str]())
     rules = sorted(walks[0].subject.model.plan.rules, key=lambda rule: rule.priority)
     runs = [run for walk in walks for run in walk.subject.result.replications[:100]]
     events = {name: rule.name for rule in rules for name in _members(rule)}
     return {
-        "runs": len(walks),
+        "runs": len(every),
         "counts": {name: fired[name] for name in [*events, *fired]},
         "rules": events,
         "is_cut_short": any(walk.subject.result.violation for walk in walks),
         "totalled": [name for name in events if not fired[name] and _is_totalled(name, runs)],
     }
+
+
+def _with_further(walk: Walk) -> Iterator[Walk]:
+    """One short run says little, so the next replications follow while there is work to spare."""
+    subject, left = walk.subject, walk.subject.affords_traced(_WORK)
+    is_random = not (subject.trial.exact or subject.result.violation)
+    for number in range(subject.reps if is_random else 1):
+        each = Walk(subject, number) if number else walk
+        with suppress(VeridesError):
+            _ = each.snapshots
+        yield each
+        if (left := left - each.fired.total() - _TO_START) < each.fired.total():
+            return
 
 
 def _members(rule: Rule) -> Iterator[str]:
