@@ -93,8 +93,8 @@ def _of_theory(data: Data) -> Answer:
     words = {"fail": "missed", "inconclusive": "inconclusive"}
     rest = [f"{found[each]:,} {word}" for each, word in words.items() if found[each]]
     answer = ", ".join([f"{found['pass']:,} of {found.total():,} met", *rest])
-    parts = (f"{_AGAINST[kind]} {n['pass']:,} of {n.total():,}" for kind, n in tallies.items())
-    return Answer(question, answer, worst(found), f"Against {'; '.join(parts)}.")
+    parts = (f"{n.total():,} with {_AGAINST[kind]}" for kind, n in tallies.items())
+    return Answer(question, answer, worst(found), f"Compared: {', '.join(parts)}.")
 
 
 def _of_observations(data: Data) -> Answer:
@@ -205,6 +205,13 @@ def unit(kind: str, time_unit: str) -> str:
     """Of a key measure."""
     units = {"time": time_unit, "rate": f"per {time_unit or 'unit of time'}", "count": "per run"}
     return units.get(kind, "")
+
+
+def units(data: Data) -> dict[str, str]:
+    """Of the measures for which one is known."""
+    time_unit = data["model"]["time_unit"]
+    key = data["key_measures"]["measures"]
+    return {each["measure"]: unit(each["unit"], time_unit) for each in key}
 
 
 def limits(data: Data) -> list[str]:

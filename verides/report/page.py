@@ -3,9 +3,10 @@
 import base64
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from textwrap import dedent
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -38,7 +39,7 @@ def page(data: Mapping[str, Any]) -> str:
     """The page for `Validation.to_json()`."""
     violated = [each for each in data["properties"] if each["verdict"] == "violated"]
     sections = dict(_SECTIONS)
-    if not (violated or any("violation" in trial for trial in data["experiments"])):
+    if data["verdict"] != "fail":
         del sections["faults"]
     paragraphs = [each for each in data["model"]["description"].split("\n\n") if each.strip()]
     return render(
@@ -60,6 +61,19 @@ def _breakable(name: str) -> Markup:
     return Markup("<wbr>").join(re.split(r"(?<=[._])(?=[^\W\d])", _spelt_out(name)))
 
 
+def _prose(sentence: str) -> Markup:
+    """One of our own messages, in which backticks stand around code."""
+    parts = re.split(r"`([^`]+)`", _spelt_out(sentence))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(part) if n % 2 else part for n, part in enumerate(parts))
+
+
+def _indented(lines: Sequence[str]) -> list[tuple[int, str]]:
+    """Source lines with their depths apart, so that a wrapped line keeps its own."""
+    dedented = dedent("\n".join(lines).expandtabs(4)).split("\n")
+    return [(len(line) - len(line.lstrip(" ")), line.lstrip(" ")) for line in dedented]
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -74,7 +88,9 @@ def _environment() -> Environment:
         breakable=_breakable,
         figure=figure,
         half_width=half_width,
+        indented=_indented,
         percent=percent,
+        prose=_prose,
         rounded=rounded,
         shown=shown,
     )
