@@ -40,7 +40,7 @@ def test_only_observations_that_are_met_validate_a_model(saved, mean, size, verd
     report = result.to_json()
     assert (result.verdict, report["validated_against_data"]) == (verdict, verdict == "pass")
     assert report["experiments"][0]["comparisons"][0]["evidence"] == "validation"
-    assert ("<b>Validated against data</b>" in page(report)) == (verdict == "pass")
+    assert (">Validated against data<" in page(report)) == (verdict == "pass")
 
 
 def test_the_error_of_correlated_waits_is_not_understated(saved):
