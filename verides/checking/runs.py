@@ -22,12 +22,13 @@ from verides.checking.watchdog import Stuck, watchdog
 from verides.kernel.draft import Decider
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError
+from verides.kernel.fields import said_state
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import START, falsity, holds, start, step, transition, upcoming
-from verides.kernel.violation import Drawn, Place, Violation, brief, changes, place_of, place_raised
+from verides.kernel.violation import Drawn, Place, Violation, changes, place_of, place_raised
 
 FIRST_KEPT, LAST_KEPT = 100, 1000
 _ENFORCED = ("invariants", "settled", "at_end")
@@ -189,7 +190,7 @@ class Play:
         if self.snapshot.stopped is None and self._first:
             for claim in self._recoverable:
                 if self._truth(claim, self.snapshot) is False:
-                    state = brief(part_at(self.snapshot.state, claim.scope.path))
+                    state = said_state(part_at(self.snapshot.state, claim.scope.path))
                     detail = f"nothing can ever fire again, and it is false of {state}"
                     self.hits[claim.name] = Hit(self.moments[-1], detail, place_of(claim.function))
 

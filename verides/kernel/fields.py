@@ -81,6 +81,13 @@ def said(value: Any, depth: int = _DEEPEST) -> str:
     return str(getattr(value, "__name__", None) or ADDRESS.sub("", brief(value)))
 
 
+def said_state(state: Any) -> str:
+    """A modeller's own class is shown as they would print it, and a notation's in its words."""
+    if not hasattr(type(state), "__bookkeeping__"):
+        return brief(state)
+    return cut(said(state, _DEEPEST + 1), 2 * _LONGEST)
+
+
 def _record(value: Any, depth: int) -> str:
     kind = type(value)
     if kind.__module__.startswith("verides.acd"):
@@ -131,6 +138,6 @@ def is_line(value: Any) -> bool:
     return isinstance(value, Collection | frozenset) and not hasattr(value, "keys")
 
 
-def cut(text: str) -> str:
-    half = _LONGEST // 2
-    return text if len(text) <= _LONGEST else f"{text[:half]}…{text[1 - half :]}"
+def cut(text: str, longest: int = _LONGEST) -> str:
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[:half]}…{text[1 - half :]}"

@@ -40,13 +40,16 @@ def assemble(cls: type[R], *values: Any) -> R:
     return record
 
 
-def record_class(name: str, field_names: Iterable[str]) -> Any:
-    """A frozen record class: the same one for the same names, in this process or another."""
-    return _record_class(name, tuple(field_names))
+def record_class(name: str, field_names: Iterable[str], bookkeeping: Iterable[str] = ()) -> Any:
+    """A frozen record class: the same one for the same names, in this process or another.
+
+    The fields named in `bookkeeping` mean nothing to a modeller, and are not shown.
+    """
+    return _record_class(name, tuple(field_names), tuple(bookkeeping))
 
 
 @cache
-def _record_class(name: str, names: tuple[str, ...]) -> type:
+def _record_class(name: str, names: tuple[str, ...], hidden: tuple[str, ...]) -> type:
     for each in names:
         if not each.isidentifier() or keyword.iskeyword(each) or each.startswith("__"):
             raise ModelError(f"{each!r} cannot name a field of {name}: use a Python identifier")
@@ -54,10 +57,11 @@ def _record_class(name: str, names: tuple[str, ...]) -> type:
             raise ModelError(f"{name} has two fields named {each!r}")
 
     def reduce(record: Any) -> tuple[Any, ...]:
-        return _record, (name, names, *(getattr(record, each) for each in names))
+        return _record, (name, names, hidden, *(getattr(record, each) for each in names))
 
     fields = {each: attrs.field(alias=each) for each in names}
-    return terse(attrs.make_class(name, fields, class_body={"__reduce__": reduce}, frozen=True))
+    body = {"__reduce__": reduce, "__bookkeeping__": hidden}
+    return terse(attrs.make_class(name, fields, class_body=body, frozen=True))
 
 
 def terse(cls: type[R]) -> type[R]:
@@ -79,7 +83,8 @@ def shown_parts(record: Any) -> dict[str, Any]:
     """A record's fields by name, unless its class says with `__parts__` what people should see."""
     if hasattr(type(record), "__parts__"):
         return dict(record.__parts__())
-    return {name: getattr(record, name) for name in field_names(type(record)) or ()}
+    names, hidden = field_names(type(record)) or (), getattr(type(record), "__bookkeeping__", ())
+    return {name: getattr(record, name) for name in names if name not in hidden}
 
 
 def _terse_repr(record: Any) -> str:
@@ -87,8 +92,8 @@ def _terse_repr(record: Any) -> str:
     return f"{type(record).__name__}({', '.join(shown)})"
 
 
-def _record(name: str, names: tuple[str, ...], *values: Any) -> Any:
-    return assemble(_record_class(name, names), *values)
+def _record(name: str, names: tuple[str, ...], hidden: tuple[str, ...], *values: Any) -> Any:
+    return assemble(_record_class(name, names, hidden), *values)
 
 
 def part_at(state: Any, path: tuple[str, ...]) -> Any:

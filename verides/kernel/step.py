@@ -23,6 +23,7 @@ from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
 from verides.kernel.families import Each
+from verides.kernel.fields import said_state
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim, Rule, Scope
 from verides.kernel.records import part_at, with_part
@@ -152,8 +153,8 @@ def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
     """What to say of a claim that is false."""
     if isinstance(claim.function, Each):
         member = claim.function.first_false(state, *pending)
-        return f"it is false for member {member} of {brief(state)}"
-    return f"it is false of {brief(state)}"
+        return f"it is false for member {member} of {said_state(state)}"
+    return f"it is false of {said_state(state)}"
 
 
 def _pending_in(snapshot: Snapshot[Any] | Draft, scope: Scope) -> Callable[..., int]:

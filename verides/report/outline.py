@@ -161,18 +161,31 @@ def comparison_notes(data: Data, trial: Data, compared: Iterable[Data] | None = 
         notes = [
             "An interval passes inside the tolerance and fails wholly outside it. "
             f"Each is a {percent(trial['interval_confidence'])} Student-t interval, so that the "
-            f"{counted(data['sampled_comparisons'], 'comparison')} of this report hold together "
-            f"with {percent(trial['experiment']['confidence'])} confidence, however often "
+            f"{counted(data['sampled_comparisons'], 'comparison')} that this report attempts hold "
+            f"together with {percent(trial['experiment']['confidence'])} confidence, however often "
             "replications were added."
         ]
+    if any(each["error"] for each in compared):
+        notes.append(
+            "Where the expected value has an error of its own, that is shown at 95%. It is also "
+            "carried to this confidence and added to the simulated interval, which is therefore "
+            "wider than the simulation's own."
+        )
     if not all(each["stated"] for each in compared):
         notes.append(_DEFAULT_TOLERANCES)
     if any(each["kind"] == "law" for each in compared):
         notes.append(
             "A law “a by b” holds a against what b implies for it, paired by replication and "
-            "for each unit of time."
+            "for each unit of time. One that holds exactly is shown without those left inside, or "
+            "for the runs that left nobody, so its figure is no estimate of a."
         )
     return notes
+
+
+def observed_files(data: Data) -> dict[str, str]:
+    """The SHA-256 of each file of observations, without which the report cannot be made again."""
+    found = (each["data"] for trial in data["experiments"] for each in trial["comparisons"])
+    return {each["file"]: each["sha256"] for each in found if each}
 
 
 def design(trial: Data) -> str:

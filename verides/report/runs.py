@@ -18,7 +18,7 @@ class Excerpt(NamedTuple):
 
 def rows(run: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
     """One for each changed field. The middle of a long run is left out, and says so."""
-    steps = run["steps"]
+    steps = (run.get("stepper") or run)["steps"]
     if len(steps) > _FIRST_STEPS + _LAST_STEPS + 1:
         steps = steps[:_FIRST_STEPS] + steps[-_LAST_STEPS:]
     previous = 0

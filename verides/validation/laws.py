@@ -175,7 +175,7 @@ def _by_run(
     share = abs(found.mean - value) / max(abs(found.mean), abs(value), 1e-300)
     detail = (
         f"The two sides differ by {share:.1%}, which those unfinished at the edges of the run may "
-        "account for. A longer run would tell."
+        "account for. A longer run would tell, if the model settles."
     )
     if verdict is Verdict.INCONCLUSIVE and target.is_stated and not is_exact(result):
         needs = min((ends[1] - ends[0]) / 2 / margin, 1e9) ** 2 if margin else 1.0

@@ -13,7 +13,6 @@ from typing import Any
 from verides.digest import digest
 from verides.kernel.fields import ADDRESS
 from verides.notations import Spec
-from verides.notations.spec import ONLY_EXPERIMENT
 
 _PACKAGES = ("verides", "numpy", "scipy", "llvmlite", "z3-solver")
 _COVERED = (
@@ -41,7 +40,6 @@ def arguments(spec: Spec) -> list[str]:
 def provenance(spec: Spec, options: dict[str, object]) -> dict[str, Any]:
     path, words = spec.path and _shortened(spec.path), arguments(spec)
     flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-    experiments = spec.experiments or {ONLY_EXPERIMENT: spec.experiment()}
     return {
         "command": shlex.join(["verides", "report", *words, *flags]) if words else None,
         "file": str(path) if path else None,
@@ -50,7 +48,6 @@ def provenance(spec: Spec, options: dict[str, object]) -> dict[str, Any]:
         "digest_covers": _COVERED,
         "generator": _GENERATOR,
         "streams": _STREAMS,
-        "seeds": {name: each.seed for name, each in experiments.items()},
         "versions": {name: _version(name) for name in _PACKAGES}
         | {"python": platform.python_version()},
         "platform": f"{platform.system()} {platform.machine()}",

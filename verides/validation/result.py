@@ -170,7 +170,7 @@ class Validation(Displayed):
                 for trial, more in zip(self.experiments, self.diagnostics.experiments, strict=True)
             ],
             **self.diagnostics.to_json(self.check.remarks),
-            "notes": [*self.spec.notes, *self._remarks],
+            "notes": [*self.spec.notes, *self._remarks, *self._longest.notes],
             "check_notes": list(self.check.remarks.others),
             **self.check.remarks.to_json(),
             "reproduce": dict(self.reproduce),

@@ -87,6 +87,7 @@ def validate(
         tell("examining the runs", 0.0)
         diagnostics = diagnosed()
     checked = _with_violations(checked, trials)
+    reproduce["seeds"] = {trial.name: trial.result.experiment.seed for trial in trials}
     return Validation(spec, checked, trials, reproduce, steady_state, sampled, diagnostics)
 
 

@@ -19,11 +19,12 @@ from verides.compiler.actions import Call, Exit
 from verides.compiler.ir import FLOAT, INT, Block, Function, Instruction, Return, Var
 from verides.compiler.layout import Misfit
 from verides.kernel import clock
+from verides.kernel.fields import said_state
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.violation import brief, place_of
+from verides.kernel.violation import place_of
 from verides.native.runtime.search import agenda, frame, zones
 
 _FIRST_STAGE, _LONGEST = 20_000, 120.0  # states, seconds
@@ -35,7 +36,7 @@ def loss(play: Play, claim: Claim, deadline: float) -> Hit | None:
     deadline = min(deadline, time.monotonic() + _LONGEST)
     if not (snapshot and play.moments and _is_lost(play.model, claim.name, snapshot, deadline)):
         return None
-    state = brief(part_at(snapshot.state, claim.scope.path))
+    state = said_state(part_at(snapshot.state, claim.scope.path))
     detail = f"it is false of {state}, and of every state that can follow"
     return Hit(play.moments[-1], detail, place_of(claim.function))
 

@@ -101,6 +101,7 @@ class Plant:
     """Where the thing now being lowered was written."""
     blank: Token = None
     tickets: str = ""
+    bookkeeping: list[str] = field(factory=list)
     pools: dict[str, Units] = field(factory=dict)
     queues: dict[str, Supply | Batcher] = field(factory=dict)
     levels: dict[str, str] = field(factory=dict)
@@ -121,6 +122,11 @@ class Plant:
         name = _identifier(words, self.fields)
         self.fields[name] = initial
         return name
+
+    def hidden_field(self, words: str, initial: Any) -> str:
+        """The same, for what traces and counterexamples leave out."""
+        self.bookkeeping.append(self.field(words, initial))
+        return self.bookkeeping[-1]
 
     def note(self, words: str) -> str:
         """Add a field to the token, which is None until it is set."""
@@ -149,7 +155,7 @@ class Plant:
             m.effects.append(observe(name, value, key=key))
 
     def need_tickets(self) -> None:
-        self.tickets = self.tickets or self.field("tickets", 0)
+        self.tickets = self.tickets or self.hidden_field("tickets", 0)
 
     def ticket(self, s: State) -> tuple[State, int]:
         """A number above all before it."""
@@ -184,7 +190,7 @@ class Plant:
     def finished(self) -> tuple[State, list[tuple[Listed, ...]]]:
         """The initial state and the events, once nothing more is to be declared."""
         self.blank = record_class("Token", tuple(self.notes))(*self.notes.values())
-        initial = record_class("State", tuple(self.fields))(*self.fields.values())
+        initial = record_class("State", self.fields, self.bookkeeping)(*self.fields.values())
         return initial, [tuple(self._events[key]) for key in sorted(self._events)]
 
 

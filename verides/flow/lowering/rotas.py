@@ -54,5 +54,5 @@ def change_together(plant: Plant, rotas: Sequence[Rota]) -> None:
 
     event = plant.event("shifts.change", change, Turn.SHIFT)
     for rota in rotas:
-        rota.written = plant.field(f"{rota.field} next", rota.values[0])
+        rota.written = plant.hidden_field(f"{rota.field} next", rota.values[0])
         rota.then = lambda s, m: m.effects.append(schedule(event))

@@ -127,7 +127,7 @@ def _path(part: Data) -> Iterator[str]:
         for each in part["series"]
         if each["points"]
     )
-    span = f"From {part['axis']} {_rough(part['start'])} to {_rough(part['end'])}"
+    span = f"From {part['axis']} {_figure(part['start'])} to {_figure(part['end'])}"
     yield md.table(("Measure", span, "Least", "Most"), rows, (2, 3))
     events = counted(part["events"], "event")
     yield f"{events} of replication {part['replication']}. {md.more(part['more'])}".rstrip()
@@ -150,6 +150,7 @@ def _histograms(part: Data) -> Iterator[str]:
     quantiles = [f"p{float(share) * 100:g}" for share in shares]
     headings = ("Measure", "Share of", "From", "Histogram", "To", "Above", *quantiles)
     yield md.table(headings, rows, (2, *range(4, len(headings))))
+    yield md.paragraph(part["basis"])
     yield md.more(part["more"])
 
 
@@ -158,8 +159,8 @@ def _unfinished(part: Data) -> Iterator[str]:
     rows = [
         (
             each["measure"],
-            *(_rough(each[key]) for key in ("mean", "max", "finished")),
-            "" if each["share"] is None else f"{each['share']:.2%}",
+            *(_figure(each[key]) for key in ("mean", "max", "finished")),
+            "" if each["share"] is None else f"{_rough(100 * each['share'])}%",
         )
         for each in part["levels"]
     ]
@@ -203,4 +204,4 @@ def _effect(effect: Data | None) -> str:
         return ""
     share = effect["relative"]
     change = f"{effect['difference']:+.3g}" if share is None else f"{share:+.1%}"
-    return change if effect["clear"] else f"({change})"
+    return change if effect["clear"] or not effect["difference"] else f"({change})"

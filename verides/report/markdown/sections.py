@@ -24,7 +24,7 @@ def markdown(data: Data) -> str:
             *sensitivity(data),
             md.heading(2, "What this does not show"),
             md.bullets(outline.limits(data)),
-            *_reproduction(data["reproduce"]),
+            *_reproduction(data),
             *_checklist(data["checklist"]),
         ]
     )
@@ -68,7 +68,8 @@ def _key_measures(data: Data) -> Iterator[str]:
         yield md.paragraph(f"From the experiment “{key['experiment']}”.")
 
 
-def _reproduction(how: Data) -> Iterator[str]:
+def _reproduction(data: Data) -> Iterator[str]:
+    how = data["reproduce"]
     yield md.heading(2, "How to reproduce it")
     if how["command"]:
         yield md.fenced(how["command"], "sh")
@@ -79,6 +80,10 @@ def _reproduction(how: Data) -> Iterator[str]:
     yield md.facts(
         [
             ("Spec", spec),
+            *(
+                ("Observations", md.joined(md.code(file), "with SHA-256", md.code(sha256)))
+                for file, sha256 in outline.observed_files(data).items()
+            ),
             ("Model digest", md.joined(md.code(how["digest"]), how["digest_covers"], by=". ")),
             ("Seeds", ", ".join(f"{seed} for “{name}”" for name, seed in how["seeds"].items())),
             ("Generator", how["generator"]),

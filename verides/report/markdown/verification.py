@@ -124,7 +124,9 @@ def _comparisons(data: Data, trial: Data, evidence: str) -> Iterator[str]:
     yield md.numbered(sources)
     yield md.facts((each["label"], _remark(each)) for each in kept)
     legend = "In the fit, the brackets are the tolerance and the dot is the simulated mean."
-    yield md.paragraph(legend, *outline.comparison_notes(data, trial, compared))
+    yield md.paragraph(
+        legend * any(map(gauge, kept)), *outline.comparison_notes(data, trial, compared)
+    )
 
 
 def _expected(each: Data) -> str:
@@ -177,9 +179,8 @@ def _cell(cell: Data) -> str:
 def _remarks(data: Data) -> Iterator[str]:
     firing, ties = data["firing"], data["ties"]
     yield md.heading(3, "Events that never fired")
-    runs_made = counted(firing["runs"] or 0, "traced run")
     if firing["absent"] or not firing["never"]:
-        yield md.paragraph(firing["absent"] or f"None: every event fired in {runs_made}.")
+        yield md.paragraph(firing["absent"] or "None: every event fired.")
     yield md.facts((each["event"], each["detail"]) for each in firing["never"][:_MOST_NAMED])
     yield md.more(len(firing["never"]) - _MOST_NAMED)
     yield md.heading(3, "Ties that matter")

@@ -8,8 +8,9 @@ from verides.display.words import counted
 from verides.experiments.choice import listed
 from verides.experiments.tracing import START, Row
 from verides.kernel.advance import Stop
+from verides.kernel.fields import said_state
 from verides.kernel.step import start
-from verides.kernel.violation import Violation, brief
+from verides.kernel.violation import Violation
 from verides.validation.diagnostics.figures import MOST_MEASURES
 from verides.validation.diagnostics.subject import Part, Subject
 
@@ -29,7 +30,7 @@ def design(subject: Subject) -> Part:
     return {
         "kind": subject.nature,
         "why": _why(subject),
-        "initial_state": brief(subject.model.initial),
+        "initial_state": said_state(subject.model.initial),
         "initial_events": _initial_events(subject),
         "warmup": _warmup(subject),
         "length": _length(subject),
@@ -112,7 +113,7 @@ def _length(subject: Subject) -> Part:
     }.get(_verdict(subject) or "", "No length was given, so each run is cut off here.")
     sentences = ["The spec gives it." if subject.asked.has_length else why]
     if not result.violation:
-        sentences.append(f"A run has {subject.events:,.0f} events on average.")
+        sentences.append(f"A run has {counted(round(subject.events), 'event')} on average.")
         for stop, ending in _ENDINGS.items():
             if count := result.stops.get(stop):
                 sentences.append(f"{count:,} of {subject.reps:,} {ending}.")
@@ -135,13 +136,15 @@ def _grounds(subject: Subject) -> list[str]:
     trial, choice = subject.trial, subject.result.choice
     if violation := subject.result.violation:
         return [f'Replication {subject.reps} broke "{violation.contract}", which ended it.']
+    if trial.exact and subject.reps > 1:
+        return ["The model draws nothing at random, so they are all alike."]
     if trial.exact:
         return ["The model draws nothing at random, so one replication tells all."]
     if subject.asked.reps:
         sentences = [f"The spec asks for {trial.planned:,}."]
     elif choice and choice.precision:
         goal = f"every interval to within {choice.precision * 100:g}% of its mean"
-        sentences = [f"It took {trial.planned:,} to bring {goal}."]
+        sentences = [f"{trial.planned:,} were enough to bring {goal}."]
         if choice.short:
             missed = listed(choice.short)
             sentences = [

@@ -11,7 +11,6 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.display.words import counted
 from verides.experiments.choice import listed
 from verides.experiments.tracing import END, Row
 from verides.experiments.windows import breadth
@@ -65,7 +64,7 @@ class Ends:
         return subject.engine.advance(now, limits, None)[0].snapshot
 
 
-@part(reps=None, more=0, series=())
+@part(reps=None, basis=None, more=0, series=())
 def histograms(ends: Ends) -> Part:
     subject = ends.subject
     subject.need_time()
@@ -80,7 +79,28 @@ def histograms(ends: Ends) -> Part:
             break
     if not series:
         raise Absent("No observation or time average took more than one value.")
-    return {"reps": len(runs), "more": len(subject.recorded) - len(series), "series": series}
+    more = len(subject.recorded) - len(series)
+    return {"reps": len(runs), "basis": _basis(ends), "more": more, "series": series}
+
+
+def _basis(ends: Ends) -> str:
+    """The bars seldom cover all that the mean does."""
+    made, reps = len(ends.snapshots), ends.subject.reps
+    if ends.is_whole and made == reps:
+        return "From the whole run." if reps == 1 else f"From all {reps:,} replications."
+    if ends.is_whole:
+        sample = f"{_first(made)} of {reps:,}"
+    else:
+        sample = f"the first replication, cut short at time {ends.snapshots[0].time:,.6g}"
+    return f"The bars and quantiles are only from {sample}, and have no intervals."
+
+
+def _first(reps: int) -> str:
+    return "the first replication" if reps == 1 else f"the first {reps:,} replications"
+
+
+def _rough(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def _histogram(subject: Subject, name: str, sketch: Sketch) -> Part:
@@ -134,7 +154,7 @@ def unfinished(ends: Ends) -> Part:
         sentences.append("No event was pending.")
     elif len(snapshots) < subject.reps and not subject.trial.exact:
         what = "The pending events are" if is_known else "This is"
-        sentences.append(f"{what} from the first {counted(len(snapshots), 'replication')}.")
+        sentences.append(f"{what} from {_first(len(snapshots))}.")
     return {"summary": " ".join(sentences), "levels": levels, "pending": pending[:_MOST_ROWS]}
 
 
@@ -170,15 +190,15 @@ def _left(subject: Subject, levels: list[Part], is_known: bool) -> str:
         worst = max(held, key=lambda row: row["share"] or 0.0)
         share = f"{(worst['share'] or 0.0) * 100:.2g}" if (worst["share"] or 0) < 0.995 else "100"
         return (
-            f"When a run ends, {worst['measure']} is {worst['mean']:,.3g} on average, or {share}% "
-            "of those that came. Mean times leave them out."
+            f"When a run ends, {worst['measure']} is {_rough(worst['mean'])} on average, or "
+            f"{share}% of those that came. Mean times leave them out."
         )
     if is_known:
         return "Nobody was left unfinished in any run."
     if held:
         names, total = listed([row["measure"] for row in held]), sum(r["mean"] for r in held)
         return (
-            f"When a run ends, {total:,.3g} are still in {names} on average. Those in service "
+            f"When a run ends, {_rough(total)} are still in {names} on average. Those in service "
             "show as pending events. A time that is observed on leaving omits them all."
         )
     if subject.result.stop == Stop.EMPTY:

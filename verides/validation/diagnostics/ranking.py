@@ -23,7 +23,7 @@ def ranked(measures: Mapping[str, Estimate], stated: Collection[str]) -> list[st
     """The best of each family in turn, and before all those of which something is expected.
 
     Within a family, the whole system comes before its parts, and the largest part first: that is
-    the bottleneck. What stayed at 0 or never varied comes last.
+    the bottleneck. What repeats another, stayed at 0 or never varied comes last.
     """
     families: dict[int, list[str]] = defaultdict(list)
     dull = []
@@ -49,7 +49,19 @@ def ranked(measures: Mapping[str, Estimate], stated: Collection[str]) -> list[st
 
     known = len(_FAMILIES) + 1
     usual, others = in_turn(range(known)), in_turn(range(known, known + len(_KINDS)))
-    return sorted([*usual, *others, *dull], key=lambda name: name not in stated)
+    best = sorted([*usual, *others], key=lambda name: name not in stated)
+    twins = _twins(best, measures)
+    best = [name for name in best if name not in twins]
+    return sorted([*best, *twins, *dull], key=lambda name: name not in stated)
+
+
+def _twins(names: Iterable[str], measures: Mapping[str, Estimate]) -> list[str]:
+    """Those that only repeat an earlier one, such as the stay of the only kind of customer."""
+    first: dict[object, str] = {}
+    found = ((name, measures[name]) for name in names)
+    # Two figures of a single run may agree by accident.
+    telling = ((n, e) for n, e in found if e.half_width or (e.kind == "observation" and e.mean))
+    return [n for n, e in telling if first.setdefault((e.kind, e.mean, e.low, e.max), n) != n]
 
 
 def _family(name: str, kind: str) -> int:

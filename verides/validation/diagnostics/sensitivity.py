@@ -203,4 +203,5 @@ def _method(subject: Subject, design: Experiment, is_rebuilt: bool) -> str:
         f"{what} Each point had {counted(design.reps or 1, 'replication')}"
         f"{f' to time {number(design.until or 0.0)}' * cut} on the baseline's random numbers, "
         "and its differences are paired. Each interval stands alone, with no joint adjustment."
+        f"{' These runs are shorter, so their totals are smaller.' * cut}"
     )

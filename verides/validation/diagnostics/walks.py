@@ -168,8 +168,8 @@ def firing(counted: Part, remarks: Remarks) -> Part:
     for event in (name for name, count in counts.items() if not count and name not in totalled):
         if event in remarks.idle or rules[event] in remarks.idle:
             finding, detail = "cannot", "The checker proved that it can never fire."
-        elif counted["is_cut_short"]:  # A violation may hide any event.
-            continue
+        elif counted["is_cut_short"]:
+            finding, detail = "unknown", "The run broke a contract first, so this says little."
         elif sizes[rules[event]] == 1 and rules[event] in remarks.fired:
             finding, detail = "can", "The checker saw it fire, so it is rare or comes late."
         else:

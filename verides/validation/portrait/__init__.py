@@ -8,7 +8,7 @@ from verides.notations import Spec
 from verides.validation.portrait.checklist import checklist
 from verides.validation.portrait.describing import described
 from verides.validation.portrait.excerpts import without_folders
-from verides.validation.portrait.stepper import with_steppers
+from verides.validation.portrait.stepper import with_steppers, worded_violations
 from verides.validation.trials import Trial
 
 
@@ -18,6 +18,10 @@ def portrayed(
     """A report's data, with the model, the steps of its counterexamples and the checklists."""
     kinds = {name: each.kind for trial in trials for name, each in trial.result.measures.items()}
     properties = with_steppers(spec, check, trials, data["properties"])
-    whole: dict[str, Any] = without_folders({**data, "properties": properties}, spec.path)
+    worded = {
+        "properties": properties,
+        "experiments": worded_violations(trials, data["experiments"]),
+    }
+    whole: dict[str, Any] = without_folders({**data, **worded}, spec.path)
     whole |= {"model": described(spec, kinds), "reproduce": data["reproduce"]}
     return whole | {"checklist": checklist(whole)}

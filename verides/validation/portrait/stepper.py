@@ -75,6 +75,21 @@ def with_steppers(
     return results
 
 
+def worded_violations(
+    trials: Sequence[Trial], experiments: Sequence[Mapping[str, Any]]
+) -> list[dict[str, Any]]:
+    """The experiments' JSON. A violation gains `shown`: its changes as a stepper words them."""
+    results = [dict(each) for each in experiments]
+    for trial, data in zip(trials, results, strict=True):
+        if violation := trial.result.violation:
+            shown = [
+                {"field": path, "before": cut(said(old)), "after": cut(said(new))}
+                for path, old, new in violation.changes[:_MOST_LISTED]
+            ]
+            data["violation"] = {**data["violation"], "shown": shown}
+    return results
+
+
 def _placed(trace: Mapping[str, Any], spec: Spec) -> dict[str, Any]:
     """With no absolute path, and no line of our own."""
 
