@@ -32,6 +32,7 @@ from verides.checking.linear.seeking import Seeker
 from verides.checking.linear.system import Move, System
 from verides.checking.runs import Play
 from verides.checking.solving import realise
+from verides.checking.watchdog import Stuck, watchdog
 from verides.compiler import Program
 from verides.compiler.actions import Schedule
 from verides.compiler.ir import BOOL, FLOAT, Function, Var
@@ -50,7 +51,13 @@ def seeker_of(inquiry: Inquiry) -> Callable[[int], None]:
     names = {claim.name for kind in ("invariants", "sometimes", "at_end") for claim in claims[kind]}
     if not (inquiry.compiles and names & inquiry.open):
         return lambda depth: None
-    return _SketchSeeker(inquiry, _Sketch(inquiry.model, inquiry.program).system())
+    program = inquiry.program
+    try:
+        with watchdog(inquiry.deadline):  # Conditions can multiply beyond any budget.
+            system = _Sketch(inquiry.model, program).system()
+    except Stuck:
+        return lambda depth: None
+    return _SketchSeeker(inquiry, system)
 
 
 class _SketchSeeker(Seeker):
