@@ -97,3 +97,11 @@ def test_the_opening_says_how_many_a_mean_leaves_out(tmp_path):
     line = 'until = 100\n[pool.m]\n[source.job]\ngap = 2\nthen = [{ use = "m", time = 3 }]'
     opening = reported(tmp_path, line).to_markdown().partition("## The model")[0]
     assert "leaves out 18 of 50" in opening
+
+
+def test_a_model_without_time_has_no_time_averages(tmp_path):
+    net = '[place]\na = 1\nb = 0\n[transition.t]\ninputs = "a"\noutputs = "b"'
+    found = reported(tmp_path, net)
+    assert (found.measures["tokens.a"].mean, found.measures["tokens.b"].mean) == (0, 1)
+    assert "final value" in found.to_html()
+    assert "time average" not in found.to_markdown().replace("counts in time averages", "")

@@ -209,6 +209,12 @@ def not_shown(trial: Data) -> dict[str, list[str]]:
     return missing
 
 
+def measure_kind(found: Data, trial: Data) -> str:
+    if found["kind"] == "average" and trial["design"]["kind"] == "untimed":
+        return "final value"
+    return str(MEASURE_KINDS.get(found["kind"], found["kind"]))
+
+
 def estimate(found: Data) -> str:
     half = half_width(found)
     return figure(found["mean"], half) + (f" ± {figure(half, half)}" if half else "")

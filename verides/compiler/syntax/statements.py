@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import copy
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NoReturn
@@ -208,4 +209,12 @@ def _raise(ev: Evaluator, frame: Frame, error: ast.expr) -> NoReturn:
         contract = Exit.LIMIT
     elif issubclass(kind, Breach) and isinstance(error, ast.Call):
         contract = evaluate(ev, frame, error.args[0])
-    ev.fail(ast.unparse(error), contract)
+    ev.fail(ast.unparse(_Unfilled().visit(copy.deepcopy(error))), contract)
+
+
+class _Unfilled(ast.NodeTransformer):
+    """Leaves the words of an f-string, whose variables a reader of the message cannot see."""
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.Constant:
+        words = (str(each.value) if isinstance(each, ast.Constant) else "…" for each in node.values)
+        return ast.Constant("".join(words))

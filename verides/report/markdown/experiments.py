@@ -64,7 +64,7 @@ def _measures(trial: Data) -> Iterator[str]:
     rows = (
         (
             name,
-            outline.MEASURE_KINDS.get(found["kind"], found["kind"]),
+            outline.measure_kind(found, trial),
             measured(found, name in trial["drifting"]),
             *(_figure(found.get(key)) for key in ("min", "max", "count")),
         )

@@ -72,9 +72,12 @@ def definitions(spec: Spec, kinds: Mapping[str, str], run: Sequence[Watched]) ->
             is_ours = kind == "count" and name in functions and name not in own
             if is_ours and notation_of(model) == "flow.chart":
                 text, unit = f"How many entities left as {name}.", "entities"
+        is_final = plan.untimed and kind == "average"
+        if is_final:
+            text = "The model has no time to average over, so this is the value when a run ends."
         entries[title] = {
             "name": title,
-            "kind": KINDS[kind],
+            "kind": "final value" if is_final else KINDS[kind],
             "definition": text,
             "unit": unit,
             "formula": formula and formula[:_LONGEST] + "…" * (len(formula) > _LONGEST),
