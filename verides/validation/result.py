@@ -69,7 +69,7 @@ class Validation(Displayed):
             return f"Validated against data, for {listed(list(names))} only."
         why = "the observations leave it open"
         if self.verdict is Verdict.FAIL:
-            why = "it differs from them" if Verdict.FAIL in found else "it fails verification"
+            why = "the observations disagree" if Verdict.FAIL in found else "it fails verification"
         return f"Not validated against data: {why}."
 
     def _of_kind(self, kind: Kind) -> list[Verdict]:
