@@ -79,6 +79,7 @@ class Draft:
             self.blurred,
             self.allowance,
             self.stopped,
+            origin.outside,
         )
 
     # Chance. The draft is the `Source` of whichever stream is being drawn from.

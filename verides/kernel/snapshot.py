@@ -21,6 +21,7 @@ from verides.display.words import counted
 from verides.kernel.calendar import Calendar
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.kernel.outside import UNTOUCHED, Outside
 from verides.kernel.plan import Plan
 from verides.kernel.statistics import (
     Measure,
@@ -60,6 +61,7 @@ class Snapshot(Displayed, Generic[S]):
     """How many more events may fire at this instant."""
     stopped: str | None
     """The reason given to `stop`, once an event has used it."""
+    outside: Outside = UNTOUCHED
 
     @property
     def time(self) -> float:

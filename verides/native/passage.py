@@ -138,6 +138,7 @@ class Passage(Host):
             frame[slots.BLURRED],
             frame[slots.BURST_END] - frame[slots.EVENTS],
             self.stopped,
+            origin.outside,
         )
 
     def runaway(self) -> LimitError:

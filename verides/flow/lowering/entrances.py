@@ -33,7 +33,7 @@ def _gap(source: Source[Any], per_unit: float) -> Any:
 
 class Entrance:
     def __init__(self, b: Builder, source: Source[Any], total: str, per_unit: float) -> None:
-        plant, name = b.plant, source.title
+        plant, name, self.source = b.plant, source.title, source
         self.plant, self.kind, self.total = plant, source.kind, plant.total(total)
 
         def setting(given: Any, quantity: str) -> Setting:

@@ -64,6 +64,8 @@ class Line:
         self.scans = test is not None or (self.varies and all(s.overtaking for s in self.supplies))
         self.ticketed = self.varies or test is not None
         self.patience: Setting | None = None
+        self.request: Any = None
+        """The `Request` that sends entities here, unless this is a door."""
         self.rivals: list[Line] = []
         for supply in self.supplies:
             supply.lines.append(self)

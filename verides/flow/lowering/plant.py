@@ -87,6 +87,7 @@ def _event(name: str, body: Callable[..., State], place: str) -> AnyEvent:
         return body(s, Moment(now, chance, effects), *args), effects
 
     fire.__name__ = name
+    vars(fire)["__owner__"] = getattr(body, "__self__", None)  # How a host finds the plant.
     return placed(fire, place)
 
 

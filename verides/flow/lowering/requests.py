@@ -59,6 +59,7 @@ class Request:
         served = self._going_on(b.pause(*granted, Turn.GRANTED))
         b.plant.place = step.place
         self.line = Line(b.plant, b.name(step), context, needs, rank, served, test)
+        self.line.request = self
         self.line.ticketed |= bool(self.noted)
         if step.patience is not None:
             patience = b.setting(point, context, step.patience, "patience")
