@@ -25,6 +25,7 @@ from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.libraries import lacking
 
 if TYPE_CHECKING:
     from verides.compiler import Program
@@ -286,6 +287,8 @@ class Inquiry:
             reason = f"The model does not compile, which a proof needs: {error}"
         elif isinstance(error, ModelError):
             raise error
+        elif library := lacking(error):
+            reason = f"There was no {self.method}: {library}"
         else:
             reason = f"A fault in verides stopped {self.method}: {error!r}"
         self.obstacles[self.method] = reason

@@ -18,6 +18,7 @@ from verides.display.plain import WIDTH, Page
 from verides.display.words import printable
 from verides.kernel.errors import VeridesError
 from verides.kernel.violation import place_raised
+from verides.libraries import lacking
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -51,6 +52,8 @@ def working() -> Iterator[None]:
 def _message(error: BaseException) -> str:
     if isinstance(error, VeridesError):
         return str(error)
+    if library := lacking(error):
+        return library
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):

@@ -9,6 +9,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any
 
 from attrs import evolve
@@ -17,6 +18,7 @@ from verides.drawing.curves import straight
 from verides.drawing.diagram import Diagram, DrawingError, Edge, Point
 from verides.drawing.lettering import extent, lettered
 from verides.drawing.shapes import room_for, size_of
+from verides.libraries import not_installed
 
 SECONDS = 20
 INSTEAD = "Write a .dot file, which needs no layout, or show a smaller instance"
@@ -107,6 +109,8 @@ def _with_positions(diagram: Diagram, found: Any) -> Diagram:
 
 
 def _run(program: str, text: str, diagram: Diagram) -> Any:
+    if not find_spec("pygraphviz"):
+        raise DrawingError(f"{not_installed('pygraphviz')}. A .dot file needs no layout")
     command = [sys.executable, "-P", "-c", _SCRIPT, program]
     try:
         done = subprocess.run(command, input=text.encode(), capture_output=True, timeout=SECONDS)

@@ -14,6 +14,7 @@ from verides.kernel.advance import Limits, Run, concluded, transitions
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
+from verides.libraries import lacking
 
 if TYPE_CHECKING:
     from verides.native import Engine as Compiled
@@ -77,10 +78,15 @@ def choose(
         return Engine(model)
     began = time.perf_counter()
     from verides.compiler import Unsupported
-    from verides.native import load
 
     try:
+        from verides.native import load
+
         compiled = load(model, condition)
+    except ModuleNotFoundError as error:
+        if wanted == "native" or not (library := lacking(error)):
+            raise
+        return Engine(model, refusal=library)
     except Unsupported as refusal:
         if wanted == "native":
             raise

@@ -15,6 +15,7 @@ from attrs import evolve, field, frozen
 from verides.experiments.batches import BATCHES, batch_multiplier
 from verides.experiments.design import Statistic, share_of
 from verides.experiments.replication import NO_COUNT, Replication
+from verides.experiments.student import critical_value
 from verides.kernel.errors import ModelError
 from verides.kernel.sketch import Sketch, merged
 from verides.kernel.statistics import Measure
@@ -92,9 +93,7 @@ def interval(values: Sequence[float], confidence: float) -> tuple[float, float] 
     """The Student-t interval for the mean of independent values, given at least two."""
     if len(values) < 2:
         return None
-    from scipy.special import stdtrit  # Far quicker to import than scipy.stats.
-
-    quantile = float(stdtrit(len(values) - 1, (1 + confidence) / 2))
+    quantile = critical_value(len(values) - 1, confidence)
     mean, size = _mean(values), len(values)
     half_width = quantile * (math.dist(values, [mean] * size) / math.sqrt(size * (size - 1)))
     return mean - half_width, mean + half_width

@@ -16,6 +16,7 @@ from attrs import field, frozen
 
 from verides.authoring.mistakes import NotationError, here, vet_name, vet_word
 from verides.experiments import Expect, interval
+from verides.experiments.student import critical_value
 
 FEWEST_BATCHES, MOST_BATCHES = 5, 30
 FEWEST_ROWS = 10
@@ -123,9 +124,7 @@ def error_in_sequence(values: np.ndarray) -> tuple[float, int | None, str]:
     batches = max(FEWEST_BATCHES, min(MOST_BATCHES, int(size / memory / _MEMORIES_IN_A_BATCH)))
     means = np.array([batch.mean() for batch in np.array_split(values, batches)])
     variance = max(means.var(ddof=1) / batches, values.var(ddof=1) * memory / size)
-    from scipy.special import stdtrit
-
-    quantile = stdtrit(batches - 1, 0.975)
+    quantile = critical_value(batches - 1, 0.95)
     # Waits are skewed, and a sample that lacks the long ones is both low and sure of itself. This
     # is the first Cornish-Fisher term, for as many independent rows as these are worth.
     skew = abs(np.mean(((values - values.mean()) / (values.std() or 1.0)) ** 3))

@@ -12,6 +12,7 @@ from attrs import evolve, frozen
 
 from verides.experiments import Estimate, Expect, Result, estimate
 from verides.experiments.design import share_of
+from verides.experiments.student import critical_value
 from verides.experiments.written import in_files
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -192,10 +193,8 @@ def _own_error(expect: Expect, confidence: float) -> float:
     """The reference's half-width, carried from 95% to this confidence."""
     if not expect.error:
         return 0.0
-    from scipy.special import stdtrit
-
     freedom = expect.runs - 1 if expect.runs else math.inf
-    return expect.error * float(stdtrit(freedom, (1 + confidence) / 2) / stdtrit(freedom, 0.975))
+    return expect.error * (critical_value(freedom, confidence) / critical_value(freedom, 0.95))
 
 
 @frozen
