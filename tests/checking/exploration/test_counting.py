@@ -112,7 +112,7 @@ def test_a_broken_contract_is_status_1():
 def test_a_net_that_grows_is_incomplete_after_the_states_allowed():
     found = vd.explore(GROWING, max_states=1000)
     assert (found.complete, found.states, found.deadlock, found.status) == (False, 1000, None, 3)
-    assert str(found).startswith("Incomplete after 1,000 states")
+    assert str(found).splitlines()[-1].startswith("Incomplete: 1,000 states")
 
 
 def test_a_limit_that_is_just_enough_is_complete():
