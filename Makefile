@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo reports test soundness mutants coverage error-rates report-speed lint setup clean
+.PHONY: installed newest-python starters demo reports test soundness mutants coverage error-rates report-speed lint setup clean
 
 demo: setup
 	$(BIN)/verides report specs/milling_cell.py -o reports/demo.html
@@ -41,6 +41,17 @@ error-rates: setup
 report-speed: setup
 	$(BIN)/python benchmarks/report.py $(ARGS)
 
+# From a wheel, from a git URL and with the oldest libraries allowed, each in a clean environment.
+installed: .venv/.package
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/installed "$(CURDIR)/$(BIN)/python"
+
+newest-python: .venv/.package
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/newest-python
+
+# Every spec that `verides new` writes must pass.
+starters: setup
+	$(BIN)/verides report verides/cli/starters -o build/starters/index.html
+
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -56,7 +67,7 @@ setup: .venv/.core
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.core
+.venv/.test .venv/.lint .venv/.package: .venv/.%: .venv/.core
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
 

@@ -4,13 +4,14 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
 import verides as vd
 from verides.files import write_atomically
 
-HEAVY = {"llvmlite", "z3", "scipy", "hypothesis", "matplotlib", "jinja2", "rich"}
+HEAVY = {"llvmlite", "z3", "scipy", "hypothesis", "matplotlib", "jinja2", "rich", "pygraphviz"}
 TYPED = """\
 import verides as vd
 
@@ -40,9 +41,25 @@ def test_importing_and_loading_a_spec_load_nothing_heavy(pytestconfig):
     assert not modules_after(f"import verides; verides.load({cell!r}); verides.run") & HEAVY
 
 
-def test_intervals_do_not_load_scipy_stats():
+def test_intervals_do_not_load_scipy():
     code = "from verides.experiments import interval; assert interval([1, 2], 0.95)"
-    assert "scipy.stats" not in modules_after(code)
+    assert "scipy" not in modules_after(code)
+
+
+def test_the_import_alone_loads_neither_numpy_nor_the_command_line():
+    assert not modules_after("import verides") & {*HEAVY, "numpy", "typer", "pytest"}
+
+
+def test_the_libraries_imported_are_those_declared(pytestconfig):
+    root = pytestconfig.rootpath
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    declared = {re.split("[>=<]", each)[0] for each in project["dependencies"]}
+    imports = re.compile(r"^ *(?:from (\w+)[\w.]* import |import (?:sys, )?(\w+)[\w. ]*$)", re.M)
+    sources = (file.read_text(encoding="utf-8") for file in (root / "verides").rglob("*.py"))
+    modules = {"".join(found) for text in sources for found in imports.findall(text)}
+    for_types_or_extras = {"typing_extensions", "pytest", "pandas"}
+    modules -= {"verides", *sys.stdlib_module_names, *for_types_or_extras}
+    assert {{"z3": "z3-solver", "rpds": "rpds-py"}.get(m, m) for m in modules} == declared
 
 
 def test_every_export_exists():

@@ -49,6 +49,8 @@ from verides.kernel.step import inject, start, step
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 from verides.kernel.violation import Violation
 
+__version__ = "0.1.0"
+
 _LAZY = {
     "verides.api": (
         "check",

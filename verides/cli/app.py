@@ -6,6 +6,7 @@ import typer
 
 from verides.cli.check import check
 from verides.cli.explore import explore
+from verides.cli.new import new
 from verides.cli.probability import probability
 from verides.cli.replay import replay
 from verides.cli.report import report
@@ -23,15 +24,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(new)
 for command in (run, sweep, probability, check, explore, solve, staff, replay, report, show, trace):
     app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from verides import __version__
 
-        print(f"verides {version('verides')}")
+        print(f"verides {__version__}")
         raise typer.Exit
 
 

@@ -1,0 +1,63 @@
+import enum
+from importlib import resources
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from verides.cli.lines import Line
+from verides.cli.terminal import present, working
+from verides.display import Next, Text
+from verides.kernel.errors import VeridesError
+
+
+class Notation(enum.Enum):
+    FLOW = "flow"
+    EVENTS = "events"
+    NETWORK = "network"
+    NET = "net"
+    EVENT_GRAPH = "event-graph"
+    ACD = "acd"
+    CYCLONE = "cyclone"
+    IDEF0 = "idef0"
+
+
+def new(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A .py or .toml file that does not exist yet.")
+    ] = Path("model.py"),
+    notation: Annotated[
+        Notation,
+        typer.Option(
+            "--notation", "-n", case_sensitive=False, help="`net` is a Petri net, `network` queues."
+        ),
+    ] = Notation.FLOW,
+) -> None:
+    """Write a commented starter spec, in Python or TOML."""
+    with working():
+        text = _starter(notation, file)
+        if not file.parent.exists():
+            file.parent.mkdir(parents=True)
+        try:
+            with file.open("xb") as created:
+                created.write(text)
+        except FileExistsError:
+            raise VeridesError(f"{file} exists, and is left as it is. Name another file.") from None
+    report = Line("report", (str(file),), {})
+    why = "Prove its claims, simulate it, and hold the figures against theory."
+    present([Text(f"Wrote {file}, in the notation {notation.value}."), Next(why, str(report))], 0)
+
+
+def _starter(notation: Notation, file: Path) -> bytes:
+    ending = file.suffix.lower()
+    if ending not in (".py", ".toml"):
+        names = ", ".join(each.value for each in Notation)
+        raise VeridesError(
+            f"{file}: the file's name must end in .py or .toml. --notation chooses among {names}."
+        )
+    starter = resources.files("verides.cli") / "starters" / f"{notation.value}{ending}"
+    if not starter.is_file():
+        raise VeridesError(
+            f"the notation {notation.value} has no TOML form. Name a file that ends in .py."
+        )
+    return starter.read_bytes()
