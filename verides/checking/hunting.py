@@ -1,5 +1,6 @@
 """Search by Hypothesis, which picks the habits, the draws and the choices, and shrinks them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from random import Random
@@ -12,7 +13,8 @@ from hypothesis.errors import Flaky
 from verides.checking.inquiry import Inquiry
 from verides.checking.runs import Play
 from verides.checking.sampling import follow_burst
-from verides.checking.tactics import Tactics, constants_of
+from verides.checking.tactics import Bits, Tactics, constants_of
+from verides.kernel.model import Model
 
 METHOD = "Hypothesis search"
 _LENGTHS = (4, 8, 16, 32, 64, 128, 256, 1024)
@@ -109,28 +111,46 @@ class _Hunter:
         return True
 
     def _play(self, data: strategies.DataObject) -> Play:
-        inquiry, picks = self.inquiry, _MOST_PICKS
+        inquiry = self.inquiry
         length = _LENGTHS[data.draw(_number(3))]
         if length == _LENGTHS[-1]:
             length <<= min(self.depth // 2, 3)
         seed = self._seed + data.draw(_number(8))
-        generator = Random(-seed - 1)
 
-        def bits(count: int) -> int:
-            nonlocal picks
-            picks -= 1
-            return data.draw(_number(count)) if picks >= 0 else generator.getrandbits(count)
-
-        def follow(play: Play) -> Any:
-            tactics.snapshot = play.snapshot
+        def done(play: Play) -> Any:
             inquiry.report()
             return inquiry.news(play)
 
-        tactics = Tactics(inquiry.model, bits, seed, self.constants)
-        play = Play(inquiry.model, tactics, inquiry.open).run(length, inquiry.deadline, follow)
+        tactics = picking(
+            inquiry.model, lambda bits: data.draw(_number(bits)), seed, self.constants
+        )
+        play = Play(inquiry.model, tactics, inquiry.open)
+        play.run(length, inquiry.deadline, following(tactics, done))
         if not inquiry.news(play):
             follow_burst(inquiry, play)
         return play
+
+
+def picking(model: Model[Any], pick: Bits, seed: int, constants: list[float]) -> Tactics:
+    """Tactics whose first picks are Hypothesis's, so that it can shrink them."""
+    generator, picks = Random(-seed - 1), _MOST_PICKS
+
+    def bits(count: int) -> int:
+        nonlocal picks
+        picks -= 1
+        return pick(count) if picks >= 0 else generator.getrandbits(count)
+
+    return Tactics(model, bits, seed, constants)
+
+
+def following(tactics: Tactics, done: Callable[[Play], object]) -> Callable[[Play], object]:
+    """`done` for `Play.run`, which also tells the tactics where the run has got to."""
+
+    def follow(play: Play) -> object:
+        tactics.snapshot = play.snapshot
+        return done(play)
+
+    return follow
 
 
 @cache

@@ -90,18 +90,7 @@ class Trace(Displayed):
         return f"to {self.name!r}: {counted(self.events, 'event')}, until time {figure(self.time)}"
 
     def blocks(self, full: bool = False) -> Blocks:
-        shown = ends(self.steps, "step", full, _FIRST_ROWS, _LAST_ROWS)
-        steps = [step for step in shown if not isinstance(step, More)]
-        cells = [step.cells(full) for step in steps]
-        kept = [at for at in range(len(COLUMNS)) if any(row[at] for row in cells)]
-        rows: list[list[Cell] | More] = []
-        expected = 0
-        for step, row in zip(steps, cells, strict=True):
-            if step.number > expected:
-                rows.append(More(step.number - expected, "step"))
-            rows.append([row[at] for at in kept])
-            expected = step.number + 1
-        yield Table([COLUMNS[at] for at in kept], rows, [0, 1])
+        yield table_of(self.steps, full)
         yield Text(self.ending)
 
     @property
@@ -112,6 +101,21 @@ class Trace(Displayed):
         if last.place and last.place != self.place:
             lines.append(f"{last.event} is defined at {last.place}")
         return "\n".join(lines)
+
+
+def table_of(run: tuple[Step, ...], full: bool) -> Table:
+    shown = ends(run, "step", full, _FIRST_ROWS, _LAST_ROWS)
+    steps = [step for step in shown if not isinstance(step, More)]
+    cells = [step.cells(full) for step in steps]
+    kept = [at for at in range(len(COLUMNS)) if any(row[at] for row in cells)]
+    rows: list[list[Cell] | More] = []
+    expected = 0
+    for step, row in zip(steps, cells, strict=True):
+        if step.number > expected:
+            rows.append(More(step.number - expected, "step"))
+        rows.append([row[at] for at in kept])
+        expected = step.number + 1
+    return Table([COLUMNS[at] for at in kept], rows, [0, 1])
 
 
 def call(event: str, arguments: tuple[Any, ...]) -> str:

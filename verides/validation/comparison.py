@@ -63,8 +63,7 @@ class Comparison:
 
     @property
     def label(self) -> str:
-        statistic = self.expect.statistic
-        return self.measure if statistic == "mean" else f"{statistic} of {self.measure}"
+        return self.target.label
 
     def to_json(self) -> dict[str, Any]:
         expect, data = self.expect, None

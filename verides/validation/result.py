@@ -25,7 +25,7 @@ from verides.validation.verdicts import Verdict, worst
 
 FORMAT = "verides report"
 VERSION = 1
-_OF_PROPERTY = {
+OF_PROPERTY = {
     checking.Verdict.PROVED: Verdict.PASS,
     checking.Verdict.VIOLATED: Verdict.FAIL,
     checking.Verdict.UNDECIDED: Verdict.INCONCLUSIVE,
@@ -52,7 +52,7 @@ class Validation(Displayed):
 
     @property
     def verdict(self) -> Verdict:
-        return worst([_OF_PROPERTY[self.check.verdict], *(each.verdict for each in self._faults())])
+        return worst([OF_PROPERTY[self.check.verdict], *(each.verdict for each in self._faults())])
 
     @property
     def validated_against_data(self) -> bool:
@@ -132,14 +132,12 @@ class Validation(Displayed):
             elif each.verdict is checking.Verdict.UNDECIDED:
                 undecided.append(each.name)
         for trial in self.experiments:
-            yield from _misses(trial)
+            yield from misses(trial)
         if undecided:
             others = f" and {len(undecided) - 1:,} more are" if len(undecided) > 1 else " is"
             text = f'"{undecided[0]}"{others} neither proved nor seen to fail.'
             yield Reason(Verdict.INCONCLUSIVE, text)
-        if self.steady_state.is_wanted and self.steady_state.finding in ("none", "unsettled"):
-            advice = "Give the experiment a length, to ask about that much time."
-            yield Reason(Verdict.INCONCLUSIVE, f"{self.steady_state.detail} {advice}")
+        yield from unsettled(self.steady_state)
         if self.spec.changed and not any(map(self._of_kind, (Kind.SPEC, Kind.TRACE, Kind.DATA))):
             # The spec's expectations were set aside, which must not turn a miss into a pass.
             yield from (Reason(Verdict.INCONCLUSIVE, note) for note in self.spec.notes)
@@ -189,7 +187,13 @@ def longest(spec: Spec, trials: Sequence[Trial]) -> int:
     return max(range(max(1, len(spec.experiments))), key=lambda place: trials[place].result.time)
 
 
-def _misses(trial: Trial) -> Iterator[Reason]:
+def unsettled(steady_state: SteadyState) -> Iterator[Reason]:
+    if steady_state.is_wanted and steady_state.finding in ("none", "unsettled"):
+        advice = "Give the experiment a length, to ask about that much time."
+        yield Reason(Verdict.INCONCLUSIVE, f"{steady_state.detail} {advice}")
+
+
+def misses(trial: Trial) -> Iterator[Reason]:
     if trial.table and trial.table.verdict is Verdict.FAIL:
         yield Reason(Verdict.FAIL, f"{trial.name}: the trace differs. {trial.table.detail}")
     if violation := trial.result.violation:

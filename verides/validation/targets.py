@@ -35,6 +35,11 @@ class Target:
     is_stated: bool = True
     """Whether the spec asked for it."""
 
+    @property
+    def label(self) -> str:
+        statistic = self.expect.statistic
+        return self.measure if statistic == "mean" else f"{statistic} of {self.measure}"
+
 
 def stated(experiment: Experiment) -> Iterator[Target]:
     for measure, listed in experiment.expect.items():

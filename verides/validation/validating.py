@@ -18,7 +18,7 @@ from verides.experiments.design import whole
 from verides.kernel.model import Model
 from verides.notations import Spec, load
 from verides.notations.python import ONLY_EXPERIMENT
-from verides.validation.agenda import draw_up
+from verides.validation.agenda import SteadyState, draw_up
 from verides.validation.diagnostics import Subject, diagnosing
 from verides.validation.provenance import provenance
 from verides.validation.result import Validation, longest
@@ -48,27 +48,13 @@ def validate(
     if extra_events is not None:
         extra_events = whole("extra_events", extra_events, 0)
     model, tell = spec.model, progress or (lambda stage, share: None)
-    experiments = spec.experiments or {ONLY_EXPERIMENT: spec.experiment()}
+    experiments = experiments_of(spec)
     reproduce = provenance(spec, _options(experiments, engine, budget))
 
     engine_for = cache(partial(choose, model, engine))
 
-    def run(name: str, experiment: Experiment, done: Sequence[Replication] = ()) -> Result:
-        def told(share: float) -> None:
-            tell(f"simulating {name}", share)
-
-        ready = engine_for(experiment.condition)
-        return simulate(model, experiment, engine=ready, jobs=jobs, progress=told, done=done)
-
-    def extend(name: str, so_far: Result, reps: int) -> Result:
-        return run(name, evolve(so_far.experiment, reps=reps), so_far.replications)
-
     # Simulation goes first, so that a mistake in the expectations is told without a long wait.
-    agendas, steady_state = draw_up(spec, experiments, run)
-    sampled = sum(each.sampled for each in agendas)
-    trials = tuple(
-        try_out(model, each, sampled, partial(extend, each.name), extra_events) for each in agendas
-    )
+    trials, steady_state, sampled = try_all(spec, engine_for, jobs, extra_events, tell)
     subjects = [
         Subject(
             *(model, trial, experiments.get(trial.name, Experiment())),
@@ -89,6 +75,41 @@ def validate(
     checked = _with_violations(checked, trials)
     reproduce["seeds"] = {trial.name: trial.result.experiment.seed for trial in trials}
     return Validation(spec, checked, trials, reproduce, steady_state, sampled, diagnostics)
+
+
+def experiments_of(spec: Spec) -> Mapping[str, Experiment]:
+    return spec.experiments or {ONLY_EXPERIMENT: spec.experiment()}
+
+
+def try_all(
+    spec: Spec,
+    engine_for: Callable[[Any], Any],
+    jobs: int | None = None,
+    extra_events: int | None = None,
+    tell: Callable[[str, float], object] = lambda stage, share: None,
+) -> tuple[tuple[Trial, ...], SteadyState, int]:
+    """The trials, what is known of a steady state, and how many comparisons share the error.
+
+    `engine_for` gives the engine for an experiment's condition.
+    """
+
+    def run(name: str, experiment: Experiment, done: Sequence[Replication] = ()) -> Result:
+        def told(share: float) -> None:
+            tell(f"simulating {name}", share)
+
+        ready = engine_for(experiment.condition)
+        return simulate(spec.model, experiment, engine=ready, jobs=jobs, progress=told, done=done)
+
+    def extend(name: str, so_far: Result, reps: int) -> Result:
+        return run(name, evolve(so_far.experiment, reps=reps), so_far.replications)
+
+    agendas, steady_state = draw_up(spec, experiments_of(spec), run)
+    sampled = sum(each.sampled for each in agendas)
+    trials = tuple(
+        try_out(spec.model, each, sampled, partial(extend, each.name), extra_events)
+        for each in agendas
+    )
+    return trials, steady_state, sampled
 
 
 def _options(
