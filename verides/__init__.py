@@ -52,7 +52,10 @@ from verides.kernel.violation import Violation
 __version__ = "0.1.0"
 
 _LAZY = {
+    "verides.auditing": ("Audit", "EventLog"),
     "verides.api": (
+        "audit",
+        "event_log",
         "check",
         "compare",
         "explore",
@@ -76,8 +79,10 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from verides.api import (
+        audit,
         check,
         compare,
+        event_log,
         explore,
         probability,
         replay,
@@ -89,6 +94,7 @@ if TYPE_CHECKING:
         sweep,
         trace,
     )
+    from verides.auditing import Audit, EventLog
     from verides.exact import NoMethod, Solution, Unreachable, Unsolved, Unstable
     from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
     from verides.experiments.laws import Balance, Little
@@ -117,6 +123,7 @@ else:
 
 __all__ = [
     "Array",
+    "Audit",
     "Balance",
     "Bernoulli",
     "Capacity",
@@ -130,6 +137,7 @@ __all__ = [
     "Empirical",
     "Erlang",
     "Estimate",
+    "EventLog",
     "Expect",
     "ExpectTable",
     "Experiment",
@@ -174,6 +182,7 @@ __all__ = [
     "Violation",
     "Weibull",
     "advance",
+    "audit",
     "cancel",
     "check",
     "compare",
@@ -182,6 +191,7 @@ __all__ = [
     "draw",
     "draws",
     "each",
+    "event_log",
     "explore",
     "increments",
     "inject",

@@ -22,6 +22,8 @@ from verides.studies.recipes import design as design_of
 from verides.studies.running import run_spec
 
 if TYPE_CHECKING:
+    from verides.auditing import Audit, EventLog
+    from verides.auditing.logs import Given
     from verides.checking import Check, Progress, Replay
     from verides.checking.exploration import Exploration
     from verides.exact import MethodName, Solution
@@ -159,6 +161,67 @@ def trace(
         limit = TRACED_EVENTS if design.events is None else min(design.events, TRACED_EVENTS)
         design = evolve(design, events=limit)
     return experiments.trace(spec.model, design, replication, last)
+
+
+def event_log(
+    source: Source,
+    experiment: Experiment | str | None = None,
+    *,
+    since: float = 0.0,
+    until: float | None = None,
+    events: int | None = None,
+    seed: int | None = None,
+    replication: int = 0,
+) -> EventLog:
+    """One replication as rows for other tools, with those who are present at the time `since`."""
+    from verides.auditing import EventLog
+
+    spec = _spec(source)
+    design = design_of(spec, experiment, until=until, events=events, seed=seed)
+    if not design.has_length:
+        raise ModelError("an event log needs an end: give until or events")
+    return EventLog(spec.model, design, replication, since)
+
+
+def audit(
+    source: Source,
+    log: Given,
+    *,
+    columns: Mapping[str, str] | None = None,
+    events: Mapping[str, str] | None = None,
+    recorded: Iterable[str] = (),
+    outside: Iterable[str] = (),
+    tolerance: float = 0.0,
+    unit: str | None = None,
+    start: Any = None,
+    format: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str = "utf-8-sig",
+) -> Audit:
+    """Replay another tool's event log, a CSV file or any rows, through the model's contracts.
+
+    `columns` gives the log's header for a role or a field, and `events` the model's word for each
+    of the log's, or "" to skip it. `recorded` events would be in the log had they happened, and
+    `outside` ones need not be scheduled. What happens at once may be logged `tolerance` later.
+    The rest are as in `read_arrivals`.
+    """
+    from verides import auditing
+    from verides.auditing.logs import Reading
+
+    spec = _spec(source)
+    reading = Reading(
+        columns=columns or {},
+        events=events or {},
+        recorded=[recorded] if isinstance(recorded, str) else list(recorded),
+        outside=[outside] if isinstance(outside, str) else list(outside),
+        tolerance=tolerance,
+        unit=unit or spec.time_unit or None,
+        start=start,
+        format=format,
+        decimal=decimal,
+        encoding=encoding,
+    )
+    return auditing.audit(spec.model, log, reading, spec.title)
 
 
 def check(

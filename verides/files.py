@@ -3,21 +3,24 @@
 import os
 import secrets
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 
-def write_atomically(path: str | os.PathLike[str], text: str) -> None:
+def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) -> None:
     """Write UTF-8, making folders as needed. A link is followed, and permissions are kept."""
-    data = text.encode(errors="backslashreplace")
+    pieces = [text] if isinstance(text, str) else text
+    data = (piece.encode(errors="backslashreplace") for piece in pieces)
     if Path(path).exists() and not Path(path).is_file():
-        Path(path).write_bytes(data)  # A device or a pipe must not be replaced by a file.
+        with Path(path).open("wb") as file:  # A device or a pipe must not be replaced by a file.
+            file.writelines(data)
         return
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".verides-{secrets.token_hex(8)}")
     try:
         with draft.open("xb") as file:
-            file.write(data)
+            file.writelines(data)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from verides.cli.audit import audit, log
 from verides.cli.check import check
 from verides.cli.explore import explore
 from verides.cli.new import new
@@ -26,6 +27,8 @@ app = typer.Typer(
 )
 app.command()(new)
 for command in (run, sweep, probability, check, explore, solve, staff, replay, report, show, trace):
+    app.command()(command)
+for command in (log, audit):
     app.command()(command)
 
 

@@ -17,7 +17,7 @@ from verides.display import Blocks, Note
 from verides.display.plain import WIDTH, Page
 from verides.display.words import printable
 from verides.kernel.errors import VeridesError
-from verides.kernel.violation import place_raised
+from verides.kernel.violation import Violation, place_raised
 from verides.libraries import lacking
 
 if TYPE_CHECKING:
@@ -100,6 +100,22 @@ def conclude(output: str | Mapping[str, Any], status: int, *, verbatim: bool = F
     else:
         text = output if verbatim and not sys.stdout.isatty() else _harmless(output)
     _finish(text, status)
+
+
+def pour(pieces: Iterator[str]) -> NoReturn:
+    """Print a long text as it is made, and exit. A broken contract ends it, with status 1."""
+    while True:
+        with working():
+            try:
+                piece, status = next(pieces, ""), 0
+            except Violation as violation:
+                tell(str(violation))
+                piece, status = "", 1
+        try:
+            conclude(piece, status, verbatim=True)
+        except typer.Exit as ending:
+            if ending.exit_code or not piece:
+                raise
 
 
 def _finish(text: str, status: int) -> NoReturn:

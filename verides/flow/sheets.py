@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import csv
-import io
 import keyword
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from verides.authoring.mistakes import NotationError
@@ -15,7 +14,7 @@ from verides.flow.columns import Column
 from verides.kernel.conditions import hint
 
 _DELIMITERS = ",;\t"
-_MOST_TITLE_ROWS = 20
+_MOST_TITLE_ROWS, _LINES_SEARCHED = 20, 200
 
 
 def name_of(header: str) -> str:
@@ -24,35 +23,36 @@ def name_of(header: str) -> str:
     return "_" * name[:1].isdigit() + name + "_" * keyword.iskeyword(name)
 
 
-class Sheet:
-    """The rows below the header, which is the first row that names the column `key`.
+class Rows:
+    """The rows below the header, read once and one at a time, each with its number.
 
-    `role` says what that column holds and how to name it, for a file that lacks it.
+    The header is the first row that names one of `keys`. `role` says what that column holds and
+    how to name it, for a file that lacks it.
     """
 
-    def __init__(self, path: Path, key: str, encoding: str, role: str) -> None:
-        self.path, self.text = path, _text(path, encoding)
-        self.top, self.delimiter, self.headers = self._header(name_of(key), role)
-        self.numbers: list[int] = []
-        self.rows: list[tuple[str, ...]] = []
+    def __init__(self, path: Path, keys: Sequence[str], encoding: str, role: str) -> None:
+        self.path, self._lines = path, _lines(path, encoding)
+        self._head = list(islice(self._lines, _LINES_SEARCHED))
+        self.top, self.delimiter, self.headers = self._header([*map(name_of, keys)], role)
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         width = max(at for at, header in enumerate(self.headers, 1) if header.strip())
-        for number, row in islice(self._rows(self.delimiter, strict=True), self.top, None):
+        rows = self._rows(chain(self._head, self._lines), self.delimiter, strict=True)
+        for number, row in islice(rows, self.top, None):
             if len(row) != width:
                 if "".join(row[width:]).strip():
                     raise NotationError(
                         f"this row has more cells than the header has names. A cell with "
                         f"{self.delimiter!r} in it needs quotes",
-                        f"{path}, row {number}",
+                        f"{self.path}, row {number}",
                     )
                 row = (row + [""] * width)[:width]
             if row[0].strip() or "".join(row).strip():
-                self.numbers.append(number)
-                self.rows.append(tuple(row))
-        if not self.rows:
-            raise NotationError("there is no row below the header", str(path))
+                yield number, row
 
-    def _rows(self, delimiter: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-        lines = io.StringIO(self.text, newline="")
+    def _rows(
+        self, lines: Iterable[str], delimiter: str, *, strict: bool = False
+    ) -> Iterator[tuple[int, list[str]]]:
         rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
         number = 0
         try:
@@ -62,21 +62,21 @@ class Sheet:
             problem = f"a quote here is not closed, or text follows it ({error})"
             raise NotationError(problem, f"{self.path}, row {number + 1}") from None
 
-    def _header(self, key: str, role: str) -> tuple[int, str, list[str]]:
+    def _header(self, keys: list[str], role: str) -> tuple[int, str, list[str]]:
         tops = [
             (number, delimiter, row)
             for delimiter in _DELIMITERS
-            for number, row in islice(self._rows(delimiter), _MOST_TITLE_ROWS)
+            for number, row in islice(self._rows(self._head, delimiter), _MOST_TITLE_ROWS)
             if "".join(row).strip()
         ]
         if not tops:
             raise NotationError("the file is empty", str(self.path))
-        if headers := [top for top in tops if key in map(name_of, top[2])]:
+        if headers := [top for top in tops if set(keys) & set(map(name_of, top[2]))]:
             # With one column any delimiter fits, and a semicolon leaves decimal commas whole.
             return min(headers, key=lambda top: (-len(top[2]), top[0], top[1] != ";"))
         number, _, row = max(tops, key=lambda top: (len(top[2]), -top[0]))
         raise NotationError(
-            f"no column is named `{key}`. Say which holds {role}. "
+            f"no column is named `{keys[0]}`. Say which holds {role}. "
             f"This row has {', '.join(map(repr, row[:12]))}",
             f"{self.path}, row {number}",
         )
@@ -89,17 +89,35 @@ class Sheet:
         mend = "" if name_of(header) in names else hint(header, self.headers)
         raise NotationError(f"{how_many} named `{header}`.{mend}", f"{self.path}, row {self.top}")
 
+
+class Sheet(Rows):
+    """All the rows at once."""
+
+    def __init__(self, path: Path, key: str, encoding: str, role: str) -> None:
+        super().__init__(path, [key], encoding, role)
+        self.numbers: list[int] = []
+        self.rows: list[tuple[str, ...]] = []
+        for number, row in self:
+            self.numbers.append(number)
+            self.rows.append(tuple(row))
+        if not self.rows:
+            raise NotationError("there is no row below the header", str(path))
+
     def column(self, header: str) -> Column:
         at = self.position(header)
         cells = [row[at].strip() for row in self.rows]
         return Column(self.headers[at].strip(), cells, self.numbers, str(self.path))
 
 
-def _text(path: Path, encoding: str) -> str:
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    read = 0
     try:
-        return path.read_bytes().decode(encoding)
+        with path.open(encoding=encoding, newline="") as file:
+            for line in file:
+                read += 1
+                yield line
     except UnicodeDecodeError as error:
-        row = error.object.count(b"\n", 0, error.start) + 1
+        row = read + error.object.count(b"\n", 0, error.start) + 1
         problem = f'this is not {error.encoding} text. Save it as "CSV UTF-8", or give encoding='
         raise NotationError(problem, f"{path}, row {row}") from None
     except OSError as error:

@@ -32,11 +32,13 @@ T = TypeVar("T")
 EVENTS_TO_SETTLE_AN_ENTITY = 20
 
 
-def lower(chart: Chart) -> Model[Any]:
+def lower(chart: Chart, *, narrated: bool = False) -> Model[Any]:
     things = list(everything((*chart.sources, *chart.shared)))
     steps = [thing for thing in things if isinstance(thing, kinds.Step)]
     parts = {name: part.initial for name, part in chart.parts.items()}
-    plant = Plant({"inside": 0} | parts, chart.automatic)
+    plant = Plant({"inside": 0} | parts, chart.automatic, narrated)
+    if narrated:
+        plant.note("serial")
     b = Builder(plant, names_of(steps), lower_step, interruptions.equip)
     _furnish(b, chart, steps)
     titles = [source.title for source in chart.sources]

@@ -137,6 +137,7 @@ def gather(b: Builder, step: kinds.Batch[Any], point: Point, context: Context) -
     bay = batcher.add_bay(point, context)
 
     def join(s: State, m: Moment, token: Token) -> State:
+        batcher.plant.tell(m, "queues", batcher.name, token, True)
         s = bay.forming.push(s, token, m.now)
         if batcher.length(s) >= size.whole(s, m, token, 1):
             if patience.given is not None:

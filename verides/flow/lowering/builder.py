@@ -105,6 +105,7 @@ class Builder:
         self.plant.place = step.place
         is_bench = any(h.noted if time else h.units is None for h in context.holds)
         stage = (Bench if is_bench else Stage)(self.plant, self.name(step), context, time, turn)
+        stage.is_plain_delay = time is not None and step in self._names
 
         def complete() -> None:
             stage.then = self._built(rest, context)[0]

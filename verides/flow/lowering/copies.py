@@ -21,7 +21,14 @@ def _copying(b: Builder, point: Point, context: Context, into: Context | None = 
     then = b.pause(point, into, Turn.GRANTED)
     cleared = {hold.lender.note: None for hold in context.holds if hold.noted}
     is_entity = into.source is not None
-    return lambda s, m, token: then(added(s, "inside", int(is_entity)), m, evolve(token, **cleared))
+    plant = b.plant
+
+    def copy(s: State, m: Moment, token: Token) -> State:
+        if is_entity:
+            plant.tell(m, "is copied", "", token)
+        return then(added(s, "inside", int(is_entity)), m, evolve(token, **cleared))
+
+    return copy
 
 
 def split(b: Builder, step: kinds.Split[Any], point: Point, context: Context) -> Move:

@@ -35,6 +35,7 @@ class Entrance:
     def __init__(self, b: Builder, source: Source[Any], total: str, per_unit: float) -> None:
         plant, name, self.source = b.plant, source.title, source
         self.plant, self.kind, self.total = plant, source.kind, plant.total(total)
+        self.name = name
 
         def setting(given: Any, quantity: str) -> Setting:
             vet_reads(given, type(None), plant, source.place, in_loop=False)
@@ -114,4 +115,6 @@ class Entrance:
         blank = self.plant.blank
         drawn = {key: setting.value(s, m, blank) for key, setting in self.attributes.items()}
         self.plant.count(m, self.total)
-        return self.then(added(s, "inside", 1), m, self.plant.token(self.kind(**drawn), m.now))
+        return self.then(
+            added(s, "inside", 1), m, self.plant.newborn(m, self.name, self.kind(**drawn))
+        )

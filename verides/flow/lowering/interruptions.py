@@ -68,6 +68,7 @@ class Interruption:
         grant, units = getattr(job.token, self.units.note), self.hold.amount(job.token)
         m.effects.append((pause if self.pauses else cancel)(self.bench.event, job.ticket))
         self.bench.plant.count(m, self.total)
+        self.units.tell(m, "is interrupted", job.token)
         token = job.token if isinstance(self.rule, str) else put(job.token, self.units.note, None)
         amounts = (units,) if self.hold.units is None else None
         waiter = Waiter(token, m.now, grant.rank, grant.ticket, amounts, (job.ticket, job.work))
@@ -75,6 +76,7 @@ class Interruption:
 
     def _go_on(self, s: State, m: Moment, waiter: Waiter) -> State:
         self.bench.plant.observe(m, self.measure, m.now - waiter.since)
+        self.units.tell(m, "resumes", waiter.token)
         ticket, work = waiter.job
         if self.pauses:
             return self.bench.resume(s, m, Job(ticket, waiter.token, work))

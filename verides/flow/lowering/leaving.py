@@ -36,7 +36,7 @@ def observer(
 def leave(b: Builder, step: Step[Any], point: Point, context: Context) -> Move:
     give, _ = giving(context, tuple((hold.lender, None) for hold in context.holds))
     plant = b.plant
-    is_entity, names, is_lost = context.source is not None, [], False
+    is_entity, names, is_lost, name = context.source is not None, [], False, ""
     if context.source and isinstance(step, Leave):
         name = step.name or context.source.title
         is_lost = point.scope.losing if step.lost is None else step.lost
@@ -53,6 +53,8 @@ def leave(b: Builder, step: Step[Any], point: Point, context: Context) -> Move:
         if is_entity:
             s = added(s, "inside", -1)
         s, token = give(s, m, token)
+        if is_entity:
+            plant.tell(m, "leaves", name, token, is_lost or not name)
         return s if unload is None else unload(s, m, token)
 
     return depart

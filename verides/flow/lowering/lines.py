@@ -218,6 +218,9 @@ class Line:
 
     def join(self, s: State, m: Moment, waiter: Waiter) -> State:
         waiters = self.waiters(s)
+        if self.plant.narrated and waiter.job is None:
+            for supply in self.supplies:
+                supply.tell(m, "queues", waiter.token)
         if self.patience is not None:
             after = self.patience.law(s, m.now, waiter.token)
             if after is not None:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 from attrs import define, field
 
 from verides.flow.steps import Record
+from verides.flow.story import SERIAL, Happening
 from verides.flow.world import World
 from verides.kernel.distributions import as_distribution
 from verides.kernel.effects import AnyEvent, Effect, Outcome, count, observe
@@ -97,6 +98,8 @@ class Plant:
     """The initial state."""
     automatic: bool
     """Whether to keep the measures that nobody asked for."""
+    narrated: bool = False
+    """Whether tokens have ids, and events tell what happens to them."""
     notes: dict[str, None] = field(factory=lambda: {"entity": None, "born": None})
     place: str = ""
     """Where the thing now being lowered was written."""
@@ -154,6 +157,18 @@ class Plant:
     def observe(self, m: Moment, name: str, value: float, key: Any = None) -> None:
         if self.automatic:
             m.effects.append(observe(name, value, key=key))
+
+    def tell(self, m: Moment, word: str, at: str, token: Token, aside: bool = False) -> None:
+        if self.narrated:
+            told: Any = Happening(word, at, token.serial, token.entity, aside)
+            m.effects.append(told)
+
+    def newborn(self, m: Moment, source: str, entity: Any) -> Token:
+        token = self.token(entity, m.now)
+        if self.narrated:
+            token = put(token, "serial", m.chance(SERIAL, "entity ids"))
+            self.tell(m, "arrives", source, token)
+        return token
 
     def need_tickets(self) -> None:
         self.tickets = self.tickets or self.hidden_field("tickets", 0)

@@ -37,6 +37,7 @@ def giving(context: Context, owed: Owed) -> tuple[Giving, Context]:
             if hold.noted:
                 kept = None if most is None else getattr(token, note)._replace(units=held - units)
                 token = put(token, note, kept)
+            hold.lender.tell(m, "ends", token)
             s = hold.lender.release(s, m, units)
         return s, token
 

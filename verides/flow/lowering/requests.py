@@ -85,10 +85,16 @@ class Request:
             if problem:
                 raise NotationError(problem, self.step.place)
 
+    def tell(self, m: Moment, word: str, token: Token) -> None:
+        if self.plant.narrated:
+            for supply in self.supplies:
+                supply.tell(m, word, token)
+
     def _going_on(self, then: Move) -> Handler:
         def go_on(s: State, m: Moment, waiter: Waiter) -> State:
             token, line = waiter.token, self.line
             self.waited(s, m, token, m.now - waiter.since)
+            self.tell(m, "starts", token)
             for at, before, note in self.noted:
                 units = line.amount(waiter, at) + (0 if before is None else before.amount(token))
                 token = put(token, note, Grant(units, line.rank(waiter), waiter.ticket))
@@ -98,12 +104,14 @@ class Request:
 
     def way_out(self, word: str, steps: Path, going: Going, context: Context) -> Move:
         totals = [self.plant.total(f"{supply.name}.{word}") for supply in self.supplies]
+        told = {"reneged": "gives up", "balked": "balks", "lost": "is lost"}[word]
         scope = self.point.scope._replace(losing=True)
         then = going(self.b.points.link(steps, self.point.next, scope), context)
 
         def turn_away(s: State, m: Moment, token: Token) -> State:
             for total in totals:
                 self.plant.count(m, total)
+            self.tell(m, told, token)
             return then(s, m, token)
 
         return turn_away
@@ -175,6 +183,7 @@ class Request:
             rank = self._rank(s, m, token) if self.priority.varies else None
             amounts = tuple(self._amount(s, m, token, at) for at in range(len(self.amounts)))
             s, waiter = line.newcomer(s, m, token, rank, amounts if line.varies else None)
+            self.tell(m, "asks", token)
             if line.admits(s, waiter):
                 return go_on(line.supply(s, waiter), m, waiter)
             return must_wait(s, m, waiter)

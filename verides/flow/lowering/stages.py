@@ -17,6 +17,8 @@ class Stage:
     """A delay or, with no time, a pause within an instant. Its tokens are in the calendar."""
 
     then: Move
+    is_plain_delay = False
+    """Whether it is a step of its own, and not the time of a `use`."""
 
     def __init__(
         self, plant: Plant, name: str, context: Context, time: Setting | None, turn: Turn
@@ -31,7 +33,11 @@ class Stage:
     def total(self, s: State, hold: Hold) -> int:
         raise NotImplementedError
 
+    def _tell(self, m: Moment, word: str, token: Token) -> None:
+        self.plant.tell(m, word if self.is_plain_delay else "", self.name, token, True)
+
     def _scheduled(self, s: State, m: Moment, token: Token, argument: Any) -> Effect:
+        self._tell(m, "starts", token)
         if self.time is None:
             return schedule(self.event, argument)
         after = self.time.law(s, m.now, token)
@@ -42,6 +48,7 @@ class Stage:
         return s
 
     def _finish(self, s: State, m: Moment, token: Token) -> State:
+        self._tell(m, "ends", token)
         return self.then(s, m, token)
 
 
@@ -87,6 +94,7 @@ class Bench(Stage):
 
     def restart(self, s: State, m: Moment, token: Token, work: float) -> State:
         s, ticket = self.plant.ticket(s)
+        self._tell(m, "starts", token)
         m.effects.append(schedule(self.event, ticket, after=work))
         return put(s, self.field, self.jobs(s).push(Job(ticket, token, work)))
 
@@ -104,4 +112,5 @@ class Bench(Stage):
         if at >= len(self.jobs(s)) or self.jobs(s)[at].ticket != ticket:
             return s  # Whatever removes a job stops its event. This spares a proof from showing it.
         s, job = self.remove(s, at)
+        self._tell(m, "ends", job.token)
         return self.then(s, m, job.token)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from verides.flow.lowering.plant import Moment, Plant, State, Turn, added, put
+from verides.flow.lowering.plant import Moment, Plant, State, Token, Turn, added, put
 from verides.flow.lowering.rotas import Rota
 from verides.flow.resources import Pool, Stock
 from verides.flow.timetable import Timetable
@@ -26,7 +26,7 @@ class Supply:
     """The largest request that it can ever meet."""
 
     def __init__(self, plant: Plant, name: str, order: str = "fifo", overtaking: bool = True):
-        self.name, self.order, self.overtaking = name, order, overtaking
+        self.plant, self.name, self.order, self.overtaking = plant, name, order, overtaking
         self.lines: list[Line] = []
         """One for each step that asks for it, in each context."""
         self.prompt = False
@@ -36,6 +36,12 @@ class Supply:
         self.merged = False
         """Whether its lines are served as one, so that its code grows only with their number."""
         plant.supplies.append(self)
+
+    def tell(self, m: Moment, word: str, token: Token) -> None:
+        if self.plant.narrated:
+            is_pool = isinstance(self, Units)
+            if is_pool or word != "ends":  # A place in a source's population is no news.
+                self.plant.tell(m, word, self.name, token, not is_pool)
 
     def length(self, s: State) -> int:
         return sum(len(line.waiters(s)) for line in self.lines if self in line.supplies)

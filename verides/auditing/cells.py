@@ -1,0 +1,96 @@
+"""A cell's text against a model's value."""
+
+from __future__ import annotations
+
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+from verides.auditing.unknowns import SHOWN, Needed, Unknown
+from verides.experiments.plain import plain, shown
+from verides.kernel.distributions import Distribution
+from verides.kernel.fields import record_fields
+from verides.kernel.records import shown_parts
+from verides.kernel.values import PriorityQueue, Queue, Stack
+
+NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?", re.IGNORECASE)
+_TOKEN = re.compile(rf"{NUMBER.pattern}|\w+|[^\s'\"]", re.IGNORECASE)
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+def spelt(value: Any) -> str:
+    return shown(plain(value)).replace(SHOWN, "?")
+
+
+def call(event: str, args: tuple[Any, ...]) -> str:
+    return f"{event}({', '.join(map(spelt, args))})" if args else event
+
+
+def grain(number: str) -> float:
+    """The worth of the last digit."""
+    return 10.0 ** min(0, int(Decimal(number).as_tuple().exponent))
+
+
+def agrees(text: str, value: Any) -> bool:
+    """A float may be rounded, and a queue may be given by its length."""
+    if isinstance(value, bool):
+        return _TRUTH.get(text.lower()) is value
+    if NUMBER.fullmatch(text):
+        if isinstance(value, Queue | Stack | PriorityQueue):
+            value = len(value)
+        if isinstance(value, int):
+            return Decimal(text) == value
+        if isinstance(value, float):
+            return math.isclose(float(text), value, abs_tol=grain(text) * 0.501)
+    return reads_as(text, spelt(value))
+
+
+def reads_as(text: str, ours: str) -> bool:
+    if text == ours:
+        return True
+    given, own = _TOKEN.findall(text.casefold()), _TOKEN.findall(ours.casefold())
+    return len(given) == len(own) and all(map(_same_token, given, own))
+
+
+def _same_token(given: str, own: str) -> bool:
+    if own in (given, "?"):
+        return True
+    if not (NUMBER.fullmatch(given) and NUMBER.fullmatch(own)):
+        return False
+    if grain(given) == grain(own) == 1:
+        return Decimal(given) == Decimal(own)
+    return math.isclose(float(given), float(own), rel_tol=1e-11, abs_tol=grain(given) * 0.501)
+
+
+def literal(text: str) -> Any:
+    if NUMBER.fullmatch(text):
+        return int(text) if text.lstrip("+-").isdecimal() else float(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def drawable(text: str, law: Distribution[Any]) -> list[Any]:
+    """The values of a distribution for which this cell may stand."""
+    if (outcomes := law.outcomes) is not None:
+        found = [value for value, chance in outcomes if chance and agrees(text, value)]
+        return list(dict.fromkeys(found))
+    if not law.numeric:
+        raise Needed(f"a value of {law!r} cannot be read from a cell")
+    if not NUMBER.fullmatch(text):
+        return []
+    value = float(text)
+    if law.whole:
+        return [int(value)] if law.contains(value) else []
+    nearest = min(max(value, law.low), law.high)
+    return [float(nearest)] if math.isfinite(value) and agrees(text, float(nearest)) else []
+
+
+def fields(state: Any, path: str = "") -> dict[str, Any]:
+    """The state's fields, under the names that a trace gives them."""
+    if type(state) is Unknown or not record_fields(state):
+        return {path or "state": state}
+    return {
+        inner: value
+        for name, part in shown_parts(state).items()
+        for inner, value in fields(part, f"{path}.{name}" if path else name).items()
+    }
