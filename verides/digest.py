@@ -51,8 +51,11 @@ class _Node(NamedTuple):
     is_unordered: bool = False
 
 
-def digest(model: Model[Any]) -> str:
-    """SHA-256, in hexadecimal. Take it before a run, which an impure model's globals outlive."""
+def digest(model: object) -> str:
+    """SHA-256, in hexadecimal, of a model or of any part of one.
+
+    Take it before a run, which an impure model's globals outlive.
+    """
     done: dict[int, tuple[Any, bytes]] = {}  # Each value is kept, so that its id is not used again.
     depths: dict[int, int] = {}
     stack: list[tuple[Any, _Node, Iterator[Any], list[bytes]]] = []
@@ -196,10 +199,10 @@ def _is_ours(thing: Any) -> bool:
 
 
 def _is_library(thing: Any) -> bool:
-    return _is_library_module(str(getattr(thing, "__module__", "")))
+    return is_library_module(str(getattr(thing, "__module__", "")))
 
 
-def _is_library_module(name: str) -> bool:
+def is_library_module(name: str) -> bool:
     top = name.partition(".")[0]
     if top not in sys.stdlib_module_names:
         return top in _LIBRARIES
@@ -209,7 +212,7 @@ def _is_library_module(name: str) -> bool:
 
 def _module(module: ModuleType, used: frozenset[str] | None, within: tuple[Any, ...] = ()) -> _Node:
     """`used` names the attributes that are read, where that is known."""
-    if _is_library_module(module.__name__) or module in within:
+    if is_library_module(module.__name__) or module in within:
         return _Node("module", [module.__name__] * (module not in within))
     names = sorted(n for n in vars(module) if not n.startswith("__") and n in (used or [n]))
     inner = ((name, vars(module)[name]) for name in names)
@@ -222,7 +225,7 @@ def _seen(value: Any, used: frozenset[str] | None, within: tuple[Any, ...] = ())
 
 def _function(function: FunctionType) -> _Node:
     code, home = function.__code__, str(function.__globals__.get("__name__", ""))
-    is_ours, is_library = home.startswith("verides."), _is_library_module(home)
+    is_ours, is_library = home.startswith("verides."), is_library_module(home)
     if is_library and not is_ours and hasattr(function, "__wrapped__"):
         return _Node("decorated", [getattr(function, name, None) for name in _DECORATED])
     if is_library and "<" not in code.co_qualname:
@@ -236,7 +239,7 @@ def _function(function: FunctionType) -> _Node:
         known = function.__globals__
         captured = {n: known[n] for n in names if n in known and not n.startswith("__")} | captured
         captured |= {
-            f"import {n}": sys.modules.get(n) for n in imports if not _is_library_module(n)
+            f"import {n}": sys.modules.get(n) for n in imports if not is_library_module(n)
         }
     read = {n: _seen(captured[n], None if n in bare else attributes) for n in sorted(captured)}
     notes = {name: note for name, note in vars(function).items() if name != "__signature__"}
@@ -314,6 +317,8 @@ def _class(cls: type) -> _Node:
         return _Node(f"class {cls.__module__.partition('.')[0]} {cls.__name__}", made)
     parts: list[Any] = [cls.__bases__, field_names(cls), _hints(cls), *_declared(cls)]
     for name, member in sorted(vars(cls).items()):
+        if name in ("__annotate__", "__annotate_func__"):  # From Python 3.14; the hints say it all.
+            continue
         member = getattr(member, "__func__", member)
         if isinstance(member, FunctionType):
             code = getattr(member, "__wrapped__", member).__code__
@@ -330,7 +335,7 @@ def _class(cls: type) -> _Node:
 
 def _is_stock(method: FunctionType) -> bool:
     method = getattr(method, "__wrapped__", method)
-    return _is_library_module(str(method.__globals__.get("__name__", "")))
+    return is_library_module(str(method.__globals__.get("__name__", "")))
 
 
 def _hints(cls: type) -> dict[str, Any]:

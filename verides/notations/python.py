@@ -11,6 +11,8 @@ import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from importlib.util import module_from_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -80,7 +82,8 @@ def _about(path: Path, module: ModuleType) -> About:
 def _executed(path: Path) -> ModuleType:
     """Compiled afresh: Python's bytecode cache misses an edit made within the same second."""
     file = str(path.resolve())
-    module = ModuleType(f"_spec_{hashlib.sha256(file.encode(errors='replace')).hexdigest()[:12]}")
+    name = f"_spec_{hashlib.sha256(file.encode(errors='replace')).hexdigest()[:12]}"
+    module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, file), origin=file))
     module.__file__ = file
     sys.modules[module.__name__] = module  # Annotations are resolved through it.
     linecache.cache.pop(file, None)
