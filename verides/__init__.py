@@ -71,6 +71,9 @@ _LAZY = {
     ),
     "verides.exact": ("NoMethod", "Solution", "Unreachable", "Unsolved", "Unstable"),
     "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
+    "verides.checkpoints": ("load_snapshot", "save_snapshot"),
+    "verides.experiments.reopening": ("load_result",),
+    "verides.experiments.results": ("NotSaved",),
     "verides.experiments.laws": ("Balance", "Little"),
     "verides.notations.observed": ("Observed",),
     "verides.studies": ("Probability", "Sweep"),
@@ -95,9 +98,12 @@ if TYPE_CHECKING:
         trace,
     )
     from verides.auditing import Audit, EventLog
+    from verides.checkpoints import load_snapshot, save_snapshot
     from verides.exact import NoMethod, Solution, Unreachable, Unsolved, Unstable
     from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
     from verides.experiments.laws import Balance, Little
+    from verides.experiments.reopening import load_result
+    from verides.experiments.results import NotSaved
     from verides.notations import Spec, SpecError, load
     from verides.notations.observed import Observed
     from verides.studies import Probability, Sweep
@@ -155,6 +161,7 @@ __all__ = [
     "Names",
     "NoMethod",
     "Normal",
+    "NotSaved",
     "Observed",
     "Outcome",
     "Poisson",
@@ -197,6 +204,8 @@ __all__ = [
     "inject",
     "instant",
     "load",
+    "load_result",
+    "load_snapshot",
     "measures",
     "observe",
     "part",
@@ -207,6 +216,7 @@ __all__ = [
     "report",
     "resume",
     "run",
+    "save_snapshot",
     "schedule",
     "show",
     "solve",

@@ -19,7 +19,7 @@ from verides.notations.parameters import Typed, as_typed
 from verides.notations.spec import ONLY_EXPERIMENT, unknown
 from verides.studies import Probability, Sweep
 from verides.studies.recipes import design as design_of
-from verides.studies.running import run_spec
+from verides.studies.running import as_saved, run_spec
 
 if TYPE_CHECKING:
     from verides.auditing import Audit, EventLog
@@ -56,18 +56,31 @@ def run(
     jobs: int | None = None,
     scheduler: Any = None,
     replication: int | None = None,
+    save: str | os.PathLike[str] | None = None,
+    resume: str | os.PathLike[str] | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Result:
     """Simulate. The keywords override the experiment. A broken contract raises `Violation`.
 
     With no length, it chooses one for the `precision`, within a `budget` of events. `scheduler`
     is a Dask scheduler's address or a client. `replication` runs that one alone.
+
+    `save` writes a checkpoint at the end, and `resume` goes on from one, with its seed and, for a
+    spec's path, its parameters. `until` and `events` still count from the very start.
     """
+    saved = None
+    if resume is not None:
+        from verides.checkpoints import read
+
+        saved = read(resume)
+        if isinstance(source, str | os.PathLike):
+            source = as_saved(source, {}, saved)
     spec = _spec(source)
     length = {"until": until, "events": events, "condition": condition}
     wanted = {"precision": precision, "budget": budget, "quantiles": quantiles}
     others = {"warmup": warmup, "reps": reps, "seed": seed, "confidence": confidence}
-    how = {"jobs": jobs, "replication": replication, "progress": progress}
+    how: dict[str, Any] = {"jobs": jobs, "replication": replication, "progress": progress}
+    how |= {"save": save, "resume": saved}
     result = run_spec(spec, experiment, length | wanted | others, scheduler, engine=engine, **how)
     if result.violation:
         seed = result.experiment.seed

@@ -238,9 +238,7 @@ def _function(function: FunctionType) -> _Node:
     if not is_library:
         known = function.__globals__
         captured = {n: known[n] for n in names if n in known and not n.startswith("__")} | captured
-        captured |= {
-            f"import {n}": sys.modules.get(n) for n in imports if not is_library_module(n)
-        }
+        captured |= {f"import {n}": sys.modules.get(n) for n in imports if not is_library_module(n)}
     read = {n: _seen(captured[n], None if n in bare else attributes) for n in sorted(captured)}
     notes = {name: note for name, note in vars(function).items() if name != "__signature__"}
     given = [function.__name__, function.__defaults__, function.__kwdefaults__]

@@ -9,15 +9,19 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
-from verides.checking import stored
+from verides import stored
 from verides.checking.evidence import Script
+from verides.checking.stored import FORMAT as TRACE
+from verides.checking.stored import script_from_json
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Result, Verdict
 from verides.display.words import printable
 from verides.kernel.errors import ModelError
 
-FORMAT = "verides counterexamples"
-VERSION = 1
+FORMAT = stored.Format(
+    "verides counterexamples", 1, "a file of counterexamples, as `verides check --save` writes"
+)
+CERTIFICATE_VERSION = 1
 File: TypeAlias = str | os.PathLike[str]
 _LOGIC = re.compile(r"^\(set-logic (\w+)\)\n", re.MULTILINE)
 
@@ -62,8 +66,7 @@ def counterexamples_text(subject: Subject, traces: Iterable[Trace]) -> str:
 
     shown = {trace.name: trace.to_json() for trace in traces}
     data = {
-        "format": FORMAT,
-        "version": VERSION,
+        **FORMAT.header,
         "spec": subject.spec,
         "parameters": dict(subject.parameters),
         "questions": [each._asdict() for each in subject.questions if each.name in shown],
@@ -75,26 +78,17 @@ def counterexamples_text(subject: Subject, traces: Iterable[Trace]) -> str:
 
 def read(file: File) -> Saved:
     """A file of counterexamples, or one trace as `Trace.to_json` gives it."""
-    try:
-        return _saved(json.loads(Path(file).read_bytes()))
-    except OSError as error:
-        raise ModelError(f"cannot read {file}: {error.strerror}") from None
-    except ModelError as error:
-        raise ModelError(f"{file}: {error}") from None
-    except (ValueError, RecursionError) as error:
-        raise ModelError(f"{file} is cut short, damaged or not JSON: {error}") from None
+    data = stored.read_json(file)
+    with stored.naming(file):
+        return _saved(data)
 
 
 def _saved(data: Any) -> Saved:
-    kind = data.get("format") if isinstance(data, dict) else None
-    if kind == stored.FORMAT:
-        return Saved(Subject(), [stored.script_from_json(data)])
-    if kind != FORMAT:
-        raise ModelError("this is not a file of counterexamples, as `verides check --save` writes")
-    stored.require_version(data, VERSION)
-    given = stored.member(data, "parameters", dict)
-    parameters = {name: stored.member(given, name, str) for name in given}
-    runs = [stored.script_from_json(trace) for trace in stored.member(data, "traces", list)]
+    if TRACE.names(data):
+        return Saved(Subject(), [script_from_json(data)])
+    FORMAT.require(data)
+    parameters = stored.texts(data, "parameters")
+    runs = [script_from_json(trace) for trace in stored.member(data, "traces", list)]
     if not runs:
         raise ModelError("it holds no counterexample")
     questions = [
@@ -120,7 +114,7 @@ def certificate_text(results: Sequence[Result]) -> str | None:
         return None
     logics = {logic for text in covered for logic in _LOGIC.findall(text)}
     heading = [
-        f"Proofs from verides, format {VERSION}. Every check-sat must answer unsat.",
+        f"Proofs from verides, format {CERTIFICATE_VERSION}. Every check-sat must answer unsat.",
         *(f"Certified: {name}" for names in covered.values() for name in names),
         *uncovered,
     ]

@@ -3,17 +3,15 @@
 from typing import Any
 
 from verides.checking.evidence import Chosen, Decision, Listed, Script
-from verides.kernel.errors import ModelError
 from verides.kernel.violation import Drawn
+from verides.stored import Format, member
 
-FORMAT = "verides trace"
-VERSION = 1
+FORMAT = Format("verides trace", 1, "a stored trace")
 
 
 def script_to_json(name: str, script: Script) -> dict[str, Any]:
     return {
-        "format": FORMAT,
-        "version": VERSION,
+        **FORMAT.header,
         "property": name,
         "events": script.events,
         "seed": script.seed,
@@ -24,19 +22,10 @@ def script_to_json(name: str, script: Script) -> dict[str, Any]:
 
 def script_from_json(data: Any) -> tuple[str, Script]:
     """The name of the property that a stored trace is about, and its script."""
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise ModelError(f'this is not a stored trace: it lacks "format": "{FORMAT}"')
-    require_version(data, VERSION)
+    FORMAT.require(data)
     decisions = tuple(map(_read, member(data, "decisions", list)))
     numbers = (member(data, key, int) for key in ("events", "seed", "lead_in"))
     return member(data, "property", str), Script(decisions, *numbers)
-
-
-def require_version(data: dict[str, Any], known: int) -> None:
-    found = member(data, "version", int)
-    if found != known:
-        advice = ". A newer verides wrote it" * (found > known)
-        raise ModelError(f"the trace has version {found}; only {known} is known{advice}")
 
 
 def _written(decision: Decision) -> dict[str, Any]:
@@ -58,12 +47,3 @@ def _read(entry: Any) -> Decision:
     if "outcome" in entry:
         return Drawn(stream, Listed(member(entry, "outcome", int), member(entry, "shown", str)))
     return Drawn(stream, member(entry, "value", bool, int, float, str))
-
-
-def member(entry: Any, key: str, *types: type) -> Any:
-    value: Any = entry.get(key) if isinstance(entry, dict) else None
-    if types == (int,) and type(value) is float and value.is_integer():
-        value = int(value)  # JSON has one kind of number.
-    if type(value) not in types or (types == (int,) and value < 0):
-        raise ModelError(f'the stored trace is damaged: "{key}" is {value!r:.60}')
-    return value

@@ -65,9 +65,20 @@ def after_run(line: Line, spec: Spec, result: Result) -> Next:
         return _next("A larger budget may give the precision that is missing.", more)
     has_intervals = any(each.low is not None for each in result.measures.values())
     if only.random and not (others or has_intervals or choice or "--replication" in line.options):
-        again = line.plus(reps=10, output=None, save=None, resume=None)
+        again = line.plus(reps=10, output=None, save=None)
         return _next("One replication of this length gives no intervals.", again)
     return _report(line, "Check the model, and hold these figures against theory.")
+
+
+def after_saving(line: Line, result: Result) -> Next:
+    design = result.experiment
+    if result.stop not in ("time", "events"):
+        return _check(line)
+    on = line.to("run", "--engine", "--jobs", "--save").plus(resume=line.options["--save"])
+    if design.until is None or result.stop == "events":
+        return _next("Go on from the checkpoint.", on.plus(events=2 * (design.events or 1)))
+    until = max(2 * design.until - design.warmup, 2 * design.warmup) or 1.0
+    return _next("Go on from the checkpoint.", on.plus(until=until))
 
 
 def after_check(line: Line, spec: Spec, result: Check, saved: str | None) -> Next:

@@ -11,6 +11,7 @@ import typer
 from verides.cli.terminal import note
 
 if TYPE_CHECKING:
+    from verides.checkpoints import Checkpoint
     from verides.notations import Spec
 
 
@@ -87,10 +88,16 @@ Full: TypeAlias = Annotated[
 Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
-def loaded(source: str, parameters: list[str] | None) -> Spec:
+def loaded(source: str, parameters: list[str] | None, saved: Checkpoint | None = None) -> Spec:
     from verides.notations import assignments, load
 
-    spec = load(source, **assignments(parameters or ()))
+    given = assignments(parameters or ())
+    if saved:
+        from verides.studies.running import as_saved
+
+        spec = as_saved(source, given, saved)
+    else:
+        spec = load(source, **given)
     for caution in spec.cautions:
         note(caution)
     return spec

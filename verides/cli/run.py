@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
 import typer
@@ -6,11 +7,21 @@ from attrs import evolve
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
-from verides.cli.terminal import STATUS, conclude, note, present, progress_bar, working
+from verides.cli.terminal import (
+    BAD_INPUT,
+    STATUS,
+    conclude,
+    note,
+    present,
+    progress_bar,
+    tell,
+    working,
+)
 from verides.display import (
     Heading,
     Text,
 )
+from verides.kernel.errors import ModelError
 
 
 def _share(text: str) -> float:
@@ -74,6 +85,16 @@ def run(
     scheduler: options.Scheduler = None,
     engine: options.Engine = options.EngineChoice.AUTO,
     experiment: options.Named = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a checkpoint where the run ends.")
+    ] = None,
+    resume: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Go on from a checkpoint. --until and --events count from the start.",
+        ),
+    ] = None,
     output: options.Output = None,
     per: options.Per = options.RowChoice.MEASURE,
     full: options.Full = False,
@@ -93,13 +114,22 @@ def run(
         note(text)
 
     with working(), progress_bar() as progress:
+        from verides.experiments.results import NotSaved
         from verides.experiments.sheets import vet_output
         from verides.studies.running import run_spec
 
         if output:
             vet_output(output)
-        spec = options.loaded(source, parameters)
-        result = run_spec(
+            if output.resolve() in [each.resolve() for each in (save, resume) if each]:
+                raise ModelError(f"{output} cannot hold both the figures and a checkpoint")
+        saved = None
+        if resume:
+            from verides.checkpoints import read
+
+            saved = read(resume)
+        spec = options.loaded(source, parameters, saved)
+        running = partial(
+            run_spec,
             spec,
             experiment,
             settings,
@@ -110,15 +140,31 @@ def run(
             progress=partial(progress, "Simulating"),
             notify=notify,
         )
+        try:
+            result, unsaved = running(save=save, resume=saved), None
+        except NotSaved as error:
+            result, unsaved = error.result, error
+        if save and result.violation:
+            note(f"a contract was broken, so {save} was not written.")
         if output and result.violation:
             note(f"there are no figures, so {output} was not written.")
         elif output:
             result.save(output, per.value)
     status = STATUS.get(result.stop, 0)
+    if unsaved:
+        tell(f"Error: {unsaved}")
+        status = BAD_INPUT
     if as_json:
         conclude(result.to_json(), status)
     notes = [text for text in result.notes if text not in told]
     blocks = [Heading(spec.title), *evolve(result, notes=tuple(notes)).blocks(full)]
     if output and not result.violation:
         blocks.append(Text(f"The figures are in {output}"))
-    present([*blocks, advice.after_run(Line.of(context), spec, result)], status, full)
+    line = Line.of(context)
+    if save and not (result.violation or unsaved):
+        blocks += [Text(f"The checkpoint is in {save}"), advice.after_saving(line, result)]
+    else:
+        typed = [f"{name}={text}" for name, text in saved.parameters.items()] if saved else []
+        line = line.about(source, *typed) if typed else line
+        blocks.append(advice.after_run(line, spec, result))
+    present(blocks, status, full)

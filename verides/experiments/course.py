@@ -5,21 +5,37 @@ from __future__ import annotations
 from types import TracebackType
 from typing import Any
 
+from attrs import evolve
+
 from verides.experiments.engines import Engine, Pulse
-from verides.kernel.advance import Limits, Reading
+from verides.kernel.advance import Limits, Reading, Stop
 from verides.kernel.snapshot import TURN, Snapshot, warmed_up
 from verides.kernel.step import is_settled, start
+
+_FINAL = (Stop.MODEL, Stop.CONDITION)
 
 
 class Course:
     """It stays in native code if it can. Otherwise it is made again from snapshots."""
 
     def __init__(
-        self, engine: Engine, seed: int, number: int, sketching: bool, pulse: Pulse | None
+        self,
+        engine: Engine,
+        seed: int,
+        number: int,
+        sketching: bool,
+        pulse: Pulse | None,
+        origin: Snapshot[Any] | None = None,
     ) -> None:
+        """Given an `origin`, it goes on from there, and can give the snapshot at its end."""
         self._engine, self._run, self._sketching = engine, (seed, number), sketching
         self._pulse, native = pulse, engine.compiled
-        self._series = native.lend(seed, number, sketching, pulse) if native else None
+        self._origin, self._series = origin, None
+        if native and origin:
+            self._series = native.take_up(origin, pulse)
+        elif native:
+            self._series = native.lend(seed, number, sketching, pulse)
+        self._last: Reading | None = None
         self._snapshot: Snapshot[Any] | None = None
         self._reached: Limits | None = None
         self._warmup: Limits | None = None
@@ -30,22 +46,41 @@ class Course:
         return self
 
     def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
-        if self._series and self._engine.compiled:
+        if self._series and self._engine.compiled and not self._origin:
             self._engine.compiled.take_back(self._series, self._sketching)
         self._series = None
 
     def reach(self, limits: Limits) -> Reading:
         self._reached, native = limits, self._engine.compiled
         fits = native and limits.events != 0 and limits.condition == native.condition
+        fits = fits and not (self._origin and limits.reached(self._origin))
+        if self._last and self._last.stop in _FINAL and self._origin and self._series:
+            return self._last
         if fits and self._series and (reading := self._series.reach(limits)):
+            if self._origin and _is_random(self._origin):
+                reading = reading._replace(random=True)
+            self._last = reading
             return reading
         self.__exit__(None, None, None)
         if self._snapshot is None:
-            self._snapshot = start(self._engine.model, *self._run, sketching=self._sketching)
+            self._snapshot = self._origin or start(
+                self._engine.model, *self._run, sketching=self._sketching
+            )
             if self._warmup:
                 self._by_snapshot(self._snapshot, self._warmup)
                 self._snapshot = warmed_up(self._snapshot)
         return self._by_snapshot(self._snapshot, limits)
+
+    def snapshot(self) -> Snapshot[Any]:
+        """Where a course with an origin has been stopped. This ends it."""
+        if self._snapshot:
+            return self._snapshot
+        assert self._series and self._last
+        end = evolve(self._series.snapshot(), statistics=self._last.statistics)
+        if self._last.ticks == end.ticks:
+            return end
+        allowance = self._engine.model.plan.burst_limit + len(end.calendar)
+        return evolve(end, ticks=self._last.ticks, allowance=allowance)
 
     def end_warmup(self) -> None:
         """Clear the statistics where the run now stands."""
@@ -61,7 +96,10 @@ class Course:
         self._snapshot = end = run.snapshot
         self.outgrown = self.outgrown or outgrown
         settled = is_settled(engine.model, end)
-        is_random = any(label != TURN for _, label in end.positions)
         return Reading(
-            run.stop, end.ticks, end.events, end.statistics, settled, end.stopped, is_random
+            run.stop, end.ticks, end.events, end.statistics, settled, end.stopped, _is_random(end)
         )
+
+
+def _is_random(snapshot: Snapshot[Any]) -> bool:
+    return any(label != TURN for _, label in snapshot.positions)

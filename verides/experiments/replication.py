@@ -53,24 +53,28 @@ class Replication:
 class Replicator:
     """Makes replication `number`, which is the same alone as in any batch."""
 
+    may_end_warming = False
+    """Whether a run may stop within its warm-up, because it will be resumed."""
+
     def __init__(self, engine: Engine, experiment: Experiment) -> None:
         self.engine, self.experiment, self.plan = engine, experiment, engine.model.plan
         self.first = first = blank(engine.model)
         length = experiment.until, experiment.events, experiment.condition
         self.limits = Limits.of(engine.model, first, *length)
-        self.warm = _end_of_warmup(first, experiment, self.limits) if experiment.warmup else None
+        until = None if self.may_end_warming else self.limits.until
+        self.warm = _end_of_warmup(first, experiment, until) if experiment.warmup else None
         self.sketching = bool(experiment.shares)
         self.windows = WINDOWS if experiment.reps == 1 else FEWEST_WINDOWS * bool(self.warm)
 
     def __call__(self, number: int, progress: Callable[[float], None] | None) -> Replication:
         warm, limits = self._staggered(number)
-        pulse = _pulse(self.first, limits, progress) if progress else None
+        pulse = pulse_for(self.first, limits, progress) if progress else None
         with Course(self.engine, self.experiment.seed, number, self.sketching, pulse) as course:
             begun = (self.first.ticks, 0)
             if warm is not None:
                 begun = warm, self._warm_up(course, number, warm, limits)
             if number == 0 and self.windows:
-                ends = self._watch(course, *begun, limits)
+                ends = self._watch(course.reach, *begun, limits)
             else:
                 ends = [course.reach(limits)]
         return self.concluded(number, ends, course.outgrown)
@@ -113,29 +117,31 @@ class Replicator:
         course.end_warmup()
         return reading.events
 
-    def _watch(self, course: Course, ticks: int, events: int, limits: Limits) -> list[Reading]:
+    def _watch(
+        self, reach: Callable[[Limits], Reading], ticks: int, events: int, limits: Limits
+    ) -> list[Reading]:
         """Read at equal steps of time or else of events, unless the run is not of that length."""
         by_time = limits.until is not None
         first, last = (ticks, limits.until) if by_time else (events, limits.events)
         if last is None or last - first < self.windows or self.plan.untimed:
-            return [course.reach(limits)]
+            return [reach(limits)]
         ends: list[Reading] = []
         for window in range(1, self.windows + 1):
             end = first + (last - first) * window // self.windows
             until, most = (end, limits.events) if by_time else (None, end)
-            ends.append(reading := course.reach(Limits(until, most, limits.condition)))
+            ends.append(reading := reach(Limits(until, most, limits.condition)))
             if reading.stop is not (Stop.TIME if by_time else Stop.EVENTS):
-                return [course.reach(limits) if reading.stop is Stop.EMPTY else reading]
+                return [reach(limits) if reading.stop is Stop.EMPTY else reading]
             if window == 1:
                 size = breadth(self.plan) + len(reading.statistics.tallies)
                 if size > _FREE_READINGS and reading.events - events < size * _EVENTS_PER_READING:
-                    return [course.reach(limits)]
+                    return [reach(limits)]
         return ends
 
 
-def _end_of_warmup(first: Snapshot[Any], experiment: Experiment, limits: Limits) -> int:
+def _end_of_warmup(first: Snapshot[Any], experiment: Experiment, until: int | None) -> int:
     tick = clock.instant_ticks(first.time + experiment.warmup, first.per_unit, "the warm-up's end")
-    if limits.until is not None and tick >= limits.until:
+    if until is not None and tick >= until:
         raise ModelError(
             f"the warm-up lasts to time {first.time + experiment.warmup:g} and the run ends at "
             f"{experiment.until:g}, so nothing would be measured. `until` includes the warm-up."
@@ -143,7 +149,7 @@ def _end_of_warmup(first: Snapshot[Any], experiment: Experiment, limits: Limits)
     return tick
 
 
-def _pulse(first: Snapshot[Any], limits: Limits, progress: Callable[[float], None]) -> Pulse:
+def pulse_for(first: Snapshot[Any], limits: Limits, progress: Callable[[float], None]) -> Pulse:
     span = None if limits.until is None else (limits.until - first.ticks) / first.per_unit
 
     def pulse(time: float, events: int) -> None:

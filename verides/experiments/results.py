@@ -29,9 +29,11 @@ from verides.experiments.replication import Replication
 from verides.experiments.text import measure_tables
 from verides.experiments.windows import Series
 from verides.kernel.advance import Stop
+from verides.kernel.errors import ModelError
 from verides.kernel.violation import Violation
+from verides.stored import Format
 
-FORMAT_VERSION = 1
+FORMAT = Format("verides result", 1, "a result, as `verides run -o FILE.json` writes")
 _MOST_NOTES = 8
 _POINTS_PER_DOUBLING = 8
 
@@ -105,7 +107,7 @@ class Result(sheets.Tabular, Displayed):
     def to_json(self) -> dict[str, Any]:
         """Plain data that `json.dumps` accepts with `allow_nan=False`."""
         data = {
-            "version": FORMAT_VERSION,
+            **FORMAT.header,
             "engine": self.engine,
             "stop": self.stop,
             "stops": self.stops,
@@ -179,3 +181,14 @@ class Result(sheets.Tabular, Displayed):
             Stop.EMPTY: f"with nothing left to fire{at}",
             Stop.MODEL: f"by the model ({replication.stopped}){at}",
         }[replication.stop]
+
+
+class NotSaved(ModelError):
+    """The run was made, and is in `result`, but its checkpoint could not be written."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message, result)
+        self.result = result
+
+    def __str__(self) -> str:
+        return str(self.args[0])

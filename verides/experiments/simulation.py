@@ -33,12 +33,14 @@ def simulate(
     replication: int | None = None,
     progress: Callable[[float], None] | None = None,
     notify: Callable[[str], None] | None = None,
+    instead: Callable[[], Result] | None = None,
 ) -> Result:
     """Run every replication. A violation ends the experiment and is part of the result.
 
     `progress` is told the share of the work that is done. `notify` is told, before the run, why
     it will be slow; the result's notes say the same. To add to a result, ask for more replications
     of its own `experiment` and pass its own as `done`; an engine from `choose` saves compiling.
+    `instead` makes the replications in its own way.
     """
     asked = experiment or Experiment()
     jobs = vetted(jobs)
@@ -52,7 +54,9 @@ def simulate(
             notify(notes[0])
     began = time.perf_counter()
     with _older_objects_set_aside():
-        if replication is not None:
+        if instead:
+            result = instead()
+        elif replication is not None:
             result = alone(chosen, asked, whole("replication", replication, 0), progress)
         elif asked.is_automatic:
             result = Automatic(chosen, asked, jobs, progress).result()

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import struct
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
 from attrs import evolve
@@ -21,14 +20,17 @@ from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import blank, start
+from verides.native import jit
 from verides.native.host import Left, OutOfRoom
 from verides.native.passage import Passage, Progress
 from verides.native.runtime import machine
-from verides.native.series import Series
+from verides.native.series import Sequel, Series
 from verides.native.simulator import Simulator
 
 S = TypeVar("S")
 Condition = Callable[[Any], object]
+_MOST_KEPT = 8
+"""Engines of one model, each for another condition."""
 _TOO_LARGE = "an integer outgrew 64 bits"
 _UNMODELLED = "the model did something that only Python can work out"
 
@@ -97,6 +99,13 @@ class Engine(Generic[S]):
         series.rewind(seed, number, progress)
         return series
 
+    def take_up(self, snapshot: Snapshot[S], progress: Progress | None) -> Series | None:
+        """A run that goes on from a snapshot, or None if that does not fit the code as it is."""
+        try:
+            return Sequel(self._simulator, snapshot, progress)
+        except (struct.error, Misfit):
+            return None
+
     def take_back(self, series: Series, sketching: bool) -> None:
         series.forget_memory()
         self._idle[sketching].append(series)
@@ -105,7 +114,7 @@ class Engine(Generic[S]):
         self, snapshot: Snapshot[S], until: int | None, last: int | None, progress: Progress | None
     ) -> tuple[Snapshot[S] | int, int]:
         """The snapshot at the limits or else how many events had begun, and the status."""
-        passage = self._enter(snapshot, progress)
+        passage = self.enter(snapshot, progress)
         try:
             passage.advance(until, last)
             return passage.snapshot(), machine.RETURNED
@@ -116,13 +125,14 @@ class Engine(Generic[S]):
         del passage  # The traceback is not to keep its memory.
         raise error
 
-    def _enter(self, snapshot: Snapshot[S], progress: Progress | None) -> Passage:
+    def enter(self, snapshot: Snapshot[S], progress: Progress | None) -> Passage:
         try:
             try:
                 return Passage(self._simulator, snapshot, progress)
             except Misfit:
-                wider = compile_model(self.model, condition=self.condition, snapshots=(snapshot,))
-                self._simulator = simulator = Simulator(wider)
+                with jit.LOCK:
+                    wide = compile_model(self.model, condition=self.condition, snapshots=[snapshot])
+                    self._simulator = simulator = Simulator(wide)
                 return Passage(simulator, snapshot, progress)
         except struct.error:
             raise Outgrown(snapshot, _TOO_LARGE) from None
@@ -132,14 +142,14 @@ class Engine(Generic[S]):
             raise Outgrown(snapshot, f"it has no layout for {misfit}") from None
 
 
-@lru_cache(maxsize=64)
-def _latest(model: Model[Any], condition: Condition | None) -> list[Engine[Any]]:
-    return []
-
-
 def load(model: Model[S], condition: Condition | None = None) -> Engine[S]:
     """The model's engine, compiled now unless it was before. Raises `Unsupported`."""
-    held = _latest(model, condition)
-    if not (held and held[0].is_current()):
-        held[:] = [Engine(model, condition)]
-    return held[0]
+    with jit.LOCK:
+        engines: dict[Condition | None, Engine[S]] = model.kept.setdefault(Engine, {})
+        engine = engines.pop(condition, None)
+        if engine is None or not engine.is_current():
+            engine = Engine(model, condition)
+        if len(engines) >= _MOST_KEPT:
+            del engines[next(iter(engines))]
+        engines[condition] = engine
+        return engine

@@ -62,3 +62,13 @@ class Series(Passage):
         if self.events == limits.events:
             return Stop.EVENTS
         return Stop.EMPTY if self.frame[slots.COMING] == clock.NEVER else Stop.TIME
+
+
+class Sequel(Series):
+    """A run that goes on from a snapshot. It is read like any other, and never wound back."""
+
+    def __init__(
+        self, simulator: Simulator, origin: Snapshot[Any], progress: Progress | None
+    ) -> None:
+        Passage.__init__(self, simulator, origin, progress)
+        self._reached = origin.ticks

@@ -1,0 +1,209 @@
+"""An experiment that goes on from a checkpoint, or ends in one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from typing import Any
+
+from attrs import evolve
+
+from verides.checkpoints import Checkpoint, Writer
+from verides.checkpoints.snapshots import statistics_from, statistics_json
+from verides.checkpoints.values import Unpacker
+from verides.experiments.continuing import MOST_REPEATED, Continued, Continuer, Standing
+from verides.experiments.design import Experiment, whole
+from verides.experiments.engines import Engine, EngineName, choose
+from verides.experiments.fixed import summed_up
+from verides.experiments.replication import Replication
+from verides.experiments.results import NotSaved, Result
+from verides.experiments.simulation import simulate
+from verides.experiments.workers import side_by_side
+from verides.kernel.advance import Reading, Stop
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.violation import Violation
+from verides.stored import File, member
+
+_RESTORED = ("seed", "warmup", "stagger", "reps", "quantiles", "confidence")
+_STILL_WARMING = "The run is still in its warm-up, so nothing has been measured yet."
+
+
+def simulate_between(
+    model: Model[Any],
+    asked: Experiment,
+    given: Mapping[str, Any],
+    parameters: Mapping[str, str],
+    resume: Checkpoint | None,
+    save: File | None,
+    *,
+    engine: EngineName,
+    jobs: int | None = None,
+    replication: int | None = None,
+    **options: Any,
+) -> Result:
+    """As `simulate`. `given` holds the settings that the caller chose, which outrank the saved."""
+    if replication is not None:
+        replication = whole("replication", replication, 0)
+    writer = None if save is None else Writer(save, model, parameters)
+    saved: dict[int, Standing] = {}
+    if resume is not None:
+        opened = resume.opened(model, parameters, replication)
+        with resume.reading():
+            saved = {each[0].replication: _standing(*each) for each in opened}
+            asked = _restored(asked, given, resume.data.get("experiment"), saved, model)
+        if len(saved) == 1 and replication is None:
+            replication = min(saved) or None
+    chosen, first = choose(model, engine, asked.condition), None
+    if asked.is_automatic:  # What is to be saved is known only once the experiment has chosen it.
+        first = simulate(model, asked, engine=chosen, jobs=jobs, replication=replication, **options)
+        if first.violation:
+            return first
+        asked, options = first.experiment, {"progress": options.get("progress")}
+    asked = asked.completed()
+    numbers = range(asked.reps or 1)
+    if replication is not None:
+        numbers = range(replication, replication + 1)
+        asked = evolve(asked, reps=max(asked.reps or 1, replication + 1))
+    session = _Session(chosen, asked, saved, writer)
+    if resume is not None:
+        with resume.reading():
+            for standing in saved.values():
+                session.continuer.vet(standing)
+
+    def carry_out() -> Result:
+        return session.result(numbers, jobs, options.get("progress"))
+
+    result = simulate(model, asked, engine=chosen, jobs=jobs, instead=carry_out, **options)
+    if writer and not result.violation:
+        try:
+            session.write(writer)
+        except ModelError as error:
+            raise NotSaved(f"{save} was not written: {error}", first or result) from None
+    return first or result
+
+
+class _Session:
+    def __init__(
+        self, engine: Engine, asked: Experiment, saved: dict[int, Standing], writer: Writer | None
+    ) -> None:
+        self.continuer = Continuer(engine, asked, may_end_warming=writer is not None)
+        self._saved, self._writer = saved, writer
+        self._entries: list[dict[str, Any] | str | None] = []
+
+    def result(
+        self, numbers: range, jobs: int | None, progress: Callable[[float], None] | None
+    ) -> Result:
+        engine, asked = self.continuer.engine, self.continuer.experiment
+        done: list[Replication] = []
+        notes: dict[str | None, None] = {}
+        coming = side_by_side(self._one, numbers, jobs, progress, is_native=bool(engine.compiled))
+        try:
+            with closing(coming):
+                for replication, entry, note in coming:
+                    done.append(replication)
+                    self._entries.append(entry)
+                    notes[note] = None
+        except Violation as violation:
+            return evolve(summed_up(engine, asked, done, violation), first=numbers[0])
+        if _STILL_WARMING in notes:
+            done = [evolve(each, measures={}, series=None) for each in done]
+        result = summed_up(engine, asked, done, None)
+        return evolve(result, first=numbers[0], notes=(*result.notes, *filter(None, notes)))
+
+    def _one(
+        self, number: int, progress: Callable[[float], None] | None
+    ) -> tuple[Replication, dict[str, Any] | str | None, str | None]:
+        """Plain data, which can leave a worker. In place of the entry, why there is none."""
+        made = self.continuer.carry_on(number, self._saved.get(number), progress)
+        try:
+            entry = _entry(self._writer, made.standing) if self._writer else None
+        except ModelError as error:
+            return made.replication, str(error), self._note(made)
+        return made.replication, entry, self._note(made)
+
+    def _note(self, made: Continued) -> str | None:
+        if made.is_warming:
+            return _STILL_WARMING
+        if not made.lacks_windows:
+            return None
+        lost = "has no intervals by batch means, and " * (self.continuer.experiment.reps == 1)
+        return (
+            f"This run {lost}was not watched for drift. That needs its course before the "
+            "checkpoint, which is made again only if it was not steered from outside and has at "
+            f"most {MOST_REPEATED[self.continuer.engine.name]:,} events. A run resumed to twice "
+            "its measured length needs only what was saved."
+        )
+
+    def write(self, writer: Writer) -> None:
+        runs = [entry for entry in self._entries if isinstance(entry, dict)]
+        if len(runs) < len(self._entries):
+            raise ModelError(next(entry for entry in self._entries if isinstance(entry, str)))
+        writer.write(runs, experiment=self.continuer.experiment.to_json())
+
+
+def _entry(writer: Writer, standing: Standing) -> dict[str, Any]:
+    with writer.packing(standing.snapshot) as (run, packer):
+        windows = [
+            {
+                **{key: getattr(each, key) for key in ("stop", "ticks", "events", "random")},
+                "statistics": statistics_json(each.statistics._replace(sketches=None), packer),
+            }
+            for each in standing.readings
+        ]
+        run |= {"carried": standing.is_carried, "warm_events": standing.warm_events}
+        run["windows"] = windows
+    return run
+
+
+def _standing(snapshot: Snapshot[Any], run: dict[str, Any], unpacker: Unpacker) -> Standing:
+    if snapshot.outside.awaited:
+        raise ModelError("it awaits outside events, which only a vd.Simulation fires")
+    if "windows" not in run:
+        return Standing(snapshot)
+    readings = [
+        Reading(
+            Stop(each["stop"]),
+            member(each, "ticks", int),
+            member(each, "events", int),
+            statistics_from(each["statistics"], unpacker),
+            settled=True,
+            stopped=None,
+            random=member(each, "random", bool),
+        )
+        for each in member(run, "windows", list)
+    ]
+    warm_events = member(run, "warm_events", int, type(None))
+    return Standing(snapshot, member(run, "carried", bool), warm_events, readings)
+
+
+def _restored(
+    asked: Experiment,
+    given: Mapping[str, Any],
+    stored: Mapping[str, Any] | None,
+    saved: Mapping[int, Standing],
+    model: Model[Any],
+) -> Experiment:
+    """The experiment of the unbroken run."""
+    one = saved[min(saved)].snapshot
+    if stored is None:  # A snapshot that was saved alone.
+        warmup = (one.statistics.since - model.plan.start_ticks) / one.per_unit
+        stored = Experiment(until=one.time, seed=one.seed, warmup=warmup, reps=1).to_json()
+    if {"precision", "budget"} & given.keys() or ("warmup" in given and asked.warmup_is_auto):
+        raise ModelError(
+            "a resumed run cannot choose its warm-up or seek a precision: give it a length, or "
+            "more replications"
+        )
+    if not asked.has_length:
+        if stored["condition"]:
+            raise ModelError("the saved run was stopped by a condition: say how far to go on")
+        asked = evolve(asked, until=stored["until"], events=stored["events"])
+    kept = {name: stored[name] for name in _RESTORED if name not in given}
+    asked = evolve(asked, precision=None, budget=None, **kept)
+    for name in ("seed", "stagger"):
+        if getattr(asked, name) != stored[name]:
+            raise ModelError(f"its {name} is {stored[name]}, and a resumed run keeps that")
+    if (asked.reps or 1) < len(saved):
+        raise ModelError(f"it holds {len(saved)} replications: resume all, or one by its number")
+    return asked

@@ -1,0 +1,70 @@
+"""Reading the JSON formats that verides stores: their name, their version and their members."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from verides.kernel.errors import ModelError
+
+File: TypeAlias = str | os.PathLike[str]
+
+
+class Format(NamedTuple):
+    name: str
+    version: int
+    described: str
+    """What ends the sentence "this is not ..."."""
+
+    @property
+    def header(self) -> dict[str, Any]:
+        return {"format": self.name, "version": self.version}
+
+    def names(self, data: Any) -> bool:
+        return isinstance(data, dict) and data.get("format") == self.name
+
+    def require(self, data: Any) -> None:
+        if not self.names(data):
+            other = data.get("format") if isinstance(data, dict) else None
+            instead = f". Its format is {other!r:.60}" if isinstance(other, str) else ""
+            raise ModelError(f"this is not {self.described}{instead}")
+        if (found := member(data, "version", int)) != self.version:
+            advice = ". A newer verides wrote it" * (found > self.version)
+            raise ModelError(f"it has version {found}; only {self.version} is known{advice}")
+
+
+def read_json(file: File) -> Any:
+    try:
+        return json.loads(Path(file).read_bytes())
+    except OSError as error:
+        raise ModelError(f"cannot read {file}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ModelError(f"{file} is cut short, damaged or not JSON: {error}") from None
+
+
+@contextmanager
+def naming(file: File) -> Iterator[None]:
+    """A refusal names the file that it is about."""
+    try:
+        yield
+    except ModelError as error:
+        raise ModelError(f"{file}: {error}") from None
+
+
+def member(entry: Any, key: str, *types: type) -> Any:
+    """Asked for as an `int` alone, it is a whole number, zero or more."""
+    value: Any = entry.get(key) if isinstance(entry, dict) else None
+    if types == (int,) and type(value) is float and value.is_integer():
+        value = int(value)  # JSON has one kind of number.
+    if float in types and int not in types and type(value) is int:
+        value = float(value)
+    if type(value) not in types or (types == (int,) and value < 0):
+        raise ModelError(f'it is damaged: "{key}" is {value!r:.60}')
+    return value
+
+
+def texts(entry: Any, key: str) -> dict[str, str]:
+    given = member(entry, key, dict)
+    return {name: member(given, name, str) for name in given}
