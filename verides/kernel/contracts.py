@@ -144,6 +144,7 @@ def _hint(cls: type, field: str) -> Any:
     if owner is None:
         return Any
     written = owner.__annotations__[field]
+    written = getattr(written, "__forward_arg__", written)  # As a named tuple keeps its text.
     try:
         names = _names_around(owner)
         holder = types.SimpleNamespace(__annotations__={field: _with_source(written, names)})
