@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: installed newest-python starters demo reports test soundness mutants coverage error-rates report-speed lint setup clean
+.PHONY: installed newest-python starters demo reports test soundness model-mutants kernel-mutants coverage error-rates report-speed lint setup clean
 
 demo: setup
 	$(BIN)/verides report specs/milling_cell.py -o reports/demo.html
@@ -26,8 +26,12 @@ test: .venv/.test
 soundness: .venv/.test
 	$(BIN)/python -m tests.soundness.campaign $(ARGS)
 
-mutants: .venv/.test
+model-mutants: .venv/.test
 	$(BIN)/python -m tests.soundness.mutants $(ARGS)
+
+# Whether tests/kernel notices small changes to verides/kernel. ARGS=--fresh forgets earlier kills.
+kernel-mutants: .venv/.test
+	$(BIN)/python -m tests.mutation.campaign $(ARGS)
 
 # How often the default intervals cover the truth, over 1,000 seeds.
 coverage: setup

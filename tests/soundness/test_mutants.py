@@ -1,4 +1,4 @@
-"""A seeded slice of the mutants. `make mutants` tries all of them."""
+"""A seeded slice of the mutants. `make model-mutants` tries all of them."""
 
 import random
 
