@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 import verides as vd
 from verides.auditing import logs, walking
 from verides.cli.app import app
-from verides.flow import Flow, Pool, Source, delay
+from verides.flow import Flow, Pool, Source, delay, split
 
 ROOT = Path(__file__).parents[2]
 BEDS, CELL = ROOT / "examples/audit/beds.py", ROOT / "specs/milling_cell.py"
@@ -42,7 +42,7 @@ def test_the_leaked_bed_is_caught_in_a_simpy_log():
     arrivals = {"A": 0, "B": 1, "C": 12}
     found = vd.audit(BEDS, simulate(arrivals, repaired=False))
     assert found.verdict == "broken"
-    assert found.finding.row[::2] == (9, "15,C,gives up")
+    assert found.finding.row[::2] == (10, "15,C,gives up")
     assert "at time 12 the model has `C starts at bed`" in found.finding.detail
     assert vd.audit(BEDS, simulate(arrivals, repaired=True)).kept
 
@@ -103,13 +103,28 @@ def test_a_spoilt_flow_log_is_caught():
     ],
 )
 def test_rows_of_a_plain_model(text, expected):
-    assert outcome(CELL, text) == expected
+    assert outcome(CELL, text, recorded="finish") == expected
 
 
 def test_rows_need_not_say_which_of_many_servers_finished():
     spec = vd.load(CELL, machines=12, mean_gap=0.15)
     rows = [(row.time, row.event) for row in vd.trace(spec, events=300).rows]
     assert vd.audit(spec, [("time", "event"), *rows]).kept
+
+
+def test_a_rounded_time_fits_a_finer_timestamp():
+    assert outcome(CELL, "time,event,since | 0.5,arrive, | 1.2,finish,0.496")[0] == "kept"
+    assert outcome(CELL, "time,event,since | 0.5,arrive, | 1.2,finish,0.396") == ("broken", 3)
+
+
+def test_copies_share_an_id_and_a_kendall_queue_has_entities():
+    pool = Pool("desk")
+    model = Flow(Source("job", rate=0.3).then(split(2), pool.use(vd.Exponential(mean=1))))
+    assert vd.audit(model, vd.event_log(model, events=60)).kept
+    text = "time,id,event | 1,A,arrives | 1,A,starts | 2,B,arrives | 2,B,starts | 3,A,leaves"
+    for servers, verdict in ((1, "broken"), (2, "kept")):
+        queue = vd.load(f"M/M/{servers}", arrival_rate=1, service_rate=2)
+        assert outcome(queue, text)[0] == verdict
 
 
 def test_a_nets_immediate_transition_is_in_the_log_always_or_never():

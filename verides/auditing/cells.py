@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from decimal import Decimal
+from itertools import repeat
 from typing import Any
 
 from verides.auditing.unknowns import SHOWN, Needed, Unknown
@@ -32,7 +33,7 @@ def grain(number: str) -> float:
     return 10.0 ** min(0, int(Decimal(number).as_tuple().exponent))
 
 
-def agrees(text: str, value: Any) -> bool:
+def agrees(text: str, value: Any, blur: float = 0.0) -> bool:
     """A float may be rounded, and a queue may be given by its length."""
     if isinstance(value, bool):
         return _TRUTH.get(text.lower()) is value
@@ -42,25 +43,27 @@ def agrees(text: str, value: Any) -> bool:
         if isinstance(value, int):
             return Decimal(text) == value
         if isinstance(value, float):
-            return math.isclose(float(text), value, abs_tol=grain(text) * 0.501)
-    return reads_as(text, spelt(value))
+            return math.isclose(float(text), value, abs_tol=grain(text) * 0.501 + blur)
+    return reads_as(text, spelt(value), blur)
 
 
-def reads_as(text: str, ours: str) -> bool:
+def reads_as(text: str, ours: str, blur: float = 0.0) -> bool:
     if text == ours:
         return True
     given, own = _TOKEN.findall(text.casefold()), _TOKEN.findall(ours.casefold())
-    return len(given) == len(own) and all(map(_same_token, given, own))
+    return len(given) == len(own) and all(map(_same_token, given, own, repeat(blur)))
 
 
-def _same_token(given: str, own: str) -> bool:
+def _same_token(given: str, own: str, blur: float) -> bool:
     if own in (given, "?"):
         return True
     if not (NUMBER.fullmatch(given) and NUMBER.fullmatch(own)):
         return False
     if grain(given) == grain(own) == 1:
         return Decimal(given) == Decimal(own)
-    return math.isclose(float(given), float(own), rel_tol=1e-11, abs_tol=grain(given) * 0.501)
+    return math.isclose(
+        float(given), float(own), rel_tol=1e-11, abs_tol=grain(given) * 0.501 + blur
+    )
 
 
 def literal(text: str) -> Any:

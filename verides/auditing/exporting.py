@@ -43,6 +43,7 @@ class _Telling(Firing):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
+        self.is_running = True
         self.told: list[Happening] = []
         self.inputs: dict[str, list[Any]] = defaultdict(list)
 
@@ -54,11 +55,9 @@ class _Telling(Firing):
 
     def draw(self, stream: str, distribution: Distribution[Any]) -> Any:
         value = super().draw(stream, distribution)
-        if distribution.random and self.in_kernel is False and self.is_running:
+        if distribution.random and not self.in_kernel and self.is_running:
             self.inputs[stream].append(value)
         return value
-
-    is_running = True
 
     def _conclude(self) -> None:
         self.is_running = False

@@ -27,10 +27,16 @@ def worded(told: Happening | Statement) -> str:
     return " ".join(filter(None, (told.entity, told.word, told.at and f"at {told.at}")))
 
 
+def _queues(course: Course) -> int:
+    return sum(told.word == "queues" for told, _ in course.owed)
+
+
 class Matcher(Stepper):
     def __init__(self, terms: Terms) -> None:
         super().__init__(terms)
         reading, per_unit = terms.log.reading, self.plan.per_unit
+        self.blur = terms.log.grain * 0.501 if terms.log.grain < 1 else 0.0
+        """How far off a timestamp that the model keeps is, since the log's times are rounded."""
         self.tolerance = round(reading.tolerance * per_unit)
         self.slack = max(self.tolerance, round(terms.log.grain * per_unit / 2))
         """In ticks: how far a row may be from a time that the model fixes."""
@@ -43,9 +49,14 @@ class Matcher(Stepper):
         return not terms.shows(Happening(move.rule.called(move.args)[0], "", None))
 
     def _timed(self, course: Course, until: int = OPEN) -> Iterator[Move]:
+        timers = set()
         for entry in course.snapshot.calendar if course.snapshot.stopped is None else ():
             if entry.due > until:
                 break
+            if self.plan.rules[entry.event].when:  # Of like timers, one stands for all.
+                if (like := (entry.due, entry.event, entry.args)) in timers:
+                    continue
+                timers.add(like)
             if entry.due != AT_ONCE:
                 yield Move(self.plan.rules[entry.event], entry.args, entry)
 
@@ -86,12 +97,15 @@ class Matcher(Stepper):
         """The courses just after this row. `widely` lets any event lead to it, and not only those
         of its own entity."""
         found: list[Course] = []
-        waiting, seen, steps = [(course, False)], set(), 0
+        seen: set[Any] = set()
+        waiting, steps = [(course, False)], 0
         while waiting:
             course, has_begun = waiting.pop()
             if paid := self._paid(course, said):
                 found.append(paid)
-                continue
+                if said.word != "queues" or _queues(paid) < _queues(course):
+                    continue
+                has_begun = True  # It may be a copy's row, and not this request's.
             if (urgent := self.urgent(course)) is None:
                 continue
             if not self.terms.is_flow:
@@ -178,8 +192,12 @@ class Matcher(Stepper):
             move
             for move in (moves if snapshot.stopped is None else ())
             if (member is None or move.args[0] == member)
-            and all(agrees(text, arg) for text, arg in zip(texts, move.args, strict=False) if text)
-            and (not said.call or reads_as(said.call, call(*rule.called(move.args))))
+            and all(
+                agrees(text, arg, self.blur)
+                for text, arg in zip(texts, move.args, strict=False)
+                if text
+            )
+            and (not said.call or reads_as(said.call, call(*rule.called(move.args)), self.blur))
         ]
         if not moves and said.word in terms.outside and not rule.when:
             if "" in texts:
@@ -229,7 +247,11 @@ class Matcher(Stepper):
     def _difference(self, course: Course, said: Statement) -> str | None:
         log, own = self.terms.log, fields(course.snapshot.state)
         for path, at in self.terms.views.items():
-            if (text := log.cell(said.row, at)) and path in own and not agrees(text, own[path]):
+            if (
+                (text := log.cell(said.row, at))
+                and path in own
+                and not agrees(text, own[path], self.blur)
+            ):
                 return f"{path} is {text} in the log, and {spelt(own[path])} in the model"
         if self.terms.calendar is None or not (text := log.cell(said.row, self.terms.calendar)):
             return None
@@ -237,7 +259,9 @@ class Matcher(Stepper):
         for entry in course.snapshot.calendar:
             ours = call(*self.plan.rules[entry.event].called(entry.args))
             near = (each for each in theirs if each[:20] == ours[:20] or "?" in ours[:20])
-            if f"{ours} at " not in text and not any(reads_as(each, ours) for each in near):
+            if f"{ours} at " not in text and not any(
+                reads_as(each, ours, self.blur) for each in near
+            ):
                 return f"{ours} is pending in the model, and not in the log's calendar"
         return None
 

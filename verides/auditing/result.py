@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from attrs import frozen
 
@@ -40,7 +40,8 @@ class Finding(NamedTuple):
 class Audit(Displayed):
     title: str
     log: str
-    verdict: Literal["kept", "broken", "undecided"] | str
+    verdict: str
+    """`kept`, `broken` or `undecided`."""
     rows: int
     """How many were found to fit."""
     finding: Finding | None
@@ -71,6 +72,8 @@ class Audit(Displayed):
         yield Section("The model's state before it", [Table((), first(state, "field", full))])
         where = f"row {finding.row.number}" if finding.row else "the initial state"
         if self.doubt:
+            if finding.detail and finding.violation is None:
+                yield Text(f"On the courses that were followed, {finding.detail}.")
             yield Verdict("undecided", f"the model cannot be followed to {where}: {self.doubt}.")
         else:
             yield Verdict("violated", f'{where} breaks "{finding.contract}": {finding.detail}.')

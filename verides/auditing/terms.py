@@ -23,6 +23,8 @@ from verides.kernel import clock
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
+from verides.notations.kendall.lowering import as_flow
+from verides.notations.kendall.queue import Queue
 
 _WORDS = {
     "arrives": "arrive arrived arrival enter enters entered",
@@ -54,6 +56,8 @@ class Statement(NamedTuple):
 
 
 def chart_of(model: Model[Any]) -> Chart | None:
+    if isinstance(model.origin, Queue) and model.is_as_made:
+        model = as_flow(model.origin)
     return model.origin if isinstance(model.origin, Chart) and model.is_as_made else None
 
 
@@ -93,8 +97,8 @@ class Terms:
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
         self.recorded: set[tuple[str, str]] = set()
         """The kinds of row that the log has, as (word, place). Each must then always be there."""
-        self.is_complete = False
-        self.recorded.update(self._option(name) for name in log.reading.recorded)
+        self.is_complete = "all" in log.reading.recorded or "before_window" in log.names
+        self.recorded.update(self._option(name) for name in log.reading.recorded if name != "all")
         self.outside = {self._option(name)[0] for name in log.reading.outside}
         self._columns()
 
@@ -172,7 +176,7 @@ class Terms:
 
     def learn(self, statements: Iterable[Statement]) -> None:
         self.recorded.update((each.word, each.at) for each in statements)
-        self.is_complete = (START, "") in self.recorded
+        self.is_complete |= (START, "") in self.recorded
 
     def shows(self, told: Happening) -> bool:
         """Whether the log has rows of this kind."""

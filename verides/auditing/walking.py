@@ -44,6 +44,8 @@ class Walk:
         self.recent: deque[Statement] = deque(maxlen=_RECENT)
         self.rows = self.skipped = self.reordered = 0
         self.unfinished: str | None = None
+        self.suspect: Finding | None = None
+        """A row of this instant that fits only if other rows, of a recorded kind, follow it."""
 
     def through(self, statements: Iterator[Statement]) -> Finding | None:
         self.courses = self.matcher.start()
@@ -81,8 +83,8 @@ class Walk:
             fault = self._fault(said)
             for course in self.courses:  # Only to learn whether something unseen may excuse it.
                 matcher.guess(course, said._replace(ticks=self.ticks))
-            return self._finding(said, fault)
-        self.courses, self.ticks = matcher.distinct(later), said.ticks
+            return self.suspect or self._finding(said, fault)
+        self.courses, self.ticks, self.suspect = matcher.distinct(later), said.ticks, None
         if not (matcher.tolerance and matcher.urgent(self.courses[0])):
             self.since = said.ticks
         return None
@@ -97,9 +99,9 @@ class Walk:
         for said in instant:
             if not self._tried(said):
                 put_off.append(said)
-                if terms.views or len(put_off) > _MOST_PUT_OFF:
-                    if finding := self._insist(put_off.pop(0)):
-                        return finding
+                cannot_wait = terms.views or len(put_off) > _MOST_PUT_OFF
+                if cannot_wait and (finding := self._insist(put_off.pop(0))):
+                    return finding
                 continue
             while fitted := next((each for each in put_off if self._tried(each)), None):
                 put_off.remove(fitted)
@@ -129,14 +131,16 @@ class Walk:
     def _insist(self, said: Statement) -> Finding | None:
         if self._tried(said):
             return None
-        fault = self._fault(said)
+        finding = self._finding(said, self._fault(said))
         if self.terms.is_flow and self._tried(said, widely=True):
+            if any(word == "ends" for word, _ in self.terms.recorded):
+                self.suspect = self.suspect or finding
             return None
         if said.word not in (START, END) and self._kept(
             said, [each for course in self.courses for each in self.matcher.guess(course, said)]
         ):
             return None
-        return self._finding(said, fault)
+        return finding
 
     def _close(self) -> Finding | None:
         """A log may be cut in mid-instant, so what it still owes is only noted."""
@@ -191,7 +195,7 @@ class Walk:
             kinds = sorted(f"{word} at {at}" if at else word for word, at in matcher.unshown)
             yield f"what the log has no rows for, taken to be as in the model: {', '.join(kinds)}"
         if matcher.lacked:
-            yield f"draws with no column, so any value would do: {', '.join(sorted(matcher.lacked))}"
+            yield f"draws with no column: {', '.join(sorted(matcher.lacked))}"
         unused = [header for at, header in enumerate(log.headers) if header and at not in log.used]
         if unused and is_whole:
             yield f"columns that were not used: {', '.join(unused)}"

@@ -20,12 +20,16 @@ _SERVER = "server"
 
 
 def lower(queue: Queue) -> Model[Any]:
+    return evolve(as_flow(queue), origin=queue)
+
+
+def as_flow(queue: Queue) -> Model[Any]:
     with written_at(queue.notation):
         order: Any = queue.discipline if queue.discipline in ("lifo", "random") else "fifo"
         server = Pool(_SERVER, queue.servers, order=order)
         ranks = range(1, len(queue.classes) + 1) if len(queue.classes) > 1 else [None]
         capacity = queue.capacity
-        model = Flow(
+        return Flow(
             *(_source(queue, server, *each) for each in zip(queue.classes, ranks, strict=True)),
             invariants={"within capacity": lambda w: _present(w) <= capacity}
             if capacity < math.inf
@@ -36,7 +40,6 @@ def lower(queue: Queue) -> Model[Any]:
             resolution=_resolution(queue),
             name=queue.notation,
         )
-    return evolve(model, origin=queue)
 
 
 def _present(world: World) -> int:
