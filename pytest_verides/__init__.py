@@ -69,7 +69,7 @@ def _budget(config: pytest.Config) -> float | None:
         given = _setting(config, "verides_budget")
         if given is not None and not 0 < float(given) < math.inf:
             raise ValueError(f"it is {given}")
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, pytest.UsageError) as error:
         raise pytest.UsageError(
             f"verides_budget is a positive number of seconds: {error}"
         ) from None

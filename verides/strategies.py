@@ -55,12 +55,6 @@ class History(Displayed, Generic[S]):
     def blocks(self, full: bool = False) -> Blocks:
         yield table_of(self.steps, full)
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """How Hypothesis shows an example."""
-        for line in self.text().splitlines():
-            printer.break_()
-            printer.text(line)
-
 
 def traces(
     source: Source,

@@ -33,6 +33,15 @@ class Displayed:
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {printable(cut(self._gist(), _LONGEST_GIST))}>"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """How Hypothesis shows an example. It would otherwise list every field."""
+        if not type(printer).__module__.startswith("hypothesis"):
+            printer.text(repr(self))  # IPython asks this of the members of a list.
+            return
+        for line in self.text().splitlines():
+            printer.break_()
+            printer.text(line)
+
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from verides.display.notebook import bundle
 
