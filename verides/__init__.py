@@ -69,6 +69,7 @@ _LAZY = {
         "sweep",
         "trace",
     ),
+    "verides.embedding": ("Event", "Halt", "Reason", "Simulation"),
     "verides.exact": ("NoMethod", "Solution", "Unreachable", "Unsolved", "Unstable"),
     "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
     "verides.checkpoints": ("load_snapshot", "save_snapshot"),
@@ -99,6 +100,7 @@ if TYPE_CHECKING:
     )
     from verides.auditing import Audit, EventLog
     from verides.checkpoints import load_snapshot, save_snapshot
+    from verides.embedding import Event, Halt, Reason, Simulation
     from verides.exact import NoMethod, Solution, Unreachable, Unsolved, Unstable
     from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
     from verides.experiments.laws import Balance, Little
@@ -144,12 +146,14 @@ __all__ = [
     "Erlang",
     "Estimate",
     "EventLog",
+    "Event",
     "Expect",
     "ExpectTable",
     "Experiment",
     "Exponential",
     "Gamma",
     "Geometric",
+    "Halt",
     "Hyperexponential",
     "LimitError",
     "Little",
@@ -168,10 +172,12 @@ __all__ = [
     "PriorityQueue",
     "Probability",
     "Queue",
+    "Reason",
     "Result",
     "Run",
     "Scipy",
     "Sequence",
+    "Simulation",
     "Snapshot",
     "Solution",
     "Spec",

@@ -21,6 +21,7 @@ import attrs
 
 from verides.compiler.ir import FLOAT, Var
 from verides.kernel.contracts import Capacity
+from verides.kernel.model import Model
 from verides.kernel.streams import Variates
 
 _SCALARS = frozenset((bool, int, float, str, bytes, types.NoneType))
@@ -257,6 +258,7 @@ def _layout(kind: type) -> tuple[list[Any], set[str], bool]:
     if kind.__module__.startswith("verides.") and attrs.has(kind):
         # Where it was written or set matters only to messages.
         ignored |= {each.name for each in attrs.fields(kind) if not each.repr} & {"place"}
+        ignored |= {"kept"} if kind is Model else set()
     kept = [slot for slot in slots if slot.__name__ not in ignored]
     return kept, cached | ignored, is_plain and not kind.__itemsize__
 

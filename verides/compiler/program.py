@@ -72,6 +72,8 @@ class Program:
     """() -> whether to stop."""
     is_current: Callable[[], bool]
     """Whether every global, list and dict that was read is still as it was."""
+    is_unchanged: Callable[[], bool]
+    """The same, sooner: it takes the code of verides and of every function to be fixed."""
     inputs: tuple[Var, ...] = ()
     """Floats that any function or table may use, which are given only when it is run."""
 

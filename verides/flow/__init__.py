@@ -4,6 +4,7 @@ from verides.authoring.mistakes import NotationError
 from verides.flow.arrivals import Arrivals, read_arrivals
 from verides.flow.chart import Flow
 from verides.flow.network import Network, Station
+from verides.flow.present import InService, Present, Waiting
 from verides.flow.resources import Failure, Pool, Stock, Variable
 from verides.flow.sources import Source
 from verides.flow.steps import Step
@@ -34,15 +35,18 @@ __all__ = [
     "Arrivals",
     "Failure",
     "Flow",
+    "InService",
     "Network",
     "NotationError",
     "Pool",
+    "Present",
     "Source",
     "Station",
     "Step",
     "Stock",
     "Timetable",
     "Variable",
+    "Waiting",
     "World",
     "assign",
     "batch",

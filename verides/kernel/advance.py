@@ -14,6 +14,7 @@ from verides.kernel import clock
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Statistics
 from verides.kernel.step import Transition, transition, upcoming
@@ -123,10 +124,14 @@ def concluded(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Run[S]:
     if stop := limits.reached(snapshot):
         return Run(snapshot, stop)
     stop = Stop.EMPTY if upcoming(model, snapshot) is None else Stop.TIME
-    if limits.until is not None and limits.until > snapshot.ticks:
-        allowance = model.plan.burst_limit + len(snapshot.calendar)
-        snapshot = evolve(snapshot, ticks=limits.until, allowance=allowance)
-    return Run(snapshot, stop)
+    return Run(waited(model.plan, snapshot, limits.until or 0), stop)
+
+
+def waited(plan: Plan, snapshot: Snapshot[S], tick: int) -> Snapshot[S]:
+    """With the clock moved on to a tick before which nothing is due."""
+    if tick <= snapshot.ticks:
+        return snapshot
+    return evolve(snapshot, ticks=tick, allowance=plan.burst_limit + len(snapshot.calendar))
 
 
 def instant(model: Model[S], snapshot: Snapshot[S]) -> Snapshot[S] | None:

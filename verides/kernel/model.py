@@ -92,11 +92,16 @@ class Model(Generic[S]):
     def __attrs_post_init__(self) -> None:
         object.__setattr__(self, "is_as_made", self.origin is not self._inherited)
         object.__setattr__(self, "_inherited", self.origin)
-        _ = self.plan  # A faulty model is refused here, where it is written.
+        _ = self.kept, self.plan  # A faulty model is refused here, where it is written.
 
     @cached_property
     def plan(self) -> Plan:
         return make_plan(self)
+
+    @cached_property
+    def kept(self) -> dict[object, Any]:
+        """What engines have made of it. Here it lasts as long as the model, and no longer."""
+        return {}
 
     def __repr__(self) -> str:
         events = some([rule.name for rule in self.plan.rules], 6)

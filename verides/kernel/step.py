@@ -80,15 +80,19 @@ def start(
 
     With `sketching`, the run also keeps the distribution of each observation and time average.
     """
-    for name, number in (("seed", seed), ("replication", replication)):
-        if not (isinstance(number, numbers.Integral) and number >= 0):
-            raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
+    vet_seeds(seed, replication)
     firing = Firing(model.plan, blank(model, seed, replication, sketching), chance)
     try:
         firing.begin()
     except Exception as error:
         raise firing.explained(error, None) from _cause(error)
     return firing.snapshot()
+
+
+def vet_seeds(seed: int, replication: int) -> None:
+    for name, number in (("seed", seed), ("replication", replication)):
+        if not (isinstance(number, numbers.Integral) and number >= 0):
+            raise ModelError(f"the {name} is a whole number, zero or more, not {number!r}")
 
 
 def inject(model: Model[S], snapshot: Snapshot[S], *effects: Effect) -> Snapshot[S]:
@@ -99,6 +103,19 @@ def inject(model: Model[S], snapshot: Snapshot[S], *effects: Effect) -> Snapshot
     except Exception as error:
         raise firing.explained(error, snapshot) from _cause(error)
     return firing.snapshot()
+
+
+def force(
+    model: Model[S], snapshot: Snapshot[S], rule: Rule, args: tuple[Any, ...]
+) -> Transition[S]:
+    """Fire an event now, out of turn. A conditional one must be enabled, and uses up a timer."""
+    firing = Firing(model.plan, snapshot, None)
+    try:
+        firing.take_up(rule, args)
+        effects = firing.fire(rule)
+    except Exception as error:
+        raise firing.explained(error, snapshot) from _cause(error)
+    return Transition(rule, args, tuple(firing.draws), effects, snapshot, firing.snapshot())
 
 
 def step(
@@ -239,6 +256,20 @@ class Firing(Draft):
             self.ticks, self.allowance = coming.due, self.plan.burst_limit + len(self.calendar)
         self.calendar = self.calendar.removing(coming)
         return self.rule
+
+    def take_up(self, rule: Rule, args: tuple[Any, ...]) -> None:
+        """In place of `select`, for an event that comes from outside."""
+        self.rule, self.args, self.running = rule, args, (rule.name, rule.function)
+        is_enabled = not rule.when or rule.when.guard(part_at(self.state, rule.scope.path), *args)
+        self.in_kernel = True
+        if self.stopped is not None:
+            raise ModelError(f"the model has stopped: {self.stopped}")
+        if not is_enabled:
+            raise ModelError(f"{rule.called(args)[0]} is not enabled at time {self.time:.12g}")
+        self.in_kernel = False
+        if rule.when and (running := self.calendar.matching(rule.index, args)):
+            self.calendar = self.calendar.removing(running[0])
+        self.allowance = self.plan.burst_limit + len(self.calendar)
 
     def fire(self, rule: Rule) -> tuple[Effect, ...]:
         self.running = rule.name, rule.function

@@ -13,6 +13,7 @@ from verides.kernel import clock
 from verides.kernel.calendar import SEQUENCE_SPAN
 from verides.kernel.errors import LimitError
 from verides.kernel.snapshot import Snapshot
+from verides.kernel.statistics import Statistics
 from verides.native import host
 from verides.native.calendars import load_calendars, read_calendars
 from verides.native.host import Host, Left, address, poke
@@ -45,13 +46,14 @@ class Passage(Host):
     ) -> None:
         self._blueprint = blueprint = simulator.blueprint
         super().__init__(blueprint)
-        self._simulator, self._origin, self._progress = simulator, origin, progress
+        self.simulator, self._origin, self._progress = simulator, origin, progress
         self._reported = time.monotonic()
         self._state = self.base + blueprint.state_slot * WORD
         state = blueprint.state.pack(simulator.program.state.encode(origin.state), self.arena)
         poke(self._state, f"{len(state)}s", state)
         counters = origin.ticks, origin.events, origin.scheduled, origin.blurred
         poke(self.base + slots.NOW * WORD, "5q", *counters, origin.events + origin.allowance)
+        self.frame[slots.HEEDS_CONDITION] = 1
         self.floats[slots.PER_UNIT] = origin.per_unit
         self._ledger = Ledger(self, blueprint, origin)
         load_calendars(self, blueprint, origin)
@@ -77,7 +79,7 @@ class Passage(Host):
             if frame[slots.SCHEDULED] > SEQUENCE_SPAN // 2:
                 raise Left(machine.OVERFLOW)
             frame[slots.LAST_EVENT] = min(last, self.events + _SLICE)
-            if self.call(self._simulator.entry, until) == loop.FINISHED:
+            if self.call(self.simulator.entry, until) == loop.FINISHED:
                 return
             if self.has_garbage:
                 self.collect(self._relocate_roots)
@@ -116,14 +118,22 @@ class Passage(Host):
                 searched += slab.nbytes
         return searched
 
+    def state(self) -> Any:
+        return self.simulator.program.state.decode(self._blueprint.state.read(self._state, 1)[0])
+
+    def statistics(self) -> Statistics:
+        return self._ledger.statistics()
+
     @_without_collecting()
     def snapshot(self) -> Snapshot[Any]:
+        return self.read()
+
+    def read(self) -> Snapshot[Any]:
         """The snapshot that the passage has reached, which ends it."""
         origin, frame, blueprint = self._origin, self.frame, self._blueprint
         if self.events == origin.events:
             return origin
-        state = self._simulator.program.state.decode(blueprint.state.read(self._state, 1)[0])
-        positions, statistics = self._ledger.positions(), self._ledger.statistics()
+        state, positions, statistics = self.state(), self._ledger.positions(), self.statistics()
         return Snapshot(
             frame[slots.NOW],
             origin.per_unit,
@@ -142,7 +152,7 @@ class Passage(Host):
         )
 
     def runaway(self) -> LimitError:
-        program, blueprint = self._simulator.program, self._blueprint
+        program, blueprint = self.simulator.program, self._blueprint
         sizes = [(self.frame[slots.PENDING], "the calendar holds {:,} events")]
         for var, leaf in zip(program.leaves, program.state.leaves, strict=True):
             if isinstance(leaf.type, Rows):

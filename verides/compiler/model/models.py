@@ -404,6 +404,7 @@ class _Compilation:
             lengths=tuple(len(leaf) if isinstance(leaf, tuple) else 0 for leaf in first),
             condition=self.claim(condition) if condition else None,
             is_current=self.captures.is_current,
+            is_unchanged=self.captures.is_unchanged,
         )
 
 

@@ -11,6 +11,8 @@ import enum
 import fractions
 import types
 from collections.abc import Callable, Hashable
+from functools import cached_property
+from operator import call, is_
 from typing import Any
 
 from verides.compiler.flow.symbolic import Value, is_known, parts_of
@@ -62,6 +64,20 @@ class Captures:
         except (LookupError, AttributeError, ValueError):
             return False
 
+    def is_unchanged(self) -> bool:
+        readers, values = self._variables
+        try:
+            return all(map(is_, map(call, readers), values)) or all(
+                map(_same, map(call, readers), values)
+            )
+        except (LookupError, AttributeError, ValueError):
+            return False
+
+    @cached_property
+    def _variables(self) -> tuple[list[Callable[[], Any]], list[Any]]:
+        found = [each for each in self._seen.values() if not _is_fixed(each[0])]
+        return [reader for _, reader, _ in found], [value for _, _, value in found]
+
     def is_inert(self, value: Value) -> bool:
         """Whether Python can work on this value without running any of the model's code."""
         kind = type(value)
@@ -85,6 +101,16 @@ class Captures:
             return False
         parts = parts_of(value)
         return isinstance(value, enum.Enum) if parts is None else all(map(self.is_inert, parts))
+
+
+def _is_fixed(owner: Any) -> bool:
+    if isinstance(owner, types.FunctionType | tuple):
+        return True
+    if isinstance(owner, dict | types.ModuleType):
+        home = (owner if isinstance(owner, dict) else vars(owner)).get("__name__")
+    else:
+        home = (owner if isinstance(owner, type) else type(owner)).__module__
+    return str(home).partition(".")[0] == "verides"
 
 
 def _holds_unknown(value: Value) -> bool:

@@ -106,6 +106,7 @@ class Builder:
         is_bench = any(h.noted if time else h.units is None for h in context.holds)
         stage = (Bench if is_bench else Stage)(self.plant, self.name(step), context, time, turn)
         stage.is_plain_delay = time is not None and step in self._names
+        stage.point = point
 
         def complete() -> None:
             stage.then = self._built(rest, context)[0]

@@ -73,7 +73,7 @@ class Entrance:
     def _open(self, source: Source[Any], first: Setting) -> None:
         self.event = self.plant.event(f"{source.title}.arrive", self._arrive, Turn.ARRIVAL)
         if isinstance(source.rate, Timetable):
-            self.rota = Rota(self.plant, source.title, "rate", source.rate, self._draw_again)
+            self.rota = Rota(self.plant, source.title, "rate", source.rate, self.draw_again)
         gap = self.gap if first.given is None else first
         self.plant.start.append(lambda s: self._next(s, 0.0, gap))
 
@@ -89,7 +89,7 @@ class Entrance:
             after = Exponential(rate=self.rota.value(s))
         return [schedule(self.event, after=after, stream=gap.stream)]
 
-    def _draw_again(self, s: State, m: Moment) -> None:
+    def draw_again(self, s: State, m: Moment) -> None:
         """An exponential gap has no memory, so starting afresh at each new rate is exact."""
         m.effects.extend([cancel(self.event), *self._next(s, m.now, self.gap)])
 
@@ -100,6 +100,12 @@ class Entrance:
         s = self._counted(s)
         for _ in range(self.batch.whole(s, m, self.plant.blank, 0)):
             s = self._admit(s, m)
+        m.effects.extend(self._next(s, m.now, self.gap))
+        return s
+
+    def passed_over(self, s: State, m: Moment) -> State:
+        """An arrival that brings nobody, before an observed start."""
+        s = self._counted(s)
         m.effects.extend(self._next(s, m.now, self.gap))
         return s
 

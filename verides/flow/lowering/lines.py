@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from verides.flow.lowering.holdings import Context, Hold
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn, put
+from verides.flow.lowering.points import Point
 from verides.flow.lowering.supplies import Supply
 from verides.kernel.distributions import DiscreteUniform, as_distribution
 from verides.kernel.effects import cancel, schedule
@@ -64,6 +65,7 @@ class Line:
         self.scans = test is not None or (self.varies and all(s.overtaking for s in self.supplies))
         self.ticketed = self.varies or test is not None
         self.patience: Setting | None = None
+        self.point: Point | None = None
         self.request: Any = None
         """The `Request` that sends entities here, unless this is a door."""
         self.rivals: list[Line] = []

@@ -61,6 +61,7 @@ class Turn(enum.IntEnum):
     GATE = enum.auto()
 
 
+SHIFTS = "shifts.change"
 put: Callable[[Any, str, Any], Any] = with_field
 
 
@@ -82,7 +83,7 @@ def placed(function: F, place: str) -> F:
     return function
 
 
-def _event(name: str, body: Callable[..., State], place: str) -> AnyEvent:
+def as_event(name: str, body: Callable[..., State], place: str) -> AnyEvent:
     def fire(s: State, now: float, *args: Any, chance: Chance = draws()) -> Outcome[State]:
         effects: list[Effect] = []
         return body(s, Moment(now, chance, effects), *args), effects
@@ -182,7 +183,7 @@ class Plant:
 
     def event(self, name: str, body: Callable[..., State], turn: Turn) -> AnyEvent:
         """An event that calls `body(s, moment, *args)`."""
-        self._events[turn, self._order(turn)].append(event := _event(name, body, self.place))
+        self._events[turn, self._order(turn)].append(event := as_event(name, body, self.place))
         return event
 
     def _order(self, turn: Turn) -> int:
@@ -201,7 +202,7 @@ class Plant:
         """Those with the same `peers` compete by weight. Others go in the order declared."""
         among = self._peers.setdefault(peers or body, len(self._peers))
         order = self._order(turn) if "after" in options else among
-        self._events[turn, order].append(when(guard, _event(name, body, self.place), **options))
+        self._events[turn, order].append(when(guard, as_event(name, body, self.place), **options))
 
     def finished(self) -> tuple[State, list[tuple[Listed, ...]]]:
         """The initial state and the events, once nothing more is to be declared."""

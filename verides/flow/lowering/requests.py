@@ -59,7 +59,7 @@ class Request:
         served = self._going_on(b.pause(*granted, Turn.GRANTED))
         b.plant.place = step.place
         self.line = Line(b.plant, b.name(step), context, needs, rank, served, test)
-        self.line.request = self
+        self.line.request, self.line.point = self, point
         self.line.ticketed |= bool(self.noted)
         if step.patience is not None:
             patience = b.setting(point, context, step.patience, "patience")
@@ -176,13 +176,18 @@ class Request:
             raise ValueError(f"{supply.name} can never meet a request for {amount!r}")
         return amount
 
+    def asked(self, s: State, m: Moment, token: Token) -> tuple[Any, Any]:
+        """An entity's rank and amounts, where those vary."""
+        rank = self._rank(s, m, token) if self.priority.varies else None
+        amounts = tuple(self._amount(s, m, token, at) for at in range(len(self.amounts)))
+        return rank, amounts if self.line.varies else None
+
     def arrival(self, going: Going, must_wait: Handler) -> Move:
         line, go_on = self.line, self._going_on(going(*self.granted))
 
         def arrive(s: State, m: Moment, token: Token) -> State:
-            rank = self._rank(s, m, token) if self.priority.varies else None
-            amounts = tuple(self._amount(s, m, token, at) for at in range(len(self.amounts)))
-            s, waiter = line.newcomer(s, m, token, rank, amounts if line.varies else None)
+            rank, amounts = self.asked(s, m, token)
+            s, waiter = line.newcomer(s, m, token, rank, amounts)
             self.tell(m, "asks", token)
             if line.admits(s, waiter):
                 return go_on(line.supply(s, waiter), m, waiter)
@@ -244,6 +249,7 @@ def seize(b: Builder, step: kinds.Seize[Any], point: Point, context: Context) ->
     unblocked = passing(request.arrival(going, joining))
     b.plant.place = step.place
     door = Line(b.plant, f"{b.name(step)}.door", context, doors, 0, unblocked)
+    door.point = point
     at_once, blocked = passing(arrive), request.balking(b.move, context, door.join, at_door=True)
 
     def knock(s: State, m: Moment, token: Token) -> State:

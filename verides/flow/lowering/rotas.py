@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from verides.flow.lowering.plant import Moment, Plant, State, Turn, put
+from verides.flow.lowering.plant import SHIFTS, Moment, Plant, State, Turn, put
 from verides.flow.timetable import Timetable
 from verides.kernel.effects import schedule
 
@@ -52,7 +52,7 @@ def change_together(plant: Plant, rotas: Sequence[Rota]) -> None:
             s = put(s, rota.field, getattr(s, rota.written))
         return s
 
-    event = plant.event("shifts.change", change, Turn.SHIFT)
+    event = plant.event(SHIFTS, change, Turn.SHIFT)
     for rota in rotas:
         rota.written = plant.hidden_field(f"{rota.field} next", rota.values[0])
         rota.then = lambda s, m: m.effects.append(schedule(event))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from verides.flow.lowering.holdings import Context, Hold
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn, put
+from verides.flow.lowering.points import Point
 from verides.kernel.effects import Effect, resume, schedule
 from verides.kernel.records import terse
 from verides.kernel.values import Queue
@@ -17,6 +18,7 @@ class Stage:
     """A delay or, with no time, a pause within an instant. Its tokens are in the calendar."""
 
     then: Move
+    point: Point
     is_plain_delay = False
     """Whether it is a step of its own, and not the time of a `use`."""
 

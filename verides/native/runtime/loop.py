@@ -17,6 +17,7 @@ from verides.native.runtime.slots import (
     COMING,
     EVENTS,
     FRESH,
+    HEEDS_CONDITION,
     LAST_EVENT,
     MET,
     NOW,
@@ -113,7 +114,7 @@ def run(until: int) -> int:
                 _require_settled()
             if rarely(due == NEVER):
                 require_at_end()
-        if meets_condition():
+        if get(HEEDS_CONDITION) and meets_condition():
             put(COMING, due if option < 0 else now)
             put(MET, 1)
             break

@@ -18,6 +18,8 @@ FRESH = _reserve()
 """Set until the first event is done. Nothing is assumed of a snapshot, so it checks everything."""
 COMING, MET = _reserve(), _reserve()
 """As the loop returns: the tick of the next event, and whether the stop condition holds."""
+HEEDS_CONDITION = _reserve()
+"""Cleared for an advance that is to pass over the stop condition."""
 LAST_EVENT = _reserve()
 """The value of EVENTS at which the loop returns to Python."""
 
