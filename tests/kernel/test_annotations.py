@@ -1,6 +1,7 @@
 """Which contracts an annotation declares, and which values they are asked of."""
 
 import linecache
+import pickle
 from collections import namedtuple
 from typing import Annotated, NewType
 
@@ -91,3 +92,20 @@ def test_a_postponed_contract_is_read_or_refused_and_never_dropped():
     source = linecache.getlines(contract.capacity.limit.__code__.co_filename)
     assert source == ["Annotated[int, vd.Capacity(lambda record: 3)]"]
     assert broken(module.build(2)(3)).endswith("its capacity is 2")
+
+
+def test_a_breach_crosses_processes_and_a_fixed_capacity_reads_no_other_field():
+    copy = pickle.loads(pickle.dumps(Breach(contract="c", detail="d")))
+    assert str(copy) == "c: d"
+    reading = [each.field for each in field_contracts(Shelf) if each.reads_record]
+    assert reading == ["boxes"]
+
+
+def test_a_capacity_within_an_annotated_tuple_is_asked_once_of_each_item():
+    @frozen
+    class Rows:
+        rows: Annotated[tuple[vd.Count, ...], "a remark"] = ()
+        three: tuple[vd.Count, int, int] = (0, -1, -1)
+
+    assert len(field_contracts(Rows)) == 2 and broken(Rows((1, 2))) is None
+    assert "rows is (1, -2)" in broken(Rows((1, -2)))

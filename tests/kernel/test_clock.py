@@ -43,6 +43,7 @@ def test_time_past_the_end_of_the_clock_stays_there():
         (0.99, False, 0, 1, True),
         (0.001, True, 0, 1, False),
         (0.0009, True, 0, 1, True),
+        (1e-14, False, 1, 1e9, False),
         (1e-12, True, 10, 1e9, True),
         (1e-12, True, 1000, 1e9, False),
     ],
@@ -72,3 +73,8 @@ def test_a_limit_says_where_the_clock_ends_and_what_to_set():
     assert "after 9.2e+09" in late and "resolution 1e-09" in late and "=1e-06)" in late
     fine = str(clock.too_fine("e", 2e-10, 1e9))
     assert "resolution 1e-09" in fine and "=1e-16)" in fine
+
+
+def test_the_resolution_that_is_advised_is_the_nearest_power_of_ten():
+    with pytest.raises(vd.LimitError, match=r"=0\.001\)"):
+        clock.instant_ticks(4e12, 1e9, "until")

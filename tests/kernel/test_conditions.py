@@ -15,6 +15,7 @@ from verides.kernel.conditions import attributes_read, blame, hint, vet_conditio
         (lambda e, f: (e.size, f.weight, f["k"], f[0].x), [("size", None)]),
         (lambda e: e["due"] + 1, [("__getitem__", "due")]),
         (lambda e: (e, 1), []),
+        (lambda e: (e[0].x, e[1].y), [("__getitem__", 0), ("__getitem__", 1)]),
         (lambda e: lambda: lambda: e.deep, [("deep", None)]),
         (lambda e: [e.x for e in e.parts], []),
         (lambda e: lambda: lambda e: e.x, []),
@@ -41,7 +42,7 @@ def test_a_condition_may_not_draw():
 
 def test_an_inner_parameter_may_take_the_name_of_the_state():
     event = icontract.require(lambda s: (lambda s: s.upper())("a"))(lambda s, now: (s, []))
-    assert vd.Model(initial=0, events=[event]).plan.rules[0].name == "lambda"
+    assert vd.Model(initial=None, events=[event]).plan.rules[0].name == "lambda"
 
 
 def test_the_failing_part_of_a_call_is_found_by_running_it_again():
@@ -69,3 +70,12 @@ def test_contracts_are_switched_on_by_default_where_python_would_drop_them(monke
         monkeypatch.setattr(decorator.__init__, "__defaults__", optimised)
     conditions._keep_contracts_under_optimisation()
     assert [decorator.__init__.__defaults__ for decorator in decorators] == usual
+
+
+def test_only_the_first_item_of_the_result_is_the_state():
+    def ensuring(condition):
+        return icontract.ensure(condition)(lambda s, now: (s, []))
+
+    vet_conditions("e", ensuring(lambda result: len(result) and result[1].count(0)), None)
+    with pytest.raises(vd.ModelError, match="`count`, which is not in NoneType"):
+        vet_conditions("e", ensuring(lambda result: len(result) and result[0].count(0)), None)

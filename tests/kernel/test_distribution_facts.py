@@ -58,6 +58,14 @@ def test_the_scale_that_the_clock_must_carry(row):
     (DIE.truncated(low=2, high=3), 2.5, 0.25),
     (DIE.clipped(low=3, high=4), 3.5, 0.25),
     (COIN.truncated(low=3), 4, 2),
+    (COIN.clipped(low=2), 2.5, 1.25),
+    (d.Poisson(mean=3).clipped(low=0), 3, 3),
+    (d.DiscreteUniform(low=10**6, high=10**6 + 2**16).truncated(high=10**6 + 1), 10**6 + 0.5, 0.25),
+    (d.Empirical(values=[10**9, 10**9 + 1, 10**9 + 3]), 10**9 + 4 / 3, 14 / 9),
+    (d.Weibull(shape=0.5, mean=2), 2, 20),
+    (d.Gamma(mean=6, variance=4), 6, 4),
+    (d.Gamma(shape=3, rate=2), 1.5, 0.75),
+    (d.Geometric(mean=4), 4, 12),
     (COIN.clipped(low=2, high=3), 2.25, 0.1875),
     (COIN.clipped(high=2.5), 1.625, 3.0625 - 1.625**2),
     (EIGHT.clipped(low=3, high=3), 3, 0),
@@ -66,7 +74,7 @@ def test_the_scale_that_the_clock_must_carry(row):
     (d.Sequence(values=[1.5], then=EIGHT), 4, 16 / 3),
 )
 def test_moments(row):
-    assert (row[0].mean, row[0].variance) == approx(row[1:])
+    assert (row[0].mean, row[0].variance) == approx(row[1:], rel=1e-11)
 
 
 @named(
@@ -114,6 +122,7 @@ def test_both_tails_and_the_quantile(row):
 
 
 def test_far_tails_keep_their_precision():
+    assert (STANDARD.ppf(0), STANDARD.ppf(1)) == (-INF, INF)
     assert STANDARD.ppf(1e-300) == approx(stats.norm.ppf(1e-300), rel=1e-12)
     assert d.Exponential(mean=1).ppf(1 - 2**-50) == approx(50 * math.log(2), rel=1e-12)
     assert STANDARD.truncated(high=-30).ppf(0.5) == approx(stats.truncnorm(-INF, -30).median())
@@ -165,6 +174,7 @@ def test_bounds_and_kinds(row):
     (EIGHT, [0, 8], [-1, 9, "1"]),
     (DIE, [1, 6.0], [1.5]),
     (STANDARD, [0], [INF]),
+    (d.Sequence(values=[0.5], then=d.Uniform(low=2, high=3)), [2.5], [1]),
     (TABLE, [2], [3, 9]),
     (TABLE.truncated(low=2, high=6), [2, 6], [-4, 3]),
     (DIE.clipped(low=1.5, high=3.5), [1.5, 2, 3.5], [1, 2.5, 4]),
@@ -207,6 +217,9 @@ def test_parameters_are_kept_in_both_forms():
     erlang = d.Erlang(k=3, mean=6)
     assert (erlang.phases, erlang.rate, d.Exponential(mean=4).rate) == (3, 0.5, 0.25)
     assert d.Erlang(k=1, rate=2).mean == 0.5
+    # In floats, 1 / (1 / 49) is not 49.
+    assert d.Exponential(rate=49) == d.Exponential(mean=1 / 49)
+    assert d.Erlang(k=1, rate=49) == d.Erlang(k=1, mean=1 / 49)
     assert d.Hyperexponential(chances=[0.5, 0.5], means=[2, 4]).rates == (0.5, 0.25)
     assert (d.Weibull(shape=0.02, scale=1).shape, d.Geometric(p=1e-15).p) == (0.02, 1e-15)
     assert d.Poisson(mean=1e10).mean == 1e10
@@ -278,3 +291,22 @@ def test_long_or_bounded_distributions_print_shortly():
 def test_bad_requests_are_refused(call, complaint):
     with pytest.raises(ModelError, match=complaint):
         eval(call, vars(d) | globals())
+
+
+def test_chances_that_sum_to_nearly_one_give_no_probability_above_one():
+    assert d.Hyperexponential(chances=[0.5, 0.5 + 1e-10], means=[1, 2]).cdf(1e4) == 1
+
+
+def test_a_sequence_that_has_a_fraction_hands_over_to_floats():
+    mixed = d.Sequence(values=[0.5], then=DIE)
+    assert (mixed.then.whole, mixed.then.low, mixed.then.mean) == (False, 1, approx(3.5))
+    assert d.Sequence(values=[1], then=EIGHT).then is EIGHT
+    assert repr(d.Sequence(values=[1, 5]).clipped(high=3).values) == "(1, 3)"
+    assert d.Sequence(values=[1, 3])._expect(lambda x: x * x) == 5
+
+
+def test_a_family_that_leaves_out_its_law_fails_when_it_is_used():
+    unfinished = d.Distribution()
+    for use in (lambda: unfinished.sample(None), lambda: unfinished.cdf(1)):
+        with pytest.raises(NotImplementedError):
+            use()

@@ -3,6 +3,7 @@
 import math
 import operator
 import pickle
+from collections import namedtuple
 
 import pytest
 from attrs import evolve
@@ -14,7 +15,7 @@ from verides.kernel.contracts import CLOCK, TIME_ADVANCES
 from verides.kernel.draft import Draft, Option
 from verides.kernel.events import timers_wanted, weight_of
 from verides.kernel.sets import SortedSet, with_sorted_sets
-from verides.kernel.step import holds, is_settled, transition
+from verides.kernel.step import blank, holds, is_settled, transition
 
 
 def idle(s, now, *member):
@@ -73,7 +74,8 @@ def test_a_run_begins_with_nothing_counted():
     first = vd.start(model)
     assert (first.seed, first.replication, first.events, first.scheduled, first.blurred) == (0,) * 5
     assert (first.time, first.statistics.sketches) == (2, None)
-    assert vd.measures(model, first)["level"].mean == 0
+    assert first == evolve(blank(model), allowance=100_000) and blank(model).allowance == 0
+    assert first.statistics.levels[0].value == 0
     for options in ({"seed": -1}, {"replication": 0.5}):
         with pytest.raises(vd.ModelError, match="whole number"):
             vd.start(model, **options)
@@ -100,6 +102,7 @@ def test_an_instant_has_settled_once_nothing_is_due():
     model = scripted(vd.schedule(note, 0), vd.schedule(note, 1, after=1))
     first = vd.start(model)
     made = transition(model, first)
+    assert made.effects == ()
     assert (made.before, made.args, made.rule.name) == (first, (0,), "note")
     assert not is_settled(model, first) and is_settled(model, made.after)
 
@@ -125,6 +128,59 @@ def test_a_sequence_takes_its_turns():
     turns = vd.Sequence(values=[3, 1, 2])
     model = scripted(*[vd.schedule(note, label, after=turns) for label in "abc"])
     assert final_state(model) == ((1, "b"), (2, "c"), (3, "a"))
+
+
+def test_a_delay_that_can_be_negative_is_refused_whatever_it_draws():
+    violation = violation_of(scripted(vd.schedule(note, 0, after=vd.Normal(mean=99, sd=1))))
+    assert violation.contract == CLOCK and "can be negative" in violation.detail
+
+
+def test_given_delays_are_judged_one_by_one_and_drawn_ones_by_their_scale():
+    values = [1.5e-9, 1.0]
+    for after in (vd.Sequence(values=values), vd.Exponential(mean=1e-7)):
+        first = vd.start(scripted(vd.schedule(note, 0, after=after)))
+        assert (first.blurred, first.scheduled) == (1, 1)
+
+
+def test_the_oldest_paused_timer_resumes_first():
+    def staff(s, now, to):
+        return (to, s[1]), []
+
+    def done(s, now):
+        return (0, now), []
+
+    delays = vd.Sequence(values=[10, 5])
+    timer = vd.when(lambda s: s[0], done, after=delays, degree=lambda s: s[0], memory="age")
+    start = [vd.schedule(staff, 0, after=1), vd.schedule(staff, 1, after=3)]
+    assert final_state(vd.Model(initial=(2, None), events=[staff, timer], start=start)) == (0, 12)
+
+
+def test_a_choice_after_a_draw_still_comes_from_its_own_stream():
+    model = vd.Model(initial=0)
+    draft = Draft(model.plan, vd.start(model), None)
+    draft.draw("coin", vd.Bernoulli(p=0.5))
+    draft.choose([Option(None, (), 1)] * 2)
+    assert set(draft.positions) == {("coin", "uniform"), ("choice", "uniform")}
+
+
+def test_a_chance_is_of_use_only_within_its_event():
+    kept = []
+
+    def keeps(s, now, *, chance=vd.draws()):
+        kept.append(chance)
+        return chance, []
+
+    def misuses(s, now, *, chance=vd.draws()):
+        return chance(3), []
+
+    for event, complaint in ((keeps, "holds a `chance`"), (misuses, "takes a distribution")):
+        model = vd.Model(initial=0, events=[event], start=[vd.schedule(event)])
+        assert complaint in violation_of(model).detail
+    assert repr(kept[0]) == "<chance keeps.chance>"
+    with pytest.raises(RuntimeError, match="kept beyond its event"):
+        kept[0](vd.Bernoulli(p=1))
+    with pytest.raises(TypeError, match="only the kernel fills"):
+        misuses(0, 0)
 
 
 def test_weights_degrees_and_families_may_be_zero():
@@ -158,6 +214,10 @@ def test_weights_degrees_and_families_may_be_zero():
         ("vd.Model(initial=0, sometimes={'x': vd.each(1, idle)})", "takes no family"),
         ("vd.Model(initial=0, always={'a': bool, 'x': bool}, at_end={'x': bool})", "named 'x'"),
         ("vd.Model(initial=0, events=[idle, vd.when(bool, idle)])", "listed twice"),
+        ("vd.Model(initial=0, events=[vd.when(bool, idle), idle])", "listed twice"),
+        ("vd.Model(initial=0, events=[lambda *, s=0: 0])", "the time first"),
+        ("vd.Names(['a', 1])", "a list of strings"),
+        ("vd.Model(initial=0, counts=3)", "counts is a list"),
         ("vd.Names(['a', 'b', 'b'])", "named 'b'"),
         ("run(scripted(vd.count(3)))", "is a string"),
         ("run(scripted(vd.cancel([])))", "list is not among"),
@@ -176,7 +236,9 @@ def test_a_mistake_is_refused(call, complaint):
 def test_claims_may_have_any_signature_that_takes_the_state():
     claims = {"a": lambda s=0, t=0: 1, "b": lambda *s: 1, "c": lambda s, **more: 1, "d": bool}
     family = {"e": vd.each(1, lambda s, k: 1)}
-    model = vd.Model(initial=1, events=[lambda *args: 0], invariants=claims, at_end=family)
+    model = vd.Model(
+        initial=1, events=[lambda s, *args: 0, lambda *a, b=0: 0], invariants=claims, at_end=family
+    )
     assert not any(claim.asks_pending for kind in model.plan.claims.values() for claim in kind)
 
 
@@ -207,8 +269,35 @@ def test_a_model_knows_whether_it_is_as_its_notation_made_it():
 
 
 def test_sets_of_mixed_values_have_one_order():
-    ordered = [2, 10, "a", None, (2,), (10,), frozenset({2}), frozenset({10})]
+    ordered = [2, 10, "a", None, (), (2,), (10,), frozenset({2}), frozenset({10})]
     state = with_sorted_sets((frozenset(ordered), frozenset()))
     assert list(state[0]) == ordered
     assert repr((SortedSet({10, 2}), state[1])) == "(frozenset({2, 10}), frozenset())"
+    assert type(vd.start(vd.Model(initial=frozenset({1}))).state) is SortedSet
     assert with_sorted_sets(state) is state and not vd.Model(initial=(1,)).plan.holds_sets
+
+
+def test_declarations_are_told_apart_by_identity():
+    assert vd.when(bool, idle) != vd.when(bool, idle) and vd.each(1, idle) != vd.each(1, idle)
+    one, other = (
+        vd.Model(initial=0, events=[idle], invariants={"x": bool}, averages={"x": float}).plan
+        for _ in range(2)
+    )
+    for part in (one, one.root, *one.rules, *one.averages, *one.claims["invariants"]):
+        assert part == part != evolve(part) and part != other
+    with pytest.raises(TypeError):
+        vd.Model(0)
+
+
+def test_immediate_events_are_grouped_by_whether_they_go_first():
+    events = [vd.when(bool, idle, first=True), vd.when(bool, chain)]
+    plan = vd.Model(initial=0, events=events, start_time=1).plan
+    assert (plan.early, plan.late) == (((plan.rules[0],),), ((plan.rules[1],),))
+    assert vd.compose(a=vd.Model(initial=0), b=vd.Model(initial=0, start_time=1)).start_time == 1
+
+
+def test_a_part_of_a_named_tuple_is_replaced_in_place():
+    whole = namedtuple("Whole", "a b")
+    part = vd.Model(initial=2, events=[chain], start=[vd.schedule(chain)])
+    state = final_state(vd.Model(initial=whole(2, 7), parts={"a": part}))
+    assert (type(state), state) == (whole, (0, 7))

@@ -1,12 +1,14 @@
 """Samplers, given chosen variates or run beside NumPy's own on the same bits."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pytest import approx
 
 import verides.kernel.distributions as d
+from verides.kernel.distributions import counts, phases
 from verides.kernel.distributions.numerics import gamma_tail, log_gamma, pick, running_shares
 from verides.kernel.streams import NORMAL
 
@@ -70,6 +72,7 @@ CASES = {
     "geometric": (d.Geometric(p=0.5), [2.5 * math.log(2)], 3),
     "sure geometric": (d.Geometric(p=1), [40], 1),
     "poisson": (d.Poisson(mean=1), [math.exp(-1)], 1),
+    "poisson's least": (d.Poisson(mean=10), [0.029, LAST], 0),
     "remainder redrawn": (d.DiscreteUniform(low=1, high=3), [LAST, 0.5], 2),
     "widest": (d.DiscreteUniform(low=-(2**52), high=2**52 - 1), [0.5 + 2**-53], 1),
     "bernoulli": (d.Bernoulli(p=0.25), [0.25], False),
@@ -101,6 +104,7 @@ def test_a_table_that_is_truncated_is_inverted_after_sixteen_redraws(u, value):
 @pytest.mark.parametrize("size", [2, 8, 16])
 def test_a_share_owns_its_lower_edge(size):
     shares = running_shares((2.0,) * size)
+    assert running_shares((1.0, 3.0)) == (0.25, 1)
     assert shares == tuple((k + 1) / size for k in range(size))
     for offset in (0, 0.5):
         assert [pick(shares, (k + offset) / size) for k in range(size)] == list(range(size))
@@ -114,3 +118,24 @@ def test_log_gamma_agrees_with_the_standard_library():
 def test_gamma_tails_at_their_ends():
     assert [gamma_tail(2, x, upper) for x in (0, 1e6) for upper in (False, True)] == [0, 1, 1, 0]
     assert gamma_tail(1, 2, True) == approx(math.exp(-2), rel=1e-13)
+
+
+def test_the_published_squeezes_accept_without_a_logarithm(monkeypatch):
+    for module in (counts, phases):
+        monkeypatch.setattr(module, "math", SimpleNamespace(sqrt=math.sqrt, floor=math.floor))
+    # Hörmann's bound on v is 0.4051 at a mean of 10. Marsaglia and Tsang's on u is 0.9669 at z = 1.
+    inside = [(d.Poisson(mean=10), 0.5, 0.4050), (d.Erlang(k=17, mean=17), 1, 0.9668)]
+    for ours, first, bound in inside:
+        assert ours.sample(Given(first, 1 - bound)) >= 10
+        with pytest.raises(AttributeError, match="log"):
+            ours.sample(Given(first, 1 - bound - 2e-4))
+
+
+def test_a_gamma_candidate_of_zero_is_drawn_again():
+    shape = 4 / 3  # Then the candidate is (1 + z / 3) ** 3.
+    assert d.Gamma(shape=shape, scale=1).sample(Given(-3, 0, 0.5)) == approx(1)
+
+
+def test_inversion_never_gives_a_value_of_no_probability():
+    table = d.Discrete(values=[1, 2, 3, 4, 5], chances=[0.4, 0.1, 0.2, 0, 0.3])
+    assert table._sample_within(Given(1.0), 2, 4) == 3  # As if rounding had reached the end.

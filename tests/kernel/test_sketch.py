@@ -22,6 +22,9 @@ def test_a_doubling_has_128_bins_and_each_edge_is_a_bin_of_its_own():
     assert found.bins.weights.tolist() == [1, 3] * 128
     assert found.bins.least[:3].tolist() == [1, values[1], values[4]]
     assert found.bins.most[:3].tolist() == [1, values[3], values[4]]
+    assert sketch([-1.0, -1.001, -1.002]).bins.weights.tolist() == [2, 1]
+    assert sketch([1.001, 1 + 1 / 128, 1 + 1.5 / 128]).bins.weights.tolist() == [1, 1, 1]
+    assert sketch([1.0, 1 + 1 / 128]).bins.weights.tolist() == [1, 1]
     assert RELATIVE_ERROR == 1 / 128
     assert len(sketch([1.0, 1 + 2**-52, 1 + 2**-51]).bins.weights) == 2
 
@@ -64,7 +67,7 @@ def test_a_histogram_shares_out_the_weight():
 def test_order_and_grouping_change_nothing():
     values = np.random.default_rng(0).normal(size=5000).tolist()
     whole = sketch(values)
-    assert whole.weight == 5000 and len(whole._loose) < 4096
+    assert whole.weight == 5000 and 0 < len(whole._loose) < 4096
     assert whole == sketch(values[:9]).adding_all(np.array(values[9:]), np.ones(4991, int))
     assert {whole} == {merged([sketch(values[:99]), None, sketch(values[99:])])}
     assert whole == pickle.loads(pickle.dumps(whole)) != sketch(values[:9]) != "a sketch"

@@ -94,3 +94,13 @@ def test_derived_measures_see_their_own_part_the_window_and_those_before_them():
 def test_a_derived_measure_that_fails_is_named():
     with pytest.raises(vd.ModelError, match="'odd' failed: AttributeError"):
         measured(vd.Model(initial=0, derived={"odd": lambda m: m.x}))
+
+
+def test_an_empty_tally_holds_nothing():
+    assert Tally() == (0, 0, 0, 0, math.inf, -math.inf)
+
+
+def test_statistics_that_do_not_fit_the_model_are_refused():
+    one, two = (vd.Model(initial=0, averages=dict.fromkeys(names, float)) for names in ("a", "ab"))
+    with pytest.raises(ValueError):
+        vd.measures(two, vd.start(one))

@@ -2,12 +2,14 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from hashlib import blake2b
 from itertools import combinations
 
 import numpy as np
 import pytest
 from scipy import stats
 
+from verides.kernel import streams
 from verides.kernel.streams import (
     EXPONENTIAL,
     NORMAL,
@@ -94,3 +96,32 @@ def test_r26_seed_zero_replication_zero_gives_the_mean_wait_of_theory():
     walk = np.cumsum(services - gaps)
     waits = walk - np.minimum(np.minimum.accumulate(walk), 0)  # Lindley's recursion
     assert waits.mean() == pytest.approx(4.0, rel=0.05)
+
+
+def test_a_block_comes_from_sfc64_in_the_state_that_its_address_hashes_to():
+    words = np.frombuffer(blake2b(b"7 2 1 3 gaphalves", digest_size=32).digest(), "<u8")
+    bits = np.random.SFC64()
+    bits.state = bits.state | {"state": {"state": words}}
+    # Floats of 32 bits would show half a word left over from another block.
+    halves = Variates("halves", lambda generator, size: generator.random(size, np.float32))
+    assert (block(7, 2, "gap", halves, 1) == halves.fill(np.random.Generator(bits), 512)).all()
+    assert repr(halves) == "Variates(label='halves')"
+
+
+def test_the_first_draws_of_blocks():
+    assert [locate(k) for k in (255, 256, 7935, 7936)] == [(0, 255), (1, 0), (4, 4095), (5, 0)]
+
+
+def test_an_unknown_layout_of_the_generator_is_refused(monkeypatch):
+    monkeypatch.setattr(streams, "_IN_MEMORY", streams.Struct(">4QiI"))
+    with pytest.raises(RuntimeError, match="unknown way"):
+        streams._new_generator()
+
+
+def test_a_model_of_many_streams_fills_each_block_once():
+    fills = []
+    counted = Variates("counted", lambda generator, size: fills.append(size) or np.zeros(size))
+    for k in (0, 1):
+        for stream in range(100):
+            variate(0, 0, str(stream), counted, k)
+    assert len(fills) == 100

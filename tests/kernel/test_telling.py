@@ -1,6 +1,7 @@
 """What snapshots, violations and models say of themselves."""
 
 import functools
+from types import SimpleNamespace
 
 import pytest
 from attrs import evolve
@@ -8,6 +9,7 @@ from attrs import evolve
 import verides as vd
 from tests.kernel.rigs import note, run, scripted, violation_of
 from verides.kernel.errors import LimitError
+from verides.kernel.step import upcoming
 from verides.kernel.violation import Place, place_of, place_raised
 
 
@@ -56,7 +58,8 @@ def test_a_long_violation_is_cut_unless_it_is_printed():
     violation = violation_of(firing(flip, initial=(0,) * 30, invariants={"x": lambda s: not s[0]}))
     assert str(violation).count("0 -> 1") == 30
     assert violation.text().count("0 -> 1") == 10
-    assert violation != evolve(violation)
+    assert violation != evolve(violation) and "last_good" not in repr(violation)
+    assert list(violation.blocks()) != list(violation.blocks(True))
 
 
 def test_a_notation_names_the_members_of_an_event():
@@ -106,6 +109,44 @@ def test_a_model_error_in_a_claim_is_the_claim_s_fault(fires):
     assert violation_of(model).contract == "odd"
 
 
+@pytest.mark.parametrize("after", [None, 1])
+def test_a_guard_that_raises_is_blamed_on_its_event(after):
+    def empties(s, now):
+        return 0, []
+
+    events = [empties, vd.when(lambda s: 1 / s < 0, crash, after=after)]
+    model = firing(empties, initial=1, events=events)
+    assert violation_of(model).contract == "no run-time error in crash"
+    if after is None:
+        with pytest.raises(vd.Violation, match="error in crash"):
+            upcoming(model, evolve(vd.start(model), state=0))
+
+
+def test_a_faulty_effect_is_blamed_on_the_event_that_gave_it():
+    def measures(s, now):
+        return s, [vd.observe("x", float("nan"))]
+
+    violation = violation_of(firing(measures))
+    assert (violation.contract, violation.place) == (
+        "no run-time error in measures",
+        line_of(measures),
+    )
+
+
+def test_an_error_after_the_claims_is_not_blamed_on_them():
+    model = vd.Model(
+        initial=0, invariants={"fine": lambda s: True}, averages={"x": lambda s: 1 / s}
+    )
+    assert violation_of(model).contract == "no run-time error in x"
+
+
+def test_the_function_of_a_draw_must_give_a_distribution():
+    def event(s, now, *, x=vd.draw(lambda s: 3)):
+        return s, []
+
+    assert "must return a distribution, not 3" in violation_of(firing(event)).detail
+
+
 def test_a_snapshot_shows_its_clock_its_calendar_and_its_fields():
     notes = [vd.schedule(note, k, after=9) for k in range(3)]
     model = scripted(*notes, at={2: [vd.pause(note), vd.stop("enough")]})
@@ -114,6 +155,8 @@ def test_a_snapshot_shows_its_clock_its_calendar_and_its_fields():
     assert text.startswith("Snapshot at time 2, after 1 event") and "state  ()" in text
     assert "2 events pending and 1 paused. It was stopped by the model: enough" in text
     wide = vd.start(vd.Model(initial=vd.Array(range(99))))
+    assert "after 0 events" in repr(wide) and "HashTrieMap" not in repr(wide)
+    assert list(wide.blocks())[-1] == list(wide.blocks(False))[-1] != list(wide.blocks(True))[-1]
     assert "state[98]" in wide.text(full=True) and "state[98]" not in wide.text()
 
 
@@ -124,3 +167,12 @@ def test_things_print_as_what_they_are():
     assert (repr(vd.Stack()), repr(vd.Names(["a", "b"]))) == ("Stack([])", "<2 names>")
     calendar = vd.start(firing(crash, resolution=0.5)).calendar
     assert repr(calendar) == "Calendar([Entry(due=5, priority=0, sequence=0, event=0, args=())])"
+    many = evolve(model, events=[functools.partial(crash, k) for k in range(9)])
+    assert "crash#6" in repr(many) and "crash#7" not in repr(many)
+    assert str(vd.Names(["a", "b"]).key(1)) == "b"
+
+
+def test_a_notebook_is_given_what_show_gives(monkeypatch):
+    shown = SimpleNamespace(_repr_mimebundle_=lambda **options: options)
+    monkeypatch.setitem(vars(vd), "show", lambda model: shown)
+    assert vd.Model(initial=0)._repr_mimebundle_(include="x") == {"include": "x"}

@@ -1,6 +1,7 @@
 """SciPy's distributions as ours, against SciPy's own answers."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -88,3 +89,53 @@ def test_what_cannot_be_drawn_from_is_refused():
     for bounds in ({"low": 1, "high": 1}, {"low": 100}):
         with pytest.raises(ModelError, match="no probability"):
             NORMAL.truncated(**bounds)
+
+
+def test_a_heavy_tail_that_is_kept_keeps_its_infinite_moment():
+    cauchy = d.Scipy(stats.cauchy())
+    assert (cauchy.truncated(low=0).mean, cauchy.truncated(high=0).mean) == (math.inf, -math.inf)
+    assert d.Scipy(stats.pareto(1.5)).truncated(low=2)._expect(lambda x: x * x) == math.inf
+
+
+def test_counts_with_no_lower_bound_or_far_from_zero():
+    assert d.Scipy(stats.dlaplace(1)).cdf(-math.inf) == 0
+    assert len(d.Scipy(stats.randint(10**6, 10**6 + 3)).outcomes) == 3
+    assert GEOMETRIC.truncated(low=3, high=3).ppf(0.5) == 3
+    assert d.Scipy(stats.geom(0.01)).truncated(low=11).mean == approx(110, rel=1e-10)
+
+
+def test_a_table_with_one_fraction_is_not_whole():
+    ours = d.Scipy(stats.rv_discrete(values=([1, 2.5, 4], [0.5, 0.25, 0.25]))())
+    assert not ours.whole and ours.truncated(low=2).outcomes == ((1, 0), (2.5, 0.5), (4, 0.5))
+    assert ours.truncated(low=2.5, high=2.5).mean == 2.5
+
+
+def test_one_array_among_the_parameters_is_too_many():
+    with pytest.raises(ModelError, match="arrays"):
+        d.Scipy(stats.uniform(0, [1, 2]))
+
+
+def test_a_narrow_window_is_inverted_wherever_it_lies():
+    shares = np.random.default_rng(0).random(50)
+    assert filled(d.Scipy(stats.uniform()).truncated(low=0.4, high=0.41)) == approx(
+        0.4 + shares / 100
+    )
+
+
+def test_a_uniform_variate_of_zero_gives_a_finite_value():
+    zeros = SimpleNamespace(random=np.zeros)
+    expected = stats.norm.ppf(2.0**-54 * stats.norm.cdf(-3))
+    assert NORMAL.truncated(high=-3).variates.fill(zeros, 1) == approx([expected])
+
+
+def test_far_quantiles_of_an_open_tail():
+    expected = stats.norm.isf(2**-52 * stats.norm.sf(-1))
+    assert NORMAL.truncated(low=-1).ppf(1 - 2**-52) == approx(expected, rel=1e-12)
+    assert NORMAL.truncated(low=1).ppf(0.75) == approx(stats.truncnorm(1, math.inf).ppf(0.75))
+
+
+def test_laws_of_one_name_are_told_apart_by_their_quantiles():
+    def law(power):
+        return type("Own", (stats.rv_continuous,), {"_ppf": lambda self, q: q**power})(a=0, b=1)
+
+    assert d.Scipy(law(1)) == d.Scipy(law(1)) != d.Scipy(law(2))
