@@ -1,4 +1,7 @@
-"""Discrete-event simulation with contracts: one model, simulated, searched and proved."""
+"""Discrete-event simulation with contracts: one model, simulated, searched and proved.
+
+PYTEST_DONT_REWRITE: pytest would otherwise warn if verides is imported before it starts.
+"""
 
 import sys
 from importlib import import_module
@@ -145,8 +148,8 @@ __all__ = [
     "Empirical",
     "Erlang",
     "Estimate",
-    "EventLog",
     "Event",
+    "EventLog",
     "Expect",
     "ExpectTable",
     "Experiment",

@@ -18,7 +18,7 @@ import re
 import sys
 import sysconfig
 import typing
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
@@ -45,23 +45,23 @@ _DECORATED = ("__wrapped__", "__preconditions__", "__postconditions__")
 _NOT_THE_MODEL = ("name", "origin", "_inherited", "is_as_made")
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
     label: str
     parts: list[Any] = []  # noqa: RUF012
     is_unordered: bool = False
 
 
-def digest(model: object) -> str:
+def digest(model: object, describe: Callable[[Any], Node] | None = None) -> str:
     """SHA-256, in hexadecimal, of a model or of any part of one.
 
     Take it before a run, which an impure model's globals outlive.
     """
     done: dict[int, tuple[Any, bytes]] = {}  # Each value is kept, so that its id is not used again.
     depths: dict[int, int] = {}
-    stack: list[tuple[Any, _Node, Iterator[Any], list[bytes]]] = []
+    stack: list[tuple[Any, Node, Iterator[Any], list[bytes]]] = []
 
     def enter(value: Any) -> None:
-        depths[id(value)], node = len(stack), _node(value)
+        depths[id(value)], node = len(stack), (describe or node_of)(value)
         stack.append((value, node, iter(node.parts), []))
 
     enter((VERSION, model))
@@ -88,42 +88,42 @@ def digest(model: object) -> str:
             stack[-1][3].append(done[id(value)][1])
 
 
-def _node(value: Any) -> _Node:
+def node_of(value: Any) -> Node:
     kind = type(value)
-    if kind is _Node:
-        return typing.cast(_Node, value)
+    if kind is Node:
+        return typing.cast(Node, value)
     if kind in (tuple, list):
-        return _Node(kind.__name__, list(value))
+        return Node(kind.__name__, list(value))
     if isinstance(value, set | frozenset):
-        return _Node("set", list(value), is_unordered=True)
+        return Node("set", list(value), is_unordered=True)
     if isinstance(value, Model):
         return _model(value)
     if isinstance(value, FunctionType):
         return _function(value)
     if isinstance(value, MethodType):
-        return _Node("method", [value.__func__, value.__self__])
+        return Node("method", [value.__func__, value.__self__])
     if isinstance(value, BuiltinFunctionType):
-        return _Node(f"built-in {value.__name__}", [value.__self__])
+        return Node(f"built-in {value.__name__}", [value.__self__])
     if isinstance(value, functools.partial):
-        return _Node("partial", [value.func, value.args, value.keywords])
+        return Node("partial", [value.func, value.args, value.keywords])
     if isinstance(value, ModuleType):
         return _module(value, None)
     if origin := typing.get_origin(value):
         # What stands behind `Annotated` and a union differs between versions of Python.
         name = getattr(origin, "__name__", "").replace("UnionType", "Union")
-        return _Node("type", [name if _is_library(origin) else origin, *typing.get_args(value)])
+        return Node("type", [name if _is_library(origin) else origin, *typing.get_args(value)])
     if isinstance(value, type):
         return _class(value)
     return _instance(value)
 
 
-def _model(model: Model[Any]) -> _Node:
+def _model(model: Model[Any]) -> Node:
     """A notation's own description stands for the model that it was lowered to."""
     plan, origin = model.plan, model.origin
     clock = [plan.per_unit, plan.start_ticks, plan.burst_limit]
     if model.is_as_made and _is_ours(type(origin)) and attrs.has(type(origin)):
-        return _Node("notation", [*clock, type(origin), *_fields(origin, ("name", "settings"))])
-    return _Node("model", [*clock, *_fields(model, _NOT_THE_MODEL)])
+        return Node("notation", [*clock, type(origin), *_fields(origin, ("name", "settings"))])
+    return Node("model", [*clock, *_fields(model, _NOT_THE_MODEL)])
 
 
 def _fields(record: Any, but: tuple[str, ...] = ()) -> list[Any]:
@@ -146,52 +146,52 @@ def _named(values: Mapping[str, Any], is_ours: bool) -> list[Any]:
     return [part for pair in kept for part in pair]
 
 
-def _instance(value: Any) -> _Node:
+def _instance(value: Any) -> Node:
     kind = type(value)
     if isinstance(value, enum.Enum):
-        return _Node("member", [kind, value.name, value.value])
+        return Node("member", [kind, value.name, value.value])
     if isinstance(law := as_distribution(value), Scipy):
-        return _Node(f"scipy {law.variates.label}")
+        return Node(f"scipy {law.variates.label}")
     if isinstance(value, PurePath):
         with suppress(OSError), open(value, "rb") as file:
-            return _Node(f"file {hashlib.file_digest(file, 'sha256').hexdigest()}")
-        return _Node("path")
+            return Node(f"file {hashlib.file_digest(file, 'sha256').hexdigest()}")
+        return Node("path")
     if kind.__module__ == "numpy" and hasattr(value, "tolist"):
-        return _Node("array", [value.tolist()])
+        return Node("array", [value.tolist()])
     if hasattr(value, "__wrapped__") and _is_library(kind):  # Such as a cache.
-        return _Node("wrapper", [value.__wrapped__])
+        return Node("wrapper", [value.__wrapped__])
     if isinstance(value, property | functools.cached_property):
-        return _Node("property", [getattr(value, "fget", None) or getattr(value, "func", None)])
+        return Node("property", [getattr(value, "fget", None) or getattr(value, "func", None)])
     if isinstance(value, Mapping):  # Its order can be seen, so it counts.
         items = [part for pair in value.items() for part in pair]
-        return _Node("mapping", [kind, getattr(value, "default_factory", None), *items])
+        return Node("mapping", [kind, getattr(value, "default_factory", None), *items])
     if kind.__module__ == "icontract._types":
-        return _Node("contract", [getattr(value, "condition", None)])
+        return Node("contract", [getattr(value, "condition", None)])
     if kind.__name__ == "Document" and _is_ours(kind):  # A spec's text, comments and all.
-        return _Node("document")
+        return Node("document")
     if attrs.has(kind):
-        return _Node("record", [kind, *_fields(value)])
+        return Node("record", [kind, *_fields(value)])
     if isinstance(value, tuple):
-        return _Node("record", [kind, *value])
+        return Node("record", [kind, *value])
     return _reduced(value)
 
 
-def _reduced(value: Any) -> _Node:
+def _reduced(value: Any) -> Node:
     """As pickle sees it. Of what cannot be pickled, such as an open file, only the class counts."""
     kind = type(value)
     try:
         reducer: Any = copyreg.dispatch_table.get(kind)
         reduced = reducer(value) if reducer else value.__reduce_ex__(4)
     except Exception:
-        return _Node("opaque", [kind])
+        return Node("opaque", [kind])
     if isinstance(reduced, str):
-        return _Node(f"global {reduced}", [kind])
+        return Node(f"global {reduced}", [kind])
     arguments, state, items, pairs = [*reduced, None, None, None][1:5]
     if isinstance(state, dict) and all(isinstance(name, str) for name in state):
         cached = functools.cached_property
         kept = {n: v for n, v in state.items() if not isinstance(getattr(kind, n, None), cached)}
         state = _named(kept, _is_ours(kind))
-    return _Node("object", [kind, arguments, state, list(items or ()), list(pairs or ())])
+    return Node("object", [kind, arguments, state, list(items or ()), list(pairs or ())])
 
 
 def _is_ours(thing: Any) -> bool:
@@ -210,26 +210,26 @@ def is_library_module(name: str) -> bool:
     return not file or str(file).startswith(sysconfig.get_path("stdlib"))
 
 
-def _module(module: ModuleType, used: frozenset[str] | None, within: tuple[Any, ...] = ()) -> _Node:
+def _module(module: ModuleType, used: frozenset[str] | None, within: tuple[Any, ...] = ()) -> Node:
     """`used` names the attributes that are read, where that is known."""
     if is_library_module(module.__name__) or module in within:
-        return _Node("module", [module.__name__] * (module not in within))
+        return Node("module", [module.__name__] * (module not in within))
     names = sorted(n for n in vars(module) if not n.startswith("__") and n in (used or [n]))
     inner = ((name, vars(module)[name]) for name in names)
-    return _Node("module", [(n, _seen(v, used, (*within, module))) for n, v in inner])
+    return Node("module", [(n, _seen(v, used, (*within, module))) for n, v in inner])
 
 
 def _seen(value: Any, used: frozenset[str] | None, within: tuple[Any, ...] = ()) -> Any:
     return _module(value, used, within) if isinstance(value, ModuleType) else value
 
 
-def _function(function: FunctionType) -> _Node:
+def _function(function: FunctionType) -> Node:
     code, home = function.__code__, str(function.__globals__.get("__name__", ""))
     is_ours, is_library = home.startswith("verides."), is_library_module(home)
     if is_library and not is_ours and hasattr(function, "__wrapped__"):
-        return _Node("decorated", [getattr(function, name, None) for name in _DECORATED])
+        return Node("decorated", [getattr(function, name, None) for name in _DECORATED])
     if is_library and "<" not in code.co_qualname:
-        return _Node(f"function {home.partition('.')[0]} {code.co_qualname}")
+        return Node(f"function {home.partition('.')[0]} {code.co_qualname}")
     captured = {}
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         with suppress(ValueError):  # It has not been assigned.
@@ -242,7 +242,7 @@ def _function(function: FunctionType) -> _Node:
     read = {n: _seen(captured[n], None if n in bare else attributes) for n in sorted(captured)}
     notes = {name: note for name, note in vars(function).items() if name != "__signature__"}
     given = [function.__name__, function.__defaults__, function.__kwdefaults__]
-    return _Node(text, [*given, *_named(read, is_ours), *_named(notes, True)])
+    return Node(text, [*given, *_named(read, is_ours), *_named(notes, True)])
 
 
 class _Syntax(NamedTuple):
@@ -309,10 +309,10 @@ def _is_remark(node: Any) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
-def _class(cls: type) -> _Node:
+def _class(cls: type) -> Node:
     if _is_library(cls) and not (dataclasses.is_dataclass(cls) and cls.__module__ == "types"):
         made = [field_names(cls), vars(cls).get("__rows__")] if _is_ours(cls) else []
-        return _Node(f"class {cls.__module__.partition('.')[0]} {cls.__name__}", made)
+        return Node(f"class {cls.__module__.partition('.')[0]} {cls.__name__}", made)
     parts: list[Any] = [cls.__bases__, field_names(cls), _hints(cls), *_declared(cls)]
     for name, member in sorted(vars(cls).items()):
         if name in ("__annotate__", "__annotate_func__"):  # From Python 3.14; the hints say it all.
@@ -328,7 +328,7 @@ def _class(cls: type) -> _Node:
             is_kept = not is_slot and not re.fullmatch(r"_\w+_|_abc_impl|_fields", name)
             is_kept &= not (name.startswith("_") and issubclass(cls, enum.Enum))
         parts += [name, member] * is_kept
-    return _Node(f"class {cls.__name__}", [*parts, vars(cls).get("__invariants__")])
+    return Node(f"class {cls.__name__}", [*parts, vars(cls).get("__invariants__")])
 
 
 def _is_stock(method: FunctionType) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from hashlib import sha256
 from typing import Any
 
+from verides.checkpoints.lasting import lasting_digest
 from verides.checkpoints.reach import Reach
-from verides.digest import digest
 from verides.display.words import some
 from verides.kernel import streams
 from verides.kernel.distributions import as_distribution
@@ -22,7 +22,7 @@ def model_json(model: Model[Any]) -> dict[str, Any]:
     """The calendar and the statistics number the events and the averages as these lists do."""
     return {
         "name": model.name,
-        "digest": digest(model),
+        "digest": lasting_digest(model),
         "events": [rule.name for rule in model.plan.rules],
         "averages": [average.name for average in model.plan.averages],
     }
@@ -35,7 +35,8 @@ def require_model(
     own = model_json(model)
     if all(member(saved, key, type(own[key])) == own[key] for key in own if key != "name"):
         return
-    if member(saved, "name", str) == model.name and now is not None and then != now:
+    is_alike = member(saved, "name", str) == model.name and saved["events"] == own["events"]
+    if is_alike and now is not None and then != now:
         changes = (
             f"{name} was {then.get(name, 'the default')} and is now {now.get(name, 'the default')}"
             for name in {**then, **now}

@@ -16,7 +16,8 @@ from typing import Any
 
 import attrs
 
-from verides.digest import digest, is_library_module
+from verides.checkpoints.lasting import lasting_digest
+from verides.digest import is_library_module
 from verides.kernel import distributions
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -66,7 +67,7 @@ class Reach:
         if kind == "class":
             entry["fields"] = list(field_names(thing) or ())
         if len(self._matching(entry)) > 1:
-            entry["digest"] = digest(thing)
+            entry["digest"] = lasting_digest(thing)
             entry["twin"] = list(map(id, self._matching(entry))).index(id(thing))
         return entry
 
@@ -84,7 +85,7 @@ class Reach:
         if entry["kind"] == "class":
             found = [each for each in found if list(field_names(each) or ()) == entry["fields"]]
         if "digest" in entry:
-            found = [each for each in found if digest(each) == entry["digest"]]
+            found = [each for each in found if lasting_digest(each) == entry["digest"]]
         return found
 
     def _parts(self, value: Any) -> Iterable[Any]:
@@ -111,7 +112,7 @@ class Reach:
         self.constants.add(id(record))
 
     def _of_function(self, function: FunctionType) -> list[Any]:
-        home, named = str(function.__globals__.get("__name__")), []
+        home, named = str(function.__globals__.get("__name__")), list[Any]()
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # It has not been assigned.
                 named.append(cell.cell_contents)

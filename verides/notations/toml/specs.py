@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from verides.checkpoints.lasting import note_wording
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.notations.about import About, Misstated, stated
@@ -68,6 +69,9 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
     defaults = {**getattr(model.origin, "parameters", {}), **parameters.defaults}
     model, addressed = readdressed(model, others, str(path), parameters.values)
     changed = parameters.changed | addressed
+    aside = (*_KEYS, *experiments.KEYS)
+    wording = {key: value.data for key, value in root.entries().items() if key not in aside}
+    note_wording(model, (wording, parameters.values | addressed))
     listed, notes = experiments.read(top, names, list(changed), parameters.inputs)
     return Spec(
         model=model,
