@@ -59,7 +59,7 @@ starters: setup
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict verides
+	$(BIN)/mypy --strict verides pytest_verides
 	$(BIN)/lint-imports
 
 setup: .venv/.core

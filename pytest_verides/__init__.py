@@ -7,8 +7,11 @@ once it has met a file that may be a spec.
 from __future__ import annotations
 
 import math
-from collections.abc import Generator
+import sys
+from collections.abc import Generator, Sequence
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import pytest
@@ -16,6 +19,21 @@ import pytest
 from pytest_verides.scope import Scope, defines_tests
 
 _SCOPE = pytest.StashKey[Scope]()
+
+
+class _AsWritten:
+    """pytest rewrites the asserts in all that comes with a plugin. verides is to run as it is."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return PathFinder.find_spec(name, path) if name.partition(".")[0] == "verides" else None
+
+
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    sys.meta_path.insert(0, _AsWritten)
+    early_config.add_cleanup(lambda: sys.meta_path.remove(_AsWritten))
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

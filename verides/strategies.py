@@ -15,6 +15,7 @@ from attrs import frozen
 from hypothesis import assume, note, strategies
 from hypothesis.strategies import DrawFn, SearchStrategy
 
+from verides.api import Source, _spec
 from verides.checking.hunting import following, picking
 from verides.checking.runs import LAST_KEPT, Hit, Play
 from verides.checking.tactics import constants_of
@@ -23,7 +24,6 @@ from verides.display import Blocks, Displayed
 from verides.display.words import counted, figure
 from verides.kernel.errors import ModelError
 from verides.kernel.snapshot import Snapshot
-from verides.notations.loading import Source, spec_of
 
 __all__ = ["History", "snapshots", "traces"]
 
@@ -107,7 +107,7 @@ def _runner(
         )
     if not (condition is None or callable(condition)):
         raise ModelError(f"the condition is a function of the state, not {condition!r}")
-    model = spec_of(source).model
+    model = _spec(source).model
     constants, lengths = constants_of(model), strategies.integers(int(least), int(most))
 
     def run(draw: DrawFn) -> History[Any]:

@@ -1,20 +1,15 @@
 """The examples in docs/flows.md run."""
 
-import re
-from pathlib import Path
-
 import pytest
 
 import verides as vd
-from tests.generated import load
+from tests.manual import Page
 from tests.native.twins import agree
-
-MANUAL = (Path(__file__).parents[2] / "docs" / "flows.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
 def page():
-    return load("\n".join(re.findall(r"^```python\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)))
+    return Page("flows.md").module
 
 
 def test_the_queue_is_m_m_1(page):

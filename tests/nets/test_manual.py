@@ -1,36 +1,29 @@
 """The examples in docs/nets.md run, and a net in TOML is the net in Python."""
 
-import doctest
-import re
 from pathlib import Path
 
 import pytest
 
 import verides as vd
-from tests.generated import load
+from tests.manual import Page
 from tests.native.twins import agree
 from verides.notations.spec import SpecError
 
 ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs" / "nets.md").read_text(encoding="utf-8")
-
-
-def blocks(language):
-    return "\n".join(re.findall(rf"^```{language}\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE))
+MANUAL = Page("nets.md")
 
 
 @pytest.fixture(scope="module")
 def page():
-    return load(blocks("python"))
+    return MANUAL.module
 
 
-def test_the_sessions(page):
-    test = doctest.DocTestParser().get_doctest(blocks("pycon"), vars(page), "nets", None, 0)
-    assert doctest.DocTestRunner().run(test) == (0, 5)
+def test_the_sessions():
+    MANUAL.run_sessions()
 
 
 def test_the_toml_example(tmp_path):
-    (tmp_path / "net.toml").write_text(blocks("toml"))
+    (tmp_path / "net.toml").write_text(MANUAL.text("toml"))
     model = vd.load(tmp_path / "net.toml").model
     assert agree(model, until=300)["stop"] is vd.Stop.TIME
     assert vd.explore(model).bounds["queue"] == 5

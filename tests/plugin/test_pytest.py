@@ -22,7 +22,8 @@ def tick(s: int, now: float) -> vd.Outcome[int]:
     return s + 1, [vd.count("ticks"), *([vd.schedule(tick, after=1)] if s < 2 else [])]
 
 model = vd.Model(
-    initial=0, events=[tick], start=[vd.schedule(tick)], invariants={{"is small": lambda s: s <= {most}}}
+    initial=0, events=[tick], start=[vd.schedule(tick)],
+    invariants={{"is small": lambda s: s <= {most}}}
 )
 experiment = vd.Experiment(until=5, expect={{"ticks": {expect}}})
 """
@@ -236,6 +237,15 @@ def test_an_unrelated_project_does_not_even_import_verides(project):
     for arguments in ([], ["tests", "src"]):
         subprocess.run([sys.executable, "-m", "pytest", "-p", "verides", *arguments], check=True)
     assert not Path("ran").exists()
+
+
+def test_verides_itself_is_not_rewritten(project):
+    """A wheel marks every package that comes with a plugin, as this conftest does."""
+    Path("conftest.py").write_text("import pytest\npytest.register_assert_rewrite('verides')")
+    Path("test_it.py").write_text(
+        "from verides.kernel import clock\ndef test_it(): assert '@pytest_ar' not in vars(clock)"
+    )
+    subprocess.run([sys.executable, "-m", "pytest", "-p", "verides"], check=True)
 
 
 def test_xdist_workers_share_the_work(project):
