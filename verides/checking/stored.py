@@ -4,7 +4,7 @@ from typing import Any
 
 from verides.checking.evidence import Chosen, Decision, Listed, Script
 from verides.kernel.violation import Drawn
-from verides.stored import Format, member
+from verides.stored import Format, member, naming
 
 FORMAT = Format("verides trace", 1, "a stored trace")
 
@@ -22,10 +22,11 @@ def script_to_json(name: str, script: Script) -> dict[str, Any]:
 
 def script_from_json(data: Any) -> tuple[str, Script]:
     """The name of the property that a stored trace is about, and its script."""
-    FORMAT.require(data)
-    decisions = tuple(map(_read, member(data, "decisions", list)))
-    numbers = (member(data, key, int) for key in ("events", "seed", "lead_in"))
-    return member(data, "property", str), Script(decisions, *numbers)
+    with naming("the trace"):
+        FORMAT.require(data)
+        decisions = tuple(map(_read, member(data, "decisions", list)))
+        numbers = (member(data, key, int) for key in ("events", "seed", "lead_in"))
+        return member(data, "property", str), Script(decisions, *numbers)
 
 
 def _written(decision: Decision) -> dict[str, Any]:

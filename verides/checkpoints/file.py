@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import sys
@@ -19,6 +18,7 @@ from verides.checkpoints import identity
 from verides.checkpoints.reach import Reach
 from verides.checkpoints.snapshots import Inspection, snapshot_from, snapshot_json
 from verides.checkpoints.values import Packer, Unpacker
+from verides.collecting import without_collecting
 from verides.files import write_atomically
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -45,14 +45,14 @@ class Writer:
         is_device = target.exists() and not target.is_file()
         if not (is_device or (folder.is_dir() and os.access(folder, os.W_OK))):
             raise ModelError(f"cannot write {path}: {folder} is no folder that can be written to")
-        with _without_collecting():
+        with without_collecting():
             self._model, self._reach = identity.model_json(model), Reach(model)
 
     @contextmanager
     def packing(self, snapshot: Snapshot[Any]) -> Iterator[tuple[dict[str, Any], Packer]]:
         """One run's entry, as plain data. More can be added to it until the block ends."""
         packer = Packer(self._reach)
-        with _without_collecting():
+        with without_collecting():
             try:
                 run = snapshot_json(snapshot, packer)
             except AttributeError as error:
@@ -102,7 +102,7 @@ class Checkpoint:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        with stored.naming(self.path), _without_collecting():
+        with stored.naming(self.path), without_collecting():
             try:
                 yield
             except ModelError:
@@ -133,7 +133,7 @@ class Checkpoint:
 
 
 def read(path: File) -> Checkpoint:
-    with _without_collecting():
+    with without_collecting():
         data = stored.read_json(path)
     checkpoint = Checkpoint(path, data)
     with checkpoint.reading():
@@ -196,15 +196,3 @@ def _spelt(data: Mapping[str, Any]) -> dict[str, str]:
 def _checksum(members: Mapping[str, str]) -> str:
     pairs = ",".join(f"{json.dumps(key)}:{members[key]}" for key in sorted(members))
     return sha256(f"{{{pairs}}}".encode()).hexdigest()
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """These data have no cycles, and Python's search for some takes longer than building them."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

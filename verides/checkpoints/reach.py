@@ -122,10 +122,11 @@ class Reach:
             named += [function.__globals__[w] for w in words if w in function.__globals__]
             for each in named:  # It grows, as a module leads to its own modules.
                 if isinstance(each, ModuleType):
-                    inner = (vars(each)[word] for word in words if word in vars(each))
+                    held: dict[str, Any] = vars(each)
+                    inner = (held[word] for word in words if word in held)
                     named += [x for x in inner if not any(x is known for known in named)]
-        for each in named if is_users else ():
-            if field_names(type(each)) is not None and not _is_ours(type(each)):
+        for each in named:
+            if is_users and field_names(type(each)) is not None and not _is_ours(type(each)):
                 self._keep(each)
         return [*named, function.__defaults__, function.__kwdefaults__, *vars(function).values()]
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import gc
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
+from verides.collecting import without_collecting
 from verides.compiler.ir import Rows
 from verides.kernel import clock
 from verides.kernel.calendar import SEQUENCE_SPAN
@@ -26,18 +25,6 @@ Progress = Callable[[float, int], object]
 _SLICE = 2**15
 """How many events fire between two looks at signals."""
 _REPORT_EVERY = 0.05  # seconds
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A snapshot has no cycles, and Python's search for some takes longer than building it."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class Passage(Host):
@@ -124,7 +111,7 @@ class Passage(Host):
     def statistics(self) -> Statistics:
         return self._ledger.statistics()
 
-    @_without_collecting()
+    @without_collecting()
     def snapshot(self) -> Snapshot[Any]:
         return self.read()
 
