@@ -218,7 +218,7 @@ def test_memory_is_flat(monkeypatch):
         tracemalloc.stop()
         return found
 
-    assert peak(60) + 80_000 > peak(400)
+    assert peak(100) + 250_000 > peak(1000)
 
 
 def test_the_log_includes_entities_present_when_the_window_opens():
