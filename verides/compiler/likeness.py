@@ -26,7 +26,14 @@ from verides.kernel.streams import Variates
 
 _SCALARS = frozenset((bool, int, float, str, bytes, types.NoneType))
 _DESCRIPTORS = (types.MemberDescriptorType, types.GetSetDescriptorType)
-_BOOKKEEPING = ("_abc_impl", "__slotnames__", "__builtins__", "__spec__", "__loader__")
+_BOOKKEEPING = (
+    "_abc_impl",
+    "__contracts__",
+    "__slotnames__",
+    "__builtins__",
+    "__spec__",
+    "__loader__",
+)
 _DICTS = (dict, defaultdict, OrderedDict, Counter)
 _CACHED = type(functools.cache(len))
 _POINTER = struct.calcsize("P")

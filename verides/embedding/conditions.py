@@ -27,7 +27,7 @@ def identity(condition: Any) -> Hashable | None:
 
 
 def _identity(value: Any, seen: list[int]) -> Hashable:
-    kind = type(value)
+    kind: Any = type(value)
     if kind in _PLAIN:
         return kind, value
     if isinstance(value, float):

@@ -186,6 +186,7 @@ class Motor:
         until = clock.BEYOND if limits.until is None else limits.until
         if made := transition(self.model, self._snapshot, None, until):
             self.hold(made.after)
+        limits.reached(self._snapshot)  # It may be the condition that fails.
         self._give_up("the model did something that only Python can work out")
 
     def _singly(self, live: Live, limits: Limits, ends: float) -> Stop | None:

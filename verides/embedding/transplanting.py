@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from itertools import islice
 from types import FunctionType
-from typing import Any
+from typing import Any, cast
 
 from attrs import evolve
 
@@ -20,6 +21,7 @@ from verides.kernel.contracts import Collection
 from verides.kernel.errors import ModelError
 from verides.kernel.fields import leaves
 from verides.kernel.model import Model
+from verides.kernel.outside import Awaited
 from verides.kernel.records import field_names
 from verides.kernel.rope import Branch, rope
 from verides.kernel.snapshot import Snapshot, warmed_up
@@ -67,6 +69,9 @@ class _Move:
     def value(self, value: Any) -> Any:
         if self.shares_classes and not self._holds_own(value):
             return value
+        return self._copied(value)
+
+    def _copied(self, value: Any) -> Any:
         packer = Packer(reach(self.old))
         items = packer.items([value])
         return Unpacker(reach(self.new), packer.names, packer.rows).values(items)[0]
@@ -76,7 +81,7 @@ class _Move:
         if isinstance(value, FunctionType):
             return id(value) in reach(self.old).things and id(value) not in reach(self.new).things
         if isinstance(value, Collection | Branch):
-            parts = [each for each, _ in zip(value, range(_PROBED), strict=False)]  # type: ignore[call-overload]
+            parts = list(islice(cast(Any, value), _PROBED))
         elif isinstance(value, tuple | frozenset):
             parts = list(value)
         else:
@@ -97,7 +102,8 @@ class _Move:
                 raise
             state = snapshot.state  # The host's function is to make a new one of it.
         awaited = rope(
-            each._replace(due=self.ticks(each.due)) for each in self.value(snapshot.outside.awaited)
+            Awaited(self.ticks(due), *self.value(tuple(rest)))
+            for due, *rest in snapshot.outside.awaited
         )
         for each in awaited:
             Injection(self.new, each.name, each.args, dict(each.values))
@@ -140,7 +146,10 @@ class _Move:
             kinds = [(n, r.index, r.priority, bool(r.when), leading) for n, (r, leading) in rules]
             return model.plan.per_unit, kinds
 
-        entries = self.value(calendar.entries)
+        entries = calendar.entries
+        if not self.shares_classes or self._holds_own(entries):
+            args = self._copied(tuple(entry.args for entry in entries))
+            entries = rope(e._replace(args=own) for e, own in zip(entries, args, strict=True))
         if outline(self.old) == outline(self.new):
             return calendar if entries is calendar.entries else Calendar(entries)
         return Calendar.of(filter(None, map(self._entry, entries)))

@@ -12,6 +12,7 @@ import sys
 import traceback
 import types
 import typing
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Annotated, Any, TypeAlias
@@ -116,15 +117,34 @@ class FieldContract:
         return self.capacity is not None and callable(self.capacity.limit)
 
 
-@per_class
+class _Held:
+    """Contracts that their class keeps. A limit's function may lead back to that class."""
+
+    __slots__ = ("__held__", "__weakref__")
+    __held__: tuple[FieldContract, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Held, ()
+
+
 def field_contracts(cls: type) -> tuple[FieldContract, ...]:
+    found = _contracts(cls)
+    return found if isinstance(found, tuple) else found.__held__
+
+
+@per_class
+def _contracts(cls: type) -> tuple[FieldContract, ...] | _Held:
     contracts = []
     for field in field_names(cls) or ():
         label = f"{cls.__name__}.{field}"
         for capacity, holds in _predicates(_hint(cls, field)):
             name = within_capacity(label) if capacity else never_negative(label)
             contracts.append(FieldContract(name, field, holds, capacity))
-    return tuple(contracts)
+    if not any(contract.reads_record for contract in contracts):
+        return tuple(contracts)
+    cls.__contracts__ = held = vars(cls).get("__contracts__") or _Held()  # type: ignore[attr-defined]
+    held.__held__ = tuple(contracts)
+    return typing.cast(_Held, weakref.proxy(held))
 
 
 def read_local_contracts() -> None:

@@ -6,8 +6,9 @@ A draft never outlives its step, which is why the step is pure.
 from __future__ import annotations
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Protocol
+from weakref import WeakKeyDictionary
 
 from verides.kernel import clock, streams
 from verides.kernel.calendar import Entry, check_priority
@@ -24,6 +25,8 @@ from verides.kernel.violation import Drawn
 
 CHOICE_STREAM = "choice"
 _NO_OBSERVATIONS = Tally()
+_readers: WeakKeyDictionary[Plan, Callable[..., float]] = WeakKeyDictionary()
+"""One for each model, so that its blocks of variates go when it does."""
 
 
 class Option(NamedTuple):
@@ -86,7 +89,8 @@ class Draft:
 
     def take(self, variates: streams.Variates) -> float:
         origin, position = self.origin, self._advance(variates.label)
-        return streams.variate(origin.seed, origin.replication, self._stream, variates, position)
+        variate = _readers.get(self.plan) or _readers.setdefault(self.plan, streams.reader())
+        return variate(origin.seed, origin.replication, self._stream, variates, position)
 
     def turn(self) -> int:
         return self._advance(TURN)

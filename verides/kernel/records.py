@@ -2,20 +2,49 @@
 
 import dataclasses
 import keyword
+import linecache
+import threading
+import weakref
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
-from typing import Any, TypeVar
+from functools import wraps
+from typing import Any, TypeVar, TypeVarTuple
 
 import attrs
 
 from verides.kernel.errors import ModelError
 
 R = TypeVar("R")
+Parts = TypeVarTuple("Parts")
 
 
 def per_class(describe: Callable[[type], R]) -> Callable[[type], R]:
-    """Remember what a function says of each class."""
-    return lru_cache(maxsize=4096)(describe)
+    """Remember what a function says of each class, for as long as that class lives."""
+    known: dict[int, R] = {}
+
+    @wraps(describe)
+    def described(cls: type) -> R:
+        try:
+            return known[id(cls)]
+        except KeyError:
+            pass
+        known[id(cls)] = description = describe(cls)
+        weakref.finalize(cls, known.pop, id(cls), None)
+        return description
+
+    return described
+
+
+def interned(make: Callable[[*Parts], type[R]]) -> Callable[[*Parts], type[R]]:
+    """The same class for the same arguments, for as long as anything uses it."""
+    made: weakref.WeakValueDictionary[object, type[R]] = weakref.WeakValueDictionary()
+    lock = threading.Lock()
+
+    @wraps(make)
+    def the_class(*parts: *Parts) -> type[R]:
+        with lock:
+            return made.get(parts) or made.setdefault(parts, make(*parts))
+
+    return the_class
 
 
 @per_class
@@ -48,7 +77,7 @@ def record_class(name: str, field_names: Iterable[str], bookkeeping: Iterable[st
     return _record_class(name, tuple(field_names), tuple(bookkeeping))
 
 
-@cache
+@interned
 def _record_class(name: str, names: tuple[str, ...], hidden: tuple[str, ...]) -> type:
     for each in names:
         if not each.isidentifier() or keyword.iskeyword(each) or each.startswith("__"):
@@ -61,7 +90,9 @@ def _record_class(name: str, names: tuple[str, ...], hidden: tuple[str, ...]) ->
 
     fields = {each: attrs.field(alias=each) for each in names}
     body = {"__reduce__": reduce, "__bookkeeping__": hidden}
-    return terse(attrs.make_class(name, fields, class_body=body, frozen=True))
+    made: Any = attrs.make_class(name, fields, class_body=body, frozen=True)
+    linecache.cache.pop(made.__init__.__code__.co_filename, None)  # It would outlast the class.
+    return terse(made)
 
 
 def terse(cls: type[R]) -> type[R]:

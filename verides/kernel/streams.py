@@ -97,13 +97,18 @@ def _new_generator() -> tuple[np.random.Generator, memoryview]:
     return Generator(bits), state.cast("B")
 
 
-def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:
-    """Draw k of a stream."""
-    index, offset = locate(k)
-    return _recent_blocks(stream, variates)(seed, replication, index)[offset]
+def reader() -> Callable[[int, int, str, Variates, int], float]:
+    """A function like `variate`, with a memory of its own for recent blocks."""
+    recent_blocks = lru_cache(maxsize=2**14)(_recent_blocks)
+
+    def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:
+        """Draw k of a stream."""
+        index, offset = locate(k)
+        return recent_blocks(stream, variates)(seed, replication, index)[offset]
+
+    return variate
 
 
-@lru_cache(maxsize=2**14)
 def _recent_blocks(stream: str, variates: Variates) -> Callable[[int, int, int], memoryview[float]]:
     """A few blocks for each stream, so that memory grows with neither runs nor their length."""
 
@@ -112,3 +117,6 @@ def _recent_blocks(stream: str, variates: Variates) -> Callable[[int, int, int],
         return block(seed, replication, stream, variates, index).data.cast("B").cast("d")
 
     return recent
+
+
+variate = reader()

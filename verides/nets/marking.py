@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 from typing import Any, ClassVar
 
 from attrs import frozen
 
 from verides.kernel.conditions import hint
 from verides.kernel.contracts import Count
-from verides.kernel.records import assemble
+from verides.kernel.records import assemble, interned
 from verides.kernel.values import Array
 
 
@@ -49,7 +48,7 @@ def row_names(places: Any, activities: Any) -> tuple[str, ...]:
     return (*places, *(f"active.{name}" for name in activities))
 
 
-@cache
+@interned
 def marking_class(places: tuple[str, ...], activities: tuple[str, ...]) -> type[Marking]:
     """The same class for the same names, in this process or another."""
 

@@ -9,9 +9,10 @@ import datetime
 import decimal
 import enum
 import fractions
+import inspect
 import types
 from collections.abc import Callable, Hashable
-from functools import cached_property
+from functools import cache, cached_property
 from operator import call, is_
 from typing import Any
 
@@ -35,6 +36,8 @@ class Captures:
     def __init__(self) -> None:
         self.has_inputs = False
         """Whether the model's objects may hold unknowns, as `likeness` leaves them."""
+        self.signature = cache(inspect.signature)
+        """Kept here, since a cache that outlived the program would keep its model alive."""
         self._seen: dict[Hashable, tuple[Any, Callable[[], Any], Any]] = {}
         self._inert: dict[int, tuple[Any, bool]] = {}
         self._cells: dict[int, tuple[Any, ...]] = {}

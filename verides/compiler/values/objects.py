@@ -45,7 +45,6 @@ if TYPE_CHECKING:
 
 _MISSING = object()
 _FACTORY: Any = attrs.Factory
-_signature = functools.lru_cache(maxsize=4096)(inspect.signature)
 
 
 def attribute(ev: Evaluator, owner: Value, name: str) -> Value:
@@ -218,7 +217,7 @@ def construct(ev: Evaluator, kind: type, args: tuple[Value, ...], named: dict[st
         raise Unsupported(f"a call to {kind.__name__}", "" if is_function else instead)
     new: Any = kind.__new__
     if issubclass(kind, tuple) and is_generated(new):
-        given = ev.bind(_signature(new), (kind, *args), named)
+        given = ev.bind(ev.captures.signature(new), (kind, *args), named)
         defaults = class_attribute(kind, "_field_defaults")
         return compound(kind, (given[n] if n in given else defaults[n] for n in names))
     if new is Distribution.__new__ and args:
@@ -249,7 +248,7 @@ def _initialise(
     named: dict[str, Value],
 ) -> None:
     """Do what the constructor that was generated for `owner` does."""
-    signature = _signature(vars(owner)[method])
+    signature = ev.captures.signature(vars(owner)[method])
     given = ev.bind(signature, (record, *args), named)
     if attrs.has(owner):
         _initialise_attrs(ev, record, owner, given)
