@@ -112,7 +112,8 @@ class Reach:
         self.constants.add(id(record))
 
     def _of_function(self, function: FunctionType) -> list[Any]:
-        home, named = str(function.__globals__.get("__name__")), list[Any]()
+        home = str(function.__globals__.get("__name__"))
+        named: list[Any] = []
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # It has not been assigned.
                 named.append(cell.cell_contents)
@@ -133,7 +134,7 @@ class Reach:
 
 def _provided() -> list[type]:
     """What any model may hold without naming it, as `x.clipped(...)` gives a `Clipped`."""
-    laws: list[type] = [distributions.Distribution]
+    laws: list[Any] = [distributions.Distribution]
     for law in laws:
         laws += [each for each in law.__subclasses__() if _is_ours(each)]
     return [Array, PriorityQueue, Queue, Stack, SortedSet, *laws]
