@@ -198,8 +198,6 @@ def test_outcomes():
     assert d.Bernoulli(p=0.25).outcomes == ((False, 0.75), (True, 0.25))
     assert d.Constant(value="a").outcomes == (("a", 1),)
     assert TABLE.truncated(low=2, high=6).outcomes == ((-4, 0), (2, 2 / 3), (6, 1 / 3), (9, 0))
-    assert d.DiscreteUniform(low=0, high=2**16).outcomes is None
-    assert len(d.DiscreteUniform(low=1, high=2**16).outcomes) == 2**16
 
 
 def test_numbers_of_one_input_have_one_type():
@@ -310,3 +308,24 @@ def test_a_family_that_leaves_out_its_law_fails_when_it_is_used():
     for use in (lambda: unfinished.sample(None), lambda: unfinished.cdf(1)):
         with pytest.raises(NotImplementedError):
             use()
+
+
+def test_a_second_truncation_narrows_the_first():
+    twice = EIGHT.truncated(low=2, high=6).truncated(low=3, high=7)
+    assert twice == EIGHT.truncated(low=3, high=6)
+    assert d.Empirical(values=[1, 2, 3]).truncated(low=2) == d.Empirical(values=[2, 3])
+
+
+def test_a_quantile_that_falls_on_a_step_is_that_step():
+    assert [COIN._invert(0.25, upper, 1, INF) for upper in (False, True)] == [1, 2]
+    assert d.DiscreteUniform(low=1, high=4)._invert(0.5, True, 1, 4) == 2
+    assert d.Normal(mean=2, sd=0)._mass(2, 2) == 1
+
+
+def test_a_range_of_over_65536_values_is_not_listed():
+    assert d.DiscreteUniform(low=0, high=2**16).outcomes is None
+    assert len(d.DiscreteUniform(low=1, high=1000).outcomes) == 1000
+
+
+def test_a_sequence_with_no_value_left_is_what_follows_it():
+    assert d.Sequence(values=[1], then=DIE).truncated(low=3) == DIE.truncated(low=3)

@@ -301,3 +301,9 @@ def test_a_part_of_a_named_tuple_is_replaced_in_place():
     part = vd.Model(initial=2, events=[chain], start=[vd.schedule(chain)])
     state = final_state(vd.Model(initial=whole(2, 7), parts={"a": part}))
     assert (type(state), state) == (whole, (0, 7))
+
+
+def test_what_engines_keep_belongs_to_one_model():
+    model = vd.Model(initial=0)
+    model.kept["code"] = 1
+    assert (model.kept, evolve(model).kept) == ({"code": 1}, {})

@@ -48,3 +48,9 @@ def test_a_rope_is_the_value_of_its_tuple():
     items = tuple(range(9))
     assert {rope(items)} == {items} == {pickle.loads(pickle.dumps(rope(items)))}
     assert rope(items) != items[1:] and rope(items) != list(items)
+
+
+def test_a_full_branch_is_not_cut():
+    grown = inserted(Branch(((0,), (1,), (2, 3, 4, 5))), 6, 6)
+    assert shape(grown) == [1, 1, 2, 3]
+    assert len(shape(inserted(Branch((Branch(((0,), (1,), (2, 3, 4, 5))), (7,))), 5, 6))) == 2

@@ -70,7 +70,7 @@ def test_a_notation_names_the_members_of_an_event():
     violation = violation_of(firing(serve, 1, None, 5))
     assert (violation.call, violation.event) == ("mill", "serve") and "by mill at" in str(violation)
     (rule,) = firing(serve).plan.rules
-    assert (rule.called((1, None, 5)), rule.called(())) == (("mill", (5,)), ("serve", ()))
+    assert (rule.called((1, 4, None, 5)), rule.called(())) == (("mill", (4, 5)), ("serve", ()))
     assert (rule.timer_stream((1,)), rule.timer_stream(())) == ("delay.mill", "serve.after")
     assert firing(crash).plan.rules[0].timer_stream((3,)) == "crash.after[3]"
 
@@ -176,3 +176,9 @@ def test_a_notebook_is_given_what_show_gives(monkeypatch):
     shown = SimpleNamespace(_repr_mimebundle_=lambda **options: options)
     monkeypatch.setitem(vars(vd), "show", lambda model: shown)
     assert vd.Model(initial=0)._repr_mimebundle_(include="x") == {"include": "x"}
+
+
+def test_a_violation_can_be_raised_again_and_kept_in_a_set():
+    violation = violation_of(firing(crash))
+    violation.add_note("seen by a host")
+    assert violation in {violation} and "arguments=" not in repr(violation)

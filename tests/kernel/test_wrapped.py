@@ -139,3 +139,8 @@ def test_laws_of_one_name_are_told_apart_by_their_quantiles():
         return type("Own", (stats.rv_continuous,), {"_ppf": lambda self, q: q**power})(a=0, b=1)
 
     assert d.Scipy(law(1)) == d.Scipy(law(1)) != d.Scipy(law(2))
+
+
+def test_quantiles_of_a_truncated_count_are_whole_and_within_it():
+    die = d.Scipy(stats.randint(0, 8)).truncated(low=2, high=5)
+    assert [die.ppf(q) for q in (0.25, 0.26, 0.5, 1e-30)] == [2, 3, 3, 2]

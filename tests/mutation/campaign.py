@@ -91,10 +91,12 @@ class Campaign:
         return self.tests_of(file, range(self.trees[file].body[-1].end_lineno + 1))
 
     def tests_near(self, mutant):
-        """For what runs on import: the tests of the unit, and of lines that use its names."""
+        """For what runs on import: the unit's tests, or else those of its names and its class."""
         unit, nodes = mutant.unit, list(ast.walk(self.trees[mutant.file]))
         names = {n.id for n in ast.walk(unit) if type(n) is ast.Name and type(n.ctx) is ast.Store}
         lines = [n.lineno for n in nodes if getattr(n, "id", getattr(n, "attr", 0)) in names]
+        if mutant.owner:
+            lines += range(mutant.owner.lineno, mutant.owner.end_lineno + 1)
         own = self.tests_of(mutant.file, range(unit.lineno, unit.end_lineno + 1))
         return own or self.tests_of(mutant.file, lines) or self.users_of(mutant.file)
 
