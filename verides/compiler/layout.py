@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,8 @@ from verides.kernel.contracts import Collection
 from verides.kernel.records import assemble, field_names
 from verides.kernel.rope import Branch, rope
 from verides.kernel.sets import SortedSet
+
+Reader = Callable[[Sequence[Any]], Any]
 
 
 class Absent(enum.Enum):
@@ -57,7 +59,11 @@ class Layout:
         return leaves
 
     def decode(self, leaves: Sequence[Any]) -> Any:
-        return _decode(self.shape, iter(leaves))
+        return self._read(leaves)
+
+    @cached_property
+    def _read(self) -> Reader:
+        return _reader(self.shape, 0)
 
 
 @frozen(slots=False, eq=False)
@@ -119,22 +125,54 @@ def _encode(shape: Shape, value: Any, leaves: list[Any]) -> None:
             _encode(inner, part, leaves)
 
 
-def _decode(shape: Shape, leaves: Iterator[Any]) -> Any:
+def _reader(shape: Shape, at: int) -> Reader:
+    """For a value whose leaves start here. The shape is walked once, and not for every item."""
     if isinstance(shape, Scalar):
-        return shape.value(next(leaves))
+        kind = shape.value
+        return lambda leaves: kind(leaves[at])
     if isinstance(shape, Many):
-        return tuple(_decode(shape.item, iter(row)) for row in next(leaves))
+        item = _reader(shape.item, 0)
+        return lambda leaves: tuple(map(item, leaves[at]))
     if isinstance(shape, Product):
-        parts = [_decode(part, leaves) for part in shape.parts]
-        if issubclass(shape.kind, Collection):
-            parts = [rope(part) if type(part) is tuple else part for part in parts]
-        return shape.kind(*parts) if is_box(shape.kind) else assemble(shape.kind, *parts)
+        return _record_reader(shape.kind, _readers(shape.parts, at))
     if isinstance(shape, Union):
-        tag = next(leaves)
-        own = {t: [next(leaves) for _ in types_of(v)] for t, v in shape.variants.items()}
-        return _decode(shape.variants[tag], iter(own[tag]))
+        variants = dict(zip(shape.variants, _readers(shape.variants.values(), at + 1), strict=True))
+        return lambda leaves: variants[leaves[at]](leaves)
     assert isinstance(shape, Atom)
-    return shape.value
+    value = shape.value
+    return lambda leaves: value
+
+
+def _readers(shapes: Iterable[Shape], at: int) -> list[Reader]:
+    readers = []
+    for shape in shapes:
+        readers.append(_reader(shape, at))
+        at += len(types_of(shape))
+    return readers
+
+
+def _record_reader(kind: Any, parts: list[Reader]) -> Reader:
+    if issubclass(kind, Collection):
+
+        def collection(leaves: Sequence[Any]) -> Any:
+            held = [part(leaves) for part in parts]
+            return assemble(kind, *[rope(each) if type(each) is tuple else each for each in held])
+
+        return collection
+    if is_box(kind):
+        return lambda leaves: kind(*[part(leaves) for part in parts])
+    if issubclass(kind, tuple):
+        return lambda leaves: tuple.__new__(kind, [part(leaves) for part in parts])
+    fields = list(zip(field_names(kind) or (), parts, strict=True))
+    new, put = object.__new__, object.__setattr__
+
+    def record(leaves: Sequence[Any]) -> Any:
+        made = new(kind)
+        for name, part in fields:
+            put(made, name, part(leaves))
+        return made
+
+    return record
 
 
 def _leaves(shape: Shape, path: str) -> Iterator[Leaf]:
