@@ -138,8 +138,7 @@ def _reader(shape: Shape, at: int) -> Reader:
     if isinstance(shape, Union):
         variants = dict(zip(shape.variants, _readers(shape.variants.values(), at + 1), strict=True))
         return lambda leaves: variants[leaves[at]](leaves)
-    assert isinstance(shape, Atom)
-    value = shape.value
+    value = shape.value if isinstance(shape, Atom) else None  # The item of what is always empty.
     return lambda leaves: value
 
 
