@@ -1,5 +1,6 @@
 """The list of commands."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -25,10 +26,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(new)
-for command in (run, sweep, probability, check, explore, solve, staff, replay, report, show, trace):
-    app.command()(command)
-for command in (log, audit):
+_COMMANDS: list[Callable[..., None]] = [
+    *(new, run, sweep, probability, check, explore, solve, staff),
+    *(replay, report, show, trace, log, audit),
+]
+for command in _COMMANDS:
     app.command()(command)
 
 
