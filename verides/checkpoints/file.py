@@ -15,6 +15,7 @@ from attrs import frozen
 
 from verides import stored
 from verides.checkpoints import identity
+from verides.checkpoints.owners import is_foreign, owned
 from verides.checkpoints.reach import Reach
 from verides.checkpoints.snapshots import Inspection, snapshot_from, snapshot_json
 from verides.checkpoints.values import Packer, Unpacker
@@ -159,7 +160,7 @@ def save_snapshot(
     """
     if not (isinstance(model, Model) and isinstance(snapshot, Snapshot)):
         raise ModelError("save_snapshot takes a path, a vd.Model and a snapshot, in that order")
-    if len(snapshot.statistics.levels) != len(model.plan.averages):
+    if is_foreign(model, snapshot):
         raise ModelError(f"the snapshot is not one of {model!r}")
     writer = Writer(path, model, parameters or {})
     try:
@@ -184,7 +185,7 @@ def load_snapshot(
     found = checkpoint.opened(model, parameters, replication)
     if len(found) > 1:
         raise ModelError(f"{checkpoint.path} holds {len(found)} runs: choose one with replication=")
-    return found[0][0]
+    return owned(model, found[0][0])
 
 
 def _spelt(data: Mapping[str, Any]) -> dict[str, str]:

@@ -20,6 +20,7 @@ from verides.kernel.plan import Rule
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import force
 from verides.nets import hosting as nets
+from verides.nets.net import net_of
 from verides.notations.spec import unknown
 
 
@@ -57,8 +58,18 @@ class Injection:
         if self.settles_first:  # A newcomer must not overtake those on the move at this instant.
             limits = Limits(snapshot.ticks, None, None)
             snapshot = advance_within(self.model, snapshot, limits).snapshot
-        after = force(self.model, snapshot, self.rule, self.args).after
+        rule, args = self.rule, self.args
+        if rule.names and not rule.when and net_of(self.model):
+            snapshot, args = self._brought_forward(snapshot)
+        after = force(self.model, snapshot, rule, args).after
         return evolve(after, outside=after.outside.noting(f"injected {self.name}", after.time))
+
+    def _brought_forward(self, snapshot: Snapshot[Any]) -> tuple[Snapshot[Any], tuple[Any, ...]]:
+        """An activity ends once, so this takes the place of its earliest end, and has its load."""
+        leading = self.args if self.given else self.args[:1]
+        if not (ends := snapshot.calendar.matching(self.rule.index, leading)):
+            raise ModelError(f"{self.name} is not pending at time {snapshot.time:.12g}")
+        return evolve(snapshot, calendar=snapshot.calendar.removing(ends[0])), ends[0].args
 
 
 def vetted(name: str, rule: Rule, args: tuple[Any, ...]) -> Rule:

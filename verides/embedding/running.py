@@ -13,6 +13,7 @@ from typing import Generic, Literal, TypeAlias, TypeVar
 
 from attrs import evolve
 
+from verides.checkpoints.owners import owned
 from verides.embedding.events import Event, number, of_entry, told
 from verides.embedding.halts import Halt, Reason, is_deadlock, stuck
 from verides.embedding.injecting import Injection
@@ -71,6 +72,9 @@ class Running(Generic[S]):
     @property
     def snapshot(self) -> Snapshot[S]:
         """All there is to the run, as an immutable value."""
+        return owned(self.model, self._current())
+
+    def _current(self) -> Snapshot[S]:
         with self._lock:
             return self._motor.snapshot()
 
@@ -101,7 +105,7 @@ class Running(Generic[S]):
 
     def pending(self, most: int | None = None) -> tuple[Event, ...]:
         """Scheduled and outside events in order, and then those that are paused."""
-        snapshot, model = self.snapshot, self.model
+        snapshot, model = self._current(), self.model
         due = (of_entry(model, entry) for entry in snapshot.calendar)
         outside = map(self._told, snapshot.outside.awaited)
         paused = (of_entry(model, entry, paused=True) for entry in snapshot.paused)
@@ -110,7 +114,7 @@ class Running(Generic[S]):
 
     def peek(self) -> Event | None:
         """The event that `step` would fire, or None."""
-        snapshot = self.snapshot
+        snapshot = self._current()
         coming, awaited = upcoming(self.model, snapshot), snapshot.outside.awaited
         if coming is not None and not isinstance(coming, Entry):
             rule, args, _ = Firing(self.model.plan, snapshot, None).choose(coming)

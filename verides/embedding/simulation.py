@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from verides.checkpoints import load_snapshot, read, save_snapshot
 from verides.embedding.events import Event
@@ -14,7 +15,7 @@ from verides.embedding.injecting import Injection
 from verides.embedding.observing import Observation
 from verides.embedding.running import Running
 from verides.embedding.sources import Made, Source, adopted
-from verides.embedding.transplanting import transplanted
+from verides.embedding.transplanting import Change, transplanted
 from verides.experiments.engines import EngineName
 from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
@@ -30,6 +31,27 @@ if TYPE_CHECKING:
     from verides.flow import Present
 
 S = TypeVar("S")
+
+
+@frozen
+class _Start:
+    """Where `reset` goes, if not to the model's own start."""
+
+    model: Model[Any]
+    make: Callable[[int, int], Snapshot[Any]]
+    moves: tuple[tuple[Model[Any], Change], ...] = ()
+
+    def carried(self, model: Model[Any], change: Change) -> _Start:
+        """A model that was only passed through is left out, so a line of forks keeps none alive."""
+        kept = tuple(move for move in self.moves if move[1] is not None)
+        return evolve(self, moves=(*kept, (model, change)))
+
+    def __call__(self, seed: int, replication: int) -> Snapshot[Any]:
+        old, snapshot = self.model, self.make(seed, replication)
+        for new, change in self.moves:
+            if new is not old or change is not None:
+                old, snapshot = new, transplanted(old, snapshot, new, change)
+        return snapshot
 
 
 class Simulation(Running[S]):
@@ -60,7 +82,7 @@ class Simulation(Running[S]):
         elif seed or replication:
             raise ModelError("a snapshot has its own seed: for another, use fork(seed=...)")
         super().__init__(model, adopted(model, snapshot), engine)
-        self._restart: Callable[[int, int], Snapshot[S]] | None = None
+        self._restart: _Start | None = None
 
     @classmethod
     def observed(
@@ -83,8 +105,8 @@ class Simulation(Running[S]):
         made = Made.of(source)
         seen = Observation(made.spec.model, state, time, tuple(pending), tuple(entities))
         simulation = cls(made, engine=engine, snapshot=seen.snapshot(seed, replication))
-        simulation._restart = seen.snapshot
-        simulation._first = simulation.snapshot
+        simulation._restart = _Start(made.spec.model, seen.snapshot)
+        simulation._first = simulation._current()
         return simulation
 
     @classmethod
@@ -108,7 +130,7 @@ class Simulation(Running[S]):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a checkpoint, which `load` and `verides run --resume` go on from."""
-        save_snapshot(path, self.model, self.snapshot, parameters=self._made.typed)
+        save_snapshot(path, self.model, self._current(), parameters=self._made.typed)
 
     # Intervening.
 
@@ -181,24 +203,37 @@ class Simulation(Running[S]):
         A run that has not begun is started afresh, so the fork is that of a new design.
         `state` gives fields to change, or is a function from the state to a new one.
         """
-        made, snapshot, engine = self._made, self.snapshot, self._motor.wanted
-        seed, replication = self._seeds(seed, replication)
+        with self._lock:
+            made, snapshot, engine = self._made, self._current(), self._motor.wanted
+            seed, replication = self._seeds(seed, replication)
+            is_unbegun = self._is_first(snapshot)
         if other is not None:
             made = made.changed(other) if isinstance(other, Mapping) else Made.of(other)
         model = made.spec.model
-        restart = self._restart if model is self.model else None
         is_same_luck = (seed, replication) == (snapshot.seed, snapshot.replication)
-        is_unbegun = snapshot is self._first and restart is self._restart
-        if is_unbegun and not (model is self.model and is_same_luck):
+        is_changed = model is not self.model or state is not None
+        restart = self._restart
+        if is_changed and (restart or (is_unbegun and state is not None)):
+            # An observed start is the fork's too, and so is a state that was set before any event.
+            restart = restart or _Start(model, partial(start, model))
+            restart = restart.carried(model, state if is_unbegun else None)
+        is_new_design = model is not self.model and self._restart is None
+        if is_unbegun and (is_new_design or not is_same_luck):
             snapshot = restart(seed, replication) if restart else start(model, seed, replication)
-        elif not is_same_luck:
-            snapshot = evolve(snapshot, seed=seed, replication=replication)
-        first, old = (snapshot, model) if is_unbegun else (None, self.model)
-        if model is not old or state is not None:
-            snapshot = transplanted(old, snapshot, model, state)
+        else:
+            if not is_same_luck:
+                snapshot = evolve(snapshot, seed=seed, replication=replication)
+            if is_changed:
+                snapshot = transplanted(self.model, snapshot, model, state)
         child: Simulation[Any] = Simulation(made, engine=engine, snapshot=snapshot)
-        child._restart, child._first = restart, first
+        child._restart, child._first = restart, snapshot if is_unbegun else None
         return child
+
+    def _is_first(self, snapshot: Snapshot[S]) -> bool:
+        first = self._first
+        if first is None or (snapshot.ticks, snapshot.events) != (first.ticks, first.events):
+            return False
+        return snapshot is first or snapshot == first
 
     def __repr__(self) -> str:
         return f"<Simulation {self.spec.title!r} at time {self.time:.12g}, {self.events:,} events>"

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from attrs import evolve, frozen
 
+from verides.checkpoints.owners import is_foreign
 from verides.embedding.transplanting import reach
 from verides.embedding.workshop import Family, Workshop
 from verides.kernel.errors import ModelError
@@ -71,15 +72,11 @@ def adopted(model: Model[Any], snapshot: Snapshot[Any]) -> Snapshot[Any]:
     """The snapshot, unless it is plainly another model's. Its size must not matter here."""
     if not isinstance(snapshot, Snapshot):
         raise ModelError(f"expected a snapshot, as `snapshot` gives, not {snapshot!r}")
-    plan, kind = model.plan, type(snapshot.state)
-    is_foreign = kind is not type(model.initial) and field_names(kind) is not None
-    if (
-        (is_foreign and id(kind) not in reach(model).things)
-        or snapshot.per_unit != plan.per_unit
-        or len(snapshot.statistics.levels) != len(plan.averages)
-    ):
+    kind = type(snapshot.state)
+    has_other_class = kind is not type(model.initial) and field_names(kind) is not None
+    if (has_other_class and id(kind) not in reach(model).things) or is_foreign(model, snapshot):
         raise ModelError(
-            f"the snapshot is not one of {model.name}. Each reading of a spec makes a new model: "
-            "use the `model` of the simulation that gave it, or `fork`"
+            f"the snapshot is not one of {model.name}. Other parameters make a new model, and so "
+            "does each reading of a spec: use the `model` of the simulation that gave it, or `fork`"
         )
     return snapshot
