@@ -47,7 +47,7 @@ def test_intervals_do_not_load_scipy():
 
 
 def test_the_import_alone_loads_neither_numpy_nor_the_command_line():
-    assert not modules_after("import verides") & {*HEAVY, "numpy", "typer", "pytest"}
+    assert not modules_after("import verides") & {*HEAVY, "numpy", "click", "pytest"}
 
 
 def test_the_libraries_imported_are_those_declared(pytestconfig):

@@ -11,7 +11,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 import pygraphviz
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from tests.report.reading import Parsed, rendered
 from verides.cli.app import app

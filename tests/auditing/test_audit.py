@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from attrs import evolve, frozen
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import verides as vd
 from verides.auditing import logs, walking

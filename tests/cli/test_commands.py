@@ -3,7 +3,7 @@ import json
 import shlex
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from tests.sample_specs import COIN, TICKER, written
 from verides.cli.app import app

@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import verides as vd
 from verides.cli.app import app

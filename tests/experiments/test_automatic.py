@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from attrs import evolve
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import verides as vd
 from tests.experiments.models import NOISE, queue

@@ -6,8 +6,8 @@ import statistics
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from scipy import stats
-from typer.testing import CliRunner
 
 import verides as vd
 from verides.cli.app import app

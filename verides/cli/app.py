@@ -1,53 +1,38 @@
 """The list of commands."""
 
-from collections.abc import Callable
-from typing import Annotated
+from importlib import import_module
 
-import typer
+import click
 
-from verides.cli.audit import audit, log
-from verides.cli.check import check
-from verides.cli.explore import explore
-from verides.cli.new import new
-from verides.cli.probability import probability
-from verides.cli.replay import replay
-from verides.cli.report import report
-from verides.cli.run import run
-from verides.cli.show import show
-from verides.cli.solve import solve
-from verides.cli.staff import staff
-from verides.cli.sweep import sweep
-from verides.cli.trace import trace
+from verides import __version__
+from verides.cli.signatures import command
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+_COMMANDS = (
+    *("new", "run", "sweep", "probability", "check", "explore", "solve", "staff"),
+    *("replay", "report", "show", "trace", "log", "audit"),
 )
-_COMMANDS: list[Callable[..., None]] = [
-    *(new, run, sweep, probability, check, explore, solve, staff),
-    *(replay, report, show, trace, log, audit),
-]
-for command in _COMMANDS:
-    app.command()(command)
+_MODULES = {"log": "audit"}
+"""Any other command is in the module of its name."""
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from verides import __version__
+class _Commands(click.Group):
+    """Only the command that was asked for is imported."""
 
-        print(f"verides {__version__}")
-        raise typer.Exit
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            from verides.kernel.conditions import hint
+
+            ctx.fail(f"No such command {cmd_name!r}.{hint(cmd_name, _COMMANDS)}")
+        module = import_module(f"verides.cli.{_MODULES.get(cmd_name, cmd_name)}")
+        return command(getattr(module, cmd_name))
 
 
-@app.callback()
-def verides(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
-    ] = False,
-) -> None:
+@click.group("verides", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="verides %(version)s")
+def app() -> None:
     """Simulate a discrete-event model, prove its contracts and hold it against theory.
 
     Exit status: 0 all is well, 1 violated or failed, 2 bad input, 3 undecided or inconclusive.

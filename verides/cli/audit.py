@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+import click
 
 from verides.cli import options
 from verides.cli.lines import Line
+from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import conclude, pour, present, working
 from verides.display import Next, Text
 
@@ -12,20 +13,20 @@ _STATUS = {"kept": 0, "broken": 1, "undecided": 3}
 
 
 def _option(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help)
+    return Option(metavar=metavar, help=help)
 
 
 def _pairs(given: list[str] | None) -> dict[str, str]:
     for each in given or ():
         if "=" not in each:
-            raise typer.BadParameter(f"{each!r} needs the form A=B")
+            raise click.BadParameter(f"{each!r} needs the form A=B")
     return {a.strip(): b.strip() for a, _, b in (each.partition("=") for each in given or ())}
 
 
 def audit(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
-    file: Annotated[str, typer.Argument(metavar="LOG", help="A CSV file of times and events.")],
+    file: Annotated[str, Argument(metavar="LOG", help="A CSV file of times and events.")],
     parameters: options.Parameters = None,
     column: Annotated[
         list[str] | None,
@@ -71,7 +72,7 @@ def audit(
 
 
 def log(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     since: Annotated[float, _option("T", "Open the window at this time.")] = 0.0,
@@ -81,12 +82,12 @@ def log(
     replication: Annotated[int, _option("K", "Which replication, counting from 0.")] = 0,
     experiment: options.Named = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a .csv file.")
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write a .csv file.")
     ] = None,
 ) -> None:
     """Print a run as a CSV event log, with the entities that are present when its window opens."""
     if output and output.suffix.lower() != ".csv":
-        raise typer.BadParameter(f"an event log is written to a .csv file, not to {output}")
+        raise click.BadParameter(f"an event log is written to a .csv file, not to {output}")
     with working():
         from verides import api
         from verides.kernel.violation import Violation

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Option
 from verides.cli.terminal import STATUS, conclude, note, present, progress_bar, working
 from verides.display import (
     Heading,
@@ -13,29 +14,29 @@ from verides.display import (
 
 
 def check(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     invariant: Annotated[
         list[str] | None,
-        typer.Option(metavar="TEST", help='A claim about every state, such as "p1 + p2 <= 1".'),
+        Option(metavar="TEST", help='A claim about every state, such as "p1 + p2 <= 1".'),
     ] = None,
     sometimes: Annotated[
-        list[str] | None, typer.Option(metavar="TEST", help="A claim that some run makes true.")
+        list[str] | None, Option(metavar="TEST", help="A claim that some run makes true.")
     ] = None,
     properties: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.xml", help="The Model Checking Contest's formulas for a net."),
+        Option(metavar="FILE.xml", help="The Model Checking Contest's formulas for a net."),
     ] = None,
     budget: options.Budget = None,
     seed: options.Seed = None,
     save: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.json", help="Save the counterexamples, for `verides replay`."),
+        Option(metavar="FILE.json", help="Save the counterexamples, for `verides replay`."),
     ] = None,
     certificate: Annotated[
         Path | None,
-        typer.Option(metavar="FILE.smt2", help="Save the proofs, for another solver to recheck."),
+        Option(metavar="FILE.smt2", help="Save the proofs, for another solver to recheck."),
     ] = None,
     full: options.Full = False,
     as_json: options.Json = False,

@@ -1,9 +1,10 @@
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Option
 from verides.cli.terminal import conclude, present, progress_bar, working
 from verides.display import (
     Heading,
@@ -11,16 +12,16 @@ from verides.display import (
 
 
 def explore(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     max_states: options.MaxStates = None,
     budget: options.Budget = None,
     whole: Annotated[
-        bool, typer.Option("--whole", help="Tell states apart by their counters too.")
+        bool, Option("--whole", help="Tell states apart by their counters too.")
     ] = False,
     liveness: Annotated[
-        bool, typer.Option("--liveness", help="Decide a net's liveness, however large its graph.")
+        bool, Option("--liveness", help="Decide a net's liveness, however large its graph.")
     ] = False,
     full: options.Full = False,
     as_json: options.Json = False,

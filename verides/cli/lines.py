@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import typer
+import click
 
 _ABOUT_THE_DISPLAY = {"--json", "--csv", "--all"}
 
@@ -24,13 +24,13 @@ class Line(NamedTuple):
     """By flag."""
 
     @classmethod
-    def of(cls, context: typer.Context) -> Line:
+    def of(cls, context: click.Context) -> Line:
         arguments, options = [], {}
         for parameter in context.command.params:
             value, flag = context.params.get(parameter.name or ""), parameter.opts[0]
             if parameter.param_type_name == "argument":
                 arguments += _words(value)
-            elif _words(value) != _words(parameter.default) and flag not in _ABOUT_THE_DISPLAY:
+            elif _was_changed(parameter, value) and flag not in _ABOUT_THE_DISPLAY:
                 options[flag] = value
         return cls(context.info_name or "", tuple(arguments), options)
 
@@ -61,6 +61,10 @@ class Line(NamedTuple):
                 options += [flag] if value is True else [flag, word]
         arguments = [f"./{word}" if word.startswith("-") else word for word in self.arguments]
         return " ".join(map(_quoted, ["verides", self.command, *arguments, *options]))
+
+
+def _was_changed(parameter: click.Parameter, value: Any) -> bool:
+    return bool(_words(value)) and _words(value) != _words(parameter.default)
 
 
 def _words(value: Any) -> list[str]:

@@ -3,9 +3,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from verides.cli.lines import Line
+from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import present, working
 from verides.display import Next, Text
 from verides.kernel.errors import VeridesError
@@ -24,13 +23,11 @@ class Notation(enum.Enum):
 
 def new(
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A .py or .toml file that does not exist yet.")
+        Path, Argument(metavar="FILE", help="A .py or .toml file that does not exist yet.")
     ] = Path("model.py"),
     notation: Annotated[
         Notation,
-        typer.Option(
-            "--notation", "-n", case_sensitive=False, help="`net` is a Petri net, `network` queues."
-        ),
+        Option("--notation", "-n", help="`net` is a Petri net, `network` queues."),
     ] = Notation.FLOW,
 ) -> None:
     """Write a commented starter spec, in Python or TOML."""

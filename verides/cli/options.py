@@ -6,8 +6,9 @@ import enum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
-import typer
+import click
 
+from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -41,51 +42,51 @@ def count(text: str | int) -> int:
     try:
         return _whole(text)
     except ValueError:
-        raise typer.BadParameter(f"{text!r} is not a whole number") from None
+        raise click.BadParameter(f"{text!r} is not a whole number") from None
 
 
 Source: TypeAlias = Annotated[
-    str, typer.Argument(metavar="SPEC", help="A .py, .toml or .pnml file, or a queue like M/M/3.")
+    str, Argument(metavar="SPEC", help="A .py, .toml or .pnml file, or a queue like M/M/3.")
 ]
 Parameters: TypeAlias = Annotated[
-    list[str] | None, typer.Argument(metavar="NAME=VALUE", help="Set a model's parameter.")
+    list[str] | None, Argument(metavar="NAME=VALUE", help="Set a model's parameter.")
 ]
 Named: TypeAlias = Annotated[
-    str | None, typer.Option("--experiment", metavar="NAME", help="One of the spec's experiments.")
+    str | None, Option("--experiment", metavar="NAME", help="One of the spec's experiments.")
 ]
-Until: TypeAlias = Annotated[float | None, typer.Option(metavar="T", help="Stop at this time.")]
+Until: TypeAlias = Annotated[float | None, Option(metavar="T", help="Stop at this time.")]
 Events: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="N", parser=count, help="Stop after this many events.")
+    int | None, Option(metavar="N", parser=count, help="Stop after this many events.")
 ]
 MaxStates: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="N", parser=count, help="Stop after this many states.")
+    int | None, Option(metavar="N", parser=count, help="Stop after this many states.")
 ]
 Reps: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="R", parser=count, help="How many replications to make.")
+    int | None, Option(metavar="R", parser=count, help="How many replications to make.")
 ]
 Seed: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="S", help="The seed; by default the spec's, or 0.")
+    int | None, Option(metavar="S", help="The seed; by default the spec's, or 0.")
 ]
 Jobs: TypeAlias = Annotated[
-    int | None, typer.Option(metavar="J", help="How many cores to use; by default all.")
+    int | None, Option(metavar="J", help="How many cores to use; by default all.")
 ]
 Scheduler: TypeAlias = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
 Output: TypeAlias = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a .csv or .json file.")
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write a .csv or .json file.")
 ]
-Per: TypeAlias = Annotated[RowChoice, typer.Option(help="What each row of the CSV is for.")]
+Per: TypeAlias = Annotated[RowChoice, Option(help="What each row of the CSV is for.")]
 Engine: TypeAlias = Annotated[
-    EngineChoice, typer.Option(help="`auto` is native whenever the model compiles.")
+    EngineChoice, Option(help="`auto` is native whenever the model compiles.")
 ]
 Budget: TypeAlias = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="How long the checker may take.")
+    float | None, Option(metavar="SECONDS", help="How long the checker may take.")
 ]
 Full: TypeAlias = Annotated[
-    bool, typer.Option("--all", help="Leave nothing out of the summary, however long.")
+    bool, Option("--all", help="Leave nothing out of the summary, however long.")
 ]
-Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
 def loaded(source: str, parameters: list[str] | None, saved: Checkpoint | None = None) -> Spec:

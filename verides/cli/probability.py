@@ -1,10 +1,11 @@
 from functools import partial
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Option
 from verides.cli.terminal import STATUS, conclude, present, progress_bar, working
 from verides.display import (
     Heading,
@@ -13,16 +14,16 @@ from verides.display import (
 
 
 def probability(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
-    of: Annotated[str, typer.Option(metavar="TEST", help='The condition, such as "queue >= 10".')],
+    of: Annotated[str, Option(metavar="TEST", help='The condition, such as "queue >= 10".')],
     parameters: options.Parameters = None,
     until: options.Until = None,
     events: options.Events = None,
     reps: options.Reps = None,
     seed: options.Seed = None,
     confidence: Annotated[
-        float | None, typer.Option(metavar="C", help="The interval's level; by default 0.95.")
+        float | None, Option(metavar="C", help="The interval's level; by default 0.95.")
     ] = None,
     jobs: options.Jobs = None,
     engine: options.Engine = options.EngineChoice.AUTO,

@@ -1,20 +1,19 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Argument
 from verides.cli.terminal import STATUS, conclude, present, working
 from verides.kernel.errors import ModelError
 
 
 def replay(
-    context: typer.Context,
-    file: Annotated[str, typer.Argument(metavar="FILE", help="What `check --save` wrote.")],
-    source: Annotated[
-        str | None, typer.Argument(metavar="SPEC", help="The spec to run it on.")
-    ] = None,
+    context: click.Context,
+    file: Annotated[str, Argument(metavar="FILE", help="What `check --save` wrote.")],
+    source: Annotated[str | None, Argument(metavar="SPEC", help="The spec to run it on.")] = None,
     parameters: options.Parameters = None,
     full: options.Full = False,
     as_json: options.Json = False,

@@ -2,10 +2,11 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import BAD_INPUT, STATUS, conclude, present, progress_bar, working
 from verides.display import Heading, Next, Text
 
@@ -13,17 +14,17 @@ _HOME = Path("reports")
 
 
 def report(
-    context: typer.Context,
+    context: click.Context,
     source: Annotated[
         str,
-        typer.Argument(
+        Argument(
             metavar="SPEC", help="A .py, .toml or .pnml file, a queue like M/M/3, or a folder."
         ),
     ],
     parameters: options.Parameters = None,
     output: Annotated[
         list[Path] | None,
-        typer.Option(
+        Option(
             "--output",
             "-o",
             metavar="FILE",
@@ -36,7 +37,7 @@ def report(
     jobs: options.Jobs = None,
     engine: options.Engine = options.EngineChoice.AUTO,
     experiment: options.Named = None,
-    subfolders: Annotated[bool, typer.Option(help="Whether a folder's folders count.")] = True,
+    subfolders: Annotated[bool, Option(help="Whether a folder's folders count.")] = True,
     full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:

@@ -2,11 +2,12 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
 
-import typer
+import click
 from attrs import evolve
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Option
 from verides.cli.terminal import (
     BAD_INPUT,
     STATUS,
@@ -29,29 +30,29 @@ def _share(text: str) -> float:
     try:
         return float(f"{number[:-1].strip()}e-2" if number.endswith("%") else number)
     except ValueError:
-        raise typer.BadParameter(f"{text!r} is not a share, such as 0.05 or 5%") from None
+        raise click.BadParameter(f"{text!r} is not a share, such as 0.05 or 5%") from None
 
 
 def _warmup(text: str) -> float | str:
     try:
         return "auto" if text.strip().lower() == "auto" else float(text)
     except ValueError:
-        raise typer.BadParameter(f"a warm-up is a time or auto, not {text!r}") from None
+        raise click.BadParameter(f"a warm-up is a time or auto, not {text!r}") from None
 
 
 Warmup: TypeAlias = Annotated[
-    str | None, typer.Option(metavar="T|auto", help="Clear the statistics after this long.")
+    str | None, Option(metavar="T|auto", help="Clear the statistics after this long.")
 ]
 Precision: TypeAlias = Annotated[
     float | None,
-    typer.Option(metavar="P", parser=_share, help="The half-width to reach: 0.05 or 5%."),
+    Option(metavar="P", parser=_share, help="The half-width to reach: 0.05 or 5%."),
 ]
 Budget: TypeAlias = Annotated[
     int | None,
-    typer.Option(metavar="EVENTS", parser=options.count, help="The most to spend on that."),
+    Option(metavar="EVENTS", parser=options.count, help="The most to spend on that."),
 ]
 Quantiles: TypeAlias = Annotated[
-    str | None, typer.Option(metavar="Q,Q", help="Quantiles to estimate, as in 0.5,0.95.")
+    str | None, Option(metavar="Q,Q", help="Quantiles to estimate, as in 0.5,0.95.")
 ]
 
 
@@ -67,7 +68,7 @@ def wanted(
 
 
 def run(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     until: options.Until = None,
@@ -79,18 +80,18 @@ def run(
     quantiles: Quantiles = None,
     seed: options.Seed = None,
     replication: Annotated[
-        int | None, typer.Option(metavar="K", help="Run only this replication; the first is 0.")
+        int | None, Option(metavar="K", help="Run only this replication; the first is 0.")
     ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     engine: options.Engine = options.EngineChoice.AUTO,
     experiment: options.Named = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a checkpoint where the run ends.")
+        Path | None, Option(metavar="FILE", help="Write a checkpoint where the run ends.")
     ] = None,
     resume: Annotated[
         Path | None,
-        typer.Option(
+        Option(
             metavar="FILE",
             help="Go on from a checkpoint. --until and --events count from the start.",
         ),

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Option
 from verides.cli.terminal import conclude, note, present, working
 from verides.display import (
     Text,
@@ -12,15 +13,15 @@ from verides.display import (
 
 
 def show(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write a .svg, .dot or .pnml file."),
+        Option("--output", "-o", metavar="FILE", help="Write a .svg, .dot or .pnml file."),
     ] = None,
     events: Annotated[
-        bool, typer.Option("--events", help="Give the event graph, whatever the notation.")
+        bool, Option("--events", help="Give the event graph, whatever the notation.")
     ] = False,
     full: options.Full = False,
     as_json: options.Json = False,

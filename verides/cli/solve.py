@@ -1,10 +1,11 @@
 import enum
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Option
 from verides.cli.terminal import conclude, present, progress_bar, working
 from verides.display import (
     Heading,
@@ -18,17 +19,17 @@ class Method(enum.Enum):
 
 
 def solve(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     at: Annotated[
-        float | None, typer.Option(metavar="T", help="The values at this time, from the start.")
+        float | None, Option(metavar="T", help="The values at this time, from the start.")
     ] = None,
     method: Annotated[
-        Method, typer.Option(help="`auto` tries a formula, then the Markov chain.")
+        Method, Option(help="`auto` tries a formula, then the Markov chain.")
     ] = Method.AUTO,
     budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="How long solving may take.")
+        float | None, Option(metavar="SECONDS", help="How long solving may take.")
     ] = None,
     full: options.Full = False,
     as_json: options.Json = False,

@@ -1,22 +1,23 @@
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import conclude, present, working
 
 
 def staff(
-    context: typer.Context,
-    queue: Annotated[str, typer.Argument(metavar="QUEUE", help="With c for its servers: M/M/c.")],
+    context: click.Context,
+    queue: Annotated[str, Argument(metavar="QUEUE", help="With c for its servers: M/M/c.")],
     goal: Annotated[
         list[str],
-        typer.Option(help='Such as "Wq<=0.05" or "P(Wq<=0.5)>=0.9". Repeat it for several.'),
+        Option(help='Such as "Wq<=0.05" or "P(Wq<=0.5)>=0.9". Repeat it for several.'),
     ],
     parameters: options.Parameters = None,
     budget: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="How long the search may take.")
+        float | None, Option(metavar="SECONDS", help="How long the search may take.")
     ] = None,
     full: options.Full = False,
     as_json: options.Json = False,

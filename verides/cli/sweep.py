@@ -1,11 +1,12 @@
 from functools import partial
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
 from verides.cli.run import Budget, Precision, Quantiles, Warmup, wanted
+from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import conclude, note, present, progress_bar, working
 from verides.display import (
     Block,
@@ -17,22 +18,22 @@ _STATUS = {"complete": 0, "violated": 1, "incomplete": 3}
 
 
 def sweep(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: Annotated[
         list[str] | None,
-        typer.Argument(metavar="NAME=VALUES", help="As in 1,2,5 or 1..4 or 0.5..0.9:5."),
+        Argument(metavar="NAME=VALUES", help="As in 1,2,5 or 1..4 or 0.5..0.9:5."),
     ] = None,
     scenario: Annotated[
         list[str] | None,
-        typer.Option(metavar='"NAME: a=1 b=2"', help="A named set of parameters. Repeat it."),
+        Option(metavar='"NAME: a=1 b=2"', help="A named set of parameters. Repeat it."),
     ] = None,
     baseline: Annotated[
         str | None,
-        typer.Option(metavar="NAME|a=1", help="The point to compare with; by default the first."),
+        Option(metavar="NAME|a=1", help="The point to compare with; by default the first."),
     ] = None,
     measure: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Print only this measure. Repeat it.")
+        list[str] | None, Option(metavar="NAME", help="Print only this measure. Repeat it.")
     ] = None,
     until: options.Until = None,
     events: options.Events = None,

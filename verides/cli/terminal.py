@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
-import typer
 from attrs import evolve
+from click.exceptions import Exit
 
 from verides.display import Blocks, Note
 from verides.display.plain import WIDTH, Page
@@ -41,12 +41,12 @@ def working() -> Iterator[None]:
             yield
     except KeyboardInterrupt:
         tell("Interrupted.")
-        raise typer.Exit(INTERRUPTED) from None
+        raise Exit(INTERRUPTED) from None
     except (Exception, SystemExit) as error:
         if os.environ.get("VERIDES_TRACEBACK"):
             raise
         tell(f"Error: {_message(error)}")
-        raise typer.Exit(BAD_INPUT) from None
+        raise Exit(BAD_INPUT) from None
 
 
 def _message(error: BaseException) -> str:
@@ -113,7 +113,7 @@ def pour(pieces: Iterator[str]) -> NoReturn:
                 piece, status = "", 1
         try:
             conclude(piece, status, verbatim=True)
-        except typer.Exit as ending:
+        except Exit as ending:
             if ending.exit_code or not piece:
                 raise
 
@@ -128,7 +128,7 @@ def _finish(text: str, status: int) -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         tell(f"Error: cannot write the result: {error.strerror}")
         status = BAD_INPUT
-    raise typer.Exit(status)
+    raise Exit(status)
 
 
 def _harmless(text: str) -> str:

@@ -1,10 +1,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
+from verides.cli.signatures import Option
 from verides.cli.terminal import STATUS, conclude, note, present, tell, working
 from verides.display import (
     Heading,
@@ -13,29 +14,27 @@ from verides.display import (
 
 
 def trace(
-    context: typer.Context,
+    context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     until: options.Until = None,
     events: options.Events = None,
     seed: options.Seed = None,
     replication: Annotated[
-        int, typer.Option(metavar="K", help="Which replication, counting from 0.")
+        int, Option(metavar="K", help="Which replication, counting from 0.")
     ] = 0,
-    last: Annotated[
-        int | None, typer.Option(metavar="N", help="Show only the last N events.")
-    ] = None,
+    last: Annotated[int | None, Option(metavar="N", help="Show only the last N events.")] = None,
     experiment: options.Named = None,
     table: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Show one of the notation's tables, or `steps`."),
+        Option(metavar="NAME", help="Show one of the notation's tables, or `steps`."),
     ] = None,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     full: options.Full = False,
     as_json: options.Json = False,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write a .csv, .json or .txt file."),
+        Option("--output", "-o", metavar="FILE", help="Write a .csv, .json or .txt file."),
     ] = None,
 ) -> None:
     """Print a run event by event, as in a hand simulation.
@@ -43,7 +42,7 @@ def trace(
     Without --until or --events it follows the spec's experiment for at most 50 events.
     """
     if as_csv and as_json:
-        raise typer.BadParameter("choose one of --csv and --json")
+        raise click.BadParameter("choose one of --csv and --json")
     with working():
         from verides import api
         from verides.experiments.tracing import file_format

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from attrs import evolve, frozen
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import verides as vd
 from tests.checking.exploration.systems import EXPONENTIAL, kanban, net, queue, race

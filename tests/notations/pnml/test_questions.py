@@ -7,7 +7,7 @@ import operator
 
 import pytest
 from attrs import evolve, frozen
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import verides as vd
 from tests.notations.pnml.samples import PQ, SHARED, T, arc, document, loaded, needs_shared
