@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,12 @@ def reserve(regions: int, scratches: int, limit: int) -> list[NDArray[np.uint8]]
             if room <= _LEAST:
                 raise MemoryError from None
             room //= 4  # More than half, to leave some for Python.
+
+
+def release(region: NDArray[np.uint8]) -> None:
+    """Give its pages back to the system. What they held is lost."""
+    view: Any = region.base
+    view.obj.madvise(mmap.MADV_DONTNEED)
 
 
 def _mapped(size: int) -> mmap.mmap:

@@ -137,7 +137,9 @@ class StateSet(Host):
         return bool(self.frame[f.KEEPS_EDGES])
 
     def forget_edges(self) -> None:
-        self.frame[f.KEEPS_EDGES] = False
+        if self.keeps_edges:
+            self.frame[f.KEEPS_EDGES] = False
+            memory.release(self._regions[f.EDGES])
 
     @property
     def states(self) -> int:

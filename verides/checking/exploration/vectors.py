@@ -8,11 +8,12 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from verides.checking.exploration.diamonds import Move, Pairs, kinds_of, ordered
 from verides.checking.exploration.stateset import StateSet
 from verides.native.host import Left, OutOfRoom, address
 from verides.native.lowering import Image
@@ -21,19 +22,9 @@ from verides.native.runtime.machine import WORD
 from verides.native.runtime.search import frame as f
 from verides.native.runtime.search import states, vectors
 
-Pairs = Sequence[tuple[int, int]]
 _LONGEST_STRETCH = 300
 _ALL_BITS = 2**64 - 1
 _CHEAP_TO_REPACK = 20_000  # states
-
-
-class Move(Protocol):
-    @property
-    def needs(self) -> Pairs: ...
-    @property
-    def limits(self) -> Pairs: ...
-    @property
-    def changes(self) -> Pairs: ...
 
 
 class Level(NamedTuple):
@@ -50,16 +41,22 @@ class Field(NamedTuple):
 
     @property
     def fence(self) -> int:
-        return 1 << self.shift + self.width
+        """A flag, which is a field of one bit, has none."""
+        return 0 if self.width == 1 else 1 << self.shift + self.width
+
+    @property
+    def signal(self) -> int:
+        return self.fence or 1 << self.shift
 
 
 def _packed(widths: Sequence[int]) -> list[Field]:
     fields, word, used = [], 0, 0
     for width in widths:
-        if used + width + 1 > 64:
+        size = width + (width > 1)
+        if used + size > 64:
             word, used = word + 1, 0
         fields.append(Field(word, used, width))
-        used += width + 1
+        used += size
     return fields
 
 
@@ -86,10 +83,18 @@ class VectorSearch(StateSet):
         self._fired = np.zeros(len(moves) + 1, np.int64)
         frame[f.FIELDS], frame[f.FIELDS + 1], frame[f.MARK_STRIDE] = first, self._spare, 1
         frame[vectors.FIRED], frame[vectors.MOVE_COUNT] = address(self._fired), len(moves)
+        self._kinds = kinds_of(moves)
+        self._ordered = np.ones((vectors.KINDS + 1, vectors.KINDS), np.bool_)
+        if len(levels) == 1:  # With priorities, any move may hold back any other.
+            self._ordered[:-1] = ordered(moves, self._kinds)
+        frame[vectors.ORDERED], frame[f.MARKS_KINDS] = address(self._ordered), True
         self._widths = [max(1, count.bit_length()) for count in initial]
         for move in moves:
             for row, n in (*move.needs, *move.limits, *move.changes):
                 self._widths[row] = max(self._widths[row], n.bit_length())
+            for row, limit in move.limits:
+                if limit < 1:  # A flag cannot show that.
+                    self._widths[row] = max(self._widths[row], 2)
         self._fields: list[Field] = []
         self._first_counts, self._earlier_most = initial, list(initial)
         try:
@@ -99,7 +104,9 @@ class VectorSearch(StateSet):
             return
         for row, count in enumerate(initial):
             word, shift, _ = self._fields[row]
-            self._array(f.STATES, np.int64, 2, frame[f.STRIDE])[1, word] |= count << shift
+            self._array(f.STATES, np.uint64, 2, frame[f.STRIDE])[1, word] |= np.uint64(
+                count << shift
+            )
         frame[f.FOUND], frame[f.EXPANDED] = 2, 1
         self.run(states.rehash)
 
@@ -130,23 +137,39 @@ class VectorSearch(StateSet):
         for field in self._fields:
             about, lowest = words[field.word], 1 << field.shift
             about[vectors.FENCES] |= field.fence
-            about[vectors.ONES] |= lowest
+            about[vectors.ONES if field.fence else vectors.FLAGS] |= lowest
             about[vectors.PLANE_COUNT] = max(about[vectors.PLANE_COUNT], field.width)
             for plane in range(field.width):
                 about[vectors.PLANES + plane] |= lowest << plane
-            about[vectors.FIELD_AT + field.shift + field.width] = field.fence - lowest
+            if field.fence:
+                about[vectors.FIELD_AT + field.shift + field.width] = field.fence - lowest
         self._words = np.array(words, np.uint64)
         self.frame[vectors.WORDS] = address(self._words)
 
-    def _items(self, pairs: Pairs, is_wanted: bool) -> Iterator[int]:
-        """The pairs of each word as one test or addition."""
-        fences, amounts = Counter[int](), Counter[int]()
+    def _tests(self, move: Move) -> list[int]:
+        """The needs of each word as one test, and so its limits. There is at least one."""
+        # No count is below a limit of 0 or less, and the subtraction needs none under 0.
+        limits = [(row, max(0, limit)) for row, limit in move.limits]
+        tests = []
+        for pairs, is_wanted in ((move.needs, True), (limits, False)):
+            for word, group in self._by_word(pairs).items():
+                signals = sum(field.signal for field, _ in group)
+                amount = sum(n << field.shift for field, n in group if field.fence)
+                fences = sum(field.fence for field, _ in group)
+                tests += [word, fences, amount, signals, signals * is_wanted]
+        return tests or [0] * vectors.ITEM
+
+    def _additions(self, move: Move) -> Iterator[int]:
+        for word, group in self._by_word(move.changes).items():
+            raised = sum(field.signal for field, n in group if n > 0 and not field.fence)
+            amount = sum(n << field.shift for field, n in group) & _ALL_BITS
+            yield from (word, sum(field.fence for field, _ in group), amount, raised, 0)
+
+    def _by_word(self, pairs: Pairs) -> dict[int, list[tuple[Field, int]]]:
+        groups = defaultdict(list)
         for row, n in pairs:
-            field = self._fields[row]
-            fences[field.word] += field.fence
-            amounts[field.word] += n << field.shift
-        for word, fence in fences.items():
-            yield from (word, fence, amounts[word] & _ALL_BITS, fence * is_wanted)
+            groups[self._fields[row].word].append((self._fields[row], n))
+        return groups
 
     def _list_moves(self) -> None:
         stride = self.frame[f.STRIDE]
@@ -167,12 +190,9 @@ class VectorSearch(StateSet):
                 move, start = self.moves[number], len(table)
                 rows = (row for row, _ in move.needs)
                 watched = min(rows, key=lambda row: (is_marked[row], users[row]), default=None)
-                # No count is below a limit of 0 or less, and the subtraction needs none under 0.
-                limits = [(row, max(0, limit)) for row, limit in move.limits]
-                table += [0, number, 0, 0, *self._items(move.needs, True)]
-                table += self._items(limits, False)
+                table += [0, number, self._kinds[number], 0, 0, *self._tests(move)]
                 point(start + vectors.TESTS_END, len(table))
-                table += self._items(move.changes, False)
+                table += self._additions(move)
                 point(start + vectors.END, len(table))
                 point(start + vectors.NEXT, heads[watched])
                 heads[watched] = start
@@ -186,8 +206,8 @@ class VectorSearch(StateSet):
                     by_fence[field.word] = len(table)
                     point(watch + 1, len(table))
                     table += [0] * 64
-                table[watch] |= field.fence
-                point(by_fence[field.word] + field.shift + field.width, head)
+                table[watch] |= field.signal
+                point(by_fence[field.word] + field.signal.bit_length() - 1, head)
         self._table = np.array(table, np.uint64)
         base = self.frame[vectors.LEVELS] = address(self._table)
         self._table[pointers] += np.uint64(base)
@@ -202,7 +222,7 @@ class VectorSearch(StateSet):
         likely, in_use = 1, map(max, self._earlier_most, self._unpacked(waiting.tolist()))
         for row, (field, count) in enumerate(zip(self._fields, in_use, strict=True)):
             self._widths[row] = max(self._widths[row], count.bit_length())
-            if crossed[field.word] & field.fence:
+            if crossed[field.word] & field.signal:
                 likely = self._widths[row] = field.width + 1 + field.width // 4
         fields = self._fields
         self._lay_out(likely if self.states > _CHEAP_TO_REPACK else 1)

@@ -24,6 +24,8 @@ FOUND, EXPANDED, MOST_STATES, STRIDE, TABLE_MASK, MARK_STRIDE = (_reserve() for 
 EDGE_COUNT, KEEPS_EDGES, DOUBTFUL_EDGES, BATCH_SIZE = (_reserve() for _ in range(4))
 POOL_SIZE, POOL_COUNT, POOL_MASK, CURSOR = (_reserve() for _ in range(4))
 PAUSE_AT, MISFIT, TRACING, START_EDGES = (_reserve() for _ in range(4))
+MARKS_KINDS = _reserve()
+"""Whether a state's mark is the kind of the move that found it, and every state is sure."""
 
 # The step in progress.
 CURRENT, FAILED, LABEL, MEMBER, RESULT, TAKEN, STAGED = (_reserve() for _ in range(7))
@@ -56,6 +58,8 @@ HIT = FIRST_HITS + 4
 # The low bits of an edge's label. The rule's number is above them.
 # An AVOIDABLE edge is one that a run need never take, given the right continuous draws.
 DOUBTFUL, TIED, TAKES_TIME, AVOIDABLE, RULE_SHIFT = 1, 2, 4, 8, 4
+KIND_SHIFT = 32
+"""In the batch, a label may have its move's kind above the half that is kept."""
 # A state's first byte of marks. One byte for each `recoverable` claim follows.
 SURE, DEAD, CUT, SETTLES = 1, 2, 4, 8
 

@@ -4,6 +4,8 @@ Successors wait in a batch while their places in the table are fetched, and are 
 A table entry is a state's number, with spare high bits taken from its hash.
 """
 
+from collections.abc import Callable
+
 from verides.native.linker import routine
 from verides.native.runtime.machine import WORD, add_to, get, leave, load, prefetch, put, store
 from verides.native.runtime.search.frame import (
@@ -14,18 +16,23 @@ from verides.native.runtime.search.frame import (
     DOUBTFUL_EDGES,
     EDGE_COUNT,
     EDGES,
+    EXPANDED,
     FIELD,
     FIELDS,
     FOUND,
     FULL,
     HAS_CALENDAR,
     KEEPS_EDGES,
+    KIND_SHIFT,
     MARK_STRIDE,
     MARKS,
+    MARKS_KINDS,
     MASK,
+    MISFIT,
     MOST_STATES,
     NO_ROOM,
     PARENTS,
+    PAUSE_AT,
     PLACE,
     ROOM,
     SHIFT,
@@ -50,7 +57,7 @@ SOURCE, EDGE_LABEL, HASH, RECORD = range(4)
 """The words of a successor in the batch."""
 EDGE = 3
 """An edge that is kept is three halves: its source, its target and its label."""
-_AHEAD = 16
+FULL_BATCH, _AHEAD = 96, 32
 
 
 def record_of(state: int) -> int:
@@ -123,9 +130,11 @@ def file_batch() -> None:
                 store(record_of(state), word, load(record, word))
             store_half(table, at, tag | state)
             store_half(get(PARENTS), state, source)
+            if get(MARKS_KINDS):
+                store_byte(marks_of(state), 0, label >> KIND_SHIFT)
         if label & (DOUBTFUL | TIED):
             add_to(DOUBTFUL_EDGES, int(label & TIED == 0))
-        elif entry == 0 or get(DOUBTFUL_EDGES) | get(HAS_CALENDAR):
+        elif not get(MARKS_KINDS) and (entry == 0 or get(DOUBTFUL_EDGES) | get(HAS_CALENDAR)):
             _vouch(source, state)
         edge = (add_to(EDGE_COUNT, 1) - 1) * EDGE
         if get(KEEPS_EDGES):
@@ -133,6 +142,20 @@ def file_batch() -> None:
             store_half(get(EDGES), edge + 1, state)
             store_half(get(EDGES), edge + 2, label)
     put(BATCH_SIZE, 0)
+
+
+def search_with(expand: Callable[[int], object]) -> int:
+    """Until every state is expanded, PAUSE_AT are found, or a value outgrows its field."""
+    while get(EXPANDED) < get(FOUND) and get(FOUND) <= get(PAUSE_AT):
+        before = get(BATCH_SIZE)
+        expand(get(EXPANDED))
+        if get(MISFIT):
+            put(BATCH_SIZE, before)
+            break
+        if add_to(EXPANDED, 1) == get(FOUND) or get(BATCH_SIZE) >= FULL_BATCH:
+            file_batch()
+    file_batch()
+    return 0
 
 
 @routine

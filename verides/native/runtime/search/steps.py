@@ -39,10 +39,10 @@ from verides.native.runtime.search.states import (
     HASH,
     RECORD,
     SOURCE,
-    file_batch,
     foresee,
     marks_of,
     record_of,
+    search_with,
     value_in,
     waiting,
 )
@@ -61,7 +61,7 @@ AT_ONCE, ONCE_DONE, DUE_NOW, DUE_LATER = range(4)
 """How a step comes about: as the start or an early event, as a late one, or from the calendar."""
 NONE, PERHAPS, SURELY = 0, f.DOUBTFUL, 2
 """Whether an immediate event is enabled. If perhaps, then whatever it would hold up is doubtful."""
-_BATCH, _TWO_TICKS = 64, -3
+_TWO_TICKS = -3
 
 
 def _mark(bits: int) -> None:
@@ -387,14 +387,4 @@ def expand(state: int) -> int:
 
 @routine
 def search() -> int:
-    """Until every state is expanded, PAUSE_AT are found, or a value outgrows its field."""
-    while get(f.EXPANDED) < get(f.FOUND) and get(f.FOUND) <= get(f.PAUSE_AT):
-        before = get(f.BATCH_SIZE)
-        expand(get(f.EXPANDED))
-        if get(f.MISFIT):
-            put(f.BATCH_SIZE, before)
-            break
-        if add_to(f.EXPANDED, 1) == get(f.FOUND) or get(f.BATCH_SIZE) >= _BATCH:
-            file_batch()
-    file_batch()
-    return 0
+    return search_with(expand)

@@ -1,11 +1,18 @@
 """Every step from a vector of counts, such as a marking, without unpacking it.
 
-Each count has a spare bit above it, its *fence*. One subtraction then compares all the counts of a
-word, one addition changes them, and a count that outgrows its field shows in its fence.
+A count has a spare bit above it, its *fence*. One subtraction then compares all the counts of a
+word, one addition changes them, and a count that outgrows its field shows in its fence. A count of
+one bit, a *flag*, needs none. A count's *signal* is its fence, or the flag itself.
+
+Most edges close a diamond, and are counted without looking their target up. Let `t` have found this
+state from its parent, and let `u` be able to go before `t` wherever it can follow it. Then `u` from
+here leads where `t` does from `u`'s successor of the parent. Unless that is this state or a younger
+sibling, it has been expanded, so the target is known. Moves are told apart only by their *kind*,
+which those with the same changes share.
 """
 # mypy: disable-error-code="empty-body"
 
-from verides.native.linker import intrinsic, routine
+from verides.native.linker import inline, intrinsic, routine
 from verides.native.runtime.machine import (
     WORD,
     add_to,
@@ -22,30 +29,37 @@ from verides.native.runtime.search import frame as f
 from verides.native.runtime.search.pool import hashed
 from verides.native.runtime.search.states import (
     EDGE_LABEL,
+    FULL_BATCH,
     HASH,
     RECORD,
     SOURCE,
-    file_batch,
     foresee,
+    marks_of,
     record_of,
+    search_with,
     waiting,
 )
 
 # Addresses of tables, and what has been seen.
 WORDS, LEVELS, LEVELS_END, MOVE_COUNT, FIRED = range(f.SEARCH_SLOTS, f.SEARCH_SLOTS + 5)
-MOST_IN_ALL, FIRST_DEAD, VANISHING, VECTOR_SLOTS = range(FIRED + 1, FIRED + 5)
-# For each word of a state: its fences, each field's lowest bit, its fields' greatest values, the
-# fences that were crossed, the bits of each significance, and the field below each fence.
-FENCES, ONES, MOST, CROSSED, PLANE_COUNT, PLANES = range(6)
+MOST_IN_ALL, FIRST_DEAD, VANISHING = range(FIRED + 1, FIRED + 4)
+KINDS = 256
+# ORDERED has a row of bytes for each kind: the kinds that may follow it where they cannot go first.
+# A last row has them all. YOUNGEST is the last state that each kind found, of those before NOTED.
+ORDERED, NOTED, YOUNGEST = range(VANISHING + 1, VANISHING + 4)
+VECTOR_SLOTS = YOUNGEST + KINDS
+# For each word of a state: its fences, the lowest bits below them, its flags, its fields' greatest
+# values, the signals of those that overflowed, the bits of each significance, and fields by fence.
+FENCES, ONES, FLAGS, MOST, CROSSED, PLANE_COUNT, PLANES = range(7)
 FIELD_AT = PLANES + 64
 DESCRIPTION = FIELD_AT + 64
 # A level is the moves of one priority. Each is asked only if one count that it needs is not 0.
-# For each word there follow the fences of such counts, and the address of a first move by fence.
+# For each word there follow the signals of such counts, and the address of a first move by signal.
 IS_VANISHING, UNWATCHED, WATCHES = range(3)
-# A move. Its tests and then its additions follow.
-NEXT, NUMBER, TESTS_END, END, TESTS = range(5)
-AT, FENCE, AMOUNT, WANTED, ITEM = range(5)
-_BATCH = 96
+# A move. Its tests, of which there is at least one, and then its additions follow.
+NEXT, NUMBER, KIND, TESTS_END, END, TESTS = range(6)
+# In an addition, SIGNALS are the flags that it raises.
+AT, FENCE, AMOUNT, SIGNALS, WANTED, ITEM = range(6)
 
 
 @intrinsic("{out} = call i64 @llvm.ctpop.i64(i64 {0})")
@@ -58,7 +72,8 @@ def _measure(record: int) -> None:
         word, about = load(record, at), get(WORDS) + at * DESCRIPTION * WORD
         for plane in range(load(about, PLANE_COUNT)):
             total += bits_set(word & load(about, PLANES + plane)) << plane
-        fences = load(about, FENCES)
+        fences, flags = load(about, FENCES), load(about, FLAGS)
+        store(about, MOST, load(about, MOST) | word & flags)
         higher = ~((load(about, MOST) | fences) - word) & fences
         while rarely(higher != 0):
             field = load(about, FIELD_AT + lowest_bit(higher))
@@ -67,56 +82,81 @@ def _measure(record: int) -> None:
     put(MOST_IN_ALL, max(total, get(MOST_IN_ALL)))
 
 
-def _try_moves(move: int, state: int, record: int, item: int) -> int:
-    """Put each successor by a list of moves in the batch at `item`, and give the next place."""
-    stride = get(f.STRIDE)
+def _note_siblings(state: int) -> None:
+    """They were filed together, so they have successive numbers."""
+    parent, sibling = f.load_half(get(f.PARENTS), state), get(NOTED)
+    while sibling < get(f.FOUND) and f.load_half(get(f.PARENTS), sibling) <= parent:
+        put(YOUNGEST + f.load_byte(marks_of(sibling), 0), sibling)
+        sibling += 1
+    put(NOTED, sibling)
+
+
+def _lacking(test: int, record: int) -> int:
+    left = (load(record, load(test, AT)) | load(test, FENCE)) - load(test, AMOUNT)
+    return left & load(test, SIGNALS) ^ load(test, WANTED)
+
+
+@inline
+def make_move(move: int, state: int) -> None:
+    """Put the successor in the batch."""
+    item, record, stride = waiting(add_to(f.BATCH_SIZE, 1) - 1), record_of(state), get(f.STRIDE)
+    successor = item + RECORD * WORD
+    for at in range(stride):
+        store(successor, at, load(record, at))
+    for part in range(load(move, TESTS_END), load(move, END), ITEM * WORD):
+        at = load(part, AT)
+        word = load(record, at) + load(part, AMOUNT)
+        store(successor, at, word)
+        # A flag's carry may reach a fence, so fences count only if no flag overflowed.
+        flags, fences = load(record, at) & load(part, SIGNALS), word & load(part, FENCE)
+        if rarely(flags | fences != 0):
+            store(get(WORDS), at * DESCRIPTION + CROSSED, flags or fences)
+            put(f.MISFIT, 1)
+    mixed = hashed(successor, stride)
+    foresee(mixed)
+    store(item, SOURCE, state)
+    store(item, EDGE_LABEL, load(move, NUMBER) << f.RULE_SHIFT | load(move, KIND) << f.KIND_SHIFT)
+    store(item, HASH, mixed)
+    store(get(FIRED), load(move, NUMBER), 1)
+
+
+def _try_moves(move: int, state: int, record: int, ordered: int) -> int:
+    """Make those of a list that may lead somewhere new, and say how many are possible."""
+    possible = 0
     while move:
-        part, lacking = move + TESTS * WORD, 0
-        while part < load(move, TESTS_END):
-            fence = load(part, FENCE)
-            left = (load(record, load(part, AT)) | fence) - load(part, AMOUNT)
-            lacking |= left & fence ^ load(part, WANTED)
-            part += ITEM * WORD
-        if lacking == 0:
-            successor = item + RECORD * WORD
-            for at in range(stride):
-                store(successor, at, load(record, at))
-            while part < load(move, END):
-                at = load(part, AT)
-                word = load(successor, at) + load(part, AMOUNT)
-                store(successor, at, word)
-                if rarely(word & load(part, FENCE) != 0):
-                    store(get(WORDS), at * DESCRIPTION + CROSSED, word & load(part, FENCE))
-                    put(f.MISFIT, 1)
-                part += ITEM * WORD
-            mixed = hashed(successor, stride)
-            foresee(mixed)
-            store(item, SOURCE, state)
-            store(item, EDGE_LABEL, load(move, NUMBER) << f.RULE_SHIFT)
-            store(item, HASH, mixed)
-            store(get(FIRED), load(move, NUMBER), 1)
-            item = successor + stride * WORD
-            add_to(f.BATCH_SIZE, 1)
+        lacking, test = _lacking(move + TESTS * WORD, record), move + (TESTS + ITEM) * WORD
+        while test < load(move, TESTS_END):
+            lacking |= _lacking(test, record)
+            test += ITEM * WORD
+        kind = load(move, KIND)
+        possible += int(lacking == 0)
+        if int(lacking == 0) & (f.load_byte(ordered, kind) | int(get(YOUNGEST + kind) >= state)):
+            make_move(move, state)
         move = load(move, NEXT)
-    return item
+    return possible
 
 
 def _expand(state: int) -> None:
-    record, stride = record_of(state), get(f.STRIDE)
+    record, stride, before = record_of(state), get(f.STRIDE), get(f.BATCH_SIZE)
     _measure(record)
-    first = waiting(get(f.BATCH_SIZE))
+    _note_siblings(state)
+    kind = KINDS if get(f.KEEPS_EDGES) or state == 1 else f.load_byte(marks_of(state), 0)
+    ordered = get(ORDERED) + kind * KINDS
     for level in range(get(LEVELS), get(LEVELS_END), (WATCHES + 2 * stride) * WORD):
-        item = _try_moves(load(level, UNWATCHED), state, record, first)
+        possible = _try_moves(load(level, UNWATCHED), state, record, ordered)
         for at in range(stride):
             about = get(WORDS) + at * DESCRIPTION * WORD
             marked = (load(record, at) | load(about, FENCES)) - load(about, ONES)
             marked &= load(level, WATCHES + 2 * at)
             while marked:
                 move = load(load(level, WATCHES + 2 * at + 1), lowest_bit(marked))
-                item = _try_moves(move, state, record, item)
+                possible += _try_moves(move, state, record, ordered)
                 marked &= marked - 1
-        if item != first:
-            add_to(VANISHING, load(level, IS_VANISHING) & ~get(f.MISFIT))
+        if possible:
+            if not get(f.MISFIT):
+                add_to(VANISHING, load(level, IS_VANISHING))
+                add_to(f.EDGE_COUNT, possible - (get(f.BATCH_SIZE) - before))
+                spend(possible)
             return
     if get(FIRST_DEAD) == 0:
         put(FIRST_DEAD, state)
@@ -124,17 +164,6 @@ def _expand(state: int) -> None:
 
 @routine
 def search_vectors() -> int:
-    """Until every state is expanded, PAUSE_AT are found, or a count outgrows its field."""
-    if waiting(_BATCH + get(MOVE_COUNT)) > get(f.BATCH) + get(f.SCRATCH_ROOM):
+    if waiting(FULL_BATCH + get(MOVE_COUNT)) > get(f.BATCH) + get(f.SCRATCH_ROOM):
         leave(f.BRANCHY)
-    while get(f.EXPANDED) < get(f.FOUND) and get(f.FOUND) <= get(f.PAUSE_AT):
-        before = get(f.BATCH_SIZE)
-        _expand(get(f.EXPANDED))
-        if get(f.MISFIT):
-            put(f.BATCH_SIZE, before)
-            break
-        if add_to(f.EXPANDED, 1) == get(f.FOUND) or get(f.BATCH_SIZE) >= _BATCH:
-            spend(get(f.BATCH_SIZE))
-            file_batch()
-    file_batch()
-    return 0
+    return search_with(_expand)
