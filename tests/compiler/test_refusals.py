@@ -20,9 +20,9 @@ calls = 0
 
 
 def catches(i):
-    try:  # here
+    try:
         return 1 // i
-    except ZeroDivisionError:
+    except TypeError:  # here
         return 0
 
 

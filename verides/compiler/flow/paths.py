@@ -14,7 +14,7 @@ from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
 from verides.compiler.flow import loops
 from verides.compiler.flow.builder import Builder, below, dominates
 from verides.compiler.flow.merging import Merger, common
-from verides.compiler.flow.symbolic import IRRELEVANT, Edits, OneOf, Unusable, Value
+from verides.compiler.flow.symbolic import IRRELEVANT, Edits, OneOf, Unusable, Value, home_of
 from verides.compiler.ir import Block, Branch, Jump, Operand, Var, type_of, zero
 from verides.compiler.shapes import Tags
 from verides.kernel.violation import Place
@@ -43,6 +43,14 @@ class Arrival(NamedTuple):
     value: Value
 
 
+class Handler(NamedTuple):
+    """An `except` clause. It may have no classes, and then hides the clauses around it."""
+
+    kinds: tuple[type, ...] = ()
+    label: object = None
+    contract: str | Exit | None = None
+
+
 Step: TypeAlias = Callable[[], Value]
 
 
@@ -57,13 +65,28 @@ class Paths(Builder):
         """Every variable, and the content of every `Ref`."""
         self.edits: dict[Operand, Edits] = {}
         """What is known of the `Rows` that were made from those that `rechecking` follows."""
+        self.handlers: tuple[Handler, ...] = ()
+        """Those of each `try` that is under way, in the order in which an error meets them."""
         self._doubt: object = None
         self._leaving: list[tuple[object, Arrival]] = []
 
     # Failing.
 
-    def require(self, condition: Operand, reason: str, contract: str | Exit | None = None) -> None:
+    def require(
+        self,
+        condition: Operand,
+        reason: str,
+        contract: str | Exit | None = None,
+        error: type | None = None,
+    ) -> None:
+        """`error` is the class that Python raises otherwise, where that is sure."""
         condition = self.settled(condition)
+        for kinds, label, blamed in self.handlers:
+            if not (error and kinds and blamed == self.contract):
+                contract = Exit.UNMODELLED  # Only Python can say whether it is caught.
+                break
+            if issubclass(error, kinds):
+                return self.leave_unless(condition, label)
         if self._doubt is not None:
             self.leave_unless(condition, self._doubt)
         elif condition is not True:
@@ -72,9 +95,19 @@ class Paths(Builder):
                 raise DeadEnd
             self.assume(condition, True)
 
-    def fail(self, reason: str, contract: str | Exit | None = None) -> NoReturn:
-        self.require(False, reason, contract)
+    def fail(
+        self, reason: str, contract: str | Exit | None = None, error: type | None = None
+    ) -> NoReturn:
+        self.require(False, reason, contract, error)
         raise DeadEnd
+
+    @contextmanager
+    def handling(self, handlers: tuple[Handler, ...]) -> Iterator[None]:
+        outer, self.handlers = self.handlers, handlers
+        try:
+            yield
+        finally:
+            self.handlers = outer
 
     @contextmanager
     def under(self, contract: str | Exit) -> Iterator[None]:
@@ -137,7 +170,10 @@ class Paths(Builder):
         if not paths:
             return []
         try:
-            self.join([Arrival(path, None) for path in paths])
+            if len(paths) == 1:
+                self.resume(paths[0])
+            else:
+                self.join([Arrival(path, None) for path in paths])
             value = step()
         except DeadEnd:
             return []
@@ -163,9 +199,11 @@ class Paths(Builder):
 
     def cases(self, value: Value, step: Callable[[Value], Value]) -> Value:
         """Take a step for whichever variant the value is."""
-        value = self.narrowed(value)
-        if not isinstance(value, OneOf):
-            return step(value)
+        if isinstance(value, OneOf) and isinstance(value := self.narrowed(value), OneOf):
+            return self._each_variant(value, step)
+        return step(value)
+
+    def _each_variant(self, value: OneOf, step: Callable[[Value], Value]) -> Value:
         arrivals, refusals = [], []
 
         def take(variant: Value) -> Value:
@@ -199,13 +237,23 @@ class Paths(Builder):
 
     # Leaving early.
 
-    def scope(self, step: Callable[[object], Value]) -> Value:
-        """Take a step that is handed a label, to which it may `leave`."""
+    def scope(self, step: Callable[[object], Value], ending: Sequence[Hashable] = ()) -> Value:
+        """Take a step that is handed a label, to which it may `leave`.
+
+        The variables in `ending` are dropped however it is left, which spares merging them.
+        """
         label, mark = object(), len(self._leaving)
-        arrivals = self.follow([self.here()], lambda: step(label))
-        later = self._leaving[mark:]
+        try:
+            value = step(label)
+            arrivals = [(label, Arrival(self.here(), value))]
+        except DeadEnd:
+            arrivals = []
+        later = self._leaving[mark:] + arrivals
         self._leaving[mark:] = [entry for entry in later if entry[0] is not label]
-        return self.join([arrival for target, arrival in later if target is label] + arrivals)
+        for _, (path, _) in later:
+            for key in ending:
+                path.store.pop(key, None)
+        return self.join([arrival for target, arrival in later if target is label])
 
     def leave(self, label: object, value: Value = None) -> NoReturn:
         self._leaving.append((label, Arrival(self.here(), value)))
@@ -301,6 +349,9 @@ class _Junction(Merger):
             changed.append(value if value is IRRELEVANT else change(value))
             way.block = self.paths.block
         return changed
+
+    def is_at_hand(self, value: Value) -> bool:
+        return dominates(home_of(value), self.block)
 
     def pick(self, leaves: Sequence[Any]) -> Operand:
         same = common(leaves)

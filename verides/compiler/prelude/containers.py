@@ -36,6 +36,11 @@ class Tuple:
         return sum(same(item, wanted) for item in self)
 
 
+def item_at(items: Items, index: Any, /) -> Any:
+    """`items.__getitem__`, as in `min(range(3), key=loads.__getitem__)`."""
+    return items[index]
+
+
 class List(Tuple):
     def append(self: Items, item: Any, /) -> None:
         become(self, (*content(self), item))

@@ -284,6 +284,22 @@ def taken_while(test: Callable[[Any], Any], items: Iterable[Any], /) -> Iterator
         yield item
 
 
+def dropped_while(test: Callable[[Any], Any], items: Iterable[Any], /) -> Iterator[Any]:
+    has_begun = False
+    for item in items:
+        if has_begun or not test(item):
+            has_begun = True
+            yield item
+
+
+def rejected(test: Key, items: Iterable[Any], /) -> Iterator[Any]:
+    return (item for item in items if not (item if test is None else test(item)))
+
+
+def compressed(data: Iterable[Any], selectors: Iterable[Any]) -> Iterator[Any]:
+    return (item for item, is_wanted in zip(data, selectors, strict=False) if is_wanted)
+
+
 def crossed(*iterables: Iterable[Any], repeat: int = 1) -> Iterator[tuple[Any, ...]]:
     if repeat < 0:
         raise ValueError("repeat must not be negative")

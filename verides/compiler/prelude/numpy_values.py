@@ -17,7 +17,7 @@ Boxed = Any
 _ADVICE = "convert it outside the event, with float(...) or .tolist()"
 
 
-def _plain(value: Any) -> Any:
+def unboxed_number(value: Any) -> Any:
     if type(value) in (bool, int, float):
         return _fitting(value)
     if type(value) not in (numpy_kind(False), numpy_kind(0), numpy_kind(0.0)):
@@ -31,12 +31,12 @@ def _fitting(number: Any) -> Any:
     return number
 
 
-def _number(number: Any) -> Any:
+def boxed_number(number: Any) -> Any:
     return boxed(numpy_kind(number), _fitting(number))
 
 
 def _operands(a: Any, b: Any) -> tuple[Any, Any]:
-    x, y = _plain(a), _plain(b)
+    x, y = unboxed_number(a), unboxed_number(b)
     return (float(x), float(y)) if isinstance(x, float) or isinstance(y, float) else (x, y)
 
 
@@ -46,7 +46,7 @@ def _arithmetic(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
         is_logical = operation is operator.and_ or operation is operator.or_
         if type(x) is bool and type(y) is bool and not is_logical:
             refuse("arithmetic between NumPy's bools", "convert one with int(...)")
-        return _number(operation(x, y))
+        return boxed_number(operation(x, y))
 
     return method, lambda a, b: method(b, a)
 
@@ -67,7 +67,7 @@ def _comparison(test: Callable[[Any, Any], Any]) -> Any:
             if b is not None:
                 refuse("comparing one of NumPy's numbers with this", _ADVICE)
             return test is operator.ne
-        return _number(test(*_operands(a, b)))
+        return boxed_number(test(*_operands(a, b)))
 
     return method
 
@@ -91,10 +91,10 @@ class Number:
     def __neg__(self: Boxed) -> Any:
         if type(content(self)) is bool:
             raise TypeError("NumPy's bools have no negative")
-        return _number(-content(self))
+        return boxed_number(-content(self))
 
     def __abs__(self: Boxed) -> Any:
-        return self if type(content(self)) is bool else _number(abs(content(self)))
+        return self if type(content(self)) is bool else boxed_number(abs(content(self)))
 
     def item(self: Boxed) -> Any:
         return content(self)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from verides.compiler.prelude.hooks import give_up
 from verides.compiler.prelude.iteration import Key
 
 
@@ -85,3 +86,17 @@ def heappushpop(heap: list[Any], item: Any, /) -> Any:
 def heapify(heap: list[Any], /) -> None:
     for top in range(_size(heap) // 2 - 1, -1, -1):
         _settle(heap, heap[top], top)
+
+
+def nsmallest(n: int, iterable: Any, key: Key = None) -> list[Any]:
+    return _leading(n, iterable, key, reverse=False)
+
+
+def nlargest(n: int, iterable: Any, key: Key = None) -> list[Any]:
+    return _leading(n, iterable, key, reverse=True)
+
+
+def _leading(n: int, iterable: Any, key: Key, reverse: bool) -> list[Any]:
+    if n <= 0:
+        give_up("asking a heap for no items")  # Whether `key` is then called depends on the size.
+    return sorted(iterable, key=key, reverse=reverse)[:n]

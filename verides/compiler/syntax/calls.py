@@ -6,6 +6,7 @@ import ast
 import enum
 import functools
 import operator
+import sys
 import types
 import typing
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,7 @@ from verides.compiler.actions import Exit
 from verides.compiler.errors import TooLarge, Unsupported
 from verides.compiler.flow.flattening import shape_of
 from verides.compiler.flow.symbolic import UNBOUND, Compound, Ref, Routine, Value, is_known, kind_of
-from verides.compiler.prelude import iteration
+from verides.compiler.prelude import iteration, numpy_functions
 from verides.compiler.syntax import statements
 from verides.compiler.syntax.conditions import Args, Named, under_conditions
 from verides.compiler.syntax.expressions import evaluate
@@ -66,6 +67,8 @@ def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
             return ev.run(function, *solid, **keywords)
     if isinstance(function, enum.EnumType) and not named:
         return _member(ev, function, *args)
+    if stand_in := _for_numpy(function, args):
+        return ev.call(stand_in, *args, **named)
     if isinstance(function, type):
         return objects.construct(ev, function, args, named)
     if isinstance(function, types.FunctionType):
@@ -80,10 +83,24 @@ def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
     if isinstance(function, typing.NewType) and len(args) == 1 and not named:
         return args[0]
     is_numpys = kind_of(function).__module__ == "numpy"
-    if kind_of(function).__name__ == "ufunc" and all(type(arg) in (int, float) for arg in args):
+    if _is_folded(function, args):
         return ev.run(function, *args, **named)
     name = getattr(function, "__qualname__", kind_of(function).__name__)
     raise Unsupported(f"a call to {name}", _advice("numpy" if is_numpys else name))
+
+
+def _for_numpy(function: Value, args: Args) -> Value:
+    """What the prelude has in place of one of NumPy's functions, unless that can simply be run."""
+    if isinstance(function, types.FunctionType) or not (numpy := sys.modules.get("numpy")):
+        return None
+    for name, stand_in in numpy_functions.BY_NAME.items():
+        if function is getattr(numpy, name) and not _is_folded(function, args):
+            return stand_in
+    return None
+
+
+def _is_folded(function: Value, args: Args) -> bool:
+    return kind_of(function).__name__ == "ufunc" and all(type(arg) in (int, float) for arg in args)
 
 
 def _advice(name: str) -> str:
@@ -216,9 +233,10 @@ def _enter(
     if others := node.args.kwarg:
         pairs = (ev.tuple_of(*pair) for pair in given.get(others.arg, {}).items())
         given[others.arg] = ev.allocate(dict, ev.tuple_of(*pairs))
-    frame = outer.nested(sorted(scope.variables))
-    for name in sorted(scope.variables):
+    frame = outer.nested(scope.variables)
+    for name in scope.variables:
         ev.store[frame.variables[name]] = given.get(name, UNBOUND)
+    private = [frame.variables[name] for name in scope.private]
 
     def body(returns: object, yields: iterating.Body | None) -> Value:
         inner = frame._replace(returns=returns, yields=yields)
@@ -235,12 +253,10 @@ def _enter(
         place = ev.place
         ev.active.append(activation)
         try:
-            result = ev.scope(lambda returns: body(returns, yields))
+            result = ev.scope(lambda returns: body(returns, yields), private)
         finally:
             ev.active.pop()
         ev.place = place or ev.place
-        for name in scope.variables - scope.shared:
-            del ev.store[frame.variables[name]]
         return result
 
     return iterating.generator(ev, run) if scope.is_generator else run()

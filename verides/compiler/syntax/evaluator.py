@@ -171,7 +171,7 @@ class Evaluator(Paths):
         except Breach as error:
             self.fail(error.detail, error.contract)
         except Exception as error:
-            self.fail(f"{type(error).__name__}: {error}")
+            self.fail(f"{type(error).__name__}: {error}", error=type(error))
 
     def _run_with(
         self, function: Any, args: tuple[Value, ...], named: dict[str, Value], at: int, arg: Value

@@ -9,14 +9,13 @@ import linecache
 import sys
 import warnings
 import weakref
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from types import CodeType, FunctionType
 from typing import Any, TypeAlias
-
-from attrs import frozen
 
 from verides.compiler.errors import Unsupported
 from verides.kernel.violation import Place
@@ -28,17 +27,33 @@ DEFAULT = object()
 """Stands for any default in a `Scope`'s signature."""
 
 
-@frozen
 class Scope:
     """What Python settles about a function before it runs."""
 
-    signature: inspect.Signature
-    positional: tuple[str, ...] | None
-    """The parameters, if they are all positional."""
-    variables: frozenset[str]
-    shared: frozenset[str]
-    """The variables that inner functions may use, and so may outlive a call."""
-    is_generator: bool
+    def __init__(self, node: Definition) -> None:
+        self._args = args = node.args
+        simple = tuple(arg.arg for arg in (*args.posonlyargs, *args.args))
+        others = [arg.arg for arg in (args.vararg, *args.kwonlyargs, args.kwarg) if arg]
+        self.positional = None if others else simple
+        """The parameters, if they are all positional."""
+        own = _own_nodes(node.body if isinstance(node.body, list) else [node.body])
+        variables = {*simple, *others}
+        variables.update(name.id for name in own[ast.Name] if type(name.ctx) is not ast.Load)
+        variables.update(each.target.id for each in own[ast.NamedExpr])
+        naming = own[ast.FunctionDef] + own[ast.MatchAs] + own[ast.MatchStar]
+        naming += own[ast.ExceptHandler]
+        variables.update(each.name for each in naming if each.name)
+        variables -= {name for each in own[ast.Nonlocal] for name in each.names}
+        lasting = own[ast.Lambda] + own[ast.FunctionDef] + own[ast.GeneratorExp]
+        shared = {n.id for each in lasting for n in ast.walk(each) if isinstance(n, ast.Name)}
+        self.variables = sorted(variables)
+        self.private = sorted(variables - shared)
+        """The variables that no inner function uses, and which therefore end with a call."""
+        self.is_generator = bool(own[ast.Yield] or own[ast.YieldFrom])
+
+    @cached_property
+    def signature(self) -> inspect.Signature:
+        return _signature(self._args)
 
 
 def definition_of(function: FunctionType) -> Definition:
@@ -50,43 +65,60 @@ def definition_of(function: FunctionType) -> Definition:
 
 
 def _found(function: FunctionType) -> Definition:
-    code = function.__code__
-    text = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    found = _matching(code, text, "@pytest_ar" in function.__globals__)
+    code, scope = function.__code__, function.__globals__
+    lines = linecache.getlines(code.co_filename, scope)
+    found = _matching(code, lines, scope)
     if found is None:
         linecache.checkcache(code.co_filename)
-        fresh = "".join(linecache.getlines(code.co_filename, function.__globals__))
-        found = _matching(code, fresh, "@pytest_ar" in function.__globals__)
+        _installed.cache_clear()
+        found = _matching(code, linecache.getlines(code.co_filename, scope), scope)
     if found is None:
         place = Place(code.co_filename, code.co_firstlineno)
-        if not text:
+        if not lines:
             raise Unsupported(f"{code.co_name}, which has no source", "put it in a file", place)
         raise Unsupported(f"{code.co_name}, whose file has changed", "load it again", place)
     return found
 
 
-def _matching(code: CodeType, text: str, under_pytest: bool) -> Definition | None:
+def _matching(code: CodeType, lines: list[str], scope: dict[str, Any]) -> Definition | None:
     name, first = code.co_name, code.co_firstlineno
-    definitions = [] if name == "<lambda>" else [*_definitions(_excerpt(text, first), name, first)]
-    definitions = definitions or [*_definitions(_parsed(text), name, first)]
-    spans = [
-        ((line, column), (end_line, end_column))
-        for line, end_line, column, end_column in code.co_positions()
-        if column is not None and (column or end_column)
-    ]
+    definitions = [] if name == "<lambda>" else [*_definitions(_excerpt(lines, first), name, first)]
+    definitions = definitions or [*_definitions(_parsed("".join(lines)), name, first)]
     if len(definitions) > 1:  # Lambdas that share a line: the innermost that holds all the code.
+        spans = [
+            ((line, column), (end_line, end_column))
+            for line, end_line, column, end_column in code.co_positions()
+            if column is not None and (column or end_column)
+        ]
         holding = [node for node in definitions if spans and _holds(node, spans)]
         definitions = sorted(holding, key=lambda node: -node.col_offset)
-    if not definitions:
-        return None
+    return definitions[0] if definitions and _is_made_from(code, lines, scope) else None
+
+
+def _is_made_from(code: CodeType, lines: list[str], scope: dict[str, Any]) -> bool:
+    module, first = str(scope.get("__name__")), code.co_firstlineno
+    if module.startswith("verides.") and code in _installed(module).get(first, ()):
+        return True
     flags = code.co_flags & __future__.annotations.compiler_flag
-    wanted = _fingerprint(code)
+    text, wanted, under_pytest = "".join(lines), _fingerprint(code), "@pytest_ar" in scope
     # A notebook compiles each statement alone, and that can change the bytecode.
-    for alone in (False, True):
-        rivals = _compiled(text, flags, under_pytest, alone).get(code.co_firstlineno, [])
-        if any(_fingerprint(rival) == wanted for rival in rivals):
-            return definitions[0]
-    return None
+    return any(
+        _fingerprint(rival) == wanted
+        for alone in (False, True)
+        for rival in _compiled(text, flags, under_pytest, alone).get(first, ())
+    )
+
+
+@cache
+def _installed(module: str) -> dict[int, list[CodeType]]:
+    """The code of one of our own modules as it is on disk, where Python keeps it compiled.
+
+    Python can miss an edit made within a second of the last, so a model's files are compiled anew.
+    """
+    with suppress(AttributeError, ImportError, KeyError, OSError, SyntaxError):
+        loader: Any = sys.modules[module].__spec__.loader  # type: ignore[union-attr]
+        return _by_line([loader.get_code(module)])
+    return {}
 
 
 def _holds(node: Any, spans: list[tuple[Any, Any]]) -> bool:
@@ -107,13 +139,13 @@ def _parse(text: str) -> ast.Module:
 _parsed = lru_cache(maxsize=64)(_parse)
 
 
-def _excerpt(text: str, first: int) -> ast.Module:
+def _excerpt(whole: list[str], first: int) -> ast.Module:
     """Only the `def` that starts on this line, which is far quicker than its whole file.
 
     It ends where the text is next indented no deeper. If that is inside a string or brackets,
     the excerpt does not parse and is empty.
     """
-    lines = text.split("\n")[first - 1 :] or [""]
+    lines = whole[first - 1 :] or [""]
     margin = len(lines[0]) - len(lines[0].lstrip())
     outer = (
         at
@@ -122,7 +154,7 @@ def _excerpt(text: str, first: int) -> ast.Module:
     )
     end = next(islice(outer, 1, None), len(lines))
     opening = "\n" * (first - 2) + "if 1:\n" if margin else "\n" * (first - 1)
-    return _parse(opening + "\n".join(lines[:end]))
+    return _parse(opening + "".join(lines[:end]))
 
 
 def _definitions(within: ast.AST, name: str, line: int) -> Iterator[Definition]:
@@ -140,10 +172,16 @@ def _definitions(within: ast.AST, name: str, line: int) -> Iterator[Definition]:
 @lru_cache(maxsize=64)
 def _compiled(text: str, flags: int, under_pytest: bool, alone: bool) -> dict[int, list[CodeType]]:
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+    with warnings.catch_warnings(action="ignore"):
+        modules = _modules(text, under_pytest, alone)
+        return _by_line(compile(each, "", "exec", flags, dont_inherit=True) for each in modules)
+
+
+def _by_line(modules: Iterable[CodeType]) -> dict[int, list[CodeType]]:
     found: dict[int, list[CodeType]] = {}
-    with warnings.catch_warnings(action="ignore"), suppress(SyntaxError):
-        for module in _modules(text, under_pytest, alone):
-            for code in _nested(compile(module, "", "exec", flags, dont_inherit=True)):
+    with suppress(SyntaxError):
+        for module in modules:
+            for code in _nested(module):
                 found.setdefault(code.co_firstlineno, []).append(code)
     return found
 
@@ -174,38 +212,24 @@ def _fingerprint(code: CodeType) -> tuple[object, ...]:
     return code.co_code, constants, counts, names, list(code.co_positions())
 
 
-@lru_cache(maxsize=4096)
-def scope_of(node: Definition) -> Scope:
-    own = list(_own_nodes(node.body if isinstance(node.body, list) else [node.body]))
-    signature = _signature(node.args)
-    variables = set(signature.parameters)
-    for inner in own:
-        if isinstance(inner, ast.Name) and not isinstance(inner.ctx, ast.Load):
-            variables.add(inner.id)
-        elif isinstance(inner, ast.FunctionDef | ast.MatchAs | ast.MatchStar) and inner.name:
-            variables.add(inner.name)
-        elif isinstance(inner, ast.NamedExpr):
-            variables.add(inner.target.id)
-    variables -= {name for inner in own if isinstance(inner, ast.Nonlocal) for name in inner.names}
-    lasting = [n for n in own if isinstance(n, ast.Lambda | ast.FunctionDef | ast.GeneratorExp)]
-    shared = {n.id for each in lasting for n in ast.walk(each) if isinstance(n, ast.Name)}
-    is_generator = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own)
-    is_simple = not (node.args.vararg or node.args.kwarg or node.args.kwonlyargs)
-    positional = tuple(signature.parameters) if is_simple else None
-    names = frozenset(variables)
-    return Scope(signature, positional, names, names & shared, is_generator)
+scope_of = lru_cache(maxsize=4096)(Scope)
 
 
-def _own_nodes(nodes: list[Any]) -> Iterator[ast.AST]:
-    """All but the bodies of inner functions and the targets of comprehensions."""
-    for node in nodes:
-        yield node
-        if isinstance(node, ast.comprehension):
-            yield from _own_nodes([node.iter, *node.ifs])
-        elif isinstance(node, ast.Lambda | ast.FunctionDef):
-            yield from _own_nodes([node.args])
-        else:
-            yield from _own_nodes(list(ast.iter_child_nodes(node)))
+def _own_nodes(body: Sequence[ast.AST]) -> dict[type, list[Any]]:
+    """By class, all but the bodies of inner functions and the targets of comprehensions."""
+    found: dict[type, list[Any]] = defaultdict(list)
+    waiting: list[Any] = [*body]
+    for node in waiting:
+        found[kind := type(node)].append(node)
+        if kind is list:
+            waiting += node
+        elif kind is ast.comprehension:
+            waiting += node.iter, node.ifs
+        elif kind is ast.Lambda or kind is ast.FunctionDef:
+            waiting.append(node.args)
+        elif kind is not ast.Name and isinstance(node, ast.AST):
+            waiting += [getattr(node, name, None) for name in node._fields]
+    return found
 
 
 def _signature(args: ast.arguments) -> inspect.Signature:

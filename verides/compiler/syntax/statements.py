@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, NoReturn
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.symbolic import UNBOUND, Ref, Value, is_known
-from verides.compiler.prelude import containers
-from verides.compiler.syntax import frames, patterns
+from verides.compiler.prelude import arithmetic, containers
+from verides.compiler.syntax import catching, frames, patterns
 from verides.compiler.syntax.expressions import BINARY, decide, evaluate
 from verides.compiler.syntax.frames import Frame
 from verides.compiler.values import iterating, operators
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
 
 _INSTEAD: dict[type, tuple[str, str]] = {
-    ast.Try: ("`try`", "test with `if` first"),
     ast.With: ("`with`", "an event has nothing to open or close"),
     ast.Global: ("`global`", "keep the value in the state"),
     ast.Import: ("an import inside a function", "move it to the top of the file"),
@@ -73,6 +72,8 @@ def _statement(ev: Evaluator, frame: Frame, node: ast.stmt) -> None:
                 yes, no = decide(ev, frame, test)
                 ev.follow(no, lambda: ev.fail(f"AssertionError: {ast.unparse(test)}"))
                 ev.join(ev.follow(yes, lambda: None))
+        case ast.Try():
+            catching.attempt(ev, frame, node, partial(execute, ev, frame))
         case ast.Raise(error) if error:
             _raise(ev, frame, error)
         case ast.FunctionDef(name, decorator_list=[]):
@@ -200,7 +201,7 @@ def _match(ev: Evaluator, frame: Frame, node: ast.Match, done: object) -> None:
 
 
 def _raise(ev: Evaluator, frame: Frame, error: ast.expr) -> NoReturn:
-    """Nothing catches an error, so its message is never needed."""
+    """No handler reads an error, so its message is never needed."""
     kind = evaluate(ev, frame, error.func if isinstance(error, ast.Call) else error)
     contract: str | Exit | None = None
     if not (isinstance(kind, type) and issubclass(kind, Exception)):
@@ -209,7 +210,12 @@ def _raise(ev: Evaluator, frame: Frame, error: ast.expr) -> NoReturn:
         contract = Exit.LIMIT
     elif issubclass(kind, Breach) and isinstance(error, ast.Call):
         contract = evaluate(ev, frame, error.args[0])
-    ev.fail(ast.unparse(_Unfilled().visit(copy.deepcopy(error))), contract)
+    # A message may itself fail, and these two raise ValueError for an overflow too.
+    given = [*error.args, *error.keywords] if isinstance(error, ast.Call) else []
+    is_plain = all(isinstance(each, ast.Constant) for each in given)
+    is_vague = frame.function in (arithmetic.checked, arithmetic.whole)
+    sure = kind if is_plain and not is_vague and kind in catching.SURE else None
+    ev.fail(ast.unparse(_Unfilled().visit(copy.deepcopy(error))), contract, sure)
 
 
 class _Unfilled(ast.NodeTransformer):

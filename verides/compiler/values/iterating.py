@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from verides.compiler.boxes import is_box, is_numpy_array, is_numpy_scalar
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.flattening import each_row
+from verides.compiler.flow.paths import Handler
 from verides.compiler.flow.symbolic import (
     Compound,
     Lazy,
@@ -143,7 +144,7 @@ def _each(ev: Evaluator, iterable: Value, body: Body) -> None:
         if ev.store.get(iterable) is not True:
             raise Unsupported("a generator that is used twice", "keep its items in a tuple")
         ev.store[iterable] = False
-        iterable.run(body)
+        _each_yielded(ev, iterable, body)
     elif kind is range:
         _each_number(ev, iterable, body)
     elif (items := _at_hand(ev, iterable)) is not None:
@@ -158,6 +159,20 @@ def _each(ev: Evaluator, iterable: Value, body: Body) -> None:
         raise Unsupported(f"a loop over a {kind.__name__}", "make it a tuple outside the event")
     else:
         ev.fail(f"TypeError: a {kind.__name__} is not iterable")
+
+
+def _each_yielded(ev: Evaluator, lazy: Lazy, body: Body) -> None:
+    """An error that ends a generator is not caught, since its consumer may be left half done."""
+    handlers = ev.handlers
+
+    def consume(item: Value) -> None:
+        if any(handler.kinds for handler in ev.handlers):
+            raise Unsupported("`yield` inside `try`", "yield after the `try`")
+        with ev.handling(handlers):
+            body(item)
+
+    with ev.handling((Handler(),) if handlers else ()):
+        lazy.run(consume)
 
 
 def _each_number(ev: Evaluator, span: Value, body: Body) -> None:

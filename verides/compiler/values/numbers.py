@@ -79,7 +79,7 @@ def binary(ev: Evaluator, name: str, a: Operand, b: Operand) -> Value:
     if name == "matmul" or (floating and name not in ("add", "sub", "mul", "truediv")):
         ev.fail(f"TypeError: {name} of these numbers")
     if name in ("truediv", "floordiv", "mod"):
-        ev.require(is_true(ev, b), "ZeroDivisionError: division by zero")
+        ev.require(is_true(ev, b), "ZeroDivisionError: division by zero", error=ZeroDivisionError)
     elif name in ("lshift", "rshift"):
         ev.require(ev.compute("le", 0, b), "ValueError: negative shift count")
     return ev.compute("div" if name == "truediv" else name, a, b)

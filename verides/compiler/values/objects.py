@@ -17,6 +17,7 @@ from verides.compiler.flow.symbolic import (
     UNBOUND,
     Compound,
     Lazy,
+    OneOf,
     Ref,
     Routine,
     Value,
@@ -48,6 +49,8 @@ _FACTORY: Any = attrs.Factory
 
 
 def attribute(ev: Evaluator, owner: Value, name: str) -> Value:
+    if not isinstance(owner, OneOf):
+        return _attribute(ev, owner, name)
     return ev.cases(owner, lambda variant: _attribute(ev, variant, name))
 
 
@@ -187,6 +190,8 @@ def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Valu
             return bound(method, owner)
     if name in ("index", "count") and class_attribute(kind, name) is getattr(tuple, name):
         return bound(getattr(containers.Tuple, name), owner)
+    if name == "__getitem__" and kind in (tuple, list):
+        return bound(containers.item_at, owner)
     return None
 
 
@@ -289,8 +294,11 @@ def _initialise_attrs(ev: Evaluator, record: Ref, owner: Any, given: dict[str, V
 def with_field(ev: Evaluator, record: Value, name: str, value: Value) -> Value:
     def one(variant: Value) -> Value:
         kind = kind_of(variant)
-        fields = zip(field_names(kind) or (), parts_of(variant) or (), strict=True)
-        return compound(kind, (value if each == name else old for each, old in fields))
+        names, parts = field_names(kind) or (), [*(parts_of(variant) or ())]
+        assert len(names) == len(parts)
+        if name in names:
+            parts[names.index(name)] = value
+        return compound(kind, parts)
 
     return ev.cases(record, one)
 

@@ -62,7 +62,7 @@ def item_at(ev: Evaluator, items: Value, index: Value) -> Value:
     if backward is not False:
         position = ev.compute("select", backward, ev.compute("add", position, size), position)
     inside = [ev.compute("le", 0, position), ev.compute("lt", position, size)]
-    ev.require(ev.all_of(inside), "IndexError: index out of range")
+    ev.require(ev.all_of(inside), "IndexError: index out of range", error=IndexError)
     return item(ev, items, position)
 
 

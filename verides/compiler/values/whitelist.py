@@ -155,6 +155,9 @@ _BUILT_IN: dict[Any, Any] = {
     itertools.product: _inlining(iteration.crossed),
     itertools.starmap: _inlining(iteration.starred),
     itertools.takewhile: _inlining(iteration.taken_while),
+    itertools.dropwhile: _inlining(iteration.dropped_while),
+    itertools.filterfalse: _inlining(iteration.rejected),
+    itertools.compress: _inlining(iteration.compressed),
     isinstance: intrinsics.is_instance,
     type: _each_case(lambda ev, value: kind_of(value)),
     callable: _each_case(lambda ev, value: bool(class_attribute(kind_of(value), "__call__"))),
@@ -176,6 +179,7 @@ _LIBRARIES: dict[Any, Any] = {
         (operator, functions, "attrgetter itemgetter methodcaller"),
         (bisect, searching, "bisect_left bisect_right insort_left insort_right"),
         (heapq, searching, "heapify heappop heappush heappushpop heapreplace"),
+        (heapq, searching, "nlargest nsmallest"),
     )
     for name in names.split()
 }
