@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: installed newest-python starters demo reports test soundness model-mutants kernel-mutants coverage error-rates report-speed lint setup clean
+.PHONY: installed newest-python starters demo reports bench test soundness model-mutants kernel-mutants coverage error-rates report-speed wide lint setup clean
 
 demo: setup
 	$(BIN)/verides report specs/milling_cell.py -o reports/demo.html
@@ -33,6 +33,10 @@ model-mutants: .venv/.test
 kernel-mutants: .venv/.test
 	$(BIN)/python -m tests.mutation.campaign $(ARGS)
 
+# Speed beside Cimba, SimPy, SPIN and Storm. It installs the peers in build/. See ARGS=--help.
+bench: setup
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
 # How often the default intervals cover the truth, over 1,000 seeds.
 coverage: setup
 	$(BIN)/python benchmarks/coverage.py $(ARGS)
@@ -44,6 +48,10 @@ error-rates: setup
 # The time and size of the milling cell's report, and of a net's with 500 places.
 report-speed: setup
 	$(BIN)/python benchmarks/report.py $(ARGS)
+
+# Every feature at a usual size and at ten times that. Select cases as in ARGS="'check-*'".
+wide: setup
+	$(BIN)/python benchmarks/wide.py $(ARGS)
 
 # From a wheel, from a git URL and with the oldest libraries allowed, each in a clean environment.
 installed: .venv/.package
