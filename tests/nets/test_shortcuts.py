@@ -10,7 +10,7 @@ from tests.nets.test_markings import brute_force
 from verides.nets import Net, Place, Transition
 from verides.nets.graph import MarkingGraph
 
-SEEDS = range(120)
+SEEDS = range(200)
 
 
 @cache
