@@ -22,6 +22,8 @@ class Scalar(enum.Enum):
     INT = int
     FLOAT = float
 
+    __hash__ = object.__hash__  # Enum's own is written in Python.
+
 
 BOOL, INT, FLOAT = Scalar.BOOL, Scalar.INT, Scalar.FLOAT
 
@@ -57,7 +59,7 @@ _SCALARS: dict[type, Scalar] = {bool: BOOL, int: INT, float: FLOAT}
 
 
 def type_of(operand: Operand) -> Type:
-    return operand.type if isinstance(operand, Var | Table) else _SCALARS[type(operand)]
+    return operand.type if isinstance(operand, (Var, Table)) else _SCALARS[type(operand)]
 
 
 def zero(kind: Type) -> Constant:

@@ -6,6 +6,8 @@ Like values merge part by part, which is why twenty independent `if`s cost twent
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import compress, count
+from operator import is_, is_not
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler.flow.flattening import item_shape, key_of, stored, variants_of
@@ -39,6 +41,10 @@ class Merger:
     def pick(self, leaves: Sequence[Any]) -> Operand:
         raise NotImplementedError
 
+    def is_at_hand(self, value: Value) -> bool:
+        """Whether a value from one way in can be used as it is where the ways meet."""
+        return True
+
     def on_each(self, values: Sequence[Value], change: Callable[[Value], Value]) -> list[Value]:
         """Change each value where it comes from."""
         return [value if value is IRRELEVANT else change(value) for value in values]
@@ -49,7 +55,7 @@ class Merger:
         given = _relevant(values)
         first = given[0]
         alike = all(value is first for value in given)
-        if alike and (len(given) == len(values) or is_known(first)):
+        if alike and (len(given) == len(values) or self.is_at_hand(first)):
             return first
         for value in given:
             if isinstance(value, Unusable):
@@ -73,13 +79,13 @@ class Merger:
         return first if parts[0] is None else self._parts(values, first, parts[0])
 
     def _parts(self, values: Sequence[Value], first: Value, own: tuple[Value, ...]) -> Value:
-        rows = [(IRRELEVANT,) * len(own) if v is IRRELEVANT else parts_of(v) for v in values]
-        merged = [self.merge(column) for column in zip(*rows, strict=True)]
-        for part in merged:
-            if isinstance(part, Unusable):
-                return part
-        unchanged = all(new is old for new, old in zip(merged, own, strict=True))
-        return first if unchanged else compound(kind_of(first), merged)
+        rows: Any = [(IRRELEVANT,) * len(own) if v is IRRELEVANT else parts_of(v) for v in values]
+        merged = [*own]
+        for at in _unlike_places(rows):  # An event changes few of a wide state's fields.
+            merged[at] = self.merge([row[at] for row in rows])
+        if Unusable in map(type, merged):
+            return next(part for part in merged if isinstance(part, Unusable))
+        return first if all(map(is_, merged, own)) else compound(kind_of(first), merged)
 
     def _variants(self, values: Sequence[Value]) -> Value:
         tags, variants = zip(
@@ -160,6 +166,12 @@ def common(leaves: Sequence[Any]) -> Operand | None:
     if isinstance(first, Var):
         return first if all(leaf is first for leaf in given) else None
     return first if all(identity(leaf) == identity(first) for leaf in given) else None
+
+
+def _unlike_places(rows: Sequence[Sequence[Value]]) -> list[int]:
+    first = rows[0]
+    assert all(len(row) == len(first) for row in rows)
+    return sorted({at for row in rows[1:] for at in compress(count(), map(is_not, first, row))})
 
 
 def _relevant(values: Sequence[Value]) -> list[Value]:

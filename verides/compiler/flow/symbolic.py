@@ -10,13 +10,14 @@ import enum
 import functools
 import types
 from collections.abc import Callable, Iterable
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from attrs import define, field
 
 from verides.compiler.boxes import is_box, unboxed
 from verides.compiler.errors import Unsupported
-from verides.compiler.ir import Operand, Scalar, Var
+from verides.compiler.ir import Block, Operand, Scalar, Var
 from verides.compiler.shapes import Shape
 from verides.kernel.records import assemble, field_names
 from verides.kernel.rope import Branch
@@ -50,6 +51,8 @@ class Compound(Symbolic):
     shape: Shape | None = None
     leaves: list[Operand] | None = None
     """If it was made from leaves of that shape, those leaves."""
+    home: Block | Unset | None = field(default=UNBOUND, init=False, repr=False)
+    """Kept by `home_of`."""
 
 
 @define(eq=False)
@@ -117,24 +120,50 @@ class Edits(NamedTuple):
     added: Value
 
 
+_UNKNOWN = (Symbolic, Var)
+_KINDS: dict[object, type] = {
+    **{scalar: scalar.value for scalar in Scalar},
+    **{Routine: types.FunctionType, Lazy: types.GeneratorType, Guarded: tuple, Stored: tuple},
+}
+
+
 def is_known(value: Value) -> bool:
-    return not isinstance(value, (Symbolic, Var))
+    return not isinstance(value, _UNKNOWN)
 
 
 def kind_of(value: Value) -> type:
     """What `type` would say."""
-    if is_known(value):
+    if not isinstance(value, _UNKNOWN):
         return type(value)
     if isinstance(value, Var):
-        assert isinstance(value.type, Scalar)
-        kind: type = value.type.value
-        return kind
-    if isinstance(value, Compound | Ref):
+        return _KINDS[value.type]
+    if isinstance(value, (Compound, Ref)):
         return value.kind
     if isinstance(value, Unusable):
         raise value.error
     assert not isinstance(value, OneOf), "take the cases first"
-    return {Routine: types.FunctionType, Lazy: types.GeneratorType}.get(type(value), tuple)
+    return _KINDS[type(value)]
+
+
+def home_of(value: Value) -> Block | None:
+    """The deepest block that assigns a leaf of it, or None if it has been there from the start."""
+    if isinstance(value, Var):
+        return value.block
+    if isinstance(value, Stored):
+        return home_of(value.rows)
+    if isinstance(value, Compound):
+        if isinstance(value.home, Unset):
+            value.home = _deepest(value.parts)
+        return value.home
+    if isinstance(value, OneOf):
+        return _deepest((value.tag, *value.variants.values()))
+    if isinstance(value, Guarded):
+        return _deepest(part for item in value.items for part in item)
+    return None
+
+
+def _deepest(values: Iterable[Value]) -> Block | None:
+    return max(filter(None, map(home_of, values)), key=attrgetter("depth"), default=None)
 
 
 def is_record(kind: type) -> bool:
@@ -145,7 +174,7 @@ def parts_of(value: Value) -> tuple[Value, ...] | None:
     """The fields of a record, the items of a tuple of fixed length, or what is in a box."""
     if type(value) is tuple:
         return value
-    if isinstance(value, Symbolic | Var):
+    if isinstance(value, _UNKNOWN):
         return value.parts if isinstance(value, Compound) else None
     names = field_names(kind := type(value))
     if names is None:
