@@ -1,6 +1,6 @@
-"""The same workloads in Cimba: `python cimba_peer.py FAMILY SIZE WIDTH`.
+"""A simulation in Cimba: `python in_cimba.py FAMILY WIDTH SIZE [cold]`.
 
-For each line of input it makes one run, and prints its seconds and its answer as JSON.
+Unless it is cold, a short run compiles the model before the one that is timed.
 """
 
 import json
@@ -9,7 +9,7 @@ import time
 
 import cimba as cb
 
-NAME, SIZE, WIDTH = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+NAME, WIDTH, SIZE = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 STATIONS, SERVERS = (WIDTH, WIDTH) if NAME == "tandem" else (1, WIDTH)
 MEAN_GAP = 1 / 0.8 if NAME == "tandem" else 1 / (0.9 * WIDTH)
 
@@ -18,6 +18,7 @@ class Workload(cb.Model):
     size: cb.Param[int]
     finished: int = 0
     waited: float = 0.0
+    done: cb.Output[float]
     answer: cb.Output[float]
 
 
@@ -40,6 +41,7 @@ class Station(Workload):
 
     @cb.on_end
     def conclude(self):
+        self.done = self.finished
         self.answer = self.waited / self.finished
 
 
@@ -74,6 +76,7 @@ class Tandem(Workload):
 
     @cb.on_end
     def conclude(self):
+        self.done = self.finished
         self.answer = self.waited / self.finished
 
 
@@ -89,6 +92,7 @@ class Hold(Workload):
         if self.finished < self.size:
             cb.schedule(self.ring, cb.random.exponential(1.0))
         else:
+            self.done = self.finished
             self.answer = cb.now() * WIDTH / self.size
             cb.end_trial()
 
@@ -101,11 +105,12 @@ def simulate(size):
     # Cimba logs every change of a queue's length after its warm-up, so let that never end.
     window = {} if NAME == "hold" else {"window": cb.Window(warmup=1e15, duration=1.0)}
     results = cb.Experiment(model, seed=1, **window).run(workers=1, on_failure="raise")
-    return float(results[model].answer.values[0, 0])
+    found = results[model]
+    return {"done": int(found.done.values[0, 0]), "stay": float(found.answer.values[0, 0])}
 
 
-simulate(10)  # compiles
-for _ in sys.stdin:
-    began = time.process_time()
-    answer = simulate(SIZE)
-    print(json.dumps([time.process_time() - began, answer]), flush=True)
+if "cold" not in sys.argv:
+    simulate(10)
+began = time.process_time()
+found = simulate(SIZE)
+print(json.dumps({"seconds": time.process_time() - began, **found}))
