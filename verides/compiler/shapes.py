@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from functools import cached_property, reduce
+from operator import is_
 from types import MethodType
 from typing import Any, TypeAlias
 
@@ -75,18 +76,19 @@ class Union:
 
 
 Shape: TypeAlias = Never | Scalar | Atom | Product | Many | Union
+_NESTING = {Product, Many, Union}
 
 
 def types_of(shape: Shape) -> tuple[Type, ...]:
     """The types of the leaves that a value of this shape is laid out in."""
     if isinstance(shape, Scalar):
         return (shape,)
-    return () if isinstance(shape, Never | Atom) else shape.types
+    return () if isinstance(shape, (Never, Atom)) else shape.types
 
 
 def key_of_shape(shape: Shape) -> Hashable:
     """Values with one key share a variant."""
-    if isinstance(shape, Atom | Product):
+    if isinstance(shape, (Atom, Product)):
         return shape.key
     return tuple if isinstance(shape, Many) else shape
 
@@ -110,13 +112,15 @@ def parts_of(shape: Shape) -> Iterable[Shape]:
     return shape.parts if isinstance(shape, Product) else ()
 
 
-def within(shape: Shape, depth: int = 0) -> Iterable[Shape]:
+def within(shape: Shape) -> list[Shape]:
     """A shape and all that is nested in it."""
-    if depth > DEEPEST:
-        raise Unsupported("a value that nests without end", "keep the items in a vd.Queue")
-    yield shape
-    for part in parts_of(shape):
-        yield from within(part, depth + 1)
+    found, level = [], [shape]
+    for _ in range(DEEPEST + 1):
+        found += level
+        level = [part for each in level if type(each) in _NESTING for part in parts_of(each)]
+        if not level:
+            return found
+    raise Unsupported("a value that nests without end", "keep the items in a vd.Queue")
 
 
 class Tags:
@@ -145,8 +149,7 @@ class Tags:
             return self._join_variants(a, b)
         if isinstance(a, Product) and isinstance(b, Product) and len(a.parts) == len(b.parts):
             parts = tuple(map(self.join, a.parts, b.parts))
-            same = all(new is old for new, old in zip(parts, a.parts, strict=True))
-            return a if same else Product(a.kind, a.key, parts)
+            return a if all(map(is_, parts, a.parts)) else Product(a.kind, a.key, parts)
         if isinstance(a, Product | Many):
             item = self.join_all((*parts_of(a), *parts_of(b)))
             return a if isinstance(a, Many) and item is a.item else Many(item)

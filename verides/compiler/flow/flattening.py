@@ -36,13 +36,14 @@ if TYPE_CHECKING:
 ADDRESSED = (Schedule, Cancel, Pause, Resume)
 """The effects whose first two fields are an event and its arguments."""
 _LONG = 256
+_SCALARS: dict[type, Scalar] = {scalar.value: scalar for scalar in Scalar}
 
 
 def key_of(paths: Paths, value: Value) -> Hashable:
     """Values with one key are merged part by part. Others stay apart, under a tag."""
     kind = kind_of(value)
-    if kind in (bool, int, float):
-        return Scalar(kind)
+    if kind in _SCALARS:
+        return _SCALARS[kind]
     if kind is tuple:
         return tuple
     parts = _opened(paths, value)
@@ -71,7 +72,7 @@ def shape_of(paths: Paths, value: Value) -> Shape:
         return value.shape
     if isinstance(value, OneOf):
         return Union({tag: shape_of(paths, value.variants[tag]) for tag in sorted(value.variants)})
-    if isinstance(value, Stored | Guarded):
+    if isinstance(value, (Stored, Guarded)):
         return Many(item_shape(paths, value))
     key = key_of(paths, value)
     if isinstance(key, Scalar):
@@ -284,4 +285,6 @@ def each_row(paths: Paths, items: Stored, body: Callable[[Value], object]) -> No
                 paths.store[cursor] = paths.compute("add", here, 1)
             body(item)
 
-        paths.scope(lambda done: paths.loop(lambda: turn(done)))
+        # A table's first turn has a known item, and may be the only one.
+        counter = None if isinstance(items.rows, Table) else cursor
+        paths.scope(lambda done: paths.loop(lambda: turn(done), counter))

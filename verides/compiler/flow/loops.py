@@ -22,9 +22,11 @@ _MUTABLE = (list, set, dict)
 _ALIASED = "a list that goes by two names, one of which a loop assigns to"
 
 
-def loop(paths: Paths, turn: Callable[[], object]) -> NoReturn:
-    """Repeat `turn` until it leaves."""
+def loop(paths: Paths, turn: Callable[[], object], counter: Hashable = None) -> NoReturn:
+    """Repeat `turn` until it leaves. Naming a variable that is sure to change saves a round."""
     carrier = _Carrier(paths)
+    if counter is not None:
+        carrier.shapes[counter] = shape_of(paths, paths.store[counter])
     restore = paths.checkpoint()
     for _ in range(MOST_ROUNDS):
         if carrier.circle(turn):
@@ -87,7 +89,7 @@ class _Carrier:
             try:
                 new = shape_of(self.paths, value)
                 self.shapes[key] = new = self.paths.tags.join(old or new, new)
-                list(within(new))
+                within(new)
             except Unsupported as error:
                 self._lose(key, error)
                 fitted = False

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from attrs import define, frozen
@@ -273,8 +275,8 @@ class Paths(Builder):
     def departures(self) -> int:
         return len(self._leaving)
 
-    def loop(self, turn: Step) -> NoReturn:
-        loops.loop(self, turn)
+    def loop(self, turn: Step, counter: Hashable = None) -> NoReturn:
+        loops.loop(self, turn, counter)
 
     # Trying again.
 
@@ -330,7 +332,13 @@ class _Junction(Merger):
     def close(self, arrivals: Sequence[Arrival]) -> Value:
         stores = [way.store for way in self.ways]
         store = {}
-        for key in {key: None for each in stores for key in each}:
+        for each in stores:
+            store.update(each)
+        unlike: set[Hashable] = set()
+        for each in stores:
+            held = map(each.get, store, repeat(IRRELEVANT))
+            unlike.update(compress(store, map(is_not, held, store.values())))
+        for key in [*filter(unlike.__contains__, store)]:
             values = [each.get(key, IRRELEVANT) for each in stores]
             try:
                 store[key] = self.merge(values)

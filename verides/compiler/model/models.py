@@ -11,18 +11,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from attrs import define, evolve, field
+from attrs import evolve
 
 from verides.compiler.actions import Exit
 from verides.compiler.errors import TooLarge, Unsupported
 from verides.compiler.flow.flattening import flatten, fresh, shape_of, unflatten
 from verides.compiler.flow.paths import Style
-from verides.compiler.flow.tidying import finished, tidy
+from verides.compiler.flow.tidying import finished
 from verides.compiler.ir import FLOAT, INT, Function, Operand, Return, Var
 from verides.compiler.layout import Arguments, Layout, Misfit
 from verides.compiler.model import addresses, guarding, rechecking
 from verides.compiler.model.chance import Sampling, Supposing
 from verides.compiler.model.firing import Firing
+from verides.compiler.model.units import Unit
 from verides.compiler.program import FEW_MEMBERS, Event, Program, Purpose
 from verides.compiler.shapes import NEVER, Product, Shape, Tags, within
 from verides.compiler.syntax.captures import Captures
@@ -78,18 +79,6 @@ def compile_model(
             return evolve(program, inputs=unknowns)
 
 
-@define
-class _Unit:
-    """A compiled function, and the shapes that it was compiled for."""
-
-    state: Shape
-    arguments: dict[int, Product] = field(factory=dict)
-    function: Function | None = None
-    writes: tuple[int, ...] = ()
-    checked: list[guarding.Check] = field(factory=list)
-    opened: dict[int, Shape] = field(factory=dict)
-
-
 class _Compilation:
     def __init__(
         self, model: Model[Any], purpose: Purpose, condition: Callable[[Any], object] | None
@@ -102,7 +91,9 @@ class _Compilation:
         self.arguments: dict[int, Product] = {}
         self.fired: list[Rule] = []
         """The rules that can fire, in the order in which that was found."""
-        self.units: dict[Hashable, _Unit] = {}
+        self.widened: set[int] = set()
+        """The rules whose arguments have widened since `fire_onward` began."""
+        self.units: dict[Hashable, Unit] = {}
         self.families: dict[Function, int] = {}
         self._checks: list[guarding.Check] | None = None
 
@@ -151,7 +142,7 @@ class _Compilation:
             self.leaves = fresh(wider)
             self.places = {leaf: place for place, leaf in enumerate(self.leaves)}
             self.state = unflatten(wider, self.leaves)
-            self.inner_shapes = {id(inner) for inner in within(wider) if inner is not wider}
+            self.inner_shapes = set(map(id, within(wider))) - {id(wider)}
             self._checks = None
 
     @property
@@ -162,11 +153,13 @@ class _Compilation:
                 self._checks = list(guarding.checks(ev, self.state, "the state"))
         return self._checks or []
 
-    def widen(self, unit: _Unit | None, rule: Rule, given: list[Shape], whole: bool) -> Product:
+    def widen(self, unit: Unit | None, rule: Rule, given: list[Shape], whole: bool) -> Product:
         known = self.arguments.get(rule.index)
         shape = addresses.widened(self.tags, known, given, whole, rule in self.fired)
         self.arguments[rule.index] = shape
-        self.version += shape is not known
+        if shape is not known:
+            self.version += 1
+            self.widened.add(rule.index)
         if whole and rule not in self.fired:
             self.fired.append(rule)
             self.version += 1
@@ -174,10 +167,10 @@ class _Compilation:
             unit.arguments.setdefault(rule.index, shape)
         return shape
 
-    def is_fresh(self, unit: _Unit | None) -> bool:
+    def is_fresh(self, unit: Unit | None) -> bool:
         return unit is not None and unit.state is self.shape and not self.is_affected(unit)
 
-    def is_affected(self, unit: _Unit | None) -> bool:
+    def is_affected(self, unit: Unit | None) -> bool:
         """Whether something that it is known to use has widened since it was compiled."""
         if unit is None or not unit.opened.keys() <= self.inner_shapes:
             return True
@@ -205,10 +198,10 @@ class _Compilation:
 
     def fire_onward(self, rule: Rule) -> None:
         """And then the events to which it passes new types, so that these need not wait a pass."""
-        before = dict(self.arguments)
+        self.widened = set()
         self.fire(rule)
-        for other in list(self.fired):
-            if other is not rule and self.arguments[other.index] is not before.get(other.index):
+        for other in list(self.fired) if self.widened else ():
+            if other is not rule and other.index in self.widened:
                 self.fire(other)
 
     # Functions.
@@ -221,25 +214,23 @@ class _Compilation:
         parameters: list[Var],
         body: Body,
         contract: str | None = None,
-    ) -> Function:
+    ) -> Unit:
         """`parameters` start with the time, if the body needs it."""
         unit = self.units.get(key)
-        if unit is None or unit.function is None or not self.is_fresh(unit):
-            unit = self.units[key] = _Unit(self.shape)
-            ev, places = self.evaluator(contract or contracts.no_error(name)), self.places
+        if unit is None or unit.entry is None or not self.is_fresh(unit):
+            unit = self.units[key] = Unit(name, parameters, self.shape, self.places)
+            ev = self.evaluator(contract or contracts.no_error(name))
             inner_shapes, now = self.inner_shapes, parameters[0] if parameters else None
             with ev.explaining():
                 results = body(
                     Firing(ev, self.plan, scope, self.state, now, partial(self.widen, unit))
                 )
                 ev.block.ending = Return(tuple(results))
-            if isinstance(key, tuple) and key[0] == "fire":
-                unit.writes = _only_changes(ev, list(places))
-            unit.opened = {key: ev.opened[key] for key in ev.opened.keys() & inner_shapes}
-            unit.function = finished(name, parameters, ev.entry, places)
-        return unit.function
+            unit.opened = {key: each for key, each in ev.opened.items() if key in inner_shapes}
+            unit.entry = ev.entry
+        return unit
 
-    def fire(self, rule: Rule) -> Function:
+    def fire(self, rule: Rule) -> Unit:
         shape = self.arguments[rule.index]
         leaves = fresh(shape)
 
@@ -269,7 +260,7 @@ class _Compilation:
         if self.skips_start:
             return None
         try:
-            return self.unit(START, START, _ROOT, [Var(FLOAT)], body)
+            return self.unit(START, START, _ROOT, [Var(FLOAT)], body).function
         except Unsupported:
             if self.purpose is Purpose.ANALYSE:
                 raise
@@ -279,9 +270,10 @@ class _Compilation:
     def event(self, rule: Rule, field_checks: Mapping[guarding.Check, Function]) -> Event:
         event = Event(rule, Arguments(self.arguments.get(rule.index, _NO_ARGUMENTS)), None, ())
         if rule in self.fired:
-            fire, unit = self.fire(rule), self.units["fire", rule.index]
+            unit = self.fire(rule)
+            fire, writes = unit.firing
             checked = tuple(field_checks[each] for each in unit.checked if each in field_checks)
-            event = evolve(event, fire=fire, writes=unit.writes, checked=checked)
+            event = evolve(event, fire=fire, writes=writes, checked=checked)
         when = rule.when
         if when is None:
             return event
@@ -294,7 +286,7 @@ class _Compilation:
                 answer = ev.call(question, when, firing.part, ev.tuple_of(*member))
                 return [answer if question is weight_of else numbers.index(ev, answer)]
 
-            return self.unit((question, rule.index), rule.name, rule.scope, member, body)
+            return self.unit((question, rule.index), rule.name, rule.scope, member, body).function
 
         def start_timer(firing: Firing) -> list[Operand]:
             self.admit_member(firing.ev, member)
@@ -304,7 +296,7 @@ class _Compilation:
         if when.after is None:
             return evolve(event, weight=asking(weight_of))
         key, parameters = ("timer", rule.index), [Var(FLOAT), *member]
-        starter = self.unit(key, rule.name, rule.scope, parameters, start_timer)
+        starter = self.unit(key, rule.name, rule.scope, parameters, start_timer).function
         return evolve(event, wanted=asking(timers_wanted), start_timer=starter)
 
     def admit_member(self, ev: Sampling, member: Sequence[Var]) -> None:
@@ -331,7 +323,7 @@ class _Compilation:
                 return [ev.truth(ev.call(function, firing.part, *member, *pending))]
 
             key = claim, len(member)
-            return self.unit(key, claim.name, claim.scope, [*member], body, claim.name)
+            return self.unit(key, claim.name, claim.scope, [*member], body, claim.name).function
 
         whole = claim.function
         if isinstance(whole, Each) and (
@@ -346,7 +338,8 @@ class _Compilation:
             value = firing.ev.call(average.function, firing.part, *(member or average.member))
             return [firing.ev.call(finite, value)]
 
-        return self.unit((average, len(member)), average.name, average.scope, [*member], body)
+        key = average, len(member)
+        return self.unit(key, average.name, average.scope, [*member], body).function
 
     def averages(self) -> Iterator[Function]:
         families: list[list[Average]] = []
@@ -406,14 +399,3 @@ class _Compilation:
             is_current=self.captures.is_current,
             is_unchanged=self.captures.is_unchanged,
         )
-
-
-def _only_changes(ev: Sampling, leaves: list[Var]) -> tuple[int, ...]:
-    """Make a function that returns the whole state return only what it changes."""
-    for block in tidy(ev.entry):
-        if isinstance(block.ending, Return):
-            pairs = list(zip(block.ending.args, leaves, strict=False))
-            writes = tuple(place for place, (new, old) in enumerate(pairs) if new is not old)
-            block.ending.args = tuple(pairs[place][0] for place in writes)
-            return writes
-    return ()

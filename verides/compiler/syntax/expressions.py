@@ -37,19 +37,21 @@ _CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 
 def evaluate(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
+    ev.reach(frame, node)
+    if type(node) is ast.Name:  # These four are most of any program, and `match` is slow.
+        return frames.load(ev, frame, node.id)
+    if type(node) is ast.Attribute:
+        return ev.attribute(evaluate(ev, frame, node.value), frames.mangled(frame, node.attr))
+    if type(node) is ast.Call:
+        return _call(ev, frame, node)
+    return node.value if type(node) is ast.Constant else _compound(ev, frame, node)
+
+
+def _compound(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
     def of(inner: ast.expr | None) -> Value:
         return None if inner is None else evaluate(ev, frame, inner)
 
-    ev.reach(frame, node)
     match node:
-        case ast.Name(name):
-            return frames.load(ev, frame, name)
-        case ast.Constant(value):
-            return value
-        case ast.Attribute(owner, name):
-            return ev.attribute(of(owner), frames.mangled(frame, name))
-        case ast.Call():
-            return _call(ev, frame, node)
         case ast.BinOp() | ast.Tuple() if splice := _splice(node):
             return _spliced(ev, frame, isinstance(node, ast.Tuple), *splice)
         case ast.BinOp(left, op, right):
@@ -166,7 +168,7 @@ def _compared(ev: Evaluator, op: ast.cmpop, a: Value, b: Value) -> Value:
 
 
 def _items(ev: Evaluator, frame: Frame, nodes: Sequence[ast.expr]) -> Value:
-    if not any(isinstance(node, ast.Starred) for node in nodes):
+    if ast.Starred not in map(type, nodes):
         return compound(tuple, [evaluate(ev, frame, node) for node in nodes])
     items: Value = ()
     for node in nodes:
@@ -180,7 +182,10 @@ def _items(ev: Evaluator, frame: Frame, nodes: Sequence[ast.expr]) -> Value:
 
 def _call(ev: Evaluator, frame: Frame, node: ast.Call) -> Value:
     function = evaluate(ev, frame, node.func)
-    args = sequences.fixed(_items(ev, frame, node.args), "`*` on a tuple")
+    if ast.Starred in map(type, node.args):
+        args = sequences.fixed(_items(ev, frame, node.args), "`*` on a tuple")
+    else:
+        args = tuple([evaluate(ev, frame, arg) for arg in node.args])
     if function is super and not args:
         args = frames.implied_by_super(ev, frame)
     named: list[Value] = []
@@ -191,7 +196,7 @@ def _call(ev: Evaluator, frame: Frame, node: ast.Call) -> Value:
         else:
             named.append((keyword.arg, value))
     ev.reach(frame, node)
-    return _call_with(ev, function, args, named)
+    return _call_with(ev, function, args, named) if named else ev.call(function, *args)
 
 
 def _call_with(

@@ -29,7 +29,7 @@ class Frame(NamedTuple):
 
     def nested(self, names: Iterable[str]) -> Frame:
         variables = {**self.variables, **{name: object() for name in names}}
-        return self._replace(variables=variables, depth=self.depth + 1)
+        return Frame(self.function, self.is_the_models, variables, self.depth + 1, *self[4:])
 
 
 def load(ev: Evaluator, frame: Frame, name: str) -> Value:

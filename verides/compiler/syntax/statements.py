@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import copy
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NoReturn
 
 from verides.compiler.actions import Exit
@@ -215,7 +215,12 @@ def _raise(ev: Evaluator, frame: Frame, error: ast.expr) -> NoReturn:
     is_plain = all(isinstance(each, ast.Constant) for each in given)
     is_vague = frame.function in (arithmetic.checked, arithmetic.whole)
     sure = kind if is_plain and not is_vague and kind in catching.SURE else None
-    ev.fail(ast.unparse(_Unfilled().visit(copy.deepcopy(error))), contract, sure)
+    ev.fail(_wording(error), contract, sure)
+
+
+@lru_cache(maxsize=1024)
+def _wording(error: ast.expr) -> str:
+    return ast.unparse(_Unfilled().visit(copy.deepcopy(error)))
 
 
 class _Unfilled(ast.NodeTransformer):
