@@ -10,8 +10,8 @@ from functools import partial
 from attrs import define, field, frozen
 
 import verides as vd
+from verides.kernel.claims import holds
 from verides.kernel.contracts import TIME_ADVANCES
-from verides.kernel.step import holds
 
 
 @frozen

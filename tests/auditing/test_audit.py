@@ -12,7 +12,7 @@ from attrs import evolve, frozen
 from click.testing import CliRunner
 
 import verides as vd
-from verides.auditing import logs, walking
+from verides.auditing import firing, logs, matching, walking
 from verides.cli.app import app
 from verides.flow import Flow, Pool, Source, delay, split
 
@@ -264,3 +264,16 @@ def test_the_commands(tmp_path):
     assert (broken.exit_code, data["row"], data["text"]) == (1, 4, "3,finish")
     assert (data["state"]["busy"], len(data["recent"])) == (0, 2)
     assert run("log", CELL, "--events", 3).stdout.count("\n") == 5
+
+
+def test_a_row_looks_only_at_its_own_entitys_events(monkeypatch):
+    def asked(entry):
+        looks.append(entry)
+        return firing.owner_of(entry)
+
+    model, looks = Flow(Source("job", rate=1).then(delay(vd.Exponential(mean=50), name="stay"))), []
+    monkeypatch.setattr(matching, "owner_of", asked)
+    arrivals = [(n, n, "arrives") for n in range(100)]
+    leavings = [(200 - n, n, "leaves") for n in reversed(range(100))]
+    assert vd.audit(model, [("time", "entity", "event"), *arrivals, *leavings]).kept
+    assert len(looks) == len(leavings)

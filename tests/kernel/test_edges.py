@@ -11,11 +11,12 @@ from attrs import evolve
 import verides as vd
 from tests.kernel.rigs import final_state, note, run, scripted, violation_of
 from verides.kernel.calendar import PRIORITY_LIMIT, SEQUENCE_SPAN, Calendar, Entry, check_priority
+from verides.kernel.claims import holds
 from verides.kernel.contracts import CLOCK, TIME_ADVANCES
 from verides.kernel.draft import Draft, Option
 from verides.kernel.events import timers_wanted, weight_of
 from verides.kernel.sets import SortedSet, with_sorted_sets
-from verides.kernel.step import blank, holds, is_settled, transition
+from verides.kernel.step import blank, is_settled, transition
 
 
 def idle(s, now, *member):
@@ -54,7 +55,7 @@ def test_a_priority_and_a_sequence_number_share_a_word():
 
 def test_a_calendar_is_a_value_that_keeps_its_index_up():
     first, second, other = Entry(1, 0, 0, 0, (7,)), Entry(2, 0, 1, 0, (7,)), Entry(3, 0, 2, 1, ())
-    calendar = Calendar.of([other, first])
+    calendar = Calendar.of([other, first, *(Entry(4, 0, 3 + k, 1, ()) for k in range(9))])
     assert calendar.matching(0, (7,)) == (first,)
     grown = calendar.adding(second)
     assert grown._indexes and grown.matching(0, (7,)) == (first, second)

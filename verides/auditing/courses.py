@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from attrs import evolve
 from rpds import HashTrieMap
 
-from verides.auditing.firing import AT_ONCE, Replaying, likeness
+from verides.auditing.firing import AT_ONCE, OwnedCalendar, Replaying, likeness
 from verides.auditing.terms import Statement, Terms
 from verides.auditing.unknowns import IN_MODEL, Needed
 from verides.flow.story import Happening
@@ -122,7 +122,10 @@ class Stepper:
         return [Course(firing.snapshot(), owed, inside, course.admitted + firing.admitted)]
 
     def start(self) -> list[Course]:
-        return self.fired(Course(blank(self.terms.model)), None, self.plan.start_ticks)
+        first = blank(self.terms.model)
+        if self.terms.is_flow:
+            first = evolve(first, calendar=OwnedCalendar(first.calendar, HashTrieMap()))
+        return self.fired(Course(first), None, self.plan.start_ticks)
 
     def urgent(self, course: Course) -> list[list[Move]] | None:
         """What must fire before time passes, in the model's order. Each inner list is a choice."""

@@ -22,9 +22,9 @@ from verides.flow.lowering import lower
 from verides.flow.resources import Pool
 from verides.flow.story import Happening
 from verides.kernel import clock
-from verides.kernel.advance import Limits
+from verides.kernel.advance import Limits, steps
 from verides.kernel.distributions import Distribution
-from verides.kernel.effects import Add, Observe
+from verides.kernel.effects import Add, Effect, Observe
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule, Scope
@@ -43,9 +43,14 @@ class _Telling(Firing):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self.is_running = True
+        self.is_running = False
         self.told: list[Happening] = []
         self.inputs: dict[str, list[Any]] = defaultdict(list)
+
+    def fire(self, rule: Rule) -> tuple[Effect, ...]:
+        self.is_running, self.told = True, []
+        self.inputs.clear()
+        return super().fire(rule)
 
     def apply(self, scope: Scope, effect: object) -> None:
         if isinstance(effect, Happening):
@@ -59,9 +64,9 @@ class _Telling(Firing):
             self.inputs[stream].append(value)
         return value
 
-    def _conclude(self) -> None:
+    def conclude(self) -> None:
         self.is_running = False
-        super()._conclude()
+        super().conclude()
 
 
 class EventLog:
@@ -102,17 +107,10 @@ class EventLog:
     def _firings(self) -> Iterator[tuple[Rule, _Telling]]:
         design, snapshot, plan = self._design, self._first(), evolve(self._model.plan, averages=())
         limits = Limits.of(self._model, snapshot, design.until, design.events, design.condition)
-        while not limits.reached(snapshot):
-            firing = _Telling(plan, snapshot, None)
-            try:
-                rule = firing.select(clock.BEYOND if limits.until is None else limits.until)
-                if rule is None:
-                    return
-                firing.fire(rule)
-            except Exception as error:
-                raise firing.explained(error, snapshot) from None
-            snapshot = firing.snapshot()
-            yield rule, firing
+        firing = _Telling(plan, snapshot, None)
+        for _ in steps(firing, limits):
+            assert firing.rule
+            yield firing.rule, firing
 
     def _events(self) -> Iterator[Line]:
         before: Snapshot[Any] | None = self._first()

@@ -6,18 +6,21 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from rpds import HashTrieMap
+
 from verides.auditing.cells import drawable
 from verides.auditing.terms import Statement, Terms, key
 from verides.auditing.unknowns import Needed, Unknown
 from verides.flow.story import SERIAL, Happening
 from verides.kernel import clock
-from verides.kernel.calendar import Entry
+from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.contracts import Breach
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.draft import Option
 from verides.kernel.effects import Add, Cancel, Observe, Pause
 from verides.kernel.errors import LimitError
 from verides.kernel.plan import Plan, Rule, Scope
+from verides.kernel.rope import Rope, deleted, inserted, rank
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import START, Firing
 
@@ -32,6 +35,34 @@ class Owned(int):
     """A sequence number that knows for which entity its event was scheduled."""
 
     entity: Any = None
+
+
+def owner_of(entry: Entry) -> Any:
+    return getattr(entry.sequence, "entity", None)
+
+
+class OwnedCalendar(Calendar):
+    """A calendar that also finds an entity's events without a scan."""
+
+    __slots__ = ("_owned",)
+
+    def __init__(self, like: Calendar, owned: HashTrieMap[Any, Rope[Entry]]) -> None:
+        super().__init__(like.entries, like._indexes)
+        self._owned = owned
+
+    def owned_by(self, entity: Any) -> Rope[Entry]:
+        return self._owned.get(entity, ())
+
+    def adding(self, entry: Entry) -> Calendar:
+        own = self.owned_by(entity := owner_of(entry))
+        own = inserted(own, rank(own, entry), entry)
+        return OwnedCalendar(super().adding(entry), self._owned.insert(entity, own))
+
+    def removing(self, entry: Entry) -> Calendar:
+        own = self.owned_by(entity := owner_of(entry))
+        own = deleted(own, rank(own, entry))
+        owned = self._owned.insert(entity, own) if own else self._owned.remove(entity)
+        return OwnedCalendar(super().removing(entry), owned)
 
 
 class Replaying(Firing):
@@ -104,13 +135,13 @@ class Replaying(Firing):
                 return super().apply(scope, effect)
             entry = self.pick(list(found))  # Which is the earliest, only the log knows.
             if type(effect) is Pause:
-                self._pause(entry)
+                self.pause(entry)
             else:
                 self.calendar = self.calendar.removing(entry)
         elif type(effect) not in (Observe, Add):
             super().apply(scope, effect)
 
-    def _delay(self, rule: Rule, after: Any, stream: str) -> int:
+    def delay(self, rule: Rule, after: Any, stream: str) -> int:
         if type(after) is Unknown:
             return OPEN
         law = as_distribution(after)
@@ -122,11 +153,11 @@ class Replaying(Firing):
             except LimitError:  # The log goes on beyond a given sequence.
                 return OPEN
         self.blurred = 0
-        ticks = super()._delay(rule, after, stream)
+        ticks = super().delay(rule, after, stream)
         # A log need not begin at the very moment that the model does.
         return AT_ONCE if ticks == 0 and law is None and self.rule else ticks
 
-    def _enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
+    def enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
         due = AT_ONCE if ticks == AT_ONCE else clock.due_after(self.ticks, ticks)
         sequence = self.scheduled
         if self.owner is not None:
@@ -135,26 +166,26 @@ class Replaying(Firing):
         self.calendar = self.calendar.adding(Entry(due, priority, sequence, event, args))
         self.scheduled += 1
 
-    def _pause(self, entry: Entry) -> None:
+    def pause(self, entry: Entry) -> None:
         self.calendar = self.calendar.removing(entry)
         left = max(0, clock.remaining_at(self.ticks, entry.due))
         self.paused = self.paused.adding(entry._replace(due=entry.due if entry.due < 0 else left))
 
-    def _count_event(self, rule: Rule) -> None:
+    def count_event(self, rule: Rule) -> None:
         self.events += 1
 
-    def _look_ahead(self) -> None:
+    def look_ahead(self) -> None:
         """Whether an instant has settled is known only at the log's next time."""
 
     def options(self) -> tuple[list[Option], list[Option]]:
         """The conditional events that may fire before scheduled ones, and after."""
-        return self._enabled(self.plan.early), self._enabled(self.plan.late)
+        return self.enabled(self.plan.early), self.enabled(self.plan.late)
 
     def settle(self) -> None:
         self.running = START, None
-        self._require(self.plan.claims["settled"])
+        self.require(self.plan.claims["settled"])
         if self.plan.claims["at_end"] and all(e.due == clock.NEVER for e in self.calendar):
-            self._require(self.plan.claims["at_end"])
+            self.require(self.plan.claims["at_end"])
 
     def vet(self, error: Exception) -> None:
         """An error that an unknown caused is no fault of the log's."""
@@ -165,7 +196,7 @@ class Replaying(Firing):
 def likeness(snapshot: Snapshot[Any]) -> Any:
     """Equal for snapshots with the same future."""
     calendars = (
-        Counter((e.due, e.event, e.args, getattr(e.sequence, "entity", None)) for e in calendar)
+        Counter((e.due, e.event, e.args, owner_of(e)) for e in calendar)
         for calendar in (snapshot.calendar, snapshot.paused)
     )
     return snapshot.state, snapshot.stopped, *(frozenset(each.items()) for each in calendars)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from attrs import evolve
 
 from verides.auditing.cells import agrees, call, fields, literal, reads_as, spelt
 from verides.auditing.courses import MOST_COURSES, Course, Fault, Move, Stepper, identity
-from verides.auditing.firing import AT_ONCE, OPEN
+from verides.auditing.firing import AT_ONCE, OPEN, OwnedCalendar, owner_of
 from verides.auditing.terms import Statement, Terms
 from verides.auditing.unknowns import Unknown, common, outline
 from verides.authoring.mistakes import NotationError
 from verides.flow.story import Happening
 from verides.kernel import clock, contracts
+from verides.kernel.calendar import Calendar, Entry
 
 POSSIBLE = "every row is something that the model can do"
 PROMPT = "what must happen at once is in the log"
@@ -40,6 +42,7 @@ class Matcher(Stepper):
         self.tolerance = round(reading.tolerance * per_unit)
         self.slack = max(self.tolerance, round(terms.log.grain * per_unit / 2))
         """In ticks: how far a row may be from a time that the model fixes."""
+        self._arriving = [rule for rule in self.plan.rules if rule.name.endswith(".arrive")]
 
     def _is_hidden(self, move: Move) -> bool:
         """Whether it fires with no row of its own."""
@@ -48,9 +51,11 @@ class Matcher(Stepper):
             return True
         return not terms.shows(Happening(move.rule.called(move.args)[0], "", None))
 
-    def _timed(self, course: Course, until: int = OPEN) -> Iterator[Move]:
-        timers = set()
-        for entry in course.snapshot.calendar if course.snapshot.stopped is None else ():
+    def _timed(
+        self, course: Course, until: int = OPEN, among: Iterable[Entry] | None = None
+    ) -> Iterator[Move]:
+        timers, entries = set(), course.snapshot.calendar if among is None else among
+        for entry in entries if course.snapshot.stopped is None else ():
             if entry.due > until:
                 break
             if self.plan.rules[entry.event].when:  # Of like timers, one stands for all.
@@ -164,15 +169,25 @@ class Matcher(Stepper):
             gone.update([each for each in fitting if owed[each][0] == asked][:1])
         return course._replace(owed=tuple(x for each, x in enumerate(owed) if each not in gone))
 
+    def _near(self, calendar: Calendar, said: Statement) -> list[Entry]:
+        """In order, the few entries among which are all that may be a row's own cause."""
+        assert isinstance(calendar, OwnedCalendar)
+        rules = self._arriving if said.word == "arrives" else []
+        if said.word in self.terms.rules:
+            rules = [*rules, *compress(self.plan.rules, self.terms.named)]
+        groups = [calendar.owned_by(said.entity), *(calendar.matching(r.index, ()) for r in rules)]
+        return sorted({entry.sequence: entry for group in groups for entry in group}.values())
+
     def _causes(self, course: Course, said: Statement, widely: bool) -> Iterator[Move]:
-        for move in self._timed(course):
+        among = None if widely else self._near(course.snapshot.calendar, said)
+        for move in self._timed(course, among=among):
             assert move.entry
             if self.terms.named[move.rule.index]:
                 fits = move.rule.called(move.args)[0] == said.word
-            elif move.rule.name.endswith(".arrive"):
+            elif move.rule in self._arriving:
                 fits = said.word == "arrives"
             else:
-                fits = widely or getattr(move.entry.sequence, "entity", None) == said.entity
+                fits = widely or owner_of(move.entry) == said.entity
                 fits = fits and said.word != "arrives"
             if fits:
                 yield move

@@ -19,6 +19,7 @@ from verides.checking.chances import Faithful, Recorder
 from verides.checking.evidence import Decision, Script
 from verides.checking.trace import Step, Trace
 from verides.checking.watchdog import Stuck, watchdog
+from verides.kernel.claims import falsity, holds
 from verides.kernel.draft import Decider
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError
@@ -27,7 +28,7 @@ from verides.kernel.model import Model
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import START, falsity, holds, start, step, transition, upcoming
+from verides.kernel.step import START, start, step, transition, upcoming
 from verides.kernel.violation import Drawn, Place, Violation, changes, place_of, place_raised
 
 FIRST_KEPT, LAST_KEPT = 100, 1000

@@ -115,7 +115,7 @@ class Inspection(Firing):
             unpacker.check_items()
             for entry in (*self.calendar, *self.paused):
                 admit(entry.args, "an argument")
-            self._require(self.plan.claims["invariants"])
-            self._look_ahead()
+            self.require(self.plan.claims["invariants"])
+            self.look_ahead()
         except Exception as error:
             raise self.explained(error, None) from None

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from verides.flow import hosting as flows
-from verides.kernel.contracts import Collection, check_value
+from verides.kernel.contracts import Collection, check_value, vet_counts
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.records import field_names, with_field
@@ -29,6 +29,7 @@ def editing(model: Model[Any], snapshot: Snapshot[Any]) -> Iterator[Firing]:
         yield draft
         draft.state = _as_declared(draft.state, snapshot.state, model.initial)
         check_value(draft.state, None, "the state")
+        vet_counts(draft.state, snapshot.state)
         if net := net_of(model):
             nets.vet_marking(net, draft.state)
         draft.state = with_sorted_sets(draft.state) if model.plan.holds_sets else draft.state

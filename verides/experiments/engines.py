@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 from attrs import frozen
 
 from verides.experiments.written import in_events
-from verides.kernel.advance import Limits, Run, concluded, transitions
+from verides.kernel.advance import Limits, Run, advance_within
+from verides.kernel.advance import Pulse as Pulse
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
@@ -20,9 +21,6 @@ if TYPE_CHECKING:
     from verides.native import Engine as Compiled
 
 EngineName: TypeAlias = Literal["auto", "native", "reference"]
-Pulse: TypeAlias = Callable[[float, int], None]
-"""Told the time and the number of events so far, now and then."""
-_EVENTS_PER_PULSE = 1024
 
 
 @frozen
@@ -62,11 +60,7 @@ class Engine:
                     f"the native engine cannot go on from time {snapshot.time:.12g}: {reason}. "
                     "The engine `auto` goes on in the reference kernel."
                 )
-        for made in transitions(self.model, snapshot, limits):
-            snapshot = made.after
-            if pulse and snapshot.events % _EVENTS_PER_PULSE == 0:
-                pulse(snapshot.time, snapshot.events)
-        return concluded(self.model, snapshot, limits), reason
+        return advance_within(self.model, snapshot, limits, pulse), reason
 
 
 def choose(

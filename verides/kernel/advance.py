@@ -6,20 +6,24 @@ import enum
 import numbers
 from collections.abc import Callable, Iterator
 from itertools import count, islice
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 from attrs import evolve, frozen
 
 from verides.kernel import clock
 from verides.kernel.calendar import Entry
+from verides.kernel.effects import Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Statistics
-from verides.kernel.step import Transition, transition, upcoming
+from verides.kernel.step import Firing, Transition, upcoming
 
 S = TypeVar("S")
+Pulse: TypeAlias = Callable[[float, int], None]
+"""Told the time and the number of events so far, now and then."""
+_EVENTS_PER_PULSE = 1024
 
 
 class Stop(enum.StrEnum):
@@ -83,7 +87,7 @@ class Limits:
             events = model.plan.burst_limit  # No horizon can end a run whose clock stands still.
         return cls(tick, None if events is None else snapshot.events + int(events), condition)
 
-    def reached(self, snapshot: Snapshot[Any]) -> Stop | None:
+    def reached(self, snapshot: Snapshot[Any] | Firing) -> Stop | None:
         if snapshot.stopped is not None:
             return Stop.MODEL
         if self.condition and self.condition(snapshot.state):
@@ -106,17 +110,29 @@ def advance(
     return advance_within(model, snapshot, Limits.of(model, snapshot, until, events, condition))
 
 
-def advance_within(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Run[S]:
-    for made in transitions(model, snapshot, limits):
-        snapshot = made.after
-    return concluded(model, snapshot, limits)
+def advance_within(
+    model: Model[S], snapshot: Snapshot[S], limits: Limits, pulse: Pulse | None = None
+) -> Run[S]:
+    firing = Firing(model.plan, snapshot, None)
+    for _ in steps(firing, limits):
+        if pulse and firing.events % _EVENTS_PER_PULSE == 0:
+            pulse(firing.time, firing.events)
+    return concluded(model, firing.snapshot(), limits)
 
 
 def transitions(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Iterator[Transition[S]]:
-    until = clock.BEYOND if limits.until is None else limits.until
-    while not limits.reached(snapshot) and (made := transition(model, snapshot, None, until)):
+    firing = Firing(model.plan, snapshot, None)
+    for effects in steps(firing, limits):
+        made = firing.told_in_full(effects, snapshot)
         yield made
         snapshot = made.after
+
+
+def steps(firing: Firing, limits: Limits) -> Iterator[tuple[Effect, ...]]:
+    """Step a draft for as long as the limits allow, giving each event's effects."""
+    until = clock.BEYOND if limits.until is None else limits.until
+    while not limits.reached(firing) and (effects := firing.step(until)) is not None:
+        yield effects
 
 
 def concluded(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Run[S]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from rpds import HashTrieMap
@@ -13,6 +13,8 @@ from verides.kernel.rope import Rope, deleted, inserted, rank, rope
 PRIORITY_LIMIT = 2**16
 SEQUENCE_SPAN = 2**46
 """A priority and a sequence number share 64 bits as `priority * SEQUENCE_SPAN + sequence`."""
+_FEW = 6
+"""So many entries are quicker to scan than to index."""
 
 
 class Entry(NamedTuple):
@@ -32,6 +34,8 @@ def check_priority(priority: int) -> int:
 
 
 _Index: TypeAlias = "HashTrieMap[tuple[Any, ...], Rope[Entry]]"
+_Indexes: TypeAlias = "Mapping[tuple[int, int], _Index]"
+_NO_INDEXES: _Indexes = {}
 
 
 class Calendar:
@@ -39,12 +43,10 @@ class Calendar:
 
     __slots__ = ("_indexes", "entries")
 
-    def __init__(
-        self, entries: Rope[Entry] = (), indexes: dict[tuple[int, int], _Index] | None = None
-    ) -> None:
+    def __init__(self, entries: Rope[Entry] = (), indexes: _Indexes = _NO_INDEXES) -> None:
         self.entries = entries
         # A memo by (event, number of leading arguments): made when first asked, then kept up.
-        self._indexes = indexes or {}
+        self._indexes = indexes
 
     @classmethod
     def of(cls, entries: Iterable[Entry]) -> Calendar:
@@ -61,6 +63,13 @@ class Calendar:
     def matching(self, event: int, leading: tuple[Any, ...]) -> Rope[Entry]:
         """The entries for `event` whose arguments start with `leading`, earliest first."""
         width = len(leading)
+        if not self._indexes and len(self.entries) <= _FEW:
+            wanted = {leading}  # Compared as an index would, so that size makes no difference.
+            found: tuple[Entry, ...] = ()
+            for entry in self.entries:
+                if entry.event == event and entry.args[:width] in wanted:
+                    found += (entry,)
+            return found
         index = self._indexes.get((event, width))
         if index is None:
             groups: dict[tuple[Any, ...], list[Entry]] = {}
@@ -71,7 +80,7 @@ class Calendar:
             self._indexes = {**self._indexes, (event, width): index}
         return index.get(leading, ())
 
-    def _reindexed(self, entry: Entry, edit: Any) -> dict[tuple[int, int], _Index]:
+    def _reindexed(self, entry: Entry, edit: Any) -> _Indexes:
         indexes = self._indexes
         for (event, width), index in self._indexes.items():
             if event == entry.event:

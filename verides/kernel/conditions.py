@@ -6,10 +6,11 @@ import dis
 import inspect
 import types
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from typing import Any
 
 import icontract
-from icontract._checkers import find_checker
+from icontract._checkers import _IN_PROGRESS, find_checker
 
 from verides.kernel import contracts
 from verides.kernel.errors import ModelError
@@ -36,6 +37,63 @@ def preconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
 
 def postconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
     return [c.condition for c in getattr(find_checker(function), "__postconditions__", ())]
+
+
+def direct(event: Callable[..., Any]) -> Callable[..., Any]:
+    """An event that asks its own conditions, since icontract takes longer than most events do.
+
+    That serves where they name only positional parameters and `result`, and all give `True`.
+    Every other call goes through icontract, which so has the last word on any failure.
+    """
+    is_plain = inspect.isfunction(event) and not inspect.iscoroutinefunction(event)
+    if (
+        not is_plain
+        or find_checker(event) is not event
+        or vars(event)["__postcondition_snapshots__"]
+    ):
+        return event
+    body, names = vars(event)["__wrapped__"], _positional(event)
+    before = [(each, _places(each, names)) for each in preconditions(event)]
+    after = [(each, _places(each, [*names, "result"])) for each in postconditions(event)]
+    if {"result", "OLD"} & set(names) or any(places is None for _, places in before + after):
+        return event
+
+    def call(*args: Any, **drawn: Any) -> Any:
+        busy = _IN_PROGRESS.get()  # icontract leaves alone the calls that an event makes to itself.
+        if busy is None or id(body) in busy or len(args) != len(names):
+            return event(*args, **drawn)
+        try:
+            busy.add(id(body))
+            if _all_true(before, args):
+                result = body(*args, **drawn)
+                if not after or _all_true(after, (*args, result)):
+                    return result
+        finally:
+            busy.discard(id(body))
+        return event(*args, **drawn)
+
+    return call
+
+
+def _positional(function: Callable[..., Any]) -> list[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+
+
+def _places(condition: Callable[..., Any], names: list[str]) -> Callable[[Any], Any] | None:
+    """What picks a condition's arguments from the values of these names, if it needs no other."""
+    wanted = list(inspect.signature(condition).parameters)
+    if not wanted or wanted != _positional(condition) or not set(wanted) <= set(names):
+        return None
+    first, *others = map(names.index, wanted)
+    return itemgetter(first, *others) if others else itemgetter(slice(first, first + 1))
+
+
+def _all_true(conditions: list[tuple[Any, Any]], values: tuple[Any, ...]) -> bool:
+    for condition, pick in conditions:  # noqa: SIM110  # `all` takes twice as long.
+        if condition(*pick(values)) is not True:
+            return False
+    return True
 
 
 def vet_conditions(name: str, event: Callable[..., Any], state: object) -> None:

@@ -13,7 +13,7 @@ import traceback
 import types
 import typing
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Annotated, Any, TypeAlias
 
@@ -110,6 +110,8 @@ class FieldContract:
     field: str
     holds: Predicate
     capacity: Capacity | None
+    is_whole: Predicate
+    """Whether its counts are whole numbers. Types see to that, except in what a host gives."""
 
     @property
     def reads_record(self) -> bool:
@@ -137,9 +139,11 @@ def _contracts(cls: type) -> tuple[FieldContract, ...] | _Held:
     contracts = []
     for field in field_names(cls) or ():
         label = f"{cls.__name__}.{field}"
-        for capacity, holds in _predicates(_hint(cls, field)):
+        hint = _hint(cls, field)
+        both = zip(_predicates(hint, _is_count), _predicates(hint, _is_whole), strict=True)
+        for (capacity, holds), (_, is_whole) in both:
             name = within_capacity(label) if capacity else never_negative(label)
-            contracts.append(FieldContract(name, field, holds, capacity))
+            contracts.append(FieldContract(name, field, holds, capacity, is_whole))
     if not any(contract.reads_record for contract in contracts):
         return tuple(contracts)
     cls.__contracts__ = held = vars(cls).get("__contracts__") or _Held()  # type: ignore[attr-defined]
@@ -198,19 +202,19 @@ def _names_around(cls: type) -> dict[str, Any]:
     return {**getattr(sys.modules.get(cls.__module__), "__dict__", {}), cls.__name__: cls}
 
 
-def _predicates(hint: Any) -> Iterator[tuple[Capacity | None, Predicate]]:
+def _predicates(hint: Any, of_count: Predicate) -> Iterator[tuple[Capacity | None, Predicate]]:
     hint = getattr(hint, "__supertype__", getattr(hint, "__value__", hint))
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is Annotated:
-        yield from _predicates(arguments[0])
+        yield from _predicates(arguments[0], of_count)
         for mark in arguments[1:]:
             if mark is _Marker.NEVER_NEGATIVE:
-                yield None, _is_count
+                yield None, of_count
             elif isinstance(mark, Capacity):
                 yield mark, _fits(mark)
         return
     for position, argument in enumerate(arguments):
-        for capacity, holds in _predicates(argument):
+        for capacity, holds in _predicates(argument, of_count):
             if origin in (typing.Union, types.UnionType):
                 yield capacity, _where_present(holds)
             elif origin is tuple and arguments[-1] is not Ellipsis:
@@ -221,6 +225,10 @@ def _predicates(hint: Any) -> Iterator[tuple[Capacity | None, Predicate]]:
 
 def _is_count(value: Any, record: Any) -> bool:
     return bool(value >= 0)
+
+
+def _is_whole(value: Any, record: Any) -> bool:
+    return bool(value % 1 == 0)
 
 
 def _fits(capacity: Capacity) -> Predicate:
@@ -254,10 +262,11 @@ _IMMUTABLE = (
 
 
 @per_class
-def _checked_fields(cls: type) -> tuple[str, ...] | None:
-    """A record's fields; none for an immutable class with nothing to check; else None."""
+def _checked_fields(cls: type) -> tuple[tuple[str, str], ...] | None:
+    """A record's fields and their labels; none for a class with nothing to check; else None."""
     is_numpy_bool = (cls.__module__, cls.__name__) == ("numpy", "bool")
-    return () if is_numpy_bool or issubclass(cls, _IMMUTABLE) else field_names(cls)
+    names = () if is_numpy_bool or issubclass(cls, _IMMUTABLE) else field_names(cls)
+    return None if names is None else tuple((name, f"{cls.__name__}.{name}") for name in names)
 
 
 def check_value(value: Any, before: Any, label: str) -> None:
@@ -269,14 +278,14 @@ def check_value(value: Any, before: Any, label: str) -> None:
         if not has_room_for_all(value):
             detail = f"it holds {len(value)}, and its capacity is {value.capacity}"
             raise Breach(within_capacity(label), detail)
-    elif (names := _checked_fields(cls)) is not None:
-        if names:
-            _check_record(value, before if type(before) is cls else None, names)
-    elif isinstance(value, tuple) and isinstance(before, tuple) and len(value) == len(before):
+    elif cls is not tuple and (fields := _checked_fields(cls)) is not None:
+        if fields:
+            _check_record(value, before if type(before) is cls else None, fields)
+    elif isinstance(before, tuple) and isinstance(value, tuple) and len(value) == len(before):
         for item, old in zip(value, before, strict=True):
             if item is not old:
                 check_value(item, old, label)
-    elif isinstance(value, tuple | frozenset):
+    elif isinstance(value, (tuple, frozenset)):
         for item in value:
             if type(item) not in _PLAIN:
                 check_value(item, None, label)
@@ -291,11 +300,11 @@ def check_value(value: Any, before: Any, label: str) -> None:
         )
 
 
-def _check_record(record: Any, before: Any, names: tuple[str, ...]) -> None:
-    for name in names:
+def _check_record(record: Any, before: Any, fields: tuple[tuple[str, str], ...]) -> None:
+    for name, label in fields:
         value = getattr(record, name)
-        if type(value) not in _PLAIN:
-            check_value(value, getattr(before, name, None), f"{type(record).__name__}.{name}")
+        if type(value) not in _PLAIN and value is not (old := getattr(before, name, None)):
+            check_value(value, old, label)
     for contract in field_contracts(type(record)):
         value = getattr(record, contract.field)
         unchanged = before is not None and value is getattr(before, contract.field)
@@ -312,6 +321,26 @@ def _check_record(record: Any, before: Any, names: tuple[str, ...]) -> None:
         raise Breach(contract.name, detail)
 
 
+def vet_counts(value: Any, before: Any = None) -> None:
+    """Refuse a `Count` that is not whole, in a value from outside that keeps its contracts."""
+    if value is before:
+        return
+    if isinstance(value, (Collection, tuple, frozenset)) and isinstance(value, Iterable):
+        for item in value:
+            vet_counts(item)
+    if isinstance(value, Collection):
+        return
+    for name, _ in _checked_fields(type(value)) or ():
+        vet_counts(getattr(value, name), getattr(before, name, None))
+    for contract in field_contracts(type(value)):
+        given = getattr(value, contract.field)
+        is_new = given is not getattr(before, contract.field, None)
+        if is_new and not contract.capacity and not contract.is_whole(given, value):
+            label = f"{type(value).__name__}.{contract.field}"
+            raise ModelError(f"{label} counts in whole numbers, so it cannot be {given!r}")
+
+
 def admit(item: Any, label: str) -> None:
     """Check a value that enters a collection or the calendar."""
-    check_value(item, None, label)
+    if type(item) not in _PLAIN:
+        check_value(item, None, label)

@@ -1,13 +1,14 @@
-"""The working copy of a snapshot during one event: draws, effects and timers act on it.
+"""The working copy of a snapshot during one step or a run of them: draws, effects and timers.
 
-A draft never outlives its step, which is why the step is pure.
+Every part of a snapshot is persistent, and a draft only rebinds its own references to them. So it
+costs the same whatever the size of the run, and no error or interrupt can spoil a snapshot.
 """
 
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
 from weakref import WeakKeyDictionary
 
 from verides.kernel import clock, streams
@@ -18,14 +19,17 @@ from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Sc
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When, setting, timers_wanted
 from verides.kernel.plan import Plan, Rule, Scope
-from verides.kernel.records import part_at
+from verides.kernel.records import packed, part_at
 from verides.kernel.snapshot import TURN, Snapshot
 from verides.kernel.statistics import Statistics, Tally, finite, observed, sketched
 from verides.kernel.violation import Drawn
 
+Mark: TypeAlias = tuple[Any, ...]
+"""Where a draft once stood: a snapshot that has not been put together."""
 CHOICE_STREAM = "choice"
 _NO_OBSERVATIONS = Tally()
-_readers: WeakKeyDictionary[Plan, Callable[..., float]] = WeakKeyDictionary()
+_MOST_CURSORS, _NO_CURSOR = 1024, (0, ())
+_readers: WeakKeyDictionary[Plan, streams.Reader] = WeakKeyDictionary()
 """One for each model, so that its blocks of variates go when it does."""
 
 
@@ -47,7 +51,23 @@ class Decider(Protocol):
         """One of two or more enabled events."""
 
 
+_Pace: TypeAlias = tuple[Distribution[Any], float | None, bool]
+"""A distribution of delay, its scale if it is random, and whether it is continuous."""
+
+
+def _pace(rule: Rule, law: Distribution[Any]) -> _Pace:
+    if not law.low >= 0:
+        raise Breach(
+            CLOCK,
+            f"the delay of {rule.name}, {law!r}, can be negative. Redraw such values "
+            "with .truncated(low=0), or raise them to 0 with .clipped(low=0).",
+        )
+    return law, law.typical if law.random else None, law.continuous
+
+
 class Draft:
+    """To watch or steer a step, override `draw`, `choose`, `apply`, `delay`, `enter` or `pause`."""
+
     def __init__(self, plan: Plan, snapshot: Snapshot[Any], chance: Decider | None) -> None:
         self.plan, self.origin, self.chance = plan, snapshot, chance
         self.ticks, self.state = snapshot.ticks, snapshot.state
@@ -56,59 +76,68 @@ class Draft:
         self.scheduled, self.blurred = snapshot.scheduled, snapshot.blurred
         self.events, self.allowance = snapshot.events, snapshot.allowance
         _, self.tallies, self.totals, self.levels, self.sketches = snapshot.statistics
-        self.draws: list[Drawn] = []
+        self._drawn: list[tuple[str, Any]] = []
         self._stream = CHOICE_STREAM
+        # Memos: the block that each stream has reached, and each event's last law of delay.
+        self._cursors: dict[tuple[str, str], tuple[int, Sequence[float]]] = {}
+        self._paces: dict[Rule, _Pace] = {}
 
     @property
     def time(self) -> float:
         return float(self.ticks) / self.plan.per_unit
 
-    def snapshot(self) -> Snapshot[Any]:
-        origin = self.origin
+    @property
+    def draws(self) -> tuple[Drawn, ...]:
+        """Those of the latest step."""
+        return tuple(map(Drawn._make, self._drawn))
+
+    def mark(self) -> Mark:
+        return (
+            self.ticks, self.state, self.calendar, self.paused, self.positions,
+            self.tallies, self.totals, self.levels, self.sketches,
+            self.events, self.scheduled, self.blurred, self.allowance, self.stopped,
+        )  # fmt: skip
+
+    def snapshot(self, mark: Mark | None = None) -> Snapshot[Any]:
+        """Of the draft as it is, or as it was at a mark."""
+        origin, parts = self.origin, mark or self.mark()
+        ticks, state, calendar, paused, positions = parts[:5]
+        statistics = packed(Statistics, (origin.statistics.since, *parts[5:9]))
+        events, scheduled, blurred, allowance, stopped = parts[9:]
         return Snapshot(
-            self.ticks,
-            origin.per_unit,
-            self.state,
-            self.calendar,
-            self.paused,
-            origin.seed,
-            origin.replication,
-            self.positions,
-            Statistics(
-                origin.statistics.since, self.tallies, self.totals, self.levels, self.sketches
-            ),
-            self.events,
-            self.scheduled,
-            self.blurred,
-            self.allowance,
-            self.stopped,
-            origin.outside,
-        )
+            ticks, origin.per_unit, state, calendar, paused, origin.seed, origin.replication,
+            positions, statistics, events, scheduled, blurred, allowance, stopped, origin.outside,
+        )  # fmt: skip
 
     # Chance. The draft is the `Source` of whichever stream is being drawn from.
 
     def take(self, variates: streams.Variates) -> float:
-        origin, position = self.origin, self._advance(variates.label)
-        variate = _readers.get(self.plan) or _readers.setdefault(self.plan, streams.reader())
-        return variate(origin.seed, origin.replication, self._stream, variates, position)
+        key = (self._stream, variates.label)
+        position = self._advance(key)
+        first, values = self._cursors.get(key, _NO_CURSOR)
+        if not 0 <= position - first < len(values):
+            if len(self._cursors) == _MOST_CURSORS:
+                self._cursors.clear()
+            origin = self.origin
+            read = _readers.get(self.plan) or _readers.setdefault(self.plan, streams.reader())
+            found = read(origin.seed, origin.replication, self._stream, variates, position)
+            first, values = self._cursors[key] = found
+        return values[position - first]
 
     def turn(self) -> int:
-        return self._advance(TURN)
+        return self._advance((self._stream, TURN))
 
-    def _advance(self, label: str) -> int:
-        key = (self._stream, label)
+    def _advance(self, key: tuple[str, str]) -> int:
         position = self.positions.get(key, 0)
         self.positions = self.positions.insert(key, position + 1)
         return position
 
     def draw(self, stream: str, distribution: Distribution[Any]) -> Any:
         self._stream = stream
-        if self.chance and distribution.random:
-            value = self.chance.draw(stream, distribution)
-        else:
-            value = distribution.sample(self)
-        if distribution.random:
-            self.draws.append(Drawn(stream, value))
+        if not distribution.random:
+            return distribution.sample(self)
+        value = self.chance.draw(stream, distribution) if self.chance else distribution.sample(self)
+        self._drawn.append((stream, value))
         return value
 
     def choose(self, options: Sequence[Option]) -> Option:
@@ -130,64 +159,62 @@ class Draft:
     # Effects.
 
     def apply(self, scope: Scope, effect: object) -> None:
-        match effect:
-            case Schedule():
-                self._schedule(scope, effect)
-            case Observe(name, value, key):
-                name = scope.name(name, key)
-                tally = observed(self.tallies.get(name, _NO_OBSERVATIONS), finite(value))
-                self.tallies = self.tallies.insert(name, tally)
-                if self.sketches is not None:
-                    self.sketches = sketched(self.sketches, name, float(value), 1)
-            case Add(name, value, key):
-                name = scope.name(name, key)
-                self.totals = self.totals.insert(name, self.totals.get(name, 0.0) + finite(value))
-            case Cancel(event, leading):
-                index = self.plan.schedulable(scope, event).index
-                if found := self.calendar.matching(index, leading):
-                    self.calendar = self.calendar.removing(found[0])
-                elif found := self.paused.matching(index, leading):
-                    self.paused = self.paused.removing(found[0])
-            case Pause(event, leading):
-                index = self.plan.schedulable(scope, event).index
-                if found := self.calendar.matching(index, leading):
-                    self._pause(found[0])
-            case Resume(event, leading):
-                index = self.plan.schedulable(scope, event).index
-                if found := self.paused.matching(index, leading):
-                    self._resume(found[0])
-            case Halt(reason):
-                self.stopped = str(reason)
-            case _:
-                raise ModelError(f"{effect!r} is not an effect, such as vd.schedule(...) makes")
+        if isinstance(effect, Schedule):
+            event, args, after, named, priority = effect
+            rule = self.plan.schedulable(scope, event)
+            if args:
+                admit(args, "an argument")
+            stream = rule.delay_stream if named is None else scope.stream(named)
+            rank = rule.priority
+            if priority is not None:
+                rank = check_priority(scope.first_priority + check_priority(priority))
+            self.enter(rule.index, args, self.delay(rule, after, stream), rank)
+        elif isinstance(effect, Observe):
+            name, value = scope.name(effect.name, effect.key), finite(effect.value)
+            tally = observed(self.tallies.get(name, _NO_OBSERVATIONS), value)
+            self.tallies = self.tallies.insert(name, tally)
+            if self.sketches is not None:
+                self.sketches = sketched(self.sketches, name, value, 1)
+        elif isinstance(effect, Add):
+            name, value = scope.name(effect.name, effect.key), finite(effect.value)
+            self.totals = self.totals.insert(name, self.totals.get(name, 0.0) + value)
+        elif isinstance(effect, Cancel):
+            index = self.plan.schedulable(scope, effect.event).index
+            if found := self.calendar.matching(index, effect.leading):
+                self.calendar = self.calendar.removing(found[0])
+            elif found := self.paused.matching(index, effect.leading):
+                self.paused = self.paused.removing(found[0])
+        elif isinstance(effect, Pause):
+            index = self.plan.schedulable(scope, effect.event).index
+            if found := self.calendar.matching(index, effect.leading):
+                self.pause(found[0])
+        elif isinstance(effect, Resume):
+            index = self.plan.schedulable(scope, effect.event).index
+            if found := self.paused.matching(index, effect.leading):
+                self._resume(found[0])
+        elif isinstance(effect, Halt):
+            self.stopped = str(effect.name)
+        else:
+            raise ModelError(f"{effect!r} is not an effect, such as vd.schedule(...) makes")
 
-    def _schedule(self, scope: Scope, effect: Schedule) -> None:
-        event, args, after, named, priority = effect
-        rule = self.plan.schedulable(scope, event)
-        admit(args, "an argument")
-        stream = rule.delay_stream if named is None else scope.stream(named)
-        rank = rule.priority
-        if priority is not None:
-            rank = check_priority(scope.first_priority + check_priority(priority))
-        self._enter(rule.index, args, self._delay(rule, after, stream), rank)
-
-    def _delay(self, rule: Rule, after: Any, stream: str) -> int:
-        distribution = as_distribution(after)
-        if distribution is None:
-            if not isinstance(after, (int, float, numbers.Real)):  # The last alone is slow.
-                raise TypeError(f"a delay is a number or a distribution, not {after!r}")
+    def delay(self, rule: Rule, after: Any, stream: str) -> int:
+        """In ticks."""
+        pace = self._paces.get(rule)
+        if pace is None or pace[0] is not after:
+            law = None if type(after) in (int, float) else as_distribution(after)
+            pace = None if law is None else _pace(rule, law)
+            if pace:
+                self._paces[rule] = pace
+        if pace:
+            law, scale, is_continuous = pace
+            delay = self.draw(stream, law)
+            typical = delay if scale is None else scale
+            exact = not is_continuous and law.exact(delay)
+        elif isinstance(after, (int, float, numbers.Real)):  # The last alone is slow.
             delay = typical = float(after)
             exact = True
-        elif distribution.low >= 0:
-            delay = self.draw(stream, distribution)
-            typical = distribution.typical if distribution.random else delay
-            exact = distribution.exact(delay)
         else:
-            raise Breach(
-                CLOCK,
-                f"the delay of {rule.name}, {distribution!r}, can be negative. Redraw such values "
-                "with .truncated(low=0), or raise them to 0 with .clipped(low=0).",
-            )
+            raise TypeError(f"a delay is a number or a distribution, not {after!r}")
         if not delay >= 0:
             raise Breach(CLOCK, f"the delay of {rule.name} is {delay!r}")
         per_unit = self.plan.per_unit
@@ -197,19 +224,20 @@ class Draft:
                 raise clock.too_fine(rule.name, typical, per_unit)
         return clock.delay_ticks(delay, per_unit, exact)
 
-    def _enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
+    def enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
         due = clock.due_after(self.ticks, ticks)
-        self.calendar = self.calendar.adding(Entry(due, priority, self.scheduled, event, args))
+        entry = packed(Entry, (due, priority, self.scheduled, event, args))
+        self.calendar = self.calendar.adding(entry)
         self.scheduled += 1
 
-    def _pause(self, entry: Entry) -> None:
+    def pause(self, entry: Entry) -> None:
         self.calendar = self.calendar.removing(entry)
         remaining = clock.remaining_at(self.ticks, entry.due)
         self.paused = self.paused.adding(entry._replace(due=remaining))
 
     def _resume(self, entry: Entry) -> None:
         self.paused = self.paused.removing(entry)
-        self._enter(entry.event, entry.args, entry.due, entry.priority)
+        self.enter(entry.event, entry.args, entry.due, entry.priority)
 
     # Timers.
 
@@ -224,7 +252,7 @@ class Draft:
                 # The newest go: to drop by due time would bias those that stay.
                 for entry in sorted(running, key=lambda entry: entry.sequence)[kept:]:
                     if timer.memory == "age":
-                        self._pause(entry)
+                        self.pause(entry)
                     else:
                         self.calendar = self.calendar.removing(entry)
             for _ in range(wanted - kept):
@@ -232,5 +260,5 @@ class Draft:
                     self._resume(min(aged, key=lambda entry: entry.sequence))
                 else:
                     stream = rule.timer_stream(member)
-                    ticks = self._delay(rule, setting(timer.after, state, member), stream)
-                    self._enter(rule.index, member, ticks, rule.priority)
+                    ticks = self.delay(rule, setting(timer.after, state, member), stream)
+                    self.enter(rule.index, member, ticks, rule.priority)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, TypeVarTuple
 
 from verides.kernel.distributions import Distribution
+from verides.kernel.records import packed
 
 S = TypeVar("S")
 K = TypeVar("K", bound=type)
@@ -85,7 +86,7 @@ def schedule(
     priority: int | None = None,
 ) -> Effect:
     """Fire `event` with `args` after a delay. `priority` replaces its place in `events`."""
-    return Schedule(event, args, after, stream, priority)
+    return packed(Schedule, (event, args, after, stream, priority))
 
 
 def cancel(event: AnyEvent, *leading: Any) -> Effect:
@@ -105,12 +106,12 @@ def resume(event: AnyEvent, *leading: Any) -> Effect:
 
 def observe(name: str, value: float, *, key: Hashable = None) -> Effect:
     """Record one observation of the measure `name`, or of `name[key]`."""
-    return Observe(name, value, key)
+    return packed(Observe, (name, value, key))
 
 
 def count(name: str, amount: float = 1, *, key: Hashable = None) -> Effect:
     """Add to the total `name`, or to `name[key]`."""
-    return Add(name, amount, key)
+    return packed(Add, (name, amount, key))
 
 
 def stop(reason: str = "stopped by the model") -> Effect:

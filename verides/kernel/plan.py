@@ -15,7 +15,7 @@ from attrs import field, frozen
 
 from verides.kernel import clock
 from verides.kernel.calendar import check_priority
-from verides.kernel.conditions import vet_conditions
+from verides.kernel.conditions import direct, vet_conditions
 from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
 from verides.kernel.drawing import Drawing
 from verides.kernel.effects import AnyEvent, Effect, Stream
@@ -47,11 +47,12 @@ class Scope:
 
     def resolve(self, event: Any) -> int:
         """The number of an event of this scope or, failing that, of an enclosing one."""
-        if isinstance(event, InPart):
-            if event.name in self.parts:
-                return self.parts[event.name].resolve(event.event)
-        elif event.__hash__ and event in self.events:
+        try:
             return self.events[event]
+        except (KeyError, TypeError):
+            pass
+        if isinstance(event, InPart) and event.name in self.parts:
+            return self.parts[event.name].resolve(event.event)
         if self.parent:
             return self.parent.resolve(event)
         raise ModelError(f"{_name_of(event)} is not among the model's events: add it to `events`")
@@ -60,9 +61,11 @@ class Scope:
         """The whole name of a measure or a stream."""
         if not isinstance(name, str):
             raise ModelError(f"the name of a measure or stream is a string, not {name!r}")
+        if key is None:
+            return self.prefix + name
         if isinstance(key, Member):
             return key.names.spelt(self.prefix + name, key.index)
-        return self.prefix + name if key is None else f"{self.prefix}{name}[{key_text(key)}]"
+        return f"{self.prefix}{name}[{key_text(key)}]"
 
     def stream(self, given: Stream) -> str:
         return self.name(*given) if isinstance(given, tuple) else self.name(given)
@@ -88,10 +91,17 @@ class Rule:
     when: When | None
     chances: tuple[tuple[str, Drawing], ...] = ()
     """Each parameter through which it draws on demand."""
+    delay_stream: str = field(init=False, repr=False)
+    call: AnyEvent = field(init=False, repr=False)
+    """The same as `function`, by a shorter way through its conditions."""
 
-    @property
-    def delay_stream(self) -> str:
+    @delay_stream.default
+    def _delay_stream(self) -> str:
         return f"{self.name}.after"
+
+    @call.default
+    def _call(self) -> AnyEvent:
+        return self.function if self.chances else direct(self.function)
 
     @property
     def names(self) -> Names | None:
@@ -148,6 +158,12 @@ class Plan:
     burst_limit: int
     holds_sets: bool
     """Whether the state has frozensets, whose order the step must fix."""
+    looks_ahead: bool = field(init=False)
+    """Whether a step must ask what comes after it."""
+
+    @looks_ahead.default
+    def _looks_ahead(self) -> bool:
+        return bool(self.early or self.late or self.claims["settled"] or self.claims["at_end"])
 
     @property
     def untimed(self) -> bool:

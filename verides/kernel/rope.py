@@ -74,7 +74,7 @@ def rope(items: Iterable[T]) -> Rope[T]:
 
 def inserted(items: Rope[T], position: int, item: T) -> Rope[T]:
     if isinstance(items, tuple) and len(items) < WIDTH:
-        return (*items[:position], item, *items[position:])
+        return items[:position] + (item,) + items[position:]  # noqa: RUF005  # It is quicker.
     pieces = _grown(items, position, item)
     return pieces[0] if len(pieces) == 1 else Branch(pieces)
 

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from rpds import HashTrieMap
 
 from verides.kernel.errors import ModelError
+from verides.kernel.records import packed
 from verides.kernel.sketch import NO_VALUES, Sketch, merged
 
 
@@ -28,16 +29,11 @@ class Tally(NamedTuple):
 
 
 def observed(tally: Tally, value: float) -> Tally:
-    shift = tally.shift if tally.size else value
+    size, shift, total, squares, least, most = tally
+    shift = shift if size else value
     offset = value - shift
-    return Tally(
-        tally.size + 1,
-        shift,
-        tally.total + offset,
-        tally.squares + offset * offset,
-        value if value < tally.least else tally.least,
-        value if value > tally.most else tally.most,
-    )
+    least, most = value if value < least else least, value if value > most else most
+    return packed(Tally, (size + 1, shift, total + offset, squares + offset * offset, least, most))
 
 
 class Level(NamedTuple):
@@ -56,7 +52,7 @@ def moved(level: Level, value: float, now: int) -> Level:
         return level
     held = now - level.since
     peak = level.value if held > 0 and level.value > level.peak else level.peak
-    return Level(value, now, level.area + level.value * held, peak)
+    return packed(Level, (value, now, level.area + level.value * held, peak))
 
 
 def finite(value: float) -> float:
@@ -109,7 +105,7 @@ class Measure(NamedTuple):
     """Of the observations, or of a time average's value, in a run that was asked for quantiles."""
 
 
-_measure = partial(tuple.__new__, Measure)  # In half the time, and a run makes dozens.
+_measure = partial(packed, Measure)
 UNOBSERVED = Measure("observation", math.nan, count=0, total=0.0)
 
 

@@ -15,6 +15,7 @@ from rpds import HashTrieMap
 
 from verides.kernel import clock, contracts
 from verides.kernel.calendar import Calendar, Entry
+from verides.kernel.claims import falsity, holds, pending_in
 from verides.kernel.conditions import blame
 from verides.kernel.contracts import Breach, check_value
 from verides.kernel.distributions import Distribution, as_distribution
@@ -22,10 +23,8 @@ from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
-from verides.kernel.families import Each
-from verides.kernel.fields import said_state
 from verides.kernel.model import Model
-from verides.kernel.plan import Claim, Rule, Scope
+from verides.kernel.plan import Claim, Plan, Rule, Scope
 from verides.kernel.records import part_at, with_part
 from verides.kernel.sets import with_sorted_sets
 from verides.kernel.snapshot import Snapshot
@@ -115,15 +114,15 @@ def force(
         effects = firing.fire(rule)
     except Exception as error:
         raise firing.explained(error, snapshot) from _cause(error)
-    return Transition(rule, args, tuple(firing.draws), effects, snapshot, firing.snapshot())
+    return firing.told_in_full(effects, snapshot)
 
 
 def step(
     model: Model[S], snapshot: Snapshot[S], chance: Decider | None = None
 ) -> Snapshot[S] | None:
     """The snapshot after the next event, or None if no event will ever fire."""
-    made = transition(model, snapshot, chance)
-    return made.after if made else None
+    firing = Firing(model.plan, snapshot, chance)
+    return None if firing.step(clock.BEYOND) is None else firing.snapshot()
 
 
 def transition(
@@ -131,14 +130,8 @@ def transition(
 ) -> Transition[S] | None:
     """The next step, unless it would come after the tick `until`."""
     firing = Firing(model.plan, snapshot, chance)
-    try:
-        rule = firing.select(until)
-        if rule is None:
-            return None
-        effects = firing.fire(rule)
-    except Exception as error:
-        raise firing.explained(error, snapshot) from _cause(error)
-    return Transition(rule, firing.args, tuple(firing.draws), effects, snapshot, firing.snapshot())
+    effects = firing.step(until)
+    return None if effects is None else firing.told_in_full(effects, snapshot)
 
 
 def upcoming(model: Model[S], snapshot: Snapshot[S]) -> Sequence[Option] | Entry | None:
@@ -159,44 +152,41 @@ def _is_later(coming: Sequence[Option] | Entry | None, now: int) -> bool:
     return coming is None or (isinstance(coming, Entry) and coming.due > now)
 
 
-def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
-    state = part_at(snapshot.state, claim.scope.path)
-    if not claim.asks_pending:
-        return bool(claim.function(state))
-    return bool(claim.function(state, _pending_in(snapshot, claim.scope)))
-
-
-def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
-    """What to say of a claim that is false."""
-    if isinstance(claim.function, Each):
-        member = claim.function.first_false(state, *pending)
-        return f"it is false for member {member} of {said_state(state)}"
-    return f"it is false of {said_state(state)}"
-
-
-def _pending_in(snapshot: Snapshot[Any] | Draft, scope: Scope) -> Callable[..., int]:
-    def pending(event: Any, *leading: Any, paused: bool = False) -> int:
-        calendar = snapshot.paused if paused else snapshot.calendar
-        return len(calendar.matching(scope.resolve(event), leading))
-
-    return pending
-
-
 def _cause(error: Exception) -> BaseException | None:
     return error.__cause__ if isinstance(error, Breach | ModelError | MemoryError) else error
 
 
 class Firing(Draft):
-    """A draft that knows which of the model's functions is running, to blame it if it raises."""
+    """A draft that knows which of the model's functions is running, to blame it if it raises.
 
-    rule: Rule | None = None
-    args: tuple[Any, ...] = ()
-    running: tuple[str, Callable[..., Any] | None] = (START, None)
-    """The name of an event or an average, and its function."""
-    contract: str | None = None
-    """The contract at stake, where that is more than the absence of errors."""
-    in_kernel = False
-    """While this is set, a `ModelError` is the kernel's refusal and not the model's crash."""
+    Besides a draft's methods, a subclass may override `count_event`, `conclude` and `look_ahead`.
+    """
+
+    def __init__(self, plan: Plan, snapshot: Snapshot[Any], chance: Decider | None) -> None:
+        super().__init__(plan, snapshot, chance)
+        self.rule: Rule | None = None
+        self.args: tuple[Any, ...] = ()
+        self.running: tuple[str, Callable[..., Any] | None] = START, None
+        """The name of an event or an average, and its function."""
+        self.contract: str | None = None
+        """The contract at stake, where that is more than the absence of errors."""
+        self.in_kernel = False
+        """While this is set, a `ModelError` is the kernel's refusal and not the model's crash."""
+
+    def step(self, until: int) -> tuple[Effect, ...] | None:
+        """Fire the next event and give its effects, unless it would come after the tick `until`."""
+        last_good = self.mark()
+        self.rule, self.args, self._drawn = None, (), []
+        try:
+            rule = self.select(until)
+            return None if rule is None else self.fire(rule)
+        except Exception as error:
+            raise self.explained(error, self.snapshot(last_good)) from _cause(error)
+
+    def told_in_full(self, effects: tuple[Effect, ...], before: Snapshot[S]) -> Transition[S]:
+        """The step that has just been made."""
+        assert self.rule
+        return Transition(self.rule, self.args, self.draws, effects, before, self.snapshot())
 
     def begin(self) -> None:
         check_value(self.state, None, "the state")
@@ -209,21 +199,21 @@ class Firing(Draft):
         for scope, effect in effects:
             self.apply(scope, effect)
         self.in_kernel = False
-        self._conclude()
+        self.conclude()
         self.allowance = self.plan.burst_limit + len(self.calendar)
 
     def upcoming(self) -> Sequence[Option] | Entry | None:
         if self.stopped is not None:
             return None
-        if self.plan.early and (options := self._enabled(self.plan.early)):
+        if self.plan.early and (options := self.enabled(self.plan.early)):
             return options
         entries = self.calendar.entries
         head = entries[0] if entries and entries[0].due != clock.NEVER else None
         if self.plan.late and not (head and head.due == self.ticks):
-            return self._enabled(self.plan.late) or head
+            return self.enabled(self.plan.late) or head
         return head
 
-    def _enabled(self, groups: tuple[tuple[Rule, ...], ...]) -> list[Option]:
+    def enabled(self, groups: tuple[tuple[Rule, ...], ...]) -> list[Option]:
         options = []
         for group in groups:
             for rule in group:
@@ -245,15 +235,16 @@ class Firing(Draft):
         if not isinstance(coming, Entry):
             self.rule, self.args, _ = self.choose(coming)
             return self.rule
-        if coming.due > until:
+        due = coming.due
+        if due > until:
             return None
         self.rule, self.args = self.plan.rules[coming.event], coming.args
-        if coming.due == clock.BEYOND:
+        if due == clock.BEYOND:
             raise clock.out_of_range(self.rule.name, self.plan.per_unit)
-        if coming.due < self.ticks:
+        if due < self.ticks:
             raise Breach(contracts.CLOCK, f"{self.rule.name} was due before the present time")
-        if coming.due > self.ticks:
-            self.ticks, self.allowance = coming.due, self.plan.burst_limit + len(self.calendar)
+        if due > self.ticks:
+            self.ticks, self.allowance = due, self.plan.burst_limit + len(self.calendar.entries)
         self.calendar = self.calendar.removing(coming)
         return self.rule
 
@@ -273,38 +264,48 @@ class Firing(Draft):
 
     def fire(self, rule: Rule) -> tuple[Effect, ...]:
         self.running = rule.name, rule.function
-        self._count_event(rule)
+        self.count_event(rule)
         scope, before = rule.scope, self.state
-        part = part_at(before, scope.path)
-        drawn = {}
-        for parameter, source, stream in rule.draws:
-            drawn[parameter] = self.draw(stream, _distribution(source, part, self.args))
-        call = (part, self.time, *self.args)
-        chances = {parameter: each.opened(self.draw) for parameter, each in rule.chances}
-        try:
-            outcome = rule.function(*call, **drawn, **chances)
-        except Breach:
-            raise
-        except Exception:
-            again = {parameter: each.replayed() for parameter, each in chances.items()}
-            self.contract = blame(rule.name, rule.function, call, drawn | again)
-            raise
-        finally:
-            for each in chances.values():
-                each.close()
+        part = part_at(before, scope.path) if scope.path else before
+        outcome = self._outcome(rule, part)
         self.in_kernel = True
-        part, effects = _unpacked(rule, outcome)
-        self.state = with_part(before, scope.path, part)
+        if not (type(outcome) is tuple and len(outcome) == 2 and type(outcome[1]) in (list, tuple)):
+            raise ModelError(
+                f"{rule.name} must return the next state and a list of effects, as in "
+                f"`return s, []`, not {brief(outcome)}"
+            )
+        part, effects = outcome[0], tuple(outcome[1])
+        self.state = with_part(before, scope.path, part) if scope.path else part
         check_value(self.state, before, "the state")
         if self.plan.holds_sets:
             self.state = with_sorted_sets(self.state)
         for effect in effects:
             self.apply(scope, effect)
         self.in_kernel = False
-        self._conclude()
+        self.conclude()
         return effects
 
-    def _count_event(self, rule: Rule) -> None:
+    def _outcome(self, rule: Rule, part: Any) -> Any:
+        """Draw the event's inputs, and call it within its conditions."""
+        inputs = {}
+        for parameter, source, stream in rule.draws:
+            inputs[parameter] = self.draw(stream, _distribution(source, part, self.args))
+        for parameter, chance in rule.chances:
+            inputs[parameter] = chance.opened(self.draw)
+        call = (part, self.time) + self.args  # noqa: RUF005  # It is quicker.
+        try:
+            return rule.call(*call, **inputs) if inputs else rule.call(*call)
+        except Breach:
+            raise
+        except Exception:
+            again = {parameter: inputs[parameter].replayed() for parameter, _ in rule.chances}
+            self.contract = blame(rule.name, rule.function, call, inputs | again)
+            raise
+        finally:
+            for parameter, _ in rule.chances:
+                inputs[parameter].close()
+
+    def count_event(self, rule: Rule) -> None:
         self.events += 1
         self.allowance -= 1
         if self.allowance < 0 and not self.plan.untimed:
@@ -314,41 +315,44 @@ class Firing(Draft):
                 f"If a burst of over {self.plan.burst_limit:,} events is meant, raise burst_limit.",
             )
 
-    def _conclude(self) -> None:
+    def conclude(self) -> None:
         """What follows every change of state: timers, invariants, averages, settled claims."""
         plan = self.plan
         for rule in plan.timers:
             assert rule.when
             self.running = rule.name, rule.when.guard
             self.set_timers(rule, rule.when)
-        self._require(plan.claims["invariants"])
-        levels = list(self.levels)
+        self.require(plan.claims["invariants"])
+        levels, state = list(self.levels), self.state
         for index, average in enumerate(plan.averages):
-            self.running = average.name, average.function
-            value = average.function(part_at(self.state, average.scope.path), *average.member)
+            function, path = average.function, average.scope.path
+            self.running = average.name, function
+            part = part_at(state, path) if path else state
+            value = function(part, *average.member) if average.member else function(part)
             if value != (old := levels[index]).value:
                 levels[index] = new = moved(old, finite(value), self.ticks)
                 if self.sketches is not None:
                     self.sketches = sketched(self.sketches, index, old.value, new.since - old.since)
         self.levels = tuple(levels)
-        if plan.early or plan.late or plan.claims["settled"] or plan.claims["at_end"]:
-            self._look_ahead()
+        if plan.looks_ahead:
+            self.look_ahead()
 
-    def _look_ahead(self) -> None:
+    def look_ahead(self) -> None:
         # Guards are asked now, so that one that raises is blamed on the event that led to it.
         coming = self.upcoming()
         if self.stopped is None:
             if _is_later(coming, self.ticks):
-                self._require(self.plan.claims["settled"])
+                self.require(self.plan.claims["settled"])
             if coming is None:
-                self._require(self.plan.claims["at_end"])
+                self.require(self.plan.claims["at_end"])
 
-    def _require(self, claims: tuple[Claim, ...]) -> None:
+    def require(self, claims: tuple[Claim, ...]) -> None:
         for claim in claims:
-            self.contract, self.running = claim.name, (claim.name, claim.function)
-            if not holds(claim, self):
+            self.contract, self.running = claim.name, (claim.name, function := claim.function)
+            is_plain = not (claim.scope.path or claim.asks_pending)
+            if not (function(self.state) if is_plain else holds(claim, self)):
                 state = part_at(self.state, claim.scope.path)
-                pending = [_pending_in(self, claim.scope)] * claim.asks_pending
+                pending = [pending_in(self, claim.scope)] * claim.asks_pending
                 raise Breach(claim.name, falsity(claim, state, *pending))
         self.contract = None
 
@@ -368,7 +372,7 @@ class Firing(Draft):
         event = self.rule.name if self.rule else None
         called = self.rule.called(self.args) if self.rule else (event, self.args)
         return Violation(
-            *(contract, detail, event, self.args, self.time, tuple(self.draws), self.state),
+            *(contract, detail, event, self.args, self.time, self.draws, self.state),
             *(last_good, place, None if called == (event, self.args) else called[0]),
         )
 
@@ -379,12 +383,3 @@ def _distribution(source: Any, state: Any, args: tuple[Any, ...]) -> Distributio
     if distribution is None:
         raise TypeError(f"the function given to draw must return a distribution, not {given!r}")
     return distribution
-
-
-def _unpacked(rule: Rule, outcome: object) -> tuple[Any, tuple[Effect, ...]]:
-    if type(outcome) is tuple and len(outcome) == 2 and type(outcome[1]) in (list, tuple):
-        return outcome[0], tuple(outcome[1])
-    raise ModelError(
-        f"{rule.name} must return the next state and a list of effects, as in `return s, []`, "
-        f"not {brief(outcome)}"
-    )

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from hashlib import blake2b
 from struct import Struct
@@ -37,6 +37,11 @@ class Variates:
 
     label: str
     fill: Callable[[np.random.Generator, int], Block] = field(eq=False, repr=False)
+
+
+Span = tuple[int, Sequence[float]]
+"""The number of a block's first draw, and its variates."""
+Reader = Callable[[int, int, str, Variates, int], Span]
 
 
 class Source(Protocol):
@@ -97,16 +102,15 @@ def _new_generator() -> tuple[np.random.Generator, memoryview]:
     return Generator(bits), state.cast("B")
 
 
-def reader() -> Callable[[int, int, str, Variates, int], float]:
-    """A function like `variate`, with a memory of its own for recent blocks."""
+def reader() -> Reader:
+    """A way to the block that holds draw k of a stream, with a memory of its own."""
     recent_blocks = lru_cache(maxsize=2**14)(_recent_blocks)
 
-    def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:
-        """Draw k of a stream."""
+    def read(seed: int, replication: int, stream: str, variates: Variates, k: int) -> Span:
         index, offset = locate(k)
-        return recent_blocks(stream, variates)(seed, replication, index)[offset]
+        return k - offset, recent_blocks(stream, variates)(seed, replication, index)
 
-    return variate
+    return read
 
 
 def _recent_blocks(stream: str, variates: Variates) -> Callable[[int, int, int], memoryview[float]]:
@@ -119,4 +123,10 @@ def _recent_blocks(stream: str, variates: Variates) -> Callable[[int, int, int],
     return recent
 
 
-variate = reader()
+_read = reader()
+
+
+def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:
+    """Draw k of a stream."""
+    first, values = _read(seed, replication, stream, variates, k)
+    return values[k - first]

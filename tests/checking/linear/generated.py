@@ -5,7 +5,8 @@ from random import Random
 
 import verides as vd
 from verides.checking.properties import examined
-from verides.kernel.step import holds, start, transition, upcoming
+from verides.kernel.claims import holds
+from verides.kernel.step import start, transition, upcoming
 from verides.nets import Activity, Branch, Net, Place, Transition, formulas
 
 

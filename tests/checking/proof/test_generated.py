@@ -7,7 +7,8 @@ from tests.brute_force import truth
 from tests.checking.proof.rig import findings, recheck
 from tests.generated import generate
 from verides.compiler import Unsupported
-from verides.kernel.step import holds, start, step
+from verides.kernel.claims import holds
+from verides.kernel.step import start, step
 
 SECONDS = 1
 

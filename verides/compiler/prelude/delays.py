@@ -1,4 +1,4 @@
-"""A delay in ticks: the compiled twin of `Draft._delay`."""
+"""A delay in ticks: the compiled twin of `Draft.delay`."""
 
 import numbers
 from typing import Any

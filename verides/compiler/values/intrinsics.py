@@ -17,6 +17,7 @@ from verides.compiler.flow.symbolic import (
     compound,
     is_known,
     kind_of,
+    parts_of,
     possible,
 )
 from verides.compiler.prelude import (
@@ -26,6 +27,7 @@ from verides.compiler.prelude import (
 from verides.compiler.values import comparisons, iterating, numbers, objects, sequences
 from verides.compiler.values.classes import MAPPINGS, SETS, VIEWS, written_method
 from verides.kernel.distributions import Distribution, as_distribution
+from verides.kernel.records import field_names
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -206,3 +208,10 @@ def evolving(belongs: Callable[[type], bool]) -> Intrinsic:
         return objects.evolved(ev, record, **changes)
 
     return lambda ev, record, /, **changes: ev.cases(record, lambda r: one(ev, r, changes))
+
+
+def packed(ev: Evaluator, kind: Value, items: Value) -> Value:
+    parts, names = parts_of(items), field_names(kind) if isinstance(kind, type) else None
+    if parts is None or names is None or len(parts) != len(names):
+        raise Unsupported("tuple.__new__, except to fill a named tuple", "call the class")
+    return compound(kind, parts)

@@ -195,6 +195,7 @@ _KERNEL: dict[Any, Any] = {
     rope.deleted: _editing(sequences.deleted),
     records.with_field: objects.with_field,
     records.assemble: lambda ev, kind, *parts: compound(kind, parts),
+    records.packed: intrinsics.packed,
     contracts.admit: guarding.require_contracts,
     Empirical.__init__: lambda ev, *args, **named: intrinsics.refuse(
         ev, "vd.Empirical of values that vary", "draw a position with vd.DiscreteUniform"

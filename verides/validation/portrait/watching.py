@@ -57,12 +57,12 @@ class Watched(Firing):
         self.effects.append((scope, effect))
         super().apply(scope, effect)
 
-    def _delay(self, rule: Rule, after: Any, stream: str) -> int:
+    def delay(self, rule: Rule, after: Any, stream: str) -> int:
         self._delayed = rule
         if as_distribution(after) is None:
             self.asked.append(Asked(stream, after, after, rule))
         try:
-            return super()._delay(rule, after, stream)
+            return super().delay(rule, after, stream)
         finally:
             self._delayed = None
 

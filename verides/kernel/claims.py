@@ -1,0 +1,36 @@
+"""Asking a claim of a snapshot, and saying why it is false."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from verides.kernel.draft import Draft
+from verides.kernel.families import Each
+from verides.kernel.fields import said_state
+from verides.kernel.plan import Claim, Scope
+from verides.kernel.records import part_at
+from verides.kernel.snapshot import Snapshot
+
+
+def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
+    state = part_at(snapshot.state, claim.scope.path)
+    if not claim.asks_pending:
+        return bool(claim.function(state))
+    return bool(claim.function(state, pending_in(snapshot, claim.scope)))
+
+
+def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
+    """What to say of a claim that is false."""
+    if isinstance(claim.function, Each):
+        member = claim.function.first_false(state, *pending)
+        return f"it is false for member {member} of {said_state(state)}"
+    return f"it is false of {said_state(state)}"
+
+
+def pending_in(snapshot: Snapshot[Any] | Draft, scope: Scope) -> Callable[..., int]:
+    def pending(event: Any, *leading: Any, paused: bool = False) -> int:
+        calendar = snapshot.paused if paused else snapshot.calendar
+        return len(calendar.matching(scope.resolve(event), leading))
+
+    return pending
