@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from verides.auditing import Audit, EventLog
     from verides.auditing.logs import Given
     from verides.checking import Check, Progress, Replay
-    from verides.checking.exploration import Exploration
+    from verides.checking.exploration.result import Exploration
     from verides.exact import MethodName, Solution
     from verides.exact.staffing import Staffing
     from verides.report import Report
@@ -303,14 +303,15 @@ def explore(
 
     A net's states are its markings. `liveness` has that decided however large their graph is.
     """
-    from verides.checking import exploration
     from verides.nets.reachability import explore_net, has_markings
 
     model = _spec(source).model
     limits: dict[str, Any] = {"max_states": max_states, "budget": budget, "max_bytes": max_bytes}
     if has_markings(model):
         return explore_net(model, **limits, liveness=liveness, progress=progress)
-    return exploration.explore(model, **limits, whole=whole, progress=progress)
+    from verides.checking.exploration import counting
+
+    return counting.explore(model, **limits, whole=whole, progress=progress)
 
 
 def solve(

@@ -3,7 +3,7 @@
 import pytest
 
 import verides as vd
-from verides.checking.exploration import explore
+from verides.checking.exploration.counting import explore
 
 
 def ring(size, limit, kind="invariants"):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from verides.checking import Check, Replay
-    from verides.checking.exploration.counting import Exploration
+    from verides.checking.exploration.result import Exploration
     from verides.exact import Solution
     from verides.experiments import Result, Trace
     from verides.kernel.violation import Violation
@@ -104,26 +104,18 @@ def after_check(line: Line, spec: Spec, result: Check, saved: str | None) -> Nex
 
 
 def after_explore(line: Line, result: Exploration) -> Next:
-    from verides.checking.exploration import counting, stateset
+    from verides.checking.exploration.result import DEFAULT_BUDGET, OUT_OF_STATES, OUT_OF_TIME
 
     if result.broken or result.suspect:
         return _check(line, "A check gives each contract its verdict.")
     if getattr(result, "liveness_was_skipped", False):
         return _next("Liveness takes longer on a graph this large.", line.plus(liveness=True))
     is_limited = not getattr(result, "unbounded", ())
-    if (
-        is_limited
-        and result.stopped_by == stateset.OUT_OF_STATES
-        and "--max-states" in line.options
-    ):
+    if is_limited and result.stopped_by == OUT_OF_STATES and "--max-states" in line.options:
         more = line.plus(max_states=line.options["--max-states"] * 10)
         return _next("A higher limit may reach the end.", more)
     budget = line.options.get("--budget", math.inf)
-    if (
-        is_limited
-        and result.stopped_by == stateset.OUT_OF_TIME
-        and budget < counting.DEFAULT_BUDGET
-    ):
+    if is_limited and result.stopped_by == OUT_OF_TIME and budget < DEFAULT_BUDGET:
         return _for_longer(line, budget)
     if not result.complete:
         return _check(line, "A check can prove properties without listing every state.")

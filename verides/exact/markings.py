@@ -15,7 +15,7 @@ from verides.checking.exploration.vectors import VectorSearch
 from verides.kernel.model import Model
 from verides.native.runtime.search import frame as f
 from verides.nets.game import LEVELS
-from verides.nets.graph import levels_of
+from verides.nets.levels import levels_of
 from verides.nets.net import PetriNet, net_of
 from verides.nets.nodes import Transition
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -13,68 +12,22 @@ from numpy.typing import NDArray
 
 from verides.checking.exploration import counting, graphs
 from verides.checking.exploration.machine import DEADLOCK
+from verides.checking.exploration.moves import Level
 from verides.checking.exploration.search import Search
-from verides.checking.exploration.vectors import Level, VectorSearch
+from verides.checking.exploration.vectors import VectorSearch
 from verides.kernel import distributions as laws
 from verides.kernel.events import when
 from verides.kernel.model import Model
 from verides.native.runtime.search.frame import RULE_SHIFT
 from verides.nets.game import Game
+from verides.nets.levels import is_ending, is_plain, is_timeless, levels_of, odds_of
 from verides.nets.marking import Marking
 from verides.nets.moves import Move
 from verides.nets.net import PetriNet
-from verides.nets.nodes import Activity, Transition
 from verides.nets.rules import Apart
 
-_OF_ANY_LENGTH = (
-    *(laws.Exponential, laws.Erlang, laws.Gamma),
-    *(laws.Hyperexponential, laws.Weibull, laws.Lognormal),
-)
 _VANISHING = "the marking is vanishing"
 _MARKINGS_AT_ONCE = 2**18
-_MOST_COMPILED_FOR_CLAIMS = 20_000  # moves times rows
-
-
-def is_timeless(net: PetriNet) -> bool:
-    """Whether any delay can be any time above 0, so that a run can take every path."""
-
-    def is_free(node: Transition | Activity) -> bool:
-        time = node.duration if isinstance(node, Activity) else node.delay
-        return time is None or isinstance(time, _OF_ANY_LENGTH)
-
-    return all(map(is_free, net.transitions))
-
-
-def _is_ending(move: Move) -> bool:
-    return move.branch is not None
-
-
-def _odds(move: Move) -> Any:
-    """Its rate, weight or chance, which may be a function. At 0 it cannot happen."""
-    node = move.node
-    if isinstance(node, Activity) and move.branch is not None:
-        return node.branches[move.branch].chance if node.branches else 1
-    return node.weight if (rate := getattr(node, "rate", None)) is None else rate
-
-
-def levels_of(net: PetriNet) -> list[Level]:
-    """Immediate moves by priority, then the starts of activities, and then all that takes time.
-
-    Where endings can tie, one may go before a start, so starts are ranked with them.
-    """
-    ranked: dict[tuple[int, int], list[int]] = defaultdict(list)
-    starts_go_first = is_timeless(net)
-    for number, move in enumerate(net.moves):
-        node, rank = move.node, (2, 0)
-        if isinstance(node, Transition) and not node.is_timed:
-            if not node.late or starts_go_first:
-                rank = int(node.late), -node.priority
-        elif isinstance(node, Activity) and not _is_ending(move):
-            is_ranked = node.eager or starts_go_first
-            rank = (int(not node.eager), -node.priority) if is_ranked else rank
-        if _odds(move) != 0:
-            ranked[rank].append(number)
-    return [Level(ranked[rank], rank[0] < 2) for rank in sorted(ranked)]
 
 
 def _untimed(net: PetriNet, levels: Sequence[Level]) -> Model[Marking]:
@@ -83,7 +36,7 @@ def _untimed(net: PetriNet, levels: Sequence[Level]) -> Model[Marking]:
 
     def conditional(move: Move, rank: int | None) -> Any:
         rules, branch = Apart(net, move.node, game.view), move.branch
-        odds = rules.column([_odds(move)])
+        odds = rules.column([odds_of(move)])
 
         def guard(s: Marking) -> bool:
             if branch is not None:
@@ -117,10 +70,7 @@ class MarkingGraph:
     def __init__(self, net: PetriNet, **limits: Any) -> None:
         """`limits` are `keeps_edges`, `max_states` and `max_bytes`. Nothing is searched yet."""
         self.net, self.levels = net, levels_of(net)
-        moves = (net.moves[number] for level in self.levels for number in level.moves)
-        is_small = len(net.moves) * len(net.rows) <= _MOST_COMPILED_FOR_CLAIMS
-        checks_claims = is_small and (net.invariants or net.at_end)
-        if all(move.is_exact for move in moves) and not (checks_claims or net.stop):
+        if is_plain(net, self.levels):
             self.search = VectorSearch(net.initial, net.moves, self.levels, **limits)
         else:
             machine = counting.machine_of(_untimed(net, self.levels), True, len(net.rows))
@@ -150,13 +100,13 @@ class MarkingGraph:
         chosen = self.net.moves[move]
         node: Any = chosen.node
         state, rules = self._game.holding(tokens), Apart(self.net, node, self._game.view)
-        odds = float(rules.column([_odds(chosen)])(state, 0))
-        if not (_is_ending(chosen) or getattr(node, "is_timed", False)):
+        odds = float(rules.column([odds_of(chosen)])(state, 0))
+        if not (is_ending(chosen) or getattr(node, "is_timed", False)):
             return odds
-        time = node.duration if _is_ending(chosen) else node.delay
+        time = node.duration if is_ending(chosen) else node.delay
         if time is not None and not isinstance(time, laws.Exponential):
             return math.nan
-        servers = tokens[chosen.needs[0][0]] if _is_ending(chosen) else rules.degree(state, 0)
+        servers = tokens[chosen.needs[0][0]] if is_ending(chosen) else rules.degree(state, 0)
         return odds * servers / (1.0 if time is None else float(time.mean))
 
     @cached_property

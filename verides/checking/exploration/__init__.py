@@ -1,5 +1,1 @@
-"""Exhaustive breadth-first exploration, in native code."""
-
-from verides.checking.exploration.counting import Exploration, explore
-
-__all__ = ["Exploration", "explore"]
+"""Exhaustive exploration: breadth first in native code, or by a diagram for a large plain net."""

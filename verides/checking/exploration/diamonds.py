@@ -2,48 +2,31 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from verides.checking.exploration.moves import Move, Use, uses_of
 from verides.native.runtime.search.vectors import KINDS
 
-Pairs = Sequence[tuple[int, int]]
 _MOST_USES = 64
 """Of one count. Past that they are not compared in pairs, and all keep their order."""
 
 
-class Move(Protocol):
-    @property
-    def needs(self) -> Pairs: ...
-    @property
-    def limits(self) -> Pairs: ...
-    @property
-    def changes(self) -> Pairs: ...
+def _in_turn(first: Use, second: Use) -> tuple[int, float]:
+    """The need and the limit of one and then the other."""
+    return max(first.need, second.need - first.change), min(
+        first.limit, second.limit - first.change
+    )
 
 
-class _Use(NamedTuple):
-    """Of one count, by a move that is possible if `need <= count < limit`."""
-
-    need: int
-    limit: float
-    change: int
-
-    def then(self, second: _Use) -> tuple[int, float]:
-        """The need and the limit of both in turn."""
-        return max(self.need, second.need - self.change), min(
-            self.limit, second.limit - self.change
-        )
-
-    def can_yield_to(self, second: _Use) -> bool:
-        """Whether `second` can go first wherever it can follow."""
-        (need, limit), (swapped_need, swapped_limit) = self.then(second), second.then(self)
-        return swapped_need <= need and limit <= swapped_limit
+def _can_yield(first: Use, second: Use) -> bool:
+    """Whether `second` can go first wherever it can follow."""
+    (need, limit), (swapped_need, swapped_limit) = _in_turn(first, second), _in_turn(second, first)
+    return swapped_need <= need and limit <= swapped_limit
 
 
 def kinds_of(moves: Sequence[Move]) -> list[int]:
@@ -55,11 +38,9 @@ def kinds_of(moves: Sequence[Move]) -> list[int]:
 
 def ordered(moves: Sequence[Move], kinds: Sequence[int]) -> NDArray[np.bool_]:
     """For two kinds, whether the second may follow the first where it cannot go before it."""
-    users: dict[int, dict[_Use, set[int]]] = defaultdict(lambda: defaultdict(set))
+    users: dict[int, dict[Use, set[int]]] = defaultdict(lambda: defaultdict(set))
     for move, kind in zip(moves, kinds, strict=True):
-        needs, limits, changes = dict(move.needs), dict(move.limits), dict(move.changes)
-        for row in {*needs, *limits, *changes}:
-            use = _Use(needs.get(row, 0), limits.get(row, math.inf), changes.get(row, 0))
+        for row, use in uses_of(move).items():
             users[row][use].add(kind)
     table = np.zeros((KINDS, KINDS), np.bool_)
     for uses in users.values():
@@ -67,6 +48,6 @@ def ordered(moves: Sequence[Move], kinds: Sequence[int]) -> NDArray[np.bool_]:
             table[list(set[int]().union(*uses.values()))] = True
             continue
         for first, second in product(uses, repeat=2):
-            if not first.can_yield_to(second):
+            if not _can_yield(first, second):
                 table[np.ix_(list(uses[first]), list(uses[second]))] = True
     return table

@@ -1,14 +1,17 @@
 """Address space for a search. It is reserved at once, so nothing is ever moved or held twice."""
 
+from __future__ import annotations
+
 import mmap
 import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _LEAST, _MOST = 2**22, 2**33
 _SCRATCH = 2**27
@@ -25,6 +28,8 @@ def default_limit() -> int:
 
 def reserve(regions: int, scratches: int, limit: int) -> list[NDArray[np.uint8]]:
     """Regions of `limit` bytes and then smaller ones, or less of both if the system refuses."""
+    import numpy as np
+
     room = min(max(limit, _LEAST), _MOST)
     while True:
         sizes = [room] * regions + [min(room, _SCRATCH)] * scratches

@@ -11,8 +11,9 @@ from verides.checking import assumptions
 from verides.checking.chances import Faithful, seeded
 from verides.checking.evidence import Findings, Proof, Script
 from verides.checking.exploration import graphs, memory
-from verides.checking.exploration.counting import LONGEST_PATH, from_start
+from verides.checking.exploration.counting import from_start
 from verides.checking.exploration.machine import Machine, Sight, truth_of
+from verides.checking.exploration.result import LONGEST_PATH
 from verides.checking.exploration.search import Search
 from verides.checking.exploration.slicing import Slice
 from verides.checking.inquiry import Inquiry

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from verides.checking.exploration import memory
+from verides.checking.exploration.result import OUT_OF_MEMORY, OUT_OF_STATES, OUT_OF_TIME
 from verides.native.host import Host, Left, OutOfRoom, address
 from verides.native.lowering import Image
 from verides.native.runtime import machine as runtime
@@ -21,7 +22,6 @@ from verides.native.runtime.search import pool, states, zones
 _MOST_STATES, _FIRST_TABLE = 2**30, 2**10
 _ALWAYS_TIME_FOR = 1000  # states, since the first of them wait for the runtime to compile
 _OVERTIME = 0.3  # seconds within one state, before the search is dropped and not only paused
-OUT_OF_STATES, OUT_OF_TIME, OUT_OF_MEMORY = "the limit on states", "the time budget", "memory"
 _REASONS = {
     f.NO_ROOM: OUT_OF_MEMORY,
     f.FULL: OUT_OF_STATES,

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from verides.checking.exploration.diamonds import Move, Pairs, kinds_of, ordered
+from verides.checking.exploration.diamonds import kinds_of, ordered
+from verides.checking.exploration.moves import Level, Move, Pairs
 from verides.checking.exploration.stateset import StateSet
 from verides.native.host import Left, OutOfRoom, address
 from verides.native.lowering import Image
@@ -25,13 +26,6 @@ from verides.native.runtime.search import states, vectors
 _LONGEST_STRETCH = 300
 _ALL_BITS = 2**64 - 1
 _CHEAP_TO_REPACK = 20_000  # states
-
-
-class Level(NamedTuple):
-    """Moves of one priority. They are tried only if none of an earlier level is possible."""
-
-    moves: Sequence[int]
-    is_vanishing: bool
 
 
 class Field(NamedTuple):

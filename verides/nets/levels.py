@@ -1,0 +1,69 @@
+"""What is left of a net's timing in the graph of its markings: which moves go before which."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from verides.checking.exploration.moves import Level
+from verides.kernel import distributions as laws
+from verides.nets.moves import Move
+from verides.nets.net import PetriNet
+from verides.nets.nodes import Activity, Transition
+
+_OF_ANY_LENGTH = (
+    *(laws.Exponential, laws.Erlang, laws.Gamma),
+    *(laws.Hyperexponential, laws.Weibull, laws.Lognormal),
+)
+_MOST_COMPILED_FOR_CLAIMS = 20_000  # moves times rows
+
+
+def is_timeless(net: PetriNet) -> bool:
+    """Whether any delay can be any time above 0, so that a run can take every path."""
+
+    def is_free(node: Transition | Activity) -> bool:
+        time = node.duration if isinstance(node, Activity) else node.delay
+        return time is None or isinstance(time, _OF_ANY_LENGTH)
+
+    return all(map(is_free, net.transitions))
+
+
+def is_ending(move: Move) -> bool:
+    return move.branch is not None
+
+
+def odds_of(move: Move) -> Any:
+    """Its rate, weight or chance, which may be a function. At 0 it cannot happen."""
+    node = move.node
+    if isinstance(node, Activity) and move.branch is not None:
+        return node.branches[move.branch].chance if node.branches else 1
+    return node.weight if (rate := getattr(node, "rate", None)) is None else rate
+
+
+def levels_of(net: PetriNet) -> list[Level]:
+    """Immediate moves by priority, then the starts of activities, and then all that takes time.
+
+    Where endings can tie, one may go before a start, so starts are ranked with them.
+    """
+    ranked: dict[tuple[int, int], list[int]] = defaultdict(list)
+    starts_go_first = is_timeless(net)
+    for number, move in enumerate(net.moves):
+        node, rank = move.node, (2, 0)
+        if isinstance(node, Transition) and not node.is_timed:
+            if not node.late or starts_go_first:
+                rank = int(node.late), -node.priority
+        elif isinstance(node, Activity) and not is_ending(move):
+            is_ranked = node.eager or starts_go_first
+            rank = (int(not node.eager), -node.priority) if is_ranked else rank
+        if odds_of(move) != 0:
+            ranked[rank].append(number)
+    return [Level(ranked[rank], rank[0] < 2) for rank in sorted(ranked)]
+
+
+def is_plain(net: PetriNet, levels: Sequence[Level]) -> bool:
+    """Whether its markings can be explored without compiling any function of it."""
+    moves = (net.moves[number] for level in levels for number in level.moves)
+    is_small = len(net.moves) * len(net.rows) <= _MOST_COMPILED_FOR_CLAIMS
+    checks_claims = is_small and (net.invariants or net.at_end)
+    return all(move.is_exact for move in moves) and not (checks_claims or net.stop)
