@@ -30,11 +30,13 @@ def primitive(stub: F, *, name: str | None = None) -> F:
     results = [Scalar(result)] if result in (bool, int, float) else []
 
     def emit(ev: Evaluator, /, *args: Value, **named: Value) -> Value:
-        given = signature.bind(*args, **named)
-        given.apply_defaults()
-        operands = [numbers.number(arg) for arg in given.args]
+        if named or len(args) != len(signature.parameters):
+            given = signature.bind(*args, **named)
+            given.apply_defaults()
+            args = given.args
+        operands = [numbers.number(arg) for arg in args]
         if any(operand is None for operand in operands):
-            ev.reject(f"{stub.__name__}(...) of these", *given.args)
+            ev.reject(f"{stub.__name__}(...) of these", *args)
         made = ev.emit(Call(name or stub.__name__), typing.cast(Any, operands), results)
         return made[0] if made else None
 

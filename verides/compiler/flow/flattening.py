@@ -285,6 +285,4 @@ def each_row(paths: Paths, items: Stored, body: Callable[[Value], object]) -> No
                 paths.store[cursor] = paths.compute("add", here, 1)
             body(item)
 
-        # A table's first turn has a known item, and may be the only one.
-        counter = None if isinstance(items.rows, Table) else cursor
-        paths.scope(lambda done: paths.loop(lambda: turn(done), counter))
+        paths.scope(lambda done: paths.loop(lambda: turn(done), cursor))

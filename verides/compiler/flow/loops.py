@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import TYPE_CHECKING, NoReturn
 
 from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
@@ -12,7 +12,7 @@ from verides.compiler.flow.flattening import flatten, shape_of, unflatten
 from verides.compiler.flow.merging import selected
 from verides.compiler.flow.symbolic import Compound, OneOf, Ref, Unusable, Value, possible
 from verides.compiler.ir import Jump, Operand, Var
-from verides.compiler.shapes import Shape, types_of, within
+from verides.compiler.shapes import types_of, within
 
 if TYPE_CHECKING:
     from verides.compiler.flow.paths import Paths
@@ -22,15 +22,24 @@ _MUTABLE = (list, set, dict)
 _ALIASED = "a list that goes by two names, one of which a loop assigns to"
 
 
-def loop(paths: Paths, turn: Callable[[], object], counter: Hashable = None) -> NoReturn:
-    """Repeat `turn` until it leaves. Naming a variable that is sure to change saves a round."""
-    carrier = _Carrier(paths)
-    if counter is not None:
-        carrier.shapes[counter] = shape_of(paths, paths.store[counter])
+def loop(paths: Paths, turn: Callable[[], object], likely: Iterable[Hashable]) -> NoReturn:
+    """Repeat `turn` until it leaves. To guess which numbers it changes saves a round."""
     restore = paths.checkpoint()
+    guessed = [key for key in likely if type(paths.store.get(key)) in (Var, bool, int, float)]
+    try:
+        _settle(_Carrier(paths, guessed), turn, restore)
+    except Unsupported as error:
+        if isinstance(error, TooLarge) or not guessed:
+            raise
+        restore()  # It may need a number to be known that was guessed to vary.
+        _settle(_Carrier(paths, []), turn, restore)
+    raise DeadEnd
+
+
+def _settle(carrier: _Carrier, turn: Callable[[], object], restore: Callable[[], None]) -> None:
     for _ in range(MOST_ROUNDS):
         if carrier.circle(turn):
-            raise DeadEnd
+            return
         restore()
     raise TooLarge("a loop whose variables keep changing type", "keep to one type for each")
 
@@ -42,9 +51,9 @@ class _Carrier:
     Sets and dicts count as lists here.
     """
 
-    def __init__(self, paths: Paths) -> None:
-        self.paths = paths
-        self.shapes: dict[Hashable, Shape] = {}
+    def __init__(self, paths: Paths, guessed: list[Hashable]) -> None:
+        self.paths, self.guessed = paths, guessed
+        self.shapes = {key: shape_of(paths, paths.store[key]) for key in guessed}
         self.lost: dict[Hashable, Unusable] = {}
 
     def circle(self, turn: Callable[[], object]) -> bool:
@@ -63,10 +72,14 @@ class _Carrier:
             leaves = [Var(kind, head) for kind in types_of(shape)]
             head.parameters += leaves
             paths.store[key] = self._attached(unflatten(shape, leaves))
+        at_head = {key: paths.store[key] for key in self.guessed}
+        self.guessed = []
         try:
             turn()
         except DeadEnd:
-            return True
+            return not self._forget(at_head)
+        if self._forget([key for key, old in at_head.items() if paths.store.get(key) is old]):
+            return False
         skipped = self.shapes.keys() | self.lost.keys()
         now = paths.store
         changed = [k for k, old in outer.items() if k not in skipped and now.get(k, old) is not old]
@@ -76,6 +89,12 @@ class _Carrier:
         args = self._leaves(leaving)
         paths.block.ending = Jump(head, args)
         return True
+
+    def _forget(self, keys: Collection[Hashable]) -> bool:
+        """These were guessed to change, and do not. So what is known of them still holds."""
+        for key in keys:
+            del self.shapes[key]
+        return bool(keys)
 
     def _leaves(self, values: dict[Hashable, Value]) -> tuple[Operand, ...]:
         flat = [flatten(self.paths, values[key], shape) for key, shape in self.shapes.items()]

@@ -69,6 +69,8 @@ class Paths(Builder):
         """What is known of the `Rows` that were made from those that `rechecking` follows."""
         self.handlers: tuple[Handler, ...] = ()
         """Those of each `try` that is under way, in the order in which an error meets them."""
+        self.changing: Sequence[Hashable] = ()
+        """The variables that a loop begun here will probably change."""
         self._doubt: object = None
         self._leaving: list[tuple[object, Arrival]] = []
 
@@ -276,7 +278,15 @@ class Paths(Builder):
         return len(self._leaving)
 
     def loop(self, turn: Step, counter: Hashable = None) -> NoReturn:
-        loops.loop(self, turn, counter)
+        loops.loop(self, turn, [counter, *self.changing])
+
+    @contextmanager
+    def expecting(self, changing: Sequence[Hashable]) -> Iterator[None]:
+        outer, self.changing = self.changing, changing
+        try:
+            yield
+        finally:
+            self.changing = outer
 
     # Trying again.
 

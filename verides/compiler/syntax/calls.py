@@ -239,7 +239,7 @@ def _enter(
     private = [frame.variables[name] for name in scope.private]
 
     def body(returns: object, yields: iterating.Body | None) -> Value:
-        inner = Frame(*frame[:4], returns=returns, yields=yields)
+        inner = Frame(*frame[:4], node, returns=returns, yields=yields)
         if isinstance(node, ast.Lambda):
             return evaluate(ev, inner, node.body)
         return statements.execute(ev, inner, node.body)

@@ -22,6 +22,8 @@ class Frame(NamedTuple):
     """Each name's key in the store."""
     depth: int = 0
     """1 in the function's own body, and more in an inner function or a comprehension."""
+    definition: Any = None
+    """The syntax of the innermost function."""
     returns: object = None
     breaks: object = None
     continues: object = None

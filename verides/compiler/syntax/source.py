@@ -49,6 +49,7 @@ class Scope:
         self.variables = sorted(variables)
         self.private = sorted(variables - shared)
         """The variables that no inner function uses, and which therefore end with a call."""
+        self.names: list[ast.Name] = own[ast.Name]
         self.is_generator = bool(own[ast.Yield] or own[ast.YieldFrom])
 
     @cached_property
@@ -82,7 +83,8 @@ def _found(function: FunctionType) -> Definition:
 
 def _matching(code: CodeType, lines: list[str], scope: dict[str, Any]) -> Definition | None:
     name, first = code.co_name, code.co_firstlineno
-    definitions = [] if name == "<lambda>" else [*_definitions(_excerpt(lines, first), name, first)]
+    start = _enclosing(lines, first) if name == "<lambda>" else first
+    definitions = [*_definitions(_excerpt(lines, start), name, first)] if start else []
     definitions = definitions or [*_definitions(_parsed("".join(lines)), name, first)]
     if len(definitions) > 1:  # Lambdas that share a line: the innermost that holds all the code.
         spans = [
@@ -139,6 +141,12 @@ def _parse(text: str) -> ast.Module:
 _parsed = lru_cache(maxsize=64)(_parse)
 
 
+def _enclosing(lines: list[str], line: int) -> int | None:
+    """The line of the last `def` above this one."""
+    above = range(min(line - 1, len(lines)), 0, -1)
+    return next((at for at in above if lines[at - 1].lstrip().startswith("def ")), None)
+
+
 def _excerpt(whole: list[str], first: int) -> ast.Module:
     """Only the `def` that starts on this line, which is far quicker than its whole file.
 
@@ -166,6 +174,8 @@ def _definitions(within: ast.AST, name: str, line: int) -> Iterator[Definition]:
             is_named = getattr(node, "name", "<lambda>") == name
             if isinstance(node, ast.FunctionDef | ast.Lambda) and is_named and first == line:
                 yield node
+                if isinstance(node, ast.FunctionDef):  # No other can start on its line.
+                    continue
             yield from _definitions(node, name, line)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NoReturn
 
@@ -15,6 +15,7 @@ from verides.compiler.prelude import arithmetic, containers
 from verides.compiler.syntax import catching, frames, patterns
 from verides.compiler.syntax.expressions import BINARY, decide, evaluate
 from verides.compiler.syntax.frames import Frame
+from verides.compiler.syntax.turns import assigned_in
 from verides.compiler.values import iterating, operators
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
@@ -142,7 +143,16 @@ def _delete(ev: Evaluator, frame: Frame, target: ast.expr) -> None:
 
 
 def _turn(ev: Evaluator, frame: Frame, node: ast.For | ast.While, broke: object) -> None:
-    ev.scope(lambda again: execute(ev, frame._replace(breaks=broke, continues=again), node.body))
+    with ev.expecting(()):
+        ev.scope(
+            lambda again: execute(ev, frame._replace(breaks=broke, continues=again), node.body)
+        )
+    for name in assigned_in(node, frame.definition).fleeting:
+        frames.store(ev, frame, name, UNBOUND)
+
+
+def _lasting(frame: Frame, node: ast.For | ast.While) -> list[Hashable]:
+    return [frame.variables.get(name) for name in assigned_in(node, frame.definition).lasting]
 
 
 def _for(ev: Evaluator, frame: Frame, node: ast.For, broke: object) -> None:
@@ -150,7 +160,9 @@ def _for(ev: Evaluator, frame: Frame, node: ast.For, broke: object) -> None:
         assign(ev, frame, node.target, item)
         _turn(ev, frame, node, broke)
 
-    iterating.each(ev, evaluate(ev, frame, node.iter), turn)
+    iterable = evaluate(ev, frame, node.iter)
+    with ev.expecting(_lasting(frame, node)):
+        iterating.each(ev, iterable, turn)
     execute(ev, frame, node.orelse)
 
 
@@ -161,7 +173,8 @@ def _while(ev: Evaluator, frame: Frame, node: ast.While, broke: object) -> None:
         bound = test.values[0]
 
     def turn(ended: object) -> None:
-        ev.pass_only(decide(ev, frame, test), ended)
+        with ev.expecting(()):
+            ev.pass_only(decide(ev, frame, test), ended)
         _turn(ev, frame, node, broke)
 
     def unrolled(ended: object) -> None:
@@ -180,7 +193,8 @@ def _while(ev: Evaluator, frame: Frame, node: ast.While, broke: object) -> None:
         restore = ev.checkpoint()
         unrolled(ended)
         restore()
-        ev.loop(lambda: turn(ended))
+        with ev.expecting(_lasting(frame, node)):
+            ev.loop(lambda: turn(ended))
 
     ev.scope(run)
     execute(ev, frame, node.orelse)

@@ -190,9 +190,7 @@ def _each_number(ev: Evaluator, span: Value, body: Body) -> None:
                 ev.store[counter] = ev.compute("add", here, step)
                 body(here)
 
-            # A known range's first turn is known too, and may be the only one.
-            moving = None if is_known(span) else counter
-            ev.scope(lambda done: ev.loop(lambda: turn(done), moving))
+            ev.scope(lambda done: ev.loop(lambda: turn(done), counter))
 
     if is_known(span):
         _unrolled_if_short(ev, span, loop, body)
