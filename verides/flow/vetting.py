@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from verides.authoring.mistakes import NotationError
@@ -46,6 +47,22 @@ def vet_timeless(function: Any, place: str, world: int = 1) -> None:
                 "Use a delay, a patience, or a variable that another source sets",
                 place_of_function(function, place),
             )
+
+
+def may_read_state(given: Any) -> bool:
+    """False if it is plain that this reads no more than the entity and the clock."""
+    if not inspect.isfunction(given):
+        return callable(given)
+    code = given.__code__
+    if code.co_argcount < 2 or (world := code.co_varnames[1]) in code.co_cellvars:
+        return True
+    for use, then in pairwise(instructions(code)):
+        # One instruction may name two variables.
+        *earlier, last = use.argval if use.opname.count("FAST") > 1 else [use.argval]
+        is_clock = then.opname == "LOAD_ATTR" and then.argval in ("now", "age", "turn")
+        if "FAST" in use.opname and (world in earlier or (last == world and not is_clock)):
+            return True
+    return False
 
 
 def vet_reads(

@@ -19,7 +19,7 @@ from verides.flow.lowering.points import Point, Return
 from verides.flow.lowering.releases import giving
 from verides.flow.lowering.supplies import Draining, Filling, Gate, Lender, Supply, Units
 from verides.flow.steps import Path
-from verides.flow.vetting import vet_timeless
+from verides.flow.vetting import may_read_state, vet_timeless
 from verides.kernel.distributions import as_distribution
 
 Going = Callable[[Point, Context], Move]
@@ -56,7 +56,7 @@ class Request:
             if isinstance(supply, Lender) and (hold := granted[1].held(supply)) and hold.noted
         ]
         rank = None if self.priority.varies else self.priority.given
-        served = self._going_on(b.pause(*granted, Turn.GRANTED))
+        served = self._going_on(_once_served(b, *granted))
         b.plant.place = step.place
         self.line = Line(b.plant, b.name(step), context, needs, rank, served, test)
         self.line.request, self.line.point = self, point
@@ -199,6 +199,21 @@ class Request:
         return self.arrival(going, self.balking(self.b.move, self.context, self.line.join))
 
 
+def _once_served(b: Builder, point: Point, context: Context) -> Move:
+    """Within the event that serves it, an entity may begin a delay, and record on the way there.
+
+    Any other step waits for that event to end, as does a record that could tell the difference.
+    """
+    ahead = point
+    while isinstance(step := ahead.step, kinds.Record):
+        if may_read_state(step.value) or may_read_state(step.key):
+            break
+        ahead = ahead.next
+    if ahead is not point and isinstance(step, kinds.Delay) and not context.owed:
+        return b.move(point, context)
+    return b.pause(point, context, Turn.GRANTED)
+
+
 def transfer(b: Builder, step: kinds.Transfer[Any], point: Point, context: Context) -> Move:
     name = step.stock.name
     draining = b.plant.queues[name]
@@ -231,18 +246,20 @@ def seize(b: Builder, step: kinds.Seize[Any], point: Point, context: Context) ->
 
     # No event can come between the door and the queue, or another could take the room.
     ahead: list[Line] = []
+    places: dict[Line, int] = {}
 
     def find_those_ahead() -> None:
         for lender, _ in context.owed:
             if not lender.prompt and request.line in (lines := competing([lender])):
                 ahead[:] = lines
+                places.update({line: at for at, line in enumerate(lines)})
 
     b.lastly(find_those_ahead)
 
     def passing(then: Move) -> Handler:
         def through(s: State, m: Moment, waiter: Waiter) -> State:
             s, token = give(s, m, waiter.token)
-            return then(serve_all(s, m, ahead) if ahead else s, m, token)
+            return then(serve_all(s, m, ahead, places) if ahead else s, m, token)
 
         return through
 
