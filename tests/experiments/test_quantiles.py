@@ -11,7 +11,7 @@ import verides as vd
 from tests.experiments.models import NOISE, queue
 from tests.native.test_series import TICKING
 from verides.experiments import estimate
-from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, merged
+from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, Bins, merged
 
 numbers = st.floats(-1e300, 1e300, allow_subnormal=False) | st.floats(1, 1.1) | st.just(0.0)
 
@@ -31,7 +31,8 @@ def test_a_sketch_keeps_its_error_however_it_is_put_together(values, share):
 
 def test_memory_does_not_grow_with_the_values():
     values = np.random.default_rng(0).uniform(1, 4, 200_000)
-    found = sketch(values[:5000].tolist()).adding_all(values[5000:], np.ones(195_000, int))
+    rest = Bins(values[5000:], values[5000:], np.ones(195_000, int))
+    found = sketch(values[:5000].tolist()).adding_bins(rest)
     assert (len(found.bins.weights), found.weight) == (256, 200_000)
     edges, shares = found.histogram([1, 2, 4])
     assert (edges, shares) == (

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import verides as vd
-from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, merged
+from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, Bins, merged
 
 
 def sketch(values, weights=None):
@@ -18,7 +18,7 @@ def sketch(values, weights=None):
 
 def test_a_doubling_has_128_bins_and_each_edge_is_a_bin_of_its_own():
     values = 1 + np.arange(512) / 512
-    found = NO_VALUES.adding_all(values, np.ones(512, int))
+    found = NO_VALUES.adding_bins(Bins(values, values, np.ones(512, int)))
     assert found.bins.weights.tolist() == [1, 3] * 128
     assert found.bins.least[:3].tolist() == [1, values[1], values[4]]
     assert found.bins.most[:3].tolist() == [1, values[3], values[4]]
@@ -68,7 +68,8 @@ def test_order_and_grouping_change_nothing():
     values = np.random.default_rng(0).normal(size=5000).tolist()
     whole = sketch(values)
     assert whole.weight == 5000 and 0 < len(whole._loose) < 4096
-    assert whole == sketch(values[:9]).adding_all(np.array(values[9:]), np.ones(4991, int))
+    rest = np.array(values[9:])
+    assert whole == sketch(values[:9]).adding_bins(Bins(rest, rest, np.ones(4991, int)))
     assert {whole} == {merged([sketch(values[:99]), None, sketch(values[99:])])}
     assert whole == pickle.loads(pickle.dumps(whole)) != sketch(values[:9]) != "a sketch"
     assert merged([None]) is None

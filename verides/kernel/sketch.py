@@ -32,14 +32,18 @@ class Bins(NamedTuple):
     weights: NDArray[Any]
 
 
+def bin_of(bits: Any) -> Any:
+    """Given a float's bits as an integer, or an array of them. It is in the compiled subset."""
+    return (bits >> _DROPPED_BITS << 1) + (bits & (2**_DROPPED_BITS - 1) != 0)
+
+
 def _binned(parts: Iterable[Sequence[Any]]) -> Bins:
     import numpy as np
 
     least, most, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
     order = np.argsort(least)
     least = least[order] + 0.0  # -0.0 becomes 0.0
-    bits = least.view(np.int64)
-    keys = (bits >> _DROPPED_BITS << 1) + (bits & (2**_DROPPED_BITS - 1) != 0)
+    keys = bin_of(least.view(np.int64))
     starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
     greatest = np.maximum.reduceat(most[order], starts) + 0.0
     return Bins(least[starts], greatest, np.add.reduceat(weights[order], starts))
@@ -56,8 +60,9 @@ class Sketch:
         larger = Sketch(self._binned, self._loose.push_front((value, weight)))
         return Sketch(larger.bins) if len(self._loose) >= _MOST_LOOSE else larger
 
-    def adding_all(self, values: NDArray[Any], weights: NDArray[Any]) -> Sketch:
-        return Sketch(_binned([*self._parts(), (values, values, weights)]))
+    def adding_bins(self, bins: Bins) -> Sketch:
+        """They may come in any order, and a bin more than once."""
+        return Sketch(_binned([*self._parts(), bins]))
 
     def _parts(self) -> list[Sequence[Any]]:
         parts: list[Sequence[Any]] = [] if self._binned is None else [self._binned]

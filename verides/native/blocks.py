@@ -19,7 +19,7 @@ from verides.compiler.ir import (
     type_of,
 )
 from verides.native.arithmetic import compute
-from verides.native.code import Code, Value, literal, result_of, words_of
+from verides.native.code import UNLIKELY, Code, Value, literal, result_of, words_of
 
 
 class Blocks:
@@ -30,6 +30,7 @@ class Blocks:
         self.values: dict[Var, Sequence[Value]] = {}
         self.assign(function.parameters, self.code.parameters)
         self.numbers = {block: number for number, block in enumerate(function.blocks)}
+        self._rare: set[Operand] = set()
 
     def result_types(self) -> Sequence[str]:
         endings = [block.ending for block in self.function.blocks]
@@ -67,7 +68,8 @@ class Blocks:
                     code.do(f"br label %b{self.numbers[target]}")
                 case Branch(condition, then, otherwise):
                     targets = f"label %b{self.numbers[then]}, label %b{self.numbers[otherwise]}"
-                    code.do(f"br {self.words(condition)[0]}, {targets}")
+                    odds = f", {UNLIKELY}" if condition in self._rare else ""
+                    code.do(f"br {self.words(condition)[0]}, {targets}{odds}")
                 case Return(args):
                     self.finish(block, args)
                 case _:
@@ -92,5 +94,8 @@ class Blocks:
         if isinstance(action, Compute):
             return [compute(self.code, action.name, args)]
         assert isinstance(action, Call), action
+        if action.name == "rarely":  # The pass that reads llvm.expect is not among ours.
+            self._rare.update(instruction.results)
+            return args
         result = result_of([words_of(var.type)[0] for var in instruction.results])
         return [self.code.call(self.callees.get(action.name, action.name), *args, result=result)]

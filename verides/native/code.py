@@ -17,7 +17,7 @@ I1, I64, F64, VOID = "i1", "i64", "double", "void"
 _SCALARS = {BOOL: I1, INT: I64, FLOAT: F64}
 INLINE, OUTLINE = "alwaysinline", "noinline"
 
-IN_FRAME, IN_MEMORY, LIKELY = "!tbaa !3", "!tbaa !4", "!prof !5"
+IN_FRAME, IN_MEMORY, LIKELY, UNLIKELY = "!tbaa !3", "!tbaa !4", "!prof !5", "!prof !6"
 METADATA = """
 !0 = !{!"words"}
 !1 = !{!"frame", !0}
@@ -25,6 +25,7 @@ METADATA = """
 !3 = !{!1, !1, i64 0}
 !4 = !{!2, !2, i64 0}
 !5 = !{!"branch_weights", i32 2000, i32 1}
+!6 = !{!"branch_weights", i32 1, i32 2000}
 """
 
 INTRINSICS: dict[str, str] = {}

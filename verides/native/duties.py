@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from verides.compiler.ir import Function, Var
+from verides.compiler.actions import Require
+from verides.compiler.ir import Function, Jump, Var
 from verides.compiler.program import FEW_MEMBERS, Event
 from verides.native import footprints, linker
 from verides.native.blueprint import Blueprint, bit, members
@@ -37,6 +38,19 @@ class Duty(NamedTuple):
 
 def size_of(function: Function) -> int:
     return sum(len(block.instructions) for block in function.blocks)
+
+
+def _is_cheap(claim: Function) -> bool:
+    """Whether it is short, has no loop, and cannot raise in a state that has yet to settle."""
+    places = {block: at for at, block in enumerate(claim.blocks)}
+    return (
+        size_of(claim) <= _SMALL_CHECK
+        and not any(isinstance(each.action, Require) for each in claim.instructions)
+        and not any(
+            isinstance(block.ending, Jump) and places[block.ending.target] <= at
+            for block, at in places.items()
+        )
+    )
 
 
 class Duties:
@@ -183,12 +197,23 @@ class Duties:
         else:
             code.require(self._ask(code, claim, I1), BROKEN)
 
+    def _doubting(self, claim: Function, slot: int, flag: int) -> str:
+        """Ask now, and put off only a claim that fails: a later jump to it is hard to predict."""
+        code = Code(self.name("doubt"))
+        with code.unless(self._ask(code, claim, I1)):
+            code.put(slot, code.binary("or", code.get(slot), flag))
+            code.finish()
+        return self._finished(code, INLINE)
+
     def _add_claims_of_moments(self) -> None:
         code, settled = Code("", [I64]), self._program.claims["settled"]
         for number in code.cases(code.parameters[0], range(len(settled))):
             self._require(code, claim := settled[number])
             flag = self._blueprint.settled_flags + number // 64, bit(number)
-            self.all.append(Duty(self._reads(claim), flag=flag))
+            if self._is_small and _is_cheap(claim) and not self.watches.of(claim):
+                self.all.append(Duty(self._reads(claim), self._doubting(claim, *flag)))
+            else:
+                self.all.append(Duty(self._reads(claim), flag=flag))
         self.supply(loop.require_settled, code)
         code = Code("")
         for function in self._program.claims["at_end"]:

@@ -1,4 +1,4 @@
-"""The values that native code writes down, on their way into sketches."""
+"""The bins that native code writes down, on their way into sketches."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from collections.abc import Callable
 import numpy as np
 from rpds import HashTrieMap
 
-from verides.kernel.sketch import NO_VALUES
+from verides.kernel.sketch import NO_VALUES, Bins
 from verides.kernel.statistics import Sketches
 from verides.native.host import Host, address
-from verides.native.runtime.cells import LOGGED
+from verides.native.runtime.cells import HINTS, LOGGED
 from verides.native.runtime.machine import WORD
-from verides.native.runtime.slots import LOG, LOG_END
+from verides.native.runtime.slots import LOG, LOG_END, LOG_HINTS, LOG_START
 
 _ENTRIES = 2**17
 
@@ -21,7 +21,9 @@ class Log:
     def __init__(self, host: Host, owner: Callable[[int], str | int], sketches: Sketches) -> None:
         self._frame, self._owner, self._sketches = host.frame, owner, sketches
         self._entries = np.empty((_ENTRIES, LOGGED), np.int64)
-        self._frame[LOG] = self._start = address(self._entries)
+        self._hints = np.zeros(HINTS, np.int64)
+        self._frame[LOG_HINTS] = address(self._hints)
+        self._frame[LOG] = self._frame[LOG_START] = self._start = address(self._entries)
         self._frame[LOG_END] = self._start + self._entries.nbytes
 
     def clear(self) -> None:
@@ -31,11 +33,11 @@ class Log:
         """The sketches, with all that has been written so far."""
         size = (self._frame[LOG] - self._start) // (LOGGED * WORD)
         self._frame[LOG] = self._start
-        owners, values, weights = self._entries[:size].T
+        owners, least, most, weights = self._entries[:size].T
         order = np.argsort(owners)
         for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if size else ():
             key = self._owner(int(owners[own[0]]))
-            sketch = self._sketches.get(key, NO_VALUES)
-            sketch = sketch.adding_all(values[own].view(np.float64), weights[own])
+            bins = Bins(least[own].view(np.float64), most[own].view(np.float64), weights[own])
+            sketch = self._sketches.get(key, NO_VALUES).adding_bins(bins)
             self._sketches = self._sketches.insert(key, sketch)
         return self._sketches

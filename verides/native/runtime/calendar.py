@@ -77,10 +77,10 @@ def schedule(ticks: int, priority: int, rule: int, payload: int) -> int:
     """Enter an event, and give its order."""
     order = next_order(priority)
     add_to(PENDING, 1)
-    if (ticks < get(HORIZON) - get(NOW)) & (get(NEXT) < get(CEILING)):
-        _insert_near(Item(get(NOW) + ticks, order, rule, payload))
-    else:
+    if rarely(ticks >= get(HORIZON) - get(NOW)) or rarely(get(NEXT) >= get(CEILING)):
         enter_far(ticks, order, rule, payload)
+    else:
+        _insert_near(Item(get(NOW) + ticks, order, rule, payload))
     return order
 
 
@@ -95,7 +95,9 @@ def enter_item(due: int, order: int, rule: int, payload: int) -> None:
 
 def _insert_near(item: Item) -> None:
     at = add_to(NEXT, ITEM)
-    while precedes(read(at - ITEM), item):
+    while load(at - ITEM, DUE) < item.due or (
+        rarely(load(at - ITEM, DUE) == item.due) and load(at - ITEM, ORDER) < item.order
+    ):
         write(at, read(at - ITEM))
         at -= ITEM
     write(at, item)

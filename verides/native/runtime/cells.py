@@ -1,6 +1,7 @@
 """Cells: the few words that stand for one stream or one measure, and the time averages."""
 
 from verides.kernel.clock import too_many_blurred
+from verides.kernel.sketch import bin_of
 from verides.kernel.statistics import Level, Tally, moved, observed
 from verides.native.linker import inline, local, routine
 from verides.native.runtime.groups import RUNNING, find_group
@@ -27,6 +28,8 @@ from verides.native.runtime.slots import (
     DRAIN,
     LOG,
     LOG_END,
+    LOG_HINTS,
+    LOG_START,
     NOW,
     REFILL,
     RESOLVE,
@@ -38,12 +41,15 @@ TALLY_CELL, SHORT_CELL = 6, 2  # words
 # A stream's cell says where its next variates are. If they are in STOCK, REST is where its block
 # goes on.
 CURSOR, END, REST, REST_END, STOCK = range(5)
-_STOCKED = 8
+_STOCKED, _AHEAD = 8, 16  # variates
 STOCKED_CELL = STOCK + _STOCKED
 LEVEL = 4
 """Words in a time average."""
-LOGGED = 3
-"""Words in an entry of the log: whose value it is, the value, and its weight."""
+OWNER, LEAST, MOST, WEIGHT, LOGGED = range(5)
+"""An entry of the log is one bin of one measure. LOGGED is its size in words."""
+HINTS = 2**15
+"""By the hash of a bin, how far into the log it was last written. A hint may be out of date."""
+_SCATTER = 0x61C8864680B583EB  # 2**64 over the square of the golden ratio
 
 
 @inline
@@ -52,6 +58,7 @@ def take_variate(cell: int) -> float:
         restock(cell)
     cursor = load(cell, CURSOR)
     store(cell, CURSOR, cursor + WORD)
+    prefetch(cursor, _AHEAD)
     return load_float(cursor, 0)
 
 
@@ -80,6 +87,21 @@ def take_turn(cell: int) -> int:
 
 @inline
 def observe(cell: int, value: float) -> None:
+    """With a first value out of the way, LLVM drops that case from the usual path."""
+    if rarely(load(cell, 0) == 0) or rarely(get(LOG) != 0):
+        observe_aside(cell, value)
+    else:
+        _tally(cell, value)
+
+
+@local
+def observe_aside(cell: int, value: float) -> None:
+    _tally(cell, value)
+    if get(LOG):
+        log_value(cell, value, 1)
+
+
+def _tally(cell: int, value: float) -> None:
     sums = load_float(cell, 1), load_float(cell, 2), load_float(cell, 3)
     tally = observed(Tally(load(cell, 0), *sums, load_float(cell, 4), load_float(cell, 5)), value)
     store(cell, 0, tally.size)
@@ -88,20 +110,29 @@ def observe(cell: int, value: float) -> None:
     store_float(cell, 3, tally.squares)
     store_float(cell, 4, tally.least)
     store_float(cell, 5, tally.most)
-    if rarely(get(LOG) != 0):
-        log_value(cell, value, 1)
 
 
 @routine
 def log_value(owner: int, value: float, weight: int) -> None:
     """`owner` is the address of an observation's cell, or minus the slot of a time average."""
-    if weight:
-        entry = get(LOG)
-        store(entry, 0, owner)
-        store_float(entry, 1, value)
-        store(entry, 2, weight)
-        if add_to(LOG, LOGGED * WORD) == get(LOG_END):
-            ask(DRAIN, 0, 0)
+    if weight == 0:
+        return
+    new = get(LOG)
+    store_float(new, LEAST, value)
+    key = bin_of(load(new, LEAST))
+    hint = (key * _SCATTER + owner) * _SCATTER >> 48 & HINTS - 1
+    old = get(LOG_START) + load(get(LOG_HINTS), hint)
+    if old < new and load(old, OWNER) == owner and bin_of(load(old, LEAST)) == key:
+        store_float(old, LEAST, min(value, load_float(old, LEAST)))
+        store_float(old, MOST, max(value, load_float(old, MOST)))
+        store(old, WEIGHT, load(old, WEIGHT) + weight)
+        return
+    store(get(LOG_HINTS), hint, new - get(LOG_START))
+    store(new, OWNER, owner)
+    store_float(new, MOST, value)
+    store(new, WEIGHT, weight)
+    if add_to(LOG, LOGGED * WORD) == get(LOG_END):
+        ask(DRAIN, 0, 0)
 
 
 @inline
@@ -112,15 +143,32 @@ def count(cell: int, amount: float) -> None:
 
 @inline
 def move_level(slot: int, value: float) -> None:
-    if value != get_float(slot):
-        old = Level(get_float(slot), get(slot + 1), get_float(slot + 2), get_float(slot + 3))
-        new = moved(old, value, get(NOW))
-        put_float(slot, new.value)
-        put(slot + 1, new.since)
-        put_float(slot + 2, new.area)
-        put_float(slot + 3, new.peak)
-        if rarely(get(LOG) != 0):
-            log_value(-slot, old.value, new.since - old.since)
+    """Likewise with a new peak."""
+    old = _level(slot)
+    if value != old.value:
+        if rarely(old.value > old.peak) or rarely(get(LOG) != 0):
+            move_level_aside(slot, value)
+        else:
+            _put_level(slot, moved(old, value, get(NOW)))
+
+
+@local
+def move_level_aside(slot: int, value: float) -> None:
+    old = _level(slot)
+    _put_level(slot, moved(old, value, get(NOW)))
+    if get(LOG):
+        log_value(-slot, old.value, get(NOW) - old.since)
+
+
+def _level(slot: int) -> Level:
+    return Level(get_float(slot), get(slot + 1), get_float(slot + 2), get_float(slot + 3))
+
+
+def _put_level(slot: int, level: Level) -> None:
+    put_float(slot, level.value)
+    put(slot + 1, level.since)
+    put_float(slot + 2, level.area)
+    put_float(slot + 3, level.peak)
 
 
 @routine

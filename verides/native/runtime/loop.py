@@ -82,6 +82,10 @@ def fire(rule: int, payload: int, now: float) -> None:
     """One event, then its timers, invariants and averages."""
 
 
+def _has_doubts() -> bool:
+    return settled_count() > 64 or (settled_count() > 0 and get(settled_flags()) != 0)
+
+
 def _require_settled() -> None:
     for word in range((settled_count() + 63) >> 6):
         doubts = get(settled_flags() + word)
@@ -110,7 +114,7 @@ def run(until: int) -> int:
         if late_end() > early_end() and option < 0 and due != now:
             option = first_enabled(choice_flags(), early_end(), late_end())
         if concluding and option < 0:
-            if settled_count() and due > now:
+            if _has_doubts() and due > now:
                 _require_settled()
             if rarely(due == NEVER):
                 require_at_end()

@@ -88,8 +88,9 @@ def lowest_bit(word: int) -> int:
     """The position of the lowest bit that is set. There must be one."""
 
 
-@intrinsic("{out} = call i1 @llvm.expect.i1(i1 {0}, i1 false)")
-def rarely(condition: bool) -> bool: ...
+@primitive
+def rarely(condition: bool) -> bool:
+    """The condition. What a branch on it leads to is laid out of the usual way."""
 
 
 @primitive

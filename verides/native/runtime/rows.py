@@ -77,7 +77,7 @@ def opened(
     buffer: int, first: int, length: int, size: int, nested: int, at: int
 ) -> tuple[int, int]:
     """With a gap for one row."""
-    if not (at == length and _extends(buffer, first + length * size, size)):
+    if rarely(not (at == length and _extends(buffer, first + length * size, size))):
         buffer = with_gap(buffer, first, length * size, size, nested, at * size)
         first = load(buffer, USED) - (length + 1) * size
     return buffer, first

@@ -51,8 +51,9 @@ STOCKING = _reserve()
 NOTES = _reserve(2)
 """The pool of the notes that families take."""
 
-LOG, LOG_END = _reserve(), _reserve()
-"""Where the next value for a sketch is to be written, or 0 in a run that keeps none."""
+LOG = _reserve()
+"""Where the next bin for a sketch is to be written, or 0 in a run that keeps none."""
+LOG_START, LOG_END, LOG_HINTS = (_reserve() for _ in range(3))
 
 RUN_SLOTS = _reserve()
 
