@@ -31,10 +31,11 @@ class Course:
         self._engine, self._run, self._sketching = engine, (seed, number), sketching
         self._pulse, native = pulse, engine.compiled
         self._origin, self._series = origin, None
-        if native and origin:
-            self._series = native.take_up(origin, pulse)
-        elif native:
+        if native and not origin:
             self._series = native.lend(seed, number, sketching, pulse)
+        if native and not self._series:  # Only the kernel can start it, or it has been started.
+            self._origin = origin or start(engine.model, seed, number, sketching=sketching)
+            self._series = native.take_up(self._origin, pulse)
         self._last: Reading | None = None
         self._snapshot: Snapshot[Any] | None = None
         self._reached: Limits | None = None
