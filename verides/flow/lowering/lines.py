@@ -7,7 +7,7 @@ as if they stood in one queue.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from verides.flow.lowering.holdings import Context, Hold
@@ -63,6 +63,8 @@ class Line:
         self.front, self.sign = (-1, -1) if self.order == "lifo" else (0, 1)
         self.varies = any(need.amount is None for need in needs)
         self.scans = test is not None or (self.varies and all(s.overtaking for s in self.supplies))
+        self.strict = tuple((at, s) for at, s in enumerate(self.supplies) if not s.overtaking)
+        """The supplies that let nobody pass one who lacks them, with their positions."""
         self.ticketed = self.varies or test is not None
         self.patience: Setting | None = None
         self.point: Point | None = None
@@ -164,18 +166,21 @@ class Line:
                 return at
         return None
 
-    def holds_up(self, s: State, line: Line, other: Waiter) -> bool:
-        """Whether someone here goes before `other`: one who fits, or who lacks what both need."""
-        if not self.waiters(s):
-            return False
+    def candidate(self, s: State) -> Waiter | None:
         at = self.first(s)
-        if at is not None and self.precedes(self.waiters(s)[at], line, other):
+        return None if at is None else self.waiters(s)[at]
+
+    def holds_up(self, s: State, line: Line, other: Waiter) -> bool:
+        return bool(self.waiters(s)) and self.goes_before(s, self.candidate(s), line, other)
+
+    def goes_before(self, s: State, candidate: Waiter | None, line: Line, other: Waiter) -> bool:
+        """Whether someone here goes before `other`: one who fits, or who lacks what both need."""
+        if candidate is not None and self.precedes(candidate, line, other):
             return True
-        return self.precedes(self.head(s), line, other) and any(
-            self.lacks(s, self.head(s), at)
-            for at, supply in enumerate(self.supplies)
-            if not supply.overtaking and line in supply.lines
-        )
+        for at, supply in self.strict:
+            if line in supply.lines and self.waiters(s) and self.lacks(s, self.head(s), at):
+                return self.precedes(self.head(s), line, other)
+        return False
 
     def is_held_up(self, s: State, waiter: Waiter) -> bool:
         return any(rival.holds_up(s, self, waiter) for rival in self.rivals)
@@ -191,9 +196,15 @@ class Line:
             return False
         return not (self.holds_up(s, self, newcomer) if self.ticketed else self.waiters(s))
 
-    def share(self, s: State) -> int:
-        """How many here could be the next to be served."""
-        return 0 if not self.ready(s) else self._equals(s) if self.order == "random" else 1
+    def share(self, s: State, places: Mapping[Line, int], candidates: list[Waiter | None]) -> int:
+        """How many here could be the next to be served, given the candidate of each line."""
+        own = candidates[places[self]]
+        if own is None:
+            return 0
+        for rival in self.rivals:
+            if rival.goes_before(s, candidates[places[rival]], self, own):
+                return 0
+        return self._equals(s) if self.order == "random" else 1
 
     def _equals(self, s: State) -> int:
         """How many share the best rank."""
@@ -269,9 +280,13 @@ def competing(supplies: Iterable[Supply]) -> list[Line]:
     return lines
 
 
-def serve_all(s: State, m: Moment, lines: Sequence[Line]) -> State:
+def serve_all(s: State, m: Moment, lines: Sequence[Line], places: Mapping[Line, int]) -> State:
     """Within this event, make the grants that events of their own would make after it."""
-    while any(shares := [line.share(s) for line in lines]):
+    while True:
+        candidates = [line.candidate(s) for line in lines]
+        shares = [line.share(s, places, candidates) for line in lines]
+        if not any(shares):
+            return s
         turn = 0
         if lines[0].order == "random":
             turn = m.chance(DiscreteUniform(low=0, high=sum(shares) - 1), f"{lines[0].name}.order")
@@ -279,7 +294,6 @@ def serve_all(s: State, m: Moment, lines: Sequence[Line]) -> State:
             if 0 <= turn < shares[at]:
                 s = line.serve_next(s, m)
             turn -= shares[at]
-    return s
 
 
 def onward(move: Move) -> Handler:
