@@ -12,9 +12,9 @@ from verides.checking.exploration.moves import Move, Use, uses_of
 from verides.checking.exploration.ordering import arranged
 from verides.collecting import without_collecting
 
-# A unit of work is about one arc, and takes as long as a search needs for four states. So a diagram
-# that fails has cost little more than the search that follows it.
-_FREE_WORK, _WORK_PER_STATE, _MOST_WORK = 100_000, 2, 6_000_000
+# A unit of work is about one arc, or a microsecond. The free work takes about as long as loading and
+# compiling a search does, and a search needs as long for a few states as one unit takes.
+_FREE_WORK, _STATES_PER_WORK, _MOST_WORK = 300_000, 2, 6_000_000
 _BYTES_PER_WORK = 100
 _BETWEEN_LOOKS = 10_000
 
@@ -46,7 +46,7 @@ class Allowance:
             if self.diagram:
                 self._known = max([self._known, *self.diagram.sizes[self._seen :]])
                 self._seen = len(self.diagram.sizes)
-            allowed = min(self._most, _FREE_WORK + _WORK_PER_STATE * self._known)
+            allowed = min(self._most, _FREE_WORK + self._known // _STATES_PER_WORK)
             if self._work > allowed or time.monotonic() > self._deadline:
                 raise TooHard
             self._progress(self._known)

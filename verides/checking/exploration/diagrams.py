@@ -10,7 +10,6 @@ path add up to the fewest moves that reach it, or are all 0 if nobody asked for 
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
@@ -19,7 +18,7 @@ from verides.checking.exploration.moves import Use
 NODE_BITS = 32
 NODE = 2**NODE_BITS - 1
 EMPTY, END = 0, 1
-_LEAST_CEILING, _GROWTH = 256, 4
+_LEAST_CEILING, _GROWTH = 32, 4
 """A count that outgrows both this and so many times the first total may have no bound."""
 _UNUSED = Use()
 
@@ -120,21 +119,19 @@ class Diagram:
         return image and image + arc - number
 
     def _saturated(self, node: Node, steps: Sequence[Step]) -> int:
-        waiting, is_waiting = deque(node), set(node)
+        waiting = set(node)
         while waiting:
-            is_waiting.remove(count := waiting.popleft())
+            waiting.remove(count := max(waiting))  # Fullest first has to come back least often.
             if count > self._ceiling:
                 raise TooHard
-            self._spend(1 + len(steps) // 4)
+            self._spend(1 + len(steps) // 4 + len(waiting) // 64)
             for need, limit, change, rest, _, _ in steps:
                 if need <= count < limit and (new := self._image(node[count], rest)):
                     after, new = count + change, new + self._cost
                     old = node.get(after)
                     if old is None or (new := self._union(old, new)) != old:
                         node[after] = new
-                        if after not in is_waiting:
-                            is_waiting.add(after)
-                            waiting.append(after)
+                        waiting.add(after)
         return self._arc_to(node)
 
     def distance(self, counts: Sequence[int]) -> int | None:

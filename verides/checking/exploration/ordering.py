@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 
-_ROUNDS, _PATIENCE = 30, 4
+_ROUNDS = 60
 _COST_OF_OPENING = 0.3
 
 
@@ -19,19 +19,20 @@ def arranged(
     size = sum(map(len, groups))
     spend(rows * rows // 32 + sum(len(group) ** 2 for group in groups) // 8)
     order = best = _greedy(groups, groups_of)
-    least, waited = float("inf"), 0
+    least = float("inf")
     # Each row is pulled to the mean of its groups' centres: FORCE, by Aloul, Markov and Sakallah.
     for _ in range(_ROUNDS):
         spend(size // 4)
         position = {row: at for at, row in enumerate(order)}
         spots = [[position[row] for row in group] for group in groups]
         span = sum(max(each) - min(each) for each in spots)
-        best, least, waited = (order, span, 0) if span < least else (best, least, waited + 1)
-        if waited == _PATIENCE:
-            break
+        if span < least:
+            best, least = order, span
         centres = [sum(each) / len(each) for each in spots]
         pulls = [sum(centres[n] for n in own) / len(own) if own else -1 for own in groups_of]
-        order = sorted(order, key=pulls.__getitem__)
+        order, last = sorted(order, key=pulls.__getitem__), order
+        if order == last:
+            break
     return best
 
 
