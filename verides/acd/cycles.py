@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
@@ -159,8 +160,11 @@ def _steps(entity: Entity) -> Iterator[tuple[str, str, str]]:
 
 
 def _reached(first: str, steps: list[tuple[str, str]]) -> set[str]:
-    found = {first}
-    while new := {target for source, target in steps if source in found} - found:
+    onward = defaultdict(list)
+    for source, target in steps:
+        onward[source].append(target)
+    found, new = {first}, {first}
+    while new := {target for source in new for target in onward[source]} - found:
         found |= new
     return found
 

@@ -6,6 +6,7 @@ import keyword
 import math
 import re
 from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any, ClassVar
 
 from attrs import field, frozen
@@ -90,7 +91,7 @@ class Entity(Part):
     attributes: Mapping[str, Any] = field(factory=dict, kw_only=True)
     """The first value of each: one for all, a list with one for each entity, or a distribution."""
 
-    @property
+    @cached_property
     def paths(self) -> tuple[tuple[str, ...], ...]:
         return _paths(self.cycle)
 

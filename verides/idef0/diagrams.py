@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
@@ -74,13 +76,23 @@ def decomposition(node: str, parent: Box, strands: Strands) -> Diagram:
         shown = (arrow for arrow in parent.arrows(sides) if arrow[1] not in parent.tunnel_down)
         return [End(None, side, label, parent.code(side, label)) for side, label in shown]
 
-    def entering(target: End) -> list[End]:
-        """Where the parent has one label on two sides, an arrow keeps its role."""
+    @cache
+    def carrying(side: str) -> dict[str, list[tuple[int, End]]]:
+        """By strand. Where the parent has one label on two sides, an arrow keeps its role."""
         ends = boundary("ICM")
-        same = {end.label for end in ends if end.side == target.side}
-        return [end for end in ends if end.side == target.side or end.label not in same]
+        same = {end.label for end in ends if end.side == side}
+        entering = [end for end in ends if end.side == side or end.label not in same]
+        found = defaultdict(list)
+        for position, end in enumerate([*entering, *made]):
+            for strand in strands(end.label):
+                found[strand].append((position, end))
+        return found
 
-    links = [link for end in taken for link in _joined([*entering(end), *made], [end], strands)]
+    def sources(target: End) -> list[End]:
+        found = {each for strand in strands(target.label) for each in carrying(target.side)[strand]}
+        return [end for _, end in sorted(found)]
+
+    links = [link for end in taken for link in _joined(sources(end), [end], strands)]
     links += _joined(made, boundary("O"), strands)
     for label in parent.tunnel_up:
         leaving = list(_joined(made, [End(None, "O", label, "", True)], strands))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import combinations
@@ -151,21 +152,31 @@ def _unworkable(plant: Plant) -> Iterator[Fault]:
     """Leaves that nothing holds back, and leaves that can never start."""
     model = plant.model
     live: set[str | None] = set()
+    taken: dict[str, list[Store]] = defaultdict(list)
+    fed: dict[str | None, set[str]] = defaultdict(set)
+    for store in plant.limited:
+        for taker in store.takers:
+            taken[taker].append(store)
+        for source in store.sources:
+            fed[source.node].update(store.takers)
 
     def lacking(node: str) -> list[Store]:
         return [
             store
-            for store in plant.limited
-            if store.tokens < store.takers.get(node, 0)
+            for store in taken[node]
+            if store.tokens < store.takers[node]
             and not any(
                 s.node in live if s.node else s.strand in model.arrivals for s in store.sources
             )
         ]
 
-    while fresh := {node for node in model.leaves if node not in live and not lacking(node)}:
-        live |= fresh
+    waiting = list(model.leaves)
+    for node in waiting:
+        if node not in live and not lacking(node):
+            live.add(node)
+            waiting += fed[node]
     for node, box in model.leaves.items():
-        if not any(node in store.takers for store in plant.limited):
+        if not taken[node]:
             problem = "would start without end. Give it a mechanism with a count, or limit an input"
             yield Fault(box.place, f"{node} {box.name} {problem}")
         for store in lacking(node)[:1]:

@@ -41,7 +41,9 @@ class Vocabulary:
         """With more values. A name that then has two meanings is refused where it is used."""
         twice = self.values.keys() & values.keys() | self.barred.keys() & values.keys()
         clashes = dict.fromkeys(twice, f"is {kind} and also something else: rename one")
-        merged = {name: t for name, t in {**self.values, **values}.items() if name not in twice}
+        merged = {**self.values, **values}
+        for name in twice:
+            del merged[name]
         return evolve(self, values=merged, barred={**self.barred, **clashes})
 
     def over(self, values: Mapping[str, Term], barred: Mapping[str, str]) -> Vocabulary:

@@ -30,10 +30,11 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     marking = evolve(
         marking, lookups={"waiting": marking.lookups["tokens"], "active": marking.lookups["active"]}
     )
+    stage = _stage(marking)
     parts = [
         *entities,
         *(_queue(name, value, names, outline) for name, value in top.within("queue").items()),
-        *(_activity(outline, name, table, names, marking) for name, table in tables.items()),
+        *(_activity(outline, name, table, names, marking, stage) for name, table in tables.items()),
     ]
     observed = [f"{q}.wait" for q in queues] + [f"{e.name}.time" for e in entities if e.outside]
     return phases.built(partial(ACD, parts, **keywords), top, names, marking, observed)
@@ -106,24 +107,28 @@ def _of_second(term: Term) -> Term:
     return term if term.is_constant else varying(lambda scene: evaluate(scene[1]))
 
 
-def _scene(legs: tuple[Leg, ...], marking: Vocabulary) -> Vocabulary:
+def _stage(marking: Vocabulary) -> Vocabulary:
+    """The marking's names, for a function that takes the marking second."""
+
+    def look_up(word: str, name: str) -> Term:
+        return _of_second(marking.lookups[word](name))
+
+    return evolve(
+        marking,
+        values={name: _of_second(term) for name, term in marking.values.items()},
+        lookups={word: partial(look_up, word) for word in marking.lookups},
+    )
+
+
+def _scene(legs: tuple[Leg, ...], stage: Vocabulary) -> Vocabulary:
     """For a function of an activity's entities and the marking."""
     own = {}
     for entity in {leg.entity for leg in legs}:
         is_one = sum(leg.number for leg in legs if leg.entity is entity) == 1
         for attribute in _attributes(entity):
             own[f"{entity.name}.{attribute}"] = _of_party(entity.name, attribute, is_one)
-
-    def look_up(word: str, name: str) -> Term:
-        return _of_second(marking.lookups[word](name))
-
-    names = evolve(
-        marking,
-        values={name: _of_second(term) for name, term in marking.values.items()},
-        lookups={word: partial(look_up, word) for word in marking.lookups},
-    )
     start = varying(lambda scene: getattr(scene[0], START))
-    return names.plus(own, "an attribute").over({START: start}, {})
+    return stage.plus(own, "an attribute").over({START: start}, {})
 
 
 def _dotted(entries: Mapping[str, Value]) -> Iterator[tuple[str, Value]]:
@@ -136,9 +141,14 @@ def _dotted(entries: Mapping[str, Value]) -> Iterator[tuple[str, Value]]:
 
 
 def _activity(
-    outline: Cycles, name: str, table: Table, names: Vocabulary, marking: Vocabulary
+    outline: Cycles,
+    name: str,
+    table: Table,
+    names: Vocabulary,
+    marking: Vocabulary,
+    stage: Vocabulary,
 ) -> Activity:
-    scene = _scene(outline.legs[name], marking)
+    scene = _scene(outline.legs[name], stage)
 
     def function(term: Term, value: Value) -> Any:
         evaluate = term.evaluate

@@ -36,6 +36,10 @@ class Document:
     def lines(self) -> dict[Address, int]:
         return lines_of(self.text)
 
+    @cached_property
+    def rows(self) -> list[str]:
+        return self.text.split("\n")
+
 
 def opened(path: Path) -> Value:
     try:

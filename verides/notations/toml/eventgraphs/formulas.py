@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from functools import cache, cached_property
 from typing import Any
 
 from attrs import evolve, frozen
@@ -23,7 +24,16 @@ class Scope:
     vertices: Collection[str]
 
     def plus(self, names: Collection[str]) -> Scope:
-        return evolve(self, variables=[*self.variables, *names])
+        return evolve(self, variables=[*self.variables, *names]) if names else self
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        names = dict.fromkeys([*self.variables, "now", "pending"])
+        return {name: at for at, name in enumerate(names)}
+
+    @cached_property
+    def _everything(self) -> Vocabulary:
+        return self._vocabulary(list(self._positions))
 
     def of_value(self, value: Value) -> Formula:
         with value.blamed():
@@ -31,7 +41,7 @@ class Scope:
 
     def standing(self, value: Value) -> Formula:
         """For a claim or an average."""
-        if value.term(self._vocabulary([*self.variables, "now", "pending"])).may_be_random:
+        if value.term(self._everything).may_be_random:
             raise value.refusal(NOT_RANDOM)
         return self.of_value(value)
 
@@ -40,12 +50,12 @@ class Scope:
 
     def _formula(self, read: Callable[[Vocabulary], Term], written: str) -> Formula:
         """The first reading finds the names that it uses, and the second takes just those."""
-        everything = self._vocabulary([*self.variables, "now", "pending"])
-        term = read(everything)
+        used = self._everything.used
+        used.clear()
+        term = read(self._everything)
         if term.is_constant:
             return constant(term.value, written)
-        used = [name for name in [*self.variables, "now", "pending"] if name in everything.used]
-        names = tuple(dict.fromkeys(used))
+        names = tuple(sorted(used & self._positions.keys(), key=self._positions.__getitem__))
         evaluate = read(self._vocabulary(list(names))).evaluate
         return Formula(names, lambda *values: evaluate(values), written)
 
@@ -63,6 +73,7 @@ class Scope:
         return evolve(vocabulary, lookups={"pending": pending}, used=used)
 
 
+@cache
 def _at(position: int) -> Term:
     def read(values: tuple[Any, ...]) -> Any:
         return values[position]

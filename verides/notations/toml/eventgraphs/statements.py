@@ -61,7 +61,7 @@ class Statements:
         """Text in triple quotes has lines of its own, and drops a first line break."""
         document = self.value.document
         first = document.lines.get(self.value.address, 0)
-        opening = document.text.split("\n")[first - 1].rstrip()
+        opening = document.rows[first - 1].rstrip()
         if not (first and any(quotes in opening for quotes in _LONG_QUOTES)):
             return self.value.place
         return f"{document.path}:{first + line - (not opening.endswith(_LONG_QUOTES))}"
