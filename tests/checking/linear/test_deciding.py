@@ -140,3 +140,13 @@ def test_the_contests_formulas_get_the_published_answers(net):
     outcome = vd.check(CONTEST / f"{net}.pnml", properties=CONTEST / rows[0]["file"], budget=120)
     words = {"true": "proved", "false": "violated"}
     assert [outcome[row["id"]].verdict for row in rows] == [words[row["verdict"]] for row in rows]
+
+
+def test_a_large_timed_net_meets_the_equation_before_any_search(monkeypatch):
+    monkeypatch.setattr("verides.checking.linear.seeking.Tables", lambda *_: pytest.fail("search"))
+    stages = range(40)
+    places = [Place(f"{kind}{k}", int(kind == "at")) for k in stages for kind in ("at", "past")]
+    serving = [Transition(f"serve{k}", f"at{k}", f"past{k}", rate=1) for k in stages]
+    moving = [Transition(f"move{k}", f"past{k}", f"at{(k + 1) % 40}") for k in stages]
+    result = vd.check(Net(places, [*serving, *moving]))
+    assert (result.verdict, result["no deadlock"].method) == ("proved", "state equation")

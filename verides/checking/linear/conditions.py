@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
-from attrs import frozen
+from attrs import field, frozen
 
 Terms: TypeAlias = tuple[tuple[int, int], ...]
 """A weighted sum: each counter's number with its weight, in order."""
@@ -19,12 +19,19 @@ class Bound:
     terms: Terms
     limit: int
     is_lower: bool
+    size: ClassVar[int] = 1
 
 
 @frozen(cache_hash=True)
 class Junction:
     parts: tuple[Condition, ...]
     is_any: bool
+    size: int = field(init=False, eq=False, repr=False)
+    """How many comparisons a walk over it meets. Shared parts can make that astronomical."""
+
+    @size.default
+    def _size(self) -> int:
+        return sum(part.size for part in self.parts)
 
 
 Condition: TypeAlias = Bound | Junction

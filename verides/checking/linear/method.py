@@ -18,6 +18,7 @@ from verides.kernel.contracts import TIME_ADVANCES
 
 CONSTRUCTION, CONSERVATION = "construction", "place invariant"
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS)
+_MANY_MOVES = 64
 _THE_EQUATION = "each count == its first value + what the firings so far have added and taken"
 
 
@@ -34,6 +35,8 @@ class Linear(Seeker):
     def __call__(self, depth: int) -> None:
         if depth == 0:
             self._read_off()
+            if len(self.system.moves) > _MANY_MOVES and not self.system.is_exact:
+                self._solve_first()
         super().__call__(depth)
 
     def _read_off(self) -> None:
@@ -60,6 +63,13 @@ class Linear(Seeker):
                 assumed = (*_ASSUMED, assumptions.long_bursts(inquiry.model.plan.burst_limit))
                 detail = "any series of steps that take no time lowers a count, so none is endless"
                 self._prove([TIME_ADVANCES], method=EQUATION, detail=detail, assumptions=assumed)
+
+    def _solve_first(self) -> None:
+        """No search would finish, and other methods await their turn. It stops at a first miss."""
+        for name in self.open:
+            self._solve(name, 0, 0, by_last_step=False)
+            if self._is_open(name):
+                return
 
     def _prove(self, names: Iterable[str], **argument: Any) -> None:
         proof = Proof(relies_on=frozenset(), **{"assumptions": self._assumed, **argument})

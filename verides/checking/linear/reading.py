@@ -15,7 +15,6 @@ from typing import Any, NamedTuple, TypeAlias
 from verides.checking.linear.conditions import (
     FALSE,
     TRUE,
-    Bound,
     Condition,
     at_least,
     at_most,
@@ -98,8 +97,10 @@ def counted(counter: int) -> Cases:
 class Reader:
     """One pass over a function without loops. A sequence stands for its length."""
 
-    def __init__(self, function: Function, given: Mapping[Var, Cases]) -> None:
-        self.values, self._sizes = dict(given), dict[Condition, int]()
+    def __init__(
+        self, function: Function, given: Mapping[Var, Cases], largest: int = _MOST_COMPARISONS
+    ) -> None:
+        self.values, self._largest = dict(given), largest
         self.results: list[Cases] = []
         self.errors: list[Condition] = []
         """Where each `Require` may fail."""
@@ -162,17 +163,10 @@ class Reader:
         self.values[var] = cases if len(cases) <= _MOST_CASES else ANYTHING
 
     def _affordable(self, condition: Condition) -> Condition:
-        if self._size(condition) <= _MOST_COMPARISONS:
+        if condition.size <= self._largest:
             return condition
         self.is_exact = False
         return TRUE
-
-    def _size(self, condition: Condition) -> int:
-        if isinstance(condition, Bound):
-            return 1
-        if condition not in self._sizes:
-            self._sizes[condition] = sum(map(self._size, condition.parts))
-        return self._sizes[condition]
 
     def _computed(self, name: str, result: Var, args: Sequence[Operand]) -> Cases:
         if name == "select":

@@ -6,8 +6,10 @@ number. Time is left out, and so is any field that an event changes by an amount
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 from attrs import evolve
@@ -32,7 +34,6 @@ from verides.checking.linear.seeking import Seeker
 from verides.checking.linear.system import Move, System
 from verides.checking.runs import Play
 from verides.checking.solving import realise
-from verides.checking.watchdog import Stuck, watchdog
 from verides.compiler import Program
 from verides.compiler.actions import Schedule
 from verides.compiler.ir import BOOL, FLOAT, Function, Var
@@ -40,9 +41,15 @@ from verides.compiler.program import Event
 from verides.kernel.model import Model
 
 _MOST_WAYS, _MOST_MEMBERS, _MOST_MODES = 64, 256, 8
+_LARGEST_CONDITION, _MOST_WORK = 200, 3_000_000
+"""In comparisons, since conditions multiply. A larger condition is taken to hold."""
 _LONGEST_TO_TIME = 20_000  # events
 _Ways = list[tuple[Condition, int]]
 """How much a counter changes, each where its condition holds."""
+
+
+class _TooMuch(Exception):
+    """The sketch has used up its work, or its time."""
 
 
 def seeker_of(inquiry: Inquiry) -> Callable[[int], None]:
@@ -51,11 +58,9 @@ def seeker_of(inquiry: Inquiry) -> Callable[[int], None]:
     names = {claim.name for kind in ("invariants", "sometimes", "at_end") for claim in claims[kind]}
     if not (inquiry.compiles and names & inquiry.open):
         return lambda depth: None
-    program = inquiry.program
     try:
-        with watchdog(inquiry.deadline):  # Conditions can multiply beyond any budget.
-            system = _Sketch(inquiry.model, program).system()
-    except Stuck:
+        system = _Sketch(inquiry.model, inquiry.program, inquiry.deadline).system()
+    except _TooMuch:
         return lambda depth: None
     return _SketchSeeker(inquiry, system)
 
@@ -78,8 +83,9 @@ class _SketchSeeker(Seeker):
 
 
 class _Sketch:
-    def __init__(self, model: Model[Any], program: Program) -> None:
+    def __init__(self, model: Model[Any], program: Program, deadline: float) -> None:
         self._program, self._guards = program, dict[Chosen, Condition]()
+        self._work, self._deadline = 0, deadline
         values = program.state.encode(model.initial)
         self._first = [len(value) if isinstance(value, tuple) else value for value in values]
         self._kept = {
@@ -106,6 +112,12 @@ class _Sketch:
             goals={name: goal for name, goal in self._goals(moves) if goal not in (TRUE, FALSE)},
         )
 
+    def _paid_for(self, condition: Condition) -> Condition:
+        self._work += 1 + condition.size
+        if self._work > _MOST_WORK or time.monotonic() > self._deadline:
+            raise _TooMuch
+        return condition
+
     def _in_turn(self, moves: list[Move]) -> list[Move]:
         """Each waits until no immediate event of a higher priority is enabled."""
         plan, turns, quiet = self._program.plan, dict[str, Condition](), TRUE
@@ -113,7 +125,7 @@ class _Sketch:
             names = {rule.name for rule in group}
             turns |= dict.fromkeys(names, quiet)
             guards = (g for event, g in self._guards.items() if event.event in names and g != TRUE)
-            quiet = every([quiet, *map(negated, guards)])
+            quiet = self._paid_for(every([quiet, *map(negated, guards)]))
         return [evolve(m, guard=every([m.guard, turns.get(m.name, quiet)])) for m in moves]
 
     def _goals(self, moves: list[Move]) -> Iterator[tuple[str, Condition]]:
@@ -134,7 +146,7 @@ class _Sketch:
         given: dict[Var, Cases] = {self._program.leaves[at]: self._value(at) for at in self._kept}
         if member and function.parameters:
             given[function.parameters[-1]] = [(TRUE, Sum({}, member[0]))]
-        return Reader(function, given)
+        return Reader(function, given, _LARGEST_CONDITION)
 
     def _moves(self, event: Event) -> Iterator[Move]:
         rule, pending = event.rule, len(self._first)
@@ -144,7 +156,7 @@ class _Sketch:
             reader, guard = self._read(event.fire, member), TRUE
             if asking := event.weight or event.wanted:
                 guard = some(map(_positive, self._read(asking, member).results))
-            self._guards[Chosen(rule.name, member)] = guard
+            self._guards[Chosen(rule.name, member)] = self._paid_for(guard)
             changes = [] if rule.when else [(pending + rule.index, [(TRUE, -1)])]
             for counter, cases in zip(event.writes, reader.results, strict=False):
                 if counter in self._kept:
@@ -152,7 +164,7 @@ class _Sketch:
             for where, action in reader.acts:
                 if isinstance(action, Schedule):
                     changes.append((pending + action.rule, [(where, 1), (negated(where), 0)]))
-            for guard_of_way, change in _combined(guard, changes):
+            for guard_of_way, change in _combined(guard, changes, self._paid_for):
                 yield Move(rule.name, Chosen(rule.name, member), guard_of_way, change)
 
     def _ways(self, counter: int, cases: Cases) -> _Ways:
@@ -188,17 +200,18 @@ def _above_zero(value: Sum) -> Condition:
 
 
 def _combined(
-    guard: Condition, changes: list[tuple[int, _Ways]]
+    guard: Condition, changes: list[tuple[int, _Ways]], pay: Callable[[Condition], Condition]
 ) -> Iterator[tuple[Condition, tuple[tuple[int, int], ...]]]:
     """One way for each counter, in each combination whose conditions can hold together."""
     combinations: list[tuple[Condition, Counter[int]]] = [(guard, Counter())]
     for counter, ways in changes:
-        combinations = [
+        longer = (
             (both, Counter({**change, counter: change[counter] + amount}))
             for condition, change in combinations
             for where, amount in ways
-            if _is_plausible(both := every([condition, where]))
-        ][:_MOST_WAYS]
+            if _is_plausible(both := pay(every([condition, where])))
+        )
+        combinations = list(islice(longer, _MOST_WAYS))
     for condition, change in combinations:
         floors = [at_least({counter: 1}, -amount) for counter, amount in change.items()]
         if _is_plausible(whole := every([condition, *floors])):
@@ -207,10 +220,11 @@ def _combined(
 
 def _is_plausible(condition: Condition) -> bool:
     """False if two of the things that it requires plainly contradict each other."""
-    parts = requirements(condition)
+    parts = set(requirements(condition))
     bounds = [part for part in parts if isinstance(part, Bound)]
+    sizes = Counter(part.size for part in parts)
     return condition != FALSE and not (
-        any(negated(part) in parts for part in parts)
+        any(negated(part) in parts for part in parts if sizes[part.size] > 1)
         or any(
             low.terms == high.terms and low.limit > high.limit
             for low in bounds
