@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -151,3 +153,13 @@ def test_any_file_is_read_or_refused(tmp_path_factory, header, pieces, unit):
         assert str(error).startswith(str(path))
     else:
         assert Source("job", times=found.times, attributes=found.attributes).times
+
+
+def test_a_file_is_read_again_only_when_it_or_an_option_changes(tmp_path):
+    (path := tmp_path / "day.csv").write_text("time,size\n1,5\n2,6\n")
+    first, stamp = read_arrivals(path), path.stat()
+    assert read_arrivals(path).times is first.times
+    assert read_arrivals(path, text=iter(["size"])).attributes["size"].values == ("5", "6")
+    path.write_text("time,size\n1,5\n3,7\n")
+    os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
+    assert read_arrivals(path).times == (1, 3)

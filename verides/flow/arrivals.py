@@ -13,7 +13,7 @@ from attrs import field, frozen
 from verides.authoring.mistakes import vet_word
 from verides.flow.columns import decimal_mark
 from verides.flow.instants import Unit, times_of
-from verides.flow.sheets import Sheet, name_of
+from verides.flow.sheets import Sheet, name_of, remembered
 from verides.kernel.distributions import Sequence
 
 
@@ -46,8 +46,26 @@ def read_arrivals(
     """
     if decimal is not None:
         vet_word("decimal", decimal, (".", ","))
-    sheet = Sheet(Path(file), time, encoding, "the arrival times, with time=")
-    clock, texts = sheet.column(time), {sheet.position(header) for header in _listed(text)}
+    if columns is not None:
+        columns = dict(columns) if isinstance(columns, Mapping) else _listed(columns)
+    options = time, columns, _listed(text), unit, start, format, decimal, encoding
+    found = remembered(_read, Path(file), *options)
+    return Arrivals(found.times, dict(found.attributes))
+
+
+def _read(
+    path: Path,
+    time: str,
+    columns: list[str] | Mapping[str, str] | None,
+    text: list[str],
+    unit: Unit | None,
+    start: Any,
+    format: str | None,
+    decimal: str | None,
+    encoding: str,
+) -> Arrivals:
+    sheet = Sheet(path, time, encoding, "the arrival times, with time=")
+    clock, texts = sheet.column(time), set(map(sheet.position, text))
     headers = _wanted(sheet, time, columns)
     found = {name: sheet.column(header) for name, header in headers.items()}
     typed = {name: found[name] for name in found if sheet.position(headers[name]) not in texts}

@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import csv
+import hashlib
 import keyword
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any, TypeVar
 
 from verides.authoring.mistakes import NotationError
 from verides.flow.columns import Column
 from verides.kernel.conditions import hint
 
+T = TypeVar("T")
 _DELIMITERS = ",;\t"
 _MOST_TITLE_ROWS, _LINES_SEARCHED = 20, 200
 
@@ -21,6 +26,34 @@ def name_of(header: str) -> str:
     """`Service Time (min)` as `service_time_min`."""
     name = re.sub(r"\W+", "_", header.casefold()).strip("_")
     return "_" * name[:1].isdigit() + name + "_" * keyword.iskeyword(name)
+
+
+def digest_of(path: Path) -> str | None:
+    """None unless it is an ordinary file that can be read."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
+
+
+def remembered(read: Callable[..., T], path: Path, *options: Any) -> T:
+    """`read(path, *options)`, which is done again only if the file or an option has changed.
+
+    A sweep or a report loads its spec anew for each point.
+    """
+    if (digest := digest_of(path)) is None:
+        return read(path, *options)
+    place = _place_for(read, path, digest, repr(options))
+    if not place:
+        place.append(read(path, *options))
+    found: T = place[0]
+    return found
+
+
+@lru_cache(maxsize=8)
+def _place_for(*key: object) -> list[Any]:
+    return []
 
 
 class Rows:

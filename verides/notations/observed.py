@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import math
 import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from attrs import field, frozen
@@ -53,14 +52,24 @@ def Observed(
     `by` names a column that tells independent periods apart, such as days. Each is then to the
     data what a replication is to the model. A relative path starts at the caller's folder.
     """
-    from verides.flow.columns import decimal_mark
-    from verides.flow.sheets import Sheet
+    from verides.flow.sheets import remembered
 
     vet_name(column, "the column of observations")
     if decimal is not None:
         vet_word("decimal", decimal, (".", ","))
     caller = Path(here().rpartition(":")[0])
     path = caller.parent / file if caller.is_file() else Path(file)
+    mean, header, facts = remembered(_summed_up, path, column, by, decimal, encoding)
+    return Data(mean, tolerance, source or f"{header} in {path.name}", relative=relative, **facts)
+
+
+def _summed_up(
+    path: Path, column: str, by: str | None, decimal: str | None, encoding: str
+) -> tuple[float, str, dict[str, Any]]:
+    """The mean, the column's header, and the other fields of `Data`."""
+    from verides.flow.columns import decimal_mark
+    from verides.flow.sheets import Sheet, digest_of
+
     sheet = Sheet(path, column, encoding, "the observations, with column=")
     cells = sheet.column(column)
     numbers = cells.numbers(decimal or decimal_mark([cells], sheet.delimiter))
@@ -84,26 +93,16 @@ def Observed(
             raise NotationError(problem, str(path))
         mean, error, runs = float(np.mean(means)), _half_width(means), len(means)
         method = f"the means of {runs:,} periods"
-    return Data(
-        mean,
-        tolerance,
-        source or f"{cells.header} in {path.name}",
-        relative=relative,
-        error=error,
-        runs=runs,
-        file=path,
-        sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
-        rows=len(values),
-        method=method,
-    )
+    origin = {"file": path, "sha256": digest_of(path) or "", "rows": len(values)}
+    return mean, cells.header, {"error": error, "runs": runs, "method": method, **origin}
 
 
 def _summary_row(labels: Sequence[str], values: np.ndarray) -> int | None:
     """A label that recurs is a category, and not a summary."""
-    for label, uses in Counter(labels).items():
-        if uses == 1 and _SUMMARY.fullmatch(label):
+    for label, uses in Counter(filter(_SUMMARY.fullmatch, labels)).items():
+        if uses == 1:
             return labels.index(label)
-    is_sum = len(set(values[:-1])) > 3 and math.isclose(values[-1], values[:-1].sum())
+    is_sum = math.isclose(values[-1], values[:-1].sum()) and len(set(values[:-1])) > 3
     return len(values) - 1 if is_sum and values[-1] > values[:-1].max() > 0 else None
 
 
