@@ -64,3 +64,43 @@ def test_each_way_of_stopping(length):
 def test_a_sound_run_needs_no_snapshot():
     limits = Limits.of(TICKING, vd.start(TICKING), None, 5, None)
     assert native.load(TICKING).lend(0, 0, False, None).reach(limits).events == 5
+
+
+def ring(n, now, number: int):
+    return n + 1, [vd.observe("rung", now, key=number % 3), vd.count("rings", key=number)]
+
+
+CROWDED = vd.Model(
+    initial=0,
+    events=[ring],
+    start=[
+        *(vd.schedule(ring, number, after=vd.Exponential(mean=5)) for number in range(30)),
+        *(vd.observe("rung", -1.0, key=1), vd.count("rings", 7, key=4), vd.count("begun")),
+    ],
+    averages={"level": lambda n: n},
+)
+
+
+@pytest.mark.parametrize(
+    "length", [*LENGTHS, {"until": 99}, {"condition": is_past_twenty}, {"events": 0}]
+)
+def test_a_run_that_only_the_kernel_can_start(length):
+    assert native.load(CROWDED).lend(0, 0, False, None) is None
+    assert outcome(CROWDED, "native", **length) == outcome(CROWDED, "reference", **length)
+
+
+def test_a_claim_that_would_raise_before_the_instant_settles_is_not_asked_then():
+    def empty(n, now):
+        return 0, [vd.schedule(fill)]
+
+    def fill(n, now):
+        return 2, [vd.schedule(empty, after=1)]
+
+    model = vd.Model(
+        initial=2,
+        events=[fill, empty],
+        start=[vd.schedule(empty, after=1)],
+        settled={"divides": lambda n: 4 // n == 2, "full": lambda n: n == 2},
+    )
+    limits = Limits.of(model, vd.start(model), 10, None, None)
+    assert native.load(model).lend(0, 0, False, None).reach(limits).events == 20

@@ -46,7 +46,7 @@ class Ledger:
         self._streams: dict[int, _Stream] = {}
         self._measures: list[tuple[Use, str, tuple[Any, int]]] = []
         self._observed: dict[int, str] = {}
-        self._run, self._since = (origin.seed, origin.replication), origin.statistics.since
+        self._run, self._before = (origin.seed, origin.replication), origin.statistics
         self.has_drawn = False
         self._spare: dict[int, list[int]] = defaultdict(list)
         self._block_field = REST * WORD * blueprint.words[STOCKING]
@@ -77,9 +77,9 @@ class Ledger:
             self._measures.append((use, name, place := self._place(cell)))
             if use == "observe":
                 self._observed[cell] = name
-                _TALLY.pack_into(*place, *origin.statistics.tallies.get(name, Tally()))
+                _TALLY.pack_into(*place, *self._before.tallies.get(name, Tally()))
             else:
-                _TOTAL.pack_into(*place, False, origin.statistics.totals.get(name, 0.0))
+                _TOTAL.pack_into(*place, False, self._before.totals.get(name, 0.0))
 
     def resolve(self, index: int, keys: int) -> int:
         """The cell for a name with the keys at this address."""
@@ -111,7 +111,7 @@ class Ledger:
 
     def rewind(self, seed: int, replication: int) -> None:
         """Follow the frame back to how it first was, for another replication."""
-        self._run, self._since = (seed, replication), self._origin.statistics.since
+        self._run, self._before = (seed, replication), self._origin.statistics
         self.has_drawn = False
         if len(self._cells) > len(self._blueprint.cells):
             self._cells = dict(islice(self._cells.items(), len(self._blueprint.cells)))
@@ -125,13 +125,13 @@ class Ledger:
             self.log.clear()
 
     def clear(self, now: int) -> None:
-        """End a warm-up that began with no statistics."""
+        """End a warm-up."""
         for use, _, place in self._measures:
             if use == "observe":
                 _TALLY.pack_into(*place, *Tally())
             else:
                 _TOTAL.pack_into(*place, False, 0.0)
-        self._since = now
+        self._before = self._before.cleared(now)
         if self.log:
             self.log.clear()
         self._load_levels(self.statistics().cleared(now).levels)
@@ -153,7 +153,7 @@ class Ledger:
         return positions
 
     def statistics(self) -> Statistics:
-        _, tallies, totals, _, _ = self._origin.statistics
+        since, tallies, totals, _, _ = self._before
         observed, counted = {}, {}
         for use, name, (buffer, at) in self._measures:
             if use == "observe":
@@ -163,6 +163,4 @@ class Ledger:
                 counted[name] = parts[1]
         levels = tuple(map(_level, _LEVEL.iter_unpack(self._levels)))
         sketches = self.log.drained() if self.log else None
-        return Statistics(
-            self._since, tallies.update(observed), totals.update(counted), levels, sketches
-        )
+        return Statistics(since, tallies.update(observed), totals.update(counted), levels, sketches)

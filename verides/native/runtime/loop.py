@@ -113,11 +113,10 @@ def run(until: int) -> int:
         due, now = next_due(), get(NOW)
         if late_end() > early_end() and option < 0 and due != now:
             option = first_enabled(choice_flags(), early_end(), late_end())
-        if concluding and option < 0:
-            if _has_doubts() and due > now:
-                _require_settled()
-            if rarely(due == NEVER):
-                require_at_end()
+        if _has_doubts() and concluding and option < 0 and due > now:
+            _require_settled()
+        if rarely(due == NEVER) and concluding and option < 0:
+            require_at_end()
         if get(HEEDS_CONDITION) and meets_condition():
             put(COMING, due if option < 0 else now)
             put(MET, 1)
