@@ -147,11 +147,13 @@ def chain_of(graph: Graph, budget: Budget) -> Chain:
     size, is_exit = int(stays.sum()), np.append(stays, True)
     if not size:
         raise NoChain("time never advances in the states that were found")
-    timed, passing = graph.edges[stays], graph.edges[~stays]
+    # Often only the origin is vanishing, and a slice costs much less than a mask.
+    kept, ends = (stays, is_exit) if size + 1 < len(stays) else (slice(1, None),) * 2
+    timed, passing = graph.edges[kept], graph.edges[~stays]
     onward = sparse.hstack([passing[:, is_exit], graph.rewards[~stays]], format="csr")
     ways = _ways_out(passing[:, ~is_exit], onward, size + 1, budget)
     first = ways[[0]].toarray()[0]
-    rates, rewards = timed[:, is_exit], graph.rewards[stays]
+    rates, rewards = timed[:, ends], graph.rewards[kept]
     if passing.shape[0] > 1:
         more = timed[:, ~is_exit] @ ways
         rates, rewards = rates + more[:, : size + 1], rewards + more[:, size + 1 :]
@@ -162,5 +164,5 @@ def chain_of(graph: Graph, budget: Budget) -> Chain:
         raise NoChain("a rate is too large for a float")
     return Chain(
         *(_without_loops(rates), leak, first[:size], rewards, first[size + 1 :]),
-        *(graph.levels[stays], graph.is_stopped[stays], timed.sum(axis=1) == 0, graph.labels),
+        *(graph.levels[kept], graph.is_stopped[kept], timed.sum(axis=1) == 0, graph.labels),
     )

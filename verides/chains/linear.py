@@ -8,25 +8,22 @@ bounds its sum by |residual| . h. Both are checked here in extended precision, w
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 from verides.chains.graph import Matrix, Vector
+from verides.chains.iteration import SOLVING, Sweeper
 from verides.chains.refusals import Budget, NoChain
-from verides.chains.runtime import sweeps
-from verides.native.host import Host, address
-from verides.native.lowering import Image
 
 LONG = np.longdouble
 AIM, WORST = 1e-12, 1e-7
 """The relative error that is sought, and the most that is accepted."""
 _UNDERFLOW = 1e-280
-_ROUNDS, _MOST_TURNS = 6, 1500
+_ROUNDS = 6
 _SECONDS_PER_CUBE = 1e-8  # of the width, for a sparse LU
-_SOLVING = "solving the chain"
 
 
 class Weights(NamedTuple):
@@ -65,79 +62,12 @@ def is_thin(width: int, size: int) -> bool:
 
 def factors(rates: Matrix, leaving: Vector) -> linalg.SuperLU:
     matrix = sparse.csc_array((sparse.diags_array(leaving.astype(float)) - rates).T)
-    options = {"SymmetricMode": True}
+    # A chain's factors have small dense blocks, which narrow panels suit.
+    tuned = {"options": {"SymmetricMode": True}, "panel_size": 4, "relax": 1}
     try:
-        return linalg.splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options=options)
+        return linalg.splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, **tuned)
     except RuntimeError:
         raise Unsure from None
-
-
-class Sweeper(Host):
-    """For (diagonal - matrix) x = b."""
-
-    def __init__(self, matrix: Matrix, diagonal: Vector, budget: Budget) -> None:
-        super().__init__(Image(sweeps.SWEEP_SLOTS))
-        indices = (np.ascontiguousarray(part, np.int32) for part in (matrix.indptr, matrix.indices))
-        self._arrays = [*indices, matrix.data, 1 / diagonal.astype(float)]
-        for slot, array in enumerate(self._arrays, sweeps.STARTS):
-            self.frame[slot] = array.ctypes.data
-        self.frame[sweeps.SIZE], self.budget = len(diagonal), budget
-        self.zeros = np.zeros(len(diagonal))
-
-    def swept(self, x: Vector, b: Vector) -> Vector:
-        self.budget.check(_SOLVING)
-        x = x.astype(float).ravel()
-        self.run(sweeps.sweep, address(x), address(b))
-        return x
-
-    def wandered(self, jumps: int) -> Vector:
-        times = self.zeros.copy()
-        self.run(sweeps.wander, address(times), jumps)
-        return times
-
-    def solve(self, b: Vector, tolerance: float, is_careful: bool) -> Vector:
-        """A Krylov method on what a sweep changes. The careful one cannot break down."""
-        size, scale = len(b), float(np.abs(b).max()) or 1.0
-        first = self.swept(self.zeros, (b / scale).astype(float))
-        if is_careful:
-            change = linalg.LinearOperator((size, size), self._change, dtype=float)
-            found, _ = linalg.gcrotmk(change, first, rtol=tolerance, maxiter=100)
-        else:
-            found = _bicgstab(self._change, first, tolerance)
-        return np.asarray(np.nan_to_num(found, copy=False) * scale)
-
-    def _change(self, x: Vector) -> Vector:
-        swept = self.swept(x, self.zeros)
-        return np.subtract(x.ravel(), swept, out=swept)
-
-
-def _dot(a: Vector, b: Vector) -> Any:
-    return np.einsum("i,i", a, b)
-
-
-def _bicgstab(times: Callable[[Vector], Vector], b: Vector, tolerance: float) -> Vector:
-    """SciPy's calls BLAS, whose threads double the time on a machine that is not idle."""
-    x, residual, heading = np.zeros_like(b), b.copy(), b.copy()
-    shadow = b + np.abs(b).mean() * np.random.default_rng(0).random(len(b))
-    enough, overlap = tolerance**2 * _dot(b, b), _dot(shadow, b)
-    for _ in range(_MOST_TURNS):
-        image = times(heading)
-        stride = overlap / _dot(shadow, image)
-        if not np.isfinite(stride):
-            break
-        x += stride * heading
-        residual -= stride * image
-        turned = times(residual)
-        damping = _dot(turned, residual) / (_dot(turned, turned) or 1.0)
-        x += damping * residual
-        residual -= damping * turned
-        if not _dot(residual, residual) > enough:
-            break
-        before, overlap = overlap, _dot(shadow, residual)
-        heading -= damping * image
-        heading *= overlap / before * stride / damping
-        heading += residual
-    return x
 
 
 class Stay:
@@ -161,7 +91,7 @@ class Stay:
                 except Unsure:
                     if _SECONDS_PER_CUBE * self.width**3 > self.budget.left:
                         raise
-            self.budget.check(_SOLVING, _SECONDS_PER_CUBE * self.width**3)
+            self.budget.check(SOLVING, _SECONDS_PER_CUBE * self.width**3)
             return self._eliminated(b)
 
     def _balance(self, x: Vector, matrix: Matrix) -> tuple[Vector, Vector]:
@@ -205,17 +135,16 @@ class Stay:
         raise Unsure
 
     def _iterated(self, b: Vector, guess: Vector | None) -> Weights:
-        backward = Sweeper(self.rates, self.leaving, self.budget)
-        lives = self._lives(lambda lack, attempt: backward.solve(lack, 1e-3, attempt > 1))
-        forward = Sweeper(self.rates.T.tocsr(), self.leaving, self.budget)
-        x = (forward.swept(forward.zeros, b) if guess is None else guess).astype(LONG)
+        sweeper = Sweeper(self.rates, self.leaving, self.budget)
+        lives = self._lives(lambda lack, attempt: sweeper.solve(lack, 1e-3, attempt > 1, False))
+        x = (b / self.leaving if guess is None else guess).astype(LONG)
         residual, most = self._residual(x, b)
         spread, is_careful = float(most @ lives), False
         for _ in range(_ROUNDS):
             if spread <= AIM * x.sum():
                 break
-            tolerance = max(1e-13, min(1e-3, 0.2 * AIM * float(x.sum()) / spread))
-            tried = np.maximum(x + forward.solve(residual, tolerance, is_careful), 0)
+            tolerance = max(1e-14, min(0.02, 0.1 * AIM * float(x.sum()) / spread))
+            tried = np.maximum(x + sweeper.solve(residual, tolerance, is_careful, True), 0)
             left, most = self._residual(tried, b)
             is_careful |= not most @ lives < spread / 10
             if most @ lives < spread:

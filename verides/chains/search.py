@@ -103,7 +103,7 @@ class ChainSearch(Search):
     def graph(self, states: int) -> Graph:
         size, listed = min(states, self.expanded), self.edge_list
         sources = np.ascontiguousarray(listed[:, 0])
-        count = int(np.searchsorted(sources, size))
+        count = int(np.searchsorted(sources, np.int32(size)))
         weights = self._array(slots.WEIGHTS, np.float64, count, 1)[:, 0].copy()
         targets = np.minimum(listed[:count, 1], size)
         rewards, recorded = self._rewards(sources, weights, size)

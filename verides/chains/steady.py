@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from verides.chains.graph import Chain, Matrix, Vector, row_numbers
-from verides.chains.linear import AIM, Stay, Sweeper, Unsure, Weights, factors, is_thin, width_of
+from verides.chains.iteration import Sweeper, wandered
+from verides.chains.linear import AIM, Stay, Unsure, Weights, factors, is_thin, width_of
 from verides.chains.refusals import Budget
 
 _MARGIN = 4
@@ -86,13 +87,9 @@ def _guesses(rates: Matrix, width: int, budget: Budget) -> Iterator[Vector]:
     size, leaving = rates.shape[0], rates.sum(axis=1)
     diagonal = np.where(leaving > 0, leaving, 1.0)
     if not is_thin(width, size):
-        sweeper, guess = Sweeper(rates.T.tocsr(), diagonal, budget), np.ones(size)
-        for _ in range(_FIRST_SWEEPS):
-            guess = sweeper.swept(guess, sweeper.zeros) + 1e-200
-        del sweeper
-        yield guess
+        yield Sweeper(rates, diagonal, budget).settled(_FIRST_SWEEPS) + 1e-200
     if size > _SMALL:
-        yield Sweeper(rates, diagonal, budget).wandered(min(20 * size, _LONGEST_WALK)) + 1e-200
+        yield wandered(rates, diagonal, min(20 * size, _LONGEST_WALK)) + 1e-200
     if is_thin(width, size):  # As if it restarted anywhere, very seldom.
         restarts = 1e-12 * diagonal
         yield np.abs(factors(rates, leaving + restarts).solve(restarts)) + 1e-200

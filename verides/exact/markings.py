@@ -19,7 +19,7 @@ from verides.nets.levels import levels_of
 from verides.nets.net import PetriNet, net_of
 from verides.nets.nodes import Transition
 
-_BYTES_PER_COUNT = 24
+_BYTES_PER_COUNT, _AT_ONCE = 24, 4096
 
 
 def plain_net(model: Model[Any]) -> PetriNet | None:
@@ -66,6 +66,14 @@ class Markings(VectorSearch):
         if self.expanded * len(self.net.rows) * _BYTES_PER_COUNT > memory.default_limit():
             self.obstacle = "memory"
 
+    def _tokens(self, size: int) -> Vector:
+        """Unpacked a few at a time, so that the steps of it stay in the processor's cache."""
+        tokens = np.empty((size, len(self.net.rows)))
+        for first in range(0, size, _AT_ONCE):
+            part = slice(first, min(size, first + _AT_ONCE))
+            tokens[part] = self.counts(part)
+        return tokens
+
     def _weights(self, sources: Vector, moves: Vector, tokens: Vector) -> Vector:
         nodes: Any = self.net.transitions
         weights = np.array([_odds(node) for node in nodes])[moves]
@@ -80,15 +88,17 @@ class Markings(VectorSearch):
 
     def graph(self, states: int) -> Graph:
         net, size, listed = self.net, min(states, self.expanded), self.edge_list
-        listed = listed[: np.searchsorted(listed[:, 0], size)]
-        sources, moves = np.ascontiguousarray(listed[:, 0]), listed[:, 2] >> f.RULE_SHIFT
-        tokens = self.counts(slice(size))
+        sources = np.ascontiguousarray(listed[:, 0])
+        count = np.searchsorted(sources, np.int32(size))
+        listed, sources = listed[:count], sources[:count]
+        moves, tokens = listed[:, 2] >> f.RULE_SHIFT, self._tokens(size)
         weights = self._weights(sources, moves, tokens)
         is_timed = np.array(
             [getattr(node, "is_timed", False) for node in net.transitions], dtype=bool
         )
         is_tangible = np.arange(size) > 0
-        is_tangible[sources[~is_timed[moves]]] = False
+        if not is_timed.all():
+            is_tangible[sources[~is_timed[moves]]] = False
         names = [f"firings.{node.name}" for node in net.transitions if net.counts_firings]
         kept = slice(None if names else 0)
         shape = size, 2 * len(names)
@@ -102,5 +112,5 @@ class Markings(VectorSearch):
         )
         averages = [f"tokens.{net.places[row].name}" for row in self.rows]
         labels = Labels(averages, [Recorded(name, "count") for name in names], self.lacking)
-        levels = (tokens[:, self.rows] if len(self.rows) < len(net.rows) else tokens).astype(float)
+        levels = tokens[:, self.rows] if len(self.rows) < len(net.rows) else tokens
         return Graph(edges, rewards, levels, is_tangible, np.zeros(size, bool), labels)
