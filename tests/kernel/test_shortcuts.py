@@ -146,6 +146,37 @@ def test_conditions_asked_directly_mean_what_icontract_means(name):
             assert outcome(quick, *args, **named) == outcome(event, *args, **named)
 
 
+@pytest.mark.parametrize("name", CONDITIONS)
+def test_unusual_conditions_are_left_to_icontract(name):
+    def event(s, now, k=1, *, x=1):
+        return s
+
+    for decorate in [icontract.require(lambda s, now, k: True), *CONDITIONS[name]]:
+        event = decorate(event)
+    unusual = ("no names", "a drawn value", "a default", "keyword only", "old", "decorated")
+    assert (direct(event) is event) == (name in unusual)
+
+
+def test_an_event_with_a_parameter_named_result_is_left_to_icontract():
+    event = icontract.require(lambda s: True)(lambda s, now, result: s)
+    assert direct(event) is event
+
+
+def test_an_event_that_draws_on_demand_is_not_run_again_for_a_truthy_condition():
+    @icontract.ensure(lambda result: len(result))
+    def toss(s, now, *, chance=vd.draws()):
+        return chance(vd.Uniform(low=0, high=1)), []
+
+    model = vd.Model(initial=0.0, events=[toss], start=[vd.schedule(toss)])
+    assert stepped(model, 1).state == streams.variate(3, 0, "toss.chance", streams.UNIFORM, 0)
+
+
+def test_a_delay_that_is_partly_continuous_rounds_up_away_from_its_atom():
+    after = vd.Uniform(low=0.1, high=0.4).clipped(low=0.1001)
+    model = vd.Model(initial=0, events=[tick], start=[vd.schedule(tick, after=after)], resolution=1)
+    assert [entry.due for entry in vd.start(model).calendar] == [1]
+
+
 def test_conditions_that_hold_are_asked_once_and_not_by_icontract(monkeypatch):
     asked = []
 
