@@ -54,6 +54,7 @@ class Handler(NamedTuple):
 
 
 Step: TypeAlias = Callable[[], Value]
+Ending: TypeAlias = Callable[[list[dict[Hashable, Value]]], Sequence[Hashable]]
 
 
 class Paths(Builder):
@@ -241,10 +242,10 @@ class Paths(Builder):
 
     # Leaving early.
 
-    def scope(self, step: Callable[[object], Value], ending: Sequence[Hashable] = ()) -> Value:
+    def scope(self, step: Callable[[object], Value], ending: Ending | None = None) -> Value:
         """Take a step that is handed a label, to which it may `leave`.
 
-        The variables in `ending` are dropped however it is left, which spares merging them.
+        The variables that `ending` names are dropped however it is left, which spares merging them.
         """
         label, mark = object(), len(self._leaving)
         try:
@@ -254,9 +255,11 @@ class Paths(Builder):
             arrivals = []
         later = self._leaving[mark:] + arrivals
         self._leaving[mark:] = [entry for entry in later if entry[0] is not label]
-        for _, (path, _) in later:
-            for key in ending:
-                path.store.pop(key, None)
+        if ending:
+            stores = [arrival.path.store for _, arrival in later]
+            for key in ending(stores):
+                for store in stores:
+                    store.pop(key, None)
         return self.join([arrival for target, arrival in later if target is label])
 
     def leave(self, label: object, value: Value = None) -> NoReturn:

@@ -9,13 +9,24 @@ import operator
 import sys
 import types
 import typing
+from collections.abc import Hashable
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler import prelude
 from verides.compiler.actions import Exit
 from verides.compiler.errors import TooLarge, Unsupported
 from verides.compiler.flow.flattening import shape_of
-from verides.compiler.flow.symbolic import UNBOUND, Compound, Ref, Routine, Value, is_known, kind_of
+from verides.compiler.flow.symbolic import (
+    UNBOUND,
+    Compound,
+    Lazy,
+    Ref,
+    Routine,
+    Value,
+    is_known,
+    kind_of,
+)
 from verides.compiler.prelude import iteration, numpy_functions
 from verides.compiler.syntax import statements
 from verides.compiler.syntax.conditions import Args, Named, under_conditions
@@ -236,10 +247,18 @@ def _enter(
     frame = outer.nested(scope.variables)
     for name in scope.variables:
         ev.store[frame.variables[name]] = given.get(name, UNBOUND)
-    private = [frame.variables[name] for name in scope.private]
+    generators: dict[Lazy, list[Hashable]] = {}
+
+    def ending(stores: list[dict[Hashable, Value]]) -> list[Hashable]:
+        """The variables that nothing can use once the call is over."""
+        if scope.has_closures or any(
+            store.get(lazy, False) is not False for lazy in generators for store in stores
+        ):
+            return [frame.variables[name] for name in scope.private]
+        return [*map(frame.variables.get, scope.variables), *chain(*generators.values())]
 
     def body(returns: object, yields: iterating.Body | None) -> Value:
-        inner = Frame(*frame[:4], node, returns=returns, yields=yields)
+        inner = Frame(*frame[:4], node, generators, returns=returns, yields=yields)
         if isinstance(node, ast.Lambda):
             return evaluate(ev, inner, node.body)
         return statements.execute(ev, inner, node.body)
@@ -253,7 +272,7 @@ def _enter(
         place = ev.place
         ev.active.append(activation)
         try:
-            result = ev.scope(lambda returns: body(returns, yields), private)
+            result = ev.scope(lambda returns: body(returns, yields), ending)
         finally:
             ev.active.pop()
         ev.place = place or ev.place

@@ -241,7 +241,9 @@ def _generator(
         iterable = evaluate(ev, frame, clause.iter) if depth else ev.held(source)
         iterating.each(ev, iterable, lambda value: ev.scope(lambda label: turn(value, label)))
 
-    return iterating.generator(ev, lambda body: walk(0, body), source)
+    lazy = iterating.generator(ev, lambda body: walk(0, body), source)
+    outer.generators[lazy] = [lazy, source, *(frame.variables[name.id] for name in targets)]
+    return lazy
 
 
 def _joined(ev: Evaluator, start: Value, piece: Value) -> Value:

@@ -24,6 +24,8 @@ class Frame(NamedTuple):
     """1 in the function's own body, and more in an inner function or a comprehension."""
     definition: Any = None
     """The syntax of the innermost function."""
+    generators: Any = None
+    """Each generator expression that this call has made, with the keys of its own variables."""
     returns: object = None
     breaks: object = None
     continues: object = None

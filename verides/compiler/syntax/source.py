@@ -12,7 +12,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from types import CodeType, FunctionType
 from typing import Any, TypeAlias
@@ -49,6 +49,7 @@ class Scope:
         self.variables = sorted(variables)
         self.private = sorted(variables - shared)
         """The variables that no inner function uses, and which therefore end with a call."""
+        self.has_closures = bool(own[ast.Lambda] or own[ast.FunctionDef])
         self.names: list[ast.Name] = own[ast.Name]
         self.is_generator = bool(own[ast.Yield] or own[ast.YieldFrom])
 
@@ -71,7 +72,6 @@ def _found(function: FunctionType) -> Definition:
     found = _matching(code, lines, scope)
     if found is None:
         linecache.checkcache(code.co_filename)
-        _installed.cache_clear()
         found = _matching(code, linecache.getlines(code.co_filename, scope), scope)
     if found is None:
         place = Place(code.co_filename, code.co_firstlineno)
@@ -98,11 +98,11 @@ def _matching(code: CodeType, lines: list[str], scope: dict[str, Any]) -> Defini
 
 
 def _is_made_from(code: CodeType, lines: list[str], scope: dict[str, Any]) -> bool:
-    module, first = str(scope.get("__name__")), code.co_firstlineno
-    if module.startswith("verides.") and code in _installed(module).get(first, ()):
+    module, first, text = str(scope.get("__name__")), code.co_firstlineno, "".join(lines)
+    if module.startswith("verides.") and code in _installed(module, text).get(first, ()):
         return True
     flags = code.co_flags & __future__.annotations.compiler_flag
-    text, wanted, under_pytest = "".join(lines), _fingerprint(code), "@pytest_ar" in scope
+    wanted, under_pytest = _fingerprint(code), "@pytest_ar" in scope
     # A notebook compiles each statement alone, and that can change the bytecode.
     return any(
         _fingerprint(rival) == wanted
@@ -111,11 +111,12 @@ def _is_made_from(code: CodeType, lines: list[str], scope: dict[str, Any]) -> bo
     )
 
 
-@cache
-def _installed(module: str) -> dict[int, list[CodeType]]:
+@lru_cache(maxsize=256)
+def _installed(module: str, text: str) -> dict[int, list[CodeType]]:
     """The code of one of our own modules as it is on disk, where Python keeps it compiled.
 
-    Python can miss an edit made within a second of the last, so a model's files are compiled anew.
+    It is read again whenever `text` changes. Python can miss an edit made within a second of the
+    last, so a model's files are compiled anew.
     """
     with suppress(AttributeError, ImportError, KeyError, OSError, SyntaxError):
         loader: Any = sys.modules[module].__spec__.loader  # type: ignore[union-attr]

@@ -151,8 +151,14 @@ def _turn(ev: Evaluator, frame: Frame, node: ast.For | ast.While, broke: object)
         frames.store(ev, frame, name, UNBOUND)
 
 
-def _lasting(frame: Frame, node: ast.For | ast.While) -> list[Hashable]:
-    return [frame.variables.get(name) for name in assigned_in(node, frame.definition).lasting]
+def _changing(ev: Evaluator, frame: Frame, node: ast.For | ast.While) -> list[Hashable]:
+    """A known number may stay so only because it is known, so it needs more of a reason."""
+    assigned = assigned_in(node, frame.definition)
+    return [
+        key
+        for name in assigned.lasting
+        if not is_known(ev.store.get(key := frame.variables.get(name))) or name in assigned.stepped
+    ]
 
 
 def _for(ev: Evaluator, frame: Frame, node: ast.For, broke: object) -> None:
@@ -161,7 +167,7 @@ def _for(ev: Evaluator, frame: Frame, node: ast.For, broke: object) -> None:
         _turn(ev, frame, node, broke)
 
     iterable = evaluate(ev, frame, node.iter)
-    with ev.expecting(_lasting(frame, node)):
+    with ev.expecting(_changing(ev, frame, node)):
         iterating.each(ev, iterable, turn)
     execute(ev, frame, node.orelse)
 
@@ -193,7 +199,7 @@ def _while(ev: Evaluator, frame: Frame, node: ast.While, broke: object) -> None:
         restore = ev.checkpoint()
         unrolled(ended)
         restore()
-        with ev.expecting(_lasting(frame, node)):
+        with ev.expecting(_changing(ev, frame, node)):
             ev.loop(lambda: turn(ended))
 
     ev.scope(run)

@@ -14,6 +14,8 @@ class Assigned(NamedTuple):
     fleeting: list[str]
     """Nothing reads these but the turn that has just assigned to them."""
     lasting: list[str]
+    stepped: set[str]
+    """Those that each turn updates, under no condition, as by `n += 1`."""
 
 
 @lru_cache(maxsize=4096)
@@ -28,7 +30,9 @@ def assigned_in(loop: ast.For | ast.While, function: Definition) -> Assigned:
         if name.id in scope.private
         and all(n in targets or _is_between(n, rest[0], rest[-1]) for n in mentions[name.id])
     }
-    return Assigned(sorted(fleeting), sorted(stored - fleeting))
+    updates = (each.target for each in loop.body if isinstance(each, ast.AugAssign))
+    stepped = {name.id for target in updates for name in _bound(target)}
+    return Assigned(sorted(fleeting), sorted(stored - fleeting), stepped)
 
 
 def _bindings(
