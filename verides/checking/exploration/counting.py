@@ -22,6 +22,7 @@ from verides.checking.exploration.units import units_of
 from verides.checking.properties import Kind, contract_kind
 from verides.checking.replaying import NotReproduced, reproduce
 from verides.checking.trace import Trace
+from verides.collecting import without_collecting
 from verides.compiler import Program, Purpose, compile_model
 from verides.compiler.actions import Exit
 from verides.kernel.model import Model
@@ -37,6 +38,7 @@ def from_start(model: Model[Any], program: Program) -> Dependence:
     return Dependence(program, list(units_of(program, program.start, initial)))
 
 
+@without_collecting()
 def machine_of(model: Model[Any], whole: bool, width: int = 0) -> Machine:
     dependence = from_start(model, compile_model(model, Purpose.ANALYSE, width=width))
     return Machine(Slice(dependence, lambda n: contract_kind(n) is not Kind.COUNT, whole=whole))

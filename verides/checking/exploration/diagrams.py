@@ -16,7 +16,7 @@ from typing import TypeAlias
 from verides.checking.exploration.moves import Use
 
 NODE_BITS = 32
-NODE = 2**NODE_BITS - 1
+NODE = (1 << NODE_BITS) - 1
 EMPTY, END = 0, 1
 _LEAST_CEILING, _GROWTH = 32, 4
 """A count that outgrows both this and so many times the first total may have no bound."""

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from verides.checking.exploration import memory
 from verides.checking.exploration.result import OUT_OF_MEMORY, OUT_OF_STATES, OUT_OF_TIME
+from verides.collecting import without_collecting
 from verides.native.host import Host, Left, OutOfRoom, address
 from verides.native.lowering import Image
 from verides.native.runtime import machine as runtime
@@ -68,6 +69,7 @@ class StateSet(Host):
 
     # Running.
 
+    @without_collecting()  # Routines are compiled as they are first called.
     def advance(
         self, deadline: float, pause_at: int = _MOST_STATES, progress: Callable[[], Any] = dict
     ) -> None:
