@@ -1,7 +1,6 @@
 """Writing a file so that it is either whole or as it was."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,7 +16,7 @@ def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) ->
         return
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".verides-{secrets.token_hex(8)}")
+    draft = target.with_name(f".verides-{os.urandom(8).hex()}")
     try:
         with draft.open("xb") as file:
             file.writelines(data)

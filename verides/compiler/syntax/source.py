@@ -13,7 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import dropwhile, islice
 from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
@@ -159,9 +159,10 @@ def _excerpt(whole: list[str], first: int) -> ast.Module:
     outer = (
         at
         for at, line in enumerate(lines)
-        if line[: margin + 1].strip() and not line.lstrip().startswith(("#", "@", ")"))
+        if line[: margin + 1].strip() and not line.lstrip().startswith(("#", ")"))
     )
-    end = next(islice(outer, 1, None), len(lines))
+    from_def = dropwhile(lambda at: lines[at].lstrip().startswith("@"), outer)
+    end = next(islice(from_def, 1, None), len(lines))
     opening = "\n" * (first - 2) + "if 1:\n" if margin else "\n" * (first - 1)
     return _parse(opening + "".join(lines[:end]))
 
