@@ -149,7 +149,10 @@ class Solver:
                 return
             fresh = self._engine(arithmetic, work)
             fresh.set("timeout", _milliseconds(seconds))
-            fresh.add(engine.assertions())
+            context, held = self._context.ref(), engine.assertions()
+            for position in range(len(held)):  # `fresh.add` takes longer than the question.
+                ast = z3.Z3_ast_vector_get(context, held.vector, position)
+                z3.Z3_solver_assert(context, fresh.solver, ast)
             yield fresh
 
     def _check(self, first: z3.Solver, switches: Sequence[Term]) -> bool:
