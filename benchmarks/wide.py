@@ -4,7 +4,8 @@
 
 A pattern selects cases, as in 'check-*'. Each run is a process of its own, under a cap on time and
 memory. The command line is timed whole, and Python from after `import verides`. It fails if a run
-errs, meets a cap or leaves the native engine, or if the time grows more than twentyfold.
+errs, meets a cap, leaves the native engine or ends without a pass, or if the time grows more than
+twentyfold.
 """
 
 import argparse
@@ -24,6 +25,7 @@ import wide_inputs as inputs
 
 MILLING = (Path(__file__).parents[1] / "specs" / "milling_cell.py").read_text()
 MOST_GROWTH, MOST_BYTES = 20, 8 * 2**30
+_SHORTFALLS = ("reference", "undecided", "inconclusive", "violated", "fail", "broken")
 _IN_PYTHON = """import json, time, verides as vd
 began = time.process_time()
 result = {call}
@@ -176,7 +178,7 @@ def _timed(command: list[str], folder: Path, seconds: int) -> Timing:
     if status and not told:
         return Timing(cpu, megabytes, complaint.rpartition("\n")[2][:100], False)
     outcome = told.get("verdict") or told.get("engine") or ""
-    return Timing(told.get("cpu", cpu), megabytes, outcome, outcome != "reference")
+    return Timing(told.get("cpu", cpu), megabytes, outcome, outcome not in _SHORTFALLS)
 
 
 def _measured(case: Case, size: int, through: str, root: Path, seconds: int) -> Timing:
