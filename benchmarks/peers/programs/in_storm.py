@@ -10,4 +10,4 @@ program = stormpy.instantiate_constants(program, sys.argv[2])[0]
 (question,) = stormpy.parse_properties('R{"present"}=? [LRA]', program)
 chain = stormpy.build_model(program)
 answer = stormpy.model_checking(chain, question, only_initial_states=True)
-print(json.dumps({"states": chain.nr_states, "mean": answer[chain.initial_states[0]]}))
+print(json.dumps({"states": chain.nr_states, "mean": float(answer[chain.initial_states[0]])}))
