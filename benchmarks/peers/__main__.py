@@ -20,6 +20,8 @@ PAGE = PROJECT / "docs" / "performance.md"
 NETS = PROJECT.parent / "shared" / "nets" / "contest"
 LONG_TURN = 8
 """Seconds. A side that takes longer runs once, as chance moves its time by little."""
+GOALS, LEAST_PATIENCE = 10, 120
+"""A peer is stopped once the ratio is so many times the goal, if it has had so many seconds."""
 
 
 def parser() -> argparse.ArgumentParser:
@@ -82,7 +84,10 @@ def measure(row: Row, program: str, deadline: float, given: argparse.Namespace) 
             earlier = best.get(index)
             if earlier and (earlier.failure or earlier.ran_out or earlier.seconds > longest):
                 continue
-            found = turn(side, min(deadline, time.monotonic() + given.seconds), given.gigabytes)
+            seconds = given.seconds
+            if index:
+                seconds = min(seconds, max(LEAST_PATIENCE, GOALS * row.goal * best[0].seconds))
+            found = turn(side, min(deadline, time.monotonic() + seconds), given.gigabytes)
             if (
                 not earlier
                 or found.failure
