@@ -73,7 +73,7 @@ class Sweeper(_Rates):
         y = self._diagonal.copy()
         for _ in range(turns):
             y -= self._times(y, True)
-        return np.abs(self._substituted(y, False, True)) / self._diagonal
+        return np.asarray(np.abs(self._substituted(y, False, True)) / self._diagonal)
 
     def solve(self, b: Vector, tolerance: float, is_careful: bool, is_transposed: bool) -> Vector:
         """By a Krylov method. The careful one cannot break down."""

@@ -144,8 +144,8 @@ class Solver:
                 if doubt <= (_SETTLED if tried < _LARGE else _NEARLY_SETTLED):
                     break
         except Exhausted as error:
-            if not tried:
-                raise
+            if not tried or (doubt > _NEARLY_SETTLED and not self.source.frontier):
+                raise  # A chain that has an end cannot be unstable.
             if doubt > _NEARLY_SETTLED:
                 raise Exhausted(
                     f"{error}. The answer had not settled by {tried:,} states, so the model may "
