@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -124,9 +125,9 @@ def explore_net(
             progress(states, (time.monotonic() - began) / seconds)
 
     room = max_bytes or memory.default_limit()
-    allowance = Allowance(began + seconds * _SHARE_FOR_DIAGRAM, room, tell)
+    allowance = Allowance(began + seconds * _SHARE_FOR_DIAGRAM, room, tell, max_states or math.inf)
     seen = None if liveness else _by_diagram(net, allowance)
-    if seen is None or seen.states > (max_states or seen.states):
+    if seen is None:
         deadlines = began + seconds, began + seconds * (_TIMES_AS_LONG if budget is None else 1)
         seen = _by_search(net, deadlines, max_states, max_bytes, liveness, tell)
     found = _summary(net, seen, began)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,8 +13,8 @@ from verides.checking.exploration.moves import Move, Use, uses_of
 from verides.checking.exploration.ordering import arranged
 from verides.collecting import without_collecting
 
-# A unit of work is about one arc, or a microsecond. The free work takes about as long as loading and
-# compiling a search does, and a search needs as long for a few states as one unit takes.
+# A unit of work is about one arc, or a microsecond. The free work takes about as long as loading
+# and compiling a search does, and a search needs as long for a few states as one unit takes.
 _FREE_WORK, _STATES_PER_WORK, _MOST_WORK = 300_000, 2, 6_000_000
 _BYTES_PER_WORK = 100
 _BETWEEN_LOOKS = 10_000
@@ -33,9 +34,15 @@ class Census(NamedTuple):
 class Allowance:
     """The work that may be done, which grows with the states that are known to be there."""
 
-    def __init__(self, deadline: float, max_bytes: int, progress: Callable[[int], object]) -> None:
+    def __init__(
+        self,
+        deadline: float,
+        max_bytes: int,
+        progress: Callable[[int], object],
+        max_states: float = math.inf,
+    ) -> None:
         self.diagram: Diagram | None = None
-        self._deadline, self._progress = deadline, progress
+        self.max_states, self._deadline, self._progress = max_states, deadline, progress
         self._most = min(_MOST_WORK, max_bytes // _BYTES_PER_WORK)
         self._work = self._next_look = self._known = self._seen = 0
 
@@ -47,7 +54,8 @@ class Allowance:
                 self._known = max([self._known, *self.diagram.sizes[self._seen :]])
                 self._seen = len(self.diagram.sizes)
             allowed = min(self._most, _FREE_WORK + self._known // _STATES_PER_WORK)
-            if self._work > allowed or time.monotonic() > self._deadline:
+            is_late = time.monotonic() > self._deadline
+            if is_late or self._work > allowed or self._known > self.max_states:
                 raise TooHard
             self._progress(self._known)
 
@@ -55,7 +63,7 @@ class Allowance:
 def census(
     initial: Sequence[int], moves: Sequence[Move], allowance: Allowance, least_edges: int = 0
 ) -> Census | None:
-    """Of moves of one priority. None if it takes too much work, or if there are too few edges."""
+    """Of moves of one priority. None if it exceeds the allowance, or there are too few edges."""
     try:
         with without_collecting():
             return _Taker(initial, moves, allowance).take(least_edges)
@@ -69,6 +77,7 @@ class _Taker:
     def __init__(self, initial: Sequence[int], moves: Sequence[Move], allowance: Allowance) -> None:
         self._spend, by_row = allowance.spend, list(map(uses_of, moves))
         order = arranged(len(initial), by_row, self._spend)
+        self._max_states = allowance.max_states
         self._tier_of = {row: tier for tier, row in enumerate(order)}
         self._initial = [initial[row] for row in order]
         self._moves = [{self._tier_of[row]: use for row, use in each.items()} for each in by_row]
@@ -79,7 +88,7 @@ class _Taker:
         diagram = self._diagram
         diagram.reach(self._initial)
         states, tiers = diagram.sizes[diagram.root], [{diagram.root: 1}]
-        if states * len(self._moves) < least_edges:
+        if states > self._max_states or states * len(self._moves) < least_edges:
             return None
         for _ in self._initial[1:]:
             tiers.append(self._descend(tiers[-1], Use()))
