@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from verides import nets
 from verides.acd.parts import START, Activity, Entity
-from verides.acd.population import Population, drawn, placed_in, replaced
+from verides.acd.population import Population, drawn, placed_in
 from verides.kernel.distributions import Discrete
 from verides.kernel.effects import Effect, count, observe
 from verides.kernel.events import Chance, wrapped
-from verides.kernel.records import field_names, record_class
+from verides.kernel.records import field_names, record_class, with_field
 from verides.kernel.statistics import Measures
 from verides.nets import Marking
 
@@ -42,7 +42,11 @@ class _Passage:
     def taken(self, extra: Any, now: float, chance: Chance) -> tuple[Any, Any, list[Effect]]:
         if self.line is None:
             number = getattr(extra, self.maker.made) + 1
-            return replaced(extra, self.maker.made, number), self.maker.new(number, now, chance), []
+            return (
+                with_field(extra, self.maker.made, number),
+                self.maker.new(number, now, chance),
+                [],
+            )
         extra, entity = self.line.left(extra)
         return extra, entity, [observe(self.line.wait, now - entity.since)]
 
@@ -57,13 +61,13 @@ class _Passage:
 
     def sent(self, extra: Any, entity: Any, way: int, now: float) -> tuple[Any, list[Effect]]:
         if self.line is None:
-            entity = replaced(entity, "entered", now)
+            entity = with_field(entity, "entered", now)
         for number, line in enumerate(self.onward):
             if line is not None and (len(self.onward) == 1 or way == number):
-                return line.joined(extra, replaced(entity, "since", now)), []
+                return line.joined(extra, with_field(entity, "since", now)), []
         if not self.maker.is_open:
             return extra, []
-        extra = replaced(extra, self.maker.gone, getattr(extra, self.maker.gone) + 1)
+        extra = with_field(extra, self.maker.gone, getattr(extra, self.maker.gone) + 1)
         return extra, [] if self.line is None else [observe(self.time, now - entity.entered)]
 
 
@@ -119,9 +123,9 @@ class _Hooks:
         for name, attribute, given, stream in self.assignments:
             value = given(e, m) if callable(given) else given
             changed = [
-                replaced(x, attribute, drawn(value, chance, stream)) for x in members(e, name)
+                with_field(x, attribute, drawn(value, chance, stream)) for x in members(e, name)
             ]
-            e = replaced(e, name, _held(changed))
+            e = with_field(e, name, _held(changed))
         return extra, e, effects
 
     def choose(self, m: Marking, e: Any, chance: Chance) -> int:

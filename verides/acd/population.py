@@ -8,20 +8,14 @@ from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from attrs import evolve
-
 from verides.acd.parts import Entity, Queue
 from verides.kernel import values
 from verides.kernel.distributions import Distribution
 from verides.kernel.events import Chance, wrapped
-from verides.kernel.records import record_class
+from verides.kernel.records import record_class, with_field
 
 if TYPE_CHECKING:
     from verides.acd.cycles import Cycles
-
-
-def replaced(record: Any, name: str, value: Any) -> Any:
-    return evolve(record, **{name: value})
 
 
 def drawn(given: Any, chance: Chance, stream: str) -> Any:
@@ -45,11 +39,11 @@ class Line:
     def joined(self, extra: Any, entity: Any) -> Any:
         line = getattr(extra, self.field)
         line = line.push(entity) if self.rank is None else line.push(entity, self.rank(entity))
-        return replaced(extra, self.field, line)
+        return with_field(extra, self.field, line)
 
     def left(self, extra: Any) -> tuple[Any, Any]:
         entity, rest = getattr(extra, self.field).pop()
-        return replaced(extra, self.field, rest), entity
+        return with_field(extra, self.field, rest), entity
 
     def in_order(self, extra: Any) -> list[Any]:
         """The next to leave first."""
