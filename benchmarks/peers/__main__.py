@@ -5,6 +5,7 @@ Exits with 1 on a wrong answer, a floor that is not met, or a row that could not
 
 import argparse
 import math
+import signal
 import sys
 import tempfile
 import time
@@ -110,6 +111,7 @@ def main() -> int:
             print(f"{peer} is missing: {what}")
 
     keep_to_one_core()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a side is stopped too.
     end, lines = time.monotonic() + 60 * given.minutes, []
     print(table.as_text(table.HEADINGS), flush=True)
     for place, row in enumerate(selected):
