@@ -152,8 +152,10 @@ def adjust(model: Model[Any], draft: Draft) -> None:
     for plant, rule in _plants(model).items():
         for units in plant.pools.values():
             if not units.watched and units.lines:
+                lines = competing([units])
+                places = {line: at for at, line in enumerate(lines)}
                 with moment(draft, rule) as m:
-                    s = serve_all(part_at(draft.state, rule.scope.path), m, competing([units]))
+                    s = serve_all(part_at(draft.state, rule.scope.path), m, lines, places)
                     draft.state = with_part(draft.state, rule.scope.path, s)
     for rule, entrance in sources(model).values():
         if not rule.when and entrance.source.times is None:
