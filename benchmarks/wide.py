@@ -59,7 +59,7 @@ def _notations() -> Iterator[Case]:
         for job, size, cli, python in (
             ("load", 100, "", "vd.load({})"),
             ("run", 5, "run {} --events 200000 --json", "vd.run({}, events=200000)"),
-            ("check", 3, "check {} --json", "vd.check({})"),
+            ("check", 3, "check {} --budget 300 --json", "vd.check({}, budget=300)"),
             ("show", 10, "show {} -o out.svg --json", "vd.show({}, 'out.svg')"),
         ):
             cli, python = cli.format(spec), python.format(repr(spec))
