@@ -3,12 +3,13 @@
 import heapq
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
 import verides as vd
-from tests.compiler.twin import Cases, assert_agrees, compiled
+from tests.compiler.twin import Boxed, Cases, assert_agrees, compiled
 from verides.compiler import Unsupported
 
 given = Cases()
@@ -130,6 +131,22 @@ def errors_of_no_sure_class(t, i):
         return None
 
 
+@given(range(4), [-9, -9.5], may_give_up=True)
+def a_wrong_type_is_found_before_a_wrong_value(use, n):
+    items = [0]
+    try:
+        if use == 0:
+            items[n] = 1
+        elif use == 1:
+            del items[n]
+        elif use == 2:
+            itertools.product(items, repeat=-1.5)
+        else:
+            itertools.combinations(items, -1.5)
+    except (IndexError, ValueError):
+        return "caught"
+
+
 for each in [
     lambda t, i: max(range(len(t)), key=t.__getitem__) + list(t).__getitem__(i),
     lambda t, i: tuple(itertools.dropwhile(lambda x: x > i, t)),
@@ -176,7 +193,20 @@ def reads_the_error(i):
         return len(error.args)
 
 
-@pytest.mark.parametrize("function", [yields_under_guard, reads_the_error, lambda i: np.exp(i)])
+class Single(NamedTuple):
+    value: int
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        yields_under_guard,
+        reads_the_error,
+        lambda i: np.exp(i),
+        lambda i: tuple.__new__(Boxed, (i,)),
+        lambda i: tuple.__new__(Single, Boxed(i)),
+    ],
+)
 def test_what_could_differ_is_refused(function):
     with pytest.raises(Unsupported):
         compiled(function, [(1,)])

@@ -15,7 +15,8 @@ KEYS, VALUES, ITEMS = type(_EMPTY.keys()), type(_EMPTY.values()), type(_EMPTY.it
 
 
 def _position(items: Items, index: int) -> int:
-    position = index + len(items) if index < 0 else index | 0
+    index |= 0  # As in Python, a wrong type is found first.
+    position = index + len(items) if index < 0 else index
     if not 0 <= position < len(items):
         raise IndexError("index out of range")
     return position

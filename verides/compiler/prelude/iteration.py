@@ -301,7 +301,7 @@ def compressed(data: Iterable[Any], selectors: Iterable[Any]) -> Iterator[Any]:
 
 
 def crossed(*iterables: Iterable[Any], repeat: int = 1) -> Iterator[tuple[Any, ...]]:
-    if repeat < 0:
+    if repeat | 0 < 0:
         raise ValueError("repeat must not be negative")
     return _crossed(*(tuple(tuple(items) for items in iterables) * repeat))
 
@@ -316,7 +316,7 @@ def _crossed(*pools: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
 
 
 def combinations(iterable: Iterable[Any], r: int) -> Iterator[tuple[Any, ...]]:
-    if r < 0:
+    if r | 0 < 0:
         raise ValueError("r must not be negative")
     return _combinations(tuple(iterable), 0, *range(r))
 

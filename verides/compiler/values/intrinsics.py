@@ -211,7 +211,8 @@ def evolving(belongs: Callable[[type], bool]) -> Intrinsic:
 
 
 def packed(ev: Evaluator, kind: Value, items: Value) -> Value:
-    parts, names = parts_of(items), field_names(kind) if isinstance(kind, type) else None
+    parts = parts_of(items) if kind_of(items) is tuple else None
+    names = field_names(kind) if isinstance(kind, type) and issubclass(kind, tuple) else None
     if parts is None or names is None or len(parts) != len(names):
         raise Unsupported("tuple.__new__, except to fill a named tuple", "call the class")
     return compound(kind, parts)
