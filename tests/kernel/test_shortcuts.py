@@ -157,6 +157,16 @@ def test_unusual_conditions_are_left_to_icontract(name):
     assert (direct(event) is event) == (name in unusual)
 
 
+def test_a_positional_only_state_does_not_shift_a_conditions_arguments():
+    @icontract.require(lambda now: now > 0)
+    def event(s, /, now, x=1):
+        return s
+
+    assert direct(event)(0, 1, x=2) == 0
+    with pytest.raises(icontract.ViolationError):
+        direct(event)(1, 0, x=2)
+
+
 def test_an_event_with_a_parameter_named_result_is_left_to_icontract():
     event = icontract.require(lambda s: True)(lambda s, now, result: s)
     assert direct(event) is event

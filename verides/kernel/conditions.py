@@ -52,7 +52,8 @@ def direct(event: Callable[..., Any]) -> Callable[..., Any]:
         or vars(event)["__postcondition_snapshots__"]
     ):
         return event
-    body, names = vars(event)["__wrapped__"], _positional(event)
+    body, parameters = vars(event)["__wrapped__"], inspect.signature(event).parameters.values()
+    names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     before = [(each, _places(each, names)) for each in preconditions(event)]
     after = [(each, _places(each, [*names, "result"])) for each in postconditions(event)]
     if {"result", "OLD"} & set(names) or any(places is None for _, places in before + after):
@@ -75,15 +76,11 @@ def direct(event: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _positional(function: Callable[..., Any]) -> list[str]:
-    parameters = inspect.signature(function).parameters.values()
-    return [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
-
-
 def _places(condition: Callable[..., Any], names: list[str]) -> Callable[[Any], Any] | None:
     """What picks a condition's arguments from the values of these names, if it needs no other."""
-    wanted = list(inspect.signature(condition).parameters)
-    if not wanted or wanted != _positional(condition) or not set(wanted) <= set(names):
+    wanted = inspect.signature(condition).parameters
+    is_plain = all(each.kind is each.POSITIONAL_OR_KEYWORD for each in wanted.values())
+    if not (wanted and is_plain and set(wanted) <= set(names)):
         return None
     first, *others = map(names.index, wanted)
     return itemgetter(first, *others) if others else itemgetter(slice(first, first + 1))
