@@ -88,6 +88,8 @@ class Ref(Symbolic):
     """
 
     kind: type
+    factory: Value = None
+    """Of a defaultdict. It is the same on every path."""
 
 
 @define(eq=False)

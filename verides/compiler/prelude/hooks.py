@@ -34,7 +34,12 @@ def blur() -> None:
 
 
 def boxed(kind: type, held: Any) -> Any:
-    """A set, a view or one of NumPy's values, with this as its `content`."""
+    """A set, a deque, a Counter, a view or one of NumPy's values, with this as its `content`."""
+    raise NotImplementedError
+
+
+def default_factory(mapping: Any) -> Any:
+    """What a defaultdict was made with."""
     raise NotImplementedError
 
 
@@ -50,6 +55,11 @@ def ordinals(a: Any, b: Any) -> tuple[int, int]:
 
 def need_one_spelling(a: tuple[Any, ...], b: tuple[Any, ...]) -> None:
     """Refuse items that can be equal without being the same, as 1 and 1.0 are."""
+    raise NotImplementedError
+
+
+def is_plain_number(value: Any) -> bool:
+    """Whether its class is bool, int or float, and no subclass."""
     raise NotImplementedError
 
 

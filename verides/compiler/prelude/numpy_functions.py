@@ -1,7 +1,7 @@
 """NumPy's functions of numbers and of short sequences, where the answer is the same everywhere.
 
 `exp`, `log` and their like are left out, since their last bit depends on the processor. So are
-sums, whose order of addition is NumPy's own affair.
+sums of floats, whose order of addition is NumPy's own affair.
 """
 
 from __future__ import annotations
@@ -22,11 +22,15 @@ def _number(value: Any) -> Any:
     return number
 
 
-def _numbers(values: Any) -> tuple[Any, ...]:
-    """As in an array, one float makes floats of them all."""
+def _flat(values: Any) -> Any:
     if not (isinstance(values, (tuple, list)) or type(values).__name__ == "ndarray"):
         refuse("one of NumPy's functions on this", _ADVICE)
-    numbers = tuple(_number(value) for value in values)
+    return values
+
+
+def _numbers(values: Any) -> tuple[Any, ...]:
+    """As in an array, one float makes floats of them all."""
+    numbers = tuple(_number(value) for value in _flat(values))
     if any(number != number for number in numbers) or not numbers:
         give_up("one of NumPy's functions on NaN, or on nothing")
     if any(type(number) is float for number in numbers):
@@ -124,10 +128,32 @@ def argmax(values: Any, /) -> Any:
     return _position(max, values)
 
 
+def _whole_sum(values: Any, instead: str) -> int:
+    """It is exact in any order, even when NumPy adds in floats."""
+    total, reach = 0, 0
+    for value in _flat(values):
+        number = unboxed_number(value)
+        if type(number) is float:
+            refuse("NumPy's sum or mean of floats, whose last bit depends on its order", instead)
+        total, reach = total + number, reach + abs(number)
+    if reach > 2**53 or len(values) == 0:
+        give_up("NumPy's sum or mean of nothing, or of very large integers")
+    return total
+
+
+def total(values: Any, /) -> Any:
+    return boxed_number(_whole_sum(values, "use sum or math.fsum"))
+
+
+def mean(values: Any, /) -> Any:
+    return boxed_number(_whole_sum(values, "use statistics.fmean") / len(values))
+
+
 BY_NAME = {
     **{each.__name__: each for each in (float64, absolute, sqrt, floor, ceil, rint, clip)},
     **{each.__name__: each for each in (isnan, isinf, isfinite, minimum, maximum)},
-    **{each.__name__: each for each in (amin, amax, argmin, argmax)},
+    **{each.__name__: each for each in (amin, amax, argmin, argmax, mean)},
+    "sum": total,
     "min": amin,
     "max": amax,
 }

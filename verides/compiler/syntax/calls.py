@@ -27,6 +27,7 @@ from verides.compiler.flow.symbolic import (
     is_known,
     kind_of,
 )
+from verides.compiler.operations import FOREIGN, LIBM
 from verides.compiler.prelude import iteration, numpy_functions
 from verides.compiler.syntax import statements
 from verides.compiler.syntax.conditions import Args, Named, under_conditions
@@ -97,7 +98,18 @@ def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
     if _is_folded(function, args):
         return ev.run(function, *args, **named)
     name = getattr(function, "__qualname__", kind_of(function).__name__)
-    raise Unsupported(f"a call to {name}", _advice("numpy" if is_numpys else name))
+    name = function.__name__ if is_numpys and hasattr(function, "__name__") else name
+    raise Unsupported(f"a call to {name}", _for_numpys(name) if is_numpys else _advice(name))
+
+
+def _for_numpys(name: str) -> str:
+    """What to write in place of one of NumPy's functions."""
+    twin = {"power": "pow"}.get(name, name.replace("arc", "a"))
+    if twin in LIBM or twin in FOREIGN:
+        return f"use math.{twin}, since the last bit of NumPy's may depend on the processor"
+    return {"average": "use statistics.fmean", "median": "use statistics.median"}.get(
+        name, _advice("numpy")
+    )
 
 
 def _for_numpy(function: Value, args: Args) -> Value:

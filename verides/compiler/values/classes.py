@@ -5,18 +5,25 @@ from __future__ import annotations
 import functools
 import os
 import types
+from collections import Counter, defaultdict, deque
 from pathlib import Path
 from typing import Any
 
 from verides.compiler.boxes import is_numpy_array, is_numpy_scalar
-from verides.compiler.prelude import containers, numpy_values, sets
+from verides.compiler.prelude import collections, containers, numpy_values, sets
 from verides.kernel.records import per_class
 from verides.kernel.sets import SortedSet
 
 MAPPINGS = (dict, types.MappingProxyType)
 SETS = (set, frozenset, SortedSet)
 VIEWS = (containers.KEYS, containers.VALUES, containers.ITEMS)
+COLLECTIONS: dict[type, type] = {
+    deque: collections.Deque,
+    Counter: collections.Tally,
+    defaultdict: collections.DefaultDict,
+}
 _STAND_INS: dict[type, type] = {
+    **COLLECTIONS,
     set: sets.Set,
     frozenset: sets.FrozenSet,
     SortedSet: sets.FrozenSet,

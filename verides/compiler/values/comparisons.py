@@ -148,8 +148,8 @@ def _family(value: Value) -> type | None:
     if numbers.number(value) is not None:
         return float
     method = class_attribute(kind, "__eq__")
-    if is_generated(method):
-        return kind
+    if is_generated(method):  # A Counter or a UserList may equal a dict or a list.
+        return None if method.__module__ in ("collections", "collections.abc") else kind
     bases = (object, tuple, list, str, dict, range, set, frozenset, types.NoneType)
     family = next((base for base in bases if method is vars(base).get("__eq__")), None)
     return {frozenset: set, types.NoneType: object}.get(family, family)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
@@ -13,6 +14,7 @@ from verides.compiler.flow.symbolic import (
     Compound,
     Lazy,
     Ref,
+    Routine,
     Value,
     compound,
     is_known,
@@ -25,7 +27,7 @@ from verides.compiler.prelude import (
     iteration,
 )
 from verides.compiler.values import comparisons, iterating, numbers, objects, sequences
-from verides.compiler.values.classes import MAPPINGS, SETS, VIEWS, written_method
+from verides.compiler.values.classes import COLLECTIONS, MAPPINGS, SETS, VIEWS, written_method
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.records import field_names
 
@@ -95,11 +97,30 @@ def length(ev: Evaluator, value: Value) -> Value:
 
 def boxed(ev: Evaluator, kind: Value, held: Value) -> Value:
     def one(known: type) -> Value:
-        if known is set:
-            return ev.allocate(set, held)
+        if known is set or known in COLLECTIONS:
+            return ev.allocate(known, held)
         return ev.cases(held, lambda variant: compound(known, [variant]))
 
     return ev.cases(kind, one)
+
+
+def new_defaultdict(ev: Evaluator, factory: Value = None, /, *args: Value, **more: Value) -> Value:
+    def one(known: Value) -> Value:
+        is_function = isinstance(known, Routine) or (is_known(known) and callable(known))
+        if not (is_function or known is None):
+            raise Unsupported("a defaultdict with this factory", "give it a class or a lambda")
+        made = Ref(defaultdict, known)
+        ev.store[made] = ev.held(ev.call(dict, *args, **more))
+        return made
+
+    return ev.cases(factory, one)
+
+
+def default_factory(ev: Evaluator, mapping: Value) -> Value:
+    if not isinstance(mapping, Ref):
+        what = "a key that may be added to a defaultdict that outlives the event"
+        raise Unsupported(what, "use .get(key, default)")
+    return mapping.factory
 
 
 def hashable(ev: Evaluator, key: Value) -> Value:
@@ -120,9 +141,17 @@ def become(ev: Evaluator, container: Value, items: Value) -> None:
         if not isinstance(holder, Ref):
             what = f"a change to a {kind_of(holder).__name__} that outlives the event"
             raise Unsupported(what, "keep it in the state")
+        if holder.kind in COLLECTIONS and _is_a_generator_waiting(ev):
+            what = f"a change to a {holder.kind.__name__} while a generator waits"
+            raise Unsupported(what, "make the generator a tuple(...)")
         ev.store[holder] = items
 
     ev.cases(container, one)
+
+
+def _is_a_generator_waiting(ev: Evaluator) -> bool:
+    """Python's may already hold an iterator, which a change would spoil."""
+    return any(isinstance(key, Lazy) and new is not False for key, new in ev.store.items())
 
 
 def is_instance(ev: Evaluator, value: Value, kinds: Any) -> Value:
@@ -169,7 +198,7 @@ def first(ev: Evaluator, items: Value, *default: Value) -> Value:
 
 
 def backwards(ev: Evaluator, items: Value) -> Value:
-    if isinstance(items, Lazy) or kind_of(items) in (*SETS, *MAPPINGS, *VIEWS):
+    if isinstance(items, Lazy) or issubclass(kind_of(items), (*SETS, *MAPPINGS, *VIEWS)):
         raise Unsupported("reversed(...) of this", "reverse tuple(...) of it")
     if written_method(kind_of(items), "__reversed__"):
         return ev.call(ev.attribute(items, "__reversed__"))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -27,6 +28,7 @@ from verides.compiler.flow.symbolic import (
 from verides.compiler.prelude import containers, iteration
 from verides.compiler.values import sequences
 from verides.compiler.values.classes import (
+    COLLECTIONS,
     MAPPINGS,
     SETS,
     VIEWS,
@@ -55,7 +57,7 @@ def generator(ev: Evaluator, run: Callable[[Body], object], source: object = Non
 def is_lazy(iterable: Value) -> bool:
     """Whether walking it runs code, or sees changes, so that it cannot be collected beforehand."""
     kind = kind_of(iterable)
-    if kind in (dict, *VIEWS):
+    if kind in (dict, *VIEWS, *COLLECTIONS):
         return not is_known(iterable)
     walk = written_method(kind, "__iter__")
     return isinstance(iterable, Lazy) or bool(walk and not is_own(walk))
@@ -110,6 +112,8 @@ def content(ev: Evaluator, container: Value) -> Value:
             return ev.held(holder)
         if isinstance(holder, Compound) or is_box(type(holder)):
             return (parts_of(holder) or ())[0]
+        if type(holder) is deque:
+            raise Unsupported("a deque that outlives the event", "keep a vd.Queue in the state")
         if not is_numpy_array(type(holder)):
             return ev.captures.content(holder)
         if not (holder.ndim and is_numpy_scalar(holder.dtype.type)):

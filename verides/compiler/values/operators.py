@@ -26,7 +26,7 @@ from verides.compiler.ir import BOOL, Var
 from verides.compiler.prelude import containers, iteration
 from verides.compiler.shapes import Atom, Shape, within
 from verides.compiler.values import comparisons, iterating, numbers, sequences
-from verides.compiler.values.classes import MAPPINGS, is_own, written_method
+from verides.compiler.values.classes import COLLECTIONS, MAPPINGS, is_own, written_method
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -45,7 +45,7 @@ def in_place(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
         if kind is set and (method := written_method(kind, f"__i{name}__")):
             return ev.call(method, target, b)
         if (
-            kind in (list, dict, set)
+            kind in (list, dict, set, *COLLECTIONS)
             or is_numpy_array(kind)
             or written_method(kind, f"__i{name}__")
         ):

@@ -9,7 +9,9 @@ import heapq
 import itertools
 import math
 import operator
+import statistics
 import typing
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -26,10 +28,12 @@ from verides.compiler.model import guarding
 from verides.compiler.operations import FOREIGN, LIBM
 from verides.compiler.prelude import (
     arithmetic,
+    collections,
     containers,
     functions,
     hooks,
     iteration,
+    means,
     searching,
     sets,
 )
@@ -113,6 +117,7 @@ _PURE: dict[Any, Intrinsic | None] = {
     math.isfinite: lambda ev, x: ev.compute("isfinite", intrinsics.real(ev, x)),
     **{f: _inlining(getattr(arithmetic, f.__name__)) for f in (math.gcd, math.lcm, math.comb)},
     math.factorial: _inlining(arithmetic.factorial),
+    math.fsum: _inlining(means.fsum),
     math.prod: _inlining(iteration.product),
     abs: lambda ev, x: operators.unary(ev, "abs", x),
     int: intrinsics.rounding(int, "trunc"),
@@ -135,6 +140,9 @@ _BUILT_IN: dict[Any, Any] = {
     list: lambda ev, items=(): ev.allocate(list, iterating.collected(ev, items)),
     dict: _inlining(containers.new_dict),
     set: lambda ev, items=(): _ignoring_order(_on_each_case(sets.made, set))(ev, items),
+    deque: _inlining(collections.new_deque),
+    Counter: _inlining(collections.new_counter),
+    defaultdict: intrinsics.new_defaultdict,
     super: lambda ev, below, owner: Compound(super, (below, owner)),
     range: intrinsics.span,
     sorted: _inlining(iteration.in_order),
@@ -179,6 +187,7 @@ _LIBRARIES: dict[Any, Any] = {
         (operator, functions, "attrgetter itemgetter methodcaller"),
         (bisect, searching, "bisect_left bisect_right insort_left insort_right"),
         (heapq, searching, "heapify heappop heappush heappushpop heapreplace"),
+        (statistics, means, "mean fmean"),
         (heapq, searching, "nlargest nsmallest"),
     )
     for name in names.split()
@@ -208,9 +217,11 @@ _HOOKS: dict[Any, Any] = {
     hooks.give_up: lambda ev, reason: ev.give_up_unless(False, reason),
     hooks.content: iterating.content,
     hooks.boxed: intrinsics.boxed,
+    hooks.default_factory: intrinsics.default_factory,
     hooks.hashable: intrinsics.hashable,
     hooks.ordinals: ordering.ordinals,
     hooks.need_one_spelling: ordering.need_one_spelling,
+    hooks.is_plain_number: _each_case(lambda ev, value: kind_of(value) in (bool, int, float)),
     hooks.numpy_kind: _each_case(intrinsics.numpy_kind),
     hooks.refuse: intrinsics.refuse,
     hooks.become: intrinsics.become,
