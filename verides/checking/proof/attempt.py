@@ -46,8 +46,11 @@ class Attempt:
         wanted = {*names, Exit.UNMODELLED}
         goals = [goal for goal in self.system.goals if goal.contract in wanted]
         self.inference.cover(goal.failure for goal in goals)
-        for (contract, _), group in conditions.by_contract(goals).items():
-            if failure := self.inference.failure(group):
+        unmet = set()
+        for group in conditions.in_groups(goals):
+            contract, _ = key = group[0].contract, group[0].from_state
+            if key not in unmet and (failure := self.inference.failure(group)):
+                unmet.add(key)
                 blocked = names if contract is Exit.UNMODELLED else [str(contract)]
                 self.obstacles |= dict.fromkeys(blocked, self._explained(failure))
         ranking = self._ranking() if TIME_ADVANCES in wanted - set(self.obstacles) else None

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, product
 
-from verides.checking.proof import floats
+from verides.checking.proof import bags, floats
 from verides.checking.proof.domain import Candidates
 from verides.checking.proof.horn import Clause, Predicate, System
 from verides.checking.proof.survey import Effort
@@ -20,6 +20,7 @@ from verides.checking.proof.terms import (
     conjuncts,
     equal,
     indicator,
+    mentioned,
     size,
     substitute,
     summands,
@@ -33,7 +34,8 @@ _GROWTH = 2**160
 _HUGE = 2**256
 _FEW_CONSTANTS, _MOST_CONSTANTS = 12, 40
 _MOST_PAIRS, _MOST_TRIPLES, _MOST_TESTED = 1500, 200, 40
-_SMALL_PREDICATE, _SMALL_INDEX = 24, 8
+_SMALL_PREDICATE, _SMALL_INDEX, _SMALL_CLAIM = 24, 8, 6
+_NEARLY_FULL = bags.LONGEST - 1000
 
 
 class Chooser:
@@ -43,7 +45,8 @@ class Chooser:
         roots = [*(goal.condition for goal in system.goals), *system.hints]
         for clause in system.clauses:
             self.heads[clause.head.predicate].append(clause)
-            roots += clause.condition, *clause.head.values.values()
+            values = clause.head.values.items()
+            roots += clause.condition, *(new for old, new in values if old is not system.events)
         self.atoms: defaultdict[Term, list[Term]] = defaultdict(list)
         """The comparisons in the model, under each of their summands."""
         self.converted: dict[Term, None] = {}
@@ -56,7 +59,11 @@ class Chooser:
             for case in cases(value)
         }
         constants: set[Number] = set()
+        self._of_floats: set[Number] = {0}
+        """The constants that floats are set to or compared with."""
         for term in walk(roots):
+            if term.op in ("le", "eq", "const") and (*term.args, term)[0].sort is REAL:
+                self._of_floats.add(term.data)
             if term.op in ("le", "eq"):
                 for _, part in summands(term.args[0])[0]:
                     self.atoms[part].append(term)
@@ -127,7 +134,8 @@ class Chooser:
         has_rows = predicate.of_rows or any(t in self.system.likely for t in predicate.own)
         counts = {t for t in numbers if t.sort is INT and t not in self.system.likely}
         plain = [(a, b) for a, b in related if REAL not in (a.sort, b.sort) or not counts & {a, b}]
-        groups = self._pairs(atoms, related if self.effort else plain * has_rows)
+        plain = plain * has_rows + self._settling(predicate)
+        groups = self._pairs(atoms, related if self.effort else plain)
         if self.effort and predicate is self.system.state:
             groups += self._triples(atoms, related)
         paired = (atom for group in groups for atom in group)
@@ -172,6 +180,8 @@ class Chooser:
 
     def _marks(self, predicate: Predicate, term: Term) -> set[Number]:
         marks = {0, *self.constants}
+        if term.sort is REAL and not self.effort:  # Each would take a counterexample of its own.
+            marks &= self._of_floats
         for clause in self.heads[predicate]:
             for case in cases(clause.head.values[term]) if term in clause.head.values else ():
                 ends = (end for end in (case.low, case.high) if end is not None)
@@ -201,6 +211,20 @@ class Chooser:
             every = combinations(sorted(group, key=place.__getitem__), 2)
             pairs += islice((pair for pair in every if pair[0] in own), _MOST_PAIRS)
         return list(dict.fromkeys(pairs))[:_MOST_PAIRS]
+
+    def _settling(self, predicate: Predicate) -> list[tuple[Term, Term]]:
+        """A claim that holds only once nothing is due ties its few numbers to what is due."""
+        system, own = self.system, set(predicate.own)
+        read = (mentioned(goal.failure) & own for goal in system.goals)
+        few = [terms for terms in read if len(terms) <= _SMALL_CLAIM]
+        return [
+            (due, term)
+            for due in system.due
+            for terms in few
+            if due in terms
+            for term in sorted(terms & system.fields, key=lambda term: term.serial)
+            if term.sort is not REAL
+        ]
 
     def _touched(self, clause: Clause, own: set[Term]) -> list[Term]:
         changes = clause.head.values
@@ -288,9 +312,10 @@ def _steps(term: Term) -> Iterator[Term]:
 
 
 def _useful(term: Term, marks: set[Number]) -> list[Number]:
-    """Those that lie within the term's own range."""
+    """Those that lie within the term's own range, and say more than that memory is finite."""
     return sorted(
         mark
         for mark in marks
         if (term.low is None or mark >= term.low) and (term.high is None or mark < term.high)
+        if not _NEARLY_FULL < size(mark) <= bags.LONGEST + 1
     )

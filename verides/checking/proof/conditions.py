@@ -12,10 +12,10 @@ from typing import NamedTuple, TypeAlias
 from verides.checking.proof.horn import Clause, Goal, Predicate, System
 from verides.checking.proof.smtlib import Lemmas, Writer
 from verides.checking.proof.solver import Solver
-from verides.checking.proof.terms import FALSE, TRUE, Term, all_of, any_of, implies, range_of
+from verides.checking.proof.terms import FALSE, TRUE, Term, all_of, any_of, implies
 from verides.display.words import printable
 
-_MANY_EQUATIONS = 8
+_MANY_EQUATIONS, _MANY_STEPS = 8, 8
 Facts: TypeAlias = Mapping[Predicate, Sequence[Term]]
 
 
@@ -29,8 +29,7 @@ class Condition(NamedTuple):
 
 
 def about_state(system: System, facts: Facts) -> tuple[Term, ...]:
-    ranges = (all_of(range_of(term)) for term in system.state.own)
-    known = (*system.background, *ranges, *facts[system.state])
+    known = (*system.background, *system.state.ranges, *facts[system.state])
     return tuple(fact for fact in known if fact is not TRUE)
 
 
@@ -77,18 +76,25 @@ def induction(system: System, facts: Facts) -> Iterator[Condition]:
 
 
 def safety(system: System, facts: Facts, goals: Sequence[Goal]) -> Iterator[Condition]:
-    for (contract, from_state), group in by_contract(goals).items():
+    for group in in_groups(goals):
+        contract, from_state = group[0].contract, group[0].from_state
         if (failure := any_of(goal.condition for goal in group)) is not FALSE:
             yield Condition(
                 f"never broken: {contract}", from_state, with_premises(system, facts, failure)
             )
 
 
-def by_contract(goals: Sequence[Goal]) -> dict[tuple[object, bool], list[Goal]]:
-    groups: dict[tuple[object, bool], list[Goal]] = {}
+def in_groups(goals: Sequence[Goal]) -> Iterator[list[Goal]]:
+    """By contract, and by step if there are many: one question about them all is slow."""
+    groups: dict[tuple[object, bool], dict[str, list[Goal]]] = {}
     for goal in goals:
-        groups.setdefault((goal.contract, goal.from_state), []).append(goal)
-    return groups
+        steps = groups.setdefault((goal.contract, goal.from_state), {})
+        steps.setdefault(goal.where, []).append(goal)
+    for steps in groups.values():
+        if len(steps) > _MANY_STEPS:
+            yield from steps.values()
+        else:
+            yield [goal for step in steps.values() for goal in step]
 
 
 def all_hold(state: tuple[Term, ...], conditions: Sequence[Condition], solver: Solver) -> bool:

@@ -21,6 +21,7 @@ from verides.checking.proof.terms import (
     all_of,
     implies,
     mentioned,
+    range_of,
     substitute,
     variable,
     variables,
@@ -29,13 +30,17 @@ from verides.compiler.actions import Exit
 from verides.kernel.violation import Place
 
 
-@frozen(eq=False)
+@frozen(eq=False, slots=False)
 class Predicate:
     name: str
     own: tuple[Term, ...]
     """The variables that it describes."""
     context: tuple[Term, ...] = ()
     """Other terms that its facts may mention."""
+
+    @cached_property
+    def ranges(self) -> tuple[Term, ...]:
+        return tuple(all_of(range_of(term)) for term in self.own)
 
     @property
     def of_rows(self) -> bool:

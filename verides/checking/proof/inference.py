@@ -145,7 +145,12 @@ class Inference:
         dimensions = domain.candidates.dimensions
         values = [clause.head.values.get(term, term) for term in dimensions]
         guessed = list(map(clause.head.of, domain.guesses))
-        lemmas = all_of(map(self.solver.lemmas.about, (*values, *guessed)))
+        # The state's facts bring their own lemmas, and more would tie the question to all of it.
+        known = (
+            {*self.system.state.own, *self.facts[self.system.state]} if clause.from_state else ()
+        )
+        new = (term for term in (*values, *guessed) if term not in known)
+        lemmas = all_of(map(self.solver.lemmas.about, new))
         if not self.satisfy(clause.from_state, clause.condition, lemmas, broken):
             return False
         domain.add(dict(zip(dimensions, self.solver.values(values), strict=True)))

@@ -8,10 +8,11 @@ from fractions import Fraction
 
 import z3
 
+from verides.checking.proof.locality import local_part, variables_of
 from verides.checking.proof.smtlib import Lemmas, Writer
-from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term, mentioned
+from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term
 
-_MANY = 200
+_MANY, _SCOPE = 200, 64
 _WORK = 100_000
 """In Z3's own steps, about a tenth of a second. After this a question is asked in another way."""
 _SHARE_OF_TIME = 0.25
@@ -45,9 +46,8 @@ class Solver:
         self._parser = z3.ParserContext(self._context)
         self._writer = Writer()
         self._asts: dict[Term, z3.ExprRef] = {}
-        self._standing: tuple[Term, ...] = ()
         self._core: list[Term] = []
-        self._full.push()
+        self._scopes: list[tuple[Term, ...]] = []
         self.work = 0
         """The questions so far, each weighed by the number of terms that there then were."""
 
@@ -70,11 +70,13 @@ class Solver:
     @contextmanager
     def using(self, lemmas: Lemmas) -> Iterator[None]:
         """Other lemmas, for one part of the work."""
-        usual, self.lemmas, self._standing = self.lemmas, lemmas, ()
+        self._stand(())
+        usual, self.lemmas = self.lemmas, lemmas
         try:
             yield
         finally:
-            self.lemmas, self._standing = usual, ()
+            self._stand(())
+            self.lemmas = usual
 
     def satisfy(
         self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term] = ()
@@ -88,29 +90,42 @@ class Solver:
             return self._ask(self._bare, formulas, switches)
         if len(standing) > _MANY and self._refuted_locally(standing, formulas, switches):
             return False
-        if standing != self._standing:
-            self._full.pop()
-            self._full.push()
-            self._standing = standing
-            self._add(self._full, standing)
+        self._stand(standing)
         return self._ask(self._full, formulas, switches)
+
+    def _stand(self, standing: tuple[Term, ...]) -> None:
+        """Has the full engine hold just these. Those before the first change stay as they are."""
+        wanted = [standing[at : at + _SCOPE] for at in range(0, len(standing), _SCOPE)]
+        while self._scopes != wanted[: len(self._scopes)]:
+            self._scopes.pop()
+            self._full.pop()
+        for scope in wanted[len(self._scopes) :]:
+            self._full.push()
+            self._scopes.append(())  # Until all of it is in.
+            self._add(self._full, scope)
+            self._scopes[-1] = scope
 
     def _refuted_locally(
         self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term]
     ) -> bool:
         """In a large model, most questions need only the facts that share a variable with them."""
-        used = frozenset().union(*map(mentioned, formulas))
-        near = [fact for fact in standing if not used.isdisjoint(mentioned(fact))]
-        if len(near) * 3 > len(standing):
+        if (part := local_part(standing, formulas)) is None:
             return False
-        used = used.union(*map(mentioned, near))
-        return not self._ask(self._bare, (*near, *formulas), [s for s in switches if s in used])
+        used = variables_of(part)
+        local = [switch for switch in switches if switch in used]
+        return not self._ask(self._bare, part, local, with_values=False)
 
-    def _ask(self, engine: z3.Solver, formulas: Sequence[Term], switches: Sequence[Term]) -> bool:
+    def _ask(
+        self,
+        engine: z3.Solver,
+        formulas: Sequence[Term],
+        switches: Sequence[Term],
+        with_values: bool = True,
+    ) -> bool:
         engine.push()
         try:
             self._add(engine, formulas)
-            return self._check(engine, switches)
+            return self._check(engine, switches, with_values)
         finally:
             engine.pop()
 
@@ -124,6 +139,9 @@ class Solver:
         context, result = self._context.ref(), (z3.Ast * 1)()
         values: list[Number] = []
         for term, ast in zip(terms, self._parsed(terms), strict=True):
+            if term.op == "const":
+                values.append(term.data)
+                continue
             z3.Z3_model_eval(context, self._model.model, ast.ast, True, result)
             if term.sort is BOOL:
                 values.append(z3.Z3_get_bool_value(context, result[0]) == z3.Z3_L_TRUE)
@@ -155,7 +173,7 @@ class Solver:
                 z3.Z3_solver_assert(context, fresh.solver, ast)
             yield fresh
 
-    def _check(self, first: z3.Solver, switches: Sequence[Term]) -> bool:
+    def _check(self, first: z3.Solver, switches: Sequence[Term], with_values: bool) -> bool:
         context, asts = self._context.ref(), self._parsed(switches)
         self.work += len(self._asts)
         array = (z3.Ast * len(asts))(*(ast.ast for ast in asts))
@@ -164,7 +182,8 @@ class Solver:
             if answer != z3.Z3_L_UNDEF or "interrupt" in engine.reason_unknown():
                 break
         if answer == z3.Z3_L_TRUE:
-            self._model = engine.model()
+            if with_values:
+                self._model = engine.model()
             return True
         if answer == z3.Z3_L_FALSE:
             used = {ast.ast.value for ast in engine.unsat_core()} if asts else set()

@@ -59,12 +59,13 @@ class Trimmer:
         return [implies(switch, fact) for fact, switch in self.switches[predicate].items()]
 
     def _use(self, from_state: bool, condition: Term, *more: Term) -> None:
-        formulas, used = [condition, *more], [self.system.state] * from_state
+        meanings, used = list[Term](), [self.system.state] * from_state
         for use in self.system.uses(condition):
             application = self.system.premises[use]
             used.append(application.predicate)
             meaning = all_of(map(application.of, self._switched(application.predicate)))
-            formulas.append(implies(use, meaning))
+            meanings.append(implies(use, meaning))
+        formulas = [condition, *meanings, *more]
         switches = [s for each in dict.fromkeys(used) for s in self.switches[each].values()]
         kept = [switch for switch in switches if switch in self.needed]
 

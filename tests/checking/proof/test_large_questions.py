@@ -1,0 +1,54 @@
+"""The short cuts that the solver takes on a large model change no answer."""
+
+import random
+import time
+
+import pytest
+
+from verides.checking.proof.conditions import in_groups
+from verides.checking.proof.horn import Goal
+from verides.checking.proof.locality import local_part
+from verides.checking.proof.smtlib import Lemmas
+from verides.checking.proof.solver import Solver
+from verides.checking.proof.terms import INT, TRUE, all_of, variable
+
+LEVELS = [variable(f"level {at}", INT) for at in range(300)]
+RISING = tuple(LEVELS[at] < LEVELS[at + 1] for at in range(299))
+
+
+@pytest.fixture
+def solver():
+    return Solver(time.monotonic() + 600, Lemmas())
+
+
+def test_a_wide_condition_is_cut_down_to_what_bears_on_the_point():
+    condition, point = all_of(level >= 0 for level in LEVELS[::10]), LEVELS[11] <= 0
+    assert local_part(RISING, [condition, point]) == [*RISING[9:12], LEVELS[10] >= 0, point]
+
+
+@pytest.mark.parametrize(("most", "possible"), [(14, False), (15, True)])
+def test_what_is_left_out_at_first_still_counts(solver, most, possible):
+    condition = all_of(level >= 0 for level in LEVELS[::16])
+    assert solver.satisfy(RISING, [condition, LEVELS[15] <= most]) is possible
+
+
+def test_a_fact_that_is_withdrawn_no_longer_counts(solver):
+    chance = random.Random(0)
+    for _ in range(12):
+        gap, low = chance.randrange(299), chance.randrange(290)
+        for standing in (RISING, RISING[:gap] + RISING[gap + 1 :]):
+            for start in (low, min(gap, 289)):
+                is_cut = standing is not RISING and start <= gap < start + 10
+                assert solver.satisfy(standing, [LEVELS[start + 10] <= LEVELS[start]]) is is_cut
+
+
+@pytest.mark.parametrize("steps", [2, 30])
+def test_each_goal_is_in_one_group_with_those_of_its_contract(steps):
+    goals = [
+        Goal(contract, f"step {at % steps}", "", None, TRUE, TRUE, at > 0)
+        for contract in "ab"
+        for at in range(2 * steps)
+    ]
+    groups = list(in_groups(goals))
+    assert sorted(goals.index(goal) for group in groups for goal in group) == [*range(4 * steps)]
+    assert all(len({(goal.contract, goal.from_state) for goal in group}) == 1 for group in groups)
