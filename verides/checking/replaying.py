@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from verides.checking.chances import Faithful, Lenient
 from verides.checking.evidence import Script
@@ -18,6 +18,9 @@ from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import start
 from verides.kernel.violation import Violation
+
+if TYPE_CHECKING:
+    from verides.compiler import Program
 
 _TRIES_AT_IMPURITY = 20
 _EVENTS_AT_A_TIME = 5_000
@@ -58,8 +61,9 @@ def reproduce(
     script: Script,
     origin: Snapshot[Any] | None = None,
     deadline: float = inf,
+    program: "Program | None" = None,
 ) -> Trace:
-    """`origin` is where the script's lead-in ends."""
+    """`origin` is where the script's lead-in ends, and `program` the model, if it is compiled."""
     if name == PURE:
         for _ in range(_TRIES_AT_IMPURITY):
             play = Play(model, Lenient(script.decisions), origin=origin).run(script.events)
@@ -77,6 +81,6 @@ def reproduce(
     if claim := next((c for c in model.plan.claims["recoverable"] if c.name == name), None):
         from verides.checking.exploration.traps import loss
 
-        if hit := loss(play, claim, deadline):
+        if hit := loss(play, claim, deadline, program):
             return play.trace(name, hit)
     raise NotReproduced(f'the run reaches step {play.events:,} and does not show "{name}"')

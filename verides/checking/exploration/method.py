@@ -166,7 +166,8 @@ class Explorer:
         for state in dict.fromkeys(states):
             if name in inquiry.open and (script := self._script(search, int(state))):
                 try:
-                    inquiry.file(reproduce(inquiry.model, name, script, deadline=self._ample()))
+                    model, program = inquiry.model, inquiry.program
+                    inquiry.file(reproduce(model, name, script, None, self._ample(), program))
                 except NotReproduced:
                     continue
 

@@ -30,23 +30,27 @@ from verides.native.runtime.search import agenda, frame, zones
 _FIRST_STAGE, _LONGEST = 20_000, 120.0  # states, seconds
 
 
-def loss(play: Play, claim: Claim, deadline: float) -> Hit | None:
+def loss(play: Play, claim: Claim, deadline: float, program: Program | None = None) -> Hit | None:
     """That the claim can never hold again from where the run has got to, if that can be shown."""
     snapshot = play.snapshot
     deadline = min(deadline, time.monotonic() + _LONGEST)
-    if not (snapshot and play.moments and _is_lost(play.model, claim.name, snapshot, deadline)):
+    if not (snapshot and play.moments):
+        return None
+    if not _is_lost(play.model, program, claim.name, snapshot, deadline):
         return None
     state = said_state(part_at(snapshot.state, claim.scope.path))
     detail = f"it is false of {state}, and of every state that can follow"
     return Hit(play.moments[-1], detail, place_of(claim.function))
 
 
-def _is_lost(model: Model[Any], claim: str, snapshot: Snapshot[Any], deadline: float) -> bool:
+def _is_lost(
+    model: Model[Any], program: Program | None, claim: str, snapshot: Snapshot[Any], deadline: float
+) -> bool:
     """True only if a complete graph of all that may follow has the claim true nowhere."""
     if snapshot.stopped is not None:
         return False
     try:
-        program = compile_model(model, Purpose.ANALYSE)
+        program = program or compile_model(model, Purpose.ANALYSE)
         units = list(units_of(program, _calendar(program, snapshot), snapshot.state))
         dependence = Dependence(program, units)
     except (Unsupported, Misfit):
