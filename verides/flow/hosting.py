@@ -8,9 +8,9 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.flow.lowering.contests import Contest
 from verides.flow.lowering.deadlock import Circle
 from verides.flow.lowering.entrances import Entrance
-from verides.flow.lowering.lines import competing, serve_all
 from verides.flow.lowering.plant import SHIFTS, Moment, Plant, State, added, as_event
 from verides.flow.lowering.rotas import Rota
 from verides.kernel import clock
@@ -152,10 +152,8 @@ def adjust(model: Model[Any], draft: Draft) -> None:
     for plant, rule in _plants(model).items():
         for units in plant.pools.values():
             if not units.watched and units.lines:
-                lines = competing([units])
-                places = {line: at for at, line in enumerate(lines)}
                 with moment(draft, rule) as m:
-                    s = serve_all(part_at(draft.state, rule.scope.path), m, lines, places)
+                    s = Contest(units).serve_all(part_at(draft.state, rule.scope.path), m)
                     draft.state = with_part(draft.state, rule.scope.path, s)
     for rule, entrance in sources(model).values():
         if not rule.when and entrance.source.times is None:

@@ -17,7 +17,7 @@ def _name(thing: Pool | Stock | Variable[Any] | str) -> str:
     return thing if isinstance(thing, str) else thing.name
 
 
-@frozen
+@frozen(slots=False)  # Quicker to make.
 class World:
     """The model at one moment. A pool, a stock or a variable may be given by its name."""
 

@@ -97,6 +97,7 @@ def _record_class(name: str, names: tuple[str, ...], hidden: tuple[str, ...]) ->
     body = {"__reduce__": reduce, "__bookkeeping__": hidden}
     made: Any = attrs.make_class(name, fields, class_body=body, frozen=True)
     linecache.cache.pop(made.__init__.__code__.co_filename, None)  # It would outlast the class.
+    made.__made__ = made  # A subclass inherits this, but is not it.
     return terse(made)
 
 
@@ -147,6 +148,11 @@ def with_part(state: Any, path: tuple[str, ...], part: Any) -> Any:
 def with_field(record: R, name: str, value: Any) -> R:
     """As `assemble` does, it runs no converter or validator."""
     cls = type(record)
+    if getattr(cls, "__made__", None) is cls and name in (fields := record.__dict__.copy()):
+        changed = _new(cls)  # It is from `record_class`, so its dict holds its fields and no more.
+        fields[name] = value
+        _set(changed, "__dict__", fields)
+        return changed
     names = field_names(cls) or ()
     if isinstance(record, tuple):
         return assemble(cls, *[value if n == name else getattr(record, n) for n in names])

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from attrs import define
 
 from verides.authoring.mistakes import NotationError
+from verides.flow.lowering.contests import MOST_LINES_ASKED_ONE_BY_ONE, Contest
 from verides.flow.lowering.holdings import Context
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn
 from verides.flow.lowering.points import Point, Points
@@ -147,3 +148,6 @@ class Builder:
         self._drain()
         for line in dict.fromkeys(line for s in self.plant.supplies for line in s.lines):
             line.finish()
+        for supply in self.plant.supplies:
+            if len(supply.lines) > MOST_LINES_ASKED_ONE_BY_ONE:
+                supply.contest = Contest(supply)

@@ -18,7 +18,10 @@ def invariants(plant: Plant) -> Iterator[Claim]:
     places = [place for place in plant.places if place.context.source is not None]
 
     def all_are_found(s: State, pending: Pending) -> bool:
-        return bool(s.inside == sum(place.size(s, pending) for place in places))
+        found = 0
+        for place in places:
+            found += place.size(s, pending)
+        return bool(s.inside == found)
 
     yield "no entity is lost", all_are_found
     for supply in plant.supplies:
@@ -36,10 +39,11 @@ def _all_are_held(plant: Plant, lender: Lender) -> Callable[[State, Pending], bo
     holders = [(place, hold) for place in plant.places if (hold := place.context.held(lender))]
 
     def claim(s: State, pending: Pending) -> bool:
-        return lender.busy(s) == sum(
-            place.total(s, hold) if hold.units is None else hold.units * place.size(s, pending)
-            for place, hold in holders
-        )
+        held = 0
+        for place, hold in holders:
+            units = hold.units
+            held += place.total(s, hold) if units is None else units * place.size(s, pending)
+        return bool(getattr(s, lender.used) == held)
 
     return claim
 

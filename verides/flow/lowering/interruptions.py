@@ -122,7 +122,7 @@ class Preemption(Cause):
         name = f"{units.name}.preempt"
         plant.conditional(name, self._is_due, self.strike_least_urgent, Turn.INTERRUPTION)
 
-    def would_serve(self, s: State, line: Line, waiter: Waiter) -> bool:
+    def would_free(self, s: State, line: Line, waiter: Waiter) -> bool:
         """Whether the less urgent hold all that this waiter lacks."""
         units, rank = self.units, line.rank(waiter)
         own = line.supplies.index(units)
@@ -131,13 +131,21 @@ class Preemption(Cause):
         if any(line.lacks(s, waiter, at) for at in range(len(line.needs)) if at != own):
             return False
         freed = sum(way.yields(s, rank) for way in self.ways)
-        return not units.short(s, line.amount(waiter, own) - freed) and not line.is_held_up(
-            s, waiter
-        )
+        return not units.short(s, line.amount(waiter, own) - freed)
 
     def _is_due(self, s: State) -> bool:
+        contest = self.units.contest
+        bests = [] if contest is None else contest.bests(s)
+
+        def would_serve(line: Line, head: Waiter) -> bool:
+            return self.would_free(s, line, head) and not (
+                line.is_held_up(s, head)
+                if contest is None
+                else contest.is_held_up(bests, line, head)
+            )
+
         return any(
-            bool(line.waiters(s)) and self.would_serve(s, line, line.head(s))
+            line.has_any(s) and would_serve(line, line.head(s))
             for line in self.units.lines
             if self.units in line.supplies
         ) and self.has_victim(s)
@@ -145,7 +153,9 @@ class Preemption(Cause):
 
 def may_preempt(s: State, units: Units, line: Line, newcomer: Waiter) -> bool:
     return any(
-        cause.would_serve(s, line, newcomer) and not line.holds_up(s, line, newcomer)
+        cause.would_free(s, line, newcomer)
+        and not line.is_held_up(s, newcomer)
+        and not line.holds_up(s, line, newcomer)
         for cause in units.causes
         if isinstance(cause, Preemption)
     )

@@ -20,7 +20,7 @@ def observer(
 ) -> Observer:
     """Observe a time under these names, and under the entity's key if its source gives one."""
     plant, by = b.plant, b.setting(point, context, context.source and context.source.by, "by")
-    names = [plant.observation(name) for name in names]
+    names = [plant.observation(name) for name in names if plant.automatic]
 
     def observing(s: State, m: Moment, token: Token, time: float) -> None:
         for name in names:

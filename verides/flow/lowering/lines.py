@@ -7,7 +7,7 @@ as if they stood in one queue.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from verides.flow.lowering.holdings import Context, Hold
@@ -16,7 +16,7 @@ from verides.flow.lowering.points import Point
 from verides.flow.lowering.supplies import Supply
 from verides.kernel.distributions import DiscreteUniform, as_distribution
 from verides.kernel.effects import cancel, schedule
-from verides.kernel.records import terse
+from verides.kernel.records import packed, terse
 from verides.kernel.values import Queue
 
 
@@ -63,16 +63,18 @@ class Line:
         self.front, self.sign = (-1, -1) if self.order == "lifo" else (0, 1)
         self.varies = any(need.amount is None for need in needs)
         self.scans = test is not None or (self.varies and all(s.overtaking for s in self.supplies))
-        self.strict = tuple((at, s) for at, s in enumerate(self.supplies) if not s.overtaking)
-        """The supplies that let nobody pass one who lacks them, with their positions."""
         self.ticketed = self.varies or test is not None
         self.patience: Setting | None = None
         self.point: Point | None = None
         self.request: Any = None
         """The `Request` that sends entities here, unless this is a door."""
         self.rivals: list[Line] = []
+        self.later_rivals: list[Line] = []
+        self.contested: dict[Line, tuple[int, ...]] = {}
+        """For itself and each rival, the positions of the supplies at which that may not pass."""
         for supply in self.supplies:
             supply.lines.append(self)
+            supply.fields.append(self.field)
         plant.places.append(self)
 
     def let_renege(self, patience: Setting, reneged: Handler) -> None:
@@ -83,6 +85,10 @@ class Line:
         """Once all lines are known."""
         rivals = (line for supply in self.supplies for line in supply.lines if line is not self)
         self.rivals = list(dict.fromkeys(rivals))
+        neighbours = self.supplies[0].lines
+        self.later_rivals = neighbours[neighbours.index(self) + 1 :]
+        for line in (self, *self.rivals):
+            self.contested[line] = self.strict_among(line.supplies)
         ranks = {rival.fixed_rank for rival in self.rivals}
         may_tie = self.fixed_rank is None or not ranks.isdisjoint({None, self.fixed_rank})
         self.ticketed = self.ticketed or (bool(ranks) and may_tie)
@@ -101,9 +107,17 @@ class Line:
                 self.serve_next,
                 turn,
                 peers=at_random and self.order,
-                weight=self._equals if at_random else 1.0,
+                weight=self.equals if at_random else 1.0,
                 first=turn is not Turn.GATE,
             )
+
+    def strict_among(self, others: Sequence[Supply]) -> tuple[int, ...]:
+        """The positions of those of its supplies that let nobody pass one who lacks them."""
+        return tuple(
+            at
+            for at, supply in enumerate(self.supplies)
+            if not supply.overtaking and any(supply.lines is other.lines for other in others)
+        )
 
     # As a place.
 
@@ -112,7 +126,7 @@ class Line:
         return waiters
 
     def size(self, s: State, pending: Callable[..., int]) -> int:
-        return len(self.waiters(s))
+        return len(getattr(s, self.field).items)
 
     def total(self, s: State, hold: Hold) -> int:
         return sum(hold.amount(waiter.token) for waiter in self.waiters(s))
@@ -127,22 +141,30 @@ class Line:
         return waiter.amounts[at] if fixed is None else fixed
 
     def head(self, s: State) -> Waiter:
-        return self.waiters(s)[self.front]
+        """Of a line that is not empty."""
+        items = getattr(s, self.field).items
+        head: Waiter = items[len(items) - 1 if self.front else 0]
+        return head
+
+    def has_any(self, s: State) -> bool:
+        return len(getattr(s, self.field).items) > 0
 
     def precedes(self, waiter: Waiter, line: Line, other: Waiter) -> bool:
-        rank, other_rank = self.rank(waiter), line.rank(other)
+        rank = waiter.rank if self.fixed_rank is None else self.fixed_rank
+        other_rank = other.rank if line.fixed_rank is None else line.fixed_rank
         if rank != other_rank:
             return bool(rank < other_rank)
         if self.order == "random":
             return False
-        return bool(self.sign * waiter.ticket < self.sign * other.ticket)
+        return bool(waiter.ticket < other.ticket if self.sign > 0 else waiter.ticket > other.ticket)
 
-    def standing(self, s: State) -> tuple[Any, int]:
-        """Among rivals, the head with the least goes first."""
-        return self.rank(self.head(s)), self.sign * self.head(s).ticket if self.ticketed else 0
+    def standing(self, waiter: Waiter) -> tuple[Any, int]:
+        """Among rivals, the least goes first."""
+        in_turn = self.ticketed and self.order != "random"
+        return self.rank(waiter), self.sign * waiter.ticket if in_turn else 0
 
     def yields_to(self, s: State, rival: Line) -> bool:
-        return bool(rival.waiters(s)) and rival.precedes(rival.head(s), self, self.head(s))
+        return rival.has_any(s) and rival.precedes(rival.head(s), self, self.head(s))
 
     def lacks(self, s: State, waiter: Waiter, at: int) -> bool:
         return self.supplies[at].short(s, self.amount(waiter, at))
@@ -153,7 +175,10 @@ class Line:
             if as_distribution(holds) is not None:
                 raise ValueError("wait_until cannot draw: assign the draw to an attribute first")
             return bool(holds)
-        return not any(self.lacks(s, waiter, at) for at in range(len(self.needs)))
+        for at, (supply, amount) in enumerate(self.needs):
+            if supply.short(s, waiter.amounts[at] if amount is None else amount):
+                return False
+        return True
 
     def first(self, s: State) -> int | None:
         """The position of the first who may go and fits."""
@@ -170,22 +195,37 @@ class Line:
         at = self.first(s)
         return None if at is None else self.waiters(s)[at]
 
-    def holds_up(self, s: State, line: Line, other: Waiter) -> bool:
-        return bool(self.waiters(s)) and self.goes_before(s, self.candidate(s), line, other)
-
-    def goes_before(self, s: State, candidate: Waiter | None, line: Line, other: Waiter) -> bool:
-        """Whether someone here goes before `other`: one who fits, or who lacks what both need."""
-        if candidate is not None and self.precedes(candidate, line, other):
+    def head_bars(self, s: State, contested: tuple[int, ...]) -> bool:
+        """Whether the head may not be passed: it fits, or it lacks what both need."""
+        if len(contested) == len(self.needs):
             return True
-        for at, supply in self.strict:
-            if line in supply.lines and self.waiters(s) and self.lacks(s, self.head(s), at):
-                return self.precedes(self.head(s), line, other)
-        return False
+        head = self.head(s)
+        for at in contested:
+            if self.lacks(s, head, at):
+                return True
+        for at in range(len(self.needs)):
+            if at not in contested and self.lacks(s, head, at):
+                return False
+        return True
+
+    def holds_up(self, s: State, line: Line, other: Waiter) -> bool:
+        """Whether someone here goes before `other`."""
+        if not self.has_any(s):
+            return False
+        if self.scans:
+            candidate = self.candidate(s)
+            return candidate is not None and self.precedes(candidate, line, other)
+        return self.head_bars(s, self.contested[line]) and self.precedes(self.head(s), line, other)
 
     def is_held_up(self, s: State, waiter: Waiter) -> bool:
-        return any(rival.holds_up(s, self, waiter) for rival in self.rivals)
+        return bool(self.rivals) and any(rival.holds_up(s, self, waiter) for rival in self.rivals)
 
     def ready(self, s: State) -> bool:
+        if not self.scans:
+            if not self.has_any(s):
+                return False
+            head = self.head(s)
+            return self.fits(s, head) and not self.is_held_up(s, head)
         at = self.first(s)
         return at is not None and not self.is_held_up(s, self.waiters(s)[at])
 
@@ -194,19 +234,9 @@ class Line:
             return self.fits(s, newcomer)  # If it does, all who waited have been served.
         if not self.fits(s, newcomer) or self.is_held_up(s, newcomer):
             return False
-        return not (self.holds_up(s, self, newcomer) if self.ticketed else self.waiters(s))
+        return not (self.holds_up(s, self, newcomer) if self.ticketed else self.has_any(s))
 
-    def share(self, s: State, places: Mapping[Line, int], candidates: list[Waiter | None]) -> int:
-        """How many here could be the next to be served, given the candidate of each line."""
-        own = candidates[places[self]]
-        if own is None:
-            return 0
-        for rival in self.rivals:
-            if rival.goes_before(s, candidates[places[rival]], self, own):
-                return 0
-        return self._equals(s) if self.order == "random" else 1
-
-    def _equals(self, s: State) -> int:
+    def equals(self, s: State) -> int:
         """How many share the best rank."""
         if self.fixed_rank is not None:
             return len(self.waiters(s))
@@ -227,7 +257,7 @@ class Line:
         ticket = None
         if self.ticketed:
             s, ticket = self.plant.ticket(s)
-        return s, Waiter(token, m.now, rank, ticket, amounts)
+        return s, packed(Waiter, (token, m.now, rank, ticket, amounts, None))
 
     def join(self, s: State, m: Moment, waiter: Waiter) -> State:
         waiters = self.waiters(s)
@@ -246,8 +276,8 @@ class Line:
         return put(s, self.field, waiters.insert(at, waiter))
 
     def supply(self, s: State, waiter: Waiter) -> State:
-        for at, supply in enumerate(self.supplies):
-            s = supply.take(s, self.amount(waiter, at))
+        for at, (supply, amount) in enumerate(self.needs):
+            s = supply.take(s, waiter.amounts[at] if amount is None else amount)
         return s
 
     def serve(self, s: State, m: Moment, at: int) -> State:
@@ -259,7 +289,7 @@ class Line:
     def serve_next(self, s: State, m: Moment) -> State:
         at = self.first(s)
         if self.order == "random":
-            at = m.chance(DiscreteUniform(low=0, high=self._equals(s) - 1), f"{self.name}.order")
+            at = m.chance(DiscreteUniform(low=0, high=self.equals(s) - 1), f"{self.name}.order")
         return s if at is None else self.serve(s, m, at)
 
     def _give_up(self, s: State, m: Moment, ticket: int, rank: Any) -> State:
@@ -269,31 +299,6 @@ class Line:
             return s  # A grant cancels this event. Saying so here spares a proof from showing it.
         waiter, rest = waiters.pop_at(at)
         return self.reneged(put(s, self.field, rest), m, waiter)
-
-
-def competing(supplies: Iterable[Supply]) -> list[Line]:
-    """The lines of these supplies, their rivals, the rivals of those, and so on."""
-    lines = list(dict.fromkeys(line for supply in supplies for line in supply.lines))
-    for line in lines:
-        for supply in line.supplies:
-            lines += [rival for rival in supply.lines if rival not in lines]
-    return lines
-
-
-def serve_all(s: State, m: Moment, lines: Sequence[Line], places: Mapping[Line, int]) -> State:
-    """Within this event, make the grants that events of their own would make after it."""
-    while True:
-        candidates = [line.candidate(s) for line in lines]
-        shares = [line.share(s, places, candidates) for line in lines]
-        if not any(shares):
-            return s
-        turn = 0
-        if lines[0].order == "random":
-            turn = m.chance(DiscreteUniform(low=0, high=sum(shares) - 1), f"{lines[0].name}.order")
-        for at, line in enumerate(lines):
-            if 0 <= turn < shares[at]:
-                s = line.serve_next(s, m)
-            turn -= shares[at]
 
 
 def onward(move: Move) -> Handler:

@@ -69,15 +69,17 @@ def _record(b: Builder, step: kinds.Record[Any], point: Point, context: Context)
     if step.key is None:
         b.plant.records[measure] = step
 
+    then = b.move(point.next, context)
+
     def record(s: State, m: Moment, token: Token) -> State:
-        key = keys.value(s, m, token)
+        key = keys.value(s, m, token) if keys.varies else keys.given
         if value.given is None:
             m.effects.append(count(measure, key=key))
         else:
             m.effects.append(observe(measure, value.value(s, m, token), key=key))
-        return s
+        return then(s, m, token)
 
-    return _acting(b, point, context, record)
+    return record
 
 
 def _emit(b: Builder, step: kinds.Emit[Any], point: Point, context: Context) -> Move:

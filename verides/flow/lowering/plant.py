@@ -14,11 +14,11 @@ from attrs import define, field
 from verides.flow.steps import Record
 from verides.flow.story import SERIAL, Happening
 from verides.flow.world import World
-from verides.kernel.distributions import as_distribution
+from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.effects import AnyEvent, Effect, Outcome, count, observe
 from verides.kernel.events import Chance, draws, when
 from verides.kernel.model import Listed
-from verides.kernel.records import record_class, with_field
+from verides.kernel.records import packed, record_class, with_field
 
 if TYPE_CHECKING:
     from verides.flow.lowering.batches import Batcher
@@ -55,6 +55,7 @@ class Turn(enum.IntEnum):
     ARRIVAL = enum.auto()
     # The rest are conditional, and so come after all those above unless they are marked `first`.
     GRANT = enum.auto()
+    PASSING = enum.auto()
     DOOR = enum.auto()
     RETURN = enum.auto()
     INTERRUPTION = enum.auto()
@@ -86,7 +87,7 @@ def placed(function: F, place: str) -> F:
 def as_event(name: str, body: Callable[..., State], place: str) -> AnyEvent:
     def fire(s: State, now: float, *args: Any, chance: Chance = draws()) -> Outcome[State]:
         effects: list[Effect] = []
-        return body(s, Moment(now, chance, effects), *args), effects
+        return body(s, packed(Moment, (now, chance, effects)), *args), effects
 
     fire.__name__ = name
     vars(fire)["__owner__"] = getattr(body, "__self__", None)  # How a host finds the plant.
@@ -105,6 +106,7 @@ class Plant:
     place: str = ""
     """Where the thing now being lowered was written."""
     blank: Token = None
+    _no_notes: tuple[None, ...] = ()
     tickets: str = ""
     bookkeeping: list[str] = field(factory=list)
     pools: dict[str, Units] = field(factory=dict)
@@ -179,7 +181,7 @@ class Plant:
         return added(s, self.tickets, 1), getattr(s, self.tickets)
 
     def token(self, entity: Any, born: float) -> Token:
-        return put(put(self.blank, "entity", entity), "born", born)
+        return type(self.blank)(entity, born, *self._no_notes)
 
     def event(self, name: str, body: Callable[..., State], turn: Turn) -> AnyEvent:
         """An event that calls `body(s, moment, *args)`."""
@@ -207,6 +209,7 @@ class Plant:
     def finished(self) -> tuple[State, list[tuple[Listed, ...]]]:
         """The initial state and the events, once nothing more is to be declared."""
         self.blank = record_class("Token", tuple(self.notes))(*self.notes.values())
+        self._no_notes = tuple(self.notes.values())[2:]
         initial = record_class("State", self.fields, self.bookkeeping)(*self.fields.values())
         return initial, [tuple(self._events[key]) for key in sorted(self._events)]
 
@@ -220,28 +223,32 @@ class Setting:
     stream: str = ""
     turn: str | None = None
     """The token's note that counts the turns of the innermost loop."""
+    is_function: bool = field(init=False)
+    distribution: Distribution[Any] | None = field(init=False)
+    varies: bool = field(init=False)
 
-    @property
-    def varies(self) -> bool:
-        return callable(self.given) or as_distribution(self.given) is not None
-
-    def world(self, s: State, now: float | None, token: Token) -> World:
-        turn = None if self.turn is None else getattr(token, self.turn)
-        return World(self.plant, s, now, token.born, turn)
+    def __attrs_post_init__(self) -> None:
+        self.is_function = callable(self.given)
+        self.distribution = None if self.is_function else as_distribution(self.given)
+        self.varies = self.is_function or self.distribution is not None
 
     def law(self, s: State, now: float | None, token: Token) -> Any:
         """A value or a distribution."""
-        if callable(self.given):
-            return self.given(token.entity, self.world(s, now, token))
-        return self.given
+        if not self.is_function:
+            return self.given
+        turn = None if self.turn is None else getattr(token, self.turn)
+        return self.given(token.entity, World(self.plant, s, now, token.born, turn))
 
     def value(self, s: State, m: Moment, token: Token) -> Any:
-        law = self.law(s, m.now, token)
-        distribution = as_distribution(law)
+        if self.is_function:
+            law = self.law(s, m.now, token)
+            distribution = None if isinstance(law, (int, float)) else as_distribution(law)
+        else:
+            law, distribution = self.given, self.distribution
         return law if distribution is None else m.chance(distribution, self.stream)
 
     def whole(self, s: State, m: Moment, token: Token, least: int) -> int:
-        value = self.value(s, m, token)
+        value = self.value(s, m, token) if self.varies else self.given
         whole = value if isinstance(value, int) else int(value)
         if whole != value or whole < least:
             raise ValueError(f"{self.stream} is a whole number, {least} or more, not {value!r}")

@@ -10,10 +10,11 @@ from typing import Any
 from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering.builder import Builder
+from verides.flow.lowering.doorways import Doorway
 from verides.flow.lowering.holdings import Context, Grant, Hold
 from verides.flow.lowering.interruptions import may_preempt
 from verides.flow.lowering.leaving import observer
-from verides.flow.lowering.lines import Handler, Line, Need, Waiter, competing, serve_all
+from verides.flow.lowering.lines import Handler, Line, Need, Waiter
 from verides.flow.lowering.plant import Moment, Move, Setting, State, Token, Turn, put
 from verides.flow.lowering.points import Point, Return
 from verides.flow.lowering.releases import giving
@@ -179,8 +180,9 @@ class Request:
     def asked(self, s: State, m: Moment, token: Token) -> tuple[Any, Any]:
         """An entity's rank and amounts, where those vary."""
         rank = self._rank(s, m, token) if self.priority.varies else None
-        amounts = tuple(self._amount(s, m, token, at) for at in range(len(self.amounts)))
-        return rank, amounts if self.line.varies else None
+        if not self.line.varies:
+            return rank, None
+        return rank, tuple(self._amount(s, m, token, at) for at in range(len(self.amounts)))
 
     def arrival(self, going: Going, must_wait: Handler) -> Move:
         line, go_on = self.line, self._going_on(going(*self.granted))
@@ -234,7 +236,7 @@ def wait_until(b: Builder, step: kinds.WaitUntil[Any], point: Point, context: Co
 
 def seize(b: Builder, step: kinds.Seize[Any], point: Point, context: Context) -> Move:
     pools = [b.plant.pools[pool.name] for pool, _ in step.needs]
-    give, paid = giving(context, context.owed)
+    _, paid = giving(context, context.owed)
     request: Request = b.once((point, paid), lambda: _seizing(b, step, point, paid, pools))
     doors = [Need(units.door, _least(step, units)) for units in pools if units.door]
     # What is given back at a door may set off other grants, which go before this entity's steps.
@@ -244,30 +246,13 @@ def seize(b: Builder, step: kinds.Seize[Any], point: Point, context: Context) ->
     if not doors:
         return arrive
 
-    # No event can come between the door and the queue, or another could take the room.
-    ahead: list[Line] = []
-    places: dict[Line, int] = {}
-
-    def find_those_ahead() -> None:
-        for lender, _ in context.owed:
-            if not lender.prompt and request.line in (lines := competing([lender])):
-                ahead[:] = lines
-                places.update({line: at for at, line in enumerate(lines)})
-
-    b.lastly(find_those_ahead)
-
-    def passing(then: Move) -> Handler:
-        def through(s: State, m: Moment, waiter: Waiter) -> State:
-            s, token = give(s, m, waiter.token)
-            return then(serve_all(s, m, ahead, places) if ahead else s, m, token)
-
-        return through
-
-    unblocked = passing(request.arrival(going, joining))
+    at_once = unblocked = Doorway(b, request.line, context, arrive).through
+    if step.balk is not None:
+        unblocked = Doorway(b, request.line, context, request.arrival(going, joining)).through
     b.plant.place = step.place
     door = Line(b.plant, f"{b.name(step)}.door", context, doors, 0, unblocked)
     door.point = point
-    at_once, blocked = passing(arrive), request.balking(b.move, context, door.join, at_door=True)
+    blocked = request.balking(b.move, context, door.join, at_door=True)
 
     def knock(s: State, m: Moment, token: Token) -> State:
         s, waiter = door.newcomer(s, m, token, None, None)

@@ -36,7 +36,8 @@ class Stage:
         raise NotImplementedError
 
     def _tell(self, m: Moment, word: str, token: Token) -> None:
-        self.plant.tell(m, word if self.is_plain_delay else "", self.name, token, True)
+        if self.plant.narrated:
+            self.plant.tell(m, word if self.is_plain_delay else "", self.name, token, True)
 
     def _scheduled(self, s: State, m: Moment, token: Token, argument: Any) -> Effect:
         self._tell(m, "starts", token)

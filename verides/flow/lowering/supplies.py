@@ -11,6 +11,7 @@ from verides.flow.resources import Pool, Stock
 from verides.flow.timetable import Timetable
 
 if TYPE_CHECKING:
+    from verides.flow.lowering.contests import Contest
     from verides.flow.lowering.interruptions import Cause
     from verides.flow.lowering.lines import Line
 
@@ -29,12 +30,16 @@ class Supply:
         self.plant, self.name, self.order, self.overtaking = plant, name, order, overtaking
         self.lines: list[Line] = []
         """One for each step that asks for it, in each context."""
+        self.fields: list[str] = []
+        """Those of the lines that ask for it by name. A pool and its outages share `lines`."""
         self.prompt = False
         """Whether whatever frees it also serves the next in line, within the same event."""
         self.watched = True
         """Whether its lines need conditional events."""
         self.merged = False
         """Whether its lines are served as one, so that its code grows only with their number."""
+        self.contest: Contest | None = None
+        """Only if it has too many lines to compare each with each."""
         plant.supplies.append(self)
 
     def tell(self, m: Moment, word: str, token: Token) -> None:
@@ -44,7 +49,10 @@ class Supply:
                 self.plant.tell(m, word, self.name, token, not is_pool)
 
     def length(self, s: State) -> int:
-        return sum(len(line.waiters(s)) for line in self.lines if self in line.supplies)
+        waiting = 0
+        for field in self.fields:
+            waiting += len(getattr(s, field).items)
+        return waiting
 
     def short(self, s: State, amount: float) -> bool:
         return False
@@ -62,6 +70,8 @@ class Supply:
         )
 
     def can_serve(self, s: State) -> bool:
+        if not self.merged and self.contest is not None:
+            return self.contest.any_ready(s, self.lines)
         if not self.merged:
             return any(line.ready(s) for line in self.lines)
         waiting = sum(len(line.waiters(s)) for line in self.lines)
@@ -71,8 +81,10 @@ class Supply:
         """Of lines that all ask for the same."""
         best, chosen = None, -1
         for number, line in enumerate(self.lines):
-            if line.waiters(s) and (best is None or line.standing(s) < best):
-                best, chosen = line.standing(s), number
+            if line.has_any(s):
+                standing = line.standing(line.head(s))
+                if best is None or standing < best:
+                    best, chosen = standing, number
         for number, line in enumerate(self.lines):
             if number == chosen:
                 return line.serve(s, m, line.front)
@@ -121,15 +133,12 @@ class Units(Lender):
         self.outages: list[Outage] = []
         self.causes: list[Cause] = []
         self.takes_back = pool.off_shift == "evict" or any(f.work != "finish" for f in pool.fails)
+        self.changes = self.rota is not None or bool(pool.fails)
+        """Whether its capacity does."""
         self.spare = plant.field(f"{pool.name} spare at grant", 0) if self.changes else None
         blocks = pool.full == "block" and pool.room < math.inf
         self.door = Door(plant, self) if blocks else None
         plant.pools[pool.name] = plant.queues[pool.name] = self
-
-    @property
-    def changes(self) -> bool:
-        """Whether its capacity does."""
-        return self.rota is not None or bool(self.pool.fails)
 
     def on_duty(self, s: State) -> float:
         return self.most if self.rota is None else self.rota.value(s)
@@ -141,7 +150,8 @@ class Units(Lender):
         return max(0, self.on_duty(s) - self.down(s)) if self.outages else self.on_duty(s)
 
     def short(self, s: State, amount: float) -> bool:
-        return self.most < math.inf and self.busy(s) + amount > self.capacity(s)
+        capacity = self.capacity(s) if self.changes else self.most
+        return self.most < math.inf and getattr(s, self.used) + amount > capacity
 
     def take(self, s: State, amount: float) -> State:
         s = added(s, self.used, amount)
@@ -159,8 +169,10 @@ class Units(Lender):
             return s
         if self.merged:
             return self.serve_first(s, m)
-        for at, line in enumerate(self.lines):
-            if line.waiters(s) and not any(line.yields_to(s, r) for r in self.lines[at + 1 :]):
+        for line in self.lines:
+            if line.has_any(s) and not (
+                line.later_rivals and any(line.yields_to(s, r) for r in line.later_rivals)
+            ):
                 return line.serve(s, m, line.front)
         return s
 
