@@ -197,18 +197,11 @@ class _Compilation:
         raise TooLarge("a state whose fields keep changing type", "keep to one type for each")
 
     def fire_onward(self, rule: Rule) -> None:
-        """And then the events to which it passes new types, so that these need not wait a pass.
-
-        One that has never been compiled is about to have its turn.
-        """
+        """And then the events to which it passes new types, so that these need not wait a pass."""
         self.widened = set()
         self.fire(rule)
         for other in list(self.fired) if self.widened else ():
-            if (
-                other is not rule
-                and other.index in self.widened
-                and ("fire", other.index) in self.units
-            ):
+            if other is not rule and other.index in self.widened:
                 self.fire(other)
 
     # Functions.
