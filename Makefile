@@ -1,14 +1,21 @@
-# Every target sets up its own environment in .venv. Choose the interpreter with PYTHON=python3.12.
+# Every target sets up its own environment in .venv. docs/developing.md says what each takes.
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: installed newest-python starters demo reports bench test soundness model-mutants kernel-mutants coverage error-rates report-speed wide lint setup clean
+# The tests start many processes, and without bytecode each would compile verides again.
+# Stealing work keeps neighbouring tests, and the results that they share, in one process.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
-demo: setup
+.PHONY: demo reports help setup clean lint test test-slow installed newest-python starters
+.PHONY: fuzz soundness model-mutants kernel-mutants bench coverage error-rates report-speed wide
+
+## Using
+
+demo: setup ## Report on the milling cell, in reports/demo.html
 	$(BIN)/verides report specs/milling_cell.py -o reports/demo.html
 
-# The reports that are kept in git. Status 3 is an inconclusive one, and the last model must fail.
-reports: setup
+# Status 3 is an inconclusive report, and the last model must fail.
+reports: setup ## Write the reports that are kept in git
 	$(BIN)/verides report specs --no-subfolders -o reports/README.md || test $$? = 3
 	$(BIN)/verides report specs/milling_cell.py -o reports/milling_cell.html
 	$(BIN)/verides report specs/treatment_centre.py -o reports/treatment_centre.html
@@ -19,58 +26,70 @@ reports: setup
 	'`make reports` makes all of this again, and [the manual](../docs/reports.md) explains it.' \
 	>> reports/README.md
 
-test: .venv/.test
-	$(BIN)/python -m pytest -n auto --maxprocesses 4
+help: ## List the targets
+	@awk -F ':.*## ' '/^## / { print substr($$0, 4) } \
+	/^[a-z-]+:.*## / { printf "  %-16s%s\n", $$1, $$2 }' Makefile
+	@echo 'Pass options as in ARGS="-k nets", and choose an interpreter as in PYTHON=python3.12.'
 
-# Both are long, and resume from their logs in build/. Pass options as in ARGS="--jobs 4".
-soundness: .venv/.test
-	$(BIN)/python -m tests.soundness.campaign $(ARGS)
+setup: .venv/.core ## Install verides in .venv
 
-model-mutants: .venv/.test
-	$(BIN)/python -m tests.soundness.mutants $(ARGS)
+clean: ## Remove .venv, build/ and the caches
+	rm -rf .venv .hypothesis .*_cache build dist
+	find . -name __pycache__ -prune -exec rm -rf {} +
 
-# Whether tests/kernel notices small changes to verides/kernel. ARGS=--fresh forgets earlier kills.
-kernel-mutants: .venv/.test
-	$(BIN)/python -m tests.mutation.campaign $(ARGS)
+## Testing
 
-# Speed beside Cimba, SimPy, SPIN and Storm. It installs the peers in build/. See ARGS=--help.
-bench: setup
-	$(BIN)/python -m benchmarks.peers $(ARGS)
-
-# How often the default intervals cover the truth, over 1,000 seeds.
-coverage: setup
-	$(BIN)/python benchmarks/coverage.py $(ARGS)
-
-# How often a report passes a correct model and fails a slightly wrong one, over 100 seeds.
-error-rates: setup
-	$(BIN)/python benchmarks/error_rates.py $(ARGS)
-
-# The time and size of the milling cell's report, and of a net's with 500 places.
-report-speed: setup
-	$(BIN)/python benchmarks/report.py $(ARGS)
-
-# Every feature at a usual size and at ten times that. Select cases as in ARGS="'check-*'".
-wide: setup
-	$(BIN)/python benchmarks/wide.py $(ARGS)
-
-# From a wheel, from a git URL and with the oldest libraries allowed, each in a clean environment.
-installed: .venv/.package
-	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/installed "$(CURDIR)/$(BIN)/python"
-
-newest-python: .venv/.package
-	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/newest-python
-
-# Every spec that `verides new` writes must pass.
-starters: setup
-	$(BIN)/verides report verides/cli/starters -o build/starters/index.html
-
-lint: .venv/.lint
+lint: .venv/.lint ## Style, types and the order of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict verides pytest_verides
 	$(BIN)/lint-imports
 
-setup: .venv/.core
+test: .venv/.test ## Every feature, in under five minutes on two cores
+	$(PYTEST) $(ARGS)
+
+test-slow: .venv/.test ## The tests marked slow, which are more cases and longer runs
+	$(PYTEST) -m slow $(ARGS)
+
+installed: .venv/.package ## Install from a wheel, from git and with the oldest libraries allowed
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/installed "$(CURDIR)/$(BIN)/python"
+
+newest-python: .venv/.package ## The tests that depend on the interpreter, on the newest Python
+	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/newest-python
+
+starters: setup ## Report on every spec that `verides new` writes
+	$(BIN)/verides report verides/cli/starters -o build/starters/index.html
+
+## Long campaigns
+
+fuzz: .venv/.test ## Fresh random input for the parsers
+	$(PYTEST) tests/fuzz -m '' --hypothesis-profile=thorough $(ARGS)
+
+soundness: .venv/.test ## The checker against brute force, on generated models
+	$(BIN)/python -m tests.soundness.campaign $(ARGS)
+
+model-mutants: .venv/.test ## Whether the checker notices small changes to proved specs
+	$(BIN)/python -m tests.soundness.mutants $(ARGS)
+
+kernel-mutants: .venv/.test ## Whether tests/kernel notices small changes to the kernel
+	$(BIN)/python -m tests.mutation.campaign $(ARGS)
+
+## Measuring
+
+bench: setup ## Speed beside Cimba, SimPy, SPIN and Storm, which it installs in build/
+	$(BIN)/python -m benchmarks.peers $(ARGS)
+
+coverage: setup ## How often the default intervals cover the truth
+	$(BIN)/python benchmarks/coverage.py $(ARGS)
+
+error-rates: setup ## How often a report passes a correct model and fails a slightly wrong one
+	$(BIN)/python benchmarks/error_rates.py $(ARGS)
+
+report-speed: setup ## The time and size of a small report and a large one
+	$(BIN)/python benchmarks/report.py $(ARGS)
+
+wide: setup ## Every feature at a usual size and at ten times that
+	$(BIN)/python benchmarks/wide.py $(ARGS)
 
 .venv/.core: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
@@ -82,6 +101,3 @@ setup: .venv/.core
 .venv/.test .venv/.lint .venv/.package: .venv/.%: .venv/.core
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
 	@touch $@
-
-clean:
-	rm -rf .venv .hypothesis .*_cache build dist

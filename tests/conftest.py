@@ -1,11 +1,18 @@
 """Property tests are seeded and quick. `--hypothesis-profile=thorough` searches afresh, longer."""
 
+import gc
+import os
 import signal
 
 from hypothesis import HealthCheck, settings
 
 # A shell makes its background jobs ignore Ctrl-C, which some tests send.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# As in the `verides` command. At Python's own threshold, a fifth of the time goes on searching
+# this process for cycles, and idle BLAS threads spin on the cores that other workers need.
+gc.set_threshold(100_000)
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile(
     "quick",
@@ -19,3 +26,7 @@ settings.register_profile(
     "thorough", settings.get_profile("quick"), max_examples=1000, derandomize=False
 )
 settings.load_profile("quick")
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # pytest and Python would each walk over every object several times as they end.
