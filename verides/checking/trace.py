@@ -25,6 +25,8 @@ class Step(NamedTuple):
     draws: tuple[Drawn, ...]
     changes: tuple[Change, ...]
     place: Place | None
+    told: tuple[str, ...] = ()
+    """What happened, where a notation has words of its own for that."""
 
     @property
     def call(self) -> str:
@@ -35,7 +37,7 @@ class Step(NamedTuple):
         most = None if full else _MOST_ITEMS
         draws = [f"{stream} = {_shown(value)}" for stream, value in self.draws]
         changes = [altered(*change) for change in self.changes]
-        moment = str(self.number), _shown(self.time), self.call
+        moment = str(self.number), _shown(self.time), some(self.told, most) or self.call
         return *moment, some(draws, most), some(changes, most)
 
     def to_json(self) -> dict[str, Any]:
@@ -50,6 +52,7 @@ class Step(NamedTuple):
                 for path, old, new in self.changes
             ],
             "source": str(self.place) if self.place else None,
+            **({"told": list(self.told)} if self.told else {}),
         }
 
 
@@ -98,7 +101,7 @@ class Trace(Displayed):
         """What the last step shows, and where to look in the source."""
         last = self.steps[-1]
         lines = [self.detail, *([f"see {self.place}"] if self.place else [])]
-        if last.place and last.place != self.place:
+        if last.place and last.place != self.place and not last.told:
             lines.append(f"{last.event} is defined at {last.place}")
         return "\n".join(lines)
 

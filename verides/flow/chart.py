@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
@@ -17,6 +17,9 @@ from verides.flow.timetable import Timetable
 from verides.flow.world import World
 from verides.kernel.model import Model
 from verides.kernel.statistics import Measure, Measures
+
+if TYPE_CHECKING:
+    from verides.checking.trace import Trace
 
 Claims = Mapping[str, Callable[[World], object]]
 _ADDRESSES: Mapping[type, tuple[str, ...]] = {
@@ -50,6 +53,11 @@ class Chart:
         from verides.flow.lowering import lower  # It reads every class of this package.
 
         return lower(self)
+
+    def retold(self, trace: Trace) -> Trace:
+        from verides.flow.retelling import retold  # Only a check needs it.
+
+        return retold(self, trace)
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from verides.authoring.mistakes import NotationError
@@ -10,6 +12,7 @@ from verides.flow import steps as kinds
 from verides.flow.lowering import claims, interruptions, measures
 from verides.flow.lowering.batches import Batcher
 from verides.flow.lowering.builder import Builder
+from verides.flow.lowering.census import census
 from verides.flow.lowering.entrances import Entrance
 from verides.flow.lowering.failures import Breakdowns
 from verides.flow.lowering.moves import lower_step
@@ -106,6 +109,10 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
         vet_reads(function, None, plant, chart.place, in_loop=False, world=0)
         return placed(lambda s: function(World(plant, s)), place_of_function(function, chart.place))
 
+    def worded(name: str, claim: Any) -> tuple[str, Any]:
+        vars(claim).setdefault("__falsity__", partial(census, plant, tuple(chart.parts)))
+        return name, claim
+
     def own(functions: Mapping[str, Callable[[World], T]]) -> list[tuple[str, Any]]:
         return [(name, of_state(function)) for name, function in functions.items()]
 
@@ -114,7 +121,9 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
         for kind, found in (("invariants", claims.invariants), ("settled", claims.settled))
     }
     claimed: dict[str, Any] = {
-        kind: _by_name((*automatic.get(kind, ()), *own(functions)), "claims", chart)
+        kind: _by_name(
+            starmap(worded, (*automatic.get(kind, ()), *own(functions))), "claims", chart
+        )
         for kind, functions in chart.claims.items()
     }
     plant.total("losses")

@@ -32,7 +32,9 @@ def invariants(plant: Plant) -> Iterator[Claim]:
         if isinstance(supply, Draining) and not isinstance(supply, Filling):
             yield f"{supply.name}: within its bounds", _within_bounds(supply)
     for circle in circles(plant):
-        yield circle.name, partial(Circle.is_open, circle)
+        is_open = partial(Circle.is_open, circle)
+        vars(is_open)["__falsity__"] = circle.account
+        yield circle.name, is_open
 
 
 def _all_are_held(plant: Plant, lender: Lender) -> Callable[[State, Pending], bool]:

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
+from verides.flow.lowering.census import waiting
 from verides.flow.lowering.lines import Line
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.supplies import Door, Outage, Supply, Units
+
+_MEND = "Release sooner, take the pools in one order everywhere, or seize them at one moment."
 
 
 def _pool(supply: Supply) -> Supply:
@@ -46,6 +50,18 @@ class Circle:
                 return True
             stuck = self._still(s, stuck)
         return not any(stuck)
+
+    def account(self, s: State) -> str:
+        """Who is stuck where. Those who only queue behind them are left out."""
+        stuck = tuple(line.has_any(s) for line in self.lines)
+        for _ in self.lines:
+            stuck = self._still(s, stuck)
+        lines = list(compress(self.lines, stuck))
+        holders = [
+            ln for ln in lines if any(_pool(h.lender) in self.pools for h in ln.context.holds)
+        ]
+        told = "".join(f"\n  {waiting(line, s)}" for line in holders or lines)
+        return f"these wait for ever, for what they hold among them:{told}\n{_MEND}"
 
     def _still(self, s: State, stuck: tuple[bool, ...]) -> tuple[bool, ...]:
         within_reach = [units.most - self._kept(s, units, stuck) for units in self.pools]

@@ -34,7 +34,7 @@ class Breakdowns:
             self.line = Line(plant, name, Context(), needs, -math.inf, onward(self.repair))
         else:
             self.cause = Cause(units, lambda _: work)
-            self.missed = plant.field(f"{name} missed", 0)
+            self.missed = plant.hidden_field(f"{name} missed", 0)
             plant.conditional(f"{name}.stop", self._owes_stop, self._stop, Turn.INTERRUPTION)
         plant.conditional(
             name,

@@ -135,7 +135,7 @@ class Units(Lender):
         self.takes_back = pool.off_shift == "evict" or any(f.work != "finish" for f in pool.fails)
         self.changes = self.rota is not None or bool(pool.fails)
         """Whether its capacity does."""
-        self.spare = plant.field(f"{pool.name} spare at grant", 0) if self.changes else None
+        self.spare = plant.hidden_field(f"{pool.name} spare at grant", 0) if self.changes else None
         blocks = pool.full == "block" and pool.room < math.inf
         self.door = Door(plant, self) if blocks else None
         plant.pools[pool.name] = plant.queues[pool.name] = self
