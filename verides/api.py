@@ -220,6 +220,7 @@ def audit(
     """
     from verides import auditing
     from verides.auditing.logs import Reading
+    from verides.tabular.form import Form
 
     spec = _spec(source)
     reading = Reading(
@@ -228,11 +229,15 @@ def audit(
         recorded=[recorded] if isinstance(recorded, str) else list(recorded),
         outside=[outside] if isinstance(outside, str) else list(outside),
         tolerance=tolerance,
-        unit=unit or spec.time_unit or None,
-        start=start,
-        format=format,
-        decimal=decimal,
-        encoding=encoding,
+        form=Form(
+            unit=unit,
+            time_unit=spec.time_unit,
+            start=start,
+            format=format,
+            decimal=decimal,
+            encoding=encoding,
+            has_flags=True,
+        ),
     )
     return auditing.audit(spec.model, log, reading, spec.title)
 

@@ -204,9 +204,39 @@ def test_logs_as_people_save_them(text, tmp_path):
     assert vd.audit(CELL, path).finding.row.number == 7
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,event,busy,before_window\n1,arrive,NA,False\n2,finish,0,False\n",
+        'time,event,since\n"1,200.5",arrive,\n"1,300",finish,"1,200.5"\n',
+        "Date;Time;Event\n29.02.2024;23:50;arrive\n01.03.2024;0:10;finish\n",
+    ],
+    ids=["missing", "thousands", "two columns"],
+)
+def test_a_way_of_saving_accuses_nobody(text, tmp_path):
+    (path := tmp_path / "log.csv").write_text(text)
+    assert vd.audit(CELL, path, recorded="all").kept
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time,event,busy,busy | 1,arrive,0,1", "two columns are named `busy`"),
+        ("Time (s),event | 1,arrive", "in seconds, but the model counts in hours"),
+        ("time,event | 45352.354,arrive", "number for a date"),
+        ("time,event | 1/2/2024,arrive", '--format "%d/%m/%Y"'),
+        ("time,event | 23:00,arrive | 23:50,arrive | 0:10,finish", "row 4: .*the next day"),
+    ],
+)
+def test_a_log_in_doubt_is_refused(text, message, monkeypatch):
+    monkeypatch.setattr(logs, "CHUNK", 2)
+    with pytest.raises(vd.ModelError, match=message):
+        outcome(CELL, text)
+
+
 def test_memory_is_flat(monkeypatch):
     monkeypatch.setattr(walking, "LOOK_AHEAD", 50)
-    monkeypatch.setattr(logs, "_CHUNK", 50)
+    monkeypatch.setattr(logs, "CHUNK", 50)
     spec = vd.load(BEDS)
 
     def peak(number):

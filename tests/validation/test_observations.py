@@ -101,3 +101,10 @@ def test_observations_errors_and_laws_in_toml(saved, tmp_path):
     stated = [(each.kind, each.verdict) for each in result.comparisons if each.target.is_stated]
     assert stated == [("data", "pass"), ("spec", "pass"), ("law", "pass"), ("law", "pass")]
     assert result.validated_against_data
+
+
+def test_lengths_of_time_are_in_the_specs_unit(saved, tmp_path):
+    saved(["mon,0:01:30", "tue,0:02:30"], "day,Stay (h:mm:ss)")
+    (tmp_path / "desk.toml").write_text(f'time_unit = "min"\n{DESK}')
+    assert vd.load(tmp_path / "desk.toml").experiment().expect["time_in_system"][0].value == 2
+    assert vd.Observed(saved(["1:30", "2:30"]), "x", 1, unit="second", kind="m:ss").value == 120

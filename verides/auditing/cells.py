@@ -7,6 +7,7 @@ import re
 from decimal import Decimal
 from itertools import repeat
 from typing import Any
+from unicodedata import normalize
 
 from verides.auditing.unknowns import SHOWN, Needed, Unknown
 from verides.experiments.plain import plain, shown
@@ -14,10 +15,10 @@ from verides.kernel.distributions import Distribution
 from verides.kernel.fields import record_fields
 from verides.kernel.records import shown_parts
 from verides.kernel.values import PriorityQueue, Queue, Stack
+from verides.tabular.values import TRUTH
 
-NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?", re.IGNORECASE)
+NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?", re.I)
 _TOKEN = re.compile(rf"{NUMBER.pattern}|\w+|[^\s'\"]", re.IGNORECASE)
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
 def spelt(value: Any) -> str:
@@ -36,7 +37,7 @@ def grain(number: str) -> float:
 def agrees(text: str, value: Any, blur: float = 0.0) -> bool:
     """A float may be rounded, and a queue may be given by its length."""
     if isinstance(value, bool):
-        return _TRUTH.get(text.lower()) is value
+        return TRUTH.get(text.lower()) is value
     if NUMBER.fullmatch(text):
         if isinstance(value, Queue | Stack | PriorityQueue):
             value = len(value)
@@ -50,7 +51,7 @@ def agrees(text: str, value: Any, blur: float = 0.0) -> bool:
 def reads_as(text: str, ours: str, blur: float = 0.0) -> bool:
     if text == ours:
         return True
-    given, own = _TOKEN.findall(text.casefold()), _TOKEN.findall(ours.casefold())
+    given, own = (_TOKEN.findall(normalize("NFC", each).casefold()) for each in (text, ours))
     return len(given) == len(own) and all(map(_same_token, given, own, repeat(blur)))
 
 
@@ -68,7 +69,7 @@ def _same_token(given: str, own: str, blur: float) -> bool:
 
 def literal(text: str) -> Any:
     if NUMBER.fullmatch(text):
-        return int(text) if text.lstrip("+-").isdecimal() else float(text)
+        return int(text) if re.fullmatch("[-+]?[0-9]{1,4000}", text) else float(text)
     return {"true": True, "false": False}.get(text.lower(), text)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -11,12 +10,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
-from verides.auditing.cells import NUMBER, grain, spelt
-from verides.authoring.mistakes import NotationError, vet_number, vet_word
-from verides.flow.columns import Column, decimal_mark
-from verides.flow.instants import times_of
-from verides.flow.sheets import Rows, name_of
-from verides.kernel.conditions import hint
+from verides.auditing.cells import grain, spelt
+from verides.authoring.mistakes import NotationError, vet_number
+from verides.tabular.columns import Column, unguarded
+from verides.tabular.form import Form
+from verides.tabular.instants import Timeline, with_dates
+from verides.tabular.numerals import Numerals
+from verides.tabular.rows import CHUNK, Rows, date_position, listing, name_of, position, split_unit
 
 Given: TypeAlias = str | os.PathLike[str] | Iterable[Mapping[str, Any] | Sequence[Any]]
 HEADERS = {
@@ -26,8 +26,8 @@ HEADERS = {
     "at": ("at", "resource", "pool", "where", "station", "step"),
 }
 """Each role's usual headers, the likeliest first."""
-_CHUNK = 1000
-_COMMA_NUMBER = re.compile(r"[-+]?[0-9]*,[0-9]+(?:[eE][-+]?[0-9]+)?")
+_MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
+"""As R, spreadsheets and databases write a blank."""
 
 
 @frozen(kw_only=True)
@@ -39,16 +39,10 @@ class Reading:
     recorded: Sequence[str] = ()
     outside: Sequence[str] = ()
     tolerance: float = 0.0
-    unit: str | None = None
-    start: Any = None
-    format: str | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8-sig"
+    form: Form = field(factory=Form)
 
     def __attrs_post_init__(self) -> None:
         vet_number("tolerance", self.tolerance, least=0)
-        if self.decimal is not None:
-            vet_word("decimal", self.decimal, (".", ","))
 
 
 class Row(NamedTuple):
@@ -61,97 +55,91 @@ class Row(NamedTuple):
 class Log:
     def __init__(self, given: Given, reading: Reading, timed: bool) -> None:
         self.reading, self.grain = reading, 1.0
-        rows: Iterable[tuple[int, list[str]]]
+        self._rows: Iterator[tuple[int, list[str]]]
         if isinstance(given, str | os.PathLike):
             keys = [reading.columns["event"]] if "event" in reading.columns else HEADERS["event"]
-            role = "the events, with --column event=HEADER"
-            rows = file = Rows(Path(given), keys, reading.encoding, role)
-            self.name, self.delimiter, headers = str(given), file.delimiter, file.headers
+            file = Rows(Path(given), keys, reading.form, "the events, with --column event=HEADER")
+            self.name, self.delimiter, self.headers = str(given), file.delimiter, file.headers
+            self._top = file.place(file.top)
+            self._rows = chain.from_iterable(zip(*chunk, strict=True) for chunk in file)
         else:
-            self.name, self.delimiter = "the log", ","
-            headers, rows = _tabled(given)
-        self.headers, self._rows = [header.strip() for header in headers], iter(rows)
+            self.name = self._top = "the log"
+            self.delimiter, (self.headers, self._rows) = ",", _tabled(given)
         self.names = [name_of(header) for header in self.headers]
         for name, header in reading.columns.items():
-            self.names[self._position(header)] = name_of(name)
+            self.names[position(self.headers, header, self._top)] = name_of(name)
         self.used: set[int] = set()
-        self.mark = reading.decimal
+        self.numerals = Numerals(".", False, reading.form)
         self.time = self.needs("time") if timed else self.find("time")
         self.event = self.needs("event")
 
-    def _position(self, header: str) -> int:
-        names = [name_of(each) for each in self.headers]
-        if name_of(header) not in names:
-            problem = f"no column is named `{header}`.{hint(header, self.headers)}"
-            raise NotationError(problem, self.name)
-        return names.index(name_of(header))
-
     def find(self, role: str, *others: str) -> int | None:
-        for name in (*HEADERS[role], *others):
-            if self.names.count(name) > 1:
-                raise NotationError(f"two columns are named `{name}`", self.name)
-            if name in self.names:
-                self.used.add(at := self.names.index(name))
-                return at
-        if role == "time":  # As in `Time (min)`.
-            near = [at for at, h in enumerate(self.headers) if re.match(r"(?i)time\s*[(\[]", h)]
-            self.used.update(near[:1])
-            return next(iter(near), None)
+        bare = [name_of(split_unit(header)[0]) for header in self.headers]
+        for names in (self.names, bare if role == "time" else []):  # As in `Time (min)`.
+            for name in (*HEADERS[role], *others):
+                if name in names:
+                    self.used.add(at := position(names, name, self._top))
+                    return at
         return None
 
     def needs(self, role: str) -> int:
         if (at := self.find(role)) is None:
             problem = f"no column is named `{role}`. Say which it is, with --column {role}=HEADER"
-            raise NotationError(f"{problem}. It has {', '.join(self.headers[:12])}", self.name)
+            raise NotationError(f"{problem}. {listing(self.headers)}", self._top)
         return at
+
+    def vet_single(self, at: int) -> None:
+        position(self.headers, self.headers[at], self._top)
 
     def place(self, row: Row) -> str:
         return f"{self.name}, row {row.number}"
 
     def text(self, row: Row) -> str:
-        quoted = (f'"{cell}"' if self.delimiter in cell else cell for cell in row.cells)
-        return self.delimiter.join(quoted)
+        delimiter = self.delimiter or ";"
+        return delimiter.join(f'"{cell}"' if delimiter in cell else cell for cell in row.cells)
+
+    def word(self, row: Row, at: int | None) -> str:
+        cell = "" if at is None else row.cells[at].strip()
+        return "" if cell in _MISSING and at != self.event else unguarded(cell)
 
     def cell(self, row: Row, at: int) -> str:
-        """With a decimal point, and without the apostrophe that keeps a formula inert."""
-        cell = row.cells[at].strip()
-        if self.mark == "," and _COMMA_NUMBER.fullmatch(cell):
-            return cell.replace(",", ".")
-        return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+        """A number is given as Python writes it. Spaces stay, since they part items of a list."""
+        cell = self.word(row, at)
+        if problem := self.numerals.doubt(cell):
+            raise Column(self.headers[at], [cell], [row.number], self.name).refusal_at(0, problem)
+        return cell if " " in cell else self.numerals.pointed(cell) or cell
 
     def __iter__(self) -> Iterator[Row]:
-        first = list(islice(self._rows, 1))
-        if not first:
-            raise NotationError("there is no row below the header", self.name)
-        rows = chain(first, self._rows)
-        while chunk := list(islice(rows, _CHUNK)):
-            # The first row goes with every chunk, since it tells the form and the first day.
-            times = self._times(first + chunk)[1:]
+        chunk = list(islice(self._rows, CHUNK))
+        if not chunk:
+            raise NotationError("there is no row below the header", self._top)
+        order = sorted(range(len(self.headers)), key=lambda at: at != self.time)
+        columns = (self._column(chunk, at) for at in order)
+        self.numerals = Numerals.of(columns, self.delimiter, self.reading.form)
+        timeline: Timeline | None = None
+        while chunk:
+            times = [0.0] * len(chunk)
+            if self.time is not None:
+                clock = self._clock(chunk, self.time)
+                is_first, timeline = not timeline, timeline or Timeline(clock, self.numerals)
+                times = timeline.times(clock)
+                if is_first:
+                    cells = (self.numerals.pointed(cell) or "0" for cell in clock.cells)
+                    self.grain = min(map(grain, cells)) if timeline.is_numeric else 0.0
             yield from (Row(n, t, cells) for (n, cells), t in zip(chunk, times, strict=True))
+            chunk = list(islice(self._rows, CHUNK))
 
-    def _times(self, rows: list[tuple[int, list[str]]]) -> list[float]:
-        numbers, reading = [number for number, _ in rows], self.reading
+    def _column(self, rows: list[tuple[int, list[str]]], at: int) -> Column:
+        cells = [cells[at].strip() for _, cells in rows]
+        return Column(self.headers[at], cells, [number for number, _ in rows], self.name)
 
-        def column(at: int) -> Column:
-            cells = [cells[at].strip() for _, cells in rows]
-            return Column(self.headers[at], cells, numbers, self.name)
-
-        if self.mark is None:
-            order = sorted(range(len(rows[0][1])), key=lambda at: at != self.time)
-            self.mark = decimal_mark(map(column, order), self.delimiter)
-        if self.time is None:
-            return [0.0] * len(rows)
-        clock = column(self.time)
-        is_number = reading.format is None and NUMBER.fullmatch(clock.cells[0].replace(",", "."))
-        start = reading.start
-        if is_number and isinstance(start, str) and NUMBER.fullmatch(start):
-            start = float(start)
-        unit = None if is_number else reading.unit
-        times = times_of(clock, self.mark, unit, start, reading.format)
-        if numbers[0] == numbers[1]:
-            cells = (cell.replace(",", ".") for cell in clock.cells)
-            self.grain = min(map(grain, cells)) if is_number else 0.0
-        return times
+    def _clock(self, rows: list[tuple[int, list[str]]], at: int) -> Column:
+        clock = self._column(rows, at)
+        if (date := date_position(self.headers)) is None:
+            return clock
+        dated = with_dates(clock, self._column(rows, date), self.reading.form)
+        self.used.update([date] * (dated is not clock))
+        return dated
 
 
 def _tabled(given: Iterable[Any]) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
@@ -178,7 +166,7 @@ def _tabled(given: Iterable[Any]) -> tuple[list[str], Iterator[tuple[int, list[s
     cells(1, first)
     body = chain([first], rows) if isinstance(first, Mapping) else rows
     numbered = (cells(number, row) for number, row in enumerate(body, 2))
-    return [str(key) for key in keys], (row for row in numbered if any(row[1]))
+    return [str(key).strip() for key in keys], (row for row in numbered if any(row[1]))
 
 
 def _text(value: Any) -> str:

@@ -17,7 +17,6 @@ from verides.flow.chart import Chart
 from verides.flow.lowering import lower
 from verides.flow.lowering.points import names_of
 from verides.flow.outline import everything
-from verides.flow.sheets import name_of
 from verides.flow.story import Happening
 from verides.kernel import clock
 from verides.kernel.conditions import hint
@@ -25,6 +24,8 @@ from verides.kernel.model import Model
 from verides.kernel.plan import Rule
 from verides.notations.kendall.lowering import as_flow
 from verides.notations.kendall.queue import Queue
+from verides.tabular.rows import name_of
+from verides.tabular.values import TRUTH
 
 _WORDS = {
     "arrives": "arrive arrived arrival enter enters entered",
@@ -40,6 +41,7 @@ _WORDS = {
     "leaves": "leave left depart departs departed departure exit exits",
 }
 _MEANT = {each: word for word, more in _WORDS.items() for each in (name_of(word), *more.split())}
+_MOST_WORDS = max(each.count("_") for each in _MEANT) + 1
 _OF_ENTITIES = re.compile(r"\.(done|go|renege|arrive|grant|preempt|evict)(#\d+)?$")
 
 
@@ -119,6 +121,8 @@ class Terms:
                 self.views[path] = at
         self.columns = {n: at for n, at in self.columns.items() if at not in self.views.values()}
         self.calendar = None if self.is_flow else self.columns.get("calendar")
+        for at in (*self.views.values(), *(self.columns[n] for n in inputs & self.columns.keys())):
+            log.vet_single(at)
         log.used.update(at for at in (*self.views.values(), self.calendar) if at is not None)
 
     def _option(self, name: str) -> tuple[str, str]:
@@ -137,7 +141,7 @@ class Terms:
         if not self.is_flow or (at and name_of(at) not in self.places):
             return None
         words = name_of(text).split("_")
-        for cut in range(len(words), 0, -1):
+        for cut in range(min(len(words), _MOST_WORDS), 0, -1):
             for word, rest in ((words[:cut], words[cut:]), (words[-cut:], words[:-cut])):
                 place = "_".join(rest) or name_of(at)
                 if (meant := _MEANT.get("_".join(word))) and place in ("", *self.places):
@@ -147,8 +151,9 @@ class Terms:
         return None
 
     def _unknown(self, text: str, at: str = "") -> str:
+        text = text[:100]
         if at and name_of(at) not in self.places:
-            return f"the flow has no place `{at}`.{hint(at, self.places)}"
+            return f"the flow has no place `{at[:100]}`.{hint(at[:100], self.places)}"
         known = [*(_WORDS if self.is_flow else ()), *self.rules]
         mend = hint(text, known) or f" It has {', '.join(known[:12])}."
         if chart_of(self.model) and not self.is_flow:
@@ -160,15 +165,17 @@ class Terms:
 
     def statement(self, row: Row) -> Statement:
         log = self.log
-        text, at = log.cell(row, log.event), "" if self.at is None else log.cell(row, self.at)
+        text, at = log.word(row, log.event), log.word(row, self.at)
         if not text:
-            raise NotationError("this row names no event", log.place(row))
+            raise NotationError(
+                "this row names no event. Name it, or delete the row", log.place(row)
+            )
         if (meant := self.meaning(text, at)) is None:
             raise NotationError(self._unknown(text, at), log.place(row))
-        if "before_window" in self.columns and self.given(row, "before_window"):
+        if "before_window" in self.columns and TRUTH.get(self.given(row, "before_window").lower()):
             problem = "this log opens in mid-run, and an audit starts from the initial state"
             raise NotationError(problem, log.place(row))
-        entity = None if self.entity is None else log.cell(row, self.entity) or None
+        entity = log.word(row, self.entity) or None
         if entity is None and meant[0] == "arrives" and self.is_flow:
             raise NotationError("this arrival names no entity", log.place(row))
         ticks = clock.instant_ticks(row.time, self.model.plan.per_unit, log.place(row))
@@ -201,7 +208,7 @@ class Terms:
                 return str(json.loads(listed)[stream][turn])
             except LookupError:
                 pass
-            except (ValueError, TypeError):
+            except (ValueError, TypeError, RecursionError):
                 problem = '`draws` holds JSON such as {"size": [3, 1]}'
                 raise NotationError(problem, self.log.place(row)) from None
         return "" if turn else self.given(row, key(stream), key(parameter))

@@ -56,6 +56,7 @@ class Walk:
                 before = self.ticks / self.matcher.plan.per_unit
                 said = next(rows)
                 detail = f"the time goes back from {before:.12g} to {said.row.time:.12g}"
+                detail += ". If the rows are in some other order, sort them by time"
                 return self._finding(said, Fault(contracts.CLOCK, detail, self._state()))
             # An instant of any length is taken in pieces, so that memory stays flat.
             while instant := list(islice(rows, LOOK_AHEAD)):

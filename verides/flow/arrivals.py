@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from itertools import pairwise
+from contextlib import suppress
+from itertools import pairwise, starmap
+from operator import gt
 from pathlib import Path
 from typing import Any, Literal
 
 from attrs import field, frozen
 
-from verides.authoring.mistakes import vet_word
-from verides.flow.columns import decimal_mark
-from verides.flow.instants import Unit, times_of
-from verides.flow.sheets import Sheet, name_of, remembered
+from verides.authoring.mistakes import NotationError, vet_name, vet_word
 from verides.kernel.distributions import Sequence
+from verides.tabular.form import Form, Unit
+from verides.tabular.instants import LENGTH, Timeline, with_dates
+from verides.tabular.numerals import Numerals, is_number
+from verides.tabular.rows import Rows, date_position, name_of
+from verides.tabular.sheets import SUMMARY, columns_of, remembered, summary_row
+from verides.tabular.values import KINDS, Kind, values_of
 
 
 @frozen(eq=False)
@@ -31,7 +36,7 @@ def read_arrivals(
     *,
     time: str = "time",
     columns: Iterable[str] | Mapping[str, str] | None = None,
-    text: Iterable[str] = (),
+    kinds: Mapping[str, Kind] | None = None,
     unit: Unit | None = None,
     start: Any = None,
     format: str | None = None,
@@ -41,54 +46,89 @@ def read_arrivals(
     """Read one arrival from each row, in order of time.
 
     `columns` are the headers to take as attributes, or a dict of them by attribute; by default
-    all. Those in `text` are never read as numbers. Clock times and dates need the model's `unit`,
-    and count from `start`, by default the first midnight. `format` is for `strptime`.
+    all. `kinds` says, by header, what a column holds where its cells leave doubt. Clock times and
+    dates need the model's `unit`, and count from `start`, by default the first midnight. `format`
+    is for `strptime`.
     """
-    if decimal is not None:
-        vet_word("decimal", decimal, (".", ","))
-    if columns is not None:
-        columns = dict(columns) if isinstance(columns, Mapping) else _listed(columns)
-    options = time, columns, _listed(text), unit, start, format, decimal, encoding
-    found = remembered(_read, Path(file), *options)
+    form = Form(unit=unit, start=start, format=format, decimal=decimal, encoding=encoding)
+    return arrivals_in(Path(file), form, time, columns, kinds)
+
+
+def arrivals_in(
+    path: Path,
+    form: Form,
+    time: str = "time",
+    columns: Iterable[str] | Mapping[str, str] | None = None,
+    kinds: Mapping[str, str] | None = None,
+    usable: frozenset[str] | None = None,
+) -> Arrivals:
+    """Only the `usable` attributes can matter, so any other column that is in doubt is text."""
+    if not isinstance(kinds, Mapping | None):
+        raise NotationError(f'kinds is a dict by header, such as {{"ID": "text"}}, not {kinds!r}')
+    if isinstance(columns, str):
+        columns = [columns]
+    if not isinstance(columns, Mapping | None):
+        columns = {name_of(str(header)): header for header in columns}
+    columns, kinds = None if columns is None else dict(columns), dict(kinds or {})
+    for header in (time, *kinds, *(columns or {}).values()):
+        vet_name(header, "a column")
+    for header, kind in kinds.items():
+        vet_word(f"the kind of `{header}`", kind, KINDS)
+    found = remembered(_read, path, form, time, columns, kinds, usable)
     return Arrivals(found.times, dict(found.attributes))
 
 
 def _read(
     path: Path,
+    form: Form,
     time: str,
-    columns: list[str] | Mapping[str, str] | None,
-    text: list[str],
-    unit: Unit | None,
-    start: Any,
-    format: str | None,
-    decimal: str | None,
-    encoding: str,
+    headers: dict[str, str] | None,
+    kinds: dict[str, str],
+    usable: frozenset[str] | None,
 ) -> Arrivals:
-    sheet = Sheet(path, time, encoding, "the arrival times, with time=")
-    clock, texts = sheet.column(time), set(map(sheet.position, text))
-    headers = _wanted(sheet, time, columns)
-    found = {name: sheet.column(header) for name, header in headers.items()}
-    typed = {name: found[name] for name in found if sheet.position(headers[name]) not in texts}
-    mark = decimal or decimal_mark([clock, *typed.values()], sheet.delimiter)
-    times = times_of(clock, mark, unit, start, format)
-    values = {
-        name: each.values(mark) if name in typed else each.cells for name, each in found.items()
-    }
-    if any(later < earlier for earlier, later in pairwise(times)):
+    rows = Rows(path, [time], form, "the arrival times, with time=")
+    clock_at, date_at = rows.position(time), date_position(rows.headers)
+    kind_at = {rows.position(header): kind for header, kind in kinds.items()}
+    if headers is None:
+        wanted = _all_but(rows, clock_at, usable)
+    else:
+        wanted = {name: rows.position(header) for name, header in headers.items()}
+    spare = {name for name in wanted if usable is not None and name not in usable}
+    columns = columns_of(rows, [0, clock_at, date_at or 0, *wanted.values()])
+    if summary_row(columns[0].cells[-1:]) == 0 and summary_row(columns[0].cells):
+        raise NotationError(SUMMARY, rows.place(columns[0].rows[-1]))
+    clock = columns[clock_at]
+    used = [columns[at] for name, at in wanted.items() if name not in spare and at not in kind_at]
+    numerals = Numerals.of([clock, *used], rows.delimiter, form)
+    if date_at is not None:
+        clock = with_dates(clock, columns[date_at], form)
+    timeline = Timeline(clock, numerals)
+    has_lengths = any(LENGTH.fullmatch(columns[at].cells[0]) for at in wanted.values())
+    if form.unit and timeline.is_numeric and is_number(clock.cells[0]) and not has_lengths:
+        problem = (
+            "but unit= is for clock times and dates. If a spreadsheet saved these as days, format "
+            "them as times there. If they are in the model's own unit, leave out unit="
+        )
+        raise clock.refusal_at(0, problem)
+    times = timeline.times(clock)
+    values: dict[str, list[Any]] = {}
+    for name, at in wanted.items():
+        values[name] = columns[at].cells
+        with suppress(*[NotationError] * (name in spare)):
+            values[name] = values_of(columns[at], numerals, kind_at.get(at))
+    del columns, clock, used, timeline  # The cells take more memory than anything that follows.
+    if any(starmap(gt, pairwise(times))):
         order = sorted(range(len(times)), key=times.__getitem__)
         times, values = sorted(times), {n: [cells[i] for i in order] for n, cells in values.items()}
     return Arrivals(tuple(times), {name: Sequence(values=cells) for name, cells in values.items()})
 
 
-def _listed(headers: Iterable[str]) -> list[str]:
-    return [headers] if isinstance(headers, str) else list(headers)
-
-
-def _wanted(
-    sheet: Sheet, time: str, columns: Iterable[str] | Mapping[str, str] | None
-) -> Mapping[str, str]:
-    if isinstance(columns, Mapping):
-        return columns
-    if columns is None:
-        columns = [header for header in sheet.headers if name_of(header) not in ("", name_of(time))]
-    return {name_of(header): header for header in _listed(columns)}
+def _all_but(rows: Rows, clock_at: int, usable: frozenset[str] | None) -> dict[str, int]:
+    """The position of each attribute."""
+    found: dict[str, int] = {}
+    for at, name in enumerate(map(name_of, rows.headers)):
+        is_second = name and at != clock_at and found.setdefault(name, at) != at
+        if is_second and (usable is None or name in usable):
+            problem = f"two columns are named `{name}`: columns {found[name] + 1} and {at + 1}"
+            raise NotationError(f"{problem}. Rename one", rows.place(rows.top))
+    return found

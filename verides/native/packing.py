@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import io
 import struct
 from array import array
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, starmap
 from typing import Any
 
 from verides.compiler.ir import FLOAT, Rows, Type
@@ -47,7 +48,12 @@ class Packing:
         """A shared buffer with these rows and no room to spare."""
         rows = getattr(rows, "rows", rows)
         buffer = array("q", [1, 0, 0, self.width * WORD, CONSTANT if constant else self.nested])
-        buffer.frombytes(b"".join([self.pack(row, buffers, constant) for row in rows]))
+        words = io.BytesIO()  # A table of data may have millions of rows.
+        if self.nested:
+            words.writelines([self.pack(row, buffers, constant) for row in rows])
+        else:
+            words.writelines(starmap(self._format.pack, rows))
+        buffer.frombytes(words.getbuffer())
         buffers.append(buffer)
         address = buffer.buffer_info()[0]
         return address, address + HEADER, len(rows)

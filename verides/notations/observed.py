@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import math
 import os
-import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from attrs import field, frozen
@@ -17,12 +15,14 @@ from verides.authoring.mistakes import NotationError, here, vet_name, vet_word
 from verides.experiments import Expect, interval
 from verides.experiments.student import critical_value
 
+if TYPE_CHECKING:
+    from verides.tabular.form import Form, Unit
+
 FEWEST_BATCHES, MOST_BATCHES = 5, 30
 FEWEST_ROWS = 10
 _FEWEST_INDEPENDENT = 60
 _MEMORIES_IN_A_BATCH = 10
 _LARGEST = 1e150
-_SUMMARY = re.compile(r"(.* |sub-?)?(totals?|sum|average|mean):?", re.IGNORECASE)
 
 
 @frozen
@@ -44,49 +44,63 @@ def Observed(
     *,
     relative: bool = False,
     by: str | None = None,
+    unit: Unit | None = None,
+    kind: Literal["h:mm", "m:ss"] | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str = "utf-8-sig",
 ) -> Data:
     """Expect the mean of a column, whose rows are in the order in which they were observed.
 
     `by` names a column that tells independent periods apart, such as days. Each is then to the
-    data what a replication is to the model. A relative path starts at the caller's folder.
+    data what a replication is to the model. Lengths of time such as 0:05:30 need the model's
+    `unit`, and those such as 5:30 a `kind` too. A relative path starts at the caller's folder.
     """
-    from verides.flow.sheets import remembered
+    from verides.tabular.form import Form
+    from verides.tabular.sheets import remembered
 
     vet_name(column, "the column of observations")
-    if decimal is not None:
-        vet_word("decimal", decimal, (".", ","))
+    if by is not None:
+        vet_name(by, "the column of periods")
+    if kind is not None:
+        vet_word("kind", kind, ("h:mm", "m:ss"))
+    form = Form(unit=unit, decimal=decimal, encoding=encoding)
     caller = Path(here().rpartition(":")[0])
     path = caller.parent / file if caller.is_file() else Path(file)
-    mean, header, facts = remembered(_summed_up, path, column, by, decimal, encoding)
+    mean, header, facts = remembered(_summed_up, path, form, column, by, kind)
     return Data(mean, tolerance, source or f"{header} in {path.name}", relative=relative, **facts)
 
 
 def _summed_up(
-    path: Path, column: str, by: str | None, decimal: str | None, encoding: str
+    path: Path, form: Form, column: str, by: str | None, kind: str | None
 ) -> tuple[float, str, dict[str, Any]]:
     """The mean, the column's header, and the other fields of `Data`."""
-    from verides.flow.columns import decimal_mark
-    from verides.flow.sheets import Sheet, digest_of
+    from verides.tabular.instants import LENGTH, lengths
+    from verides.tabular.numerals import Numerals
+    from verides.tabular.rows import Rows
+    from verides.tabular.sheets import SUMMARY, columns_of, digest_of, summary_row
 
-    sheet = Sheet(path, column, encoding, "the observations, with column=")
-    cells = sheet.column(column)
-    numbers = cells.numbers(decimal or decimal_mark([cells], sheet.delimiter))
+    rows = Rows(path, [column], form, "the observations, with column=")
+    at, by_at = rows.position(column), 0 if by is None else rows.position(by)
+    columns = columns_of(rows, [0, at, by_at])
+    cells = columns[at]
+    if kind or LENGTH.fullmatch(cells.cells[0]):
+        numbers = lengths(cells, form, kind, 'Give kind="h:mm" or "m:ss"')
+    else:
+        numbers = Numerals.of([cells], rows.delimiter, form).read(cells)
     if abs(largest := max(numbers, key=abs)) > _LARGEST:
-        raise cells.refusal(cells.cells[numbers.index(largest)], "which is too large")
+        raise cells.refusal_at(numbers.index(largest), "which is too large")
     values = np.array(numbers, dtype=float)
-    if (at := _summary_row([row[0].strip() for row in sheet.rows], values)) is not None:
-        problem = "this row looks like a total or an average of the others. Delete it"
-        raise NotationError(problem, f"{path}, row {sheet.numbers[at]}")
+    summary = len(values) - 1 if _ends_with_sum(values) else summary_row(columns[0].cells)
+    if summary is not None:
+        raise NotationError(SUMMARY, rows.place(cells.rows[summary]))
     if by is None:
         mean, (error, runs, method) = float(values.mean()), error_in_sequence(values)
     else:
-        vet_name(by, "the column of periods")
-        periods = sheet.column(by)
+        periods = columns[by_at]
         if "" in periods.cells:
             raise periods.refusal("", "but every row belongs to a period")
-        _, period = np.unique(periods.cells, return_inverse=True)
+        ranks = {name: rank for rank, name in enumerate(sorted(set(periods.cells)))}
+        period = np.array([ranks[name] for name in periods.cells])
         means = (np.bincount(period, values) / np.bincount(period)).tolist()
         if len(means) < 2:
             problem = f"`{periods.header}` is the same in every row. Leave out by="
@@ -97,13 +111,9 @@ def _summed_up(
     return mean, cells.header, {"error": error, "runs": runs, "method": method, **origin}
 
 
-def _summary_row(labels: Sequence[str], values: np.ndarray) -> int | None:
-    """A label that recurs is a category, and not a summary."""
-    for label, uses in Counter(filter(_SUMMARY.fullmatch, labels)).items():
-        if uses == 1:
-            return labels.index(label)
+def _ends_with_sum(values: np.ndarray) -> bool:
     is_sum = math.isclose(values[-1], values[:-1].sum()) and len(set(values[:-1])) > 3
-    return len(values) - 1 if is_sum and values[-1] > values[:-1].max() > 0 else None
+    return bool(is_sum and values[-1] > values[:-1].max() > 0)
 
 
 def _half_width(values: Sequence[float]) -> float:

@@ -23,7 +23,7 @@ from verides.kernel.effects import Effect, cancel, schedule
 def _gap(source: Source[Any], per_unit: float) -> Any:
     if source.times is not None:
         # By way of ticks, so that rounding does not build up along the list.
-        ticks = [round(time * per_unit) for time in (0, *source.times)]
+        ticks = (round(time * per_unit) for time in (0, *source.times))
         gaps = [(later - earlier) / per_unit for earlier, later in pairwise(ticks)]
         return Sequence(values=gaps, then=math.inf) if gaps else math.inf
     if isinstance(source.rate, Timetable | None):

@@ -56,7 +56,7 @@ def read(
     named = (
         {ONLY_EXPERIMENT: top["experiment"]} if "experiment" in top else top.within("experiments")
     )
-    reader = _Reader(names, changed, inputs)
+    reader = _Reader(names, changed, inputs, top.read(time_unit=Value.text).get("time_unit"))
     experiments = {name: reader.experiment(value) for name, value in named.items()}
     ignored = [name for name in changed if name in reader.ignored]
     return experiments, (set_aside(ignored),) if ignored else ()
@@ -74,8 +74,13 @@ def _laws(table: Table) -> Iterator[Little | Balance]:
 
 class _Reader:
     def __init__(
-        self, names: Vocabulary, changed: Sequence[str], inputs: Mapping[str, set[str]]
+        self,
+        names: Vocabulary,
+        changed: Sequence[str],
+        inputs: Mapping[str, set[str]],
+        time_unit: str | None,
     ) -> None:
+        self.time_unit = time_unit
         self.names, self.changed, self.inputs = names, set(changed), inputs
         self.ignored: set[str] = set()
 
@@ -129,17 +134,20 @@ class _Reader:
         return expected if self.follows(names.used) else None
 
     def observed(self, value: Value) -> Expect | None:
-        words = ("source", "by", "decimal", "encoding")
+        from verides.tabular.form import unit_named
+
+        words = ("source", "by", "unit", "kind", "decimal", "encoding")
         table = value.table([*words, "relative"], needs=["observed", "column", "tolerance"])
+        options = table.read(
+            **dict.fromkeys(words, Value.text), relative=lambda each: each.truth(self.names)
+        )
         names = evolve(self.names, used=set())
         with value.blamed():
             expected = Observed(
                 value.document.path.absolute().parent / table["observed"].word(names),
                 table["column"].word(names),
                 table["tolerance"].number(self.names),
-                **table.read(
-                    **dict.fromkeys(words, Value.text), relative=lambda each: each.truth(self.names)
-                ),
+                **{"unit": unit_named(self.time_unit)} | options,
             )
         return expected if self.follows(names.used) else None
 

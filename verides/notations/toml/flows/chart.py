@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from attrs import evolve
 
-from verides.flow import Arrivals, Flow, Source, read_arrivals
+from verides.flow import Flow, Source
+from verides.flow.arrivals import Arrivals, arrivals_in
 from verides.kernel.model import Model
 from verides.notations.expressions import Vocabulary
 from verides.notations.toml.flows import shared as sharing
@@ -15,6 +17,8 @@ from verides.notations.toml.flows.shared import Shared, level_or_timetable
 from verides.notations.toml.flows.steps import Steps
 from verides.notations.toml.measures import Derived
 from verides.notations.toml.tables import Table, Value, vet_identifier
+from verides.tabular.form import Form
+from verides.tabular.rows import name_of
 
 _OF_THE_WORLD = ("invariants", "settled", "at_end", "sometimes", "recoverable", "averages")
 KEYS = ("source", *sharing.KEYS, *_OF_THE_WORLD, "derived", "automatic", "resolution")
@@ -27,7 +31,8 @@ _OF_A_QUEUE = ("wait", "size", "interrupted", "reneged.wait", "reneged", "balked
 
 def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     shared = Shared(top, names)
-    sources = [_Source(name, value, names) for name, value in top.within("source").items()]
+    unit = top.read(time_unit=Value.text).get("time_unit")
+    sources = [_Source(name, value, names, unit) for name, value in top.within("source").items()]
     shared.attributes = tuple(dict.fromkeys(name for each in sources for name in each.attributes))
     things = [*(source.built(shared) for source in sources), *shared.all()]
     standing = evolve(shared.scene, attributes=shared.attributes, has_clock=False)
@@ -56,8 +61,9 @@ def _measures(model: Model[Any]) -> Iterator[str]:
 
 
 class _Source:
-    def __init__(self, name: str, value: Value, names: Vocabulary) -> None:
+    def __init__(self, name: str, value: Value, names: Vocabulary, time_unit: str | None) -> None:
         self.name, self.names, self.table = name, names, value.table(_SOURCE)
+        self.time_unit = time_unit
         self.arrivals = self.table.read(arrivals=self._arrivals).get("arrivals")
         self.columns = self.arrivals.attributes if self.arrivals else {}
         for attribute, each in self.table.within("attributes").items():
@@ -72,7 +78,7 @@ class _Source:
         file, options = value, {}
         if not isinstance(value.data, str):
             words = ("time", "unit", "format", "decimal", "encoding")
-            table = value.table([*words, "start", "columns", "text"], needs=["file"])
+            table = value.table([*words, "start", "columns", "kinds"], needs=["file"])
             file, options = (
                 table["file"],
                 table.read(
@@ -81,11 +87,18 @@ class _Source:
                         each.word(self.names) if isinstance(each.data, str) else each.data
                     ),
                     columns=_columns,
-                    text=lambda each: [column.text() for column in each.one_or_more()],
+                    kinds=lambda each: {name: kind.text() for name, kind in each.entries().items()},
                 ),
             )
+        taken = {key: options.pop(key) for key in ("time", "columns", "kinds") if key in options}
+        words_used = set(re.findall(r"\w+", value.document.text))
         with value.blamed():
-            return read_arrivals(value.document.path.parent / file.word(self.names), **options)
+            return arrivals_in(
+                value.document.path.parent / file.word(self.names),
+                Form(time_unit=self.time_unit, **options),
+                usable=frozenset({*words_used, *map(name_of, words_used)}),
+                **taken,
+            )
 
     def built(self, shared: Shared) -> Source[Any]:
         names, before = self.names, evolve(shared.scene, attributes=self.attributes)
