@@ -201,7 +201,7 @@ def test_an_event_that_never_returns_is_interrupted():
 
     outcome = check(counting(hang), budget=0.05)
     assert outcome.verdict == "undecided"
-    assert "within one step, at" in outcome.properties[0].detail
+    assert "had not returned when the budget ran out" in outcome.properties[0].detail
 
 
 def test_a_refusal_on_a_rare_path_is_raised():

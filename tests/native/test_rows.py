@@ -124,7 +124,7 @@ def test_memory_stays_flat_while_garbage_is_made(monkeypatch):
     def churn(row, now):
         return (*row[1:50], int(now), *row[50:]), [vd.schedule(churn, after=1)]
 
-    monkeypatch.setattr(host, "memory_limit", lambda: 2**20)
+    monkeypatch.setenv("VERIDES_RUN_MB", "1")
     run = natively(looping(tuple(range(1000)), churn), events=20_000)
     assert run.snapshot.state == (*range(19_950, 20_000), *range(50, 1000))
 
@@ -136,7 +136,7 @@ def test_a_runaway_queue_or_calendar_is_named(monkeypatch):
     def split(s, now):
         return s, [vd.schedule(split, after=vd.Exponential(mean=1))] * 2
 
-    monkeypatch.setattr(host, "memory_limit", lambda: 2**22)
+    monkeypatch.setenv("VERIDES_RUN_MB", "4")
     with pytest.raises(vd.LimitError, match=r"outgrown 4 MB.*`line` holds [\d,]+ items"):
         natively(looping(Lines(), join))
     with pytest.raises(vd.LimitError, match=r"the calendar holds [\d,]+ events"):

@@ -16,7 +16,7 @@ from tests.soundness.mutation import mutants
 from tests.soundness.shards import records, run_shards
 from tests.soundness.subjects import Subject, digest, imported
 from tests.soundness.trials import trial
-from verides.checking.watchdog import Stuck, watchdog
+from verides.kernel.watchdog import hurried, watched
 
 _SPECS = Path(__file__).parents[2] / "specs"
 _BURST_LIMIT = 1000
@@ -55,15 +55,20 @@ def _built(module):
     return evolve(model, burst_limit=min(model.burst_limit, _BURST_LIMIT))
 
 
+@watched(lambda *_: "a mutant")
+def _subject(module, source):
+    module.model = _built(module)
+    return Subject(module, source, seeds=_SEEDS, events=_EVENTS)
+
+
 def try_mutant(source, methods=PROVING):
     """Runs come first. Only if they break the mutant is there anything to ask of a proof."""
     with imported(source) as module:
         try:
-            with watchdog(time.monotonic() + _SECONDS_OF_RUNS):
-                module.model = _built(module)
-                subject = Subject(module, source, seeds=_SEEDS, events=_EVENTS)
+            with hurried(time.monotonic() + _SECONDS_OF_RUNS):
+                subject = _subject(module, source)
             search = hear(METHODS["Hypothesis search"], subject.model, _SEARCH_WORK)
-        except (vd.ModelError, vd.LimitError, Stuck):
+        except vd.ModelError:
             return {"tags": tags_of(source), "fate": "no model"}
         subject.graph.violated |= {each.name for each in search.verdicts() if each.counterexample}
         if not (broken := subject.broken()):

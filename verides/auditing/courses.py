@@ -63,7 +63,7 @@ class Stepper:
         token = IN_MODEL.set(True)
         try:
             try:
-                return act()
+                return firing.watching(act)
             except Exception as error:
                 firing.vet(error)
                 IN_MODEL.set(False)

@@ -24,6 +24,7 @@ from verides.checking.trace import Trace
 from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.kernel.errors import ModelError
+from verides.kernel.limits import Runaway
 from verides.kernel.model import Model
 from verides.libraries import lacking
 
@@ -285,6 +286,8 @@ class Inquiry:
             self.compiles = False
             self._tried.pop(self.method, None)
             reason = f"The model does not compile, which a proof needs: {error}"
+        elif isinstance(error, Runaway):
+            return self.cut_short(str(error))
         elif isinstance(error, ModelError):
             raise error
         elif library := lacking(error):

@@ -6,11 +6,11 @@ from verides.checking.chances import seeded, streams_after
 from verides.checking.inquiry import Inquiry
 from verides.checking.pacing import Turn
 from verides.checking.runs import LAST_KEPT, Play
-from verides.checking.watchdog import Stuck, watchdog
 from verides.kernel.advance import Limits
 from verides.kernel.errors import LimitError
 from verides.kernel.step import start
 from verides.kernel.violation import Violation
+from verides.kernel.watchdog import hurried
 
 METHOD = "native simulation"
 _FIRST_LENGTH = 100_000
@@ -59,14 +59,12 @@ class LongRuns:
         inquiry, model = self.inquiry, self.inquiry.model
         engine = load(model)
         try:
-            with watchdog(inquiry.deadline):
+            with hurried(inquiry.deadline):
                 limits = Limits(None, self._length, None)
                 run = engine.advance(start(model, seed), limits, lambda *_: inquiry.report())
             return inquiry.count(run.snapshot.events)
         except LimitError as error:
             return inquiry.cut_short(str(error))
-        except Stuck:
-            return
         except Violation as violation:
             events = violation.last_good.events + 1 if violation.last_good else 0
         inquiry.count(events)

@@ -19,6 +19,7 @@ from verides.checking.properties import examined
 from verides.checking.result import Check
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.kernel.watchdog import hurried
 
 DEFAULT_BUDGET = 30.0
 _SHARE_OF_AN_INTERLUDE = 0.2
@@ -62,7 +63,7 @@ def check(
         with inquiry.share(inquiry.remaining * _SHARE_OF_AN_INTERLUDE):
             _first_turns(inquiry, searches[:_BETWEEN_PROOFS])
 
-    with inquiry.heartbeat():
+    with inquiry.heartbeat(), hurried(inquiry.deadline):
         if linear := _linear_first(inquiry):
             searches[_SKETCH : _SKETCH + 1] = [Search(linear, weight=6)]
         if inquiry.active or not linear:

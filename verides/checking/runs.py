@@ -18,7 +18,7 @@ from attrs import evolve
 from verides.checking.chances import Faithful, Recorder
 from verides.checking.evidence import Decision, Script
 from verides.checking.trace import Step, Trace
-from verides.checking.watchdog import Stuck, watchdog
+from verides.kernel.advance import is_met
 from verides.kernel.claims import falsity, holds
 from verides.kernel.draft import Decider
 from verides.kernel.effects import Effect
@@ -29,10 +29,12 @@ from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import START, start, step, transition, upcoming
-from verides.kernel.violation import Drawn, Place, Violation, changes, place_of, place_raised
+from verides.kernel.violation import Drawn, Place, Violation, changes, place_of
+from verides.kernel.watchdog import hurried, watched
 
 FIRST_KEPT, LAST_KEPT = 100, 1000
 _ENFORCED = ("invariants", "settled", "at_end")
+_holds = watched(lambda claim, _: f"`{claim.name}`")(holds)
 
 
 class Moment(NamedTuple):
@@ -99,7 +101,7 @@ class Play:
     ) -> Play:
         """Go on until `events` have fired in all, or `done(self)`, which is asked before each."""
         try:
-            with watchdog(deadline):
+            with hurried(deadline):
                 if self.snapshot is None and not self.over:
                     self._begin()
                 while not self.over and self.events < events and time.monotonic() < deadline:
@@ -112,9 +114,6 @@ class Play:
             self._broken(violation)
         except LimitError as error:
             self.over, self.hindrance = True, str(error)
-        except Stuck as error:
-            where = place_raised(error) or "the model"
-            self.over, self.hindrance = True, f"the budget ran out within one step, at {where}"
         return self
 
     def script(self, upto: Moment | None = None) -> Script:
@@ -177,7 +176,7 @@ class Play:
 
     def _truth(self, claim: Claim, snapshot: Snapshot[Any]) -> bool | None:
         try:
-            return holds(claim, snapshot)
+            return _holds(claim, snapshot)
         except Exception as error:
             self.failed_claims[claim.name] = f"{type(error).__name__}: {error}"
             return None
@@ -245,6 +244,6 @@ def _false_invariants(model: Model[Any], first: Violation) -> Iterator[Violation
     for claim in model.plan.claims["invariants"]:
         with suppress(Exception):
             state = part_at(first.state, claim.scope.path)
-            if not claim.asks_pending and not claim.function(state):
+            if not claim.asks_pending and not is_met(claim.function, state):
                 detail, place = falsity(claim, state), place_of(claim.function)
                 yield evolve(first, contract=claim.name, detail=detail, place=place)

@@ -18,7 +18,7 @@ from attrs import frozen
 
 from verides.experiments.design import Experiment, whole
 from verides.experiments.replication import Replication
-from verides.kernel.errors import VeridesError
+from verides.kernel.errors import LimitError, VeridesError
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -32,6 +32,9 @@ Elsewhere: TypeAlias = Callable[
 """Makes these replications on other machines. It is given the task that makes one here."""
 Jobs: TypeAlias = int | Elsewhere | None
 """How many to run at once. None is every core, once the work proves long enough to gain by it."""
+
+_Outcome: TypeAlias = tuple[list[T], LimitError | None]
+"""The results before the first task that fails, and any limit it met, which is slow to meet again."""
 
 _BATCHES_PER_JOB = 32
 _POLL_SECONDS = 0.1
@@ -130,8 +133,7 @@ class _Work(Generic[T]):
     """Shared memory: how many tasks of each batch are done, fractions included."""
     cancelled: Any
 
-    def run(self, batch: int, numbers: range) -> list[T]:
-        """The results before the first task that fails."""
+    def run(self, batch: int, numbers: range) -> _Outcome[T]:
         done: list[T] = []
 
         def progress(share: float) -> None:
@@ -140,10 +142,13 @@ class _Work(Generic[T]):
             self.shares[batch] = len(done) + share
 
         with suppress(Exception, Cancelled):  # An error may hold a model's state, and not pickle.
-            for number in numbers:
-                done.append(self.task(number, progress))
-                progress(0.0)
-        return done
+            try:
+                for number in numbers:
+                    done.append(self.task(number, progress))
+                    progress(0.0)
+            except LimitError as error:
+                return done, error
+        return done, None
 
 
 def batched(numbers: range, jobs: int) -> list[range]:
@@ -165,8 +170,10 @@ def _in_pool(task: Task[T], wanted: range, jobs: int, tell: Progress) -> Generat
         for future, numbers in zip(futures, batches, strict=True):
             while not wait([future], _POLL_SECONDS).done:
                 tell(sum(shares))
-            done = future.result()
+            done, exceeded = future.result()
             yield from done
+            if exceeded:
+                raise exceeded
             for number in numbers[len(done) :]:
                 yield task(number, None)
             tell(sum(shares))
@@ -177,7 +184,7 @@ def _in_pool(task: Task[T], wanted: range, jobs: int, tell: Progress) -> Generat
         pool.shutdown(cancel_futures=True)
 
 
-def _pool(work: _Work[T], jobs: int) -> tuple[Executor, Callable[[int, range], list[T]]]:
+def _pool(work: _Work[T], jobs: int) -> tuple[Executor, Callable[[int, range], _Outcome[T]]]:
     """Forked processes inherit the model and its machine code, neither of which pickles.
 
     Where forking is unsafe there are threads, which speed up only the native engine.
@@ -213,5 +220,5 @@ def _end_when_unwanted() -> None:
         os._exit(1)
 
 
-def _run_adopted(batch: int, numbers: range) -> list[Any]:
+def _run_adopted(batch: int, numbers: range) -> _Outcome[Any]:
     return _adopted.run(batch, numbers)

@@ -19,6 +19,7 @@ from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Statistics
 from verides.kernel.step import Firing, Transition, upcoming
+from verides.kernel.watchdog import watched
 
 S = TypeVar("S")
 Pulse: TypeAlias = Callable[[float, int], None]
@@ -57,6 +58,11 @@ class Reading(NamedTuple):
     """Whether it has used its seed at all."""
 
 
+@watched(lambda *_: "the condition")
+def is_met(condition: Callable[[S], object], state: S) -> bool:
+    return bool(condition(state))
+
+
 @frozen
 class Limits:
     """Where a run is to stop, in the kernel's own terms. Both engines work from these."""
@@ -90,7 +96,7 @@ class Limits:
     def reached(self, snapshot: Snapshot[Any] | Firing) -> Stop | None:
         if snapshot.stopped is not None:
             return Stop.MODEL
-        if self.condition and self.condition(snapshot.state):
+        if self.condition and is_met(self.condition, snapshot.state):
             return Stop.CONDITION
         return Stop.EVENTS if self.events is not None and snapshot.events >= self.events else None
 

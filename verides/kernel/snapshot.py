@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from attrs import evolve, frozen
@@ -20,6 +21,7 @@ from verides.display import (
 from verides.display.words import counted
 from verides.kernel.calendar import Calendar
 from verides.kernel.errors import ModelError
+from verides.kernel.limits import Runaway
 from verides.kernel.model import Model
 from verides.kernel.outside import UNTOUCHED, Outside
 from verides.kernel.plan import Plan
@@ -33,6 +35,7 @@ from verides.kernel.statistics import (
     sketched,
     tally_measure,
 )
+from verides.kernel.watchdog import watched
 
 S = TypeVar("S")
 TURN = "turn"
@@ -93,6 +96,11 @@ def measures(model: Model[Any], snapshot: Snapshot[Any]) -> dict[str, Measure]:
     return measured(model.plan, snapshot.statistics, snapshot.ticks, is_settled(model, snapshot))
 
 
+@watched(lambda *_: "a derived measure")
+def _derived(function: Callable[[Measures], Any], view: Measures) -> Any:
+    return function(view)
+
+
 def measured(plan: Plan, statistics: Statistics, now: int, settled: bool) -> dict[str, Measure]:
     since, tallies, totals, levels, sketches = statistics
     per_unit, counted = plan.per_unit, dict.fromkeys(plan.counts, 0.0) | dict(totals.items())
@@ -112,10 +120,12 @@ def measured(plan: Plan, statistics: Statistics, now: int, settled: bool) -> dic
             view = views[prefix] = Measures(within if prefix else named)
             view.elapsed = (now - since) / per_unit
         try:
-            given = function(view)
+            given = _derived(function, view)
             measure = given if isinstance(given, Measure) else derived_measure(given)
         except ZeroDivisionError:
             measure = derived_measure(math.nan)
+        except Runaway:
+            raise
         except Exception as error:
             raise ModelError(f"the derived measure {name!r} failed: {error!r}") from error
         if measure.kind != "observation" or measure.count != 0:

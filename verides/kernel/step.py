@@ -9,11 +9,12 @@ from __future__ import annotations
 import numbers
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from rpds import HashTrieMap
 
-from verides.kernel import clock, contracts
+from verides.kernel import clock, contracts, limits
 from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.claims import falsity, holds, pending_in
 from verides.kernel.conditions import blame
@@ -30,8 +31,10 @@ from verides.kernel.sets import with_sorted_sets
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Level, Statistics, finite, moved, sketched
 from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
+from verides.kernel.watchdog import Run, watched
 
 S = TypeVar("S")
+T = TypeVar("T")
 START = "start"
 """Stands for an event's name where the model's `start` effects are meant."""
 
@@ -82,7 +85,7 @@ def start(
     vet_seeds(seed, replication)
     firing = Firing(model.plan, blank(model, seed, replication, sketching), chance)
     try:
-        firing.begin()
+        firing.watching(firing.begin)
     except Exception as error:
         raise firing.explained(error, None) from _cause(error)
     return firing.snapshot()
@@ -98,7 +101,7 @@ def inject(model: Model[S], snapshot: Snapshot[S], *effects: Effect) -> Snapshot
     """The snapshot with effects from outside applied at its time, and its claims checked again."""
     firing = Firing(model.plan, snapshot, None)
     try:
-        firing.take_in((model.plan.root, effect) for effect in effects)
+        firing.watching(partial(firing.take_in, [(model.plan.root, each) for each in effects]))
     except Exception as error:
         raise firing.explained(error, snapshot) from _cause(error)
     return firing.snapshot()
@@ -110,8 +113,7 @@ def force(
     """Fire an event now, out of turn. A conditional one must be enabled, and uses up a timer."""
     firing = Firing(model.plan, snapshot, None)
     try:
-        firing.take_up(rule, args)
-        effects = firing.fire(rule)
+        effects = firing.watching(partial(firing.force, rule, args))
     except Exception as error:
         raise firing.explained(error, snapshot) from _cause(error)
     return firing.told_in_full(effects, snapshot)
@@ -138,7 +140,7 @@ def upcoming(model: Model[S], snapshot: Snapshot[S]) -> Sequence[Option] | Entry
     """What goes next: a choice of immediate events, the calendar's first entry, or nothing."""
     firing = Firing(model.plan, snapshot, None)
     try:
-        return firing.upcoming()
+        return firing.watching(firing.upcoming)
     except Exception as error:
         raise firing.explained(error, snapshot) from _cause(error)
 
@@ -156,7 +158,7 @@ def _cause(error: Exception) -> BaseException | None:
     return error.__cause__ if isinstance(error, Breach | ModelError | MemoryError) else error
 
 
-class Firing(Draft):
+class Firing(Draft, Run):
     """A draft that knows which of the model's functions is running, to blame it if it raises.
 
     Besides a draft's methods, a subclass may override `count_event`, `conclude` and `look_ahead`.
@@ -173,6 +175,19 @@ class Firing(Draft):
         self.in_kernel = False
         """While this is set, a `ModelError` is the kernel's refusal and not the model's crash."""
 
+    def _subject(self, *_: object) -> str:
+        return f"`{self.running[0]}`"
+
+    def outgrown(self) -> LimitError:
+        names = len(self.tallies) + len(self.totals)
+        return limits.outgrown(self.time, len(self.calendar), names, limits.lengths(self.state))
+
+    @watched(_subject)
+    def watching(self, act: Callable[[], T]) -> T:
+        """Do a part of a step, within the limits of a whole one."""
+        return act()
+
+    @watched(_subject)
     def step(self, until: int) -> tuple[Effect, ...] | None:
         """Fire the next event and give its effects, unless it would come after the tick `until`."""
         last_good = self.mark()
@@ -248,8 +263,8 @@ class Firing(Draft):
         self.calendar = self.calendar.removing(coming)
         return self.rule
 
-    def take_up(self, rule: Rule, args: tuple[Any, ...]) -> None:
-        """In place of `select`, for an event that comes from outside."""
+    def force(self, rule: Rule, args: tuple[Any, ...]) -> tuple[Effect, ...]:
+        """In place of `step`, for an event that comes from outside."""
         self.rule, self.args, self.running = rule, args, (rule.name, rule.function)
         is_enabled = not rule.when or rule.when.guard(part_at(self.state, rule.scope.path), *args)
         self.in_kernel = True
@@ -261,6 +276,7 @@ class Firing(Draft):
         if rule.when and (running := self.calendar.matching(rule.index, args)):
             self.calendar = self.calendar.removing(running[0])
         self.allowance = self.plan.burst_limit + len(self.calendar)
+        return self.fire(rule)
 
     def fire(self, rule: Rule) -> tuple[Effect, ...]:
         self.running = rule.name, rule.function

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ctypes
-import os
 import struct
+import threading
+import time
 from array import array
 from collections import defaultdict
 from collections.abc import Callable
@@ -12,9 +13,12 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from attrs import define
 from numpy.typing import NDArray
 
 from verides.compiler.operations import FOREIGN
+from verides.kernel import limits
+from verides.kernel.watchdog import patience
 from verides.native.linker import address_of, link
 from verides.native.lowering import Image
 from verides.native.runtime import machine, rows
@@ -23,12 +27,6 @@ from verides.native.runtime.machine import ANSWER, ARENA, ARENA_END, BLOCK_SIZE,
 Words = NDArray[np.int64]
 _FOREIGN = list(FOREIGN.values())
 _FIRST_CHUNK, _LARGEST_SLAB, _LEAST_GARBAGE = 2**15, 2**22, 2**19
-
-
-@cache
-def memory_limit() -> int:
-    """The most that one run may take. As Python objects, its snapshot is several times larger."""
-    return max(2**28, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 16)
 
 
 class Left(Exception):
@@ -40,6 +38,16 @@ class Left(Exception):
 
 class OutOfRoom(Exception):
     pass
+
+
+@define
+class _Stall:
+    """A step that has been seen in one of the model's loops."""
+
+    headway: int
+    since: float
+    taken: int
+    loop: int = 0
 
 
 @cache
@@ -68,6 +76,8 @@ class Host:
         self.base = self.frame.buffer_info()[0]
         self.floats = memoryview(self.frame).cast("B").cast("d")
         self.frame[FUEL] = machine.FULL_TANK
+        self._loops, self._most_bytes = image.loops, limits.run_bytes()
+        self._stall: _Stall | None = None
         self.forget_memory()
 
     def forget_memory(self) -> None:
@@ -81,7 +91,7 @@ class Host:
         self._collect_at = _LEAST_GARBAGE
 
     def call(self, function: int, a: int = 0, b: int = 0) -> int:
-        answer = self._answer
+        answer, self._stall = self._answer, None
         self.frame[machine.HOST] = id(answer)
         result = _enter()(self.base, function, a, b)
         if self.frame[STATUS]:
@@ -103,6 +113,8 @@ class Host:
         match request:
             case machine.POLL:
                 self.frame[FUEL] = machine.FULL_TANK
+                if first:
+                    self._mind(first)
             case machine.ALLOCATE:
                 block = self._take(first)
                 self._blocks[address(block)] = block
@@ -121,10 +133,30 @@ class Host:
                 return link(first)
         return 0
 
-    def _take(self, size: int, make: Callable[..., Words] = np.zeros) -> Words:
-        if self._taken + size > memory_limit():
+    def headway(self) -> int:
+        """A number that changes with each step of the model."""
+        return 0
+
+    def _mind(self, loop: int) -> None:
+        """Native code is in this loop of the model's. Give up if the step has gone on too long."""
+        now, stall = time.thread_time(), self._stall
+        if stall is None or stall.headway != self.headway():
+            stall = self._stall = _Stall(self.headway(), now, self._taken)
+        stall.loop = loop
+        if now - stall.since > (allowed := patience(threading.get_ident())):
+            raise limits.overdue(*self._loops[loop - 1], allowed)
+
+    def charge(self, size: int) -> None:
+        """Count so many more bytes as the run's."""
+        if self._taken + size > self._most_bytes:
+            stall = self._stall
+            if stall and stall.headway == self.headway() and self._taken > 2 * stall.taken:
+                raise limits.overgrown(*self._loops[stall.loop - 1])
             raise OutOfRoom
         self._taken += size
+
+    def _take(self, size: int, make: Callable[..., Words] = np.zeros) -> Words:
+        self.charge(size)
         return make(size // WORD, np.int64)
 
     def _grow_pool(self, pool: int) -> int:

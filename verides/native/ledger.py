@@ -23,6 +23,8 @@ from verides.native.runtime.machine import ALLOCATE, WORD
 from verides.native.runtime.slots import STOCKING
 
 _TALLY, _TOTAL, _LEVEL, _PAIR = map(Struct, ("q5d", "qd", "dqdd", "qq"))
+_BYTES_PER_NAME = 1000
+"""About what Python holds for a measure or a stream, and for its figures."""
 _Cell = ctypes.c_char * _TALLY.size
 _tally, _level = partial(tuple.__new__, Tally), partial(tuple.__new__, Level)
 
@@ -61,6 +63,11 @@ class Ledger:
         sketches = origin.statistics.sketches
         self.log = None if sketches is None else Log(host, self._owner, sketches)
 
+    @property
+    def size(self) -> int:
+        """How many measures it has."""
+        return len(self._measures)
+
     def _owner(self, number: int) -> str | int:
         """The key of the sketch that an entry of the log is for."""
         return self._observed[number] if number > 0 else (-number - self._blueprint.levels) // LEVEL
@@ -86,6 +93,7 @@ class Ledger:
         use, pattern = self._blueprint.keyed[index]
         name = pattern.spelt(peek(keys, "q" * pattern.keys))
         if (use, name) not in self._cells:
+            self._host.charge(_BYTES_PER_NAME)
             width = self._blueprint.width(use) * WORD
             if not (spare := self._spare[width]):
                 size = (16 + len(self._cells) // 2) * width

@@ -24,13 +24,14 @@ from verides.compiler.ir import (
     type_of,
 )
 from verides.compiler.operations import FOREIGN, ROWS
+from verides.kernel.violation import Place
 from verides.native import sharing
 from verides.native.arithmetic import ROUNDINGS, builtin, compute
 from verides.native.blocks import Blocks
 from verides.native.code import F64, I1, I64, Code, Value, literal
 from verides.native.packing import packing
 from verides.native.runtime import numbers, rows
-from verides.native.runtime.machine import BROKEN, OVERFLOW, UNMODELLED, WORD, spend
+from verides.native.runtime.machine import BROKEN, OVERFLOW, UNMODELLED, WORD, turn
 
 _LEAST, _EXACT = -(2**63), 2**53
 _ROUNDING = tuple(map(Compute, ROUNDINGS))
@@ -48,6 +49,8 @@ class Image:
         self.buffers: list[Any] = []
         self.leaves: dict[Var, list[tuple[int, str]]] = {}
         """The slot and type of each word of the variables that lie in the frame."""
+        self.loops: list[tuple[str, Place | None]] = []
+        """The function and the line of each of the model's loops, which count from 1."""
         self._tables: dict[object, int] = {}
         self._inputs: dict[Var, int] = {}
         self._open_tables: list[Table] = []
@@ -142,7 +145,8 @@ class Lowering(Blocks):
     def jump(self, block: Block, target: Block, args: Sequence[Operand]) -> list[Value]:
         self._mark(block)
         if self.numbers[target] <= self.numbers[block]:
-            self.code.run(spend, 1)
+            self.image.loops.append((f"`{self.function.name}`", getattr(target, "place", None)))
+            self.code.run(turn, len(self.image.loops))
         return self.words(*args)
 
     def finish(self, block: Block, args: Sequence[Operand]) -> None:

@@ -8,12 +8,11 @@ from typing import Any
 
 from verides.collecting import without_collecting
 from verides.compiler.ir import Rows
-from verides.kernel import clock
+from verides.kernel import clock, limits
 from verides.kernel.calendar import SEQUENCE_SPAN
 from verides.kernel.errors import LimitError
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Statistics
-from verides.native import host
 from verides.native.calendars import load_calendars, read_calendars
 from verides.native.host import Host, Left, address, poke
 from verides.native.ledger import Ledger
@@ -71,6 +70,9 @@ class Passage(Host):
             if self.has_garbage:
                 self.collect(self._relocate_roots)
             self._report()
+
+    def headway(self) -> int:
+        return self.events
 
     def _report(self) -> None:
         if self._progress and time.monotonic() - self._reported >= _REPORT_EVERY:
@@ -140,14 +142,9 @@ class Passage(Host):
 
     def runaway(self) -> LimitError:
         program, blueprint = self.simulator.program, self._blueprint
-        sizes = [(self.frame[slots.PENDING], "the calendar holds {:,} events")]
-        for var, leaf in zip(program.leaves, program.state.leaves, strict=True):
-            if isinstance(leaf.type, Rows):
-                length = self.frame[blueprint.leaves[var][2][0]]
-                sizes.append((length, f"`{leaf.name}` holds {{:,}} items"))
-        size, text = max(sizes)
-        largest = f", and {text.format(size)}" if size > 1000 else ""
-        return LimitError(
-            f"the run has outgrown {host.memory_limit() >> 20:,} MB at time {self.time:.6g}"
-            f"{largest}. Something grows without end: does work arrive faster than it is served?"
-        )
+        held = [
+            (leaf.name, self.frame[blueprint.leaves[var][2][0]])
+            for var, leaf in zip(program.leaves, program.state.leaves, strict=True)
+            if isinstance(leaf.type, Rows)
+        ]
+        return limits.outgrown(self.time, self.frame[slots.PENDING], self._ledger.size, held)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import mmap
-import os
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from verides.kernel.limits import machine_bytes
 
 if TYPE_CHECKING:
     import numpy as np
@@ -17,13 +16,8 @@ _LEAST, _MOST = 2**22, 2**33
 _SCRATCH = 2**27
 
 
-@cache
 def default_limit() -> int:
-    """A quarter of what the machine has, or of what its container may use."""
-    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    with suppress(OSError, ValueError):
-        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return total // 4
+    return machine_bytes() // 4
 
 
 def reserve(regions: int, scratches: int, limit: int) -> list[NDArray[np.uint8]]:

@@ -103,6 +103,9 @@ class StateSet(Host):
             self._poll()
         return super().answer(request, first, second)
 
+    def headway(self) -> int:
+        return self.frame[f.EXPANDED]
+
     def _poll(self) -> None:
         if self.bytes_used > self._max_bytes and not self.frame[f.TRACING]:
             raise OutOfRoom

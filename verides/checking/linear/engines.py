@@ -12,7 +12,8 @@ import numpy as np
 
 from verides.checking.linear.conditions import Bound, Condition, Junction, Terms, bounds_in, total
 from verides.checking.linear.system import Move, System
-from verides.native.host import Host, address, memory_limit
+from verides.kernel.limits import run_bytes
+from verides.native.host import Host, address
 from verides.native.lowering import Image
 from verides.native.runtime.counters import searches, walks
 from verides.native.runtime.counters import tables as t
@@ -175,7 +176,7 @@ class Searcher(_Engine):
     ) -> None:
         super().__init__(tables)
         self.frame[t.ORDER], self.frame[t.IS_REDUCED] = order, is_reduced
-        self.is_out_of_room, self.most_bytes = False, memory_limit()
+        self.is_out_of_room, self.most_bytes = False, run_bytes()
         self._begin(1)
 
     def _begin(self, least_width: int) -> None:

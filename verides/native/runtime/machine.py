@@ -205,6 +205,13 @@ def spend(work: int) -> None:
 
 
 @inline
+def turn(loop: int) -> None:
+    """One turn of a loop in the model's own code, which may have no end."""
+    if rarely(add_to(FUEL, -1) < 0):
+        ask(POLL, loop, 0)
+
+
+@inline
 def take_block(pool: int) -> int:
     block = get(pool + FREE)
     if rarely(block == 0):

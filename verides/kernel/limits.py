@@ -1,0 +1,119 @@
+"""How much time and memory a model may take, and what to say when it takes more."""
+
+from __future__ import annotations
+
+import math
+import mmap
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+from verides.kernel.contracts import Collection
+from verides.kernel.errors import LimitError
+from verides.kernel.records import field_names
+
+STEP_SECONDS = 15.0
+"""Of processor time."""
+_MB, _LEAST_MEMORY, _FEW = 2**20, 2**28, 1000
+
+
+class Runaway(LimitError):
+    """One call of the model's code took too much time or memory. To run it again is no use."""
+
+
+def step_seconds() -> float:
+    return _setting("VERIDES_STEP_SECONDS") or STEP_SECONDS
+
+
+def run_bytes() -> int:
+    """The most that one run may take. As Python objects, a native run is several times larger."""
+    if megabytes := _setting("VERIDES_RUN_MB"):
+        return int(min(megabytes * _MB, sys.maxsize))
+    return int(min(max(_LEAST_MEMORY, machine_bytes() // 16), address_space() / 3))
+
+
+def _setting(name: str) -> float | None:
+    if not (text := os.environ.get(name)):
+        return None
+    with suppress(ValueError):
+        if float(text) > 0:
+            return float(text)
+    raise LimitError(f"{name} is {text!r}: set it to a positive number, or to inf for no limit")
+
+
+@cache
+def machine_bytes() -> int:
+    """What the machine has, or what its container may use."""
+    total = 2**34
+    with suppress(AttributeError):  # Windows does not say.
+        total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    with suppress(OSError, ValueError):
+        total = min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return total
+
+
+@cache
+def address_space() -> float:
+    """What `ulimit -v` allows."""
+    if sys.platform == "win32":
+        return math.inf
+    import resource
+
+    most = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return math.inf if most == resource.RLIM_INFINITY else most
+
+
+def resident_bytes() -> int:
+    """What this process holds now or, on macOS, the most that it has held. 0 on Windows."""
+    if sys.platform == "darwin":
+        import resource
+
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    with suppress(OSError), open("/proc/self/statm", "rb") as file:
+        return int(file.read().split()[1]) * mmap.PAGESIZE
+    return 0
+
+
+def overdue(subject: str, place: object, seconds: float) -> Runaway:
+    """`seconds` is what it was allowed. That is less than usual once a budget is spent."""
+    at = f"{place}: " if place else ""
+    if seconds < step_seconds():
+        return Runaway(f"{at}{subject} had not returned when the budget ran out.")
+    return Runaway(
+        f"{at}{subject} has not returned after {seconds:g} s. Look for a loop there that never "
+        "ends. If it does need longer, raise the environment variable VERIDES_STEP_SECONDS."
+    )
+
+
+def overgrown(subject: str, place: object) -> Runaway:
+    return Runaway(
+        f"{f'{place}: ' if place else ''}{subject} has outgrown {run_bytes() // _MB:,} MB without "
+        "returning. Look for a loop there that never ends. If it does need more, raise the "
+        "environment variable VERIDES_RUN_MB."
+    )
+
+
+def lengths(value: object, path: str = "") -> Iterator[tuple[str, int]]:
+    """The collections in a state, by name."""
+    if isinstance(value, Collection) or type(value) in (tuple, frozenset, str):
+        yield path or "the state", len(cast(Sized, value))
+    else:
+        for name in field_names(type(value)) or ():
+            yield from lengths(getattr(value, name), f"{path}.{name}" if path else name)
+
+
+def outgrown(time: float, pending: int, names: int, held: Iterable[tuple[str, int]]) -> LimitError:
+    """Of a whole run, with so many events and measures, and these collections and their sizes."""
+    sizes = [(pending, "the calendar holds {:,} events"), (names, "it has {:,} measures")]
+    size, text = max(sizes + [(length, f"`{name}` holds {{:,}} items") for name, length in held])
+    largest = f", and {text.replace('{:,}', f'{size:,}')}" if size > _FEW else ""
+    cause = "is each given a new name" if size == names > _FEW else None
+    return LimitError(
+        f"the run has outgrown {run_bytes() // _MB:,} MB at time {time:.6g}{largest}. Something "
+        f"grows without end: {cause or 'does work arrive faster than it is served'}? Mend that or "
+        "shorten the run. If it does need more, raise the environment variable VERIDES_RUN_MB."
+    )
