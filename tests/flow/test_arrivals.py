@@ -152,6 +152,8 @@ def test_a_date_in_a_column_of_its_own_counts(read):
 def test_units_are_never_guessed(read):
     with pytest.raises(NotationError, match=r"row 2: .*hours or in minutes"):
         read("time,x\n8:00,5:30", unit="minute")
+    with pytest.raises(NotationError, match="could be a clock time"):
+        read("time,booked\n8:00,8:30:00", unit="minute", start="8:00")
     with pytest.raises(NotationError, match="in seconds, but the model counts in minutes"):
         read("Time (s),x\n60,0:05:30", unit="minute")
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import inspect
 import keyword
-import math
+import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import eq, le
 from typing import Any, Generic
 
 from attrs import evolve, field, frozen
@@ -35,6 +36,17 @@ def _times(given: Iterable[float] | None) -> tuple[float, ...] | None:
     if not isinstance(given, Iterable | None):
         raise NotationError(f"times is a list of arrival times, not {given!r}")
     return None if given is None else tuple(given.tolist() if hasattr(given, "tolist") else given)
+
+
+def _vet_times(times: tuple[float, ...]) -> None:
+    is_plain = set(map(type, times)) <= {int, float}
+    if is_plain and all(map(le, (0, *times), (*times, sys.float_info.max))):
+        return  # There may be millions.
+    for time in times:
+        vet_number("an arrival time", time)
+    for earlier, later in pairwise(times):
+        if later < earlier:
+            raise NotationError(f"arrival times must not go back, but {later} follows {earlier}")
 
 
 @frozen(eq=False)
@@ -103,7 +115,8 @@ class Source(Generic[E]):
     @property
     def most_at_once(self) -> int:
         """How many entities it is known to bring in one instant."""
-        ties = max(Counter(self.times).values()) if self.times else 1
+        times = self.times or ()
+        ties = 1 + max(Counter(compress(times, map(eq, times, times[1:]))).values(), default=0)
         return self.population or ties * (self.batch if isinstance(self.batch, int) else 1)
 
     def _given(self, *settings: str) -> list[str]:
@@ -129,14 +142,7 @@ class Source(Generic[E]):
         for setting in self._given("population", "limit"):
             vet_number(setting, getattr(self, setting), whole=True)
         vet_given("batch", self.batch, whole=True)
-        for time in self.times or ():
-            if not (type(time) in (int, float) and 0 <= time < math.inf):  # There may be millions.
-                vet_number("an arrival time", time)
-        for earlier, later in pairwise(self.times or ()):
-            if later < earlier:
-                raise NotationError(
-                    f"arrival times must not go back, but {later} follows {earlier}"
-                )
+        _vet_times(self.times or ())
         is_timetabled = self.times is not None or isinstance(self.rate, Timetable)
         if self.population is not None and (is_timetabled or self.batch != 1):
             raise NotationError("a population comes one by one, after a gap or at a constant rate")

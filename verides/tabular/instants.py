@@ -52,7 +52,12 @@ def lengths(column: Column, form: Form, kind: str | None, mend: str) -> list[flo
         seconds = int(days or 0) * 86_400 + parts[0] * 3600 + parts[1] * 60 + parts[2]
         return (seconds + float(fraction.replace(",", ".") or 0)) / unit
 
-    return column.converted(length, f"which is not a length of time such as 0:05:30. {MEND}")
+    found = column.converted(length, f"which is not a length of time such as 0:05:30. {MEND}")
+    opening = None if kind else CLOCK.search(str(form.start))
+    if opening and 0 < int(opening[1]) * 3600 + int(opening[2]) * 60 <= min(found) * unit:
+        problem = "which could be a clock time, but would count from midnight and not from start"
+        raise column.refusal_at(0, f"{problem}. {mend}")
+    return found
 
 
 def _unit(column: Column, form: Form) -> int:
