@@ -91,6 +91,7 @@ def test_columns_are_chosen_and_named(read):
         ('time,x\n1,"a\n2,b', "row 2: a quote"),
         ("time\n1\nnan", "row 3"),
         ("time\n1\n1e999", "row 3: .*too large"),
+        ("time\n1\n1e300", "row 3: .*too large"),
         ("time\n1\n-2", "row 3: .*before the start"),
         ("time;x\n1.234;1", "row 2: .*thousands"),
         ("time;x\n1,5;1\n1.234;1", 'row 3: .*decimal="," if it is 1234'),
@@ -178,6 +179,14 @@ def test_a_toml_spec_lends_its_unit_and_minds_only_the_columns_that_it_uses(tmp_
     spec.write_text(text + "then = { use = 'desk', time = 'age' }")
     with pytest.raises(vd.ModelError, match="row 3: `Age` is blank"):
         vd.load(spec)
+
+
+@pytest.mark.parametrize("cell", ["-3", "3 min", "", "inf"])
+def test_a_time_of_service_that_is_none_is_refused_with_its_row(tmp_path, cell):
+    (tmp_path / "day.csv").write_text(f"time,work\n1,{cell}\n")
+    (tmp_path / "day.toml").write_text("[source.job]\narrivals = 'day.csv'\nthen.delay = 'work'")
+    with pytest.raises(vd.ModelError, match=r"day\.csv, row 2: .*length of time"):
+        vd.load(tmp_path / "day.toml")
 
 
 def test_dates_saved_as_numbers_of_days_are_refused(read):

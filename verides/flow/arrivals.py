@@ -19,7 +19,7 @@ from verides.tabular.instants import LENGTH, Timeline, with_dates
 from verides.tabular.numerals import Numerals, is_number
 from verides.tabular.rows import Rows, date_position, name_of
 from verides.tabular.sheets import SUMMARY, columns_of, remembered, summary_row
-from verides.tabular.values import KINDS, Kind, values_of
+from verides.tabular.values import KINDS, Kind, values_of, vet_delays
 
 
 @frozen(eq=False)
@@ -61,8 +61,12 @@ def arrivals_in(
     columns: Iterable[str] | Mapping[str, str] | None = None,
     kinds: Mapping[str, str] | None = None,
     usable: frozenset[str] | None = None,
+    delays: frozenset[str] = frozenset(),
 ) -> Arrivals:
-    """Only the `usable` attributes can matter, so any other column that is in doubt is text."""
+    """Only the `usable` attributes can matter, so any other column that is in doubt is text.
+
+    Every entity stays somewhere for the time in each of the attributes that `delays` names.
+    """
     if not isinstance(kinds, Mapping | None):
         raise NotationError(f'kinds is a dict by header, such as {{"ID": "text"}}, not {kinds!r}')
     if isinstance(columns, str):
@@ -74,7 +78,7 @@ def arrivals_in(
         vet_name(header, "a column")
     for header, kind in kinds.items():
         vet_word(f"the kind of `{header}`", kind, KINDS)
-    found = remembered(_read, path, form, time, columns, kinds, usable)
+    found = remembered(_read, path, form, time, columns, kinds, usable, delays)
     return Arrivals(found.times, dict(found.attributes))
 
 
@@ -85,6 +89,7 @@ def _read(
     headers: dict[str, str] | None,
     kinds: dict[str, str],
     usable: frozenset[str] | None,
+    delays: frozenset[str],
 ) -> Arrivals:
     rows = Rows(path, [time], form, "the arrival times, with time=")
     clock_at, date_at = rows.position(time), date_position(rows.headers)
@@ -116,6 +121,8 @@ def _read(
         values[name] = columns[at].cells
         with suppress(*[NotationError] * (name in spare)):
             values[name] = values_of(columns[at], numerals, kind_at.get(at))
+        if name in delays:
+            vet_delays(columns[at], values[name])
     del columns, clock, used, timeline  # The cells take more memory than anything that follows.
     if any(starmap(gt, pairwise(times))):
         order = sorted(range(len(times)), key=times.__getitem__)

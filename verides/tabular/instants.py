@@ -30,6 +30,7 @@ _DAYS = (
     *("%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d"),
     *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
 )
+_LATEST = 1e30
 _SERIALS = 40_000, 55_000
 """The days of 2009 to 2050, as a spreadsheet counts them."""
 _MIDNIGHT = dt.datetime(1900, 1, 1)
@@ -111,6 +112,8 @@ class Timeline:
         if (earliest := min(times)) < 0:
             mend = f"Mend it, or give an earlier {self.form.option('start', '...')}"
             raise column.refusal_at(times.index(earliest), f"which is before the start. {mend}")
+        if (latest := max(times)) > _LATEST:
+            raise column.refusal_at(times.index(latest), f"which is too large for a clock. {MEND}")
         return times
 
     def _vet_unit(self, column: Column) -> None:

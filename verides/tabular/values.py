@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal, TypeAlias, get_args
 
-from verides.tabular.columns import Column, unguarded
+from verides.tabular.columns import MEND, Column, unguarded
 from verides.tabular.instants import LENGTH, lengths
 from verides.tabular.numerals import Numerals, is_number
 
@@ -20,6 +20,14 @@ _SAVED = _words("true wahr vrai verdadero verdadeiro vero waar", "false falsch f
 """As a spreadsheet saves them, in the language of its menus."""
 _ANSWERS = _words("yes y", "no n")
 TRUTH = _SAVED | _ANSWERS | _words("1", "0")
+
+
+def vet_delays(column: Column, values: list[Any]) -> None:
+    problem = f"but it is used as a length of time, which is a number, 0 or more. {MEND}"
+    if isinstance(values[0], str):
+        raise column.refusal_at(0, problem)
+    if (least := min(values)) < 0:
+        raise column.refusal_at(values.index(least), problem)
 
 
 def values_of(column: Column, numerals: Numerals, kind: str | None) -> list[Any]:

@@ -26,6 +26,7 @@ _SOURCE = (
     *("rate", "gap", "times", "arrivals", "population"),
     *("first", "limit", "batch", "attributes", "by", "then"),
 )
+_PLAIN_STEP = {"use", "seize", "release", "delay", "time", "units", "priority", "name"}
 _OF_A_QUEUE = ("wait", "size", "interrupted", "reneged.wait", "reneged", "balked", "lost")
 
 
@@ -97,8 +98,18 @@ class _Source:
                 value.document.path.parent / file.word(self.names),
                 Form(time_unit=self.time_unit, **options),
                 usable=frozenset({*words_used, *map(name_of, words_used)}),
+                delays=frozenset(self._delays()),
                 **taken,
             )
+
+    def _delays(self) -> Iterator[str]:
+        """The times of the first steps, before any that could turn an entity aside or change it."""
+        steps = self.table["then"].data if "then" in self.table else []
+        for step in steps if isinstance(steps, list) else [steps]:
+            if not (isinstance(step, dict) and step.keys() <= _PLAIN_STEP):
+                return
+            if isinstance(time := step.get("time", step.get("delay")), str):
+                yield time.strip()
 
     def built(self, shared: Shared) -> Source[Any]:
         names, before = self.names, evolve(shared.scene, attributes=self.attributes)
