@@ -1,22 +1,18 @@
 """Activity cycle diagrams as people write them: mistakes, TOML and the manual."""
 
 import math
-import re
-from pathlib import Path
 
 import pytest
 
 import verides as vd
-from tests.generated import load
+from tests.manual import Page
 from tests.native.twins import agree
 from verides.acd import ACD, Activity, Entity, Queue
 from verides.compiler import compile_model
 from verides.compiler.model.firing import Firing
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "activity-cycles.md").read_text(encoding="utf-8")
-(PYTHON,), (TOML,) = (
-    re.findall(rf"^```{x}\n(.*?)^```", MANUAL, re.S | re.M) for x in ("python", "toml")
-)
+MANUAL = Page("activity-cycles.md")
+TOML = MANUAL.blocks("toml")[0]
 FORK = ["idle -> work -> idle", "idle -> work -> tired -> rest -> idle"]
 
 
@@ -70,7 +66,7 @@ def written(tmp_path):
 
 
 def test_the_two_forms_in_the_manual_are_one_model_on_both_engines(written):
-    models = load(PYTHON).model, vd.load(written()).model
+    models = MANUAL.module.model, vd.load(written()).model
     one, other = (agree(model, until=200) for model in models)
     assert one == other and one["stop"] is vd.Stop.TIME
 

@@ -1,6 +1,5 @@
 """CYCLONE networks as people write them: mistakes, TOML, the manual and the spec."""
 
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,14 +7,12 @@ from pathlib import Path
 import pytest
 
 import verides as vd
-from tests.generated import load
+from tests.manual import Page
 from verides.cyclone import Combi, Con, Counter, Cyclone, Normal, Queue
 
 ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs" / "cyclone.md").read_text(encoding="utf-8")
-(PYTHON, *_), (TOML,) = (
-    re.findall(rf"^```{x}\n(.*?)^```", MANUAL, re.S | re.M) for x in ("python", "toml")
-)
+MANUAL = Page("cyclone.md")
+TOML = MANUAL.blocks("toml")[0]
 
 
 def crew(*more, to="crew", **keywords):
@@ -63,7 +60,7 @@ def written(tmp_path):
 
 
 def test_the_two_forms_in_the_manual_are_one_model(written):
-    one, other = (vd.trace(each, until=200).to_json() for each in (load(PYTHON).model, written()))
+    one, other = (vd.trace(each, until=200).to_json() for each in (MANUAL.module.model, written()))
     assert one["tables"] == other["tables"] and len(one["tables"]["production"]) > 10
 
 

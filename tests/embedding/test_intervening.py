@@ -7,7 +7,6 @@ from attrs import frozen
 
 import verides as vd
 from tests.embedding.models import CLINIC, SHOP, deliver, ticker, ward
-from tests.manual import Page
 from verides.flow import Flow, InService, Pool, Source, Timetable, Waiting, delay, repeat
 from verides.nets import Activity, Net, Place, Transition
 
@@ -24,10 +23,6 @@ def press():
         [Place("parts", 2, capacity=4), Place("done")],
         [Transition("stamp", "parts", "done", delay=5)],
     )
-
-
-def test_the_manual():
-    Page("embedding.md").run_sessions()
 
 
 @pytest.mark.parametrize(

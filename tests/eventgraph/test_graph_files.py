@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import verides as vd
+from tests.manual import Page
 
 ROOT = Path(__file__).parents[2]
-PAGE = (ROOT / "docs" / "event-graphs.md").read_text()
 HEAD = """\
 parameters = { c = 2 }
 state = { Q = 0, S = [1, 1], line = { queue = "fifo" } }
@@ -22,7 +22,7 @@ def test_the_page_gives_one_model_in_both_forms(tmp_path):
     results = []
     for language, ending in (("python", "py"), ("toml", "toml")):
         (path := tmp_path / f"queue.{ending}").write_text(
-            re.findall(f"```{language}\n(.*?)```", PAGE, re.S)[0]
+            Page("event-graphs.md").blocks(language)[0]
         )
         results.append(vd.run(path, until=50_000, reps=2, engine="native").to_json()["measures"])
         assert vd.check(path, budget=20).verdict == "proved"

@@ -1,4 +1,4 @@
-"""The examples in docs/flows.md run."""
+"""The flows of docs/flows.md give what theory says."""
 
 import pytest
 

@@ -1,9 +1,7 @@
 """Queueing networks, against exact solutions, hand simulations and the reference kernel."""
 
-import doctest
 import json
 import math
-import re
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +9,6 @@ import pytest
 from scipy import stats
 
 import verides as vd
-from tests.generated import load
 from tests.native.twins import agree
 from verides.compiler import compile_model
 from verides.flow import Network, NotationError, Station
@@ -214,15 +211,3 @@ def test_a_mistake_is_refused_at_its_place(words):
         MISTAKES[words]()
     assert words in caught.value.problem
     assert caught.value.place.startswith(__file__)
-
-
-def test_the_manual_shows_what_its_examples_print():
-    text = (ROOT / "docs" / "networks.md").read_text(encoding="utf-8")
-    code, session = (
-        "\n".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
-        for language in ("python", "pycon")
-    )
-    examples = doctest.DocTestParser().get_doctest(session, dict(vars(load(code))), "", None, 0)
-    failed, attempted = doctest.DocTestRunner().run(examples)
-    assert attempted
-    assert not failed

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import verides as vd
+from tests.manual import Page
 from verides.idef0 import Box, Idef0, Idef0Error
 from verides.validation import validate
 
@@ -198,11 +199,9 @@ def test_rivals_for_a_mechanism_go_by_priority_and_then_node_order(priority, ord
 
 
 def test_the_page_gives_one_model_in_both_forms(tmp_path):
-    page, results = (ROOT / "docs" / "idef0.md").read_text(), []
+    page, results = Page("idef0.md"), []
     for language, ending in (("python", "py"), ("toml", "toml")):
-        (path := tmp_path / f"shop.{ending}").write_text(
-            re.findall(f"```{language}\n(.*?)```", page, re.S)[0]
-        )
+        (path := tmp_path / f"shop.{ending}").write_text(page.blocks(language)[0])
         results.append(means(path, 100_000))
     assert results[0] == results[1]
     assert results[0]["order.wait"] == pytest.approx(1 / 3, rel=0.08)  # M/M/2 at half load

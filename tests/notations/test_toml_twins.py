@@ -1,7 +1,6 @@
 """A TOML spec gives, bit for bit, the results of the same model in Python."""
 
 import math
-import re
 from pathlib import Path
 
 import pytest
@@ -254,14 +253,3 @@ def test_the_ward_passes_its_validation():
     result = vd.report(ROOT / "specs" / "ward.toml")
     assert result.verdict == "pass", str(result)
     assert sum(each.target.is_stated for each in result.comparisons) == 3
-
-
-def test_the_examples_in_the_manual_run(tmp_path):
-    manual = (ROOT / "docs" / "files.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", manual, re.DOTALL | re.MULTILINE)
-    (tmp_path / "monday.csv").write_text(next(text for kind, text in blocks if kind == "csv"))
-    specs = [text for kind, text in blocks if kind == "toml"]
-    for text in specs:
-        (path := tmp_path / "example.toml").write_text(text)
-        assert vd.run(path, events=50, warmup=0, reps=1, engine="reference").measures
-    assert len(specs) >= 3

@@ -1,6 +1,5 @@
 """The plugin, as a user's pytest meets it."""
 
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -264,13 +263,6 @@ def test_xdist_workers_share_the_work(project):
     assert all(word in told for word in ("[gw0]", "[gw1]", "shared"))
     assert told.count("\nshared") == told.count("] FAILED"), told
     assert Path("log").read_text() == "checked"
-
-
-def test_the_manual_s_commands_select_tests(project, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    for line in Page("testing.md").text("sh").splitlines():
-        words = shlex.split(line, comments=True)[1:]
-        assert ids(project("--co", "-q", "-p", "no:cacheprovider", *words))
 
 
 def test_every_ending_that_verides_reads_is_looked_at():

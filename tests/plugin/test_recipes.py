@@ -1,4 +1,4 @@
-"""The programs in docs/recipes.md, run from the page."""
+"""The programs in docs/recipes.md do what the page says of them."""
 
 import warnings
 
@@ -62,31 +62,19 @@ def test_the_rewards_are_fees_less_time_inside(gym):
 
 
 @pytest.fixture(scope="module")
-def optimised():
-    """The page's section, and how often machine code was made while it ran."""
-    page, compiled, make = Page("recipes.md", "A SciPy optimiser"), [], Simulator.__init__
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Simulator, "__init__", lambda *given: compiled.append(1) or make(*given))
-        assert page.module.best.success
-    return page, len(compiled)
+def cost():
+    return Page("recipes.md", "A SciPy optimiser").module.cost
 
 
-def test_the_optimiser_finds_what_theory_gives(optimised):
-    """rate + 4 / (rate - 1) is least where (rate - 1)^2 = 4."""
-    page, _ = optimised
-    assert page.module.best.x == pytest.approx(3, abs=0.05)
-    assert page.module.cost(3.0, seed=1) == pytest.approx(5, abs=0.05)
-    page.run_sessions()
-
-
-def test_the_evaluations_share_their_machine_code(optimised):
+def test_the_evaluations_follow_theory_and_share_their_machine_code(cost, monkeypatch):
     """The second design shows which numbers vary."""
-    page, compilations = optimised
-    assert page.module.best.nfev > 5
-    assert 1 <= compilations <= 2
+    compiled, make = [], Simulator.__init__
+    monkeypatch.setattr(Simulator, "__init__", lambda *given: compiled.append(1) or make(*given))
+    for rate in (2.5, 3.0, 3.5, 4.0, 5.0):
+        assert cost(rate, seed=1) == pytest.approx(rate + 4 / (rate - 1), abs=0.05)
+    assert len(compiled) <= 2
 
 
-def test_common_random_numbers_give_the_slope_from_a_tiny_step(optimised):
+def test_common_random_numbers_give_the_slope_from_a_tiny_step(cost):
     """With independent runs, the noise in this quotient would be in the hundreds."""
-    cost = optimised[0].module.cost
     assert (cost(2.0001) - cost(2.0)) / 0.0001 == pytest.approx(1 - 4 / (2 - 1) ** 2, abs=0.2)

@@ -9,7 +9,6 @@ from hypothesis import find, given, settings
 from hypothesis.errors import FailedHealthCheck, Unsatisfiable
 
 import verides as vd
-from tests.manual import Page
 from verides.strategies import snapshots, traces
 
 gap, service = vd.Uniform(low=1, high=3), vd.Exponential(mean=1)
@@ -113,9 +112,3 @@ def test_a_length_that_no_run_has_gives_no_example():
 def test_bad_arguments_are_refused(given):
     with pytest.raises(vd.ModelError, match=next(iter(given))):
         traces(hops, **given)
-
-
-def test_the_manual_s_tests_pass():
-    page = Page("testing.md", "Strategies").module
-    page.test_a_run_can_go_on_from_anywhere()
-    page.test_time_never_goes_back()
