@@ -6,6 +6,7 @@ import click
 
 from verides import __version__
 from verides.cli.signatures import command
+from verides.cli.terminal import explaining
 
 _COMMANDS = (
     *("new", "run", "sweep", "probability", "check", "explore", "solve", "staff"),
@@ -18,6 +19,14 @@ _MODULES = {"log": "audit"}
 class _Commands(click.Group):
     """Only the command that was asked for is imported."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with explaining():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        with explaining():
+            return super().invoke(ctx)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -25,7 +34,9 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             from verides.kernel.conditions import hint
 
-            ctx.fail(f"No such command {cmd_name!r}.{hint(cmd_name, _COMMANDS)}")
+            is_spec = "." in cmd_name or "/" in cmd_name
+            mend = f" A spec follows a command, as in: verides run {cmd_name}" if is_spec else ""
+            ctx.fail(f"No such command {cmd_name!r}.{mend or hint(cmd_name, _COMMANDS)}")
         module = import_module(f"verides.cli.{_MODULES.get(cmd_name, cmd_name)}")
         return command(getattr(module, cmd_name))
 

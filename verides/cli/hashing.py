@@ -30,7 +30,7 @@ def _uses_sets(file: Path, folder: Path, seen: set[Path]) -> bool:
     seen.add(file)
     try:
         nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (OSError, SyntaxError, ValueError):
+    except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         return False  # Loading the spec will say what is wrong.
     imported = []
     for node in nodes:

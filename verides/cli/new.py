@@ -1,4 +1,5 @@
 import enum
+import os
 from importlib import resources
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from verides.cli.lines import Line
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import present, working
 from verides.display import Next, Text
+from verides.files import write_atomically
 from verides.kernel.errors import VeridesError
 
 
@@ -33,19 +35,15 @@ def new(
     """Write a commented starter spec, in Python or TOML."""
     with working():
         text = _starter(notation, file)
-        if not file.parent.exists():
-            file.parent.mkdir(parents=True)
-        try:
-            with file.open("xb") as created:
-                created.write(text)
-        except FileExistsError:
-            raise VeridesError(f"{file} exists, and is left as it is. Name another file.") from None
+        if os.path.lexists(file):
+            raise VeridesError(f"{file} exists, and is left as it is. Name another file.")
+        write_atomically(file, text)
     report = Line("report", (str(file),), {})
     why = "Prove its claims, simulate it, and hold the figures against theory."
     present([Text(f"Wrote {file}, in the notation {notation.value}."), Next(why, str(report))], 0)
 
 
-def _starter(notation: Notation, file: Path) -> bytes:
+def _starter(notation: Notation, file: Path) -> str:
     ending = file.suffix.lower()
     if ending not in (".py", ".toml"):
         names = ", ".join(each.value for each in Notation)
@@ -57,4 +55,4 @@ def _starter(notation: Notation, file: Path) -> bytes:
         raise VeridesError(
             f"the notation {notation.value} has no TOML form. Name a file that ends in .py."
         )
-    return starter.read_bytes()
+    return starter.read_text("utf-8")

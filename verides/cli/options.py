@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import enum
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
@@ -10,10 +13,15 @@ import click
 
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import note
+from verides.files import recording
+from verides.kernel.errors import VeridesError
 
 if TYPE_CHECKING:
     from verides.checkpoints import Checkpoint
     from verides.notations import Spec
+
+_OUTPUTS = ("output", "save", "certificate")
+"""The options that name files to write."""
 
 
 class EngineChoice(enum.Enum):
@@ -65,10 +73,10 @@ Reps: TypeAlias = Annotated[
     int | None, Option(metavar="R", parser=count, help="How many replications to make.")
 ]
 Seed: TypeAlias = Annotated[
-    int | None, Option(metavar="S", help="The seed; by default the spec's, or 0.")
+    int | None, Option(metavar="S", parser=count, help="The seed; by default the spec's, or 0.")
 ]
 Jobs: TypeAlias = Annotated[
-    int | None, Option(metavar="J", help="How many cores to use; by default all.")
+    int | None, Option(metavar="J", parser=count, help="How many cores to use; by default all.")
 ]
 Scheduler: TypeAlias = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
@@ -89,16 +97,32 @@ Full: TypeAlias = Annotated[
 Json: TypeAlias = Annotated[bool, Option("--json", help="Print one JSON object.")]
 
 
+@contextmanager
+def sparing_inputs() -> Iterator[None]:
+    """Refuse to go on if a file that is read meanwhile is one that the command is to write."""
+    given = map(click.get_current_context().params.get, _OUTPUTS)
+    named = [file for each in given for file in (each if isinstance(each, list) else [each])]
+    existing = [file for file in named if file and os.path.isfile(file)]
+    with recording() if existing else nullcontext(()) as opened:  # Listening slows Python down.
+        yield
+    for file in existing:
+        if any(os.path.isfile(name) and os.path.samefile(name, file) for name in opened):
+            raise VeridesError(
+                f"that would overwrite {file}, which is an input. Name another file."
+            )
+
+
 def loaded(source: str, parameters: list[str] | None, saved: Checkpoint | None = None) -> Spec:
     from verides.notations import assignments, load
 
     given = assignments(parameters or ())
-    if saved:
-        from verides.studies.running import as_saved
+    with sparing_inputs():
+        if saved:
+            from verides.studies.running import as_saved
 
-        spec = as_saved(source, given, saved)
-    else:
-        spec = load(source, **given)
+            spec = as_saved(source, given, saved)
+        else:
+            spec = load(source, **given)
     for caution in spec.cautions:
         note(caution)
     return spec

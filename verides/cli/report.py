@@ -55,9 +55,10 @@ def report(
                 raise SpecError(f"{source} is a folder: {parameters[0]} needs a single spec")
             paths = vet_indexes(output or [_HOME])
         else:
+            paths = list(map(vet, output or ()))
             subject = spec = options.loaded(source, parameters)
             stem = spec.path.stem if spec.path else spec.name.replace("/", "-")
-            paths = output or [vet(_HOME / f"{stem}.html", sparing=True)]
+            paths = paths or [vet(_HOME / f"{stem}.html", sparing=True)]
         result = api.report(
             subject,
             paths,

@@ -22,6 +22,7 @@ from verides.display import (
     Heading,
     Text,
 )
+from verides.files import NotWritten
 from verides.kernel.errors import ModelError
 
 
@@ -141,8 +142,9 @@ def run(
             progress=partial(progress, "Simulating"),
             notify=notify,
         )
+        unsaved: Exception | None = None
         try:
-            result, unsaved = running(save=save, resume=saved), None
+            result = running(save=save, resume=saved)
         except NotSaved as error:
             result, unsaved = error.result, error
         if save and result.violation:
@@ -150,7 +152,10 @@ def run(
         if output and result.violation:
             note(f"there are no figures, so {output} was not written.")
         elif output:
-            result.save(output, per.value)
+            try:
+                result.save(output, per.value)
+            except NotWritten as error:  # The figures are still printed.
+                output, unsaved = None, error
     status = STATUS.get(result.stop, 0)
     if unsaved:
         tell(f"Error: {unsaved}")

@@ -73,15 +73,16 @@ def sweep(
             raise SpecError("there is nothing to sweep: give NAME=1,2,3 or --scenario")
         settings |= {"until": until, "events": events, "reps": reps, "seed": seed}
         cases = studies.cases(over, typed_scenarios(scenario or ()))
-        result = studies.sweep(
-            studies.Recipe(source, fixed, experiment, settings),
-            cases,
-            baseline=0 if baseline is None else baseline,
-            engine=engine.value,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=partial(progress, "Sweeping"),
-        )
+        with options.sparing_inputs():
+            result = studies.sweep(
+                studies.Recipe(source, fixed, experiment, settings),
+                cases,
+                baseline=0 if baseline is None else baseline,
+                engine=engine.value,
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=partial(progress, "Sweeping"),
+            )
         if output:
             result.save(output, per.value)
     status = _STATUS[result.verdict]

@@ -11,11 +11,14 @@ from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 from attrs import evolve
-from click.exceptions import Exit
+from click.exceptions import Exit, NoArgsIsHelpError, UsageError
 
+from verides.cli.supervising import BAD_INPUT as BAD_INPUT
+from verides.cli.supervising import INTERRUPTED
 from verides.display import Blocks, Note
 from verides.display.plain import WIDTH, Page
 from verides.display.words import printable
+from verides.files import NotWritten
 from verides.kernel.errors import VeridesError
 from verides.kernel.violation import Violation, place_raised
 from verides.libraries import lacking
@@ -28,52 +31,83 @@ STATUS = {
     **dict.fromkeys(("violated", "violation", "fail"), 1),
     **dict.fromkeys(("undecided", "inconclusive"), 3),
 }
-BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
+PIPE_CLOSED = 141
 _NARROWEST = 30
 _QUIET_SECONDS, _REFRESH_SECONDS = 0.3, 0.1
 
 
 @contextmanager
 def working() -> Iterator[None]:
-    """Any failure is one message and status 2. What a model prints goes to standard error."""
+    """What a model prints goes to standard error."""
+    with redirect_stdout(sys.stderr):
+        yield
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    """Any failure is one message and status 2."""
     try:
-        with redirect_stdout(sys.stderr):
-            yield
+        yield
+    except (Exit, NoArgsIsHelpError):
+        raise
     except KeyboardInterrupt:
         tell("Interrupted.")
         raise Exit(INTERRUPTED) from None
-    except (Exception, SystemExit) as error:
+    except BrokenPipeError:
+        _discard(sys.stdout)
+        raise Exit(PIPE_CLOSED) from None
+    except BaseException as error:
         if os.environ.get("VERIDES_TRACEBACK"):
-            raise
+            import traceback
+
+            tell(traceback.format_exc())
         tell(f"Error: {_message(error)}")
         raise Exit(BAD_INPUT) from None
 
 
 def _message(error: BaseException) -> str:
-    if isinstance(error, VeridesError):
+    if isinstance(error, UsageError):
+        command = error.ctx.command_path if error.ctx else "verides"
+        return f"{error.format_message()}\nNext: {command} --help"
+    if isinstance(error, VeridesError | NotWritten):
         return str(error)
     if library := lacking(error):
         return library
     if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
+        return f"{error.filename}: {error.strerror}. Check its name, and that you may read it."
     if isinstance(error, MemoryError):
-        return "out of memory. Does a queue or the calendar grow without bound?"
-    place = place_raised(error)
+        return "out of memory. Look for a queue or a calendar that grows without end."
+    what = f"{type(error).__name__}: {error}"
+    if place := place_raised(error):
+        return f"{place}: {what}\n  Set VERIDES_TRACEBACK=1 to see the calls that led here."
     return (
-        f"{f'{place}: ' if place else ''}{type(error).__name__}: {error}\n"
-        "  Set VERIDES_TRACEBACK=1 to see the calls that led here."
+        f"{what}\n  This looks like a fault in verides. Please report it, with the spec and what "
+        "the command prints when you set VERIDES_TRACEBACK=1."
     )
 
 
 def tell(text: str) -> None:
     """A line for the person, apart from the result."""
-    _write(_harmless(text), sys.stderr)
+    _aside(_harmless(text))
 
 
 def note(text: str) -> None:
     """A remark that cannot wait for the result, or is no part of it."""
     page = _page(sys.stderr, full=True)
-    _write((page if page.is_screen else Page(full=True)).text([Note(text)]) + "\n", sys.stderr)
+    _aside((page if page.is_screen else Page(full=True)).text([Note(text)]) + "\n")
+
+
+def _aside(text: str) -> None:
+    """The result and the status still count if nobody can be told."""
+    try:
+        _write(text, sys.stderr)
+    except OSError:
+        _discard(sys.stderr)
+
+
+def _discard(stream: TextIO) -> None:
+    """Or Python would try again as it exits, and change the status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def present(blocks: Blocks, status: int, full: bool = False) -> NoReturn:
@@ -122,11 +156,11 @@ def _finish(text: str, status: int) -> NoReturn:
     try:
         _write(text, sys.stdout)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard(sys.stdout)
         status = status or PIPE_CLOSED
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        tell(f"Error: cannot write the result: {error.strerror}")
+        _discard(sys.stdout)
+        tell(f"Error: cannot write the result: {error.strerror}. Send it somewhere else.")
         status = BAD_INPUT
     raise Exit(status)
 

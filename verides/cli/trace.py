@@ -47,9 +47,9 @@ def trace(
         from verides import api
         from verides.experiments.tracing import file_format
 
-        spec = options.loaded(source, parameters)
         if output:
             file_format(output)
+        spec = options.loaded(source, parameters)
         result = api.trace(
             spec,
             experiment,

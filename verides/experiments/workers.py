@@ -34,7 +34,7 @@ Jobs: TypeAlias = int | Elsewhere | None
 """How many to run at once. None is every core, once the work proves long enough to gain by it."""
 
 _Outcome: TypeAlias = tuple[list[T], LimitError | None]
-"""The results before the first task that fails, and any limit it met, which is slow to meet again."""
+"""The results before the first task that fails, and any limit it met: that is slow to repeat."""
 
 _BATCHES_PER_JOB = 32
 _POLL_SECONDS = 0.1

@@ -67,13 +67,13 @@ def address_space() -> float:
     return math.inf if most == resource.RLIM_INFINITY else most
 
 
-def resident_bytes() -> int:
-    """What this process holds now or, on macOS, the most that it has held. 0 on Windows."""
+def resident_bytes(process: int | str = "self") -> int:
+    """What a process holds now or, on macOS, the most that this one has held. 0 on Windows."""
     if sys.platform == "darwin":
         import resource
 
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    with suppress(OSError), open("/proc/self/statm", "rb") as file:
+    with suppress(OSError), open(f"/proc/{process}/statm", "rb") as file:
         return int(file.read().split()[1]) * mmap.PAGESIZE
     return 0
 

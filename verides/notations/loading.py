@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +29,10 @@ def load(source: str | os.PathLike[str], /, **parameters: Any) -> Spec:
     path = Path(source)
     if not path.exists():
         twins = (twin for suffix in READERS if (twin := Path(f"{path}{suffix}")).exists())
-        mend = next((f". Did you mean {twin}?" for twin in twins), "")
-        raise SpecError(f"there is no file {path}{mend}")
+        beside = [str(each) for each in path.parent.glob("*") if each.suffix.lower() in READERS]
+        near = [*twins, *get_close_matches(str(path), beside, 1, 0.8)]
+        mend = f"Did you mean {near[0]}?" if near else "Check its name and its folder."
+        raise SpecError(f"there is no file {path}. {mend}")
     if path.is_dir():
         raise SpecError(f"{path} is a folder: name a spec file")
     if path.suffix.lower() in foreign.ENDINGS:

@@ -6,8 +6,8 @@ import hashlib
 import importlib
 import inspect
 import linecache
+import re
 import sys
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -20,31 +20,33 @@ from typing import Any
 from attrs import evolve
 
 from verides.experiments import Experiment
-from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model
+from verides.kernel.violation import brief
+from verides.kernel.watchdog import watched
 from verides.notations.about import About, Misstated, stated
 from verides.notations.addresses import readdressed
+from verides.notations.failures import described
 from verides.notations.parameters import differs, interpreted
 from verides.notations.spec import ONLY_EXPERIMENT, Spec, SpecError, set_aside, unknown
 
 __all__ = ["ONLY_EXPERIMENT", "read"]
 
+_BINDS_MODEL = re.compile(rb"(def +)?model\b *[=:(]")
 _neighbours: set[str] = set()
 """The modules that the last spec imported from its own folder."""
 
 
+@watched(lambda path, _: f"loading {path}", allowance=2)
 def read(path: Path, given: Mapping[str, Any]) -> Spec:
     with _running(path):
         module = _executed(path)
         if not hasattr(module, "model"):
-            raise SpecError(
-                f"{path} does not define `model`: a vd.Model, or a function that returns one"
-            )
+            raise SpecError(_no_model(path, module))
         declared = {} if isinstance(module.model, Model) else _declared(path, module.model)
         parameters = _filled(path, declared, given)
         model = module.model(**parameters) if callable(module.model) else module.model
         if not isinstance(model, Model):
-            raise SpecError(f"{path}: `model` must return a vd.Model, not {model!r}")
+            raise _unfit(path, "must return a vd.Model", model)
         others = {name: value for name, value in given.items() if name not in declared}
         defaults = {**getattr(model.origin, "parameters", {})}
         defaults |= {n: p.default for n, p in declared.items() if p.default is not p.empty}
@@ -104,32 +106,12 @@ def _running(path: Path) -> Iterator[None]:
         yield
     except SpecError:
         raise
-    except SyntaxError as error:
-        file = path if error.filename in (None, str(path.resolve())) else error.filename
-        line = f":{error.lineno}" if error.lineno else ""
-        text = f"\n  {error.text.strip()}" if error.text and error.text.strip() else ""
-        raise SpecError(f"{file}{line}: {type(error).__name__}: {error.msg}{text}") from error
     except (Exception, SystemExit) as error:
-        kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
-        if placed := _own_place(error, path):
-            raise SpecError(placed) from error
-        place, source = _blamed(error, path)
-        raise SpecError(f"{place}: {kind}{error}" + (f"\n  {source}" if source else "")) from error
+        raise SpecError(described(error, path)) from error
     finally:
         if own:
             sys.path[:] = [entry for entry in sys.path if entry != str(folder)]
             _neighbours.update(n for n in sys.modules.keys() - known if _lives_in(folder, n))
-
-
-def _own_place(error: BaseException, path: Path) -> str | None:
-    """The message of a mistake in a notation, which knows where it was written."""
-    from verides.authoring.mistakes import NotationError
-
-    if not isinstance(error, NotationError):
-        return None
-    file, _, line = error.place.rpartition(":")
-    source = linecache.getline(file, int(line)).strip() if line.isdecimal() else ""
-    return str(error).replace(str(path.resolve()), str(path)) + (f"\n  {source}" if source else "")
 
 
 def _lives_in(folder: Path, name: str) -> bool:
@@ -147,19 +129,34 @@ def _forget_neighbours() -> None:
     importlib.invalidate_caches()
 
 
-def _blamed(error: BaseException, path: Path) -> tuple[str, str | None]:
-    """The innermost line that the error passed through in the spec or a file beside it."""
-    spec = path.resolve()
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        file = Path(frame.filename)
-        if file.parent == spec.parent:
-            return f"{path if file == spec else file}:{frame.lineno}", frame.line
-    return str(path), None
+def _no_model(path: Path, module: ModuleType) -> str:
+    own = {name: value for name, value in vars(module).items() if not name.startswith("_")}
+    built = [name for name, value in own.items() if isinstance(value, Model)]
+    near = built or get_close_matches("model", own, 1)
+    if near:
+        mend = f"Add `model = {near[0]}`."
+    elif own:
+        mend = "Define it at the top level, outside any function or `if`."
+    else:
+        mend = "`verides new` writes a spec to start from."
+    return f"{path} does not define `model`: a vd.Model, or a function that returns one. {mend}"
+
+
+def _unfit(path: Path, rule: str, given: object) -> SpecError:
+    """Placed at the last line of the top level that binds `model`."""
+    lines = enumerate(path.read_bytes().splitlines(), 1)
+    found = [f":{number}" for number, line in lines if _BINDS_MODEL.match(line)]
+    mend = "Build one with `vd.Model(...)`, or with a notation such as `Flow(...)`."
+    if given is None:
+        mend = "Is a `return` missing?"
+    elif isinstance(given, tuple) and len(given) == 1:
+        mend = "Drop the comma after it."
+    return SpecError(f"{path}{''.join(found[-1:])}: `model` {rule}, not {brief(given)}. {mend}")
 
 
 def _declared(path: Path, build: object) -> dict[str, inspect.Parameter]:
-    if not callable(build):
-        raise SpecError(f"{path}: `model` is a vd.Model or a function, not {build!r}")
+    if not callable(build) or build is Model:
+        raise _unfit(path, "is a vd.Model or a function", build)
     parameters = inspect.signature(build).parameters.items()
     return {n: p for n, p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 

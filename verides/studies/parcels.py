@@ -6,18 +6,17 @@ import hashlib
 import importlib.util
 import os
 import site
-import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager, nullcontext, suppress
-from contextvars import ContextVar
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from attrs import evolve, frozen
 
+from verides.files import recording
 from verides.kernel.advance import advance
 from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model
@@ -29,7 +28,6 @@ from verides.studies.points import LOADING
 from verides.studies.recipes import Recipe
 
 _SAMPLED_EVENTS = 200
-_opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 
 @frozen
@@ -53,7 +51,7 @@ def packed(recipe: Recipe, points: Iterable[Values]) -> Parcel:
     if is_file:
         recipe = evolve(recipe, source=os.path.abspath(recipe.source))
     sample = None
-    with LOADING, _recording() as opened:
+    with LOADING, recording() as opened:
         for values in points:
             with suppress(VeridesError):
                 model = recipe.spec(values).model
@@ -108,28 +106,6 @@ def _installations() -> list[str]:
     return [*own, *site.getsitepackages(), site.getusersitepackages(), *system]
 
 
-@cache
-def _listen() -> None:
-    def hear(event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and (opened := _opened.get()) is not None:
-            path, _, flags = args
-            if not (isinstance(path, int) or flags & os.O_WRONLY):
-                opened.add(os.fsdecode(path))
-
-    sys.addaudithook(hear)
-
-
-@contextmanager
-def _recording() -> Iterator[set[str]]:
-    _listen()
-    opened: set[str] = set()
-    token = _opened.set(opened)
-    try:
-        yield opened
-    finally:
-        _opened.reset(token)
-
-
 class Unpacked:
     """The client's folders, under a temporary one that lasts as long as this object."""
 
@@ -163,7 +139,7 @@ class Unpacked:
     def loading(self) -> Iterator[None]:
         there = self.parcel.working_directory
         with LOADING, chdir(self._moved(there)) if there else nullcontext():
-            with _recording() as opened:
+            with recording() as opened:
                 yield
             for name in opened & self.parcel.digests.keys():
                 if (file := Path(name)) not in self._vetted:

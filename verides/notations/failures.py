@@ -1,0 +1,74 @@
+"""An error raised while a Python spec runs, as one message with its place and its likely mend."""
+
+from __future__ import annotations
+
+import builtins
+import linecache
+import traceback
+from pathlib import Path
+
+from verides.kernel.conditions import hint
+from verides.kernel.errors import VeridesError
+
+_LONGEST_LINE = 200
+
+
+def described(error: BaseException, path: Path) -> str:
+    from verides.authoring.mistakes import NotationError
+
+    spec = path.resolve()
+    if isinstance(error, NotationError):  # It knows where it was written.
+        file, _, number = error.place.rpartition(":")
+        source = linecache.getline(file, int(number)) if number.isdecimal() else ""
+        return str(error).replace(str(spec), str(path)) + _quoted(source)
+    if isinstance(error, SyntaxError):
+        file = str(path) if error.filename in (None, str(spec)) else str(error.filename)
+        place = f"{file}:{error.lineno}" if error.lineno else file
+        text, source = error.msg, error.text or ""
+    else:
+        text, (place, source) = str(error), _blamed(error, path)
+    if isinstance(error, VeridesError):
+        return f"{place}: {text}{_quoted(source)}"
+    what = f"{type(error).__name__}: {text}" if text else type(error).__name__
+    return f"{place}: {what}{_quoted(source)}\n{_mend(error).strip()}"
+
+
+def _quoted(source: str) -> str:
+    return f"\n  {source.strip()[:_LONGEST_LINE]}" if source.strip() else ""
+
+
+def _blamed(error: BaseException, path: Path) -> tuple[str, str]:
+    """The innermost line that the error passed through in the spec or a file beside it."""
+    spec = path.resolve()
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        file = Path(frame.filename)
+        if file.parent == spec.parent:
+            return f"{path if file == spec else file}:{frame.lineno}", frame.line or ""
+    return str(path), ""
+
+
+def _mend(error: BaseException) -> str:
+    match error:
+        case SyntaxError(msg=text) if "null bytes" in text or "codec can't decode" in text:
+            return "Save the file as UTF-8."
+        case SystemExit():
+            return 'Put what belongs to a script under `if __name__ == "__main__":`.'
+        case EOFError() if "reading a line" in str(error):
+            return "A spec cannot ask for input. Make it a parameter of `model`: NAME=VALUE."
+        case ModuleNotFoundError(name=str(name)):
+            return f"Check the spelling, install {name}, or put it beside the spec."
+        case ImportError() if "relative import" in str(error):
+            return "Import a module that is beside the spec by its plain name."
+        case NameError(name="vd"):
+            return "Add `import verides as vd`."
+        case NameError(name=str(name)):
+            frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+            known = [*frame.f_locals, *frame.f_globals, *vars(builtins)]
+            return hint(name, known) or f"Define or import `{name}` before that line."
+        case AttributeError(name=str(name), obj=holder) if near := hint(name, dir(holder)):
+            return near
+        case FileNotFoundError(filename=str(name)) if not Path(name).is_absolute():
+            return f"For a file beside the spec, write `Path(__file__).parent / {name!r}`."
+        case RecursionError():
+            return "Look for a function that calls itself without end."
+    return "Mend that line, and run the command again."
