@@ -44,6 +44,9 @@ given(EXTREMES, may_give_up=True)(means)
 given(RAGGED)(lambda t: (statistics.mean(t), statistics.median(t)))
 given([(1, 2), (1, "2")], may_give_up=True)(lambda t: statistics.fmean(t))
 given(RAGGED[1:])(lambda t: (np.mean(t), np.sum(t), np.mean([x > 0 for x in t])))
+UNEVEN = [tuple(math.tan(n + k) for k in range(n)) for n in (1, 7, 8, 21, 128, 129, 700)]
+given([*UNEVEN, (-0.0,), (1, 0.1), (math.inf, 1.0)])(lambda t: (np.mean(t), np.sum(t)))
+given([-800, -0.3, 0, 2, 11.7])(lambda x: (np.exp(x), np.log(abs(x) + 1), np.tanh(x), np.sin(x)))
 given([(1, 2), (2**53, 1, 1), ()], may_give_up=True)(lambda t: (np.mean(t), np.sum(t)))
 
 
@@ -165,10 +168,8 @@ def spoils_a_generator(i):
 @pytest.mark.parametrize(
     ("function", "advice"),
     [
-        (lambda i: np.exp(i), "use math.exp,"),
-        (lambda i: np.log(i), "use math.log,"),
+        (lambda i: np.arcsin(i), "use math.asin,"),
         (lambda i: np.arctan(i), "use math.atan,"),
-        (lambda i: np.mean([i, 0.5]), "use statistics.fmean"),
         (lambda i: statistics.mean([np.float64(i)]), "use statistics.fmean"),
         (lambda i: LEAD_TIMES[i], r"use \.get"),
         (lambda i: LINE[i], "vd.Queue"),

@@ -202,7 +202,7 @@ class Single(NamedTuple):
     [
         yields_under_guard,
         reads_the_error,
-        lambda i: np.exp(i),
+        lambda i: np.arcsin(i),
         lambda i: tuple.__new__(Boxed, (i,)),
         lambda i: tuple.__new__(Single, Boxed(i)),
     ],

@@ -97,7 +97,8 @@ class Loose:
 )
 def test_a_mutable_value_is_refused_wherever_it_would_be_kept(value):
     with pytest.raises(vd.ModelError, match="can change in place"):
-        vd.Model(initial=Ward(anything=value))
+        # A dict in the first state is frozen, but not one that turns up later or anywhere else.
+        vd.Model(initial=Ward(anything={0: []} if type(value) is dict else value))
     with pytest.raises(vd.VeridesError, match="can change in place"):
         vd.Queue([value])
     for model in (

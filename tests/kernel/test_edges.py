@@ -15,7 +15,7 @@ from verides.kernel.claims import holds
 from verides.kernel.contracts import CLOCK, TIME_ADVANCES
 from verides.kernel.draft import Draft, Option
 from verides.kernel.events import timers_wanted, weight_of
-from verides.kernel.sets import SortedSet, with_sorted_sets
+from verides.kernel.sets import SortedSet, as_kept
 from verides.kernel.step import blank, is_settled, transition
 
 
@@ -271,11 +271,11 @@ def test_a_model_knows_whether_it_is_as_its_notation_made_it():
 
 def test_sets_of_mixed_values_have_one_order():
     ordered = [2, 10, "a", None, (), (2,), (10,), frozenset({2}), frozenset({10})]
-    state = with_sorted_sets((frozenset(ordered), frozenset()))
+    state = as_kept((frozenset(ordered), frozenset()))
     assert list(state[0]) == ordered
     assert repr((SortedSet({10, 2}), state[1])) == "(frozenset({2, 10}), frozenset())"
     assert type(vd.start(vd.Model(initial=frozenset({1}))).state) is SortedSet
-    assert with_sorted_sets(state) is state and not vd.Model(initial=(1,)).plan.holds_sets
+    assert as_kept(state) is state and not vd.Model(initial=(1,)).plan.needs_keeping
 
 
 def test_declarations_are_told_apart_by_identity():

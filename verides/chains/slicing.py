@@ -14,7 +14,6 @@ from verides.compiler import Program, actions
 from verides.compiler.actions import Exit
 from verides.compiler.ir import FLOAT, Instruction, Operand, Var
 from verides.kernel.model import Model
-from verides.kernel.sets import with_sorted_sets
 
 TIMESTAMP = "it depends on the clock, a continuous draw or a Sequence"
 COUNTER = "it depends on a counter that only grows"
@@ -23,7 +22,7 @@ COUNTER = "it depends on a counter that only grows"
 def _units(model: Model[Any], program: Program) -> Iterator[Unit]:
     """As for a search, but weights and averages keep their values, and no claim is looked for."""
     assert program.start
-    units = list(units_of(program, program.start, with_sorted_sets(model.initial)))
+    units = list(units_of(program, program.start, model.initial))
     for unit in units[: len(units) - len(program.averages)]:
         weight = unit.role is Role.GUARD and program.events[int(unit.subject)].weight
         if weight:

@@ -125,8 +125,8 @@ def _in_value(value: Any, label: str, seen: set[type]) -> Iterator[str]:
         yield from _in_hint(cls, seen)
         for name in names:
             yield from _in_value(getattr(value, name), f"{cls.__name__}.{name}", seen)
-    elif isinstance(value, tuple | frozenset):
-        for item in value:
+    elif isinstance(value, tuple | frozenset | dict):
+        for item in value.items() if isinstance(value, dict) else value:
             yield from _in_value(item, label, seen)
 
 

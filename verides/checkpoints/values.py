@@ -20,6 +20,7 @@ from zoneinfo import ZoneInfo
 from verides.checkpoints.reach import Reach
 from verides.kernel.contracts import Collection, admit
 from verides.kernel.errors import ModelError
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import assemble, field_names
 from verides.kernel.rope import Branch, rope
 from verides.kernel.sets import SortedSet
@@ -48,6 +49,7 @@ _KINDS: dict[type, tuple[str, Callable[[Any], Iterable[Any]], Callable[..., Any]
     Branch: ("rope", iter, lambda *items: rope(items)),
     frozenset: ("set", iter, lambda *items: frozenset(items)),
     SortedSet: ("sorted set", iter, lambda *items: SortedSet(items)),
+    FrozenDict: ("dict", dict.items, lambda *pairs: FrozenDict(pairs)),
     int: ("int", lambda n: [hex(n)], lambda text: int(text, 16)),
     float: (
         "float",

@@ -1,9 +1,14 @@
-"""Values that are no records, yet are laid out as one part: sorted sets and NumPy's scalars."""
+"""Values that are no records, yet are laid out as one part, such as a set or a frozen dict."""
 
 from typing import Any
 
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import per_class
 from verides.kernel.sets import SortedSet
+
+
+class CarriedDict(dict[Any, Any]):
+    """The kind of a plain dict inside a record that a loop carries. It can only be read."""
 
 
 @per_class
@@ -17,8 +22,10 @@ def is_numpy_array(kind: type) -> bool:
 
 def is_box(kind: type) -> bool:
     """If so, `kind(unboxed(value))` is the value again."""
-    return kind is SortedSet or is_numpy_scalar(kind)
+    return kind is SortedSet or kind is FrozenDict or is_numpy_scalar(kind)
 
 
 def unboxed(value: Any) -> Any:
+    if type(value) is FrozenDict:
+        return tuple(value.items())
     return tuple(value) if isinstance(value, frozenset) else value.item()

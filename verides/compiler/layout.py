@@ -13,6 +13,7 @@ from verides.compiler.boxes import is_box, unboxed
 from verides.compiler.ir import INT, Rows, Scalar, Type
 from verides.compiler.shapes import Atom, Many, Product, Shape, Union, atom, types_of
 from verides.kernel.contracts import Collection
+from verides.kernel.mappings import FrozenDict, key_text
 from verides.kernel.records import assemble, field_names
 from verides.kernel.rope import Branch, rope
 from verides.kernel.sets import SortedSet
@@ -97,6 +98,8 @@ def _is_listed(shape: Shape, value: Any) -> bool:
 def _encode(shape: Shape, value: Any, leaves: list[Any]) -> None:
     if type(value) is frozenset and not _is_listed(shape, value):
         value = SortedSet(value)  # As the kernel does with the initial state.
+    if type(value) is dict and not _is_listed(shape, value):
+        value = FrozenDict(value)
     if isinstance(shape, Union):
         tag = next((t for t, variant in shape.variants.items() if _is_variant(variant, value)), -1)
         if tag < 0:
@@ -186,6 +189,9 @@ def _leaves(shape: Shape, path: str) -> Iterator[Leaf]:
         for variant in shape.variants.values():
             qualified = several or not isinstance(variant, Product)
             yield from _leaves(variant, f"({path} as {_label(variant)})" if qualified else path)
+    elif isinstance(shape, Product) and (entries := _entries(shape)):
+        for key, part in entries:
+            yield from _leaves(part, f"{path or 'state'}[{key_text(key)}]")
     elif isinstance(shape, Product):
         names = field_names(shape.kind)
         for position, part in enumerate(shape.parts):
@@ -199,6 +205,16 @@ def _leaves(shape: Shape, path: str) -> Iterator[Leaf]:
                 yield from _leaves(part, path)
             else:
                 yield from _leaves(part, f"{path}.{names[position]}".removeprefix("."))
+
+
+def _entries(shape: Product) -> list[tuple[Any, Shape]] | None:
+    """The keys of a dict and the shapes of its values, if the keys never change."""
+    if shape.kind is not FrozenDict or not isinstance(shape.parts[0], Product):
+        return None
+    pairs = [pair.parts for pair in shape.parts[0].parts if isinstance(pair, Product)]
+    if any(types_of(key) for key, _ in pairs):
+        return None
+    return [(Layout(key).decode(()), value) for key, value in pairs]
 
 
 def _named_rows(shape: Shape, path: str, rows: Sequence[str]) -> Iterator[Leaf]:

@@ -21,6 +21,7 @@ import attrs
 
 from verides.compiler.ir import FLOAT, Var
 from verides.kernel.contracts import Capacity
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.model import Model
 from verides.kernel.streams import Variates
 
@@ -182,6 +183,8 @@ def _parts(value: Any, mate: Any) -> _Parts:
         factory = getattr(value, "default_factory", None)
         keys = [key for key in value if not (type(key) is str and key == "__place__")]
         return _Parts(kind, [factory, *keys], [value[key] for key in keys], keys)
+    if kind is FrozenDict:
+        return _Parts(kind, list(value.items()))
     if kind in (set, frozenset):
         return _Parts(kind, list(value))
     if kind is types.MappingProxyType:

@@ -68,11 +68,24 @@ LIBM_NAMES = (
 LIBM = {name: _or_nan(getattr(math, name)) for name in LIBM_NAMES}
 """FLOAT to FLOAT, as in the C library. Where Python raises, the result is NaN or infinite."""
 
+
+def _numpys(name: str) -> Callable[[float], float]:
+    def function(x: float) -> float:
+        import numpy as np
+
+        with np.errstate(all="ignore"):
+            return float(getattr(np, name)(x))
+
+    return function
+
+
+NUMPY_NAMES = ("exp", "expm1", "log", "log1p", "log2", "log10", "sin", "cos", "tan", "tanh")
 FOREIGN = {
     **{name: _or_nan(getattr(math, name)) for name in ("hypot", "gamma", "lgamma")},
     "round_to": _or_nan(lambda x, digits: round(x, int(digits))),
+    **{f"numpy_{name}": _numpys(name) for name in NUMPY_NAMES},
 }
-"""The same, but Python has its own algorithms, so only Python gives the same bits."""
+"""The same, but Python and NumPy have their own algorithms, so only they give the same bits."""
 
 ROWS: dict[str, Callable[..., Any]] = {
     # Here a sequence is a tuple of tuples. Positions are in range, and start <= stop.

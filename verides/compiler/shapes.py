@@ -32,7 +32,7 @@ NEVER = Never()
 class Atom:
     """One value that has no parts: None, a string, an enum's member, a function.
 
-    A capacity that never changes is one too, under the key of all integers.
+    A capacity or a dict's key that never changes is one too, under the key of all integers.
     """
 
     value: Any = field(eq=False)

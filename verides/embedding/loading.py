@@ -11,7 +11,7 @@ from verides.kernel.contracts import Collection, check_value, vet_counts
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.records import field_names, with_field
-from verides.kernel.sets import with_sorted_sets
+from verides.kernel.sets import as_kept
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import Firing
 from verides.kernel.values import Array, Queue, Stack
@@ -28,11 +28,11 @@ def editing(model: Model[Any], snapshot: Snapshot[Any]) -> Iterator[Firing]:
         draft.in_kernel = True
         yield draft
         draft.state = _as_declared(draft.state, snapshot.state, model.initial)
+        draft.state = as_kept(draft.state) if model.plan.needs_keeping else draft.state
         check_value(draft.state, None, "the state")
         vet_counts(draft.state, snapshot.state)
         if net := net_of(model):
             nets.vet_marking(net, draft.state)
-        draft.state = with_sorted_sets(draft.state) if model.plan.holds_sets else draft.state
         draft.take_in(())
         if net:
             nets.vet_activities(model, draft.state, draft.calendar)

@@ -82,6 +82,8 @@ class _Move:
             return id(value) in reach(self.old).things and id(value) not in reach(self.new).things
         if isinstance(value, Collection | Branch):
             parts = list(islice(cast(Any, value), _PROBED))
+        elif isinstance(value, dict):
+            parts = list(value.items())
         elif isinstance(value, tuple | frozenset):
             parts = list(value)
         else:

@@ -3,6 +3,7 @@
 Each declared contract becomes a small predicate, which the kernel calls and the compiler inlines.
 """
 
+import dataclasses
 import datetime
 import enum
 import inspect
@@ -13,7 +14,7 @@ import traceback
 import types
 import typing
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, TypeAlias
 
@@ -22,6 +23,7 @@ from attrs import frozen
 from verides.kernel.distributions import Distribution
 from verides.kernel.drawing import Drawing
 from verides.kernel.errors import ModelError, VeridesError
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import field_names, per_class
 
 CLOCK = "the clock never goes back"
@@ -219,6 +221,8 @@ def _predicates(hint: Any, of_count: Predicate) -> Iterator[tuple[Capacity | Non
                 yield capacity, _where_present(holds)
             elif origin is tuple and arguments[-1] is not Ellipsis:
                 yield capacity, _at(position, holds)
+            elif position and isinstance(origin, type) and issubclass(origin, Mapping):
+                yield capacity, _for_all_values(holds)
             else:
                 yield capacity, _for_all(holds)
 
@@ -235,7 +239,7 @@ def _fits(capacity: Capacity) -> Predicate:
     def holds(value: Any, record: Any) -> bool:
         if value is None:
             return True
-        size = len(value) if isinstance(value, (Collection, tuple, frozenset)) else value
+        size = len(value) if isinstance(value, (Collection, tuple, frozenset, dict)) else value
         return bool(size <= capacity.of(record))
 
     return holds
@@ -252,6 +256,10 @@ def _at(position: int, holds: Predicate) -> Predicate:
 
 def _for_all(holds: Predicate) -> Predicate:
     return lambda values, record: all(holds(value, record) for value in values)
+
+
+def _for_all_values(holds: Predicate) -> Predicate:
+    return lambda mapping, record: all(holds(value, record) for value in mapping.values())
 
 
 _PLAIN = frozenset({int, float, bool, str, type(None)})
@@ -289,15 +297,33 @@ def check_value(value: Any, before: Any, label: str) -> None:
         for item in value:
             if type(item) not in _PLAIN:
                 check_value(item, None, label)
+    elif cls is FrozenDict:
+        earlier = before if type(before) is cls else {}
+        for key, item in value.items():
+            check_value(key, None, label)
+            check_value(item, earlier.get(key), label)
+    elif cls is dict:
+        raise Breach(
+            IMMUTABLE,
+            f"{label} holds a dict, which can change in place. Only a field that starts as a dict "
+            "is kept frozen. In a queue or an event's argument, use a tuple or a @frozen class.",
+        )
     elif cls is Drawing:
         detail = f"{label} holds a `chance`, which ends with its event. Keep the values it drew."
         raise Breach(IMMUTABLE, detail)
     else:
         raise Breach(
             IMMUTABLE,
-            f"{label} holds a {cls.__name__}, which can change in place. Use a tuple, a "
-            "frozenset, a vd.Queue, a vd.Array or a @frozen class.",
+            f"{label} holds a {cls.__name__}, which can change in place. {_instead_of(cls)}",
         )
+
+
+def _instead_of(cls: type) -> str:
+    if dataclasses.is_dataclass(cls):
+        return "Declare it with @dataclass(frozen=True), and make the next one with `replace`."
+    if issubclass(cls, dict):
+        return "Use a plain dict, which the state keeps frozen."
+    return "Use a tuple, a frozenset, a vd.Queue, a vd.Array or a @frozen class."
 
 
 def _check_record(record: Any, before: Any, fields: tuple[tuple[str, str], ...]) -> None:
@@ -328,6 +354,8 @@ def vet_counts(value: Any, before: Any = None) -> None:
     if isinstance(value, (Collection, tuple, frozenset)) and isinstance(value, Iterable):
         for item in value:
             vet_counts(item)
+    if type(value) is FrozenDict:
+        vet_counts(tuple(value.items()))
     if isinstance(value, Collection):
         return
     for name, _ in _checked_fields(type(value)) or ():

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from verides.kernel.contracts import Collection
+from verides.kernel.mappings import FrozenDict, key_text
 from verides.kernel.records import field_names, shown_parts
 from verides.kernel.values import Array
 from verides.kernel.violation import brief
@@ -40,11 +41,19 @@ def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
                 yield from ((f"{path}{'.' * bool(path)}in {n}", v) for n, v in _leaves(part, ""))
             else:
                 yield from _leaves(part, f"{path}.{name}" if path else name)
+    elif type(value) is FrozenDict and 0 < len(value) <= _WIDEST_ARRAY and _has_names(value):
+        for key, item in value.items():
+            yield from _leaves(item, f"{path or 'state'}[{key_text(key)}]")
     elif _is_spread(value):
         for index, item in enumerate(value):
             yield from _leaves(item, f"{path or 'state'}[{index}]")
     else:
         yield path or "state", value
+
+
+def _has_names(mapping: FrozenDict) -> bool:
+    """Keys that are numbers tend to come and go, and would each leave a field behind."""
+    return all(isinstance(key, str | enum.Enum) for key in mapping)
 
 
 def _is_spread(value: Any) -> bool:
@@ -77,6 +86,8 @@ def said(value: Any, depth: int = _DEEPEST) -> str:
         return _listed(iter(sorted(said(item, depth - 1) for item in value)), len(value), "{}")
     if isinstance(value, Collection | tuple | list):
         items = (said(item, depth - 1) for item in value)  # type: ignore[union-attr]
+        if isinstance(value, tuple) and len(value) == 1:
+            return f"({next(items)},)"
         return _listed(items, len(value), "()" if isinstance(value, tuple) else "[]")
     return str(getattr(value, "__name__", None) or ADDRESS.sub("", brief(value)))
 

@@ -17,6 +17,7 @@ from verides.kernel.events import When
 from verides.kernel.families import Each
 from verides.kernel.plan import DEFAULT_BURST_LIMIT, Plan, make_plan
 from verides.kernel.records import record_class
+from verides.kernel.sets import as_kept
 from verides.kernel.statistics import Measure, Measures
 
 S = TypeVar("S")
@@ -51,7 +52,7 @@ class Model(Generic[S]):
     how many are paused).
     """
 
-    initial: S
+    initial: S = field(converter=as_kept)
     events: Sequence[Listed | tuple[Listed, ...]] = field(default=(), converter=_listed)
     """In order of priority. Events in an inner tuple share one priority."""
     start: Sequence[Effect] = field(default=(), converter=_listed)

@@ -23,7 +23,7 @@ from verides.kernel.errors import ModelError
 from verides.kernel.events import Draw, Draws, InPart, When
 from verides.kernel.families import Each, Member, Names
 from verides.kernel.records import field_names, part_at
-from verides.kernel.sets import with_sorted_sets
+from verides.kernel.sets import needs_keeping
 from verides.kernel.statistics import Measure
 
 if TYPE_CHECKING:
@@ -156,8 +156,8 @@ class Plan:
     per_unit: float
     start_ticks: int
     burst_limit: int
-    holds_sets: bool
-    """Whether the state has frozensets, whose order the step must fix."""
+    needs_keeping: bool
+    """Whether the state has frozensets or dicts, which each step must sort or freeze."""
     looks_ahead: bool = field(init=False)
     """Whether a step must ask what comes after it."""
 
@@ -219,7 +219,7 @@ def make_plan(model: Model[Any]) -> Plan:
         per_unit=per_unit,
         start_ticks=clock.instant_ticks(model.start_time, per_unit, "start_time"),
         burst_limit=max(limits, default=DEFAULT_BURST_LIMIT),
-        holds_sets=with_sorted_sets(model.initial) is not model.initial,
+        needs_keeping=needs_keeping(model.initial),
     )
 
 

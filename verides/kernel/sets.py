@@ -1,17 +1,21 @@
-"""Frozensets in a state iterate in sorted order.
+"""The state as the kernel keeps it: its dicts are frozen, and its frozensets sorted.
 
-Python's own order depends on the hash seed and on how the set was built, so equal states would
-have different futures.
+Python's own order of a set depends on the hash seed and on how the set was built, so equal states
+would have different futures.
 """
 
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from types import MappingProxyType
 from typing import Any
 
 from verides.kernel.contracts import Collection
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import assemble, field_names
+
+LOOSE_MAPPINGS = (dict, MappingProxyType)
 
 
 def _keeping_order(operation: Callable[..., Any]) -> Callable[..., Any]:
@@ -51,14 +55,27 @@ def _rank(item: Any) -> tuple[int, Any]:
     return (0, item) if isinstance(item, numbers.Real) else (1, repr(item))
 
 
-def with_sorted_sets(value: Any) -> Any:
-    """The value with each frozenset in its records and tuples sorted; itself if there is none."""
+def as_kept(value: Any) -> Any:
+    """The value with its frozensets sorted and its dicts frozen; itself if there are none."""
     cls = type(value)
     if cls is frozenset:
         return SortedSet(value)
-    names = None if isinstance(value, Collection) else field_names(cls)
-    parts = value if cls is tuple else [getattr(value, name) for name in names or ()]
-    fresh = [with_sorted_sets(part) for part in parts]
+    if cls in LOOSE_MAPPINGS:
+        return FrozenDict({key: as_kept(part) for key, part in value.items()})
+    parts = _parts(value)
+    fresh = [as_kept(part) for part in parts]
     if all(new is old for new, old in zip(fresh, parts, strict=True)):
         return value
     return tuple(fresh) if cls is tuple else assemble(cls, *fresh)
+
+
+def needs_keeping(value: Any) -> bool:
+    """Whether a state like this one has frozensets to sort or dicts to freeze."""
+    return type(value) in (SortedSet, FrozenDict) or any(map(needs_keeping, _parts(value)))
+
+
+def _parts(value: Any) -> Sequence[Any]:
+    if type(value) is tuple:
+        return value
+    names = None if isinstance(value, Collection) else field_names(type(value))
+    return [getattr(value, name) for name in names or ()]

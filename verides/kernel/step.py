@@ -27,7 +27,7 @@ from verides.kernel.events import weight_of
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim, Plan, Rule, Scope
 from verides.kernel.records import part_at, with_part
-from verides.kernel.sets import with_sorted_sets
+from verides.kernel.sets import as_kept
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Level, Statistics, finite, moved, sketched
 from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
@@ -205,7 +205,6 @@ class Firing(Draft, Run):
 
     def begin(self) -> None:
         check_value(self.state, None, "the state")
-        self.state = with_sorted_sets(self.state) if self.plan.holds_sets else self.state
         self.take_in(self.plan.start)
 
     def take_in(self, effects: Iterable[tuple[Scope, Effect]]) -> None:
@@ -292,9 +291,9 @@ class Firing(Draft, Run):
             )
         part, effects = outcome[0], tuple(outcome[1])
         self.state = with_part(before, scope.path, part) if scope.path else part
+        if self.plan.needs_keeping:
+            self.state = as_kept(self.state)
         check_value(self.state, before, "the state")
-        if self.plan.holds_sets:
-            self.state = with_sorted_sets(self.state)
         for effect in effects:
             self.apply(scope, effect)
         self.in_kernel = False

@@ -21,6 +21,7 @@ from verides.display import (
 )
 from verides.kernel.contracts import Collection
 from verides.kernel.errors import VeridesError
+from verides.kernel.mappings import key_text
 from verides.kernel.records import field_names, shown_parts
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.values import Array
@@ -103,6 +104,9 @@ def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
     elif alike and isinstance(after, tuple | Array) and len(before) == len(after):
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
             yield from changes(old, new, f"{path}[{index}]")
+    elif alike and isinstance(after, dict) and list(before) == list(after):
+        for key, new in after.items():
+            yield from changes(before[key], new, f"{path}[{key_text(key)}]")
     elif not (alike and before == after):
         yield Change(path or "state", before, after)
 

@@ -26,7 +26,6 @@ from verides.collecting import without_collecting
 from verides.compiler import Program, Purpose, compile_model
 from verides.compiler.actions import Exit
 from verides.kernel.model import Model
-from verides.kernel.sets import with_sorted_sets
 
 _TIMED_TRIAL = 100_000
 _SECONDS_FOR_RUNS = 5.0
@@ -34,8 +33,7 @@ _SECONDS_FOR_RUNS = 5.0
 
 def from_start(model: Model[Any], program: Program) -> Dependence:
     assert program.start
-    initial = with_sorted_sets(model.initial)
-    return Dependence(program, list(units_of(program, program.start, initial)))
+    return Dependence(program, list(units_of(program, program.start, model.initial)))
 
 
 @without_collecting()

@@ -224,7 +224,8 @@ def _library_function(name: str, function: Callable[..., float]) -> Symbol:
 
     def lemmas(result: Term, *args: Term) -> Iterator[Term]:
         yield floats.is_float(result)
-        yield from _KNOWN[name](result, *args) if name in _KNOWN else ()
+        if known := _KNOWN.get(name.removeprefix("numpy_")):
+            yield from known(result, *args)
 
     symbol = Symbol(f"math_{name}", build, lemmas)
     return symbol

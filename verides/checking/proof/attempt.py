@@ -14,6 +14,7 @@ from verides.checking.proof import conditions
 from verides.checking.proof.conditions import Condition, Facts
 from verides.checking.proof.horn import Goal, Move
 from verides.checking.proof.inference import Failure, Inference
+from verides.checking.proof.loops import loops_of
 from verides.checking.proof.ranking import Ranking, find_ranking, ranking_conditions
 from verides.checking.proof.samples import sampled
 from verides.checking.proof.smtlib import Lemmas
@@ -24,12 +25,18 @@ from verides.checking.proof.terms import variables
 from verides.checking.proof.trimming import Trimmer
 from verides.checking.proof.wording import Wording
 from verides.compiler.actions import Exit
+from verides.compiler.ir import Rows
 from verides.kernel.conditions import preconditions
 from verides.kernel.contracts import TIME_ADVANCES, no_error, postcondition, precondition
 from verides.kernel.model import Model
 
 METHOD = "induction"
 _ADVICE = "If no run reaches that state, add an invariant that says why."
+_OF_ORDER = (
+    "A proof knows how many items {name} holds and what is true of each, but not their order or "
+    "which are alike. If the claim rests on those, assert it in the event that adds an item, as in "
+    "`assert number == len({name})`, or keep a count or the last item in a field of its own."
+)
 _MOST_NAMED = 6
 
 
@@ -40,6 +47,7 @@ class Attempt:
         samples = sampled(model, state, effort, deadline)
         self.inference = Inference(self.system, effort, Solver(deadline, self.lemmas), samples)
         self.obstacles: dict[str, str] = {}
+        self._state = state
 
     def prove(self, names: Collection[str]) -> dict[str, Proof]:
         """Each name gets a proof here, or an entry in `obstacles`."""
@@ -135,7 +143,9 @@ class Attempt:
         goal, state = failure
         if state is None:
             return "The solver gave up on it."
-        where = f"{goal.where} at {goal.place}" if goal.place else goal.where
+        where = f'"{goal.where}"' if goal.where == goal.contract else goal.where
+        where += f" at {goal.place}" if goal.place else ""
+        advice = self._advice(goal)
         if goal.contract is Exit.UNMODELLED:
             return f"Nothing is proved, since {where} may leave what is modelled: {goal.reason}."
         for part, name in self.wording.claims.items():
@@ -144,10 +154,20 @@ class Attempt:
                     return "Induction fails at the start."
                 shown = self.wording.state(lapse.state, [part])
                 opening = f"Induction fails: {lapse.step} can break it from this state:"
-                return f"{opening}\n{shown}\n{_ADVICE}"
+                return f"{opening}\n{shown}\n{advice}"
         shown = self.wording.state(state, [goal.failure])
-        origin = f" from this state:\n{shown}\n{_ADVICE}" if shown else "."
+        origin = f" from this state:\n{shown}\n{advice}" if shown else "."
         return f"Induction cannot rule out a failure in {where} ({goal.reason}){origin}"
+
+    def _advice(self, goal: Goal) -> str:
+        program = self._state.program
+        for kind, functions in program.claims.items():
+            for claim, function in zip(self.plan.claims[kind], functions, strict=True):
+                if claim.name == goal.contract and loops_of(function):
+                    for leaf in (self._state.layout[at] for at in sorted(function.reads)):
+                        if isinstance(leaf.type, Rows):
+                            return f"{_ADVICE}\n{_OF_ORDER.format(name=leaf.name)}"
+        return _ADVICE
 
 
 def _listed(moves: Sequence[Move]) -> str:

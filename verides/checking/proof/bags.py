@@ -359,6 +359,18 @@ class Store:
             yield from store._context()
 
 
+def context_of(value: Value) -> Iterator[Term]:
+    """The terms to which what is known of its rows may refer."""
+    seen, stack = set(), [value.members] if isinstance(value, Bag) else []
+    while stack:
+        if (members := stack.pop()) not in seen:
+            seen.add(members)
+            if isinstance(members, Store):
+                yield from members.predicate.context
+            elif isinstance(members, Either):
+                stack += members.then.members, members.otherwise.members
+
+
 def _described(row: Row) -> Iterator[Term]:
     for value in row:
         if isinstance(value, Bag):

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, product
 
 from verides.checking.proof import bags, floats
+from verides.checking.proof.counters import Counters
 from verides.checking.proof.domain import Candidates
 from verides.checking.proof.horn import Clause, Predicate, System
 from verides.checking.proof.survey import Effort
@@ -33,7 +34,7 @@ _SIZES = (2**64, 2**160, 2**320, 2**640, floats.LARGEST, floats.INFINITY)
 _GROWTH = 2**160
 _HUGE = 2**256
 _FEW_CONSTANTS, _MOST_CONSTANTS = 12, 40
-_MOST_PAIRS, _MOST_TRIPLES, _MOST_TESTED = 1500, 200, 40
+_MOST_PAIRS, _MOST_TRIPLES, _MOST_TESTED, _MOST_LAGS = 1500, 200, 40, 400
 _SMALL_PREDICATE, _SMALL_INDEX, _SMALL_CLAIM = 24, 8, 6
 _NEARLY_FULL = bags.LONGEST - 1000
 
@@ -84,6 +85,8 @@ class Chooser:
         for use in system.premises.values():
             if use.predicate is not system.state:
                 self.stand_ins[use.predicate].append({v: k for k, v in use.values.items()})
+        compared = (atom for found in self.atoms.values() for atom in found)
+        self._counters = Counters(system, dict.fromkeys(compared)) if effort else None
 
     def _convert(self, term: Term) -> None:
         whole = (each for each in variables(term) if each.sort is INT and each.high is None)
@@ -138,6 +141,7 @@ class Chooser:
         groups = self._pairs(atoms, related if self.effort else plain)
         if self.effort and predicate is self.system.state:
             groups += self._triples(atoms, related)
+        groups += self._lags_by_flag(predicate, dimensions)
         paired = (atom for group in groups for atom in group)
         strict = (atom for atom in written if atom.op == "eq" or atom.args[0].sort is REAL)
         return Candidates(
@@ -260,6 +264,18 @@ class Chooser:
         every = ((x, y) for a, b in related for x in atoms[a] for y in atoms[b] if x is not y)
         ordered = ((x, y) if x.serial < y.serial else (y, x) for x, y in every)
         return tuple(islice(dict.fromkeys(ordered), _MOST_PAIRS))
+
+    def _lags_by_flag(
+        self, predicate: Predicate, dimensions: Sequence[Term]
+    ) -> tuple[tuple[Term, ...], ...]:
+        if not self._counters or not (predicate.of_rows or predicate is self.system.state):
+            return ()
+        flags = [term for term in dimensions if term.sort is BOOL]
+        flags += [equal(term, tag) for term in dimensions for tag in self._tags(term)]
+        lags = self._counters.lags(predicate.own, dimensions)
+        every = ((lag, flag) for lag in lags for flag in flags if flag.op != "const")
+        plain = (tuple(a.args[0] if a.op == "not" else a for a in pair) for pair in every)
+        return tuple(islice(plain, _MOST_LAGS))
 
     def _triples(
         self, atoms: dict[Term, list[Term]], related: Sequence[tuple[Term, Term]]

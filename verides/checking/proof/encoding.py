@@ -47,7 +47,6 @@ from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import no_error, postcondition, precondition
 from verides.kernel.plan import Claim, Rule
-from verides.kernel.sets import with_sorted_sets
 from verides.kernel.step import START
 from verides.kernel.violation import place_of
 
@@ -61,7 +60,7 @@ def encode(program: Program, initial: object, effort: Effort, deadline: float) -
         encoder = _Encoder(program, features, effort, deadline)
         if scouting:
             encoder.state.stores.clear()  # Their clauses are slow to make, and tell it nothing.
-        encoder.encode(with_sorted_sets(initial) if program.plan.holds_sets else initial)
+        encoder.encode(initial)
         found = encoder.survey.found(encoder.system)
         if found == features and not scouting:
             return encoder.state

@@ -287,6 +287,10 @@ class Execution:
         outside = [*entry.values(), *(self.values[var] for var in (*loop.reads, *loop.fixed))]
         parts = (part for term in flat(outside) for _, part in summands(term)[0])
         context = list(map(self._as_dimension, dict.fromkeys((system.now, *parts))))
+        # What ties rows to the state's counters must outlast a loop that copies the rows.
+        tied = (term for value in outside for term in bags.context_of(value))
+        inherited = [t for t in dict.fromkeys(tied) if t in system.fields and t.high is None]
+        inherited = [term for term in inherited if term.sort is INT and term not in context]
         name = f"a loop in {self.segment.name}"
         stores = {}
         for place, value in carried.items():
@@ -296,7 +300,7 @@ class Execution:
                 if place in loop.consumed:
                     carried[place] = evolve(value, members=before.members, end_of=before)
                 elif not (isinstance(place, Cell) and place.what == "due"):
-                    around = [*context, *own] if self.setting.effort else [system.now]
+                    around = [*context, *own, *inherited] if self.setting.effort else [system.now]
                     columns = bags.unnamed("item", value.kind).columns
                     stores[place] = Store(system, f"rows in {name}", value.kind, columns, around)
                     carried[place] = evolve(value, members=stores[place])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from verides.checking.proof import floats
 from verides.checking.proof.conditions import Facts
@@ -25,6 +26,7 @@ from verides.checking.proof.terms import (
 
 _LARGEST_SPELT = 80
 _MOST_SHOWN = 24
+_VARIANT = re.compile(r"\((.+) as \w+\)")
 _OPERATORS = {"div": "//", "floor_divide": "//", "mod": "%", "remainder": "%", "bit_and": "&"}
 _OPERATORS |= {"product": "*", "exact_product": "*", "exact_quotient": "/", "shifted": "<<"}
 _OPPOSITE = {"==": "!=", "<=": ">"}
@@ -60,7 +62,7 @@ class Wording:
             )
         return self.text(fact)
 
-    def state(self, point: Point, about: Iterable[Term]) -> str:
+    def state(self, point: Point, about: Sequence[Term]) -> str:
         """All of a small state. Of a large one, the part that these terms mention."""
         hidden = (self.system.now, *self.system.keys)
         shown = [term for term in point if term not in hidden]
@@ -69,13 +71,27 @@ class Wording:
             shown = [term for term in shown if term in near][: 2 * _MOST_SHOWN] or shown[
                 :_MOST_SHOWN
             ]
-        shown = [term for term in shown if point[term] or term not in self.system.due]
+        shown = [term for term in shown if point[term] or not self._is_routine(term)]
+        mentioned = variables(*about)
+        shown = [term for term in shown if term in mentioned or term not in self.system.sums]
         fields = [term for term in shown if term in self.system.fields]
         return "\n".join(
-            "  " + ", ".join(f"{term.data} = {self._value(term, point[term])}" for term in line)
+            "  " + ", ".join(self._settings(line, point))
             for line in (fields, [term for term in shown if term not in self.system.fields])
             if line
         )
+
+    def _is_routine(self, term: Term) -> bool:
+        """Whether it goes without saying when it is zero."""
+        return term in self.system.due or str(term.data).startswith("delayed_for_ever(")
+
+    def _settings(self, terms: Iterable[Term], point: Point) -> Iterator[str]:
+        """An optional number is shown as its value, and not as a tag and a number."""
+        values = {str(term.data): self._value(term, point[term]) for term in terms}
+        for name, value in values.items():
+            variant = _VARIANT.fullmatch(name)
+            if not (variant and variant[1] in values):
+                yield f"{name} = {values.get(f'({name} as {value})', value)}"
 
     def text(self, term: Term) -> str:
         match term.op:
@@ -104,7 +120,8 @@ class Wording:
         if term.data.name in _OPERATORS:
             operands = (f"({self.text(a)})" if a.op == "sum" else self.text(a) for a in term.args)
             return f"({f' {_OPERATORS[term.data.name]} '.join(operands)})"
-        return f"{term.data.name.replace('math_', 'math.')}({', '.join(map(self.text, term.args))})"
+        name = term.data.name.replace("math_numpy_", "np.").replace("math_", "math.")
+        return f"{name}({', '.join(map(self.text, term.args))})"
 
     def _part(self, term: Term) -> str:
         inner = term.args[0] if term.op == "not" else term

@@ -16,7 +16,6 @@ from verides.kernel import clock
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
-from verides.kernel.sets import with_sorted_sets
 
 DEAD_ENDS = (Halted, Impossible, ModelError, ArithmeticError, ValueError, IndexError)
 """What ends a run. Once an order of events is imposed, even an operation may fail."""
@@ -33,7 +32,7 @@ class Machine(Path):
     def __init__(self, model: Model[Any], codes: Codes, supply: Supply) -> None:
         super().__init__(codes.program, supply)
         self.codes, self.plan = codes, codes.program.plan
-        self.leaves = self.program.state.encode(with_sorted_sets(model.initial))
+        self.leaves = self.program.state.encode(model.initial)
         self.in_order = True
         """Whether the values of the inputs bear out the order in which events were fired."""
         self.arrived = False

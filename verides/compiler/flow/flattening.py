@@ -7,6 +7,7 @@ from types import MethodType
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler import shapes
+from verides.compiler.boxes import CarriedDict
 from verides.compiler.errors import DeadEnd, Unsupported
 from verides.compiler.flow.symbolic import (
     Compound,
@@ -26,6 +27,7 @@ from verides.compiler.shapes import NEVER, Atom, Many, Product, Shape, Union, at
 from verides.kernel.contracts import Collection
 from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import field_names
 from verides.kernel.sets import SortedSet
 from verides.kernel.streams import Variates
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
 ADDRESSED = (Schedule, Cancel, Pause, Resume)
 """The effects whose first two fields are an event and its arguments."""
 _LONG = 256
+_MOST_KNOWN_KEYS = 64
 _SCALARS: dict[type, Scalar] = {scalar.value: scalar for scalar in Scalar}
 
 
@@ -122,6 +125,9 @@ def _product(paths: Paths, value: Value, parts: tuple[Value, ...]) -> Shape:
     kind = kind_of(value)
     if _unlike(value) is not None and len(parts) > 4 * paths.style.widest:
         return Many(item_shape(paths, value))
+    if kind in (FrozenDict, CarriedDict) and (pairs := known_pairs(paths, parts[0])):
+        shapes = (_tuple_of(_key_shape(paths, k), shape_of(paths, v)) for k, v in pairs)
+        return Product(kind, key_of(paths, value), (_tuple_of(*shapes),))
     inner = [shape_of(paths, part) for part in parts]
     if kind is tuple and len(parts) > paths.style.widest:
         item = paths.tags.join_all(inner)
@@ -137,6 +143,26 @@ def _product(paths: Paths, value: Value, parts: tuple[Value, ...]) -> Shape:
         if type(parts[position]) is int:
             inner[position] = Atom(parts[position], INT)
     return Product(kind, key_of(paths, value), tuple(inner))
+
+
+def known_pairs(paths: Paths, content: Value) -> list[tuple[Value, ...]] | None:
+    """The pairs of a dict, if its keys are known and are few enough to lie side by side."""
+    items = parts_of(content)
+    if items is None or len(items) > max(_MOST_KNOWN_KEYS, paths.style.widest):
+        return None
+    pairs = [parts_of(item) or () for item in items]
+    return pairs if all(pair and is_known(pair[0]) for pair in pairs) else None
+
+
+def _key_shape(paths: Paths, key: Value) -> Shape:
+    """A number in a key stays known until it is seen to vary."""
+    if type(key) is tuple:
+        return _tuple_of(*(_key_shape(paths, part) for part in key))
+    return Atom(key, INT) if type(key) is int else shape_of(paths, key)
+
+
+def _tuple_of(*parts: Shape) -> Product:
+    return Product(tuple, tuple, parts)
 
 
 def fresh(shape: Shape) -> list[Var]:

@@ -6,11 +6,20 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import TYPE_CHECKING, NoReturn
 
+from verides.compiler.boxes import CarriedDict
 from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
 from verides.compiler.flow.builder import below
 from verides.compiler.flow.flattening import flatten, shape_of, unflatten
 from verides.compiler.flow.merging import selected
-from verides.compiler.flow.symbolic import Compound, OneOf, Ref, Unusable, Value, possible
+from verides.compiler.flow.symbolic import (
+    Compound,
+    OneOf,
+    Ref,
+    Unusable,
+    Value,
+    is_record,
+    possible,
+)
 from verides.compiler.ir import Jump, Operand, Var
 from verides.compiler.shapes import types_of, within
 
@@ -133,6 +142,26 @@ class _Carrier:
         lists = {key: _lists(value) for key, value in values.items()}
         names = Counter(ref for refs in lists.values() for ref in refs)
 
+        def carried(value: Value) -> Value:
+            """With the dicts in its fields taken as they are now."""
+
+            def one(variant: Value) -> Value:
+                if isinstance(variant, Ref) and variant.kind is dict and variant in paths.store:
+                    names[variant] += 1
+                    pairs = paths.store[variant]
+                    return (
+                        pairs
+                        if isinstance(pairs, Unusable)
+                        else Compound(CarriedDict, (carried(pairs),))
+                    )
+                if isinstance(variant, Compound) and _holds_dict(variant):
+                    return Compound(variant.kind, tuple(map(carried, variant.parts)))
+                return variant
+
+            return paths.cases(value, one) if _holds_dict(value) else value
+
+        values |= {key: carried(value) for key, value in values.items() if not lists[key]}
+
         def content(value: Value) -> Value:
             return Compound(value.kind, (paths.store[value],)) if _lists(value) else value
 
@@ -162,3 +191,11 @@ def _is_detached(value: Value) -> bool:
 
 def _lists(value: Value) -> list[Ref]:
     return [each for each in possible(value) if isinstance(each, Ref) and each.kind in _MUTABLE]
+
+
+def _holds_dict(value: Value) -> bool:
+    if isinstance(value, OneOf):
+        return any(map(_holds_dict, value.variants.values()))
+    if isinstance(value, Compound) and value.leaves is None:
+        return (value.kind is tuple or is_record(value.kind)) and any(map(_holds_dict, value.parts))
+    return isinstance(value, Ref) and value.kind is dict

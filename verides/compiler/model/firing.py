@@ -93,8 +93,8 @@ class Firing:
             drawn[parameter] = ev.draw(stream, law)
         outcome = self._call(rule, (part, self.now, *args), drawn)
         part, effects = sequences.unpacked(ev, ev.cases(outcome, self._vetted), 2)
-        if self.plan.holds_sets:
-            part = ordering.with_sets_sorted(ev, part)
+        if self.plan.needs_keeping:
+            part = ordering.kept(ev, part)
         iterating.each(ev, effects, self.apply)
         return ev.call(with_part, self.state, self.scope.path, part)
 

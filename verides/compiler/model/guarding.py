@@ -18,6 +18,7 @@ from verides.compiler.values import iterating
 from verides.kernel import contracts
 from verides.kernel.contracts import Breach, Collection, check_value, field_contracts
 from verides.kernel.distributions import Distribution
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import field_names
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def checks(ev: Evaluator, value: Value, label: str) -> Iterator[Check]:
         for each in field_contracts(kind):
             test = partial(_require, each.name, each.holds, (value,))
             yield Check(test, fields[each.field], is_itemwise=not each.reads_record)
-    elif kind is tuple and (parts := parts_of(value)) is not None:
+    elif kind in (tuple, FrozenDict) and (parts := parts_of(value)) is not None:
         for part in parts:
             yield from checks(ev, part, label)
     elif _has_contracts(vetted(shape_of(ev, value))):

@@ -35,7 +35,6 @@ from verides.kernel.events import timers_wanted, weight_of
 from verides.kernel.families import Each
 from verides.kernel.model import Model
 from verides.kernel.plan import CLAIM_KINDS, Average, Claim, Rule, Scope
-from verides.kernel.sets import with_sorted_sets
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import finite
 from verides.kernel.step import START
@@ -106,7 +105,7 @@ class _Compilation:
     def admit(self, snapshots: Iterable[Snapshot[Any]]) -> None:
         ev, rules = self.evaluator(Exit.UNMODELLED), self.plan.rules
         with ev.explaining():
-            self.widen_state(shape_of(ev, with_sorted_sets(self.model.initial)))
+            self.widen_state(shape_of(ev, self.model.initial))
             for rule in rules:
                 if rule.when:
                     self.widen(None, rule, [INT] * (rule.when.over is not None), True)
@@ -381,7 +380,7 @@ class _Compilation:
         kinds = CLAIM_KINDS if self.purpose is Purpose.ANALYSE else CLAIM_KINDS[:3]
         condition = self.condition and Claim("the stop condition", self.condition, _ROOT, False)
         field_checks, layout = self.field_checks(), Layout(self.shape)
-        first = layout.encode(with_sorted_sets(self.model.initial))
+        first = layout.encode(self.model.initial)
         return Program(
             plan=self.plan,
             purpose=self.purpose,

@@ -5,8 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from verides.compiler.prelude.hooks import become, boxed, content, give_up, hashable, refuse, same
+from verides.compiler.prelude.hooks import (
+    become,
+    boxed,
+    content,
+    give_up,
+    has_known_keys,
+    hashable,
+    is_known_key,
+    refuse,
+    same,
+    value_of_known_key,
+    with_known_key_set,
+)
 from verides.compiler.prelude.iteration import OMITTED, Key, holds, position_of
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.rope import deleted, inserted, replaced
 
 Items = Any
@@ -96,6 +109,10 @@ class View:
 
     def __iter__(self: Items) -> Iterator[Any]:
         mapping = content(self)
+        if type(mapping) is FrozenDict:
+            for pair in content(mapping):
+                yield pair if type(self) is ITEMS else pair[type(self) is VALUES]
+            return
         size = len(mapping)
         for position in range(size):
             pair = content(mapping)[position]
@@ -108,6 +125,8 @@ class View:
 
 class Dict:
     def get(self: Items, key: Any, default: Any = None, /) -> Any:
+        if has_known_keys(self, key):
+            return value_of_known_key(self, key) if is_known_key(self, key) else default
         for other, value in content(self):
             if same(other, key):
                 return value
@@ -141,24 +160,42 @@ class Dict:
         _edit(deleted, self, position)
 
     def update(self: Items, other: Any = (), /, **more: Any) -> None:
-        for key, value in other.items() if isinstance(other, Mapping) else other:
-            self[key] = value
+        if type(other) in (dict, FrozenDict) and len(self) == 0:
+            become(self, content(other))
+        else:
+            for key, value in other.items() if isinstance(other, Mapping) else other:
+                self[key] = value
         for key, value in more.items():
             self[key] = value
+
+    def clear(self: Items) -> None:
+        become(self, ())
 
     def copy(self: Items) -> dict[Any, Any]:
         return new_dict(self)
 
     def __contains__(self: Items, key: Any) -> bool:
+        if has_known_keys(self, key):
+            return is_known_key(self, key)
         return _find(self, key) is not None
 
     def __getitem__(self: Items, key: Any) -> Any:
+        if has_known_keys(self, key):
+            if not is_known_key(self, key):
+                raise KeyError("the key is not there")
+            return value_of_known_key(self, key)
         for other, value in content(self):
             if same(other, key):
                 return value
         raise KeyError("the key is not there")
 
     def __setitem__(self: Items, key: Any, value: Any) -> None:
+        if has_known_keys(self, key):
+            if is_known_key(self, key):
+                become(self, with_known_key_set(self, key, value))
+            else:
+                become(self, (*content(self), (key, value)))
+            return
         position = _find(self, key)
         if position is None:
             become(self, (*content(self), (key, value)))
@@ -187,3 +224,7 @@ def assign_slice(items: Any, start: int | None, stop: int | None, new: Iterable[
 
 def merged(a: dict[Any, Any], b: dict[Any, Any]) -> dict[Any, Any]:
     return {**a, **b}
+
+
+def equal_dicts(a: dict[Any, Any], b: dict[Any, Any]) -> bool:
+    return len(a) == len(b) and all(key in b and same(value, b[key]) for key, value in content(a))

@@ -58,6 +58,11 @@ def need_one_spelling(a: tuple[Any, ...], b: tuple[Any, ...]) -> None:
     raise NotImplementedError
 
 
+def by_case(function: Any, value: Any) -> Any:
+    """`function(value)`, compiled once for each type that the value may have."""
+    raise NotImplementedError
+
+
 def is_plain_number(value: Any) -> bool:
     """Whether its class is bool, int or float, and no subclass."""
     raise NotImplementedError
@@ -70,4 +75,22 @@ def numpy_kind(number: Any) -> type:
 
 def refuse(what: str, instead: str) -> NoReturn:
     """Decline to compile this."""
+    raise NotImplementedError
+
+
+def has_known_keys(mapping: Any, key: Any) -> bool:
+    """Whether the three hooks below can look for this key in this dict."""
+    raise NotImplementedError
+
+
+def is_known_key(mapping: Any, key: Any) -> bool:
+    raise NotImplementedError
+
+
+def value_of_known_key(mapping: Any, key: Any) -> Any:
+    raise NotImplementedError
+
+
+def with_known_key_set(mapping: Any, key: Any, value: Any) -> Any:
+    """The dict's pairs, with this value for a key that is there."""
     raise NotImplementedError

@@ -1,18 +1,17 @@
-"""NumPy's functions of numbers and of short sequences, where the answer is the same everywhere.
-
-`exp`, `log` and their like are left out, since their last bit depends on the processor. So are
-sums of floats, whose order of addition is NumPy's own affair.
-"""
+"""NumPy's functions of numbers and of flat sequences, to the last bit."""
 
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import Any
 
-from verides.compiler.prelude.hooks import give_up, refuse
+from verides.compiler.operations import NUMPY_NAMES
+from verides.compiler.prelude.hooks import compute, give_up, refuse
 from verides.compiler.prelude.numpy_values import boxed_number, unboxed_number
 
 _ADVICE = "use `math` and built-ins such as min and sum"
+_LANES, _BLOCK, _BUFFER = 8, 128, 8192
 
 
 def _number(value: Any) -> Any:
@@ -128,31 +127,74 @@ def argmax(values: Any, /) -> Any:
     return _position(max, values)
 
 
-def _whole_sum(values: Any, instead: str) -> int:
-    """It is exact in any order, even when NumPy adds in floats."""
-    total, reach = 0, 0
-    for value in _flat(values):
-        number = unboxed_number(value)
-        if type(number) is float:
-            refuse("NumPy's sum or mean of floats, whose last bit depends on its order", instead)
-        total, reach = total + number, reach + abs(number)
-    if reach > 2**53 or len(values) == 0:
-        give_up("NumPy's sum or mean of nothing, or of very large integers")
+def _asking_numpy(name: str, x: Any, /) -> Any:
+    return boxed_number(compute(name, float(_number(x))))
+
+
+def _block_sum(floats: Any, start: int, stop: int) -> float:
+    total = 0.0
+    if stop - start >= _LANES:
+        end = stop - (stop - start) % _LANES
+        a, b, c, d, e, f, g, h = (_lane(floats, start + k, end) for k in range(_LANES))
+        total, start = ((a + b) + (c + d)) + ((e + f) + (g + h)), end
+    for at in range(start, stop):
+        total += floats[at]
     return total
 
 
+def _lane(floats: Any, start: int, stop: int) -> float:
+    total = 0.0
+    for at in range(start, stop, _LANES):
+        total += floats[at]
+    return total
+
+
+def _float_sum(floats: Any) -> float:
+    """In NumPy's order: by halves down to blocks, and each block in eight interleaved sums."""
+    if len(floats) <= _BLOCK:
+        return _block_sum(floats, 0, len(floats))
+    if len(floats) > _BUFFER:
+        give_up("NumPy's sum or mean of more floats than its buffer holds")
+    spans, sums = [(0, len(floats))], [0.0]
+    while spans:
+        start, stop = spans.pop()
+        if start == stop:  # It marks that both halves are done.
+            sums.append(sums.pop() + sums.pop())
+        elif stop - start <= _BLOCK:
+            sums.append(_block_sum(floats, start, stop))
+        else:
+            middle = start + (stop - start) // (2 * _LANES) * _LANES
+            spans += [(0, 0), (middle, stop), (start, middle)]
+    return sums[-1]
+
+
+def _sum(values: Any) -> Any:
+    numbers = tuple(unboxed_number(value) for value in _flat(values))
+    if len(numbers) == 0 and isinstance(values, (tuple, list)):
+        return 0.0
+    if any(type(number) is float for number in numbers):
+        return _float_sum(tuple(float(number) for number in numbers))
+    # Within this reach it is exact in any order, even when NumPy adds in floats.
+    if sum(abs(number) for number in numbers) > 2**53 or len(numbers) == 0:
+        give_up("NumPy's sum or mean of an empty array, or of very large integers")
+    return sum(numbers)
+
+
 def total(values: Any, /) -> Any:
-    return boxed_number(_whole_sum(values, "use sum or math.fsum"))
+    return boxed_number(_sum(values))
 
 
 def mean(values: Any, /) -> Any:
-    return boxed_number(_whole_sum(values, "use statistics.fmean") / len(values))
+    if len(_flat(values)) == 0:
+        give_up("NumPy's mean of nothing")
+    return boxed_number(_sum(values) / len(values))
 
 
-BY_NAME = {
+BY_NAME: dict[str, Any] = {
     **{each.__name__: each for each in (float64, absolute, sqrt, floor, ceil, rint, clip)},
     **{each.__name__: each for each in (isnan, isinf, isfinite, minimum, maximum)},
     **{each.__name__: each for each in (amin, amax, argmin, argmax, mean)},
+    **{name: partial(_asking_numpy, f"numpy_{name}") for name in NUMPY_NAMES},
     "sum": total,
     "min": amin,
     "max": amax,

@@ -11,13 +11,17 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from verides.compiler.prelude.hooks import boxed, content, give_up, numpy_kind, refuse
+from verides.compiler.prelude.hooks import boxed, by_case, content, give_up, numpy_kind, refuse
 
 Boxed = Any
 _ADVICE = "convert it outside the event, with float(...) or .tolist()"
 
 
 def unboxed_number(value: Any) -> Any:
+    return by_case(_unboxed, value)
+
+
+def _unboxed(value: Any) -> Any:
     if type(value) in (bool, int, float):
         return _fitting(value)
     if type(value) not in (numpy_kind(False), numpy_kind(0), numpy_kind(0.0)):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
-from verides.compiler.flow.symbolic import UNBOUND, Ref, Value, is_known
+from verides.compiler.flow.symbolic import UNBOUND, Ref, Value, is_known, kind_of
 from verides.compiler.prelude import arithmetic, containers
 from verides.compiler.syntax import catching, frames, patterns
 from verides.compiler.syntax.expressions import BINARY, decide, evaluate
@@ -19,6 +19,7 @@ from verides.compiler.syntax.turns import assigned_in
 from verides.compiler.values import iterating, operators
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
+from verides.kernel.mappings import FrozenDict
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -112,7 +113,7 @@ def assign(ev: Evaluator, frame: Frame, target: ast.expr, value: Value) -> None:
 
 def _change(ev: Evaluator, container: Value, method: str, key: Value, *value: Value) -> None:
     def one(holder: Value) -> None:
-        if not isinstance(holder, Ref):
+        if not (isinstance(holder, Ref) or kind_of(holder) is FrozenDict):
             raise Unsupported("a change in place", "copy it with list(...), or use a vd.Array")
         ev.call(ev.attribute(holder, method), key, *value)
 

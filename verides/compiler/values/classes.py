@@ -9,12 +9,13 @@ from collections import Counter, defaultdict, deque
 from pathlib import Path
 from typing import Any
 
-from verides.compiler.boxes import is_numpy_array, is_numpy_scalar
+from verides.compiler.boxes import CarriedDict, is_numpy_array, is_numpy_scalar
 from verides.compiler.prelude import collections, containers, numpy_values, sets
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import per_class
 from verides.kernel.sets import SortedSet
 
-MAPPINGS = (dict, types.MappingProxyType)
+MAPPINGS = (dict, types.MappingProxyType, FrozenDict, CarriedDict)
 SETS = (set, frozenset, SortedSet)
 VIEWS = (containers.KEYS, containers.VALUES, containers.ITEMS)
 COLLECTIONS: dict[type, type] = {

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from verides.compiler.boxes import is_numpy_scalar
+from verides.compiler.boxes import CarriedDict, is_numpy_scalar
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.symbolic import (
     OneOf,
@@ -73,7 +73,7 @@ def identical(ev: Evaluator, a: Value, b: Value) -> Any:
         if isinstance(y, OneOf):
             return None
         if kind_of(x) is not kind_of(y):
-            return False
+            return None if {kind_of(x), kind_of(y)} == {dict, CarriedDict} else False
         if isinstance(x, Ref) and isinstance(y, Ref):
             ev.held(x), ev.held(y)  # A loop may have lost track of which is which.
         unique = is_known(x) and is_known(y) and _keeps_identity(kind_of(x))
@@ -135,6 +135,8 @@ def equal(ev: Evaluator, a: Value, b: Value, inside: bool = False) -> Any:
                 return _equal_numbers(ev, numbers.number(x), numbers.number(y), inside)
             if family in (tuple, list):
                 return _equal_items(ev, sequences.content(ev, x), sequences.content(ev, y))
+            if kind_of(x) in MAPPINGS and kind_of(y) in MAPPINGS:
+                return ev.call(containers.equal_dicts, x, y)
             if is_record(family):
                 return _equal_items(ev, *(compared_fields(ev, each, "eq") for each in (x, y)))
         raise Unsupported(f"== between a {kind_of(x).__name__} and a {kind_of(y).__name__}")
@@ -271,7 +273,7 @@ def _contains(ev: Evaluator, holder: Value, item: Value) -> Any:
         return truth(ev, ev.call(method, holder, item))
     if kind in MAPPINGS:
         ev.need_hashable(item)
-    if isinstance(holder, Ref) and kind is dict:
+    if kind in MAPPINGS and not is_known(holder):
         return ev.call(containers.Dict.__contains__, holder, item)
     is_int = all(kind_of(variant) is int for variant in possible(item))
     if type(holder) is range and holder.step == 1 and is_int:

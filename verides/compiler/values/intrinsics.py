@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from verides.compiler.actions import Exit
+from verides.compiler.boxes import CarriedDict
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.symbolic import (
     UNBOUND,
@@ -144,6 +145,7 @@ def become(ev: Evaluator, container: Value, items: Value) -> None:
         if holder.kind in COLLECTIONS and _is_a_generator_waiting(ev):
             what = f"a change to a {holder.kind.__name__} while a generator waits"
             raise Unsupported(what, "make the generator a tuple(...)")
+        ev.held(holder)  # A loop may have lost track of it.
         ev.store[holder] = items
 
     ev.cases(container, one)
@@ -152,6 +154,10 @@ def become(ev: Evaluator, container: Value, items: Value) -> None:
 def _is_a_generator_waiting(ev: Evaluator) -> bool:
     """Python's may already hold an iterator, which a change would spoil."""
     return any(isinstance(key, Lazy) and new is not False for key, new in ev.store.items())
+
+
+def class_of(ev: Evaluator, value: Value) -> type:
+    return dict if kind_of(value) is CarriedDict else kind_of(value)
 
 
 def is_instance(ev: Evaluator, value: Value, kinds: Any) -> Value:

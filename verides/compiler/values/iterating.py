@@ -57,7 +57,7 @@ def generator(ev: Evaluator, run: Callable[[Body], object], source: object = Non
 def is_lazy(iterable: Value) -> bool:
     """Whether walking it runs code, or sees changes, so that it cannot be collected beforehand."""
     kind = kind_of(iterable)
-    if kind in (dict, *VIEWS, *COLLECTIONS):
+    if kind in (*MAPPINGS, *VIEWS, *COLLECTIONS):
         return not is_known(iterable)
     walk = written_method(kind, "__iter__")
     return isinstance(iterable, Lazy) or bool(walk and not is_own(walk))
@@ -153,7 +153,7 @@ def _each(ev: Evaluator, iterable: Value, body: Body) -> None:
         _each_number(ev, iterable, body)
     elif (items := _at_hand(ev, iterable)) is not None:
         _each_item(ev, items, body)
-    elif kind is dict:
+    elif kind in MAPPINGS:
         each(ev, ev.call(containers.Dict.keys, iterable), body)
     elif walk := written_method(kind, "__iter__"):
         each(ev, ev.call(walk, iterable), body)

@@ -39,6 +39,7 @@ from verides.compiler.values.classes import (
     stand_in,
 )
 from verides.kernel.distributions import Distribution
+from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import field_names
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
         part = getattr(record, name, UNBOUND) if known else record.parts[names.index(name)]
         return ev.defined(unroped(part), name)
     if name == "__class__":
-        return kind
+        return ev.call(type, owner)
     if isinstance(owner, types.ModuleType):
         found = ev.captures.read(owner, name, lambda: getattr(owner, name, _MISSING))
         ev.require(found is not _MISSING, f"AttributeError: {owner.__name__} has no `{name}`")
@@ -179,6 +180,8 @@ def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Valu
         return bound(found, owner) if isinstance(found, types.FunctionType) else None
     if (kind, name) in ((float, "is_integer"), (int, "bit_length"), (int, "bit_count")):
         return bound(getattr(arithmetic, name), owner)
+    if kind is FrozenDict and name in vars(kind):
+        return None
     if kind in MAPPINGS and name == "get":
         get = functools.partial(operators.looked_up, ev, owner, name)
         return Routine(lambda key, *default: ev.cases(key, lambda known: get(known, *default)))

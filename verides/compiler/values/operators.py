@@ -45,7 +45,7 @@ def in_place(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
         if kind is set and (method := written_method(kind, f"__i{name}__")):
             return ev.call(method, target, b)
         if (
-            kind in (list, dict, set, *COLLECTIONS)
+            kind in (list, set, *MAPPINGS, *COLLECTIONS)
             or is_numpy_array(kind)
             or written_method(kind, f"__i{name}__")
         ):
@@ -57,7 +57,11 @@ def in_place(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
 
 def _binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
     kinds = kind_of(a), kind_of(b)
-    if {list, dict, set}.isdisjoint(kinds) and ev.captures.is_inert(a) and ev.captures.is_inert(b):
+    if (
+        {list, set, *MAPPINGS}.isdisjoint(kinds)
+        and ev.captures.is_inert(a)
+        and ev.captures.is_inert(b)
+    ):
         return ev.run(getattr(operator, f"__{name}__"), a, b)
     x, y = numbers.number(a), numbers.number(b)
     if x is not None and y is not None:
@@ -66,7 +70,7 @@ def _binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
         return result
     if name == "or" and all(isinstance(each, type | type(int | str)) for each in (a, b)):
         return a | b
-    if name == "or" and kinds == (dict, dict):
+    if name == "or" and all(kind in MAPPINGS for kind in kinds):
         return ev.call(containers.merged, a, b)
     if name == "add" and kinds == (str, str):
         return text([a, b])

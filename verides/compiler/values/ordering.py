@@ -1,23 +1,29 @@
-"""The order of a frozenset in the state: the compiled twin of the kernel's `sets`."""
+"""The state's sorted sets and frozen dicts: the compiled twin of the kernel's `sets`."""
 
 from __future__ import annotations
 
 import numbers
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler.actions import Exit
-from verides.compiler.boxes import is_box
+from verides.compiler.boxes import CarriedDict
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.flattening import item_shape, shape_of
 from verides.compiler.flow.merging import selected
 from verides.compiler.flow.symbolic import (
+    Compound,
+    Guarded,
     Lazy,
     OneOf,
+    Ref,
     Routine,
+    Stored,
     Value,
     compound,
     is_known,
+    is_record,
     kind_of,
     parts_of,
     possible,
@@ -25,35 +31,64 @@ from verides.compiler.flow.symbolic import (
 from verides.compiler.ir import FLOAT
 from verides.compiler.model.addresses import may_overlap
 from verides.compiler.prelude import iteration, sets
-from verides.compiler.shapes import Atom, Product, Shape, within
-from verides.compiler.values import iterating
+from verides.compiler.shapes import Atom, Shape, within
+from verides.compiler.values import iterating, sequences
 from verides.kernel.contracts import Collection
-from verides.kernel.sets import SortedSet, with_sorted_sets
+from verides.kernel.mappings import FrozenDict
+from verides.kernel.sets import LOOSE_MAPPINGS, SortedSet, as_kept
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
 
 
-def with_sets_sorted(ev: Evaluator, value: Value) -> Value:
+_LOOSE = (frozenset, CarriedDict, *LOOSE_MAPPINGS)
+
+
+def kept(ev: Evaluator, value: Value) -> Value:
+    again = partial(kept, ev)
+
+    def each_item(items: Value, change: Callable[[Value], Value]) -> Value:
+        if (parts := parts_of(items)) is not None:
+            return compound(kind_of(items), map(change, parts))
+        return iterating.collected(ev, ev.call(map, Routine(change), items))
+
+    def entry(pair: Value) -> Value:
+        key, held = sequences.unpacked(ev, pair, 2)
+        return ev.tuple_of(key, again(held))
+
     def one(variant: Value) -> Value:
-        kind, again = kind_of(variant), partial(with_sets_sorted, ev)
-        if is_known(variant):
-            return with_sorted_sets(variant)
-        if kind is frozenset:
-            return ev.call(sets.made, SortedSet, variant)
-        if issubclass(kind, Collection) or is_box(kind):
+        kind = kind_of(variant)
+        if not _is_loose(variant):
             return variant
-        if (parts := parts_of(variant)) is not None:
-            return compound(kind, map(again, parts))
-        return iterating.collected(ev, ev.call(map, Routine(again), variant))
+        if kind is frozenset:
+            return (
+                SortedSet(variant) if is_known(variant) else ev.call(sets.made, SortedSet, variant)
+            )
+        if kind in _LOOSE:
+            pairs = iterating.content(ev, variant)
+            return compound(FrozenDict, [each_item(pairs, entry) if _is_loose(pairs) else pairs])
+        return each_item(variant, again)
 
-    return ev.cases(value, one) if any(map(_is_unsorted, within(shape_of(ev, value)))) else value
+    return ev.cases(value, one) if _is_loose(value) else value
 
 
-def _is_unsorted(shape: Shape) -> bool:
-    if isinstance(shape, Atom):
-        return type(shape.value) is frozenset
-    return isinstance(shape, Product) and shape.kind is frozenset
+def _is_loose(value: Value) -> bool:
+    """Whether the kernel may find in it a set to sort or a dict to freeze."""
+    if isinstance(value, OneOf):
+        return any(map(_is_loose, value.variants.values()))
+    if isinstance(value, Guarded):
+        return any(_is_loose(item) for _, item in value.items)
+    if isinstance(value, Stored):
+        return any(_kind_in(shape) in _LOOSE for shape in within(value.item))
+    if is_known(value):
+        return as_kept(value) is not value
+    if isinstance(value, Compound) and (value.kind is tuple or is_record(value.kind)):
+        return not issubclass(value.kind, Collection) and any(map(_is_loose, value.parts))
+    return isinstance(value, Compound | Ref) and value.kind in _LOOSE
+
+
+def _kind_in(shape: Shape) -> type | None:
+    return type(shape.value) if isinstance(shape, Atom) else getattr(shape, "kind", None)
 
 
 def ordinals(ev: Evaluator, a: Value, b: Value) -> Value:

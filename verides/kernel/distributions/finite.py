@@ -149,7 +149,10 @@ class Bernoulli(_Finite[bool]):
         return source.take(UNIFORM) < self.p
 
     def __bool__(self) -> bool:
-        raise TypeError("a Bernoulli is not true or false until it is drawn: put it last in `and`")
+        raise TypeError(
+            "a Bernoulli is not true or false until it is drawn. In an event, draw it as a "
+            "parameter: `*, lost=vd.draw(vd.Bernoulli(p=0.1))`. In a flow, put it last in `and`"
+        )
 
     @property
     def outcomes(self) -> Outcomes:

@@ -1,9 +1,28 @@
 """Models that hold, each with a twin: `broken=True` makes one small mistake that a run can show."""
 
-from tests.checking.proof.twins import calendars, guards, lines, machines, numbers, practice, queues
+from tests.checking.proof.twins import (
+    calendars,
+    guards,
+    lines,
+    machines,
+    numbers,
+    practice,
+    protocols,
+    queues,
+)
 from tests.checking.proof.twins.register import TWINS
 
-__all__ = ["TWINS", "calendars", "guards", "lines", "machines", "numbers", "practice", "queues"]
+__all__ = [
+    "TWINS",
+    "calendars",
+    "guards",
+    "lines",
+    "machines",
+    "numbers",
+    "practice",
+    "protocols",
+    "queues",
+]
 
 
 def __getattr__(name):
