@@ -1,15 +1,15 @@
 """Reading the JSON formats that verides stores: their name, their version and their members."""
 
 import json
-import os
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from verides import inputs
 from verides.kernel.errors import ModelError
 
-File: TypeAlias = str | os.PathLike[str]
+File: TypeAlias = inputs.File
 
 
 class Format(NamedTuple):
@@ -36,11 +36,12 @@ class Format(NamedTuple):
 
 
 def read_json(file: File) -> Any:
+    data = inputs.read_bytes(file, inputs.MOST_JSON_BYTES)
     try:
-        return json.loads(Path(file).read_bytes())
-    except OSError as error:
-        raise ModelError(f"cannot read {file}: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
+        return json.loads(data)
+    except RecursionError:
+        raise ModelError(f"{file} is nested too deeply to be a file of verides") from None
+    except ValueError as error:
         raise ModelError(f"{file} is cut short, damaged or not JSON: {error}") from None
 
 
@@ -58,10 +59,12 @@ def member(entry: Any, key: str, *types: type) -> Any:
     value: Any = entry.get(key) if isinstance(entry, dict) else None
     if types == (int,) and type(value) is float and value.is_integer():
         value = int(value)  # JSON has one kind of number.
-    if float in types and int not in types and type(value) is int:
+    if float in types and int not in types and type(value) is int and abs(value) < 1e308:
         value = float(value)
-    if type(value) not in types or (types == (int,) and value < 0):
-        raise ModelError(f'it is damaged: "{key}" is {value!r:.60}')
+    is_nan = type(value) is float and math.isnan(value)
+    if type(value) not in types or is_nan or (types == (int,) and value < 0):
+        found = f"{value!r:.60}" if isinstance(entry, dict) and key in entry else "missing"
+        raise ModelError(f'it is damaged: "{key}" is {found}')
     return value
 
 

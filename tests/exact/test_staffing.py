@@ -51,6 +51,13 @@ def test_a_bound_that_is_met_exactly():
     assert vd.staff("D/D/c", "Wq<=0", arrival_rate=3, service_rate=1).servers == 3
 
 
+@pytest.mark.parametrize(
+    "goal", ["wq <= 1/2", "W_q =< 0.5", "Pr{WQ > 0} ≤ 50 %", "utilisation<=.5"]
+)
+def test_a_goal_as_books_spell_it(goal):
+    assert vd.staff("m / m / c", goal, arrival_rate=1, service_rate=2).servers == 1
+
+
 def test_a_goal_for_one_class():
     queue = "M/M/c/PREEMPTIVE arrival_rate=1,6 service_rate=2"
     assert as_json(f"staff {queue} --goal 'Wq[1]<=1'")["servers"] == 4
@@ -73,9 +80,12 @@ def test_an_approximate_count_says_so():
         ("M/M/c/3 --goal 'p_block<=0.01'", "with 3 servers"),
         ("M/M/c/SIRO --goal 'P(Wq<=1)>=0.9'", "needs the distribution"),
         ("M/M/c --goal 'P(Wq<=1)>=90'", "such as 90%"),
-        ("M/M/c --goal 'wq<=1'", "no measure 'wq'"),
+        ("M/M/c --goal 'wqq<=1'", "no measure 'wqq'. Did you mean 'Wq'"),
+        ("M/M/c --goal 'Wq<=0,05'", "Decimals take a point"),
+        ("M/M/c --goal 'Wq<=5%'", "only a share is a percentage"),
+        ("M/M/c --goal 'Wq<=10**400'", "below 1e308"),
         ("M/M/c --goal 'p_abandon<=0.1'", "no measure 'p_abandon'"),
-        ("M/M/c --goal Wq", "a goal is such as"),
+        ("M/M/c --goal Wq", "a goal is one bound"),
         ("M/M/c --goal 'Wq<=-1'", "0 or more"),
         ("M/M/3 --goal 'Wq<=1'", "write c in their place"),
         ("M/M/c c=3 --goal 'Wq<=1'", "drop c="),

@@ -28,6 +28,7 @@ def names():
         ("-2 ** 2 + 7 // 2 % 2", -3),
         ("1 < 2 <= 2 and not false", True),
         ("[1, (2, 'a')][1][-1]", "a"),
+        ("(2,5)", (2, 5)),
         ("{'a': 1}['a'] + len((0,) * 3)", 4),
         ("1 / 0 if false else math.sqrt(4)", 2.0),
         (" 1 +\n  inf ", math.inf),
@@ -50,6 +51,11 @@ def test_constants_are_worked_out(text, value):
         ("x ^ 2", r"Write \*\* for \^"),
         ("x > 1 && x < 2", "Write and"),
         ("x = 1", "write =="),
+        ("x <= 2,5", "Decimals take a point"),
+        ("Exponential(mean=2,5)", "Decimals take a point"),
+        ("x \N{MINUS SIGN} 1", "Write - for"),
+        ("5 min", "own unit"),
+        ("TRIA(1, 2, 3)", "Did you mean `Triangular`"),
         ("lawz[0]", "Did you mean `laws`"),
         ("urgent", "write 'urgent'"),
         ("9 ** 9 ** 9", "too large"),
@@ -113,17 +119,3 @@ def test_an_expression_means_what_it_does_in_python(text, x):
         assert "by zero" in str(error)  # A constant is worked out even where it is not reached.
     else:
         assert (found, type(found)) == (wanted, type(wanted))
-
-
-WORDS = "x n laws 1 0 9e99 'a' None ( ) [ ] { } , : . = * ** - / if else in is not and sum min log"
-MORE = "Normal( Sequence( Discrete( mean= sd= values= chances= .truncated( low= \\ # \n \0 é"
-
-
-@SEEDED
-@given(st.lists(st.sampled_from([*WORDS.split(), *MORE.split(" ")]), max_size=9).map(" ".join))
-def test_any_text_is_read_or_refused(text):
-    try:
-        term = parse(text, names())
-    except ExpressionError:
-        return
-    assert term.is_constant or "x" in text

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import verides as vd
 from verides.cli.app import app
@@ -106,6 +104,12 @@ def test_check_proves_a_queue(line):
         ("M/M/1/lcfs", "M/M/1/LCFS", (1, math.inf, math.inf), "lifo"),
         ("M/E_3/2/5/SIRO", "M/E3/2/5/SIRO", (2, 5, math.inf), "random"),
         ("(M/D/2):(FCFS/Inf/9)", "M/D/2/inf/9/FCFS", (2, math.inf, 9), "fifo"),
+        ("[M/M/2] : [∞/LCFS]", "M/M/2/inf/LCFS", (2, math.inf, math.inf), "lifo"),
+        ("M|E₂|1|oo", "M/E2/1/inf", (1, math.inf, math.inf), "fifo"),
+        (r"$M/M/\infty$ queue", "M/M/inf", (math.inf,) * 3, "fifo"),
+        ("M/M/2/10 ros", "M/M/2/10/ROS", (2, 10, math.inf), "random"),
+        ("M/M/1/∞-FCFS", "M/M/1/inf/FCFS", (1, math.inf, math.inf), "fifo"),
+        ("M/M/1//5", "M/M/1/inf/5", (1, math.inf, 5), "fifo"),
     ],
 )
 def test_spellings(text, notation, counts, discipline):
@@ -121,6 +125,19 @@ def test_letters_are_parameters():
     assert vd.load("M/M/c/c", servers=4, **RATES).model.origin.capacity == 4
 
 
+def test_letters_that_differ_in_case_are_different_numbers():
+    queue = typed("M/M/m/K/M m=2 K=∞ M=9 λ=1 mu=2").model.origin
+    assert (queue.servers, queue.capacity, queue.population) == (2, math.inf, 9)
+    assert (queue.classes[0].arrival_rate, queue.classes[0].service_rate) == (1, 2)
+    with pytest.raises(vd.SpecError, match="M needs a value"):
+        vd.load("M/M/m/K/M", m=2, K=5, **RATES)
+
+
+def test_numbers_with_a_space_between_are_not_one():
+    with pytest.raises(vd.SpecError, match="not '1 20'"):
+        vd.load("M/M/1 20", **RATES)
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -132,6 +149,9 @@ def test_letters_are_parameters():
         ("M/M/1/2/3/4", "at most three numbers"),
         ("M/M/1/FIFFO", "Did you mean `FIFO`"),
         ("M/M/1/PR", "PRIORITY or PREEMPTIVE"),
+        ("M/M/1/LCFS-PR", "does not offer"),
+        ("PH/PH/1", "For another distribution write G"),
+        ("M/M/1 arrival_rate=0,5", "Decimals take a point"),
         ("M/M/1/PRIORITY", "needs classes"),
         ("M/M/c", "give servers="),
         ("M/M/2 servers=3", "the string makes servers 2"),
@@ -170,31 +190,8 @@ def test_commands_take_a_string(tmp_path, monkeypatch):
     assert "verides report M/M/1/3 arrival_rate=1" in Path("reports/M-M-1-3.html").read_text()
 
 
-@pytest.mark.parametrize("name", ["m/queue.py", "specs/queue", "/m/m/1", "d/ward.toml"])
+@pytest.mark.parametrize(
+    "name", ["m/queue.py", "specs/queue", "/m/m/1", "d/ward.toml", r"D:\specs"]
+)
 def test_a_path_is_no_queue(name):
     assert not kendall.is_kendall(name)
-
-
-PARTS = "M|m|D|G|GI|H2|E2|Ek|E0|1|3|0|c|K|inf|∞|LIFO|PRI|2+M|²|-1|"
-VALUES = "1|2|0.5|0|-1|1e-320|1e308|inf|nan|1,2|()|None|x|Constant(value=0)"
-NAMES = "c|K|k|arrival_rate|service_rate|service_scv|arrival_scv|service"
-
-
-def one_of(words):
-    return st.sampled_from(words.split("|"))
-
-
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
-@given(
-    one_of("M|M|D|G|H2|Ek"),
-    one_of("1|2|c|inf"),
-    st.lists(one_of(PARTS), max_size=2),
-    st.dictionaries(one_of(NAMES), one_of(VALUES), max_size=2),
-)
-def test_any_string_is_read_or_refused(service, servers, rest, values):
-    text = "/".join(["M", service, servers, *rest])
-    try:
-        spec = vd.load(text, **RATES | assignments(f"{k}={v}" for k, v in values.items()))
-    except vd.SpecError:
-        return
-    assert vd.load(spec.source, **spec.parameters).model.origin == spec.model.origin

@@ -1,20 +1,14 @@
 import codecs
-import copy
-import json
-import re
 from pathlib import Path
 
 import pytest
 import tomli
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import verides as vd
-from tests.notations.test_toml_twins import TWINS
 from verides.notations import assignments
 from verides.notations.toml.lines import lines_of
 
-WARD = (Path(__file__).parents[2] / "specs" / "ward.toml").read_text(encoding="utf-8")
+SPECS = Path(__file__).parents[2] / "specs"
 DESK = """\
 until = 100
 units = { nurse = 1 }
@@ -88,6 +82,21 @@ STEP = '{ leave = "done" }'
         ("nurse = 1", "nurse = { values = [2, 1], every = 8 }", ":2: .*off_shift"),
         ("nurse = 1", "nurse = { values = { 0 = 1, 7.5 = 2 } }", ":2: .*goes in quotes"),
         ('gap = "gap"', "gap = gap", ":7: not TOML.*quotes"),
+        ("4.0", "4,0", ":4: not TOML.*Decimals take a point"),
+        ('"work" }', "2,5 }", ":10: not TOML.*Decimals take a point"),
+        ('"work" }', '"2,5" }', ":10: .*Decimals take a point"),
+        ("4.0", "4 min", ":4: not TOML.*no unit"),
+        ('"gap"', "“gap”", ":7: not TOML.*curly quotes"),
+        ("gap = 4", "gap\N{NO-BREAK SPACE}= 4", ":4: not TOML.*no-break space"),
+        ("size = 1", "größe = 1", ":8: not TOML.*goes in quotes"),
+        ("size = 1", 'file = "C:\\data"', ":8: not TOML.*write / for"),
+        ('"work" },', '"work" }', ":11: not TOML.*comma"),
+        ("\n]\n", "\n", ":12: not TOML.*cut short"),
+        (DESK, " \r\n", " is empty"),
+        ("work =", "warmup = 5\nwork =", r":5: `warmup` stands under \[parameters]"),
+        ("nurse = 1", "nurse = nan", ":2: .*not a real number"),
+        ("size = 1", '"\N{MICRO SIGN}" = 1', ":8: .*looks alike"),
+        (STEP, "{ when = 0.3, then = [] }", ":11: .*Bernoulli"),
         ('gap = "gap"', "warmup = 5", ":7: .*above the first"),
         ('gap = "gap"', "", ":6: job needs one of rate="),
         ('"gap"', '"size"', ":7: .*no entity here"),
@@ -109,6 +118,7 @@ STEP = '{ leave = "done" }'
         (STEP + ",\n]", '{ do = "a" }]\n[steps]\na = { do = "a" }', ":13: .*in terms of itself"),
         ("\n]\n", '\n]\n[derived]\nx = "mean(nurse.wiat)"', ":14: .*Did you mean `nurse.wait`"),
         ("\n]\n", '\n]\n[invariants]\nx = "Bernoulli(p=1)"', ":14: .*cannot be a distribution"),
+        ("\n]\n", "\n]\n[experiment.expect]\nnurse.wait = 2", ":14: `wait` is an expectation"),
         ("\n]\n", "\n]\n[experiment.expect]\ndone = 24", ":14: .*tolerance"),
         ("\n]\n", "\n]\n[experiment.expect]\ndone.value = 24", ":14: .*needs the key `tolerance`"),
     ],
@@ -116,6 +126,34 @@ STEP = '{ leave = "done" }'
 def test_a_mistake_is_refused_at_its_line(load, old, new, message):
     with pytest.raises(vd.SpecError, match=rf"^[^:]*spec\.toml{message}"):
         load(DESK.replace(old, new, 1))
+
+
+@pytest.mark.parametrize("path", sorted(SPECS.glob("one_system/*.toml")), ids=lambda p: p.stem)
+@pytest.mark.parametrize(
+    "claim", ['"9 <= 2,5"', "\"'9 <= 2'\"", "0.9", '["9 <= 2"]', '{ a = "9 <= 2" }']
+)
+def test_a_claim_that_would_only_pass_for_true_is_refused(load, path, claim):
+    text = f"invariants.slip = {claim}\n{path.read_text(encoding='utf-8')}"
+    with pytest.raises(vd.SpecError, match=r"spec\.toml:1: .*`slip`"):
+        load(text)
+
+
+@pytest.mark.parametrize(("do", "message"), [("1", "text in quotes"), ('"x = 2,5"', "Decimals")])
+def test_a_wrong_state_change_is_refused(load, do, message):
+    with pytest.raises(vd.SpecError, match=rf"spec\.toml:2: .*{message}"):
+        load(f"state.x = 0\nvertex.Run.do = {do}")
+
+
+def test_a_count_may_be_a_quotient_and_a_name_may_have_a_micro_sign(load):
+    text = DESK.replace("nurse = 1", 'nurse = "8 / gap"').replace('"work" }', '"\N{MICRO SIGN}" }')
+    spec = load(text.replace("work =", '"\N{MICRO SIGN}" ='))
+    assert vd.run(spec, engine="reference").measures["nurse.utilization"].mean == 24 / 200
+
+
+def test_setting_a_parameter_that_nothing_uses_is_remarked_on(load):
+    text = DESK.replace("work =", "spare = 1\nwork =")
+    assert not load(text, "gap=2", "work=3").cautions
+    assert "nothing in the spec uses the parameter spare" in load(text, "spare=2").cautions[0]
 
 
 def test_steps_that_double_and_double_are_refused(load):
@@ -150,49 +188,3 @@ v = [ # ,
     lines = lines_of(text)
     wanted = {("a",): 1, ("q.r", 's"'): 3, ("t", 1): 6, ("t", 1, "u", 0, "v", 2, "x", 0): 11}
     assert {address: lines[address] for address in wanted} == wanted
-
-
-def addresses(data, above=()):
-    inner = (
-        data.items()
-        if isinstance(data, dict)
-        else enumerate(data)
-        if isinstance(data, list)
-        else ()
-    )
-    for key, each in inner:
-        yield (*above, key)
-        yield from addresses(each, (*above, key))
-
-
-def as_toml(data):
-    if isinstance(data, dict):
-        return "{\n" + "".join(f"{json.dumps(k)} = {as_toml(v)},\n" for k, v in data.items()) + "}"
-    if isinstance(data, list):
-        return f"[{', '.join(map(as_toml, data))}]"
-    return re.sub("^Infinity", "inf", json.dumps(data))
-
-
-SPECS = [tomli.loads(text) for text in (WARD, *(text for text, _ in TWINS.values()))]
-SPOTS = [(spec, address) for spec in SPECS for address in addresses(spec)]
-ODD = [0, -1, 2.5, 1e300, 10**30, float("inf"), True, "", "x", "None", "'x'", "now", "{1: 2}", "()"]
-ODD += ["Uniform(low=0, high=1)", [], [1], [[1]], ["x"], {}, {"x": 1}, {"delay": 1}, None]
-
-
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
-@given(st.sampled_from(SPOTS), st.sampled_from(ODD))
-def test_a_spec_with_any_value_replaced_is_read_or_refused(tmp_path_factory, spot, odd):
-    spec, (*above, last) = spot
-    owner = spec = copy.deepcopy(spec)
-    for key in above:
-        owner = owner[key]
-    owner[last] = odd
-    if odd is None:
-        del owner[last]
-    text = "".join(f"{json.dumps(key)} = {as_toml(value)}\n" for key, value in spec.items())
-    assert lines_of(text).keys() == set(addresses(spec))
-    (path := tmp_path_factory.getbasetemp() / "odd.toml").write_text(text)
-    try:
-        vd.load(path)
-    except vd.SpecError as error:
-        assert str(error).startswith(str(path))

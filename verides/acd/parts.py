@@ -14,12 +14,14 @@ from attrs import field, frozen
 from verides.authoring.mistakes import (
     NotationError,
     here,
+    vet_crowd,
     vet_function,
     vet_name,
     vet_number,
     vet_word,
     written_at,
 )
+from verides.inputs import MOST_NUMBERED
 from verides.kernel.events import wrapped
 from verides.nets.phases import vet_duration
 
@@ -114,6 +116,7 @@ class Entity(Part):
         _vet_identifier(name, "an entity type", (START,))
         for n in self.initial.values():
             vet_number(f"the number of {name}", n, whole=True, endless=True)
+        vet_crowd(f"the number of {name}", self.population, MOST_NUMBERED)
         if list(self.initial.values()).count(math.inf) > 1:
             raise NotationError(
                 f"{name} has two endless queues. One outside pool serves every way in"

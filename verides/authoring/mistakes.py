@@ -11,6 +11,7 @@ from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
+from verides.inputs import MOST_ENTITIES
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError
 
@@ -68,6 +69,12 @@ def vet_number(
         wanted = "a whole number" if whole else "a number"
         bound = f", {least:g} or more" if least > -math.inf else ""
         raise NotationError(f"{setting} is {wanted}{bound}, not {value!r}")
+
+
+def vet_crowd(setting: str, given: Any, most: int = MOST_ENTITIES) -> None:
+    """For a number of entities that are made at once, each of which takes memory."""
+    if isinstance(given, int) and given > most:
+        raise NotationError(f"{setting} is at most {most:,}, since each entity takes memory")
 
 
 def vet_given(

@@ -16,9 +16,11 @@ from verides.notations.parameters import Typed, interpreted
 from verides.notations.spec import unknown
 
 _GOAL = re.compile(
-    r"(?:P\(\s*(?:Wq|wait)\s*(?P<side><=?|>)(?P<time>[^<>=]+)\)|(?P<name>\w+(?:\[\d+\])?))"
-    r"\s*(?P<relation>[<>]=?)(?P<bound>[^<>=]+)"
+    r"(?:Pr?\s*[(\[{]\s*(?:W_?q|wait)\s*(?P<side><=?|>)(?P<time>[^<>=]+)[)\]}]"
+    r"|(?P<name>\w+(?:\[\d+\])?))\s*(?P<relation>[<>]=?)(?P<bound>[^<>=]+)",
+    re.IGNORECASE,
 )
+_SIGNS = {"≤": "<=", "≥": ">=", "=<": "<=", "=>": ">="}
 _TIE = 1e-13
 """A value so near its bound equals it, but for rounding."""
 
@@ -67,17 +69,21 @@ class Goal:
 
 
 def read_goal(text: str, owner: str, names: Sequence[str]) -> Goal:
-    tidy = str(text).replace("≤", "<=").replace("≥", ">=").strip()
+    tidy = re.sub("|".join(_SIGNS), lambda sign: _SIGNS[sign[0]], str(text)).strip()
     if not (match := _GOAL.fullmatch(tidy)):
-        raise ModelError(f'a goal is such as "Wq<=0.05" or "P(Wq<=0.5)>=0.9", not {text!r}')
-    name, bound, relation = match["name"], _number(match["bound"], tidy), match["relation"]
-    if name is not None and name not in names:
-        raise ModelError(unknown("measure", name, owner, names))
+        raise ModelError(
+            f'a goal is one bound, such as "Wq<=0.05" or "P(Wq<=0.5)>=0.9", not {text!r:.80}'
+        )
+    name, relation = match["name"], match["relation"]
+    if name is not None and (name := {_plain(n): n for n in names}.get(_plain(name))) is None:
+        raise ModelError(unknown("measure", match["name"], owner, names))
+    is_share = name is None or name.startswith(("p_", "p0", "utilization"))
+    bound = _number(match["bound"], tidy, is_share)
     if name == "p_wait_offered":
         raise ModelError("p_wait_offered can rise and then fall with the servers: use p_wait")
-    if bound > 1 and (name is None or name.startswith(("p_", "p0", "utilization"))):
+    if bound > 1 and is_share:
         raise ModelError(f"{tidy}: a share is from 0 to 1, or a percentage such as 90%")
-    time = 0.0 if name else _number(match["time"], tidy)
+    time = 0.0 if name else _number(match["time"], tidy, is_share=False)
     if match["side"] == "<" and not time:
         raise ModelError(f"{tidy}: no wait is below 0. For no wait at all, write P(Wq<=0)")
     is_complement = name is None and match["side"] != ">"
@@ -92,9 +98,15 @@ def read_goal(text: str, owner: str, names: Sequence[str]) -> Goal:
     )
 
 
-def _number(text: str, goal: str) -> float:
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("utilis", "utiliz")
+
+
+def _number(text: str, goal: str, is_share: bool) -> float:
     digits = text.strip().removesuffix("%")
-    found = interpreted(goal, Typed(digits), None)
-    if type(found) not in (int, float) or not 0 <= found < math.inf:
+    if digits != text.strip() and not is_share:
+        raise ModelError(f"{goal}: only a share is a percentage, and {text.strip()} is none")
+    found = interpreted(f"{goal}: the bound", Typed(digits.strip()), 0.5, float)
+    if not 0 <= found < math.inf:
         raise ModelError(f"{goal}: {text.strip()!r} is not a finite number, 0 or more")
     return float(found) / (1 if digits == text.strip() else 100)

@@ -128,9 +128,10 @@ def _shares_letter(text: str, parameters: Mapping[str, Any]) -> bool:
     letter = form.counts["servers"]
     if not isinstance(letter, str):
         raise ModelError(f"{form.notation} fixes its servers: write c in their place, as in M/M/c")
-    for name in {"servers", letter.lower(), letter.upper()}.intersection(parameters):
+    spellings = {"servers", letter} | {letter.swapcase()}.difference(form.counts.values())
+    for name in spellings.intersection(parameters):
         raise ModelError(f"staff finds the servers, so drop {name}=")
-    shared = [name for name, count in form.counts.items() if str(count).lower() == letter.lower()]
+    shared = [name for name, count in form.counts.items() if count == letter]
     if "population" in shared:
         raise ModelError(f"{form.notation}: the population cannot change with the servers")
     return "capacity" in shared

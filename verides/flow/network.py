@@ -13,6 +13,7 @@ from attrs import evolve, field, frozen
 from verides.authoring.mistakes import (
     NotationError,
     here,
+    vet_crowd,
     vet_given,
     vet_name,
     vet_number,
@@ -101,6 +102,7 @@ class Plant:
         entrances = [at for at, station in enumerate(self.stations) if station.gaps]
         if self.population is not None:
             vet_number("the population", self.population, least=1, whole=True)
+            vet_crowd("the population", self.population)
             if entrances:
                 station = self.stations[entrances[0]]
                 raise NotationError(

@@ -18,6 +18,7 @@ from verides.authoring.mistakes import (
     NotationError,
     here,
     vet_any,
+    vet_crowd,
     vet_function,
     vet_given,
     vet_name,
@@ -142,6 +143,8 @@ class Source(Generic[E]):
         for setting in self._given("population", "limit"):
             vet_number(setting, getattr(self, setting), whole=True)
         vet_given("batch", self.batch, whole=True)
+        for setting in ("population", "batch"):
+            vet_crowd(setting, getattr(self, setting))
         _vet_times(self.times or ())
         is_timetabled = self.times is not None or isinstance(self.rate, Timetable)
         if self.population is not None and (is_timetabled or self.batch != 1):

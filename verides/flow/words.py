@@ -10,6 +10,7 @@ from verides.authoring.constants import flattened, plain
 from verides.authoring.mistakes import (
     NotationError,
     vet_any,
+    vet_crowd,
     vet_function,
     vet_given,
     vet_name,
@@ -295,6 +296,7 @@ def _vet_batch(size: Any, into: Any, patience: Any) -> None:
 def split(into: Given[int, E], *, name: str | None = None) -> Step[E]:
     """Go on as so many entities. The copies hold nothing."""
     vet_given("split", into, least=1, whole=True)
+    vet_crowd("split", into)
     return kinds.Split(into, name=name)
 
 

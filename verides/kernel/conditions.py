@@ -180,8 +180,9 @@ def _expect(word: str, known: list[str], event: str, place: str) -> None:
 
 def hint(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, if one is near."""
-    close = difflib.get_close_matches(word, list(known), n=1)
-    return f" Did you mean `{close[0]}`?" if close else ""
+    folded = {each.lower(): each for each in known}
+    close = difflib.get_close_matches(word.lower(), folded, n=1)
+    return f" Did you mean `{folded[close[0]]}`?" if close else ""
 
 
 def blame(name: str, event: Callable[..., Any], args: Any, drawn: dict[str, Any]) -> str:

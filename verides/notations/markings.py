@@ -80,7 +80,7 @@ class _Filling(ast.NodeTransformer):
         self.names, self.spell, self.renamings = names, spell, renamings
 
     def visit_Name(self, node: ast.Name | ast.Attribute) -> ast.AST:
-        term = self.names.values.get(name := ast.unparse(node))
+        term = self.names.values.get(name := self.names.declared(ast.unparse(node)))
         if term and term.is_constant:
             return ast.parse(self.spell(term.value), mode="eval").body
         return self._lookup("tokens", name) if term and self.renamings else node

@@ -12,6 +12,7 @@ from typing import Any
 
 from verides.kernel.distributions import Distribution
 from verides.notations.expressions import ExpressionError, constant
+from verides.notations.expressions.parsing import likely_mend
 from verides.notations.spec import SpecError
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -50,7 +51,8 @@ def interpreted(name: str, value: Any, default: Any, annotation: object = None) 
     text = str(value)
 
     def refusal(wanted: str) -> SpecError:
-        return SpecError(f"{name} must be {wanted}, not {text!r}")
+        mend = likely_mend(text) * wanted.startswith("a number")
+        return SpecError(f"{name} must be {wanted}, not {text!r:.80}{mend}")
 
     if isinstance(default, enum.Enum):
         members = type(default).__members__
@@ -80,6 +82,8 @@ def interpreted(name: str, value: Any, default: Any, annotation: object = None) 
     if is_number:
         if isinstance(found, bool) or not isinstance(found, int | float):
             raise refusal(f"a number, such as {default!r}")
+        if isinstance(found, int) and abs(found) > sys.float_info.max:
+            raise refusal("a number below 1e308")
         if isinstance(default, float):
             return float(found)
         if isinstance(found, int) or found.is_integer():
@@ -97,9 +101,10 @@ def loosely(name: str, value: Any, default: Any) -> Any:
     """The same, where a number and a distribution may stand for each other."""
     if isinstance(default, bool) or not isinstance(default, int | float):
         return interpreted(name, value, default)
-    found = interpreted(name, value, None)
-    if isinstance(found, Distribution):
-        return found
+    if isinstance(value, Typed) and "(" in value:
+        found = interpreted(name, value, None)
+        if isinstance(found, Distribution):
+            return found
     return interpreted(name, value, default if math.isfinite(default) else 1)
 
 
@@ -108,9 +113,10 @@ def differs(value: Any, default: Any) -> bool:
 
 
 def _value(text: str) -> Any:
-    """Besides expressions, numbers as people type them: 007, Infinity."""
+    """Besides expressions, numbers as people type them: 007, Infinity, ∞. And lists: 1,2."""
+    text = text.replace("∞", "inf").replace("\N{MINUS SIGN}", "-") if "'" not in text else text
     for kind in (int, float):
         with suppress(ValueError):
             if abs(number := kind(text)) <= sys.float_info.max or number in (math.inf, -math.inf):
                 return number
-    return constant(text)
+    return constant(f"({text})" if "," in text else text)

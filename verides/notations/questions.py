@@ -26,6 +26,7 @@ from verides.nets.formulas import Formula
 from verides.nets.game import Game
 from verides.notations import pnml
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known, parse, varying
+from verides.notations.expressions.terms import NO_FIGURES
 from verides.notations.markings import marking_names
 from verides.notations.pnml import elements, properties, reading
 from verides.notations.spec import Spec, SpecError
@@ -84,6 +85,8 @@ def asking(spec: Spec, asked: Sequence[Question]) -> Model[Any]:
     names = names.over(parameters, {})
     claims: Claims = {"always": {}, "sometimes": {}}
     for question in asked:
+        if question.kind not in ("formula", "invariant", "sometimes"):
+            raise SpecError(f"{question.name} is of the unknown kind {question.kind!r:.60}")
         if question.kind == "formula":
             formula = _formula(question, _net(spec))
             claims[formula.kind][question.name] = formula.claim()
@@ -129,7 +132,7 @@ def _claim(question: Question, names: Vocabulary, first: Any, *, in_flow: bool) 
     """`first` is a state on which to try it, if it reads the state itself."""
     try:
         term = parse(question.text, names)
-        if term.may_be_random or any(isinstance(each, str | tuple) for each in term.examples):
+        if term.may_be_random or any(isinstance(each, NO_FIGURES) for each in term.examples):
             raise ExpressionError("this is not a condition")
         _vet_comparisons(question.text, names)
         if first is not None:

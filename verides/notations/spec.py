@@ -11,6 +11,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from verides.experiments import Experiment
+from verides.inputs import read_bytes
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations.about import About
@@ -95,10 +96,19 @@ class Spec:
         return self.experiments[name].changed(**settings)
 
 
+def contents(path: Path, most: int) -> bytes:
+    try:
+        return read_bytes(path, most)
+    except ModelError as error:
+        raise SpecError(str(error)) from None
+
+
 def unknown(kind: str, name: str, owner: str, known: Iterable[str]) -> str:
     names = list(known)
     listed = ", ".join(map(repr, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
-    guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, names, 1))
+    folded = {each.lower(): each for each in names}
+    near = get_close_matches(name.lower(), folded, 1)
+    guess = "".join(f" Did you mean {folded[each]!r}?" for each in near)
     return f"{owner} has no {kind} {name!r}.{guess} It has {listed or 'none'}."
 
 

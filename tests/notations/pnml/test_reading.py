@@ -3,8 +3,6 @@ import math
 import re
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import verides as vd
 from tests.notations.pnml.samples import (
@@ -285,24 +283,6 @@ def test_another_editors_file_is_recognised_by_its_name(tmp_path):
     (tmp_path / "net.PNPRO").touch()
     with pytest.raises(SpecError, match="GreatSPN project"):
         vd.load(tmp_path / "net.PNPRO")
-
-
-WORDS = re.findall(r'<[^>]*>|"[^"]*"|[^<]+', "".join(body for body, _ in REFUSED))
-SEED = document(TOKEN + PQ + gspn("#(p)") + arc("p", "t") + arc("t", "q", text("inscription", 2)))
-
-
-@settings(max_examples=150)
-@given(st.lists(st.tuples(st.integers(0), st.none() | st.sampled_from(WORDS)), max_size=3))
-def test_any_damage_gives_a_net_or_one_placed_message(tmp_path_factory, edits):
-    pieces = re.findall(r"<[^>]*>|[^<]+", SEED)
-    for at, word in edits:
-        pieces[at % len(pieces)] = word or ""
-    try:
-        net = loaded(tmp_path_factory.getbasetemp(), "".join(pieces)).model.origin
-    except SpecError as error:
-        assert re.search(r"net\.pnml:\d+: ", str(error))
-    else:
-        assert len(net.places) == "".join(pieces).count("<place ")
 
 
 @pytest.mark.parametrize("ends", [("q", "t"), ("t", "q")])

@@ -4,15 +4,33 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
+from verides.inputs import DEEPEST_VALUE, MOST_BITS, MOST_ITEMS, MOST_ITEMS_IN_ALL
 from verides.kernel.errors import ModelError
 from verides.notations.expressions.terms import ExpressionError
 
-MOST_BITS = 4096
-MOST_ITEMS = 1_000_000
-DEEPEST = 40
+_spent: ContextVar[int | None] = ContextVar("spent", default=None)
+
+
+@contextmanager
+def one_allowance() -> Iterator[None]:
+    """For a file, whose values could each be within the limits and together fill the memory."""
+    token = _spent.set(0)
+    try:
+        yield
+    finally:
+        _spent.reset(token)
+
+
+def spend(items: int) -> None:
+    if (spent := _spent.get()) is not None:
+        _spent.set(spent + items)
+        if spent + items > MOST_ITEMS_IN_ALL:
+            raise ExpressionError(f"the file's values have over {MOST_ITEMS_IN_ALL:,} items in all")
 
 
 def folded(function: Callable[..., Any], arguments: Sequence[Any], named: Mapping[str, Any]) -> Any:
@@ -44,7 +62,7 @@ def _would_be_huge(function: Callable[..., Any], arguments: Sequence[Any]) -> bo
 def vetted(value: Any) -> Any:
     """Items are counted as often as they are shared, since that is how they are compared."""
     level, items = [value], 0
-    for _ in range(DEEPEST):
+    for _ in range(DEEPEST_VALUE):
         inner: list[Any] = []
         for each in level:
             if isinstance(each, tuple | frozenset | dict):
@@ -57,6 +75,7 @@ def vetted(value: Any) -> Any:
             elif isinstance(each, complex) or (isinstance(each, float) and math.isnan(each)):
                 raise ExpressionError("the result is not a real number")
         if not inner:
+            spend(items)
             return value
         level = inner
-    raise ExpressionError(f"a value is nested over {DEEPEST} deep")
+    raise ExpressionError(f"a value is nested over {DEEPEST_VALUE} deep")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import ast
 import inspect
 import operator
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import Any
 
+from verides.inputs import DEEPEST_EXPRESSION, LONGEST_EXPRESSION
 from verides.kernel.conditions import hint
 from verides.kernel.distributions import Exponential
 from verides.notations.expressions import terms
@@ -18,7 +20,6 @@ from verides.notations.expressions.folding import folded, vetted
 from verides.notations.expressions.terms import ExpressionError, Term, known, varying
 from verides.notations.expressions.vocabulary import DISTRIBUTIONS, Vocabulary
 
-DEEPEST = 60
 _SOME_LAW = Exponential(mean=1)
 _ARITHMETIC: Mapping[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -46,31 +47,45 @@ _BOUNDS: Mapping[str, Callable[..., Any]] = {
     "truncated": lambda law, *, low=None, high=None: law.truncated(low=low, high=high),
 }
 _SPELLINGS = {
-    "&&": "and",
-    "||": "or",
-    "^": "**",
-    "&": "and",
-    "|": "or",
-    "lambda": "the value alone",
+    **{"&&": "and", "||": "or", "^": "**", "&": "and", "|": "or", "<>": "!=", "=<": "<="},
+    **{"=>": ">=", " AND ": "and", " OR ": "or", "NOT ": "not", "lambda": "the value alone"},
+    **{"\u2264": "<=", "\u2265": ">=", "\u2260": "!=", "\u221e": "inf", "\u00f7": "/"},
+    **dict.fromkeys("\u00d7\u00b7", "*"),
+    **dict.fromkeys("\u2212\u2013\u2014", "-"),
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", "a straight quote"),
+}
+DECIMALS = "Decimals take a point, and thousands no separator"
+_MENDS = {
+    r"[^\S \t\n]": "It has a no-break space or the like: type a plain one",
+    r"(^|[=<>*/+-])\s*\d+,\d": DECIMALS,
+    r"^[\d. ]+%$": "Write a percentage as a fraction",
+    r"^[\d.]+( ?[^\W\d]+|:[\d:]+)$": "A time is a plain number, in the model's own unit",
+    r"!(?!=)": "Write not for !",
+    r"\w = ": "To compare, write ==",
 }
 
 
 def parse(text: str, names: Vocabulary | None = None) -> Term:
     """What does not vary is worked out at once."""
+    if len(text) > LONGEST_EXPRESSION:
+        raise ExpressionError(f"the expression has over {LONGEST_EXPRESSION:,} characters")
     if "#" in text and "\n" in text.strip():
         raise ExpressionError("an expression of several lines cannot hold a # comment")
     if not text.strip():
         raise ExpressionError("the expression is empty")
+    line = " ".join(text.strip().splitlines())
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(" ".join(text.strip().splitlines()), mode="eval").body
+            tree = ast.parse(line, mode="eval").body
     except (SyntaxError, ValueError) as error:
-        reason = str(getattr(error, "msg", error)).partition(". ")[0]
-        raise ExpressionError(f"this is not an expression ({reason}){_spelling(text)}") from None
+        reason = re.split("[.;] ", str(getattr(error, "msg", error)))[0]
+        raise ExpressionError(f"this is not an expression ({reason}){likely_mend(line)}") from None
     except (RecursionError, MemoryError):
         raise ExpressionError("the expression is nested too deeply") from None
     if _is_too_deep(tree):
         raise ExpressionError("the expression is nested too deeply. For a long sum, use sum([...])")
+    if has_decimal_comma(tree, line):
+        raise ExpressionError(f"`{line:.60}` would be a list. {DECIMALS}. A list takes [ ]")
     return _Reader(names or Vocabulary()).term(tree)
 
 
@@ -79,12 +94,29 @@ def constant(text: str) -> Any:
     return parse(text).value
 
 
-def _spelling(text: str) -> str:
-    mends = (f". Write {right} for {wrong}" for wrong, right in _SPELLINGS.items() if wrong in text)
-    return next(mends, ". To compare, write ==" if " = " in text else "")
+def likely_mend(text: str) -> str:
+    """For text that cannot be read."""
+    mends = [
+        *(
+            f"Write {right} for {wrong.strip()}"
+            for wrong, right in _SPELLINGS.items()
+            if wrong in text
+        ),
+        *(mend for pattern, mend in _MENDS.items() if re.search(pattern, text)),
+    ]
+    return f". {mends[0]}" if mends else ""
 
 
-def _is_too_deep(node: ast.AST, room: int = DEEPEST) -> bool:
+def has_decimal_comma(tree: ast.expr, line: str) -> bool:
+    """To Python `x <= 2,5` is a pair, and so always true."""
+    if not isinstance(tree, ast.Tuple):
+        return False
+    text, ends = line.encode(), [item.end_col_offset or 0 for item in tree.elts]  # In bytes.
+    is_bare = bool(ends) and ends[-1] == tree.end_col_offset
+    return is_bare and any(re.fullmatch(rb"\d,\d", text[end - 1 : end + 2]) for end in ends)
+
+
+def _is_too_deep(node: ast.AST, room: int = DEEPEST_EXPRESSION) -> bool:
     """Each link of a chain of `and` or `<` nests too."""
     inner = list(ast.iter_child_nodes(node))
     room -= len(inner) // 2 if isinstance(node, ast.BoolOp | ast.Compare) else 1
@@ -159,7 +191,7 @@ class _Reader:
             case ast.Call() if all(keyword.arg for keyword in node.keywords):
                 return self.call(node)
         text = ast.unparse(node)
-        raise ExpressionError(f"`{text}` is not part of the expression language{_spelling(text)}")
+        raise ExpressionError(f"`{text}` is not part of the expression language{likely_mend(text)}")
 
     def plain(self, node: ast.expr) -> Term:
         """A value that is used, where a distribution would count as true or fail in the run."""

@@ -14,6 +14,8 @@ from verides.kernel.distributions import Distribution
 from verides.kernel.errors import ModelError
 
 Evaluate: TypeAlias = Callable[[Any], Any]
+NO_FIGURES = (str, tuple, dict, frozenset)
+"""The values that are neither numbers nor truths, though Python would take them for true."""
 
 
 class ExpressionError(ModelError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -24,6 +25,10 @@ FUNCTIONS: Mapping[str, Callable[..., Any]] = {
     )
 }
 _CONSTANTS = {"inf": math.inf, "pi": math.pi, "true": True, "false": False}
+
+
+def normal(name: str) -> str:
+    return unicodedata.normalize("NFKC", name)
 
 
 @frozen
@@ -51,7 +56,14 @@ class Vocabulary:
         spare = {name: term for name, term in values.items() if name not in self.barred}
         return evolve(self, values={**spare, **self.values}, barred={**barred, **self.barred})
 
+    def declared(self, name: str) -> str:
+        """Python's parser gives a name in its normal form, in which the micro sign is a mu."""
+        if name.isascii() or name in self.values:
+            return name
+        return next((each for each in self.values if normal(each) == name), name)
+
     def value(self, name: str) -> Term:
+        name = self.declared(name)
         if name in self.values:
             self.used.add(name)
             return self.values[name]
@@ -67,6 +79,8 @@ class Vocabulary:
     def function(self, name: str) -> Callable[..., Any]:
         found = FUNCTIONS.get(name) or DISTRIBUTIONS.get(name)
         if found is None:
-            mend = hint(name, [*self.lookups, *FUNCTIONS, *DISTRIBUTIONS])
+            begun = [law for law in DISTRIBUTIONS if law.lower().startswith(name.lower())]
+            mend = f" Did you mean `{begun[0]}`?" if begun and len(name) > 2 else ""
+            mend = mend or hint(name, [*self.lookups, *FUNCTIONS, *DISTRIBUTIONS])
             raise ExpressionError(f"{name} is not a distribution or a known function.{mend}")
         return found

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
+from verides.inputs import MOST_CLASSES, MOST_COUNT, MOST_ENTITIES, MOST_PHASES
 from verides.kernel import distributions as laws
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError
+from verides.notations.expressions.vocabulary import normal
 from verides.notations.kendall.queue import Discipline, Queue, Traffic
 from verides.notations.kendall.strings import COUNTS, Form, discipline
 from verides.notations.parameters import interpreted
@@ -18,6 +21,11 @@ from verides.notations.spec import SpecError, unknown
 _SIDES = ("arrival", "service")
 _BY_CLASS = tuple(side + end for end in ("_rate", "_scv", "", "_phases") for side in _SIDES)
 _NAMES = (*_BY_CLASS, *COUNTS, "abandonment_rate", "discipline")
+_SYMBOLS = {
+    **dict.fromkeys(("lambda", "λ"), "arrival_rate"),
+    **dict.fromkeys(("mu", "μ"), "service_rate"),
+    **dict.fromkeys(("theta", "θ"), "abandonment_rate"),
+}
 _FAMILIES: Mapping[str, type] = {
     "M": laws.Exponential,
     "D": laws.Constant,
@@ -33,10 +41,11 @@ def described(form: Form, given: Mapping[str, Any]) -> tuple[Queue, dict[str, An
     """The queue, and its parameters under their full names."""
     values = _values(form, given)
     try:
+        order = _discipline(form, values)
         queue = Queue(
             notation=form.notation,
-            classes=_classes(form, values),
-            discipline=_discipline(form, values),
+            classes=_classes(form, values, order),
+            discipline=order,
             abandonment_rate=_abandonment(form, values),
             **_counts(form, values),
         )
@@ -53,7 +62,8 @@ def _values(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
         letters["k"] = f"{phased[0]}_phases"
     values: dict[str, Any] = {}
     for word, value in given.items():
-        name = letters.get(word, word)
+        plain = normal(word).lower().replace("-", "_")
+        name = letters.get(word) or _SYMBOLS.get(plain, plain)
         if name not in _NAMES:
             raise SpecError(unknown("parameter", word, form.notation, _NAMES))
         if name in values:
@@ -66,9 +76,9 @@ def _values(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _number(name: str, value: Any, *, zero: bool = False) -> float:
     is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_number and 0 <= value < math.inf and (zero or value)):
+    if not (is_number and 0 <= value <= sys.float_info.max and (zero or value)):
         raise ModelError(
-            f"{name} is a number{', 0 or more' if zero else ' above 0'}, not {value!r}"
+            f"{name} is a number{', 0 or more' if zero else ' above 0'}, not {value!r:.60}"
         )
     return float(value)
 
@@ -76,8 +86,8 @@ def _number(name: str, value: Any, *, zero: bool = False) -> float:
 def _count(name: str, value: Any) -> float:
     if value == math.inf:
         return math.inf
-    if not (_number(name, value).is_integer() and value < 1e15):
-        raise ModelError(f"{name} is a whole number or inf, not {value!r}")
+    if not (_number(name, value).is_integer() and value <= MOST_COUNT):
+        raise ModelError(f"{name} is a whole number up to {MOST_COUNT:.0e}, or inf, not {value!r}")
     return int(value)
 
 
@@ -86,10 +96,10 @@ def _counts(form: Form, values: Mapping[str, Any]) -> dict[str, float]:
     by_letter: dict[str, float] = {}
     for name, written in form.counts.items():
         if isinstance(written, str):
-            count = counts.get(name) or by_letter.get(written.lower())
+            count = counts.get(name) or by_letter.get(written)
             if count is None:
                 raise ModelError(f"{written} needs a value: give {name}=NUMBER")
-            written = by_letter.setdefault(written.lower(), count)
+            written = by_letter.setdefault(written, count)
         if counts.setdefault(name, written) != written:
             raise ModelError(
                 f"the string makes {name} {written}, not {counts[name]}. "
@@ -116,12 +126,24 @@ def _abandonment(form: Form, values: Mapping[str, Any]) -> float:
     return rate
 
 
-def _classes(form: Form, values: Mapping[str, Any]) -> tuple[Traffic, ...]:
+def _classes(form: Form, values: Mapping[str, Any], order: Discipline) -> tuple[Traffic, ...]:
     missing = [s for s in _SIDES if s not in values and f"{s}_rate" not in values]
     if missing:
         raise ModelError(f"give {' and '.join(f'{side}_rate=RATE' for side in missing)}")
     arrivals = values.get("arrival_rate", values.get("arrival"))
     size = len(arrivals) if isinstance(arrivals, tuple) else 1
+    has_priority = order in ("priority", "preemptive")
+    if has_priority and size == 1:
+        raise ModelError(
+            "priority needs classes, the most urgent first, as in arrival_rate=0.3,0.2"
+        )
+    if not has_priority and size > 1:
+        raise ModelError(
+            "several arrival rates are classes, which go with PRIORITY or PREEMPTIVE. "
+            "Decimals take a point"
+        )
+    if size > MOST_CLASSES:
+        raise ModelError(f"there are {size:,} classes, and the limit is {MOST_CLASSES}")
     listed = {n: v if isinstance(v, tuple) else (v,) * size for n, v in values.items()}
     for name in _BY_CLASS:
         if name in listed and not 0 < len(listed[name]) == size:
@@ -179,7 +201,9 @@ def _made(side: str, code: str, rate: Any, scv: float | None, phases: Any) -> Di
     if code[0] == "E":
         if phases is None:
             raise ModelError(f"Ek needs {side}_phases=NUMBER, or write it as in E3")
-        return laws.Erlang(k=int(_count(f"{side}_phases", phases)), mean=1 / rate)
+        if _number(f"{side}_phases", phases) > MOST_PHASES or phases % 1:
+            raise ModelError(f"{side}_phases is a whole number up to {MOST_PHASES:,}, not {phases}")
+        return laws.Erlang(k=int(phases), mean=1 / rate)
     if code == "M" or (code != "D" and scv == 1):
         return laws.Exponential(rate=rate)
     if code == "D" or (code == "G" and scv == 0):
@@ -202,22 +226,19 @@ def _vet(queue: Queue) -> None:
     rates = [rate for each in queue.classes for rate in (each.arrival_rate, each.service_rate)]
     if not all(1e-100 <= rate <= 1e100 for rate in (*rates, queue.abandonment_rate or 1)):
         raise ModelError("a rate is from 1e-100 to 1e100")
+    if queue.capacity < queue.servers == math.inf:
+        raise ModelError(f"with a capacity of {queue.capacity}, write as many servers and not inf")
     if queue.capacity < queue.servers:
         raise ModelError(
             f"the capacity K counts those in service too, so it is at least {queue.servers}, "
             f"not {queue.capacity}"
         )
-    has_priority = queue.discipline in ("priority", "preemptive")
-    if has_priority and len(queue.classes) == 1:
+    if MOST_ENTITIES < queue.population < math.inf:
         raise ModelError(
-            "priority needs classes, the most urgent first, as in arrival_rate=0.3,0.2"
+            f"a population is at most {MOST_ENTITIES:,}. For a larger one leave N out, and give "
+            "the arrival rate of them all"
         )
-    if not has_priority and len(queue.classes) > 1:
-        raise ModelError(
-            "several arrival rates are classes, which go with PRIORITY or PREEMPTIVE. "
-            "Decimals take a point"
-        )
-    if has_priority and queue.population < math.inf:
+    if len(queue.classes) > 1 and queue.population < math.inf:
         raise ModelError("a finite population has only one class. For several, write a flow")
     if queue.discipline == "preemptive" and queue.abandonment_rate:
         raise ModelError("+M does not go with pre-emption. For both, write a flow")

@@ -11,11 +11,9 @@ from typing import Any
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from verides.notations.spec import SpecError
+from verides.inputs import DEEPEST_XML, MOST_ELEMENTS, MOST_TOKENS, MOST_XML_BYTES
+from verides.notations.spec import SpecError, contents
 
-MOST_BYTES = 256 * 2**20
-DEEPEST = 200
-MOST_TOKENS = 2**53
 _SCHEMA_HINTS = (
     "http://www.omg.org/XMI}",
     "http://www.w3.org/2001/XMLSchema-instance}",
@@ -94,19 +92,12 @@ def quoted(text: str) -> str:
 
 
 def opened(path: Path) -> Element:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise SpecError(f"cannot read {path}: {error.strerror}") from None
-    if len(data) > MOST_BYTES:
-        raise SpecError(f"{path} is over the limit of {MOST_BYTES >> 20} MiB")
-    if not data.strip():
-        raise SpecError(f"{path} is empty")
-    return parsed(data, str(path))
+    return parsed(contents(path, MOST_XML_BYTES), str(path))
 
 
 def parsed(data: bytes, file: str) -> Element:
+    if data.count(b"<") - data.count(b"</") > MOST_ELEMENTS:
+        raise SpecError(f"{file} is over the limit of {MOST_ELEMENTS:,} XML elements")
     expat: Any = DefusedXMLParser().parser
     document = Element("", {}, file, 0)
     inside = [document]
@@ -116,8 +107,8 @@ def parsed(data: bytes, file: str) -> Element:
             if name.startswith(_SCHEMA_HINTS):
                 del attributes[name]
         element = Element(tag.rpartition("}")[2], attributes, file, expat.CurrentLineNumber)
-        if len(inside) > DEEPEST:
-            raise element.refusal(f"elements are nested over {DEEPEST} deep")
+        if len(inside) > DEEPEST_XML:
+            raise element.refusal(f"elements are nested over {DEEPEST_XML} deep")
         inside[-1].children.append(element)
         inside.append(element)
 

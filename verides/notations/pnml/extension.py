@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from verides.authoring.mistakes import here
+from verides.inputs import MOST_TOKENS
 from verides.kernel.distributions import Distribution
 from verides.kernel.plan import CLAIM_KINDS
 from verides.nets import Activity, Branch
@@ -14,7 +15,7 @@ from verides.notations.expressions import Vocabulary, varying
 from verides.notations.expressions.spelling import spelt
 from verides.notations.markings import as_setting
 from verides.notations.pnml.context import Context
-from verides.notations.pnml.elements import MOST_TOKENS, Element, quoted
+from verides.notations.pnml.elements import Element, quoted
 from verides.notations.pnml.labels import called, finish
 from verides.notations.pnml.sections import OWN
 

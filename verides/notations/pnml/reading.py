@@ -14,6 +14,7 @@ from verides.kernel.errors import ModelError
 from verides.nets import Activity, PetriNet, Place, Transition
 from verides.nets.formulas import Formula, among
 from verides.notations.addresses import readdressed
+from verides.notations.expressions.folding import one_allowance
 from verides.notations.pnml import extension, nodes, timing
 from verides.notations.pnml.arcs import Wiring
 from verides.notations.pnml.context import Context
@@ -47,7 +48,7 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
     chosen = {"net": str(others.pop("net"))} if "net" in others else {}
     file = _File(root, chosen.get("net"))
     try:
-        with written_at(root.place):
+        with written_at(root.place), one_allowance():
             net = file.net(path.stem)
             Experiment(**net.settings)  # A wrong length is refused here, with its place.
             model = net.lowered()

@@ -40,11 +40,6 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     return phases.built(partial(ACD, parts, **keywords), top, names, marking, observed)
 
 
-def _whole(value: Value, names: Vocabulary) -> Any:
-    number = value.number(names)
-    return int(number) if number % 1 == 0 else number
-
-
 def _entity(name: str, value: Value, names: Vocabulary) -> Entity:
     table = value.table(["attributes"], needs=["number", "cycle"], title=f"the entity type {name}")
     number = table["number"]
@@ -52,9 +47,9 @@ def _entity(name: str, value: Value, names: Vocabulary) -> Entity:
     with value.blamed():
         return Entity(
             name,
-            {queue: _whole(n, names) for queue, n in number.entries().items()}
+            {queue: n.whole(names) for queue, n in number.entries().items()}
             if by_queue
-            else _whole(number, names),
+            else number.whole(names),
             [path.text() for path in table["cycle"].one_or_more()],
             attributes={key: v.constant(names) for key, v in table.within("attributes").items()},
         )
@@ -68,8 +63,8 @@ def _activity_table(name: str, value: Value) -> Table:
 
 def _outline(name: str, table: Table, names: Vocabulary) -> Activity:
     """With all but its expressions."""
-    needs = {who: _whole(n, names) for who, n in table.within("needs").items()}
-    settings = table.read(priority=lambda value: _whole(value, names))
+    needs = {who: n.whole(names) for who, n in table.within("needs").items()}
+    settings = table.read(priority=lambda value: value.whole(names))
     branch = dict.fromkeys(table.within("branch"), lambda e, m: None)
     with table.whole.blamed():
         return Activity(name, 1, needs=needs, branch=branch, **settings)
@@ -85,7 +80,7 @@ def _queue(name: str, value: Value, names: Vocabulary, outline: Cycles) -> Queue
 
     def priority(given: Value) -> Any:
         own = {each: _of_entity(each) for each in _attributes(outline.owners[name])}
-        return phases.of_one(phases.certain(given, names.plus(own, "an attribute")), given)
+        return phases.of_one(given.certain(names.plus(own, "an attribute")), given)
 
     table = value.table(["order", "priority"], title=f"the queue {name}")
     with value.blamed():
@@ -171,7 +166,7 @@ def _activity(
         return function(term, value)
 
     settings = table.read(
-        duration=given, when=lambda value: phases.of_one(phases.certain(value, marking), value)
+        duration=given, when=lambda value: phases.of_one(value.figure(marking), value)
     )
     with table.whole.blamed():
         return evolve(

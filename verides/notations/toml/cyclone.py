@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import partial
 from typing import Any
 
@@ -28,11 +29,8 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     marking = marking_names([*top.within("queue"), *top.within("con")], (), activities, names)
     written = [(kind, *entry) for kind in _KINDS for entry in top.within(kind).items()]
     written.sort(key=lambda entry: entry[2].document.lines.get(entry[2].address, 0))
+    whole = partial(Value.whole, names=names)
     known = {name for _, name, _ in written}
-
-    def whole(value: Value) -> Any:
-        number = value.number(names)
-        return int(number) if number % 1 == 0 else number
 
     def reference(value: Value) -> Any:
         if type(value.data) not in (str, int):
@@ -42,8 +40,9 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     def successor(value: Value) -> Any:
         if not isinstance(value.data, dict):
             return reference(value)
+        numbers = {key: int(key) for key in value.data if re.fullmatch("[0-9]{1,18}", key)}
         return {
-            int(key) if key.isdecimal() and key not in known else key: chance.number(names)
+            key if key in known else numbers.get(key, key): chance.number(names)
             for key, chance in value.entries().items()
         }
 

@@ -24,6 +24,8 @@ _NUMBERS = (
     "budget",
     "quantiles",
 )
+_TELLING = ("value", "tolerance", "observed")
+"""Keys that tell an expectation from a measure's dotted name."""
 KEYS = (*_SETTINGS, "experiment", "experiments")
 
 
@@ -104,6 +106,8 @@ class _Reader:
                 inner = {
                     k: v for k, v in entry.entries().items() if isinstance(v.data, dict | list)
                 }
+                if entry.data.keys().isdisjoint(_TELLING):
+                    inner = entry.entries()  # Such as `clerk.utilization = 0.8`.
                 rest = {k: v for k, v in entry.data.items() if k not in inner}
                 own = [evolve(entry, data=rest)] if rest or not inner else []
             elif not own:

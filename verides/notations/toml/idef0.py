@@ -126,8 +126,6 @@ def _lookups(model: Hierarchy) -> dict[str, Callable[[str], Term]]:
 
 
 def _of_marking(value: Value, names: Vocabulary) -> Callable[[Any], Any]:
-    term = value.term(names)
-    if term.may_be_random:
-        raise value.refusal(f"{value.title} cannot be a distribution")
+    term = value.figure(names)
     vars(term.evaluate)["__place__"] = value.place
     return term.evaluate

@@ -27,9 +27,7 @@ class Derived:
         names = names.over({"elapsed": varying(lambda measures: measures.elapsed)}, {})
         for title, value in entries.items():
             lookups = {word: partial(self._figure, value, _FIGURES[word]) for word in _FIGURES}
-            term = value.term(evolve(names, lookups=lookups))
-            if term.may_be_random or any(isinstance(x, str | tuple | dict) for x in term.examples):
-                raise value.misfit('a number worked out from measures, such as "mean(a.wait) * 2"')
+            term = value.figure(evolve(names, lookups=lookups))
             self.functions[title] = _written(term.evaluate, str(value.data))
 
     def _figure(self, value: Value, figure: str, measure: str) -> Term:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from verides.inputs import MOST_NAMES
 from verides.kernel.model import Model
 from verides.nets import Activity, Branch, PetriNet, Place, Subnet, Transition
 from verides.nets.subnets import joined
@@ -26,7 +27,12 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
         name: _subnet(value.table(_NODES), names, ())
         for name, value in top.within("subnet").items()
     }
-    parts = [_part(name, value, subnets) for name, value in top.within("part").items()]
+    parts, places, transitions = list[Subnet](), 0, 0
+    for name, value in top.within("part").items():
+        parts.append(part := _part(name, value, subnets))
+        places, transitions = places + len(part.places), transitions + len(part.transitions)
+        if max(places, transitions) > MOST_NAMES:
+            raise value.refusal(f"the parts have over {MOST_NAMES:,} places or transitions")
     if subnets and not parts:
         raise top["subnet"].refusal('no subnet is used. Add a [part.NAME] with subnet = "..."')
     whole = joined(_subnet(top, names, parts), parts)
@@ -66,9 +72,7 @@ def _vocabulary(table: Table, names: Vocabulary, parts: Iterable[Subnet]) -> Voc
 
 def _setting(value: Value, marking: Vocabulary, may_be_random: bool = False) -> Any:
     """A constant, or a function of the marking."""
-    term = value.term(marking)
-    if any(isinstance(example, str | tuple | dict) for example in term.examples):
-        raise value.misfit("a number, or an expression that gives one")
+    term = value.figure(marking, may_be_random=True)
     if term.may_be_random and not may_be_random:
         raise value.misfit("a number. Only a delay or a duration is drawn from a distribution")
     return as_setting(term, str(value.data), marking, value.place)

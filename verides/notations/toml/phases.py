@@ -20,13 +20,6 @@ def labelled(function: Callable[..., Any], value: Value) -> Callable[..., Any]:
     return function
 
 
-def certain(value: Value, names: Vocabulary) -> Term:
-    term = value.term(names)
-    if term.may_be_random:
-        raise value.refusal(f"{value.title} cannot be a distribution")
-    return term
-
-
 def of_one(term: Term, value: Value) -> Callable[[Any], Any]:
     evaluate = term.evaluate
     return labelled(lambda scene: evaluate(scene), value)
@@ -41,7 +34,7 @@ def built(
 ) -> Model[Any]:
     """The model, with the claims and measures of the file."""
     readings = {
-        kind: {name: of_one(certain(v, of_marking), v) for name, v in top.within(kind).items()}
+        kind: {name: of_one(v.figure(of_marking), v) for name, v in top.within(kind).items()}
         for kind in READINGS
     }
     derived = Derived(top.within("derived"), names)

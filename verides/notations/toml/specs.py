@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from verides.checkpoints.lasting import note_wording
+from verides.inputs import MOST_NAMES
 from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.notations.about import About, Misstated, stated
 from verides.notations.addresses import readdressed
-from verides.notations.expressions import ExpressionError, Vocabulary, known
-from verides.notations.expressions.folding import vetted
+from verides.notations.expressions import ExpressionError, Term, Vocabulary, known
+from verides.notations.expressions.folding import one_allowance, vetted
+from verides.notations.expressions.vocabulary import normal
 from verides.notations.parameters import differs, loosely
 from verides.notations.spec import Spec
 from verides.notations.toml import (
@@ -49,14 +53,19 @@ NOTATIONS: Mapping[str, Notation] = {
 }
 """By the key that tells it. The first whose key is in the file applies."""
 _KEYS = ("version", "name", "description", "time_unit", "about", "parameters")
+_CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")
+_STRAYS = ("until", "warmup", "reps", "time_unit", "resolution", "may_deadlock")
+"""Keys of the spec, which no thing in a model is likely to be named."""
 
 
+@one_allowance()
 def read(path: Path, given: Mapping[str, Any]) -> Spec:
     root = opened(path)
     _vet_version(root)
     notation = _notation(root)
     root.document.top_keys.extend([*notation.keys, *_KEYS, *experiments.KEYS])
     top = root.table(root.document.top_keys)
+    _vet_tables(top)
     parameters = _Parameters(top.within("parameters"), given)
     names = parameters.names
     texts: dict[str, Any] = {"name": path.stem} | top.read(
@@ -82,8 +91,44 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
         about=_about(top),
         experiments=listed,
         notes=notes,
+        cautions=tuple(
+            f"nothing in the spec uses the parameter {name}, so setting it changes nothing"
+            for name in parameters.changed
+            if _mentions(root.data)[normal(name)] == 1
+        ),
         **texts,
     )
+
+
+def _vet_tables(top: Table) -> None:
+    """Those whose keys are the modeller's own, where a slip would pass for a name."""
+    for kind, table in top.items():
+        if not isinstance(table.data, dict) or kind in ("experiment", "experiments", "about"):
+            continue
+        if len(table.data) > MOST_NAMES:
+            raise table.refusal(f"{table.title} has over {MOST_NAMES:,} entries")
+        for name, value in table.entries().items():
+            is_plain = not isinstance(value.data, dict | list)
+            if name in _STRAYS and is_plain and _mentions(top.whole.data)[name] == 1:
+                raise value.refusal(
+                    f"`{name}` stands under [{kind}], where nothing uses it. "
+                    "The spec's own keys go above the first [table]"
+                )
+            if kind in _CLAIMS and type(value.data) in (int, float):
+                raise value.misfit('a condition, such as "x <= 2"')
+
+
+def _mentions(data: Any) -> Counter[str]:
+    """How often each word stands in the keys and the text of a file."""
+
+    def texts(part: Any) -> Iterator[str]:
+        if isinstance(part, str):
+            yield part
+        elif isinstance(part, dict | list):
+            for inner in (*part, *part.values()) if isinstance(part, dict) else part:
+                yield from texts(inner)
+
+    return Counter(re.findall(r"\w+", normal(" ".join(texts(data)))))
 
 
 def _about(top: Table) -> About:
@@ -114,8 +159,10 @@ def _notation(root: Value) -> Notation:
     for key, value in entries.items():
         if key not in _KEYS and (mend := hint(key.lower(), NOTATIONS)):
             raise value.refusal(f"the spec has no key `{key}`.{mend}")
-    tables = " or ".join(f"[{key}.NAME]" for key in NOTATIONS)
-    raise root.refusal(f"the spec describes no model: it needs {tables}")
+    tables = ", ".join(f"[{key}.NAME]" for key in NOTATIONS)
+    raise root.refusal(
+        f"the spec describes no model: it needs one of {tables}. `verides new` writes a starter"
+    )
 
 
 class _Parameters:
@@ -127,9 +174,11 @@ class _Parameters:
         self.defaults: dict[str, Any] = {}
         self.inputs: dict[str, set[str]] = {}
         """For each, the parameters on which it depends, itself included."""
+        terms: dict[str, Term] = {}
+        self.names = Vocabulary(terms)
         for name, entry in entries.items():
             vet_identifier(name, entry, "a parameter")
-            above = self.names
+            above = Vocabulary(terms)
             self.defaults[name] = value = default = entry.constant(above)
             if name in given and differs(value := loosely(name, given[name], default), default):
                 self.changed[name] = value = _frozen(value)
@@ -138,11 +187,8 @@ class _Parameters:
                 self.values[name] = vetted(value)
             except ExpressionError as error:
                 raise entry.refusal(f"in `{name}`: {error}") from None
+            terms[name] = known(value)
             self.inputs[name] = {name}.union(*(self.inputs[used] for used in above.used))
-
-    @property
-    def names(self) -> Vocabulary:
-        return Vocabulary({name: known(value) for name, value in self.values.items()})
 
 
 def _frozen(value: Any) -> Any:

@@ -11,7 +11,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import tomli
 from attrs import field, frozen
 
 from verides.authoring.mistakes import NotationError, written_at
@@ -19,11 +18,11 @@ from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known, parse
 from verides.notations.expressions.folding import vetted
-from verides.notations.expressions.terms import mapped, tupled
+from verides.notations.expressions.terms import NO_FIGURES, mapped, tupled
+from verides.notations.expressions.vocabulary import normal
 from verides.notations.spec import SpecError
+from verides.notations.toml import syntax
 from verides.notations.toml.lines import Address, lines_of
-
-DEEPEST = 60
 
 
 @frozen(eq=False)
@@ -42,29 +41,8 @@ class Document:
 
 
 def opened(path: Path) -> Value:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        root = Value(tomli.loads(text), (), Document(path, text))
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise SpecError(f"{path}:{line}: this is not UTF-8 text. Save the file as UTF-8") from None
-    except tomli.TOMLDecodeError as error:
-        source = [*text.split("\n"), ""][error.lineno - 1].strip()
-        mend = ". Text and expressions go in straight quotes" * (error.msg == "Invalid value")
-        if "\N{NO-BREAK SPACE}" in source:
-            mend = ". The line has a no-break space: type a plain one"
-        shown = f"\n  {source[:200]}" if source else ""
-        raise SpecError(f"{path}:{error.lineno}: not TOML: {error.msg}{mend}{shown}") from None
-    except (RecursionError, ValueError) as error:
-        raise SpecError(f"{path}: not TOML: {error}") from None
-    if _is_too_deep(root.data, DEEPEST):
-        raise SpecError(f"{path}: tables and lists are nested over {DEEPEST} deep")
-    return root
-
-
-def _is_too_deep(data: Any, room: int) -> bool:
-    inner = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
-    return room < 0 or any(_is_too_deep(each, room - 1) for each in inner)
+    text, data = syntax.read(path)
+    return Value(data, (), Document(path, text))
 
 
 @frozen(eq=False)
@@ -92,8 +70,9 @@ class Value:
         if isinstance(self.data, dict | list):
             found = "a table" if isinstance(self.data, dict) else "a list"
         else:
-            found = json.dumps(self.data, default=str, ensure_ascii=False)[:80]
-        return self.refusal(f"{self.title} is {wanted}, not {found}")
+            is_spelt_alike = isinstance(self.data, str | bool)
+            found = json.dumps(self.data, ensure_ascii=False) if is_spelt_alike else str(self.data)
+        return self.refusal(f"{self.title} is {wanted}, not {found:.80}")
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -172,6 +151,23 @@ class Value:
             raise self.refusal(f"in {self.title}: {error}") from None
         raise self.misfit("a number, or an expression in quotes")
 
+    def certain(self, names: Vocabulary) -> Term:
+        term = self.term(names)
+        if term.may_be_random:
+            raise self.refusal(
+                f"{self.title} cannot be a distribution. "
+                "Draw it into an attribute or a variable first"
+            )
+        return term
+
+    def figure(self, names: Vocabulary, *, may_be_random: bool = False) -> Term:
+        """A condition or a number. Text or a list would pass for true, and so be proved."""
+        term = self.term(names) if may_be_random else self.certain(names)
+        is_nothing = term.is_constant and term.value is None
+        if is_nothing or any(isinstance(each, NO_FIGURES) for each in term.examples):
+            raise self.misfit("an expression that gives a number, or true or false")
+        return term
+
     def constant(self, names: Vocabulary) -> Any:
         term = self.term(names)
         if not term.is_constant:
@@ -185,6 +181,11 @@ class Value:
         if abs(number) > 2**63 and isinstance(number, int):
             raise self.misfit("a number that fits in 64 bits")
         return number
+
+    def whole(self, names: Vocabulary) -> Any:
+        """6 / 2 is 3. Any other number is left for the notation to refuse in its own words."""
+        number = self.number(names)
+        return int(number) if number % 1 == 0 and abs(number) < 2**63 else number
 
     def truth(self, names: Vocabulary) -> bool:
         if not isinstance(truth := self.constant(names), bool):
@@ -231,6 +232,15 @@ def not_among(kind: str, name: str, known: Iterable[str]) -> str:
     names = list(known)
     listed = f" There are {', '.join(names[:24])}{', ...' * (len(names) > 24)}." if names else ""
     return f"there is no {kind} `{name}`.{hint(name, names) or listed}"
+
+
+def vet_field(name: str, entry: Value, of: str) -> None:
+    """For a name that the state will hold, where Python knows only its normal form."""
+    vet_identifier(name, entry, of)
+    if normal(name) != name:
+        raise entry.refusal(
+            f'`{name}` cannot name {of}: spell it "{normal(name)}", which looks alike'
+        )
 
 
 def vet_identifier(name: str, entry: Value, of: str) -> None:

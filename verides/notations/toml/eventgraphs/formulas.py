@@ -43,6 +43,10 @@ class Scope:
         """For a claim or an average."""
         if value.term(self._everything).may_be_random:
             raise value.refusal(NOT_RANDOM)
+        return self.figure(value)
+
+    def figure(self, value: Value) -> Formula:
+        value.figure(self._everything, may_be_random=True)
         return self.of_value(value)
 
     def of_text(self, text: str) -> Formula:

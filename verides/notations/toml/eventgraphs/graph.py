@@ -9,14 +9,15 @@ from verides.eventgraph import Cancel, Edge, EventGraph, Vertex
 from verides.eventgraph.changes import OfMeasure, walk
 from verides.eventgraph.graph import CLAIMS, first_value
 from verides.eventgraph.vetting import vet_variable
+from verides.inputs import MOST_ITEMS
 from verides.kernel.model import Model
 from verides.kernel.values import PriorityQueue, Queue, Stack
 from verides.notations.expressions import Vocabulary
-from verides.notations.expressions.folding import MOST_ITEMS
+from verides.notations.expressions.folding import spend
 from verides.notations.toml.eventgraphs.formulas import Scope
 from verides.notations.toml.eventgraphs.statements import Statements
 from verides.notations.toml.measures import Derived
-from verides.notations.toml.tables import Table, Value
+from verides.notations.toml.tables import Table, Value, vet_field
 
 KEYS = ("vertex", "state", *CLAIMS, "averages", "derived", "start_time", "resolution")
 _ORDERS = {"fifo": Queue, "lifo": Stack, "priority": PriorityQueue}
@@ -50,24 +51,26 @@ def _variable(name: str, value: Value, names: Vocabulary) -> Any:
             _queue(value, names) if isinstance(value.data, dict) else value.constant(names)
         )
         vet_variable(name, first, value.place)
+    vet_field(name, value, "a variable")
     return first
 
 
 def _queue(value: Value, names: Vocabulary) -> Any:
     table = value.table(["holds", "capacity", "copies"], needs=["queue"])
     kind = _ORDERS[table["queue"].choice("order", _ORDERS)]
-    sizes = {key: table[key].number(names) for key in ("capacity", "copies") if key in table}
+    sizes = {key: table[key].whole(names) for key in ("capacity", "copies") if key in table}
     for key, size in sizes.items():
         vet_number(key, size, whole=True)
     if sizes.get("copies", 0) > MOST_ITEMS:
         raise table["copies"].misfit(f"at most {MOST_ITEMS:,}")
+    spend(sizes.get("copies", 0))
     items = table["holds"].constant(names) if "holds" in table else ()
     if not isinstance(items, tuple):
         raise table["holds"].misfit("a list of items")
     queue = kind(capacity=sizes.get("capacity"))
     for item in items:
         queue = queue.push(item)
-    return [queue] * int(sizes["copies"]) if "copies" in sizes else queue
+    return [queue] * sizes["copies"] if "copies" in sizes else queue
 
 
 def _vertex(name: str, value: Value, scope: Scope) -> Vertex:
@@ -96,7 +99,8 @@ def _edge(value: Value, scope: Scope) -> Edge | Cancel:
     table = value.table(["args", "when", *_EDGES[word]], needs=[word], title=title)
     options = table.read(
         args=lambda given: [scope.of_value(each) for each in given.one_or_more()],
-        **dict.fromkeys(("when", "after", "priority"), scope.of_value),
+        when=scope.figure,
+        **dict.fromkeys(("after", "priority"), scope.of_value),
     )
     with value.blamed():
         if word == "to":

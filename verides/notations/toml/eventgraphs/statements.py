@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -23,12 +24,13 @@ from verides.eventgraph import (
     Stop,
     Subtract,
 )
+from verides.inputs import DEEPEST_STATEMENTS, LONGEST_EXPRESSION
 from verides.notations.expressions import ExpressionError
+from verides.notations.expressions.parsing import DECIMALS, has_decimal_comma
 from verides.notations.spec import SpecError
 from verides.notations.toml.eventgraphs.formulas import Scope
 from verides.notations.toml.tables import Value
 
-DEEPEST = 100
 _LONG_QUOTES = ('"""', "'''")
 _FORMS = (
     "NAME = value, NAME += value, QUEUE.push(item), NAME = QUEUE.pop(), QUEUE.remove(item), "
@@ -38,21 +40,24 @@ _FORMS = (
 
 class Statements:
     def __init__(self, value: Value) -> None:
-        self.value = value
+        self.value, text = value, value.text()
+        if len(text) > LONGEST_EXPRESSION:
+            raise value.refusal(f"the state changes have over {LONGEST_EXPRESSION:,} characters")
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.tree = ast.parse(textwrap.dedent(value.text()))
+                self.tree = ast.parse(text := textwrap.dedent(text))
         except (SyntaxError, ValueError) as error:
             reason = str(getattr(error, "msg", error)).partition(". ")[0]
-            mend = "Write Q += 1 for Q++" if "++" in value.data or "--" in value.data else ""
+            mend = "Write Q += 1 for Q++" if "++" in text or "--" in text else ""
             raise SpecError(
                 f"{self.place(getattr(error, 'lineno', None) or 1)}: this is not a state change "
                 f"({reason}). {mend or f'Part them by ; or by lines. There are {_FORMS}'}"
             ) from None
         except (RecursionError, MemoryError):
             raise value.refusal("the state changes are nested too deeply") from None
+        self.lines = re.split("\r\n?|\n", text)
         level: list[ast.AST] = [self.tree]
-        for _ in range(DEEPEST):
+        for _ in range(DEEPEST_STATEMENTS):
             level = [child for node in level for child in ast.iter_child_nodes(node)]
         if level:
             raise value.refusal("the state changes are nested too deeply")
@@ -85,6 +90,8 @@ class Statements:
 
     def _change(self, node: ast.stmt, scope: Scope) -> Change:
         def read(part: ast.expr) -> Formula:
+            if isinstance(part, ast.Tuple) and has_decimal_comma(part, self.lines[part.lineno - 1]):
+                raise ExpressionError(f"{DECIMALS}. A list takes [ ]")
             for inner in ast.walk(part):
                 if isinstance(inner, ast.Attribute) and inner.attr == "pop":
                     raise ExpressionError(

@@ -16,7 +16,7 @@ from verides.notations.toml.flows import shared as sharing
 from verides.notations.toml.flows.shared import Shared, level_or_timetable
 from verides.notations.toml.flows.steps import Steps
 from verides.notations.toml.measures import Derived
-from verides.notations.toml.tables import Table, Value, vet_identifier
+from verides.notations.toml.tables import Table, Value, vet_field
 from verides.tabular.form import Form
 from verides.tabular.rows import name_of
 
@@ -68,7 +68,7 @@ class _Source:
         self.arrivals = self.table.read(arrivals=self._arrivals).get("arrivals")
         self.columns = self.arrivals.attributes if self.arrivals else {}
         for attribute, each in self.table.within("attributes").items():
-            vet_identifier(attribute, each, "an attribute")
+            vet_field(attribute, each, "an attribute")
             if attribute in self.columns:
                 raise each.refusal(f"`{attribute}` is also a column of the arrivals: rename one")
         self.attributes = (*self.columns, *self.table.within("attributes"))
@@ -119,8 +119,9 @@ class _Source:
             rate=lambda value: level_or_timetable(value, names),
             gap=timing.given,
             times=self._times,
-            **dict.fromkeys(("population", "limit"), lambda value: value.number(names)),
-            **dict.fromkeys(("first", "batch"), before.given),
+            **dict.fromkeys(("population", "limit"), lambda value: value.whole(names)),
+            first=before.given,
+            batch=before.count,
             by=within.function,
         )
         if self.arrivals:

@@ -85,11 +85,28 @@ class Scene:
         term = value.term(self.names())
         return term.value if term.is_constant else _function(term, value)
 
+    def count(self, value: Value) -> Any:
+        """The same, where 6 / 2 is 3."""
+        found = self.given(value)
+        return value.whole(self.names()) if isinstance(found, float) else found
+
+    def chance(self, value: Value) -> Any:
+        """The same, for a condition or a draw of one."""
+        term = value.term(self.names())
+        if term.is_constant and not (term.may_be_random or term.value in (None, True, False)):
+            raise value.misfit('a condition, or a chance such as "Bernoulli(p=0.2)"')
+        if not term.is_constant:
+            return _function(value.figure(self.names(), may_be_random=True), value)
+        return term.value if term.value is None or term.may_be_random else bool(term.value)
+
+    def condition(self, value: Value) -> Callable[[Any, World], Any]:
+        return _function(value.figure(self.names()), value)
+
     def function(self, value: Value) -> Callable[[Any, World], Any]:
-        return _function(_certain(value, self.names()), value)
+        return _function(value.certain(self.names()), value)
 
     def of_world(self, value: Value) -> Callable[[World], Any]:
-        evaluate = _certain(value, self.names()).evaluate
+        evaluate = value.figure(self.names()).evaluate
         return placed(lambda world: evaluate((None, world)), value.place)
 
     def into(self, value: Value) -> Callable[[Any, World], Any]:
@@ -100,8 +117,7 @@ class Scene:
         bare = {name: f"differs by member: use members.{name}" for name in self.attributes}
         names = names.over(lists, bare)
         changes = tuple(
-            (name, _certain(each, names).evaluate)
-            for name, each in self.by_attribute(value).items()
+            (name, each.certain(names).evaluate) for name, each in self.by_attribute(value).items()
         )
         return lambda members, world: evolve(
             members[-1], **{name: evaluate((members, world)) for name, evaluate in changes}
@@ -122,12 +138,3 @@ def _function(term: Term, value: Value) -> Callable[[Any, World], Any]:
     function = placed(lambda entity, world: evaluate((entity, world)), value.place)
     vars(function).update(text=worded(value.data))
     return function
-
-
-def _certain(value: Value, names: Vocabulary) -> Term:
-    term = value.term(names)
-    if term.may_be_random:
-        raise value.refusal(
-            f"{value.title} cannot be a distribution. Draw it into an attribute or a variable first"
-        )
-    return term

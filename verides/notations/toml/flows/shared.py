@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from attrs import evolve
 
 from verides.flow import Failure, Pool, Stock, Timetable, Variable
+from verides.inputs import DEEPEST_DEFINITIONS, DEEPEST_TOML, MOST_STEPS
 from verides.kernel.distributions import Distribution
 from verides.notations.expressions import Vocabulary
 from verides.notations.toml.flows.scenes import Scene
@@ -16,14 +18,12 @@ from verides.notations.toml.flows.steps import Steps
 from verides.notations.toml.tables import Table, Value, not_among, vet_identifier
 
 KEYS = ("units", "pool", "stock", "variables", "steps")
-MOST_STEPS = 5000
-DEEPEST = 12
 _POOL = ("units", "order", "room", "full", "overtaking", "off_shift", "evicted", "fails")
 
 
 def level_or_timetable(value: Value, names: Vocabulary) -> float | Timetable:
     if not isinstance(value.data, dict | list):
-        return value.number(names)
+        return value.whole(names)
     if isinstance(value.data, list) or any(key[:1].isdigit() for key in value.data):
         raise value.refusal(
             "a timetable is { values = [2, 4, 3], every = 8 } or "
@@ -32,7 +32,7 @@ def level_or_timetable(value: Value, names: Vocabulary) -> float | Timetable:
     table = value.table(["every", "period", "per"], needs=["values"])
     numbers = {key: each.number(names) for key, each in table.items() if key != "values"}
     per, values = numbers.pop("per", None), table["values"]
-    if per is not None and per <= 0:
+    if per is not None and not 0 < per < math.inf:
         raise table["per"].misfit("a length of time above 0")
     for each in values.entries().values() if isinstance(values.data, dict) else ():
         if isinstance(each.data, dict):
@@ -72,7 +72,7 @@ class Shared:
         self._variables = {n: self._variable(n, v) for n, v in top.within("variables").items()}
         self._paths: dict[str, list[Any]] = {}
         self._reading: list[Value] = []
-        self._count = 0
+        self._count = self._depth = 0
         queues = [*self._pools, *self._stocks, *_step_names(top.whole.data)]
         things = {"pool": list(self._pools), "stock": list(self._stocks), "queue": queues}
         self.scene = Scene(parameters, self._variables, things)
@@ -84,17 +84,25 @@ class Shared:
         pools = [self.pool(value, name) for name, value in (self._units | self._tables).items()]
         return [*pools, *self._stocks.values(), *self._variables.values()]
 
-    def count_step(self, value: Value) -> None:
+    @contextmanager
+    def step(self, value: Value) -> Iterator[None]:
         self._count += 1
         if self._count > MOST_STEPS:
             raise value.refusal(f"the flow has over {MOST_STEPS:,} steps. Use `route` or a network")
+        if self._depth == DEEPEST_TOML:
+            raise value.refusal(f"with each `do` written out, steps nest over {DEEPEST_TOML} deep")
+        self._depth += 1
+        yield
+        self._depth -= 1
 
     @contextmanager
     def _within(self, definition: Value, mention: Value) -> Iterator[None]:
         if definition in self._reading:
             raise mention.refusal(f"{definition.title} is defined in terms of itself")
-        if sum(len(each.address) for each in self._reading) > DEEPEST * len(definition.address):
-            raise mention.refusal(f"definitions lead to one another over {DEEPEST} deep")
+        if len(self._reading) > DEEPEST_DEFINITIONS:
+            raise mention.refusal(
+                f"definitions lead to one another over {DEEPEST_DEFINITIONS} deep"
+            )
         self._reading.append(definition)
         yield
         self._reading.pop()
@@ -131,7 +139,7 @@ class Shared:
                 .table(_POOL)
                 .read(
                     units=lambda value: level_or_timetable(value, names),
-                    room=lambda value: value.number(names),
+                    room=lambda value: value.whole(names),
                     overtaking=lambda value: value.truth(names),
                     evicted=steps.rework,
                     fails=lambda value: [self._failure(each) for each in value.one_or_more()],

@@ -45,14 +45,15 @@ class Steps:
             raise value.refusal(_no_word(list(value.data)))
         word = _WORDS[words[0]]
         table = value.table([words[0], *word.options], needs=word.needs, title=f"`{words[0]}`")
-        self.shared.count_step(value)
-        with value.blamed():
+        with self.shared.step(value), value.blamed():
             return word.read(self, table[words[0]], table)
 
     def _options(self, table: Table, *keys: str) -> dict[str, Any]:
         """Each option is read in the same way in every step that has it."""
         readers: dict[str, Callable[[Value], Any]] = {
             **dict.fromkeys(("reneged", "balked", "lost", "otherwise"), self.path),
+            **dict.fromkeys(("balk", "until"), self.scene.chance),
+            **dict.fromkeys(("units", "times"), self.scene.count),
             "preempted": self.rework,
             "name": Value.text,
             "into": self.scene.into,
@@ -67,7 +68,7 @@ class Steps:
             raise table["units"].refusal("with several pools, write { nurse = 2, bed = 1 }")
         if isinstance(pools.data, dict):
             entries = pools.entries().items()
-            return {self.shared.pool(each, name): self.given(each) for name, each in entries}
+            return {self.shared.pool(each, name): self.scene.count(each) for name, each in entries}
         units = self._options(table, "units").get("units", 1)
         needs = {self.shared.pool(each): units for each in pools.one_or_more()}
         if len(needs) < len(pools.one_or_more()):
@@ -94,7 +95,7 @@ class Steps:
         return self.shared.stock(stock).put(**self._options(table, "amount", *_QUEUEING))
 
     def wait_until(self, test: Value, table: Table) -> Step[Any]:
-        standing = evolve(self.scene, has_clock=False).function(test)
+        standing = evolve(self.scene, has_clock=False).condition(test)
         return flow.wait_until(standing, **self._options(table, *_QUEUEING))
 
     def assign(self, attributes: Value, table: Table) -> Step[Any]:
@@ -108,7 +109,7 @@ class Steps:
         return self.shared.variable(variable).add(**self._options(table, "amount"))
 
     def when(self, test: Value, table: Table) -> Step[Any]:
-        given, steps = self.given(test), self.path(table["then"])
+        given, steps = self.scene.chance(test), self.path(table["then"])
         return flow.when(given, steps, **self._options(table, "otherwise", "name"))
 
     def either(self, branches: Value, table: Table) -> Step[Any]:
@@ -141,13 +142,15 @@ class Steps:
 
     def batch(self, size: Value, table: Table) -> Step[Any]:
         options = self._options(table, "into", "patience", "name")
-        return flow.batch(self.given(size), self.path(table["then"]), **options)
+        return flow.batch(self.scene.count(size), self.path(table["then"]), **options)
 
     def combine(self, size: Value, table: Table) -> Step[Any]:
-        return flow.combine(self.given(size), **self._options(table, "into", "patience", "name"))
+        return flow.combine(
+            self.scene.count(size), **self._options(table, "into", "patience", "name")
+        )
 
     def split(self, number: Value, table: Table) -> Step[Any]:
-        return flow.split(self.given(number), **self._options(table, "name"))
+        return flow.split(self.scene.count(number), **self._options(table, "name"))
 
     def spawn(self, steps: Value, table: Table) -> Step[Any]:
         return flow.spawn(self.path(steps), **self._options(table, "name"))
