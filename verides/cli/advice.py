@@ -93,6 +93,12 @@ def after_check(line: Line, spec: Spec, result: Check, saved: str | None) -> Nex
     budget = line.options.get("--budget", DEFAULT_BUDGET)
     if result.verdict == "violated":
         return _next("See what can happen, and what never fires.", line.to("explore"))
+    if any(
+        "does not compile" in each.detail
+        for each in result.properties
+        if each.verdict == "undecided"
+    ):
+        return _next("No proof comes with more time. Reword the line that is named above.", line)
     if result.verdict == "undecided" and result.seconds > budget / 2:
         return _for_longer(line, budget)
     if _is_untimed(spec):

@@ -19,6 +19,7 @@ from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Statistics
 from verides.kernel.step import Firing, Transition, upcoming
+from verides.kernel.truth import truth_of
 from verides.kernel.watchdog import watched
 
 S = TypeVar("S")
@@ -60,7 +61,7 @@ class Reading(NamedTuple):
 
 @watched(lambda *_: "the condition")
 def is_met(condition: Callable[[S], object], state: S) -> bool:
-    return bool(condition(state))
+    return truth_of(condition(state))
 
 
 @frozen

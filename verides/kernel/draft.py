@@ -18,6 +18,7 @@ from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When, setting, timers_wanted
+from verides.kernel.hints import not_an_effect
 from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.records import packed, part_at
 from verides.kernel.snapshot import TURN, Snapshot
@@ -195,7 +196,7 @@ class Draft:
         elif isinstance(effect, Halt):
             self.stopped = str(effect.name)
         else:
-            raise ModelError(f"{effect!r} is not an effect, such as vd.schedule(...) makes")
+            raise ModelError(not_an_effect(effect))
 
     def delay(self, rule: Rule, after: Any, stream: str) -> int:
         """In ticks."""

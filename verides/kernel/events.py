@@ -23,7 +23,10 @@ class Draw:
     stream: str | None
 
     def __bool__(self) -> bool:
-        raise TypeError("only the kernel fills a draw: pass a value if you call an event directly")
+        raise TypeError(
+            "only the kernel fills a draw, and only as a parameter's default: "
+            "`def event(s, now, *, x=vd.draw(...))`. Pass a value if you call an event directly"
+        )
 
 
 def wrapped(given: Any) -> Any:

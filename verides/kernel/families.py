@@ -9,6 +9,7 @@ from typing import Any
 from attrs import frozen
 
 from verides.kernel.errors import ModelError
+from verides.kernel.truth import truth_of
 
 
 class Names:
@@ -65,7 +66,7 @@ class Each:
     names: Names | None
 
     def __call__(self, state: Any, *pending: Any) -> bool:
-        return all(self.func(state, member, *pending) for member in range(self.size))
+        return all(truth_of(self.func(state, member, *pending)) for member in range(self.size))
 
     def key(self, member: int) -> int | Member:
         return member if self.names is None else self.names.key(member)

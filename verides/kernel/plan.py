@@ -18,13 +18,14 @@ from verides.kernel.calendar import check_priority
 from verides.kernel.conditions import direct, vet_conditions
 from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
 from verides.kernel.drawing import Drawing
-from verides.kernel.effects import AnyEvent, Effect, Stream
+from verides.kernel.effects import AnyEvent, Effect, Schedule, Stream
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draw, Draws, InPart, When
 from verides.kernel.families import Each, Member, Names
 from verides.kernel.records import field_names, part_at
 from verides.kernel.sets import needs_keeping
 from verides.kernel.statistics import Measure
+from verides.kernel.truth import truth_of
 
 if TYPE_CHECKING:
     from verides.kernel.model import Model
@@ -55,6 +56,11 @@ class Scope:
             return self.parts[event.name].resolve(event.event)
         if self.parent:
             return self.parent.resolve(event)
+        if isinstance(event, Schedule):
+            raise ModelError(
+                "this takes the event's function and its first arguments, as in "
+                f"vd.cancel({_name_of(event.event)}), and not what vd.schedule returned"
+            )
         raise ModelError(f"{_name_of(event)} is not among the model's events: add it to `events`")
 
     def name(self, name: str, key: Hashable = None) -> str:
@@ -323,10 +329,10 @@ def _denial(claim: Claim) -> Claim:
     holds = claim.function
 
     def fails(state: Any) -> bool:
-        return not holds(state)
+        return not truth_of(holds(state))
 
     def fails_with(state: Any, pending: Callable[..., int]) -> bool:
-        return not holds(state, pending)
+        return not truth_of(holds(state, pending))
 
     function: Any = fails_with if claim.asks_pending else fails
     function.denied = holds

@@ -24,12 +24,14 @@ from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
+from verides.kernel.hints import hint_for
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim, Plan, Rule, Scope
 from verides.kernel.records import part_at, with_part
 from verides.kernel.sets import as_kept
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Level, Statistics, finite, moved, sketched
+from verides.kernel.truth import truth_of
 from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
 from verides.kernel.watchdog import Run, watched
 
@@ -365,7 +367,8 @@ class Firing(Draft, Run):
         for claim in claims:
             self.contract, self.running = claim.name, (claim.name, function := claim.function)
             is_plain = not (claim.scope.path or claim.asks_pending)
-            if not (function(self.state) if is_plain else holds(claim, self)):
+            answer = function(self.state) if is_plain else holds(claim, self)
+            if answer is not True and not truth_of(answer):
                 state = part_at(self.state, claim.scope.path)
                 pending = [pending_in(self, claim.scope)] * claim.asks_pending
                 raise Breach(claim.name, falsity(claim, state, *pending))
@@ -383,6 +386,7 @@ class Firing(Draft, Run):
             contract = self.contract or contracts.no_error(name)
             detail = f"{type(error).__name__}: {error}".replace("\n", "\n    ")
             detail = re.sub(r" at 0x[0-9a-fA-F]+>", ">", detail)  # It differs in every process.
+            detail += f"\n{hint}" if (hint := hint_for(detail)) else ""
         place = place_raised(error) or (place_of(function) if function else None)
         event = self.rule.name if self.rule else None
         called = self.rule.called(self.args) if self.rule else (event, self.args)

@@ -38,6 +38,7 @@ from verides.kernel.plan import CLAIM_KINDS, Average, Claim, Rule, Scope
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import finite
 from verides.kernel.step import START
+from verides.kernel.truth import truth_of
 from verides.kernel.violation import place_of
 
 MOST_PASSES = 200
@@ -319,7 +320,7 @@ class _Compilation:
             def body(firing: Firing) -> list[Operand]:
                 ev, pending = firing.ev, [firing.pending] * claim.asks_pending
                 self.admit_member(ev, member)
-                return [ev.truth(ev.call(function, firing.part, *member, *pending))]
+                return [ev.call(truth_of, ev.call(function, firing.part, *member, *pending))]
 
             key = claim, len(member)
             return self.unit(key, claim.name, claim.scope, [*member], body, claim.name).function

@@ -31,6 +31,7 @@ from verides.compiler.values import comparisons, iterating, numbers, objects, se
 from verides.compiler.values.classes import COLLECTIONS, MAPPINGS, SETS, VIEWS, written_method
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.records import field_names
+from verides.kernel.truth import SUSPECTS, vet_answer
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -154,6 +155,12 @@ def become(ev: Evaluator, container: Value, items: Value) -> None:
 def _is_a_generator_waiting(ev: Evaluator) -> bool:
     """Python's may already hold an iterator, which a change would spoil."""
     return any(isinstance(key, Lazy) and new is not False for key, new in ev.store.items())
+
+
+def truth_of_claim(ev: Evaluator, answer: Value) -> Value:
+    if any(issubclass(kind_of(each), SUSPECTS) for each in possible(answer)):
+        ev.cases(answer, lambda variant: ev.call(vet_answer, variant))
+    return ev.truth(answer)
 
 
 def class_of(ev: Evaluator, value: Value) -> type:

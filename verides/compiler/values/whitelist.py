@@ -52,6 +52,7 @@ from verides.compiler.values.classes import class_attribute
 from verides.compiler.values.intrinsics import Intrinsic
 from verides.kernel import contracts, records, rope
 from verides.kernel.distributions import Empirical, as_distribution
+from verides.kernel.truth import truth_of
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -206,6 +207,7 @@ _KERNEL: dict[Any, Any] = {
     records.with_field: objects.with_field,
     records.assemble: lambda ev, kind, *parts: compound(kind, parts),
     records.packed: intrinsics.packed,
+    truth_of: intrinsics.truth_of_claim,
     contracts.admit: guarding.require_contracts,
     Empirical.__init__: lambda ev, *args, **named: intrinsics.refuse(
         ev, "vd.Empirical of values that vary", "draw a position with vd.DiscreteUniform"
