@@ -6,11 +6,10 @@ from pathlib import Path
 import pytest
 
 import verides as vd
-from tests.checking.proof.rig import recheck
+from tests.campaigns import slow_only
+from tests.checking.proof.rig import BUDGET, assert_proved_and_certified, recheck
 
-SPECS = Path(__file__).parent.parent / "specs"
-FAULTY = SPECS / "faulty"
-BUDGET = 120  # Only a failing test uses it up.
+FAULTY = Path(__file__).parent.parent / "specs" / "faulty"
 BROKEN = {
     "blocking_deadlock": "the cell empties",
     "circular_wait": "all the work is done",
@@ -40,16 +39,13 @@ BROKEN = {
     "wrong_cancel": "precondition of finish",
     "zero_delay_loop": "time advances",
 }
-SOUND = [*sorted(SPECS.glob("*.py")), *sorted(FAULTY.glob("*_repaired.py"))]
+HARD_TO_FIND = {"never_resumed", "reneging_leak", "zero_delay_loop"}
+HARD_TO_PROVE = {"circular_wait", "late_delivery", "reneging_leak"}
 
 
 @cache
-def checked(path):
-    return vd.check(path, budget=BUDGET)
-
-
 def faulty(name):
-    return checked(FAULTY / f"{name}.py")
+    return vd.check(FAULTY / f"{name}.py", budget=BUDGET)
 
 
 def test_every_file_is_paired_tested_and_in_the_index():
@@ -60,7 +56,7 @@ def test_every_file_is_paired_tested_and_in_the_index():
     assert all(broken in index for broken in BROKEN.values())
 
 
-@pytest.mark.parametrize("name", BROKEN)
+@pytest.mark.parametrize("name", slow_only(BROKEN, HARD_TO_FIND))
 def test_the_fault_is_found_and_its_saved_run_replays(name, tmp_path):
     outcome, file = faulty(name), tmp_path / "found.json"
     assert outcome[BROKEN[name]].verdict == "violated", str(outcome)
@@ -70,14 +66,9 @@ def test_the_fault_is_found_and_its_saved_run_replays(name, tmp_path):
         assert vd.replay(file, FAULTY / f"{name}_repaired.py").verdict != "violated"
 
 
-@pytest.mark.parametrize("path", SOUND, ids=lambda path: path.stem)
-def test_a_sound_spec_is_proved_and_cvc5_agrees(path):
-    outcome = checked(path)
-    assert outcome.verdict == "proved", str(outcome)
-    inductive = [result.name for result in outcome.properties if result.method == "induction"]
-    if inductive:
-        assert all(f"\n; Certified: {name}\n" in outcome.certificate for name in inductive)
-        assert set(recheck(outcome.certificate)) <= {"unsat"}
+@pytest.mark.parametrize("name", slow_only([*BROKEN, "milling_never_queues"], HARD_TO_PROVE))
+def test_the_repair_is_proved_and_cvc5_agrees(name):
+    assert_proved_and_certified(faulty(f"{name}_repaired"))
 
 
 def test_the_cell_that_never_queues_falls_to_the_report_alone():

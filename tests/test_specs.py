@@ -7,6 +7,8 @@ import pytest
 from attrs import evolve
 
 import verides as vd
+from tests.campaigns import slow_only
+from tests.checking.proof.rig import BUDGET, assert_proved_and_certified
 from verides.experiments import trace
 from verides.validation import validate
 
@@ -14,6 +16,7 @@ ROOT = Path(__file__).parent.parent
 SPECS = ROOT / "specs"
 CELL = SPECS / "milling_cell.py"
 EVENTS = {"arrive": "arrival", "depart": "departure", "(end)": "end"}
+LARGE = {"computer_network", "hold", "job_shop", "machine_shop", "tandem", "treatment_centre"}
 
 
 @pytest.fixture(scope="module")
@@ -24,12 +27,15 @@ def reference():
     return json.loads(path.read_text())
 
 
-@pytest.mark.parametrize("path", sorted(SPECS.glob("*.py")), ids=lambda path: path.stem)
-def test_spec_passes(path):
-    result = validate(path, sensitivity=False)
+@pytest.mark.parametrize(
+    "path", slow_only(sorted(SPECS.glob("*.py")), LARGE), ids=lambda path: path.stem
+)
+def test_spec_passes_and_cvc5_agrees(path):
+    result = validate(path, budget=BUDGET, sensitivity=False)
     assert result.verdict == "pass", str(result)
     assert any(c.target.is_stated for c in result.comparisons), "a spec states what it expects"
     assert any(each.kind == "invariant" for each in result.properties)
+    assert_proved_and_certified(result.check)
 
 
 @pytest.mark.parametrize("name", ["three_jobs", "drill_press", "law_single_server"])

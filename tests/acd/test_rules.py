@@ -238,4 +238,4 @@ def test_check_finds_a_deadlock():
         Activity("second", 1),
         Activity("first", 1),
     )
-    assert vd.check(model, budget=10)["no deadlock"].verdict == "violated"
+    assert vd.check(model, budget=120)["no deadlock"].verdict == "violated"

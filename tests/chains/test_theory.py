@@ -9,6 +9,7 @@ from scipy import linalg
 
 import verides as vd
 from specs import milling_cell
+from tests.campaigns import slow
 from tests.chains.rig import E, assert_refused, assert_values, solved
 from verides.exact import Request, Unstable, solve
 from verides.nets import Net, Transition
@@ -226,7 +227,7 @@ def birth_and_death(up, down):
     return Net({"n": 0}, moves)
 
 
-@pytest.mark.parametrize("rate", [1.0, 1.01])
+@pytest.mark.parametrize("rate", [1.0, slow(1.01)])
 def test_an_unstable_chain_is_refused(rate):
     with pytest.raises(Unstable, match="no steady state"):
         solved(birth_and_death(rate, 1.0))

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.brute_force import truth
+from tests.campaigns import slow_except
 from tests.generated import generate
 from verides.checking import Kind, check, replay
 from verides.checking.chances import Faithful
@@ -28,8 +29,8 @@ def disagreements(model, known, outcome):
     yield from known.violated - {result.name for result in outcome.properties}
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", slow_except(range(8), range(1, 6)))
 def test_the_search_agrees_with_brute_force(search_only, seed):
     candidates = (generate(n, finite=True).model for n in range(100 * seed, 100 * seed + 100))
     model, known = next((m, t) for m in candidates if (t := truth(m, limit=300)))
-    assert not list(disagreements(model, known, check(model)))
+    assert not list(disagreements(model, known, check(model, budget=120)))

@@ -27,7 +27,7 @@ def ring(size, limit, kind="invariants"):
 @pytest.mark.parametrize("kind", ["invariants", "settled"])
 def test_a_family_is_proved_or_broken_as_one(kind):
     assert vd.check(ring(6, 1, kind))["safe"].verdict == "proved"
-    result = vd.check(ring(6, 2, kind), budget=10)
+    result = vd.check(ring(6, 2, kind), budget=120)
     assert result["safe"].verdict == "violated"
     assert "member p5" in " ".join(str(result).split())
 

@@ -12,6 +12,7 @@ import pytest
 from attrs import evolve, frozen
 
 import verides as vd
+from tests.campaigns import slow
 from tests.checking.models import Grade, counting, drawing, queue
 from verides.checking import check
 
@@ -54,7 +55,7 @@ def test_a_constant_in_the_models_text_is_drawn():
     ("distribution", "can_be"),
     [
         (vd.Uniform(low=0, high=1), lambda x: type(x) is float and 0 < x < 1),
-        (vd.Lognormal(mean=1, sd=1), lambda x: 0 < x < 1e6),
+        slow(vd.Lognormal(mean=1, sd=1), lambda x: 0 < x < 1e6),
         (vd.Geometric(p=0.5), lambda x: type(x) is int and x >= 1),
         (vd.Discrete(chances={1: 0.5, 2: 0.0, 4: 0.5}), lambda x: x in (1, 4)),
         (vd.Poisson(mean=3).clipped(low=0.5), lambda x: x == 0.5 or x.is_integer()),

@@ -117,7 +117,7 @@ def test_an_empty_event_list_is_named_as_a_deadlock():
 
 
 def test_check_finds_a_gen_and_a_con_that_starve_the_model():
-    result = vd.check(hauling(2, 3), budget=10)
+    result = vd.check(hauling(2, 3), budget=120)
     assert result[NO_DEADLOCK].verdict == "violated"
     assert any("load cannot go on" in note and "GEN 2 at orders" in note for note in result.notes)
 

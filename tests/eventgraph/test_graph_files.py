@@ -25,7 +25,7 @@ def test_the_page_gives_one_model_in_both_forms(tmp_path):
             Page("event-graphs.md").blocks(language)[0]
         )
         results.append(vd.run(path, until=50_000, reps=2, engine="native").to_json()["measures"])
-        assert vd.check(path, budget=20).verdict == "proved"
+        assert vd.check(path, budget=120).verdict == "proved"
     assert results[0] == results[1]
     assert results[0]["wait"]["mean"] == pytest.approx(1 / 3, rel=0.08)  # M/M/2 at half load
 

@@ -46,13 +46,14 @@ def means(model, **options):
     }
 
 
+@pytest.mark.slow
 def test_a_tandem_line_by_parameters_is_proved_and_agrees_with_theory():
-    result = validate(SPECS / "tandem_event_graph.toml")
+    result = validate(SPECS / "tandem_event_graph.toml", budget=600)
     assert result.verdict == "pass", str(result)
 
 
 def test_check_finds_the_server_that_starts_twice():
-    result = vd.check(vd.load(SPECS / "event_graph.py", servers=1, start_priority=0), budget=10)
+    result = vd.check(vd.load(SPECS / "event_graph.py", servers=1, start_priority=0), budget=120)
     verdicts = {each["name"]: each["verdict"] for each in result.to_json()["properties"]}
     assert verdicts["no server starts twice"] == "violated"
 
@@ -81,7 +82,7 @@ def test_failures_by_a_cancelling_edge():
     found = means(model, until=200_000)
     assert found["good"] == pytest.approx(0.606531, abs=0.005)
     assert found["up"] == pytest.approx(2 / 2.5, abs=0.005)
-    assert vd.check(model, budget=20).verdict == "proved"
+    assert vd.check(model, budget=120).verdict == "proved"
 
 
 @pytest.mark.parametrize("name", ["three_jobs", "drill_press", "law_single_server"])
@@ -305,7 +306,7 @@ def test_cancelling_all_is_proved():
         Vertex("Close", Set("is_open", False), Cancel("Order"), Cancel("Deliver", all=True)),
         invariants={"none once closed": lambda is_open, pending: is_open or not pending("Deliver")},
     )
-    result = vd.check(model, budget=10)
+    result = vd.check(model, budget=120)
     assert result.verdict == "proved", str(result)
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import verides as vd
+from tests.campaigns import slow_only
 from tests.exact.rig import by_formula
 from verides.flow import Flow, Network, Pool, Source, Station, delay, either, leave, repeat, when
 
@@ -65,7 +66,7 @@ QUEUES = {
 }
 
 
-@pytest.mark.parametrize("text", QUEUES)
+@pytest.mark.parametrize("text", slow_only(QUEUES, {"M/M/2/PREEMPTIVE", "M/M/2/PRIORITY"}))
 def test_a_queue(text):
     hold(vd.load(text, **QUEUES[text]))
 
@@ -106,6 +107,7 @@ def test_a_flow_with_room_and_patience():
     hold(Flow(Source("caller", rate=2.2).then(desk, leave("served"))))
 
 
+@pytest.mark.slow
 @settings(max_examples=3)
 @given(st.integers(1, 3), st.integers(1, 3), st.floats(0.8, 1.3), st.floats(0.2, 0.8))
 def test_further_parameters(servers, room, load, patience):

@@ -10,6 +10,7 @@ from attrs import evolve
 from click.testing import CliRunner
 
 import verides as vd
+from tests.campaigns import slow
 from tests.experiments.models import NOISE, queue
 from verides.cli.app import app
 from verides.experiments import simulate
@@ -200,7 +201,7 @@ def test_a_toml_file_can_ask_for_the_same(tmp_path):
     assert (design.chooses_warmup, design.precision, design.quantiles) == (True, 0.1, (0.9,))
 
 
-@pytest.mark.parametrize("case", ["0.9", "network"])
+@pytest.mark.parametrize("case", ["0.9", slow("network")])
 def test_default_intervals_cover_the_truth(case):
     """`make coverage` in small. At 95%, over 4 misses in 12 come once in 5,000 tries."""
     script = Path(__file__).parents[2] / "benchmarks" / "coverage.py"

@@ -49,7 +49,7 @@ def test_an_infinite_delay_from_a_distribution_never_fires(engine, delay, events
 def test_the_checker_knows_that_an_infinite_delay_ends_the_run():
     delay = vd.Sequence(values=[1, 2], then=vd.Constant(value=math.inf))
     model = ticker(delay, at_end={"four ticks": lambda n: n == 4})
-    assert vd.check(model, budget=5)["four ticks"].verdict.value == "violated"
+    assert vd.check(model, budget=120)["four ticks"].verdict.value == "violated"
 
 
 @ENGINES

@@ -148,6 +148,7 @@ patients = Source(Patient, rate=1).then(
 """
 
 
+@pytest.mark.slow
 def test_mypy_finds_exactly_the_misspellings_and_accepts_the_specs(tmp_path, pytestconfig):
     root = pytestconfig.rootpath
     (tmp_path / "user.py").write_text(TYPED)

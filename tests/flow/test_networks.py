@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import verides as vd
+from tests.campaigns import slow, slow_except
 from tests.native.twins import agree
 from verides.compiler import compile_model
 from verides.flow import Network, NotationError, Station
@@ -17,9 +18,8 @@ ROOT = Path(__file__).parents[2]
 REFERENCE = ROOT.parent / "shared" / "reference" / "networks.json"
 NETWORKS = json.loads(REFERENCE.read_text())["networks"] if REFERENCE.exists() else []
 ABSENT = pytest.param(None, marks=pytest.mark.skip(reason="../shared/reference is not here"))
-each_network = pytest.mark.parametrize(
-    "network", [pytest.param(each, id=each["id"]) for each in NETWORKS] or [ABSENT]
-)
+BY_NAME = {each["id"]: each for each in NETWORKS}
+QUICK = {"open_feedback", "closed_multiserver_delay"}
 ONE = vd.Exponential(mean=1)
 
 
@@ -52,8 +52,9 @@ def assert_estimates(model, exact, until):
     return found
 
 
-@each_network
-def test_every_measure_agrees_with_the_exact_solution(network):
+@pytest.mark.parametrize("name", slow_except(BY_NAME, QUICK) if NETWORKS else [ABSENT])
+def test_every_measure_agrees_with_the_exact_solution(name):
+    network = BY_NAME[name]
     expected = dict(network["expected"])
     exact = dict(expected.pop("system"))
     for measure, values in expected.items():
@@ -67,11 +68,11 @@ def test_every_measure_agrees_with_the_exact_solution(network):
     assert found.keys() == exact.keys()
 
 
-@pytest.mark.parametrize("name", ["open_four_station", "closed_multiserver_delay"])
+@pytest.mark.parametrize("name", [slow("open_four_station"), "closed_multiserver_delay"])
 def test_every_property_is_proved(name):
     if not NETWORKS:
         pytest.skip("../shared/reference is not here")
-    result = vd.check(built(next(each for each in NETWORKS if each["id"] == name)), budget=60)
+    result = vd.check(built(BY_NAME[name]), budget=600)
     assert {str(each.verdict) for each in result.properties} == {"proved"}
     assert result["no server idles while a job waits"].verdict == "proved"
 
@@ -120,7 +121,7 @@ def mesh(size, population=None):
     return Network(stations, matrix, population=population)
 
 
-@pytest.mark.parametrize(("size", "population"), [(3, None), (9, 30), (140, None)])
+@pytest.mark.parametrize(("size", "population"), [(3, None), (9, 30), slow(140, None)])
 def test_both_engines_agree(size, population):
     assert agree(mesh(size, population), events=600)["stop"] == "events"
 

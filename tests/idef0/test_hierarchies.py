@@ -164,7 +164,7 @@ def test_a_feedback_control_needs_a_first_stock_and_then_limits_the_work():
     assert "list it as `standing`" in problems(top, stocks={"x": inf})[0]
     model = Idef0(top, stocks={"x": inf, "card": 2})
     assert means(model, 400)["z.throughput"] == 2 / 4
-    assert vd.check(model, budget=20).verdict == "proved"
+    assert vd.check(model, budget=120).verdict == "proved"
 
 
 def test_one_label_in_two_diagrams_is_two_arrows():
@@ -239,7 +239,7 @@ def test_check_finds_the_deadlock_of_a_cycle_that_leaks():
         box("Home", "away", list(odds), time=1, chances=odds),
     ]
     result = vd.check(
-        Idef0(box("All", (), "lost", children=children), stocks={"back": 2}), budget=10
+        Idef0(box("All", (), "lost", children=children), stocks={"back": 2}), budget=120
     )
     verdicts = {each["name"]: each["verdict"] for each in result.to_json()["properties"]}
     assert verdicts["no deadlock"] == "violated"

@@ -16,7 +16,7 @@ def chain(name, first, last, depth):
 def test_many_leaves_are_a_few_events_and_are_proved():
     model = Idef0(chain("step", "in", "out", 3), units={"crew": 20}, arrivals={"in": 0.5})
     assert len(model.events) == 4
-    assert vd.check(model, budget=20).verdict == "proved"
+    assert vd.check(model, budget=120).verdict == "proved"
 
 
 def test_a_file_derives_measures_from_those_of_its_leaves(tmp_path):

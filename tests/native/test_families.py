@@ -6,6 +6,7 @@ import pytest
 from attrs import evolve, frozen
 
 import verides as vd
+from tests.campaigns import slow
 from tests.native.twins import agree, natively, outcome, spelt_out
 from verides.compiler import compile_model
 
@@ -117,7 +118,16 @@ def boards(size, seeds):
             continue
 
 
-@pytest.mark.parametrize(("size", "seeds"), [(5, range(8)), (70, range(8, 14)), (150, [15, 16])])
+@pytest.mark.parametrize(
+    ("size", "seeds"),
+    [
+        (5, range(2)),
+        (70, range(8, 11)),
+        slow(5, range(2, 8)),
+        slow(70, range(11, 14)),
+        slow(150, [15, 16]),
+    ],
+)
 def test_both_engines_agree_on_random_boards(size, seeds):
     ends = [agree(model, first, events=9000 // size) for model, first in boards(size, seeds)]
     assert any("violation" not in end for end in ends)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import verides as vd
+from tests.campaigns import slow
 from verides.nets.graph import MarkingGraph
 
 REFERENCE = Path(__file__).parents[3] / "shared" / "reference" / "ctmc.json"
@@ -39,7 +40,7 @@ def published(name, number, folder):
     return vd.load(path).model, weights, instance["computed"]["states"], instance["computed"][title]
 
 
-@pytest.mark.parametrize("name", ["kanban", "tandem", "fms"])
+@pytest.mark.parametrize("name", ["kanban", "tandem", slow("fms")])
 def test_simulation_and_the_count_of_tangible_markings(name, tmp_path):
     model, weights, states, value = published(name, 1, tmp_path)
     found = vd.run(model, events=3_000_000, seed=1, engine="native").measures

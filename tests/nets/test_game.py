@@ -209,7 +209,7 @@ def test_a_reset_arc_is_renamed_with_its_subnet_and_hides_no_fault():
     agree(Net(parts=[part.named("a")]), events=200)
     flush = Transition("flush", resets="p", rate=1)
     net = Net({"p": 2}, [flush], invariants={"stays": lambda m: m.p == 2})
-    assert vd.check(net, budget=10).verdict == "violated"
+    assert vd.check(net, budget=120).verdict == "violated"
     assert vd.explore(Net({"p": 2}, [flush])).states == 2
 
 

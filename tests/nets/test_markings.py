@@ -10,6 +10,7 @@ import pytest
 from attrs import evolve
 
 import verides as vd
+from tests.campaigns import slow
 from verides.nets import Activity, Net, Place, Transition, structure
 from verides.nets import place_invariants as p_invariants
 from verides.nets import transition_invariants as t_invariants
@@ -97,7 +98,7 @@ def assert_explored(model):
         assert not graph[marking]
 
 
-@pytest.mark.parametrize("first", range(0, 150, 50))
+@pytest.mark.parametrize("first", [0, slow(50), slow(100)])
 def test_generated_nets(first):
     for seed in range(first, first + 50):
         assert_explored(generated(seed))

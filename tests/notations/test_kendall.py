@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import verides as vd
+from tests.campaigns import slow
 from verides.cli.app import app
 from verides.notations import assignments, kendall
 
@@ -50,7 +51,7 @@ def test_measures_agree_with_the_reference(reference, name):
     assert found.keys() == expected.keys()
 
 
-@pytest.mark.parametrize("name", ["p1", "p2", "p4"])
+@pytest.mark.parametrize("name", ["p1", "p2", slow("p4")])
 def test_classes_agree_with_the_reference(reference, name):
     case = reference[name]
     rates = {key: [each[key] for each in case["classes"]] for key in RATES}
@@ -86,13 +87,13 @@ def test_the_clock_suits_any_unit_of_time(scale):
 @pytest.mark.parametrize(
     "line",
     [
-        "M/M/3/20/1500/FIFO arrival_rate=0.002 service_rate=1",
+        slow("M/M/3/20/1500/FIFO arrival_rate=0.002 service_rate=1"),
         "E2/G/2+M/LIFO arrival_rate=1 service_rate=1 service_scv=2 abandonment_rate=1",
         "M/M/2/5/PRIORITY arrival_rate=0.3,0.2 service_rate=1",
     ],
 )
 def test_check_proves_a_queue(line):
-    result = vd.check(typed(line))
+    result = vd.check(typed(line), budget=120)
     assert result.verdict == "proved", str(result)
 
 

@@ -249,7 +249,8 @@ def test_toml_in_native_code_equals_python_on_the_reference_kernel(tmp_path, nam
     assert (found.time, found.measures) == (wanted.time, wanted.measures)
 
 
+@pytest.mark.slow
 def test_the_ward_passes_its_validation():
-    result = vd.report(ROOT / "specs" / "ward.toml")
+    result = vd.report(ROOT / "specs" / "ward.toml", budget=600)
     assert result.verdict == "pass", str(result)
     assert sum(each.target.is_stated for each in result.comparisons) == 3

@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 
+from tests.campaigns import slow_only
 from tests.soundness.campaign import verdict_counts
 from tests.soundness.drafts import LARGER, drafts, tags_of
 from tests.soundness.methods import METHODS
@@ -30,7 +31,7 @@ def test_no_method_falls_into_a_trap(trap):
     assert total["proof"] and total["run"]
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", slow_only(METHODS, {"induction, all attempts"}))
 def test_a_method_reaches_verdicts_and_none_is_wrong(name):
     counts = tried(drafts(1, 8 if name in USUAL else 3), {name: METHODS[name]})[name]
     assert counts["proof"] + counts["run"]

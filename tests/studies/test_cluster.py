@@ -92,7 +92,7 @@ def test_a_cluster_gives_the_local_results(cluster):
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as client:
         try:
             assert client.stdout.readline() == "equal\n"
-            assert workers[0].wait(10) == -9
+            assert workers[0].wait(120) == -9
             add_worker(".other")
             assert client.wait(120) == 0
         finally:

@@ -3,6 +3,7 @@
 import pytest
 
 import verides as vd
+from tests.campaigns import slow_only
 from tests.checking.proof.rig import findings, proved, safety
 from verides.flow import Flow, Pool, Source, Stock, Timetable, delay
 
@@ -30,7 +31,7 @@ FLOWS = {
 }
 
 
-@pytest.mark.parametrize("name", FLOWS)
+@pytest.mark.parametrize("name", slow_only(FLOWS, {"pre-emption", "eviction"}))
 def test_every_contract_is_proved(name):
     model = Flow(*FLOWS[name])
     assert proved(findings(model)) >= safety(model)

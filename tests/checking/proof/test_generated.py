@@ -4,18 +4,17 @@ import pytest
 
 import verides as vd
 from tests.brute_force import truth
+from tests.campaigns import slow_only
 from tests.checking.proof.rig import findings, recheck
 from tests.generated import generate
 from verides.compiler import Unsupported
 from verides.kernel.claims import holds
 from verides.kernel.step import start, step
 
-SECONDS = 1
-
 
 def attempt(model):
     try:
-        return findings(model, SECONDS)
+        return findings(model)
     except Unsupported as error:
         pytest.skip(f"the model does not compile: {error}")
 
@@ -44,7 +43,7 @@ def is_true(claim, snapshot):
         return False
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", slow_only(range(8), {0, 4}))
 def test_no_proof_contradicts_brute_force(seed):
     model = generate(seed, finite=True, faulty=True).model
     known = truth(model, limit=500)
@@ -54,7 +53,7 @@ def test_no_proof_contradicts_brute_force(seed):
     assert not set(found.unreachable) & set(witnessed)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", slow_only(range(4), {0}))
 def test_no_proof_contradicts_a_run_or_cvc5(seed):
     model = generate(seed, without={"parts"}).model
     broken, witnessed = seen_in_runs(model)

@@ -3,12 +3,21 @@
 import pytest
 
 import verides as vd
-from tests.checking.proof.rig import findings, proved, recheck, safety
+from tests.campaigns import slow_only
+from tests.checking.proof.rig import findings, gave_up, proved, recheck, safety
 from tests.checking.proof.twins import TWINS
 from verides.kernel.step import start, step
 
+HARD_TO_PROVE = {"batches", "blocking_line", "first_idle", "reorder_point", "shared_units"}
+# Every attempt on these takes seconds, so `make test` makes only the first.
+HARD_TO_GIVE_UP = [
+    *("batches", "blocking_line", "first_idle", "impatience", "indexed_line"),
+    *("preemptive_priorities", "reorder_point", "retrying", "search_in_a_claim"),
+    *("search_in_an_event", "shared_units"),
+]
 
-@pytest.mark.parametrize("name", TWINS)
+
+@pytest.mark.parametrize("name", slow_only(TWINS, HARD_TO_PROVE))
 def test_the_model_is_proved(name):
     model = TWINS[name][0]()
     found = findings(model)
@@ -18,14 +27,24 @@ def test_the_model_is_proved(name):
         assert set(recheck(certificate)) <= {"unsat"}
 
 
-@pytest.mark.parametrize("name", TWINS)
+@pytest.mark.parametrize("name", slow_only(TWINS, HARD_TO_GIVE_UP))
 def test_its_broken_twin_is_not(name):
+    assert_not_proved(name)
+
+
+@pytest.mark.parametrize("name", HARD_TO_GIVE_UP)
+def test_a_hard_twin_is_not_proved_at_the_first_attempt(name):
+    assert_not_proved(name, attempts=1)
+
+
+def assert_not_proved(name, attempts=None):
     build, breaks = TWINS[name]
     model = build(broken=True)
     assert any(first_violation(model, seed) == breaks for seed in range(50))
-    found = findings(model, seconds=1.5, names=[breaks])
+    found = findings(model, names=[breaks], attempts=attempts)
     assert breaks not in found.proofs
     assert breaks in found.obstacles
+    assert not gave_up(found)
 
 
 def first_violation(model, seed):

@@ -4,6 +4,7 @@ import time
 import pytest
 
 import verides as vd
+from tests.campaigns import slow_only
 from tests.checking.models import queue
 from tests.checking.proof import twins
 from tests.checking.solving import needles
@@ -23,6 +24,7 @@ from verides.compiler import Purpose, compile_model
 from verides.kernel import contracts
 
 FINISH, ARRIVE = 0, 1
+DEEPEST = {"balking", "long wait in a band", "sixty wait, slowly", "two queues"}
 
 
 def realised(model, rules, **options):
@@ -99,7 +101,7 @@ def test_the_last_step_can_be_made_to_break_a_claim():
     assert not realised(model, [ARRIVE, FINISH], goal="rare")
 
 
-@pytest.mark.parametrize("name", needles.NEEDLES)
+@pytest.mark.parametrize("name", slow_only(needles.NEEDLES, DEEPEST))
 def test_it_finds_what_sampling_never_meets(name):
     assert needles.searched(needles.NEEDLES[name]()).violation.contract == "rare"
 
