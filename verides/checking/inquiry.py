@@ -23,7 +23,7 @@ from verides.checking.ties import Ties
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.kernel.contracts import TIME_ADVANCES
-from verides.kernel.errors import ModelError
+from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.limits import Runaway
 from verides.kernel.model import Model
 from verides.libraries import lacking
@@ -73,6 +73,8 @@ class Inquiry:
         self.idle: set[str] = set()
         self.ties = Ties(model)
         self._events_watched = 0
+        self._runaway: Runaway | None = None
+        """It ends the check, since proofs assume that every step ends."""
         self._reporting = threading.Lock()
         self._tried: dict[str, None] = {}
         self._runs: Counter[str] = Counter()
@@ -89,7 +91,7 @@ class Inquiry:
 
     @property
     def remaining(self) -> float:
-        return self.deadline - time.monotonic()
+        return 0.0 if self._runaway else self.deadline - time.monotonic()
 
     @property
     def active(self) -> bool:
@@ -275,7 +277,9 @@ class Inquiry:
         more = f" and {len(events) - 10} more" if len(events) > 10 else ""
         self.notes["idle"] = f"these events can never fire: {', '.join(events[:10])}{more}."
 
-    def cut_short(self, reason: str) -> None:
+    def cut_short(self, reason: Exception) -> None:
+        if isinstance(reason, Runaway):
+            self._runaway = reason
         self.obstacles.setdefault("cut short", f"A run was cut short: {reason}")
 
     def give_up(self, error: Exception) -> None:
@@ -286,8 +290,8 @@ class Inquiry:
             self.compiles = False
             self._tried.pop(self.method, None)
             reason = f"The model does not compile, which a proof needs: {error}"
-        elif isinstance(error, Runaway):
-            return self.cut_short(str(error))
+        elif isinstance(error, LimitError):
+            return self.cut_short(error)
         elif isinstance(error, ModelError):
             raise error
         elif library := lacking(error):
@@ -314,6 +318,8 @@ class Inquiry:
     # The outcome.
 
     def conclude(self) -> Check:
+        if self._runaway and not self.violated:
+            raise self._runaway
         effort = "\n".join([*self.obstacles.values(), self._effort()])
         results = judge(self.cases, list(self._tried), effort)
         races, others = tuple(self.ties.races.values()), tuple(self.notes.values())

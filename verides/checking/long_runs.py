@@ -48,7 +48,7 @@ class LongRuns:
                 self._seed += 1
         except native.Outgrown as error:
             self._usable = False
-            inquiry.cut_short(str(error))
+            inquiry.cut_short(error)
         except Exception as error:
             self._usable = False
             inquiry.give_up(error)
@@ -64,7 +64,7 @@ class LongRuns:
                 run = engine.advance(start(model, seed), limits, lambda *_: inquiry.report())
             return inquiry.count(run.snapshot.events)
         except LimitError as error:
-            return inquiry.cut_short(str(error))
+            return inquiry.cut_short(error)
         except Violation as violation:
             events = violation.last_good.events + 1 if violation.last_good else 0
         inquiry.count(events)

@@ -79,7 +79,7 @@ class Play:
         self.over = False
         """Whether the run can go no further."""
         self.violation: Violation | None = None
-        self.hindrance: str | None = None
+        self.hindrance: LimitError | None = None
         """What ended the run, if that was neither a violation nor the model's own end."""
         self.failed_claims: dict[str, str] = {}
         self._first: list[Moment] = []
@@ -113,7 +113,7 @@ class Play:
         except Violation as violation:
             self._broken(violation)
         except LimitError as error:
-            self.over, self.hindrance = True, str(error)
+            self.over, self.hindrance = True, error.with_traceback(None)
         return self
 
     def script(self, upto: Moment | None = None) -> Script:

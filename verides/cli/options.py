@@ -107,9 +107,7 @@ def sparing_inputs() -> Iterator[None]:
         yield
     for file in existing:
         if any(os.path.isfile(name) and os.path.samefile(name, file) for name in opened):
-            raise VeridesError(
-                f"that would overwrite {file}, which is an input. Name another file."
-            )
+            raise VeridesError(f"that would overwrite the input {file}. Name another file.")
 
 
 def loaded(source: str, parameters: list[str] | None, saved: Checkpoint | None = None) -> Spec:

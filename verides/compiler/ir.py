@@ -15,6 +15,7 @@ from attrs import define, field, frozen
 
 if TYPE_CHECKING:
     from verides.compiler.actions import Action
+    from verides.kernel.violation import Place
 
 
 class Scalar(enum.Enum):
@@ -118,6 +119,8 @@ class Block:
     parameters: list[Var] = field(factory=list)
     instructions: list[Instruction] = field(factory=list)
     ending: Ending = Unreachable()
+    place: Place | None = None
+    """The model's line, if it is the head of a loop."""
 
     @property
     def successors(self) -> tuple[Block, ...]:

@@ -22,13 +22,15 @@ from attrs import frozen
 
 from verides.kernel.distributions import Distribution
 from verides.kernel.drawing import Drawing
-from verides.kernel.errors import ModelError, VeridesError
+from verides.kernel.errors import LimitError, ModelError, VeridesError
 from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import field_names, per_class
 
 CLOCK = "the clock never goes back"
 TIME_ADVANCES = "time advances"
 IMMUTABLE = "state is immutable"
+MOST_BITS = 2**20
+"""Of an integer. Much longer ones take minutes to multiply or to print."""
 
 
 def precondition(event: str) -> str:
@@ -281,6 +283,8 @@ def check_value(value: Any, before: Any, label: str) -> None:
     """Raise `Breach` unless `value` keeps its contracts. Parts of `before` are skipped."""
     cls = type(value)
     if cls in _PLAIN or value is before:
+        if cls is int and value.bit_length() > MOST_BITS:
+            raise _too_long(label)
         return
     if isinstance(value, Collection):
         if not has_room_for_all(value):
@@ -295,7 +299,7 @@ def check_value(value: Any, before: Any, label: str) -> None:
                 check_value(item, old, label)
     elif isinstance(value, (tuple, frozenset)):
         for item in value:
-            if type(item) not in _PLAIN:
+            if type(item) not in _PLAIN or (type(item) is int and item.bit_length() > MOST_BITS):
                 check_value(item, None, label)
     elif cls is FrozenDict:
         earlier = before if type(before) is cls else {}
@@ -318,6 +322,13 @@ def check_value(value: Any, before: Any, label: str) -> None:
         )
 
 
+def _too_long(label: str) -> LimitError:
+    return LimitError(
+        f"{label} holds an integer of over {MOST_BITS:,} bits. Look for a number that is "
+        "multiplied without end, and bound it or make it a float."
+    )
+
+
 def _instead_of(cls: type) -> str:
     if dataclasses.is_dataclass(cls):
         return "Declare it with @dataclass(frozen=True), and make the next one with `replace`."
@@ -329,7 +340,10 @@ def _instead_of(cls: type) -> str:
 def _check_record(record: Any, before: Any, fields: tuple[tuple[str, str], ...]) -> None:
     for name, label in fields:
         value = getattr(record, name)
-        if type(value) not in _PLAIN and value is not (old := getattr(before, name, None)):
+        if (cls := type(value)) is int:
+            if value.bit_length() > MOST_BITS:
+                raise _too_long(label)
+        elif cls not in _PLAIN and value is not (old := getattr(before, name, None)):
             check_value(value, old, label)
     for contract in field_contracts(type(record)):
         value = getattr(record, contract.field)

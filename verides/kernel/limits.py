@@ -78,11 +78,11 @@ def resident_bytes(process: int | str = "self") -> int:
     return 0
 
 
-def overdue(subject: str, place: object, seconds: float) -> Runaway:
+def overdue(subject: str, place: object, seconds: float) -> LimitError:
     """`seconds` is what it was allowed. That is less than usual once a budget is spent."""
     at = f"{place}: " if place else ""
     if seconds < step_seconds():
-        return Runaway(f"{at}{subject} had not returned when the budget ran out.")
+        return LimitError(f"{at}{subject} had not returned when the budget ran out.")
     return Runaway(
         f"{at}{subject} has not returned after {seconds:g} s. Look for a loop there that never "
         "ends. If it does need longer, raise the environment variable VERIDES_STEP_SECONDS."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import reprlib
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -27,6 +28,7 @@ from verides.kernel.snapshot import Snapshot
 from verides.kernel.values import Array
 
 _MOST_LINES = 10
+_LIBRARIES = {"verides", "icontract", "attr", "click", "numpy", "scipy", *sys.stdlib_module_names}
 
 
 class Change(NamedTuple):
@@ -142,6 +144,6 @@ def place_raised(error: BaseException) -> Place | None:
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         file = frame.f_code.co_filename
-        if package not in ("verides", "icontract", "attr") and Path(file).is_file():
+        if package not in _LIBRARIES and Path(file).is_file():
             return Place(file, line)
     return None

@@ -145,7 +145,7 @@ class Lowering(Blocks):
     def jump(self, block: Block, target: Block, args: Sequence[Operand]) -> list[Value]:
         self._mark(block)
         if self.numbers[target] <= self.numbers[block]:
-            self.image.loops.append((f"`{self.function.name}`", getattr(target, "place", None)))
+            self.image.loops.append((f"`{self.function.name}`", target.place))
             self.code.run(turn, len(self.image.loops))
         return self.words(*args)
 

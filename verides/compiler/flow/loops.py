@@ -73,6 +73,7 @@ class _Carrier:
             return False
         args = self._leaves(entering)
         head = below(paths.block)
+        head.place = paths.place
         paths.block.ending = Jump(head, args)
         paths.block = head
         outer = {**paths.store, **self.lost}
