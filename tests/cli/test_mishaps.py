@@ -138,7 +138,8 @@ def test_a_write_that_fails_changes_nothing(folder, monkeypatch, command, mishap
         raise mishap
 
     written(folder, TICKER)
-    assert CliRunner().invoke(app, command.replace("until 3", "until 2").split()).exit_code == 0
+    first = CliRunner().invoke(app, command.replace("until 3", "until 2").split())
+    assert first.exit_code == 0, first.stderr
     earlier = (target := Path(command.split()[-1])).read_text()
     monkeypatch.setattr(os, "fsync", fail)
     result = CliRunner().invoke(app, command.split())

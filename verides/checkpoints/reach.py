@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import enum
 import functools
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -136,8 +137,13 @@ def _provided() -> list[type]:
     """What any model may hold without naming it, as `x.clipped(...)` gives a `Clipped`."""
     laws: list[Any] = [distributions.Distribution]
     for law in laws:
-        laws += [each for each in law.__subclasses__() if _is_ours(each)]
+        # attrs makes each class twice, and the first, without slots, lingers until it is collected.
+        laws += [e for e in law.__subclasses__() if _is_ours(e) and _is_bound(e)]
     return [Array, PriorityQueue, Queue, Stack, SortedSet, *laws]
+
+
+def _is_bound(cls: type) -> bool:
+    return getattr(sys.modules[cls.__module__], cls.__name__, None) is cls
 
 
 def _is_ours(cls: type) -> bool:
