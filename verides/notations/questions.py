@@ -85,8 +85,6 @@ def asking(spec: Spec, asked: Sequence[Question]) -> Model[Any]:
     names = names.over(parameters, {})
     claims: Claims = {"always": {}, "sometimes": {}}
     for question in asked:
-        if question.kind not in ("formula", "invariant", "sometimes"):
-            raise SpecError(f"{question.name} is of the unknown kind {question.kind!r:.60}")
         if question.kind == "formula":
             formula = _formula(question, _net(spec))
             claims[formula.kind][question.name] = formula.claim()
