@@ -363,6 +363,8 @@ class Execution:
 
     def _arrive_again(self, head: _Head, values: Mapping[ir.Var | Cell, Value]) -> None:
         new = [values[place] for place in head.carried]
+        # A longer one would have ended the run, and lies outside the range of the head's variables.
+        self.segment.assume(all_of(v.size <= bags.LONGEST for v in new if isinstance(v, Bag)))
         changes = dict(zip(head.predicate.own, flat(new), strict=True))
         self.segment.derive(Application(head.predicate, changes))
         for place, store in head.stores.items():

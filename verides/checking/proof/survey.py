@@ -152,6 +152,11 @@ class Survey:
                 else:
                     keys[column].update(_likely(value, compared[value]))
                     holders[value].append(column)
+        # A serial number has no likely values. Those of its column come from rows of the same type.
+        serial = {column for counter in _rising(system) for column in holders.get(counter, ())}
+        holders = defaultdict(
+            list, {v: [c for c in cs if c not in serial] for v, cs in holders.items()}
+        )
         # A value that is read from one column and written to another takes its keys along.
         for columns in [*holders.values()] * 2:
             shared = set().union(*(keys[column] for column in columns))
@@ -162,6 +167,16 @@ class Survey:
             if is_padding or len(keys[column]) > _MOST_KEYS:
                 del keys[column]
         return {column: tuple(sorted(found)) for column, found in keys.items() if found}
+
+
+def _rising(system: System) -> set[Term]:
+    """The fields that go up by one and never change otherwise."""
+    values: defaultdict[Term, set[Term]] = defaultdict(set)
+    for clause in system.clauses:
+        for term, value in clause.head.values.items():
+            if clause.frame and term in system.fields and term.sort is INT:
+                values[term].update(cases(value))
+    return {term for term, found in values.items() if found - {term} == {term + 1}}
 
 
 def _addends(roots: Iterable[Term]) -> set[Term]:
