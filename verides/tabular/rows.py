@@ -14,12 +14,12 @@ from typing import TypeAlias
 from unicodedata import normalize
 
 from verides.authoring.mistakes import NotationError
+from verides.inputs import LONGEST_LINE, MOST_COLUMNS
 from verides.kernel.conditions import hint
 from verides.tabular.form import Form
 
 Chunk: TypeAlias = tuple[Sequence[int], list[list[str]]]
 """Some rows, and the number of each as a spreadsheet shows it."""
-LONGEST_LINE, MOST_COLUMNS = 1_000_000, 20_000
 CHUNK = 1000
 _DELIMITERS = ";,\t|"
 """With one column any fits, and the first leaves decimal commas whole."""
@@ -178,9 +178,9 @@ class Rows:
         except IsADirectoryError:
             raise NotationError("this is a folder. Name a CSV file in it", str(self.path)) from None
         except OSError as error:
-            raise NotationError(f"cannot read {self.path}: {error.strerror}") from None
+            raise NotationError(f"cannot read it: {error.strerror}", str(self.path)) from None
         except (LookupError, ValueError) as error:
-            raise NotationError(f"cannot read {self.path}: {error}") from None
+            raise NotationError(f"cannot read it: {error}", str(self.path)) from None
 
     def _not_text(self, place: str) -> NotationError:
         option, name = self.form.option, self.form.encoding.upper().removesuffix("-SIG")

@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from verides.authoring.mistakes import NotationError
+from verides.inputs import MOST_CELLS, MOST_CSV_BYTES, MOST_ROWS
 from verides.tabular.columns import Column
 from verides.tabular.rows import Rows
 
 T = TypeVar("T")
-MOST_BYTES, MOST_ROWS, MOST_CELLS = 500_000_000, 5_000_000, 25_000_000
 SUMMARY = "this row looks like a total or an average of the others. Delete it"
 _SUMMARY = re.compile(r"(.{0,60} |sub-?)?(totals?|sum|average|mean):?", re.IGNORECASE)
 
@@ -65,8 +65,8 @@ def remembered(read: Callable[..., T], path: Path, *options: Any) -> T:
     size = 0
     with suppress(OSError, ValueError):
         size = path.stat().st_size
-    if size > MOST_BYTES:
-        problem = f"it has {size:,} bytes, and at most {MOST_BYTES:,} are read. Split the file"
+    if size > MOST_CSV_BYTES:
+        problem = f"it has {size:,} bytes, and at most {MOST_CSV_BYTES:,} are read. Split the file"
         raise NotationError(problem, str(path))
     if (digest := digest_of(path)) is None:
         return read(path, *options)

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from types import MethodType
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
+from verides.collecting import without_collecting
 from verides.compiler import shapes
 from verides.compiler.boxes import CarriedDict
 from verides.compiler.errors import DeadEnd, Unsupported
@@ -39,6 +41,7 @@ ADDRESSED = (Schedule, Cancel, Pause, Resume)
 """The effects whose first two fields are an event and its arguments."""
 _LONG = 256
 _MOST_KNOWN_KEYS = 64
+_COLUMNS: WeakKeyDictionary[Table, tuple[Any, ...]] = WeakKeyDictionary()
 _SCALARS: dict[type, Scalar] = {scalar.value: scalar for scalar in Scalar}
 
 
@@ -258,7 +261,7 @@ def stored(paths: Paths, items: Value, item: Shape | None = None) -> Stored:
         empty = Stored(zero(kind), item)
         return empty if items.item is NEVER else _widened(paths, items, empty)
     if isinstance(item, Scalar) and _unlike(items) is not None:
-        return Stored(Table(kind, tuple(zip(items))), item)
+        return Stored(_column(kind, items), item)
     if (words := _unlike(items)) is not None and type(items[0]) is str:
         rows: Any = {word: tuple(flatten(paths, word, item)) for word in words}
         return Stored(Table(kind, tuple(map(rows.get, items))), item)
@@ -269,6 +272,17 @@ def stored(paths: Paths, items: Value, item: Shape | None = None) -> Stored:
     for guard, each in guarded_items(items):
         result = _appended_if(paths, guard, result, each)
     return result
+
+
+def _column(kind: Rows, items: tuple[Any, ...]) -> Table:
+    """A million numbers take 60 MB as rows, so every function and pass shares one table."""
+    for table, source in list(_COLUMNS.items()):
+        if source is items and table.type == kind:
+            return table
+    with without_collecting():
+        table = Table(kind, tuple(zip(items)))
+    _COLUMNS[table] = items
+    return table
 
 
 def _appended_if(paths: Paths, guard: Operand, rows: Stored, item: Value) -> Any:

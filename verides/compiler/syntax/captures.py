@@ -94,7 +94,8 @@ class Captures:
     def _holds_nothing_live(self, value: Any) -> bool:
         kind = type(value)
         if kind in _CONTAINERS:
-            return all(map(self.is_inert, self.content(value)))
+            items = self.content(value)  # A column of data may have millions.
+            return set(map(type, items)).issubset(_PLAIN) or all(map(self.is_inert, items))
         if kind.__module__ == "numpy":
             return not hasattr(value, "__len__")
         if is_own(kind) and isinstance(value, Distribution):

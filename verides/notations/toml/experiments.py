@@ -145,13 +145,14 @@ class _Reader:
         options = table.read(
             **dict.fromkeys(words, Value.text), relative=lambda each: each.truth(self.names)
         )
+        options.setdefault("unit", unit_named(self.time_unit))
         names = evolve(self.names, used=set())
         with value.blamed():
             expected = Observed(
                 value.document.path.absolute().parent / table["observed"].word(names),
                 table["column"].word(names),
                 table["tolerance"].number(self.names),
-                **{"unit": unit_named(self.time_unit)} | options,
+                **options,
             )
         return expected if self.follows(names.used) else None
 
