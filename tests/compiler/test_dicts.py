@@ -63,6 +63,9 @@ def reads(d, key):
 def edits(d, key):
     other = d.copy()
     other[key] = d[key] + 1
+    match other:
+        case {"a": 2, "b": n} | {1: n}:
+            other |= {"n": n}
     return tuple(other.items()), tuple((d | {key: 0, 7: 7}).items()), max(d, key=d.get)
 
 

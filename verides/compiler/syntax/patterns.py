@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -15,7 +15,8 @@ from verides.compiler.flow.symbolic import Value, kind_of
 from verides.compiler.syntax import frames
 from verides.compiler.syntax.expressions import evaluate
 from verides.compiler.syntax.frames import Frame
-from verides.compiler.values import comparisons, sequences
+from verides.compiler.values import comparisons, operators, sequences
+from verides.compiler.values.classes import MAPPINGS
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -76,8 +77,25 @@ class _Matcher:
                 kind = evaluate(ev, self.frame, pattern.cls)
                 self.need(ev.call(isinstance, subject, kind))
                 self._fields(pattern, kind, subject)
+            case ast.MatchMapping(keys, parts, None) if all(
+                isinstance(key, ast.Constant) for key in keys
+            ):
+                ev.cases(subject, lambda variant: self._mapping(keys, parts, variant))
             case _:
-                raise Unsupported("a pattern for a dict", "match a tuple or a record")
+                raise Unsupported("a dict's pattern with `**` or with named keys", "test with `if`")
+
+    def _mapping(
+        self, keys: Sequence[ast.expr], patterns: Sequence[ast.pattern], subject: Value
+    ) -> None:
+        ev, kind = self.ev, kind_of(subject)
+        self.need(issubclass(kind, Mapping))
+        if kind not in MAPPINGS:
+            raise Unsupported(f"a pattern for a {kind.__name__}", "match dict(...) of it")
+        wanted = [evaluate(ev, self.frame, key) for key in keys]
+        for key in wanted:
+            self.need(comparisons.contains(ev, subject, key))
+        for key, pattern in zip(wanted, patterns, strict=True):
+            self.match(pattern, operators.subscript(ev, subject, key))
 
     def _any(self, options: Sequence[ast.pattern], subject: Value, matched: object) -> None:
         def attempt(option: ast.pattern, missed: object) -> None:

@@ -42,6 +42,9 @@ def in_place(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
         if kind is list and name == "add":
             ev.call(containers.List.extend, target, b)
             return target
+        if kind is dict and name == "or":
+            ev.call(containers.Dict.update, target, b)
+            return target
         if kind is set and (method := written_method(kind, f"__i{name}__")):
             return ev.call(method, target, b)
         if (
