@@ -23,7 +23,7 @@ def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
 def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
     """What to say of a claim that is false. A notation's may put it in its own words."""
     if hasattr(claim.function, "__falsity__"):
-        return str(claim.function.__falsity__(state))
+        return str(claim.function.__falsity__(state, *pending))
     if isinstance(claim.function, Each):
         member = claim.function.first_false(state, *pending)
         return f"it is false for member {member} of {said_state(state)}"

@@ -39,7 +39,7 @@ def lower(chart: Chart, *, narrated: bool = False) -> Model[Any]:
     things = list(everything((*chart.sources, *chart.shared)))
     steps = [thing for thing in things if isinstance(thing, kinds.Step)]
     parts = {name: part.initial for name, part in chart.parts.items()}
-    plant = Plant({"inside": 0} | parts, chart.automatic, narrated)
+    plant = Plant({"inside": 0} | parts, chart.automatic, narrated, sources=chart.sources)
     if narrated:
         plant.note("serial")
     b = Builder(plant, names_of(steps), lower_step, interruptions.equip)
@@ -60,7 +60,7 @@ def _furnish(b: Builder, chart: Chart, steps: list[kinds.Step[Any]]) -> None:
     """Everything that a function may ask the world about, before any step is lowered."""
     plant = b.plant
     for thing in chart.shared:
-        plant.place = thing.place
+        plant.place, plant.shared[thing.name] = thing.place, thing
         if isinstance(thing, Pool):
             Units(plant, thing)
         elif isinstance(thing, Stock):

@@ -14,7 +14,7 @@ from verides.kernel.fields import cut, said
 _MOST_LINES = 12
 
 
-def census(plant: Plant, parts: tuple[str, ...], s: State) -> str:
+def census(plant: Plant, parts: tuple[str, ...], s: State, *pending: object) -> str:
     """Each pool in use, stock, variable and part, and who waits where."""
     lines = [_of_pool(units, s) for units in plant.pools.values() if units.busy(s) or units.down(s)]
     values = {**plant.levels, **plant.variables, **{name: name for name in parts}}

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from functools import partial
 
-from verides.flow.lowering.deadlock import Circle, circles
+from verides.flow.lowering.deadlock import Pending, circles
 from verides.flow.lowering.plant import Plant, State
+from verides.flow.lowering.refills import refills
 from verides.flow.lowering.supplies import Door, Draining, Filling, Lender, Supply, Units
 
 Claim = tuple[str, Callable[..., object]]
-Pending = Callable[..., int]
 
 
 def invariants(plant: Plant) -> Iterator[Claim]:
@@ -31,10 +30,8 @@ def invariants(plant: Plant) -> Iterator[Claim]:
             yield from _within_limits(supply)
         if isinstance(supply, Draining) and not isinstance(supply, Filling):
             yield f"{supply.name}: within its bounds", _within_bounds(supply)
-    for circle in circles(plant):
-        is_open = partial(Circle.is_open, circle)
-        vars(is_open)["__falsity__"] = circle.account
-        yield circle.name, is_open
+    for circle in circles(plant, refills(plant)):
+        yield circle.name, circle.claim()
 
 
 def _all_are_held(plant: Plant, lender: Lender) -> Callable[[State, Pending], bool]:

@@ -2,29 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 
 from verides.flow.lowering.census import waiting
+from verides.flow.lowering.holdings import Place
 from verides.flow.lowering.lines import Line
 from verides.flow.lowering.plant import Plant, State
-from verides.flow.lowering.supplies import Door, Outage, Supply, Units
+from verides.flow.lowering.refills import Refills, Toll
+from verides.flow.lowering.supplies import Door, Draining, Outage, Supply, Units
 
+Pending = Callable[..., int]
+_MOST_LINES_WITH_STOCKS = 10
+"""A long line of machines and buffers looks like one circle, whose test would be slow."""
 _MEND = "Release sooner, take the pools in one order everywhere, or seize them at one moment."
+
+
+def _unasked(*event: object) -> int:
+    raise AssertionError("only a circle through a stock reads the calendar")
 
 
 def _pool(supply: Supply) -> Supply:
     return supply.units if isinstance(supply, Door | Outage) else supply
 
 
-def circles(plant: Plant) -> Iterator[Circle]:
+def circles(plant: Plant, stocks: Mapping[Supply, Refills]) -> list[Circle]:
     """Each largest set of pools whose holders can come to wait for one another."""
     lines = [p for p in plant.places if isinstance(p, Line) and p.patience is None]
     pools = [units for units in plant.pools.values() if units.most < float("inf")]
+
+    def awaited(line: Line) -> set[Supply]:
+        tolls = (toll for way in stocks.get(line.supplies[0], ()) for toll in way)
+        return {*map(_pool, line.supplies), *(toll.units for toll in tolls)}
+
     reach: dict[Supply, set[Supply]] = {units: set() for units in pools}
     for line in lines:
         for hold in line.context.holds:
-            reach.get(_pool(hold.lender), set()).update(map(_pool, line.supplies))
+            reach.get(_pool(hold.lender), set()).update(awaited(line))
         # A room stays full for as long as those in it lack their other pools.
         for units in line.supplies:
             if isinstance(units, Units) and units.door:
@@ -33,44 +47,119 @@ def circles(plant: Plant) -> Iterator[Circle]:
         for reached in reach.values():
             reached |= beyond if middle in reached else set()
     found = (tuple(b for b in pools if b in reach[a] and a in reach[b]) for a in pools)
-    for circle in dict.fromkeys(filter(None, found)):
-        yield Circle(circle, [ln for ln in lines if any(_pool(s) in circle for s in ln.supplies)])
+    rings = [_ring(plant, circle, lines, stocks) for circle in dict.fromkeys(filter(None, found))]
+    unwieldy = {s for r in rings if len(r.lines) > _MOST_LINES_WITH_STOCKS for s in r.stocks}
+    if unwieldy:
+        return circles(plant, {s: ways for s, ways in stocks.items() if s not in unwieldy})
+    return [ring for ring in rings if ring.lines]
+
+
+def _ring(
+    plant: Plant, pools: Sequence[Units], lines: Sequence[Line], stocks: Mapping[Supply, Refills]
+) -> Circle:
+    """With the stocks at which holders wait, if each refill needs one of these pools."""
+    barred: dict[Supply, Refills] = {}
+    for line in lines:
+        ways = stocks.get(line.supplies[0], [[]])
+        ways = [[toll for toll in way if toll.units in pools] for way in ways]
+        if _holds(line, pools) and all(ways):
+            barred[line.supplies[0]] = ways
+    within = [ln for ln in lines if any(_pool(s) in (*pools, *barred) for s in ln.supplies)]
+    can_close = any(_holds(line, pools) for line in within) or any(each.door for each in pools)
+    return Circle(plant, pools, within * can_close, barred)
+
+
+def _holds(line: Line, pools: Sequence[Units]) -> bool:
+    return any(_pool(hold.lender) in pools for hold in line.context.holds)
+
+
+class _Bar:
+    """A toll, by positions among a circle's pools and lines."""
+
+    def __init__(self, pool: int, amount: int, beyond: Sequence[tuple[Place, int | None]]) -> None:
+        self.pool, self.amount, self.beyond = pool, amount, beyond
+
+    def is_shut(
+        self, s: State, pending: Pending, stuck: tuple[bool, ...], within_reach: list[float]
+    ) -> bool:
+        """Nobody more can pay it, and none of those who have paid it will get further."""
+        return self.amount > within_reach[self.pool] and all(
+            place.size(s, pending) == 0 or (number is not None and stuck[number])
+            for place, number in self.beyond
+        )
 
 
 class Circle:
-    def __init__(self, pools: Sequence[Units], lines: Sequence[Line]) -> None:
+    def __init__(
+        self,
+        plant: Plant,
+        pools: Sequence[Units],
+        lines: Sequence[Line],
+        stocks: Mapping[Supply, Refills],
+    ) -> None:
         self.pools, self.lines = list(pools), list(lines)
-        self.name = f"no deadlock over {', '.join(units.name for units in pools)}"
+        self.stocks = list(stocks)
+        self.refills = [
+            [[self._bar(plant, toll) for toll in way] for way in stocks.get(line.supplies[0], ())]
+            for line in lines
+        ]
+        names = dict.fromkeys(
+            s.stock.name if isinstance(s, Draining) else s.name for s in (*pools, *stocks)
+        )
+        self.name = f"no deadlock over {', '.join(names)}"
 
-    def is_open(self, s: State) -> bool:
+    def _bar(self, plant: Plant, toll: Toll) -> _Bar:
+        beyond = [
+            (place, next((at for at, line in enumerate(self.lines) if line is place), None))
+            for place in toll.beyond(plant)
+        ]
+        return _Bar(self.pools.index(toll.units), toll.amount, beyond)
+
+    def is_open(self, s: State, pending: Pending) -> bool:
         """Suspect all who wait, and clear those who could go on if the unsuspected all left."""
         stuck = tuple(len(line.waiters(s)) > 0 for line in self.lines)
         for _ in range(len(self.lines)):
             if not any(stuck):
                 return True
-            stuck = self._still(s, stuck)
+            stuck = self._still(s, pending, stuck)
         return not any(stuck)
 
-    def account(self, s: State) -> str:
+    def claim(self) -> Callable[..., bool]:
+        is_open: Callable[..., bool] = lambda s: self.is_open(s, _unasked)  # noqa: E731
+        if self.stocks:
+            is_open = lambda s, pending: self.is_open(s, pending)  # noqa: E731
+        vars(is_open)["__falsity__"] = self.account
+        return is_open
+
+    def account(self, s: State, pending: Pending = _unasked) -> str:
         """Who is stuck where. Those who only queue behind them are left out."""
         stuck = tuple(line.has_any(s) for line in self.lines)
         for _ in self.lines:
-            stuck = self._still(s, stuck)
+            stuck = self._still(s, pending, stuck)
         lines = list(compress(self.lines, stuck))
-        holders = [
-            ln for ln in lines if any(_pool(h.lender) in self.pools for h in ln.context.holds)
-        ]
+        holders = [line for line in lines if _holds(line, self.pools)]
+        mend = _MEND
+        if any(compress(self.refills, stuck)):
+            mend = "What would end the wait at the stock needs those units. Release them before it."
         told = "".join(f"\n  {waiting(line, s)}" for line in holders or lines)
-        return f"these wait for ever, for what they hold among them:{told}\n{_MEND}"
+        return f"these wait for ever, for what they hold among them:{told}\n{mend}"
 
-    def _still(self, s: State, stuck: tuple[bool, ...]) -> tuple[bool, ...]:
+    def _still(self, s: State, pending: Pending, stuck: tuple[bool, ...]) -> tuple[bool, ...]:
         within_reach = [units.most - self._kept(s, units, stuck) for units in self.pools]
         return tuple(
             stuck[number]
-            and any(
-                self._never_gets(s, line, at, stuck, within_reach[self.pools.index(pool)])
-                for at, supply in enumerate(line.supplies)
-                if isinstance(pool := _pool(supply), Units) and pool in self.pools
+            and (
+                any(
+                    self._never_gets(s, line, at, stuck, within_reach[self.pools.index(pool)])
+                    for at, supply in enumerate(line.supplies)
+                    if isinstance(pool := _pool(supply), Units) and pool in self.pools
+                )
+                if not self.refills[number]
+                else line.first(s) is None
+                and all(
+                    any(bar.is_shut(s, pending, stuck, within_reach) for bar in way)
+                    for way in self.refills[number]
+                )
             )
             for number, line in enumerate(self.lines)
         )

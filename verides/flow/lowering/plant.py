@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from verides.flow.lowering.batches import Batcher
     from verides.flow.lowering.holdings import Place
     from verides.flow.lowering.supplies import Supply, Units
+    from verides.flow.resources import Shared
+    from verides.flow.sources import Source
 
 F = TypeVar("F", bound=Callable[..., Any])
 State: TypeAlias = Any
@@ -109,6 +111,8 @@ class Plant:
     _no_notes: tuple[None, ...] = ()
     tickets: str = ""
     bookkeeping: list[str] = field(factory=list)
+    sources: tuple[Source[Any], ...] = ()
+    shared: dict[str, Shared] = field(factory=dict)
     pools: dict[str, Units] = field(factory=dict)
     queues: dict[str, Supply | Batcher] = field(factory=dict)
     levels: dict[str, str] = field(factory=dict)
