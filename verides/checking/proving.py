@@ -8,7 +8,8 @@ from verides.checking.inquiry import Inquiry
 from verides.checking.pacing import Turn
 
 METHOD = "induction"
-_SHARE = 0.6
+_SHARE, _SHARE_AT_FIRST = 0.6, 0.8
+"""The first attempt gets more, since a check has no proof at all until it ends."""
 _SECONDS_ONCE_VIOLATED = 3.0
 _SECONDS_BEFORE_GIVING_WAY, _SECONDS_OF_WORK = 1.0, 1e-5
 
@@ -34,13 +35,15 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
 
     names = [name for name in inquiry.cases if name in inquiry.open]
     try:
-        findings = proof.prove(inquiry.model, inquiry.program, names, deadline, meanwhile)
+        program = inquiry.program
+        at_first = _deadline(inquiry, _SHARE_AT_FIRST)
+        findings = proof.prove(inquiry.model, program, names, at_first, meanwhile)
     except Exception as error:
         inquiry.give_up(error)
     else:
         inquiry.receive(findings)
 
 
-def _deadline(inquiry: Inquiry) -> float:
-    seconds = inquiry.remaining * _SHARE
+def _deadline(inquiry: Inquiry, share: float = _SHARE) -> float:
+    seconds = inquiry.remaining * share
     return time.monotonic() + min(seconds, _SECONDS_ONCE_VIOLATED if inquiry.violated else seconds)

@@ -17,6 +17,7 @@ METHOD = "steered simulation"
 _LENGTHS = (24, 48, 24, 160)
 _WORK, _SECONDS = 1_500, 0.4
 _WORK_FOR_RARE_EVENTS, _SECONDS_FOR_RARE_EVENTS = 10_000, 0.7
+_MANY_RULES, _MOST_RUSHED, _LONGEST_RUSH, _SECONDS_OF_RUSH = 12, 4, 1_500, 0.6
 _SETUP = 8  # what starting a run costs, in events
 _TYING = ("meet", "meet", "meet", "sample", "sample", "sample", "low", "high")
 
@@ -28,9 +29,38 @@ class _Tying(Tactics):
         return self.random.choice(_TYING)
 
 
+class _Rushing(Tactics):
+    """One stream comes out low, and the rest as they would."""
+
+    rushed = ""
+
+    def move(self, stream: str) -> str:
+        return "low" if stream == self.rushed else "sample"
+
+
 def steer(inquiry: Inquiry) -> None:
     inquiry.begin(METHOD)
     _runs(inquiry, "first", _WORK, _SECONDS, until_all_fired=False)
+    if len(inquiry.model.plan.rules) >= _MANY_RULES:
+        _rush_hours(inquiry)
+
+
+def _rush_hours(inquiry: Inquiry) -> None:
+    """Overload each arrival stream in turn. Among many streams, some habit stalls most runs."""
+    model, turn = inquiry.model, Turn(_SECONDS_OF_RUSH)
+    begun = Play(model, seeded(model, inquiry.seed)).run(0, inquiry.deadline)
+    streams = list(dict.fromkeys(stream for m in begun.moments for stream, _ in m.draws))
+    streams = streams[:_MOST_RUSHED]
+    for stream in streams:
+        if inquiry.violated or not inquiry.worth_searching or turn.is_overdue:
+            return
+        tactics = _Rushing(model, Random(0).getrandbits, inquiry.seed, [])
+        tactics.rushed = stream
+        length = min(_LONGEST_RUSH, events_in(_SECONDS_OF_RUSH, model) // len(streams))
+        play = Play(model, tactics, inquiry.open)
+        play.run(length, inquiry.deadline, lambda _: turn.is_overdue)
+        inquiry.tally(play)
+        inquiry.admit(play)
 
 
 def look_for_rare_events(inquiry: Inquiry) -> None:

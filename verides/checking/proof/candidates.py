@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import combinations, islice, product
 
 from verides.checking.proof import bags, floats
@@ -87,6 +88,12 @@ class Chooser:
                 self.stand_ins[use.predicate].append({v: k for k, v in use.values.items()})
         compared = (atom for found in self.atoms.values() for atom in found)
         self._counters = Counters(system, dict.fromkeys(compared)) if effort else None
+
+    @cached_property
+    def _read(self) -> dict[Term, tuple[Predicate, Term]]:
+        """The column from which each value was read."""
+        uses = (use for use in self.system.premises.values() if use.predicate.of_rows)
+        return {v: (use.predicate, column) for use in uses for column, v in use.values.items()}
 
     def _convert(self, term: Term) -> None:
         whole = (each for each in variables(term) if each.sort is INT and each.high is None)
@@ -186,15 +193,26 @@ class Chooser:
         marks = {0, *self.constants}
         if term.sort is REAL and not self.effort:  # Each would take a counterexample of its own.
             marks &= self._of_floats
-        for clause in self.heads[predicate]:
-            for case in cases(clause.head.values[term]) if term in clause.head.values else ():
-                ends = (end for end in (case.low, case.high) if end is not None)
-                marks.update(end for end in ends if size(end) < floats.EXACT)
+        for case in self._origins(predicate, term):
+            ends = (end for end in (case.low, case.high) if end is not None)
+            marks.update(end for end in ends if size(end) < floats.EXACT)
         if term.sort is REAL:
             marks.update(mark * sign for mark in _SIZES for sign in (1, -1))
         elif self.converted and predicate is not self.system.state:
             marks.update((-_HUGE, _HUGE))
         return marks
+
+    def _origins(self, predicate: Predicate, term: Term) -> Iterator[Term]:
+        """What it may be set to. An item's value is followed back through the queues it was in."""
+        columns = [(predicate, term)]
+        for owner, column in columns:
+            for clause in self.heads[owner]:
+                for case in (
+                    cases(values[column]) if column in (values := clause.head.values) else ()
+                ):
+                    yield case
+                    if predicate.of_rows and self._read.get(case, columns[0]) not in columns:
+                        columns.append(self._read[case])
 
     def _related(self, predicate: Predicate, dimensions: Sequence[Term]) -> list[tuple[Term, Term]]:
         """The pairs of dimensions that may constrain each other."""

@@ -12,7 +12,7 @@ from verides.checking.proof.locality import local_part, variables_of
 from verides.checking.proof.smtlib import Lemmas, Writer
 from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term
 
-_MANY, _SCOPE = 200, 64
+_MANY, _SCOPE = 400, 64
 _WORK = 100_000
 """In Z3's own steps, about a tenth of a second. After this a question is asked in another way."""
 _SHARE_OF_TIME = 0.25

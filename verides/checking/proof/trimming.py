@@ -1,10 +1,11 @@
 """Cuts an inductive invariant down to the facts that a proof uses."""
 
+import time
 from collections.abc import Sequence
 
 from verides.checking.proof.conditions import Condition, Facts, about_state, in_stages, to_show
 from verides.checking.proof.horn import Predicate, System
-from verides.checking.proof.solver import Solver, Unknown
+from verides.checking.proof.solver import OutOfTime, Solver, Unknown
 from verides.checking.proof.terms import BOOL, Term, all_of, conjuncts, implies, variable
 
 _WORTH_POLISHING = 24
@@ -38,19 +39,24 @@ class Trimmer:
     def trimmed(self, conditions: Sequence[Condition]) -> Facts:
         """The conditions leave out what their uses of predicates stand for."""
         try:
-            for condition in conditions:
-                self._use(condition.from_state, *condition.formulas)
-            shown: set[Term] = set()
-            while fresh := self.needed - shown:
-                shown |= fresh
-                for clause in self.system.clauses:
-                    if after := to_show(clause, self._among(clause.head.predicate, fresh)):
-                        for stage, earlier in in_stages(after):
-                            broken = earlier & ~all_of(stage.values())
-                            self._use(clause.from_state, clause.condition, broken)
-        except Unknown:
+            # A long invariant is better than none, and it has yet to be checked.
+            with self.solver.until((time.monotonic() + self.solver.deadline) / 2):
+                self._find_needed(conditions)
+        except (Unknown, OutOfTime):
             return self.facts
         return {predicate: self._among(predicate, self.needed) for predicate in self.facts}
+
+    def _find_needed(self, conditions: Sequence[Condition]) -> None:
+        for condition in conditions:
+            self._use(condition.from_state, *condition.formulas)
+        shown: set[Term] = set()
+        while fresh := self.needed - shown:
+            shown |= fresh
+            for clause in self.system.clauses:
+                if after := to_show(clause, self._among(clause.head.predicate, fresh)):
+                    for stage, earlier in in_stages(after):
+                        broken = earlier & ~all_of(stage.values())
+                        self._use(clause.from_state, clause.condition, broken)
 
     def _among(self, predicate: Predicate, switches: set[Term]) -> list[Term]:
         return [fact for fact, switch in self.switches[predicate].items() if switch in switches]
