@@ -42,6 +42,14 @@ def test_a_run_says_who_holds_what_and_waits_where():
     assert f"ship holds berth, and waits for tug, at {__file__}:" in caught.value.detail
 
 
+def test_a_long_run_is_cut_to_those_whom_its_end_concerns():
+    ships = harbour().origin.sources
+    trace = counterexample(Flow(ships, Source("gull", gap=0.2).then(delay(9))))
+    assert "ship 2 (size=3)" in trace.text()
+    assert "gull 9 " not in trace.text()
+    assert "gull 9 " in trace.text(full=True)
+
+
 def riders(claim):
     park, town = Stock("park", 1), Stock("town", 0)
     ride = Source("rider", times=[1]).then(park.take(), delay(2), town.put(), leave("home"))

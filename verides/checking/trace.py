@@ -27,6 +27,8 @@ class Step(NamedTuple):
     place: Place | None
     told: tuple[str, ...] = ()
     """What happened, where a notation has words of its own for that."""
+    aside: bool = False
+    """Whether it is about others than the run's end is, so that a summary drops it first."""
 
     @property
     def call(self) -> str:
@@ -107,6 +109,8 @@ class Trace(Displayed):
 
 
 def table_of(run: tuple[Step, ...], full: bool) -> Table:
+    if not full and len(run) > _FIRST_ROWS + _LAST_ROWS:
+        run = tuple(step for step in run if not step.aside)
     shown = ends(run, "step", full, _FIRST_ROWS, _LAST_ROWS)
     steps = [step for step in shown if not isinstance(step, More)]
     cells = [step.cells(full) for step in steps]

@@ -13,6 +13,7 @@ from verides.authoring.settings import vet_addresses
 from verides.flow.outline import shared_by
 from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.sources import Source
+from verides.flow.steps import Step
 from verides.flow.timetable import Timetable
 from verides.flow.world import World
 from verides.kernel.model import Model
@@ -112,6 +113,10 @@ def Flow(
     """
     listed = list(flattened(things))
     for thing in listed:
+        if isinstance(thing, Step):
+            raise NotationError("steps belong to a source, as in Flow(Source(...).then(steps))")
+        if isinstance(thing, Source):
+            thing.vet_steps()
         if not isinstance(thing, (Source, *SHARED)):
             raise NotationError(
                 f"a Flow is made of sources, as in Source(...).then(...), not {thing!r}"

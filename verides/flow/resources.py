@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, Unpack
 
 from attrs import field, frozen
@@ -97,9 +97,13 @@ class Pool:
     def __attrs_post_init__(self) -> None:
         make_plain(self)
         vet_name(self.name, "a pool")
+        if isinstance(self.units, Mapping):
+            raise NotationError(f"for units that change, write Timetable({self.units}, period=...)")
         levels = self.units.values if isinstance(self.units, Timetable) else (self.units,)
         for units in levels:
             vet_number(f"the number of units of {self.name}", units, whole=True, endless=True)
+        if self.order == "priority":  # type: ignore[comparison-overlap]
+            raise NotationError("every pool serves by priority: give priority= where it is used")
         vet_word("order", self.order, ("fifo", "lifo", "random"))
         vet_number("room", self.room, whole=True, endless=True)
         vet_word("full", self.full, ("lose", "block"))

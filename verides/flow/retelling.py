@@ -81,6 +81,10 @@ class _Narrator:
             *earlier, last = map(self._deed, own)
             yield f"{who} {', '.join(earlier)}{' and ' * bool(earlier)}{last}"
 
+    def sources(self, heard: Sequence[Happening]) -> set[str]:
+        names = (self.names[each.entity] for each in heard if each.entity in self.names)
+        return {name.rpartition(" ")[0] for name in names}
+
     def _who(self, told: Happening) -> str:
         if told.word == "arrives":
             self.arrived[told.at] += 1
@@ -114,6 +118,7 @@ def retold(chart: Chart, trace: Trace) -> Trace:
     chance = Recorder(Faithful(trace.script.decisions))
     firing, narrator = _Listening(model.plan, blank(model), chance), _Narrator(chart)
     steps, is_broken = {step.number: step for step in trace.steps}, False
+    sources: dict[int, set[str]] = {0: set()}
     firing.begin()
     for number in range(1, trace.events + 1):
         firing.heard = []
@@ -123,11 +128,16 @@ def retold(chart: Chart, trace: Trace) -> Trace:
             is_broken = True
         told = tuple(narrator.sentences(firing.heard))
         if step := steps.get(number):
+            sources[number] = narrator.sources(firing.heard)
             if not firing.rule or (firing.rule.name, firing.time) != (step.event, step.time):
                 return trace
             steps[number] = _told(step, told)
         if is_broken and number < trace.events:
             return trace
+    concerned = sources[trace.events] | {s for s in narrator.arrived if f"\n  {s} " in trace.detail}
+    for number, step in steps.items():
+        if concerned and sources.get(number) and concerned.isdisjoint(sources[number]):
+            steps[number] = step._replace(aside=True)
     chance.chance = Lenient(())
     is_fleeting = not is_broken and _holds_once_settled(firing, trace.name)
     detail = "\n".join((trace.detail, *[_ONLY_BETWEEN_STEPS] * is_fleeting))

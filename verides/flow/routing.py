@@ -34,6 +34,9 @@ def _entries(
         for name, _ in given.items():
             if name not in places:
                 close = hint(str(name), places) or f" The first is named {next(iter(places))}."
+                close += " Whatever a row leaves of 1 is the chance of leaving." * (
+                    str(name).lower() in ("exit", "out", "leave", "sink", "done")
+                )
                 raise NotationError(f"{what} names {name!r}, which is not a station.{close}")
         return [(places[name], part) for name, part in given.items()]
     if not isinstance(given, Iterable) or isinstance(given, str | bytes | Set):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import compress, pairwise
 from operator import eq, le
 from typing import Any, Generic
+from weakref import WeakSet
 
 from attrs import evolve, field, frozen
 
@@ -31,6 +32,9 @@ from verides.kernel.conditions import hint
 from verides.kernel.distributions import Distribution
 from verides.kernel.events import Draw
 from verides.kernel.records import field_names, record_class
+
+_continued: WeakSet[Source[Any]] = WeakSet()
+"""Those on which `then` was called, so that dropping its result can be caught."""
 
 
 def _times(given: Iterable[float] | None) -> tuple[float, ...] | None:
@@ -88,7 +92,14 @@ class Source(Generic[E]):
             vet_function("by", self.by)
 
     def then(self, *steps: Steps[E]) -> Source[E]:
+        _continued.add(self)
         return evolve(self, steps=self.steps + path(steps))
+
+    def vet_steps(self) -> None:
+        if not self.steps and self in _continued:
+            raise NotationError(
+                f"{self.title} has no steps here. `then` gives a new source: hand that to the Flow"
+            )
 
     @property
     def title(self) -> str:

@@ -48,12 +48,21 @@ def path(steps: Steps[Any]) -> Path:
     listed = tuple(flattened(steps))
     for step in listed:
         if not isinstance(step, Step):
-            mend = "Steps are such as `pool.use(2)`"
-            if hasattr(step, "place") and (name := getattr(step, "name", None)):
-                raise NotationError(f"`{name}` is not a step. {mend}")
-            mend = "Call it, as in `.release()`" if callable(step) else mend
-            raise NotationError(f"{step!r} is not a step. {mend}")
+            raise NotationError(_no_step(step))
     return listed
+
+
+def _no_step(given: Any) -> str:
+    mend = "Steps are such as `pool.use(2)`"
+    if hasattr(given, "place") and (name := getattr(given, "name", None)):
+        return f"`{name}` is not a step. {mend}"
+    if callable(given) and (name := getattr(given, "__name__", "<lambda>")) != "<lambda>":
+        return f"`{name}` is not a step. Call it, as in `{name}(...)`"
+    if isinstance(given, str):
+        mend = f"For a way out, write leave({given!r})"
+    elif callable(given) or type(given) in (int, float) or isinstance(given, Distribution):
+        mend = "For a time, write delay(...) around it"
+    return f"{'a function' if callable(given) else repr(given)} is not a step. {mend}"
 
 
 @frozen(eq=False, kw_only=True)

@@ -41,9 +41,11 @@ class Timetable:
         for time, value in values.items():
             vet_number("a time in a Timetable", time)
             vet_number("a value in a Timetable", value)
+        if period is not None and values and values[max(values)] == 0:
+            values = {0: 0, **values}  # Closed until it opens, as it has been since it closed.
         times = tuple(sorted(values))
         if not times or times[0] != 0:
-            raise NotationError("a Timetable needs a value from time 0")
+            raise NotationError("a Timetable needs a value from time 0, as in {0: 0, 8: 2}")
         period = math.inf if period is None else period
         vet_number("period", period, endless=True)
         if period <= times[-1]:

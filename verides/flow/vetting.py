@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import inspect
 from collections.abc import Iterator
 from itertools import pairwise
@@ -9,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from verides.authoring.mistakes import NotationError
 from verides.flow.mentions import named_by
-from verides.flow.resources import Pool, Stock, Variable
+from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.world import World
 from verides.kernel.conditions import attributes_read, hint, instructions
+from verides.kernel.synonyms import synonyms
 
 if TYPE_CHECKING:
     from verides.flow.lowering.plant import Plant
@@ -21,6 +23,8 @@ _QUESTIONS: dict[type, tuple[str, ...]] = {
     Stock: ("level", "waiting"),
     Variable: ("[]",),
 }
+_ASKED = (*_QUESTIONS[Pool], "level")
+_SETTABLE = ("units", "most", "room", "order", "capacity", "initial")
 _OUTER = ("LOAD_GLOBAL", "LOAD_DEREF")
 _CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
 _USE = ("POP_JUMP", "JUMP_IF", "TO_BOOL", "UNARY_NOT", "RETURN_VALUE", "COMPARE_OP")
@@ -88,6 +92,31 @@ def _unread(function: Any) -> Iterator[str]:
             yield f"`{load.argval}` is the stock itself. Its level is world.level({load.argval})"
 
 
+def _stale(function: Any, plant: Plant) -> Iterator[str]:
+    """A pool or a stock is a description. It knows neither the run nor what is set by address."""
+    if not inspect.isfunction(function):
+        return
+    named = named_by(function)
+    for load, then in pairwise(instructions(function.__code__)):
+        thing = named.get(load.argval) if load.opname in _OUTER else None
+        if isinstance(thing, SHARED) and then.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            name, read, questions = load.argval, then.argval, _QUESTIONS[type(thing)]
+            asked = next(each for each in (read, *synonyms(read), *questions) if each in questions)
+            mend = f"world[{name}]" if asked == "[]" else f"world.{asked}({name})"
+            if not hasattr(thing, read) or read == "level":
+                yield f"`{name}.{read}` does not follow the run: ask as in {mend}"
+            elif read in _SETTABLE and _differs(thing, read, plant):
+                yield (
+                    f"`{name}.{read}` is the value that was written, and not the one that is set "
+                    "now. Make that a parameter of `model`, and use it in both places"
+                )
+
+
+def _differs(thing: Shared, setting: str, plant: Plant) -> bool:
+    current = plant.shared.get(thing.name, thing)
+    return bool(getattr(current, setting, None) != getattr(thing, setting))
+
+
 def _misasked(function: Any, world: int) -> Iterator[str]:
     """Such as `world.level(pool)`."""
     if not inspect.isfunction(function) or world >= function.__code__.co_argcount:
@@ -97,6 +126,9 @@ def _misasked(function: Any, world: int) -> Iterator[str]:
     for start, first, second, third in zip(code, code[1:], code[2:], code[3:], strict=False):
         if start.argval != own or not start.opname.startswith(("LOAD_FAST", "LOAD_DEREF")):
             continue
+        is_compared = second.opname.startswith(_CONSTANT) and third.opname == "COMPARE_OP"
+        if (is_compared or second.opname.startswith(_USE)) and _is_question(first):
+            yield f"say what is asked about, as in {own}.{first.argval}(...)"
         if second.opname == "BINARY_SUBSCR" or second.argrepr == "[]":
             question, load = "[]", first
         elif first.opname in ("LOAD_METHOD", "LOAD_ATTR") and third.opname.endswith("CALL"):
@@ -111,10 +143,15 @@ def _misasked(function: Any, world: int) -> Iterator[str]:
             yield f"`{load.argval}` is a {kind}: ask as in world{asked.format(load.argval)}"
 
 
+def _is_question(load: dis.Instruction) -> bool:
+    return load.opname == "LOAD_ATTR" and load.argval in _ASKED
+
+
 def _problems(
     function: Any, kind: type | None, plant: Plant, in_loop: bool, world: int
 ) -> Iterator[str]:
     yield from _unread(function)
+    yield from _stale(function, plant)
     yield from _misasked(function, world)
     for name, _ in _read(function, 0) if kind else ():
         if kind is type(None):

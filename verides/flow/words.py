@@ -70,7 +70,7 @@ def queueing(given: Mapping[str, Any], allowed: type = Queueing) -> dict[str, An
 
 
 def rework(setting: str, given: Any, besides: Sequence[str] = ()) -> Any:
-    if not isinstance(given, str):
+    if not isinstance(given, str | bool):
         return path(given)
     vet_word(setting, given, [*get_args(Rework), *besides], ", or steps")
     return given
@@ -224,6 +224,8 @@ def repeat(
     name: str | None = None,
 ) -> Step[E]:
     """Take the steps so many times, or until a test holds after a turn, or else for ever."""
+    if steps and isinstance(steps[0], int):
+        raise NotationError(f"the count comes last, as in repeat(steps, times={steps[0]})")
     vet_given("times", 0 if times is None else times, whole=True)
     _vet_test("until", False if until is None else until)
     return kinds.Repeat(_body("repeat", steps), times, until, name=name)

@@ -15,6 +15,7 @@ from icontract._checkers import _IN_PROGRESS, find_checker
 from verides.kernel import contracts
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draws
+from verides.kernel.synonyms import synonyms
 
 
 def _keep_contracts_under_optimisation() -> None:
@@ -179,9 +180,13 @@ def _expect(word: str, known: list[str], event: str, place: str) -> None:
 
 
 def hint(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, if one is near."""
+    """A sentence that offers the nearest known word, if one is near in spelling or sense."""
     folded = {each.lower(): each for each in known}
-    close = difflib.get_close_matches(word.lower(), folded, n=1)
+    close = (
+        difflib.get_close_matches(word.lower(), folded, n=1, cutoff=0.87)
+        or [ours for ours in synonyms(word) if ours in folded]
+        or difflib.get_close_matches(word.lower(), folded, n=1)
+    )
     return f" Did you mean `{folded[close[0]]}`?" if close else ""
 
 

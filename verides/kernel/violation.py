@@ -71,7 +71,9 @@ class Violation(Displayed, VeridesError):
         return list(changes(self.last_good.state, self.state)) if self.last_good else []
 
     def _gist(self) -> str:
-        call = self.call or f"{self.event}({', '.join(map(brief, self.arguments))})"
+        from verides.kernel.fields import said_state  # Which is built on this module.
+
+        call = self.call or f"{self.event}({', '.join(map(said_state, self.arguments))})"
         eventless = "by injected effects" if self.last_good else "in the initial state"
         moment = f"by {call}" if self.event else eventless
         return f'"{self.contract}" is violated {moment} at time {self.time:.12g}'

@@ -48,6 +48,8 @@ def _arcs(given: Any) -> Arcs:
         raise NotationError(f'arcs are written "p", ["p", "q"] or {{"p": 2}}, not {given!r}')
     weights: Counter[str] = Counter()
     for end in given:
+        if isinstance(end, tuple | list):
+            raise NotationError(f'arcs with weights are written {{"p": 2, "q": 1}}, not {given!r}')
         name = end.name if isinstance(end, Place) else end
         vet_name(name, "the place at the end of an arc")
         weights[name] = _whole(given[end]) if isinstance(given, Mapping) else weights[name] + 1

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import builtins
+import inspect
 import linecache
+import re
 import traceback
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 
 from verides.kernel.conditions import hint
 from verides.kernel.errors import VeridesError
 
 _LONGEST_LINE = 200
+_WRONG_KEYWORD = re.compile(r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'")
 
 
 def described(error: BaseException, path: Path) -> str:
@@ -67,8 +72,28 @@ def _mend(error: BaseException) -> str:
             return hint(name, known) or f"Define or import `{name}` before that line."
         case AttributeError(name=str(name), obj=holder) if near := hint(name, dir(holder)):
             return near
+        case TypeError() if mend := _right_keyword(error):
+            return mend
         case FileNotFoundError(filename=str(name)) if not Path(name).is_absolute():
             return f"For a file beside the spec, write `Path(__file__).parent / {name!r}`."
         case RecursionError():
             return "Look for a function that calls itself without end."
     return "Mend that line, and run the command again."
+
+
+def _right_keyword(error: TypeError) -> str:
+    """Python names the function that refused a keyword, but not the keywords that it takes."""
+    if not (found := _WRONG_KEYWORD.match(str(error))):
+        return ""
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    names = frame.f_globals | dict(frame.f_locals)
+    first, *rest = found[1].split(".")
+    modules = (each for each in names.values() if inspect.ismodule(each))
+    for owner in (names.get(first), *(getattr(module, first, None) for module in modules)):
+        with suppress(AttributeError, TypeError, ValueError):
+            taken = inspect.signature(reduce(getattr, rest, owner)).parameters.values()  # type: ignore[arg-type]
+            known = [p.name for p in taken if p.kind in (p.KEYWORD_ONLY, p.POSITIONAL_OR_KEYWORD)]
+            known = [name for name in known if name not in ("self", "place")]
+            if owner is not None and known:
+                return f"{hint(found[2], known)} It takes {', '.join(known)}."
+    return ""

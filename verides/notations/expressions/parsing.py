@@ -238,22 +238,25 @@ class _Reader:
             return self.names.lookups[name](self.subject(name, node))
         if len({keyword.arg for keyword in node.keywords}) < len(node.keywords):
             raise ExpressionError("a keyword is given twice")
+        is_bound = isinstance(node.func, ast.Attribute) and node.func.attr in _BOUNDS
+        if not is_bound:  # An unknown function explains more than its arguments would.
+            function = self.names.function(name or ast.unparse(node.func))
         named = {
             str(each.arg): (self.term if each.arg == "then" else self.plain)(each.value)
             for each in node.keywords
         }
         arguments = [self.plain(argument) for argument in node.args]
-        if isinstance(node.func, ast.Attribute) and node.func.attr in _BOUNDS:
+        if is_bound and isinstance(node.func, ast.Attribute):
             law, bound = self.term(node.func.value), _BOUNDS[node.func.attr]
             if arguments or not law.may_be_random or not named.keys() <= {"low", "high"}:
                 raise ExpressionError(f"write DISTRIBUTION.{node.func.attr}(low=..., high=...)")
             return _called(bound, [law], named, [_SOME_LAW])
-        function = self.names.function(name or ast.unparse(node.func))
         if name in DISTRIBUTIONS:
             _vet_keywords(name, arguments, named)
             return _called(function, (), named, [_SOME_LAW])
+        mend = ". Did you mean `Exponential`?" * (name == "exp")
         if named or not 0 < len(arguments) <= _most_arguments(name):
-            raise ExpressionError(f"`{ast.unparse(node)}` has the wrong arguments for {name}")
+            raise ExpressionError(f"`{ast.unparse(node)}` has the wrong arguments for {name}{mend}")
         return _called(function, arguments)
 
     def subject(self, function: str, call: ast.Call) -> str:

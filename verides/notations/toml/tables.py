@@ -24,6 +24,9 @@ from verides.notations.spec import SpecError
 from verides.notations.toml import syntax
 from verides.notations.toml.lines import Address, lines_of
 
+_EXP = re.compile(r"\s*exp\([^()]*\)\s*")
+_TIMES = ("time", "delay", "duration", "service", "gap", "arrivals", "after", "patience", "repair")
+
 
 @frozen(eq=False)
 class Document:
@@ -140,7 +143,13 @@ class Value:
         """Text is an expression, in a list or a table too."""
         try:
             if isinstance(self.data, str):
-                return parse(self.data, names)
+                term = parse(self.data, names)
+                if term.is_constant and _EXP.fullmatch(self.data) and self.address[-1] in _TIMES:
+                    raise ExpressionError(
+                        "exp is e to a power, which would be one fixed time. For a random one, "
+                        "write Exponential(mean=...). If the fixed time is meant, put `1 *` first"
+                    )
+                return term
             if isinstance(self.data, list):
                 return tupled(item.term(names) for item in self.items())
             if isinstance(self.data, dict):
