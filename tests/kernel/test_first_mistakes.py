@@ -32,7 +32,7 @@ def filling(**claims):
     [
         (lambda s: s.levels[0] < 2 or (n < 3 for n in s.levels), "all(...)"),
         (lambda s: s.levels[0] < 2 or [n < 3 for n in s.levels], "all(...)"),
-        (lambda s: s.levels[0] < 2 or s.is_low, "call it"),
+        (lambda s, pending: s.levels[0] < 2 or s.is_low, "call it"),
         (vd.each(2, lambda s, k: s.levels[k] < 2 or s.is_low), "call it"),
     ],
 )

@@ -11,13 +11,14 @@ from verides.kernel.fields import said_state
 from verides.kernel.plan import Claim, Scope
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
+from verides.kernel.truth import truth_of
 
 
 def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
     state = part_at(snapshot.state, claim.scope.path)
     if not claim.asks_pending:
-        return bool(claim.function(state))
-    return bool(claim.function(state, pending_in(snapshot, claim.scope)))
+        return truth_of(claim.function(state))
+    return truth_of(claim.function(state, pending_in(snapshot, claim.scope)))
 
 
 def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
