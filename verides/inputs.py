@@ -25,8 +25,8 @@ MOST_CSV_BYTES, MOST_ROWS, MOST_CELLS = 500_000_000, 5_000_000, 25_000_000
 
 LONGEST_EXPRESSION = 1_000_000
 DEEPEST_EXPRESSION, DEEPEST_STATEMENTS, DEEPEST_VALUE = 60, 100, 40
-MOST_BITS, MOST_ITEMS = 4096, 1_000_000
-"""Of a value that is worked out on loading."""
+MOST_BITS, MOST_ITEMS = 1023, 1_000_000
+"""Of a value that is worked out on loading. So any whole number can become a float."""
 MOST_ITEMS_IN_ALL = 10 * MOST_ITEMS
 """Of all such values in a file, and the values on the way to them."""
 

@@ -87,7 +87,7 @@ def test_what_an_unbroken_run_would_not_give_is_refused(options, cause):
     ("damage", "cause"),
     [
         (lambda text: text[: len(text) // 2], "cut short"),
-        (lambda text: "", "cut short"),
+        (lambda text: "", "is empty"),
         (lambda text: text.replace('"seed":7', '"seed":8'), "checksum"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "newer verides"),
         (lambda text: "[1]", "not a checkpoint"),

@@ -83,7 +83,7 @@ def test_an_approximate_count_says_so():
         ("M/M/c --goal 'wqq<=1'", "no measure 'wqq'. Did you mean 'Wq'"),
         ("M/M/c --goal 'Wq<=0,05'", "Decimals take a point"),
         ("M/M/c --goal 'Wq<=5%'", "only a share is a percentage"),
-        ("M/M/c --goal 'Wq<=10**400'", "below 1e308"),
+        ("M/M/c --goal 'Wq<=10**400'", "must be a number"),
         ("M/M/c --goal 'p_abandon<=0.1'", "no measure 'p_abandon'"),
         ("M/M/c --goal Wq", "a goal is one bound"),
         ("M/M/c --goal 'Wq<=-1'", "0 or more"),

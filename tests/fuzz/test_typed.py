@@ -39,6 +39,7 @@ def filled(inner):
 
 WORDS = "x n laws 1 0 9e99 'a' None ( ) [ ] { } , : . = * ** - / if else in is not and sum \\ # \n"
 EXPRESSIONS = st.recursive(ATOMS, filled, max_leaves=6) | joined(WORDS, " ")
+LOOSE = int | float | vd.Distribution | None
 VALUES = one_of("1 2 0.5 0 -1 1e-320 1e308 10**400 ∞ nan 1,2 () None x Constant(value=0)")
 
 
@@ -65,7 +66,8 @@ def test_any_value_of_a_parameter(text, default, read):
         assert str(error).startswith("a must be")
     else:
         assert value == value
-        assert type(default) is not float or isinstance(value, int | float | vd.Distribution)
+        if type(default) is float:
+            assert isinstance(value, float if read is interpreted else LOOSE)
 
 
 @often

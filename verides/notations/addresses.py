@@ -24,7 +24,8 @@ def readdressed(
     for name in given:
         if name not in defaults:
             known = [*declared, *defaults]
-            mend = "" if known else " Parameters are the keyword defaults of `def model(...)`."
+            is_python = not known and model.origin is None
+            mend = " Parameters are the keyword defaults of `def model(...)`." * is_python
             raise SpecError(unknown("parameter", name, owner, known) + mend)
     if not model.is_as_made:
         raise SpecError(

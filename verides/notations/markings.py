@@ -10,6 +10,7 @@ from attrs import evolve
 
 from verides.kernel.conditions import hint
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
+from verides.notations.expressions.terms import NO_FIGURES
 
 _Renaming = Mapping[str, Mapping[str, str]]
 
@@ -42,7 +43,10 @@ def marking_names(
 
 def of_marking(text: str, names: Vocabulary, place: str) -> Any:
     """A constant, or else a function of the marking that `text_of` can write out again."""
-    return as_setting(parse(text, names), text, names, place)
+    term = parse(text, names)
+    if any(isinstance(example, NO_FIGURES) for example in term.examples):
+        raise ExpressionError("this is neither a number nor a condition")
+    return as_setting(term, text, names, place)
 
 
 def as_setting(term: Term, text: str, names: Vocabulary, place: str) -> Any:

@@ -44,7 +44,7 @@ def as_typed(value: Any) -> str:
     return str(value) if isinstance(value, str | numbers.Number) else repr(value)
 
 
-def interpreted(name: str, value: Any, default: Any, annotation: object = None) -> Any:
+def interpreted(name: str, value: Any, default: Any, annotation: object = "") -> Any:
     """A typed value as the kind of thing that the default is. Any other value is left alone."""
     if not isinstance(value, Typed):
         return value
@@ -82,8 +82,6 @@ def interpreted(name: str, value: Any, default: Any, annotation: object = None) 
     if is_number:
         if isinstance(found, bool) or not isinstance(found, int | float):
             raise refusal(f"a number, such as {default!r}")
-        if isinstance(found, int) and abs(found) > sys.float_info.max:
-            raise refusal("a number below 1e308")
         if isinstance(default, float):
             return float(found)
         if isinstance(found, int) or found.is_integer():
@@ -98,14 +96,14 @@ def interpreted(name: str, value: Any, default: Any, annotation: object = None) 
 
 
 def loosely(name: str, value: Any, default: Any) -> Any:
-    """The same, where a number and a distribution may stand for each other."""
+    """The same, where a number and a distribution may stand for each other, or None for either."""
     if isinstance(default, bool) or not isinstance(default, int | float):
-        return interpreted(name, value, default)
+        return interpreted(name, value, default, "object | None")
     if isinstance(value, Typed) and "(" in value:
         found = interpreted(name, value, None)
         if isinstance(found, Distribution):
             return found
-    return interpreted(name, value, default if math.isfinite(default) else 1)
+    return interpreted(name, value, default if math.isfinite(default) else 1, "float | None")
 
 
 def differs(value: Any, default: Any) -> bool:

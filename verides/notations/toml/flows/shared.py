@@ -23,7 +23,8 @@ _POOL = ("units", "order", "room", "full", "overtaking", "off_shift", "evicted",
 
 def level_or_timetable(value: Value, names: Vocabulary) -> float | Timetable:
     if not isinstance(value.data, dict | list):
-        return value.whole(names)
+        level: float = value.whole(names)
+        return level
     if isinstance(value.data, list) or any(key[:1].isdigit() for key in value.data):
         raise value.refusal(
             "a timetable is { values = [2, 4, 3], every = 8 } or "
