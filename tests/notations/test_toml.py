@@ -144,6 +144,12 @@ def test_a_wrong_state_change_is_refused(load, do, message):
         load(f"state.x = 0\nvertex.Run.do = {do}")
 
 
+@pytest.mark.parametrize("name", ["self", "\N{MICRO SIGN}"])
+def test_a_name_that_no_field_can_have_is_refused(load, name):
+    with pytest.raises(vd.SpecError, match="choose another name"):
+        load(f'activity.b = 1\nentity."{name}" = {{ number = 1, cycle = "q -> b -> q" }}')
+
+
 def test_a_count_may_be_a_quotient_and_a_name_may_have_a_micro_sign(load):
     text = DESK.replace("nurse = 1", 'nurse = "8 / gap"').replace('"work" }', '"\N{MICRO SIGN}" }')
     spec = load(text.replace("work =", '"\N{MICRO SIGN}" ='))

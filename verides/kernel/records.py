@@ -4,6 +4,7 @@ import dataclasses
 import keyword
 import linecache
 import threading
+import unicodedata
 import weakref
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -87,6 +88,8 @@ def _record_class(name: str, names: tuple[str, ...], hidden: tuple[str, ...]) ->
     for each in names:
         if not each.isidentifier() or keyword.iskeyword(each) or each.startswith("__"):
             raise ModelError(f"{each!r} cannot name a field of {name}: use a Python identifier")
+        if each == "self" or each != unicodedata.normalize("NFKC", each):
+            raise ModelError(f"{each!r} cannot name a field in Python: choose another name")
         if names.count(each) > 1:
             raise ModelError(f"{name} has two fields named {each!r}")
 
