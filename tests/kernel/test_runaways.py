@@ -126,6 +126,12 @@ def test_the_limit_is_on_each_step_and_not_on_the_run(monkeypatch):
     assert vd.run(started(slow), events=10, engine="reference").events == 10
 
 
+def test_the_kernels_own_work_on_many_timers_does_not_count(impatient):
+    timers = [vd.schedule(idle, after=vd.Uniform(low=1, high=2))] * 15_000
+    simulation = vd.Simulation(vd.Model(initial=0, events=[idle], start=timers), engine="reference")
+    assert len(simulation.snapshot.calendar) == 15_000
+
+
 def test_a_growing_calendar_is_named_on_the_reference_kernel(cramped):
     def split(n, now):
         return n, [vd.schedule(split, after=1)] * 2
@@ -152,12 +158,14 @@ def test_a_compiled_loop_that_fills_the_memory_is_named(monkeypatch):
     assert "`hoard` has outgrown 100 MB" in message
 
 
-def test_ever_new_measures_are_named(monkeypatch):
+@pytest.mark.parametrize("engine", ["native", "reference"])
+def test_ever_new_measures_are_refused(monkeypatch, engine):
     def note(n, now):
         return n + 1, [vd.schedule(note, after=1), vd.observe(f"job {n}", 1.0)]
 
-    monkeypatch.setenv("VERIDES_RUN_MB", "2")
-    assert "given a new name" in stopped(lambda: vd.run(started(note), until=1e9, engine="native"))
+    monkeypatch.setattr(limits, "MOST_MEASURES", 50)
+    message = stopped(lambda: vd.run(started(note), engine=engine))
+    assert "over 50 measures, the newest being 'job 50'" in message
 
 
 @pytest.mark.parametrize("where", ["the state", "an argument"])

@@ -35,8 +35,11 @@ def _tune() -> None:
 
 def _guard_streams() -> None:
     """A spec is not to wait for input that nobody will type, nor to write among the JSON."""
+    if not (sys.stdout and sys.stderr):  # As after `>&-`.
+        nowhere = os.fdopen(os.open(os.devnull, os.O_WRONLY), "w")
+        sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
     if sys.stdin and not sys.stdin.isatty():
         sys.stdin = io.StringIO()
-    if "--json" in sys.argv and sys.stdout and sys.stderr:
+    if "--json" in sys.argv and sys.__stdout__ and sys.__stderr__:
         sys.stdout = os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding)
         os.dup2(2, 1)  # For its child processes and C libraries too.

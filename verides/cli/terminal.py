@@ -75,6 +75,8 @@ def _message(error: BaseException) -> str:
         return library
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}. Check its name, and that you may read it."
+    if isinstance(error, OSError) and error.strerror:
+        return f"the system refused: {error.strerror}. See to that, and run the command again."
     if isinstance(error, MemoryError):
         return "out of memory. Look for a queue or a calendar that grows without end."
     what = f"{type(error).__name__}: {error}"

@@ -14,7 +14,7 @@ from verides.embedding.conditions import identity
 from verides.embedding.workshop import Condition, Order, Workshop
 from verides.experiments.engines import EngineName
 from verides.kernel import clock
-from verides.kernel.advance import Limits, Stop, concluded
+from verides.kernel.advance import Limits, Stop, concluded, is_met
 from verides.kernel.contracts import Collection
 from verides.kernel.errors import LimitError
 from verides.kernel.model import Model
@@ -104,7 +104,7 @@ class Motor:
             self._review(self._live, order)
         if self.stopped() is not None:
             return Stop.MODEL
-        if limits.condition and limits.condition(self.state()):
+        if limits.condition and is_met(limits.condition, self.state()):
             return Stop.CONDITION
         if limits.events is not None and self.at[1] >= limits.events:
             return Stop.EVENTS
@@ -193,7 +193,7 @@ class Motor:
         """Event by event in the frame, for a condition that is not compiled into it."""
         assert limits.condition
         while not (stop := self._natively(live, limits, 1, False)) and self._live is live:
-            if limits.condition(self.state()):
+            if is_met(limits.condition, self.state()):
                 return Stop.CONDITION
             if self.at[1] == limits.events or perf_counter() >= ends or self._live is not live:
                 break

@@ -19,6 +19,7 @@ from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Sc
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When, setting, timers_wanted
 from verides.kernel.hints import not_an_effect
+from verides.kernel.limits import vet_measures
 from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.records import packed, part_at
 from verides.kernel.snapshot import TURN, Snapshot
@@ -174,11 +175,16 @@ class Draft:
             name, value = scope.name(effect.name, effect.key), finite(effect.value)
             tally = observed(self.tallies.get(name, _NO_OBSERVATIONS), value)
             self.tallies = self.tallies.insert(name, tally)
+            if tally.size == 1:
+                vet_measures(len(self.tallies) + len(self.totals), name)
             if self.sketches is not None:
                 self.sketches = sketched(self.sketches, name, value, 1)
         elif isinstance(effect, Add):
             name, value = scope.name(effect.name, effect.key), finite(effect.value)
-            self.totals = self.totals.insert(name, self.totals.get(name, 0.0) + value)
+            total = self.totals.get(name, 0.0)
+            self.totals = self.totals.insert(name, total + value)
+            if not total:
+                vet_measures(len(self.tallies) + len(self.totals), name)
         elif isinstance(effect, Cancel):
             index = self.plan.schedulable(scope, effect.event).index
             if found := self.calendar.matching(index, effect.leading):

@@ -18,11 +18,13 @@ from verides.kernel.records import field_names
 
 STEP_SECONDS = 15.0
 """Of processor time."""
+MOST_MEASURES = 100_000
+"""That one run may name as it goes. Each is kept for every batch and replication."""
 _MB, _LEAST_MEMORY, _FEW = 2**20, 2**28, 1000
 
 
 class Runaway(LimitError):
-    """One call of the model's code took too much time or memory. To run it again is no use."""
+    """A step that does not end, or ever new measures. Neither is a queue that grows."""
 
 
 def step_seconds() -> float:
@@ -97,6 +99,14 @@ def overgrown(subject: str, place: object) -> Runaway:
     )
 
 
+def vet_measures(count: int, newest: str) -> None:
+    if count > MOST_MEASURES:
+        raise Runaway(
+            f"the run has over {MOST_MEASURES:,} measures, the newest being {newest!r}. Record "
+            "like values under one name, and not under a new name or key each time."
+        )
+
+
 def lengths(value: object, path: str = "") -> Iterator[tuple[str, int]]:
     """The collections in a state, by name."""
     if isinstance(value, Collection) or type(value) in (tuple, frozenset, str):
@@ -106,14 +116,13 @@ def lengths(value: object, path: str = "") -> Iterator[tuple[str, int]]:
             yield from lengths(getattr(value, name), f"{path}.{name}" if path else name)
 
 
-def outgrown(time: float, pending: int, names: int, held: Iterable[tuple[str, int]]) -> LimitError:
-    """Of a whole run, with so many events and measures, and these collections and their sizes."""
-    sizes = [(pending, "the calendar holds {:,} events"), (names, "it has {:,} measures")]
-    size, text = max(sizes + [(length, f"`{name}` holds {{:,}} items") for name, length in held])
-    largest = f", and {text.replace('{:,}', f'{size:,}')}" if size > _FEW else ""
-    cause = "is each given a new name" if size == names > _FEW else None
+def outgrown(time: float, pending: int, held: Iterable[tuple[str, int]]) -> LimitError:
+    """Of a whole run, with so many events pending, and these collections and their sizes."""
+    sizes = [(length, f"`{name}` holds {length:,} items") for name, length in held]
+    size, text = max([*sizes, (pending, f"the calendar holds {pending:,} events")])
+    largest = f", and {text}" if size > _FEW else ""
     return LimitError(
         f"the run has outgrown {run_bytes() // _MB:,} MB at time {time:.6g}{largest}. Something "
-        f"grows without end: {cause or 'does work arrive faster than it is served'}? Mend that or "
+        "grows without end: does work arrive faster than it is served? Mend that or "
         "shorten the run. If it does need more, raise the environment variable VERIDES_RUN_MB."
     )

@@ -181,8 +181,7 @@ class Firing(Draft, Run):
         return f"`{self.running[0]}`"
 
     def outgrown(self) -> LimitError:
-        names = len(self.tallies) + len(self.totals)
-        return limits.outgrown(self.time, len(self.calendar), names, limits.lengths(self.state))
+        return limits.outgrown(self.time, len(self.calendar), limits.lengths(self.state))
 
     @watched(_subject)
     def watching(self, act: Callable[[], T]) -> T:

@@ -42,6 +42,9 @@ class Stuck(BaseException):
 class Run:
     """What grows over many calls, of each of which it is the first argument."""
 
+    scheduled: int
+    """While this rises the kernel is at work, as on a million timers, and the call is not stuck."""
+
     def outgrown(self) -> LimitError:
         raise NotImplementedError
 
@@ -103,8 +106,11 @@ def hurried(deadline: float) -> Iterator[None]:
 
 def patience(thread: int) -> float:
     """The seconds that a call on this thread may take, as things stand."""
-    is_late = time.monotonic() > _deadlines.get(thread, math.inf)
-    return min(limits.step_seconds(), _GRACE_SECONDS if is_late else math.inf)
+    return min(limits.step_seconds(), _GRACE_SECONDS if _is_late(thread) else math.inf)
+
+
+def _is_late(thread: int) -> bool:
+    return time.monotonic() > _deadlines.get(thread, math.inf)
 
 
 def _wake() -> None:
@@ -148,6 +154,7 @@ class _Account:
     clock: float
     resident: int
     seconds: float = 0.0
+    scheduled: int = 0
 
 
 class _Watch:
@@ -166,6 +173,10 @@ class _Watch:
             account = self._accounts[call] = earlier.get(call) or _Account(clock, resident)
             account.seconds += max(clock - account.clock, waiting)
             account.clock = clock
+            if isinstance(run := args[0], Run) and run.scheduled != account.scheduled:
+                account.scheduled = run.scheduled
+                if not _is_late(thread):
+                    account.seconds = 0.0
             if account.seconds > (allowed := allowance * patience(thread)):
                 _interrupt(call, thread, partial(limits.overdue, seconds=allowed))
             elif complaint := self._too_large(args[0], account, resident, allowance):

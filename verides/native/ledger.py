@@ -13,6 +13,7 @@ from attrs import define
 from rpds import HashTrieMap
 
 from verides.kernel import streams
+from verides.kernel.limits import vet_measures
 from verides.kernel.snapshot import TURN, Snapshot
 from verides.kernel.statistics import Level, Statistics, Tally
 from verides.native.blueprint import Blueprint, Use
@@ -63,11 +64,6 @@ class Ledger:
         sketches = origin.statistics.sketches
         self.log = None if sketches is None else Log(host, self._owner, sketches)
 
-    @property
-    def size(self) -> int:
-        """How many measures it has."""
-        return len(self._measures)
-
     def _owner(self, number: int) -> str | int:
         """The key of the sketch that an entry of the log is for."""
         return self._observed[number] if number > 0 else (-number - self._blueprint.levels) // LEVEL
@@ -100,6 +96,7 @@ class Ledger:
                 start = int(self._host.answer(ALLOCATE, size, 0))
                 spare += range(start, start + size, width)
             self._open(use, name, spare.pop())
+            vet_measures(len(self._measures), name)
         return self._cells[use, name]
 
     def refill(self, cell: int) -> None:

@@ -147,4 +147,4 @@ class Passage(Host):
             for var, leaf in zip(program.leaves, program.state.leaves, strict=True)
             if isinstance(leaf.type, Rows)
         ]
-        return limits.outgrown(self.time, self.frame[slots.PENDING], self._ledger.size, held)
+        return limits.outgrown(self.time, self.frame[slots.PENDING], held)
