@@ -80,4 +80,9 @@ def test_any_formulas(net, content):
 
 @pytest.fixture(scope="module")
 def net(tmp_path_factory):
-    return loaded(tmp_path_factory.getbasetemp(), OURS).model.origin
+    return loaded(tmp_path_factory.getbasetemp(), PIPE).model.origin
+
+
+def test_the_samples_are_good_before_they_are_changed(tmp_path, net):
+    assert len(loaded(tmp_path, OURS).model.origin.transitions) == 3
+    assert len(properties.formulas_in(elements.parsed(FORMULAS.encode(), "f.xml"), net)) == 2
