@@ -48,8 +48,8 @@ lint: .venv/.lint ## Style, types and the order of imports
 test: .venv/.test ## Every feature, in under five minutes on two cores
 	$(PYTEST) $(ARGS)
 
-test-slow: .venv/.test ## The tests marked slow, which are more cases and longer runs
-	$(PYTEST) -m slow $(ARGS)
+test-slow: .venv/.test ## The tests marked slow, and the property tests on more examples
+	$(PYTEST) -m "slow or hypothesis" --hypothesis-profile=longer $(ARGS)
 
 installed: .venv/.package ## Install from a wheel, from git and with the oldest libraries allowed
 	PATH="$(CURDIR)/$(BIN):$$PATH" .ci/installed "$(CURDIR)/$(BIN)/python"

@@ -1,6 +1,6 @@
 """Splits a test's cases between `make test` and `make test-slow`.
 
-@pytest.mark.parametrize("seed", slow_except(range(20), range(4)))
+@pytest.mark.parametrize("seed", one_in(4, range(20)))
 @pytest.mark.parametrize("name", slow_only(MODELS, {"factory"}))
 @pytest.mark.parametrize(("size", "answer"), [(3, 8), slow(20, 2**20)])
 """
@@ -10,6 +10,11 @@ import pytest
 
 def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
+
+
+def one_in(step, cases):
+    """The first case is quick, and so is one in every `step` after it."""
+    return [slow(case) if place % step else case for place, case in enumerate(cases)]
 
 
 def slow_only(cases, chosen):

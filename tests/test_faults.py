@@ -241,7 +241,7 @@ def test_r33_a_delay_of_nan_is_an_error():
     assert (broken.contract, broken.time) == (CLOCK, 3)
 
 
-def test_r35_memory_is_flat_in_the_number_of_customers():
+def test_r35_memory_is_flat_in_the_number_of_customers(small_heap):
     model = queue(vd.Exponential(rate=0.8), vd.Exponential(mean=1))
     snapshot, objects = vd.start(model), []
     for events in (1000, 10_000):
@@ -270,6 +270,7 @@ model = vd.Model(initial=vd.Queue(), events=[finish, arrive], start=[vd.schedule
 
 
 @pytest.mark.skipif(not hasattr(os, "wait4"), reason="needs the peak memory of a child process")
+@pytest.mark.slow
 def test_r35_ten_million_customers_take_the_memory_of_a_hundred_thousand(command):
     def peak(customers):
         line = command(MM1, "--events", 2 * customers, "--engine", "native")

@@ -40,7 +40,7 @@ BROKEN = {
     "zero_delay_loop": "time advances",
 }
 HARD_TO_FIND = {"never_resumed", "reneging_leak", "zero_delay_loop"}
-HARD_TO_PROVE = {"circular_wait", "late_delivery", "reneging_leak"}
+HARD_TO_PROVE = {"circular_wait", "late_delivery", "reneging_leak", "rounded_shares"}
 
 
 @cache
@@ -71,6 +71,7 @@ def test_the_repair_is_proved_and_cvc5_agrees(name):
     assert_proved_and_certified(faulty(f"{name}_repaired"))
 
 
+@pytest.mark.slow
 def test_the_cell_that_never_queues_falls_to_the_report_alone():
     wrong = vd.report(FAULTY / "milling_never_queues.py")
     assert (wrong.check.verdict, wrong.verdict) == ("proved", "fail")

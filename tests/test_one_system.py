@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import verides as vd
+from tests.campaigns import one_in
 
 FOLDER = Path(__file__).parent.parent / "specs" / "one_system"
 SPECS = sorted([*FOLDER.glob("*.toml"), *FOLDER.glob("*.py")])
@@ -63,7 +64,7 @@ def test_fixed_times_give_the_same_results_exactly(path, case):
     assert [found[name].mean for name in MEASURES] == by_recurrence(*case, until=400)
 
 
-@every_spec
+@pytest.mark.parametrize("path", one_in(3, SPECS), ids=lambda path: path.stem)
 def test_exponential_times_give_the_product_form(path):
     weights = {
         (a, b): 10**a / 2 ** max(a - 1, 0) * 12**b * 60 ** (6 - a - b) / factorial(6 - a - b)

@@ -16,7 +16,10 @@ ROOT = Path(__file__).parent.parent
 SPECS = ROOT / "specs"
 CELL = SPECS / "milling_cell.py"
 EVENTS = {"arrive": "arrival", "depart": "departure", "(end)": "end"}
-LARGE = {"computer_network", "hold", "job_shop", "machine_shop", "tandem", "treatment_centre"}
+LARGE = {
+    *("call_centre", "computer_network", "hold", "job_shop", "machine_shop", "tandem"),
+    "treatment_centre",
+}
 
 
 @pytest.fixture(scope="module")

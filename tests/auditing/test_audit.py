@@ -12,6 +12,7 @@ from attrs import evolve, frozen
 from click.testing import CliRunner
 
 import verides as vd
+from tests.campaigns import slow_only
 from verides.auditing import firing, logs, matching, walking
 from verides.cli.app import app
 from verides.flow import Flow, Pool, Source, delay, split
@@ -58,7 +59,9 @@ def test_rounded_times_and_fewer_kinds_of_row_accuse_nobody(digits, left_out):
     assert vd.audit(BEDS, log(False)).verdict == "broken"
 
 
-@pytest.mark.parametrize("path", SPECS, ids=lambda path: f"{path.parent.name}-{path.name}")
+@pytest.mark.parametrize(
+    "path", slow_only(SPECS, {"hold"}), ids=lambda path: f"{path.parent.name}-{path.name}"
+)
 def test_a_models_own_trace_and_log_are_kept(path):
     spec = vd.load(path)
     trace = vd.trace(spec)

@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import verides as vd
+from tests.campaigns import slow
 from tests.chains.rig import E, assert_like_runs, solved
 from verides.flow import Flow, Network, Pool, Source, Station, delay, leave, split, when
 from verides.nets import Activity, Branch, Net, Transition
@@ -68,11 +69,11 @@ def activities():
     ("make", "names"),
     [
         (two_lines_with_patience, {"desk.queue", "desk.utilization", "gone"}),
-        (interruptions, {"desk.queue", "desk.interruptions"}),
+        slow(interruptions, {"desk.queue", "desk.interruptions"}),
         (balking_and_rework, {"desk.wait", "time_in_system", "losses"}),
-        (priorities, {"W", "Wq", "p_wait"}),
+        slow(priorities, {"W", "Wq", "p_wait"}),
         (activity_cycles, {"empty.wait", "scale_idle.wait"}),
-        (copies, {"inside", "throughput"}),
+        slow(copies, {"inside", "throughput"}),
         (network, {"W", "L", "a.Wq", "b.W", "b.visits"}),
         (activities, {"tokens.bent", "throughput.scrap", "active.haul"}),
     ],
@@ -165,6 +166,7 @@ def hold_to_simulation(script, folder):
     assert math.isfinite(early.error)
 
 
+@pytest.mark.slow
 @settings(
     max_examples=3,
     phases=[Phase.generate],

@@ -35,7 +35,7 @@ def test_a_queue_of_sixty_is_reached_by_the_shortest_run():
     [
         (vd.Uniform(low=0, high=1), lambda x: x > 0.999999),
         (vd.Normal(mean=10, sd=2), lambda x: x < 0),
-        (vd.Poisson(mean=40), lambda x: x == 0),
+        slow(vd.Poisson(mean=40), lambda x: x == 0),
         (vd.DiscreteUniform(low=1, high=10**9), lambda x: x == 10**9),
         (vd.Bernoulli(p=1e-12), lambda x: x is True),
         (vd.Discrete(chances={Grade.GOOD: 1 - 1e-10, Grade.SCRAP: 1e-10}), lambda x: x.value == 2),
@@ -56,7 +56,7 @@ def test_a_constant_in_the_models_text_is_drawn():
     [
         (vd.Uniform(low=0, high=1), lambda x: type(x) is float and 0 < x < 1),
         slow(vd.Lognormal(mean=1, sd=1), lambda x: 0 < x < 1e6),
-        (vd.Geometric(p=0.5), lambda x: type(x) is int and x >= 1),
+        slow(vd.Geometric(p=0.5), lambda x: type(x) is int and x >= 1),
         (vd.Discrete(chances={1: 0.5, 2: 0.0, 4: 0.5}), lambda x: x in (1, 4)),
         (vd.Poisson(mean=3).clipped(low=0.5), lambda x: x == 0.5 or x.is_integer()),
     ],

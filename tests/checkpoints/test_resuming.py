@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import verides as vd
+from tests.campaigns import one_in
 from tests.generated import generate
 from tests.native.twins import spelt_out
 from verides.experiments import continuing
@@ -109,13 +110,13 @@ def require_equal_when_split(model, again, file, chance, events, engines):
     assert spelt_out(vd.load_snapshot(file, model)) == spelt_out(expected)
 
 
-@pytest.mark.parametrize("path", sorted(SPECS.glob("*.*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", one_in(3, sorted(SPECS.glob("*.*"))), ids=lambda path: path.name)
 def test_every_spec_goes_on_as_if_unbroken(path, file):
     models, events = (vd.load(path).model for _ in range(2)), SHORT.get(path.name, 60)
     require_equal_when_split(*models, file, random.Random(path.name), events, ["reference"] * 2)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", one_in(3, range(8)))
 def test_generated_models_go_on_as_if_unbroken(seed, file):
     model, chance = generate(seed, faulty=False).model, random.Random(seed)
     engines = ["reference", "reference" if seed % 7 else "auto"]

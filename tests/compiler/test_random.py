@@ -7,6 +7,7 @@ import textwrap
 
 import pytest
 
+from tests.campaigns import one_in
 from tests.compiler.twin import assert_agrees
 from tests.generated import load
 from verides.compiler import Unsupported
@@ -96,7 +97,7 @@ def expanded(text, chance, depth):
     return re.sub(r"(?P<indent>^ +)?<(?P<symbol>[a-z]+)>", phrase, text, flags=re.MULTILINE)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", one_in(2, range(20)))
 def test_agrees_with_python(seed):
     chance = random.Random(seed)
     function = load(expanded(TEMPLATE, chance, depth=4)).function

@@ -57,6 +57,7 @@ def test_a_net_s_invariants_are_given():
 
 
 @pytest.mark.skipif(not CONTEST.exists(), reason="the contest's nets are not beside the checkout")
+@pytest.mark.slow
 def test_the_contest_s_nets_have_their_published_sizes():
     for row in csv.DictReader((CONTEST / "expected.csv").read_text().splitlines()):
         counts = vd.show(CONTEST / row["file"]).portrait.counts

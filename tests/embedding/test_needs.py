@@ -187,7 +187,7 @@ def own_classes(k):
     return vd.Model(initial=Counter(), events=[tick], start=[vd.schedule(tick)])
 
 
-def test_need_9_memory_after_1000_runs_is_as_after_10():
+def test_need_9_memory_after_1000_runs_is_as_after_10(small_heap):
     def held_after(runs):
         for seed in range(runs):
             vd.Simulation(CLINIC, seed=seed, engine="native").advance(events=5)
@@ -205,7 +205,7 @@ def test_need_9_memory_after_1000_runs_is_as_after_10():
 
 @pytest.mark.parametrize("engine", ("reference", "native"))
 @pytest.mark.parametrize("build", (own_classes, lambda k: ticker(k, counts=["x"])), ids="ab")
-def test_need_9_results_keep_no_model_alive(build, engine):
+def test_need_9_results_keep_no_model_alive(build, engine, small_heap):
     sim = vd.Simulation(build(7), engine=engine)
     results = sim.advance(events=9), sim.measures(), sim.interventions
     gone = [weakref.ref(sim.model), weakref.ref(sim.model.events[0])]

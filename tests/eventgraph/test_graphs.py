@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import verides as vd
+from tests.campaigns import slow_except
 from verides.eventgraph import (
     Add,
     Cancel,
@@ -271,7 +272,7 @@ def test_cancelling_and_rescheduling_go_in_the_order_written(cancel_first, due):
     assert fired(model) == [(1, "Reset"), (due, "Ring")]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", slow_except(range(12), range(4)))
 def test_cancelling_agrees_with_a_plain_list_on_both_engines(seed):
     rng, width = random.Random(seed), seed % 3
     calendar = [(t + 0.5, rng.randrange(2), rng.randrange(2)) for t in range(12)]

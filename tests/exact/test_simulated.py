@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import verides as vd
-from tests.campaigns import slow_only
+from tests.campaigns import slow_except
 from tests.exact.rig import by_formula
 from verides.flow import Flow, Network, Pool, Source, Station, delay, either, leave, repeat, when
 
@@ -64,9 +64,10 @@ QUEUES = {
     "M/M/2/PRIORITY": {"arrival_rate": [0.7, 0.6], "service_rate": 1},
     "M/M/2/PREEMPTIVE": {"arrival_rate": [0.7, 0.6], "service_rate": 1},
 }
+QUICK = {"M/M/1", "M/M/2/4/6+M", "M/G/3/3", "M/G/1", "G/M/3", "M/G/1/PRIORITY"}
 
 
-@pytest.mark.parametrize("text", slow_only(QUEUES, {"M/M/2/PREEMPTIVE", "M/M/2/PRIORITY"}))
+@pytest.mark.parametrize("text", slow_except(QUEUES, QUICK))
 def test_a_queue(text):
     hold(vd.load(text, **QUEUES[text]))
 

@@ -29,7 +29,7 @@ GOALS = {
 }
 
 
-@settings(max_examples=15)
+@settings(max_examples=settings().max_examples * 3 // 8)
 @given(
     st.sets(st.sampled_from(list(GOALS)), min_size=1, max_size=3), st.floats(1, 6), st.booleans()
 )

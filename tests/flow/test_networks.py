@@ -68,7 +68,8 @@ def test_every_measure_agrees_with_the_exact_solution(name):
     assert found.keys() == exact.keys()
 
 
-@pytest.mark.parametrize("name", [slow("open_four_station"), "closed_multiserver_delay"])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["open_four_station", "closed_multiserver_delay"])
 def test_every_property_is_proved(name):
     if not NETWORKS:
         pytest.skip("../shared/reference is not here")

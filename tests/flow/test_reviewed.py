@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import verides as vd
+from tests.campaigns import slow
 from tests.flow.rig import at, ends, jobs, own, run
 from verides.flow import (
     Failure,
@@ -225,7 +226,7 @@ def test_eight_sources_that_share_a_pool_go_by_priority_and_then_by_arrival():
         ({"fails": Failure(gap=TIME, repair=0.2, work="finish")}, {}),
     ],
 )
-@pytest.mark.parametrize("count", [3, 7])
+@pytest.mark.parametrize("count", [3, slow(7)])
 def test_lines_served_as_one_go_as_when_compared_in_pairs(options, asking, count, monkeypatch):
     def outcome():
         pool, tank, first = Pool("pool", 2, **options), Stock("tank", capacity=2), Pool("first", 3)

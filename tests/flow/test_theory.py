@@ -51,6 +51,7 @@ def test_preemptive_priority_hides_the_lower_class_from_the_higher():
     assert_agrees(RANKED.then(step), expected=expected)
 
 
+@pytest.mark.slow
 def test_abandonment_follows_erlang_a():
     chances = birth_and_death(lambda n: 3.5, lambda n: min(n, 3) + 0.5 * max(n - 3, 0))
     queue = sum(max(n - 3, 0) * p for n, p in enumerate(chances))
@@ -66,6 +67,7 @@ def test_loss_follows_erlang_b_whatever_the_service():
     assert_agrees(Source("call", rate=3).then(step), expected=expected)
 
 
+@pytest.mark.slow
 def test_batch_arrivals_in_random_order():
     """M[X]/M/1 holds load (E[X] + E[X^2]) / (2 E[X] (1 - load)), in any order of service."""
     inside = 0.6 * (2 + 6) / (2 * 2 * 0.4)
@@ -81,6 +83,7 @@ def test_a_finite_population():
     assert_agrees(source, expected={"inside": chances @ np.arange(7)})
 
 
+@pytest.mark.slow
 def test_a_server_that_fails_while_busy_is_m_g_1_in_its_completion_time():
     """Work of 1 meets a Poisson number of repairs, with a mean of 0.2, that take 2 each."""
     mean, variance = 1 + 0.2 * 2, 0.2 * 2**2
@@ -90,6 +93,7 @@ def test_a_server_that_fails_while_busy_is_m_g_1_in_its_completion_time():
     assert_agrees(Source("job", rate=0.5).then(pool.use(1)), expected=expected)
 
 
+@pytest.mark.slow
 def test_restarted_work_takes_exponentially_long():
     pool = Pool("server", fails=Failure(gap=UNIT, repair=0.5, work="restart"))
     source = Source("job", population=1).then(pool.use(2))

@@ -6,6 +6,7 @@ import pytest
 from attrs import evolve, frozen
 
 import verides as vd
+from tests.campaigns import slow
 from tests.native.twins import agree, natively
 
 SPREAD = vd.Hyperexponential(chances=[0.6, 0.3, 0.1], means=[1e-3, 1.0, 1e4])
@@ -44,7 +45,7 @@ def crowd(model, size, ties):
 
 
 @pytest.mark.parametrize("ties", [False, True])
-@pytest.mark.parametrize("size", [1, 39, 41, 150, 3000])
+@pytest.mark.parametrize("size", [1, 39, 41, 150, slow(3000)])
 def test_timers_that_rearm(size, ties):
     assert agree(RINGING, crowd(RINGING, size, ties), events=8000)["stop"] == "events"
 
@@ -81,7 +82,7 @@ MEDDLING = vd.Model(
 )
 
 
-@pytest.mark.parametrize(("size", "ties"), [(5, False), (200, True), (600, False)])
+@pytest.mark.parametrize(("size", "ties"), [(5, False), (200, True), slow(600, False)])
 def test_cancelling_and_pausing_by_key(size, ties):
     halfway = natively(MEDDLING, crowd(MEDDLING, size, ties), events=3000).snapshot
     agree(MEDDLING, crowd(MEDDLING, size, ties), events=3000)

@@ -10,7 +10,7 @@ import pytest
 from attrs import evolve
 
 import verides as vd
-from tests.campaigns import slow
+from tests.campaigns import slow, slow_except
 from verides.nets import Activity, Net, Place, Transition, structure
 from verides.nets import place_invariants as p_invariants
 from verides.nets import transition_invariants as t_invariants
@@ -104,7 +104,7 @@ def test_generated_nets(first):
         assert_explored(generated(seed))
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", slow_except(range(8), range(4)))
 def test_generated_nets_that_must_be_compiled(seed):
     net = generated(seed, 4).origin
     guarded = [evolve(t, guard=lambda m: m.p0 >= 0) for t in net.transitions]

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import verides as vd
-from tests.campaigns import slow
+from tests.campaigns import one_in, slow
 from verides.cli.app import app
 from verides.notations import assignments, kendall
 
@@ -39,7 +39,7 @@ def assert_agrees(spec, expected):
     return found
 
 
-@pytest.mark.parametrize("name", CASES.split())
+@pytest.mark.parametrize("name", one_in(3, CASES.split()))
 def test_measures_agree_with_the_reference(reference, name):
     case = reference[name]
     keys = ("arrival_rate", "service_rate", "abandonment_rate", "arrival_scv", "service_scv")
@@ -51,7 +51,7 @@ def test_measures_agree_with_the_reference(reference, name):
     assert found.keys() == expected.keys()
 
 
-@pytest.mark.parametrize("name", ["p1", "p2", slow("p4")])
+@pytest.mark.parametrize("name", ["p1", slow("p2"), slow("p4")])
 def test_classes_agree_with_the_reference(reference, name):
     case = reference[name]
     rates = {key: [each[key] for each in case["classes"]] for key in RATES}

@@ -7,6 +7,7 @@ import pytest
 from attrs import evolve
 
 import verides as vd
+from tests.campaigns import slow_only
 from verides import flow as f
 from verides.flow import Failure, Flow, Pool, Source, Stock, Timetable, Variable
 
@@ -239,7 +240,7 @@ def open_network():
     return f.Network(stations, {"cpu": {"disk": 0.5}})
 
 
-@pytest.mark.parametrize("name", TWINS)
+@pytest.mark.parametrize("name", slow_only(TWINS, {"batches"}))
 def test_toml_in_native_code_equals_python_on_the_reference_kernel(tmp_path, name):
     text, build = TWINS[name]
     (path := tmp_path / "twin.toml").write_text(text)

@@ -6,6 +6,7 @@ import pytest
 from attrs import evolve, frozen
 
 import verides as vd
+from tests.campaigns import slow
 from tests.report.browsing import NARROW, WIDE, visiting
 from verides.report.page import MOST_ROWS, page
 from verides.validation import validate
@@ -63,7 +64,7 @@ def data_of(event, invariants, expect=None, **about):
     )
     design = vd.Experiment(until=100, reps=5, purpose=about["name"], expect=expect or {})
     spec = vd.Spec(model=model, experiments={about["name"]: design}, **about)
-    return validate(spec, engine="reference", budget=2, sensitivity=event is spill).to_json()
+    return validate(spec, engine="reference", budget=120, sensitivity=event is spill).to_json()
 
 
 def crowded(data):
@@ -104,7 +105,7 @@ def level_in(stepper):
     return int(value.inner_text().split()[0])
 
 
-@pytest.mark.parametrize("name", ["sound", "broken", "hostile", "hostile and broken"])
+@pytest.mark.parametrize("name", ["sound", slow("broken"), slow("hostile"), "hostile and broken"])
 def test_a_page_is_quiet_and_never_scrolls_sideways(browser, files, name):
     with visiting(browser, files[name]) as tab:
         tab.evaluate(OPEN_ALL)

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from tests.campaigns import slow_only
+from tests.campaigns import slow, slow_only
 from tests.soundness.campaign import verdict_counts
 from tests.soundness.drafts import LARGER, drafts, tags_of
 from tests.soundness.methods import METHODS
@@ -26,8 +26,9 @@ def tried(chosen, methods):
 
 
 @pytest.mark.parametrize("trap", TRAPS)
-def test_no_method_falls_into_a_trap(trap):
-    total = sum(tried(drafts(0, 4, trap), USUAL).values(), Counter())
+@pytest.mark.parametrize("count", [2, slow(4)])
+def test_no_method_falls_into_a_trap(trap, count):
+    total = sum(tried(drafts(0, count, trap), USUAL).values(), Counter())
     assert total["proof"] and total["run"]
 
 

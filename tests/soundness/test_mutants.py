@@ -4,17 +4,10 @@ import random
 
 import pytest
 
-from tests.campaigns import slow_except
-from tests.soundness.mutants import mutants_of, try_mutant
+from tests.soundness.mutants import correct_specs, mutants_of, try_mutant
 from tests.soundness.mutation import mutants
 from tests.soundness.subjects import imported
 
-SAMPLE = (
-    "double_release_repaired",
-    "milling_cell",
-    "quiet_shift_repaired",
-    "rounded_shares_repaired",
-)
 SOURCE = """\
 import verides as vd
 def more(n):
@@ -41,7 +34,8 @@ def test_events_and_their_helpers_are_mutated_and_claims_are_not():
     ]
 
 
-@pytest.mark.parametrize("name", slow_except(SAMPLE, {"double_release_repaired"}))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", random.Random(0).sample(sorted(correct_specs()), 4))
 def test_what_a_run_breaks_is_never_proved(name):
     sources, broken = mutants_of(name), 0
     random.Random(0).shuffle(sources)

@@ -10,6 +10,7 @@ from random import Random
 import pytest
 
 import verides as vd
+from tests.campaigns import slow_except
 from tests.checking.linear.generated import brute_force, met_at, net, system_of
 from tests.checking.proof.rig import recheck
 from verides.checking.linear.conditions import FALSE, is_met
@@ -25,7 +26,7 @@ NETS = int(os.environ.get("VERIDES_NETS", "24"))
 
 
 def soon():
-    return time.monotonic() + 5
+    return time.monotonic() + 120
 
 
 def moved(counts, move):
@@ -42,7 +43,7 @@ def leads_to(system, path, goal):
     return is_met(goal, counts)
 
 
-@pytest.mark.parametrize("seed", range(NETS))
+@pytest.mark.parametrize("seed", slow_except(range(NETS), range(NETS // 2)))
 def test_no_method_denies_what_a_run_reaches_and_exact_ones_miss_nothing(seed):
     model = net(seed)
     met, is_whole = brute_force(model)

@@ -8,6 +8,7 @@ import pytest
 from attrs import evolve, frozen
 
 import verides as vd
+from tests.campaigns import slow
 from tests.checking.proof.rig import recheck
 from verides.checking import replay
 from verides.nets import Activity, Net, Place, Transition
@@ -67,7 +68,7 @@ def test_whole_numbers_capacities_and_priorities_count():
     assert vd.check(model).verdict == "proved"
 
 
-@pytest.mark.parametrize("timing", [{}, {"rate": 2.0}, {"rate": 0.5, "servers": math.inf}])
+@pytest.mark.parametrize("timing", [{}, slow({"rate": 2.0}), {"rate": 0.5, "servers": math.inf}])
 def test_a_deep_witness_is_found_and_replays(timing):
     size = 40 if "servers" in timing else 700
     ring = [Transition(f"t{k}", f"p{k}", f"p{(k + 1) % 8}", **timing) for k in range(8)]

@@ -31,7 +31,7 @@ FLOWS = {
 }
 
 
-@pytest.mark.parametrize("name", slow_only(FLOWS, {"pre-emption", "eviction"}))
+@pytest.mark.parametrize("name", slow_only(FLOWS, {"pre-emption", "eviction", "stock"}))
 def test_every_contract_is_proved(name):
     model = Flow(*FLOWS[name])
     assert proved(findings(model)) >= safety(model)

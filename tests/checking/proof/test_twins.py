@@ -8,7 +8,10 @@ from tests.checking.proof.rig import findings, gave_up, proved, recheck, safety
 from tests.checking.proof.twins import TWINS
 from verides.kernel.step import start, step
 
-HARD_TO_PROVE = {"batches", "blocking_line", "first_idle", "reorder_point", "shared_units"}
+HARD_TO_PROVE = {
+    *("backlog", "batches", "blocking_line", "first_idle", "impatience", "indexed_line"),
+    *("preemptive_priorities", "reorder_point", "retrying", "shared_units", "shop"),
+}
 # Every attempt on these takes seconds, so `make test` makes only the first.
 HARD_TO_GIVE_UP = [
     *("batches", "blocking_line", "first_idle", "impatience", "indexed_line"),

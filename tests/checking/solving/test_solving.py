@@ -4,7 +4,7 @@ import time
 import pytest
 
 import verides as vd
-from tests.campaigns import slow_only
+from tests.campaigns import one_in, slow_only
 from tests.checking.models import queue
 from tests.checking.proof import twins
 from tests.checking.solving import needles
@@ -150,6 +150,6 @@ def test_the_machine_follows_the_kernel(name):
     assert disagreement(getattr(twins, name)(), 0) is None
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", one_in(2, range(10)))
 def test_the_machine_follows_the_kernel_on_generated_models(seed):
     assert disagreement(generate(seed).model, seed) is None
