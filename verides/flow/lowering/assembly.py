@@ -91,7 +91,7 @@ def _furnish(b: Builder, chart: Chart, steps: list[kinds.Step[Any]]) -> None:
         if units.pool.off_shift == "evict":
             interruptions.evict_off_shift(plant, units)
         if units.name in preempted:
-            interruptions.Preemption(plant, units)
+            interruptions.Preemption(b, units)
 
 
 def _by_name(pairs: Iterable[tuple[str, T]], what: str, chart: Chart) -> dict[str, T]:

@@ -10,7 +10,7 @@ from verides.flow.lowering.holdings import Grant, Hold
 from verides.flow.lowering.lines import Handler, Line, Need, Waiter, onward
 from verides.flow.lowering.plant import Moment, Plant, State, Turn, put
 from verides.flow.lowering.points import Point
-from verides.flow.lowering.stages import Bench, Job
+from verides.flow.lowering.stages import Bench, Job, Stage
 from verides.flow.lowering.supplies import Units
 from verides.flow.steps import Path, Rework
 from verides.kernel.effects import cancel, pause
@@ -117,10 +117,19 @@ class Cause:
 
 
 class Preemption(Cause):
-    def __init__(self, plant: Plant, units: Units) -> None:
+    def __init__(self, b: Builder, units: Units) -> None:
         super().__init__(units, lambda hold: getattr(hold.preemptible, "preempted", None))
-        name = f"{units.name}.preempt"
-        plant.conditional(name, self._is_due, self.strike_least_urgent, Turn.INTERRUPTION)
+        self.swaps = False
+        """Whether the unit goes to its taker within the event, so that a proof sees this end."""
+        b.plant.conditional(f"{units.name}.preempt", self._is_due, self._take, Turn.INTERRUPTION)
+        b.lastly(self._decide)
+
+    def _decide(self) -> None:
+        """A victim was the least urgent, so it never pre-empts, unless one was out of reach."""
+        units = self.units
+        waits = (place for place in units.plant.places if not isinstance(place, Stage))
+        hides = any((hold := p.context.held(units)) and hold.preemptible for p in waits)
+        self.swaps = units.prompt and not (units.changes or hides)
 
     def would_free(self, s: State, line: Line, waiter: Waiter) -> bool:
         """Whether the less urgent hold all that this waiter lacks."""
@@ -133,7 +142,8 @@ class Preemption(Cause):
         freed = sum(way.yields(s, rank) for way in self.ways)
         return not units.short(s, line.amount(waiter, own) - freed)
 
-    def _is_due(self, s: State) -> bool:
+    def _takers(self, s: State) -> Iterator[bool]:
+        """For each line, whether its head is to pre-empt."""
         contest = self.units.contest
         bests = [] if contest is None else contest.bests(s)
 
@@ -144,11 +154,24 @@ class Preemption(Cause):
                 else contest.is_held_up(bests, line, head)
             )
 
-        return any(
-            line.has_any(s) and would_serve(line, line.head(s))
+        return (
+            self.units in line.supplies
+            and not (self.swaps and line.request is None)
+            and line.has_any(s)
+            and would_serve(line, line.head(s))
             for line in self.units.lines
-            if self.units in line.supplies
-        ) and self.has_victim(s)
+        )
+
+    def _is_due(self, s: State) -> bool:
+        return any(self._takers(s)) and self.has_victim(s)
+
+    def _take(self, s: State, m: Moment) -> State:
+        takers = tuple(self._takers(s)) if self.swaps else ()
+        s = self.strike_least_urgent(s, m)
+        for number, takes in enumerate(takers):
+            if takes:
+                return self.units.lines[number].serve_next(s, m)
+        return s
 
 
 def may_preempt(s: State, units: Units, line: Line, newcomer: Waiter) -> bool:

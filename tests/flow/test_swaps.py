@@ -1,0 +1,49 @@
+"""A pre-emption that hands the unit over within its event changes no result, and can be proved."""
+
+import random
+
+import pytest
+
+import verides as vd
+from verides.flow import Flow, Pool, Source, delay, leave
+from verides.flow.lowering.interruptions import Preemption
+
+RANK, TIME = vd.DiscreteUniform(low=1, high=4), vd.DiscreteUniform(low=1, high=4)
+
+
+def ward(seed):
+    pick = random.Random(seed)
+    doctor = Pool("doctor", pick.randint(1, 3), order=pick.choice(["fifo", "lifo"]))
+    scanner = Pool("scanner", room=pick.choice([1, 9]), full=pick.choice(["block", "lose"]))
+
+    def visit():
+        rule = pick.choice(["resume", "resume", "restart", "redraw", leave("bumped"), None])
+        options = {"priority": RANK, "preempted": rule, "patience": pick.choice([None, 5])}
+        between = pick.choice([[], delay(TIME), scanner.use(TIME, patience=3)])
+        if pick.random() < 0.6:
+            return [doctor.use(TIME, **options), between]
+        return [doctor.seize(**options), between, delay(TIME), doctor.release()]
+
+    return Flow(Source(name, gap=TIME).then(visit(), delay(1)) for name in "ab")
+
+
+def measures(seed):
+    try:
+        found = vd.run(ward(seed), until=60, seed=seed, engine="reference").measures
+    except vd.Violation as violation:
+        return violation.contract, violation.time
+    return {name: repr(each.mean) for name, each in found.items()}
+
+
+@pytest.mark.parametrize("flows", [10, pytest.param(300, marks=pytest.mark.slow)])
+def test_the_measures_are_those_of_granting_in_an_event_of_its_own(flows, monkeypatch):
+    swapped = list(map(measures, range(flows)))
+    monkeypatch.setattr(Preemption, "_decide", lambda self: None)
+    assert swapped == list(map(measures, range(flows)))
+
+
+@pytest.mark.slow
+def test_time_advances_under_a_priority_that_varies():
+    visit = Pool("doctor", 2).use(vd.Exponential(mean=1), priority=RANK, preempted="resume")
+    found = vd.check(Flow(Source("patient", rate=1).then(visit)), budget=120)
+    assert found.to_json()["verdict"] == "proved"
