@@ -50,6 +50,13 @@ def test_a_long_run_is_cut_to_those_whom_its_end_concerns():
     assert "gull 9 " in trace.text(full=True)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["report.html", "report.md"])
+def test_a_report_tells_it_too(tmp_path, page):
+    vd.report(harbour(), tmp_path / page)
+    assert "ship 1 ends unload and waits for tug" in (tmp_path / page).read_text()
+
+
 def riders(claim):
     park, town = Stock("park", 1), Stock("town", 0)
     ride = Source("rider", times=[1]).then(park.take(), delay(2), town.put(), leave("home"))

@@ -27,6 +27,7 @@ def rows(run: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
             yield ("…", "", f"({counted(gap, 'step')} not shown)", "", "", "", "")
         previous = step["step"]
         call = step["event"] + (f"({', '.join(step['arguments'])})" if step["arguments"] else "")
+        call = "; ".join(step.get("told", ())) or call
         drew = ", ".join(f"{draw['stream']} = {draw['value']}" for draw in step["draws"])
         lead = f"{step['step']:,}", shown(step["time"]), _cut(call), _cut(drew)
         for change in step["changes"] or [dict.fromkeys(("field", "before", "after"), "")]:

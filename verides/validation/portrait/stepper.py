@@ -131,7 +131,10 @@ def _of_trace(spec: Spec, model: Model[Any], trace: Trace) -> dict[str, Any]:
         saved = "counterexamples.json"
         commands = [["check", *words, "--save", saved], ["replay", saved, words[0]]]
         replay = "; ".join(shlex.join(["verides", *command]) for command in commands)
-    return _stepper(spec, model.plan, frames, trace.detail, trace.place) | {"replay": replay}
+    stepper = _stepper(spec, model.plan, frames, trace.detail, trace.place)
+    told = {step.number: {"told": list(step.told)} for step in trace.steps if step.told}
+    stepper["steps"] = [step | told.get(step["step"], {}) for step in stepper["steps"]]
+    return stepper | {"replay": replay}
 
 
 def _of_simulation(spec: Spec, trial: Trial) -> dict[str, Any]:
