@@ -9,9 +9,8 @@ from functools import lru_cache
 from typing import Any
 
 from verides.chains.refusals import NoChain
-from verides.checking.exploration.dependence import operation
 from verides.compiler import Program, actions
-from verides.compiler.actions import Compute
+from verides.compiler.actions import Compute, operation
 from verides.compiler.ir import INT, Function, Instruction, Operand
 from verides.compiler.layout import Layout
 from verides.compiler.shapes import Atom, Product, atom
@@ -110,8 +109,7 @@ def prepare(program: Program) -> None:
 
 def _join_draws_to_delays(function: Function) -> None:
     """A time that is drawn and then used once as a delay is a delay with that distribution."""
-    order = {block: place for place, block in enumerate(function.blocks)}
-    has_loop = any(order[to] <= place for block, place in order.items() for to in block.successors)
+    has_loop = function.has_loop
     drawn = {
         each.results[0]: (each.action.law, block)
         for block in function.blocks

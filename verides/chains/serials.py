@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from verides.checking.exploration.dependence import Dependence, Node, operation
+from verides.checking.exploration.dependence import Dependence, Node
 from verides.compiler import actions
+from verides.compiler.actions import operation
 from verides.compiler.ir import INT, Instruction, Jump, Operand, Return, Rows, Var
 from verides.compiler.operations import COMPARISONS
 

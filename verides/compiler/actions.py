@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from attrs import frozen
 
+from verides.compiler.ir import Instruction
 from verides.kernel.families import Names
 from verides.kernel.streams import Variates
 from verides.kernel.violation import Place
@@ -201,6 +202,11 @@ class Delay:
 
     stream: Name
     layout: Layout
+
+
+def operation(instruction: Instruction) -> str:
+    """The name of what it computes, or "" if it is any other action."""
+    return instruction.action.name if isinstance(instruction.action, Compute) else ""
 
 
 Action: TypeAlias = (

@@ -8,7 +8,7 @@ unknown length is one immutable value of type `Rows`.
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, TypeAlias
 
 from attrs import define, field, frozen
@@ -56,11 +56,11 @@ class Table:
 
 Constant: TypeAlias = bool | int | float | Table
 Operand: TypeAlias = Var | Constant
-_SCALARS: dict[type, Scalar] = {bool: BOOL, int: INT, float: FLOAT}
+SCALARS: dict[type, Scalar] = {bool: BOOL, int: INT, float: FLOAT}
 
 
 def type_of(operand: Operand) -> Type:
-    return operand.type if isinstance(operand, (Var, Table)) else _SCALARS[type(operand)]
+    return operand.type if isinstance(operand, (Var, Table)) else SCALARS[type(operand)]
 
 
 def zero(kind: Type) -> Constant:
@@ -156,3 +156,13 @@ class Function:
     def instructions(self) -> Iterator[Instruction]:
         for block in self.blocks:
             yield from block.instructions
+
+    @property
+    def has_loop(self) -> bool:
+        return bool(loop_heads(self.blocks))
+
+
+def loop_heads(blocks: Sequence[Block]) -> set[Block]:
+    """Of blocks in reverse postorder, those to which something jumps back."""
+    places = {block: place for place, block in enumerate(blocks)}
+    return {to for block in blocks for to in block.successors if places[to] <= places[block]}

@@ -65,6 +65,9 @@ LIBM_NAMES = (
     *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"),
     *("copysign", "nextafter"),
 )
+LIBM_OF_TWO = ("pow", "fmod", "atan2", "copysign", "nextafter")
+"""The others take one argument."""
+
 LIBM = {name: _or_nan(getattr(math, name)) for name in LIBM_NAMES}
 """FLOAT to FLOAT, as in the C library. Where Python raises, the result is NaN or infinite."""
 

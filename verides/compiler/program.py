@@ -9,7 +9,7 @@ from attrs import frozen
 
 from verides.compiler.ir import Function, Var
 from verides.compiler.layout import Arguments, Layout
-from verides.kernel.plan import Plan, Rule
+from verides.kernel.plan import Claim, Plan, Rule
 
 FEW_MEMBERS = 4
 """A run treats the members of a family up to this size one by one."""
@@ -76,6 +76,10 @@ class Program:
     """The same, sooner: it takes the code of verides and of every function to be fixed."""
     inputs: tuple[Var, ...] = ()
     """Floats that any function or table may use, which are given only when it is run."""
+
+    def claims_of(self, kind: str) -> Iterator[tuple[Claim, Function]]:
+        """Each of the plan's claims of this kind, with its function."""
+        return zip(self.plan.claims[kind], self.claims[kind], strict=True)
 
     @property
     def functions(self) -> Iterator[Function]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from verides.compiler.actions import Require
-from verides.compiler.ir import Function, Jump, Var
+from verides.compiler.ir import Function, Var
 from verides.compiler.program import FEW_MEMBERS, Event
 from verides.native import footprints, linker
 from verides.native.blueprint import Blueprint, bit, members
@@ -42,15 +42,8 @@ def size_of(function: Function) -> int:
 
 def _is_cheap(claim: Function) -> bool:
     """Whether it is short, has no loop, and cannot raise in a state that has yet to settle."""
-    places = {block: at for at, block in enumerate(claim.blocks)}
-    return (
-        size_of(claim) <= _SMALL_CHECK
-        and not any(isinstance(each.action, Require) for each in claim.instructions)
-        and not any(
-            isinstance(block.ending, Jump) and places[block.ending.target] <= at
-            for block, at in places.items()
-        )
-    )
+    can_raise = any(isinstance(each.action, Require) for each in claim.instructions)
+    return size_of(claim) <= _SMALL_CHECK and not (can_raise or claim.has_loop)
 
 
 class Duties:

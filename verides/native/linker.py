@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast, get_args
 
 from verides.compiler import compile_routine, primitive
 from verides.compiler.ir import Function, Scalar
+from verides.compiler.operations import LIBM_OF_TWO
 from verides.native import jit
 from verides.native.arithmetic import C_PREFIX
 from verides.native.blocks import Blocks
@@ -40,7 +41,6 @@ _shared: dict[str, jit.Library] = {}
 _ENTRIES, _entries = "routines", array("q", [0] * 512)
 """The address of each shared routine that has been compiled, by its number."""
 _SHORT = 30  # lines
-_BINARY = ("pow", "fmod", "atan2", "copysign", "nextafter")
 
 
 def _register(placement: str | None, body: F) -> F:
@@ -183,7 +183,7 @@ def _text(pieces: Iterable[str]) -> str:
 
 def _declaration(name: str) -> str:
     if name.startswith(C_PREFIX):
-        parameters = ", ".join(["double"] * (1 + name.endswith(_BINARY)))
+        parameters = ", ".join(["double"] * (1 + (name.removeprefix(C_PREFIX) in LIBM_OF_TWO)))
         return f"declare double @{name}({parameters}) nounwind"
     return f"@{name} = external global ptr" if name == _ENTRIES else f"declare {_ASSEMBLY[name][0]}"
 

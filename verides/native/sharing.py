@@ -6,7 +6,7 @@ operand is never read again. Otherwise the buffer is marked as shared first.
 
 from collections.abc import Iterable, Sequence, Set
 
-from verides.compiler.actions import Compute, Schedule
+from verides.compiler.actions import Schedule, operation
 from verides.compiler.ir import (
     Block,
     Function,
@@ -26,10 +26,6 @@ def _sequences(operands: Iterable[Operand]) -> list[Var]:
     return [each for each in operands if isinstance(each, Var) and isinstance(each.type, Rows)]
 
 
-def _name(instruction: Instruction) -> str:
-    return instruction.action.name if isinstance(instruction.action, Compute) else ""
-
-
 def _passed(block: Block) -> Sequence[Operand]:
     return block.ending.args if isinstance(block.ending, Jump | Return) else ()
 
@@ -38,7 +34,7 @@ def _only_reads(function: Function) -> bool:
     returned = [_passed(block) for block in function.blocks if isinstance(block.ending, Return)]
     if any(isinstance(type_of(operand), Rows) for args in returned for operand in args):
         return False
-    return not any(_name(instruction) in _EDITS for instruction in function.instructions)
+    return not any(operation(instruction) in _EDITS for instruction in function.instructions)
 
 
 def marks(function: Function, lasting: Set[Var]) -> dict[Instruction | Block, list[Var]]:
@@ -54,7 +50,7 @@ def marks(function: Function, lasting: Set[Var]) -> dict[Instruction | Block, li
             found[block] = [v for v in passed if v in live or v in lasting or passed.count(v) > 1]
             live.update(passed)
             for instruction in reversed(block.instructions):
-                name, used = _name(instruction), _sequences(instruction.args)
+                name, used = operation(instruction), _sequences(instruction.args)
                 if used and name != "length":  # A length is held apart from the buffer.
                     taken = _sequences(instruction.args[:1] if name in _EDITS else used)
                     if name in _EDITS or name in ("slice", "select"):
@@ -66,7 +62,7 @@ def marks(function: Function, lasting: Set[Var]) -> dict[Instruction | Block, li
             live_in[block] = live
     # Whatever is put into a row or the calendar can be read from there any number of times.
     for instruction in function.instructions:
-        if _name(instruction) in ("set", "insert") or isinstance(instruction.action, Schedule):
+        if operation(instruction) in ("set", "insert") or isinstance(instruction.action, Schedule):
             stored = _sequences(instruction.args[1:])
             found[instruction] = [*found.get(instruction, ()), *stored]
     return found

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from verides.checking.exploration.units import Role, Unit
 from verides.compiler import Program, Unsupported, actions
-from verides.compiler.actions import Compute, Exit
+from verides.compiler.actions import Compute, Exit, operation
 from verides.compiler.ir import (
     BOOL,
     FLOAT,
@@ -51,10 +51,6 @@ def reversed_graph(graph: Graph) -> Graph:
         for other in others:
             turned[other].append(node)
     return turned
-
-
-def operation(instruction: Instruction) -> str:
-    return instruction.action.name if isinstance(instruction.action, Compute) else ""
 
 
 def joins(function: Function) -> dict[Block, Block | None]:

@@ -33,14 +33,6 @@ _TRIES_AT_A_TRAP, _MOST_SEARCHES = 4, 4
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS, assumptions.LOOPS_END)
 
 
-def decide(inquiry: Inquiry) -> None:
-    """The method on its own, for as long as it has anything to search."""
-    explorer, depth = Explorer(inquiry), 0
-    while inquiry.active and (depth == 0 or explorer.searches):
-        explorer(depth)
-        depth += 1
-
-
 class Explorer:
     """Its searches take turns with the other methods, and go further each time round."""
 

@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from verides.checking.exploration import laws
-from verides.checking.exploration.dependence import operation
 from verides.checking.exploration.slicing import Slice
 from verides.checking.exploration.units import Role, Unit
 from verides.compiler import actions
-from verides.compiler.actions import Action, Call, Compute, Exit, Require
+from verides.compiler.actions import Action, Call, Compute, Exit, Require, operation
 from verides.compiler.flow.tidying import finished
 from verides.compiler.ir import (
     BOOL,

@@ -37,22 +37,18 @@ class Search(StateSet):
         machine: Machine,
         *,
         timing: bool = True,
-        ties: bool = True,
         keeps_edges: bool = False,
         max_states: int | None = None,
         max_bytes: int | None = None,
     ) -> None:
-        """Without `timing`, any delay above zero may be any time at all.
-
-        Without `ties`, a continuous draw never lands on the tick of another event.
-        """
+        """Without `timing`, any delay above zero may be any time at all."""
         super().__init__(machine, steps.search, keeps_edges, max_states, max_bytes)
         self.machine, self.timing, frame = machine, timing, self.frame
         self._entries = np.zeros(2 * frame[f.ENTRY_WORDS], np.int64)
         frame[f.TAKEN] = address(self._entries)
         frame[f.STAGED] = frame[f.TAKEN] + frame[f.ENTRY_WORDS] * WORD
         frame[runtime.ARENA_END] = frame[f.HEAP] + frame[f.SCRATCH_ROOM]
-        frame[f.TIMING], frame[f.TIES] = timing, ties or not timing
+        frame[f.TIMING] = timing
         self._ranges = dict.fromkeys(machine.fields, (0, 1))
         """Each field's least value and its width in bits."""
         self._lay_out()

@@ -5,15 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from verides.checking.exploration.dependence import (
-    Dependence,
-    Node,
-    operation,
-    reach,
-    reversed_graph,
-)
+from verides.checking.exploration.dependence import Dependence, Node, reach, reversed_graph
 from verides.checking.exploration.units import Role
-from verides.compiler.actions import Exit
+from verides.compiler.actions import Exit, operation
 from verides.compiler.ir import INT, Instruction, Jump, Operand, Return, Rows, Type, Var
 
 

@@ -61,8 +61,8 @@ def units_of(program: Program, start: Function, state: Any) -> Iterator[Unit]:
             yield Unit(Role.START_TIMER, event.start_timer, (), number)
     yield from (Unit(Role.ALWAYS, function) for function in program.field_checks)
     roles = {"invariants": Role.ALWAYS, "settled": Role.SETTLED, "at_end": Role.AT_END}
-    for kind, functions in program.claims.items():
-        for claim, function in zip(program.plan.claims[kind], functions, strict=True):
+    for kind in program.claims:
+        for claim, function in program.claims_of(kind):
             if kind in roles:
                 yield Unit(roles[kind], _required(function, claim.name))
             else:

@@ -96,10 +96,6 @@ def bounds_in(condition: Condition) -> Iterator[Bound]:
             yield from bounds_in(part)
 
 
-def alternatives(condition: Condition) -> tuple[Condition, ...]:
-    return condition.parts if isinstance(condition, Junction) and condition.is_any else (condition,)
-
-
 def requirements(condition: Condition) -> tuple[Condition, ...]:
     is_all = isinstance(condition, Junction) and not condition.is_any
     return condition.parts if is_all else (condition,)  # type: ignore[union-attr]

@@ -131,9 +131,7 @@ class _Sketch:
     def _goals(self, moves: list[Move]) -> Iterator[tuple[str, Condition]]:
         program, ended = self._program, negated(some(move.guard for move in moves))
         for kind, moment in (("invariants", TRUE), ("sometimes", TRUE), ("at_end", ended)):
-            for claim, function in zip(
-                program.plan.claims[kind], program.claims[kind], strict=True
-            ):
+            for claim, function in program.claims_of(kind):
                 for result in self._read(function).results:
                     yield claim.name, every([moment, where_it_is(result, kind == "sometimes")])
 

@@ -161,8 +161,8 @@ class Attempt:
 
     def _advice(self, goal: Goal) -> str:
         program = self._state.program
-        for kind, functions in program.claims.items():
-            for claim, function in zip(self.plan.claims[kind], functions, strict=True):
+        for kind in program.claims:
+            for claim, function in program.claims_of(kind):
                 if claim.name == goal.contract and loops_of(function):
                     for leaf in (self._state.layout[at] for at in sorted(function.reads)):
                         if isinstance(leaf.type, Rows):

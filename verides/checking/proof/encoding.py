@@ -293,9 +293,7 @@ class _Encoder:
                 function, self.state.leaves, ()
             )
         for kind, moment in (*moments.items(), ("sometimes", TRUE)):
-            for claim, function in zip(
-                self.plan.claims[kind], self.program.claims[kind], strict=True
-            ):
+            for claim, function in self.program.claims_of(kind):
                 self._claim(claim, function, moment, wanted=kind != "sometimes")
 
     def _claim(self, claim: Claim, function: Function, moment: Term, wanted: bool) -> None:

@@ -156,8 +156,8 @@ class Machine(Path):
 
     def shows(self, name: str) -> bool:
         """Whether the named claim is witnessed or broken now. Other contracts raise `Halted`."""
-        for kind, claims in self.plan.claims.items():
-            for claim, function in zip(claims, self.program.claims[kind], strict=True):
+        for kind in self.plan.claims:
+            for claim, function in self.program.claims_of(kind):
                 if claim.name == name:
                     (holds,) = self.codes.of(function, name).run(self)
                     return self.decide(holds, claim) is (kind == "sometimes")
@@ -167,7 +167,7 @@ class Machine(Path):
         return False
 
     def _ask(self, kind: str) -> None:
-        for claim, function in zip(self.plan.claims[kind], self.program.claims[kind], strict=True):
+        for claim, function in self.program.claims_of(kind):
             known = len(self.facts)
             try:
                 (holds,) = self.codes.of(function, claim.name).run(self)

@@ -24,7 +24,7 @@ from verides.compiler.flow.symbolic import (
     kind_of,
     parts_of,
 )
-from verides.compiler.ir import INT, Operand, Rows, Scalar, Table, Var, type_of, zero
+from verides.compiler.ir import INT, SCALARS, Operand, Rows, Scalar, Table, Var, type_of, zero
 from verides.compiler.shapes import NEVER, Atom, Many, Product, Shape, Union, atom, types_of
 from verides.kernel.contracts import Collection
 from verides.kernel.distributions import Distribution
@@ -42,14 +42,13 @@ ADDRESSED = (Schedule, Cancel, Pause, Resume)
 _LONG = 256
 _MOST_KNOWN_KEYS = 64
 _COLUMNS: WeakKeyDictionary[Table, tuple[Any, ...]] = WeakKeyDictionary()
-_SCALARS: dict[type, Scalar] = {scalar.value: scalar for scalar in Scalar}
 
 
 def key_of(paths: Paths, value: Value) -> Hashable:
     """Values with one key are merged part by part. Others stay apart, under a tag."""
     kind = kind_of(value)
-    if kind in _SCALARS:
-        return _SCALARS[kind]
+    if kind in SCALARS:
+        return SCALARS[kind]
     if kind is tuple:
         return tuple
     parts = _opened(paths, value)

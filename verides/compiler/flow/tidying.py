@@ -19,6 +19,7 @@ from verides.compiler.ir import (
     Unreachable,
     Var,
     identity,
+    loop_heads,
     type_of,
 )
 
@@ -145,8 +146,7 @@ def _straighten(blocks: list[Block]) -> None:
 
 def _skip_empty_joins(blocks: list[Block]) -> None:
     """Jump past a block that only jumps on. The ways into a loop's head stay as they are."""
-    places = {block: place for place, block in enumerate(blocks)}
-    heads = {to for block in blocks for to in block.successors if places[to] <= places[block]}
+    heads = loop_heads(blocks)
     for block in reversed(blocks):
         if isinstance(block.ending, Jump) and not block.ending.args:
             via, onward = block.ending.target, block.ending.target.ending

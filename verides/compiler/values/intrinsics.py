@@ -23,6 +23,7 @@ from verides.compiler.flow.symbolic import (
     parts_of,
     possible,
 )
+from verides.compiler.operations import LIBM_OF_TWO
 from verides.compiler.prelude import (
     arithmetic,
     iteration,
@@ -71,7 +72,7 @@ def real(ev: Evaluator, value: Value) -> Value:
 
 
 def libm(name: str) -> Intrinsic:
-    wanted = 2 if name in ("pow", "fmod", "atan2", "copysign", "nextafter") else 1
+    wanted = 2 if name in LIBM_OF_TWO else 1
 
     def intrinsic(ev: Evaluator, *args: Value) -> Value:
         if len(args) != wanted and name != "hypot":

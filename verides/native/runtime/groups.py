@@ -7,6 +7,7 @@ running and paused. Each is a count and a pairing heap, threaded through links i
 from verides.native.linker import inline, routine
 from verides.native.runtime.machine import (
     ALLOCATE,
+    MIXER,
     RELEASE,
     WORD,
     add_to,
@@ -33,7 +34,6 @@ COUNT, ROOT = range(2)  # of a side, which starts at RUNNING or WAITING
 # A link. PREVIOUS is the parent of a first child.
 MEMBERSHIP, CHILD, SIBLING, PREVIOUS, LINK = range(5)
 
-_MIXER = 0x9E3779B97F4A7C15 - 2**64
 _MINUS_ZERO = -(2**63)
 
 
@@ -66,10 +66,10 @@ def find_group(index: int, keys: int, create: bool) -> int:
         member = load(keys, 0) if get(index + KEY_COUNT) else 0
         known = 0 <= member < get(index + MEMBERS)
         return address_at(get(index + READY) + member * GROUP if known else NO_GROUP)
-    hashed = index * _MIXER
+    hashed = index * MIXER
     for place in range(get(index + KEY_COUNT)):
         hashed += _key(index, keys, place)
-        hashed = (hashed ^ hashed >> 32) * _MIXER
+        hashed = (hashed ^ hashed >> 32) * MIXER
     group = load(_chain(hashed), 0) if get(TABLE) else 0
     while group:
         if load(group, HASH) == hashed and _matches(group, index, keys):

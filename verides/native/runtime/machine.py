@@ -6,10 +6,15 @@ A word is reached either always by its slot (`get`, `put`) or always by its addr
 """
 # mypy: disable-error-code="empty-body"
 
+from collections.abc import Callable
+from itertools import count, islice
+
 from verides.compiler import primitive
 from verides.native.linker import assembly, inline, intrinsic, local
 
 WORD = 8
+MIXER = 0x9E3779B97F4A7C15 - 2**64
+"""For hashing: 2**64 over the golden ratio, as a signed word."""
 
 # The frame's first slots.
 HOST, THREAD, LANDING, STATUS, REQUEST, FIRST, SECOND, THIRD, FOURTH = range(9)
@@ -101,6 +106,12 @@ def leave(status: int) -> None:
 @primitive
 def call_host() -> None:
     """Have Python answer the request in the frame. If that raises, native code is left."""
+
+
+def slot_numbering() -> Callable[..., int]:
+    """A function that gives the first of so many more slots, beyond the machine's own."""
+    slots = count(MACHINE_SLOTS)
+    return lambda words=1: min(islice(slots, words))
 
 
 def _slot(name: str, slot: int) -> str:

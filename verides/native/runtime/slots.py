@@ -1,14 +1,8 @@
 """The slots of a run's frame that every model has. Those of the model itself come after."""
 
-from itertools import count, islice
+from verides.native.runtime.machine import MACHINE_REQUESTS, slot_numbering
 
-from verides.native.runtime.machine import MACHINE_REQUESTS, MACHINE_SLOTS
-
-_slots = count(MACHINE_SLOTS)
-
-
-def _reserve(words: int = 1) -> int:
-    return min(islice(_slots, words))
+_reserve = slot_numbering()
 
 
 # As in a snapshot. BURST_END is EVENTS plus the allowance, and STOPPED numbers a reason from 1.

@@ -1,16 +1,10 @@
 """The slots and tables of a search's frame, and the few primitives that only a search needs."""
 # mypy: disable-error-code="empty-body"
 
-from itertools import count, islice
-
 from verides.native.linker import intrinsic
-from verides.native.runtime.machine import MACHINE_REQUESTS, MACHINE_SLOTS, RAISED
+from verides.native.runtime.machine import MACHINE_REQUESTS, RAISED, slot_numbering
 
-_slots = count(MACHINE_SLOTS)
-
-
-def _reserve(words: int = 1) -> int:
-    return min(islice(_slots, words))
+_reserve = slot_numbering()
 
 
 # Addresses of regions that never move. Each is ROOM bytes, of which only those in use are real.
@@ -35,7 +29,7 @@ PRUNED = -1
 
 # The calendar. CALENDAR is its number in the pool, and the last field of a state.
 CALENDAR, HAS_CALENDAR, ENTRY_WORDS, LOOSE_COUNT, ZONED_COUNT = (_reserve() for _ in range(5))
-STOPPED, TIMING, TIES, BOUNDED, GUARDS_GUESS = (_reserve() for _ in range(5))
+STOPPED, TIMING, BOUNDED, GUARDS_GUESS = (_reserve() for _ in range(4))
 
 # The model's tables. A list is two slots: its first slot, and the one after its last.
 FIELDS, EARLY, LATE, TIMERS, ALWAYS, WATCHED, SETTLED, AT_END = (_reserve(2) for _ in range(8))

@@ -6,6 +6,7 @@ Number 0 reads as zeros, which is the empty sequence.
 
 from verides.native.linker import routine
 from verides.native.runtime.machine import (
+    MIXER,
     WORD,
     add_to,
     get,
@@ -38,15 +39,14 @@ from verides.native.runtime.search.frame import (
 ROW_WORDS, VIEWS, INNER = range(3)
 FIRST_NUMBER = 2
 _LONGEST_NUMBER = 10  # bytes
-_MIXER = 0x9E3779B97F4A7C15 - 2**64
 
 
 def hashed(address: int, words: int) -> int:
     mixed = 0
     for at in range(words):
-        mixed = (mixed ^ load(address, at)) * _MIXER
+        mixed = (mixed ^ load(address, at)) * MIXER
         mixed ^= shifted_down(mixed, 32)
-    mixed *= _MIXER
+    mixed *= MIXER
     return mixed ^ shifted_down(mixed, 29)
 
 

@@ -108,7 +108,7 @@ def _untie(priority: int, later: int) -> None:
         entry = loose(position)
         if is_running(entry):
             may_tie = load(entry, LOW) | later if load(entry, PRIORITY) >= priority else 0
-            store(entry, LOW, may_tie & get(f.TIES))
+            store(entry, LOW, may_tie & 1)
 
 
 @routine
@@ -134,7 +134,7 @@ def take_turn_of(how: int, number: int) -> bool:
     # It surely can come first if there is a tick to spare before every other.
     label = get(f.LABEL) | int(zones.soonest(LOW) > _TWO_TICKS)
     store(taken, LOW, BELOW_ZERO)
-    can = zones.advance_to(zones.add_zoned(taken), get(f.TIES) != 0)
+    can = zones.advance_to(zones.add_zoned(taken), True)
     put(f.LABEL, label)
     return can
 
