@@ -12,15 +12,17 @@ from tests.checking.models import queue
 from verides.checking import check, proving
 from verides.checking.support import EDGE, support_of
 
+RARELY_TWO = vd.Discrete(chances={1.5: 1 - 1e-6, 2.0: 1e-6})
 
-def bed(order):
-    """Exponential times tie about once in a billion events, so no plain run meets a tie."""
+
+def bed(order, gap=2, stay=RARELY_TWO):
+    """One stay in a million ends just as the next patient comes, so no plain run meets a tie."""
 
     def arrive(taken, now):
-        again = vd.schedule(arrive, after=vd.Exponential(mean=2))
+        again = vd.schedule(arrive, after=gap)
         if taken:
             return True, [again, vd.count("lost")]
-        return True, [again, vd.schedule(leave, after=vd.Exponential(mean=1))]
+        return True, [again, vd.schedule(leave, after=stay)]
 
     def leave(taken, now):
         return False, []
@@ -29,7 +31,9 @@ def bed(order):
         return taken, []
 
     return vd.Model(
-        initial=False, events=[arrive, leave, sweep][::order], start=[vd.schedule(arrive)]
+        initial=False,
+        events=[arrive, leave, sweep][::order],
+        start=[vd.schedule(arrive, after=vd.Exponential(mean=1))],
     )
 
 
@@ -39,6 +43,11 @@ def test_a_proved_model_lists_its_rare_tie_and_its_idle_event(order, first):
     (race,) = data["races"]
     assert (data["verdict"], data["never_fired"]) == ("proved", ["sweep"])
     assert (race["events"][0], set(race["events"])) == (first, {"arrive", "leave"})
+
+
+@pytest.mark.parametrize("stay", [1, vd.Exponential(mean=1)])
+def test_a_tie_that_needs_a_continuous_draw_to_land_on_a_tick_is_not_listed(stay):
+    assert not check(bed(1, vd.Exponential(mean=2), stay)).remarks.races
 
 
 def test_the_report_lists_them_too(tmp_path):

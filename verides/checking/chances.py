@@ -55,6 +55,8 @@ class Recorder:
         self.decisions: list[Decision] = []
         self.drawn: list[Drawn] = []
         """The values themselves, since the last call of `follow`."""
+        self.continuous: set[str] = set()
+        """The streams that have drawn from a continuum."""
         self._positions: HashTrieMap[tuple[str, str], int] = HashTrieMap()
         self._turns: dict[tuple[str, str], int] = {}
 
@@ -70,6 +72,8 @@ class Recorder:
                     return distribution.values[turn]
                 turn, distribution = turn - len(distribution.values), distribution.then
         value = self.chance.draw(stream, distribution)
+        if distribution.continuous:
+            self.continuous.add(stream)
         self.drawn.append(Drawn(stream, value))
         self.decisions.append(Drawn(stream, support_of(distribution).stored(value)))
         return value

@@ -27,10 +27,10 @@ def tally(results: Sequence[Result]) -> str:
 
 def of_check(results: Sequence[Result], remarks: Remarks, seconds: float, full: bool) -> Blocks:
     yield property_table(results, full)
+    yield from first(_violated(results, full), "violation", full, _MOST_STORIES)
     yield from grounds(results, full)
     yield from of_remarks(remarks, full)
     yield from first(_undecided(results), "reason", full, _MOST_STORIES)
-    yield from first(_violated(results, full), "violation", full, _MOST_STORIES)
     yield display.Verdict(overall(results), f"{tally(results)}, in {seconds:.2f} s.")
 
 

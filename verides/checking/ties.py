@@ -26,6 +26,7 @@ from verides.kernel.violation import Violation, changes
 _SWAPS_OF_A_PAIR = 30
 _LONGEST_INSTANT = 40
 _LONGEST_VALUES = 80
+_LONGEST_CALENDAR = 256
 
 
 class _Rival(NamedTuple):
@@ -49,12 +50,15 @@ class Ties:
         self._swaps: Counter[frozenset[str]] = Counter()
         self._levelled = _levelled(model)
 
-    def examine(self, play: Play, work: int, deadline: float) -> None:
+    def examine(self, play: Play, work: int, deadline: float, is_steered: bool = False) -> None:
         moments, limit = play.moments, self.work + work
+        contrived = _contrived(play) if is_steered else set()
         for place, (before, first) in enumerate(pairwise(moments), 1):
             if self.work >= limit:
                 return
             if not (before.snapshot and first.number == before.number + 1):
+                continue
+            if first.number in contrived:
                 continue
             for rival in self._rivals(before.snapshot, first):
                 pair = frozenset((first.event, rival.event))
@@ -108,6 +112,37 @@ class Ties:
             pair = first.event, rival.event
             race = Race(pair, calls, first.time, cut(said(before.after)), outcome)
             self.races[frozenset(pair)] = race
+
+
+def _contrived(play: Play) -> set[int]:
+    """The steps at instants where events meet only because continuous draws were steered to.
+
+    Each pending event descends from the last continuous delay in the chain that led to it.
+    Events of different descent have no real chance of sharing a tick.
+    """
+    if not play.recorder.continuous:
+        return set()
+    moments, per_unit = play.moments, play.model.plan.per_unit
+    descents: dict[int, int] = {}
+    present: set[int] = set()
+    found: set[int] = set()
+    earlier = None
+    for moment in moments:
+        snapshot = moment.snapshot
+        if snapshot is None or len(snapshot.calendar) > _LONGEST_CALENDAR:
+            return found | {each.number for each in moments if each.number >= moment.number}
+        if earlier and snapshot.ticks > earlier.ticks:
+            present = {descents[e.sequence] for e in earlier.calendar if e.due == snapshot.ticks}
+        if len(present) > 1:
+            found.add(moment.number)
+        drawn = [x * per_unit for stream, x in moment.draws if stream in play.recorder.continuous]
+        for entry in snapshot.calendar:
+            if entry.sequence not in descents:
+                delay = entry.due - snapshot.ticks
+                is_drawn = delay and any(math.isclose(x, delay, abs_tol=1) for x in drawn)
+                descents[entry.sequence] = entry.sequence if is_drawn else min(present, default=-1)
+        earlier = snapshot
+    return found
 
 
 def _levelled(model: Model[Any]) -> Model[Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from verides.checking.proof import floats
 from verides.checking.proof.conditions import Facts
@@ -136,6 +137,9 @@ class Wording:
         if sign == ">" and side.sort is not REAL and bound:
             sign, bound = ">=", bound + 1
         parts, _ = summands(side)
+        if 0 < (least := min(size(k) for k, _ in parts)) < 1:
+            parts = [(_plain(k / least), term) for k, term in parts]
+            bound = _plain(bound / least)
         left = [(k, term) for k, term in parts if k > 0]
         right = [(-k, term) for k, term in parts if k < 0]
         if not left or (right and len(right) < len(left) and sign in _MIRRORED):
@@ -164,6 +168,10 @@ def _is_long(term: Term) -> bool:
     for each in walk((term,)):
         sizes[each] = 1 + sum(sizes[arg] for arg in each.args)
     return sizes[term] > _LARGEST_SPELT * (20 if term.op in ("le", "eq") else 1)
+
+
+def _plain(value: Any) -> Any:
+    return int(value) if value == int(value) else value
 
 
 def _numeral(value: Number) -> str:
