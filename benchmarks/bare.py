@@ -98,7 +98,7 @@ def system(desks, source, rates, every=None):
         return s.inside == sum(pending(d.done) + len(d.of(s).waiting) for d in desks)
 
     contracts = {
-        "invariants": {"no entity is lost": all_are_found},
+        "invariants": {"every entity is accounted for": all_are_found},
         "settled": {},
         "averages": {"inside": lambda s: s.inside},
     }

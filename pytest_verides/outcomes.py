@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
 from typing import NamedTuple
 
 from attrs import evolve
@@ -13,7 +12,7 @@ from attrs import evolve
 from verides import checking
 from verides.checking.properties import Kind, examined, properties_of
 from verides.display.words import printable
-from verides.experiments import Experiment, choose
+from verides.experiments import Experiment
 from verides.notations import Spec
 from verides.validation.result import OF_PROPERTY, Reason, misses, unsettled
 from verides.validation.targets import stated
@@ -65,7 +64,7 @@ def checked(spec: Spec, shown: str, budget: float | None) -> dict[str, Outcome]:
 
 
 def simulated(spec: Spec, shown: str, jobs: int | None) -> dict[str, Outcome]:
-    trials, steady_state, _ = try_all(spec, cache(partial(choose, spec.model, "auto")), jobs)
+    _, _, trials, steady_state, _ = try_all(spec, jobs=jobs)
     experiments, by_name = experiments_of(spec), {trial.name: trial for trial in trials}
     # A long run that is added for theory's sake goes with the experiment whose seed it takes.
     added = [trial for trial in trials if trial.name not in experiments]

@@ -325,12 +325,12 @@ def solve(
     at: float | None = None,
     method: MethodName = "auto",
     budget: float | None = None,
-    approximate: bool = True,
+    approximate: bool = False,
     progress: Callable[[str, float], None] | None = None,
 ) -> Solution:
     """The exact steady state, or the values `at` a time. Raises `Unstable` or `NoMethod`.
 
-    Where nothing exact applies, a queue may get an approximation, whose `exact` is false.
+    With `approximate`, a queue that has no exact answer may get one whose `exact` is false.
     """
     from verides import exact
 
@@ -339,12 +339,19 @@ def solve(
 
 
 def staff(
-    queue: str, /, goal: str | Iterable[str], *, budget: float | None = None, **parameters: Any
+    queue: str,
+    /,
+    goal: str | Iterable[str],
+    *,
+    budget: float | None = None,
+    approximate: bool = False,
+    **parameters: Any,
 ) -> Staffing:
     """The fewest servers with which a queue like "M/M/c" meets each goal, like "Wq<=0.05"."""
     from verides.exact import Request, staffing
 
-    request = Request() if budget is None else Request(budget=budget)
+    request = Request(approximate=approximate)
+    request = request if budget is None else evolve(request, budget=budget)
     return staffing.staff(queue, [goal] if isinstance(goal, str) else goal, parameters, request)
 
 

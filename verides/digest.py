@@ -27,6 +27,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from verides.compiler.syntax.source import definition_of
+from verides.kernel.clock import Fitted
 from verides.kernel.distributions.wrapped import Scipy, as_distribution
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -37,7 +38,7 @@ VERSION = 1
 _LIBRARIES = frozenset(
     ("verides", "attr", "attrs", "icontract", "numpy", "pandas", "rpds", "scipy", "builtins")
 )
-_PLAIN = (bool, float, complex, str, bytes, type(None), type(...), range)
+_PLAIN = (bool, float, Fitted, complex, str, bytes, type(None), type(...), range)
 _UNSAID = frozenset(("annotation", "returns", "ctx", "kind", "type_comment", "type_params"))
 _WHERE = frozenset(("place", "places", "__place__", "written"))
 _A_PLACE = re.compile(r".*(\.(py|toml|pnml|xml|tapn|apnml)|:\d+)", re.IGNORECASE | re.DOTALL)

@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from attrs import evolve
 from scipy import stats
@@ -102,7 +103,7 @@ OUTSIDE_THE_ASSUMPTIONS = {
         Source("job", population=3).then(Pool("desk", order="lifo").use(SERVICE))
     ),
     "a coarse clock": lambda: Flow(Source("job", rate=0.2).then(DESK.use(SERVICE)), resolution=1),
-    "M/D/2": lambda: vd.load("M/D/2", arrival_rate=1, service_rate=1),
+    "M/E2/2": lambda: vd.load("M/E2/2", arrival_rate=1, service_rate=1),
     "M/D/1/5": lambda: vd.load("M/D/1/5", arrival_rate=1, service_rate=1),
     "D/M/2/2": lambda: vd.load("D/M/2/2", arrival_rate=1, service_rate=1),
     "unequal classes": lambda: vd.load("M/M/3/PRIORITY", arrival_rate=[1, 1], service_rate=[1, 2]),
@@ -149,14 +150,25 @@ def test_the_quantiles_of_m_m_1():
     assert found == close({str(q): math.log(0.75 / (1 - q)) for q in (0.5, 0.9, 0.95, 0.99)})
 
 
-def test_an_approximation_is_labelled_everywhere_and_can_be_refused():
-    queue = "M/D/2 arrival_rate=1 service_rate=1"
+def test_an_approximation_is_given_only_on_request_and_labelled_everywhere():
+    queue = "D/G/2 arrival_rate=1 service_rate=1 service_scv=1.5 --approximate"
     data = as_json(f"solve {queue}")
     assert (data["method"], data["exact"], data["error"]) == ("approximation", False, None)
-    assert data["measures"]["Wq"] == {"mean": close(1 / 6), "error": None, "approximate": True}
+    assert data["measures"]["Wq"] == {"mean": close(1 / 4), "error": None, "approximate": True}
     assert "APPROXIMATE" in verides(f"solve {queue}").stdout
     with pytest.raises(vd.NoMethod):
-        vd.solve(vd.load("M/D/2", arrival_rate=1, service_rate=1), approximate=False)
+        vd.solve(vd.load("D/G/2", arrival_rate=1, service_rate=1, service_scv=1.5))
+
+
+@pytest.mark.parametrize(("servers", "work"), [(2, 1), (3, 2.7), (20, 12)])
+def test_constant_service_agrees_with_the_chain_seen_one_service_apart(servers, work):
+    present = np.arange(400)
+    waiting = np.maximum(present - servers, 0)
+    moves = stats.poisson.pmf(present[None, :] - waiting[:, None], work)
+    shares = np.linalg.matrix_power(moves, 4096)[0]
+    found = means(f"M/D/{servers}", arrival_rate=2 * work, service_rate=2)
+    assert found["Wq"] == close(shares @ waiting / (2 * work))
+    assert (found["p0"], found["p_wait"]) == (close(shares[0]), close(shares[servers:].sum()))
 
 
 def test_an_infinite_variance_gives_an_infinite_wait():

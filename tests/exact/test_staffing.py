@@ -64,7 +64,9 @@ def test_a_goal_for_one_class():
 
 
 def test_an_approximate_count_says_so():
-    command = f"staff M/D/c {RATES} --goal 'Wq<=0.05'"
+    command = f"staff D/G/c {RATES} service_scv=1.1 --goal 'Wq<=0.05'"
+    assert "--approximate" in verides(command, 2).output
+    command += " --approximate"
     assert as_json(command)["exact"] is False
     assert verides(command).stdout.startswith("Fewest servers: 4, APPROXIMATELY")
 

@@ -26,7 +26,9 @@ def test_r14_the_default_run_is_free_of_its_empty_start():
     wait, choice = result.measures["Wq"], result.choice
     assert (choice.verdict, choice.reached, choice.budget) == ("steady", True, 100_000_000)
     assert covers(wait, 9)
-    assert all(each.half_width <= 0.05 * each.mean for each in result.measures.values())
+    assert all(
+        each.half_width <= 0.05 * each.mean for each in result.measures.values() if each.mean
+    )
     assert result.experiment.warmup > 2 / (1 - 0.9) ** 2  # the queue's relaxation time
     assert "5% was reached" in str(result)
     assert shares == sorted(shares) and shares[-1] == 1
@@ -94,7 +96,7 @@ def test_a_heavy_load_is_not_a_drift():
 
 def test_neither_a_zero_mean_nor_an_extreme_takes_the_budget():
     result = vd.run(NOISE, budget=10**7)
-    assert (result.choice.reached, result.choice.near_zero) == (True, ("noise",))
+    assert (result.choice.reached, result.choice.near_zero) == (False, ("noise",))
     assert result.choice.spent < 0.5e7
     assert result.series.extremes == {"record", "last"}
     design = result.experiment

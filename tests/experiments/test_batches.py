@@ -1,11 +1,9 @@
 """Intervals from one long run."""
 
 import pytest
-from scipy import stats
 
 import verides as vd
 from tests.experiments.models import NOISE, queue
-from verides.experiments.batches import batch_multiplier
 
 
 @pytest.mark.parametrize("engine", ["native", "reference"])
@@ -39,10 +37,3 @@ def test_a_long_run_covers_the_truth():
 def test_correlated_batches_give_no_interval():
     for seed in range(20):
         assert vd.run(queue(0.9), until=2000, seed=seed).measures["Wq"].low is None
-
-
-@pytest.mark.parametrize("confidence", [0.5, 0.9, 0.95, 0.99, 0.999])
-def test_the_multiplier_is_students(confidence):
-    assert batch_multiplier(confidence) == pytest.approx(
-        stats.t.ppf(0.5 + confidence / 2, 15), 5e-5
-    )

@@ -97,7 +97,7 @@ def test_there_is_no_deadlock_claim_where_pools_are_taken_in_one_order():
 def test_the_documented_invariants_are_there():
     source = jobs(0).then(Pool("pool", room=1).use(1), Stock("bin", capacity=3).put(1))
     assert names(Flow(source)) >= {
-        "no entity is lost",
+        "every entity is accounted for",
         "pool: units in use are held",
         "pool: no grant while full",
         "pool: no unit idles while work waits",

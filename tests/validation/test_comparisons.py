@@ -118,7 +118,7 @@ def test_adding_replications_does_not_inflate_false_passes():
 
     nothing = Result(experiment=design, engine="reference", measures={}, replications=())
     agendas = (Agenda("main", extend(nothing, 10), tuple(stated(design))) for _ in range(1000))
-    trials = [try_out(NOISE, each, 1, extend, extra_events=8000) for each in agendas]
+    trials = [try_out(NOISE, each, each.sampled, extend, extra_events=8000) for each in agendas]
     assert sum(trial.verdicts == ["pass"] for trial in trials) <= 42
 
 

@@ -28,8 +28,15 @@ def solve(system: System) -> Answer:
         raise NoFormula("with limited room, population or patience, none fits these times")
     if is_poisson and system.servers == 1:
         return priority.one_server(system)
+    if is_poisson and len(services) == 1 and not services[0].scv:
+        from verides.analytic import constant
+
+        return constant.solve(system)
     if not all(service.is_exponential for service in services):
-        raise NoFormula("service that is not exponential needs one server and Poisson arrivals")
+        raise NoFormula(
+            "service that is not exponential needs Poisson arrivals and, unless it is "
+            "constant, one server"
+        )
     if len(services) == 1:
         return renewal.solve(system)
     if is_poisson and len({service.mean for service in services}) == 1:

@@ -19,6 +19,7 @@ from verides.chains.refusals import Budget, Drifts, Exhausted, NoChain
 from verides.chains.transient import course
 from verides.checking.exploration import memory
 from verides.kernel.model import Model
+from verides.kernel.tuning import is_free
 
 _SETTLED, _NEARLY_SETTLED, _LOST = 1e-9, 1e-6, 1e-15
 _FIRST_STAGE, _FIRST_TRANSIENT, _FIRST_FLAT, _FIRST_WIDE = 20_000, 256, 150_000, 600_000
@@ -56,6 +57,7 @@ class Solver:
         max_states: int | None = None,
     ) -> None:
         self.plan, self.source, self.budget = model.plan, source, budget
+        self.rounds = not is_free(model)  # Otherwise a run gets as fine a clock as it needs.
         self.identities, self.max_states = identities, max_states or 2**30
 
     def _extend(self, states: int) -> None:
@@ -73,7 +75,7 @@ class Solver:
     def _chain(self, states: int) -> Chain:
         graph = self.source.graph(states)
         early = graph.edges[np.flatnonzero(graph.is_tangible[:_FIRST_TRANSIENT])]
-        if early.data.max(initial=0.0) > _COARSE * self.plan.per_unit:
+        if self.rounds and early.data.max(initial=0.0) > _COARSE * self.plan.per_unit:
             raise NoChain("its resolution is so coarse that delays are no longer exponential")
         return chain_of(graph, self.budget)
 

@@ -31,6 +31,9 @@ def solve(
     budget: Annotated[
         float | None, Option(metavar="SECONDS", help="How long solving may take.")
     ] = None,
+    approximate: Annotated[
+        bool, Option(help="Where nothing exact applies, accept a rough figure for a queue.")
+    ] = False,
     full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
@@ -39,7 +42,14 @@ def solve(
         from verides import api
 
         spec = options.loaded(source, parameters)
-        result = api.solve(spec, at=at, method=method.value, budget=budget, progress=progress)
+        result = api.solve(
+            spec,
+            at=at,
+            method=method.value,
+            budget=budget,
+            approximate=approximate,
+            progress=progress,
+        )
     if as_json:
         conclude(result.to_json(), 0)
     ending = advice.after_solve(Line.of(context), result)

@@ -19,15 +19,20 @@ def staff(
     budget: Annotated[
         float | None, Option(metavar="SECONDS", help="How long the search may take.")
     ] = None,
+    approximate: Annotated[
+        bool, Option(help="Where nothing exact applies, accept a rough figure for a queue.")
+    ] = False,
     full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the fewest servers that meet every goal."""
     with working():
         from verides.exact import Request, staffing
+        from verides.exact.request import DEFAULT_BUDGET
         from verides.notations import assignments
 
-        request = Request() if budget is None else Request(budget=budget)
+        seconds = DEFAULT_BUDGET if budget is None else budget
+        request = Request(budget=seconds, approximate=approximate)
         result = staffing.staff(queue, goal, assignments(parameters or ()), request)
         data, blocks = result.to_json(), [*result.blocks(full)]
     if as_json:

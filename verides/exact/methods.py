@@ -12,6 +12,7 @@ from verides.exact.refusals import NoMethod, Unsolved
 from verides.exact.request import Request
 from verides.exact.result import Solution
 from verides.notations import Spec
+from verides.notations.kendall import Queue
 
 METHODS = ("formula", "chain", "approximation")
 """Each is a module here with `solve(spec, request)`, loaded only when its turn comes."""
@@ -29,6 +30,8 @@ def solve(spec: Spec, request: Request) -> Solution:
         except NoMethod as refusal:
             reasons += [f"  No {name}: {str(refusal).rstrip('.')}."] * is_exact
     advice = "  `verides run` estimates the measures."
+    if isinstance(spec.model.origin, Queue) and request.at is None and not request.approximate:
+        advice += " `--approximate` may give a rough figure at once."
     raise NoMethod("\n".join([f"{spec.name} has no exact answer here.", *reasons, advice]))
 
 

@@ -24,7 +24,7 @@ class Request:
     """In seconds."""
     max_states: int | None = None
     """The most states that a chain may have, vanishing ones included."""
-    approximate: bool = True
+    approximate: bool = False
     """Whether a labelled approximation will do where nothing exact applies."""
     progress: Callable[[str, float], None] | None = None
 

@@ -134,6 +134,9 @@ class Automatic:
         asked, rate, is_random = self.asked, self._rate(pilot), pilot.ends[-1].random
         warmup = self._round(pilot.warmup, math.ceil) if asked.chooses_warmup else asked.warmup
         length = pilot.events / rate / (2 if is_random else 1)
+        if is_random and any(pilot.is_sparse(scope.name(n)) for scope, n, _ in self.plan.derived):
+            # It cannot be pooled as observations are, and short replications would bias it.
+            length = max(length, (self.budget - self.spent) / rate / (3 * FIRST_REPS))
         stagger = 0.0
         if is_random and asked.reps != 1:
             each = (self.budget - self.spent) / rate / (asked.reps or FIRST_REPS)
@@ -245,7 +248,11 @@ class Automatic:
         )
         if result.violation:
             return result
-        findings = {"reached": not found.short, "short": found.short, "near_zero": found.near_zero}
+        findings = {
+            "reached": not (found.short or found.near_zero),
+            "short": found.short,
+            "near_zero": found.near_zero,
+        }
         result = evolve(result, choice=self._choice(verdict, precision=self.precision, **findings))
         if not (result.replications[0].random and result.measures):
             return result
@@ -253,12 +260,15 @@ class Automatic:
         cost = f"{self.spent:,} events of a budget of {self.budget:,}"
         if len(result.replications) >= self._most_reps:
             cost = f"{len(result.replications):,} replications, the most that the budget allows"
-        note = f"{goal} was reached with {cost}."
+        note = f"{goal} was reached{' for the rest' * bool(found.near_zero)} with {cost}."
         if found.short:
             more = f" It needs about {found.factor:.2g} times the work." * (found.factor < math.inf)
             note = f"{goal} was not reached for {listed(found.short)} with {cost}.{more}"
         if found.near_zero:
-            note += f" It does not apply to {listed(found.near_zero)}, so near to zero."
+            note = (
+                f"The budget cannot make {listed(found.near_zero)} precise, being near to zero or "
+                f"ruled by rare runs. {note}"
+            )
         return _noted(result, note)
 
     def _withheld(self, result: Result, pilot: Pilot, note: str = "") -> Result:
@@ -275,6 +285,13 @@ class Automatic:
             note = (
                 f"The model has no steady state: {listed(pilot.drifting)} kept growing over "
                 f"{pilot.events:,} events. Any figure holds only for a run of this length."
+            )
+        elif pilot.awaited:
+            note = (
+                f"No steady state was found: {pilot.awaited[0]} is not due until time "
+                f"{pilot.awaited[1]:.3g} or later, too far off for the budget to show what it "
+                "does. The figures hold only for this run. Give a length or a larger budget or, "
+                "if it is never meant to fire, a delay of math.inf."
             )
         note = note or (
             f"No steady state was found in {pilot.events:,} events: "

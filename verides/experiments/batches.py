@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from itertools import pairwise
-from statistics import NormalDist
 
 from verides.experiments import settling
 from verides.experiments.windows import WINDOWS, Windows
@@ -44,19 +43,3 @@ def _can_be_trusted(values: list[float]) -> bool:
     middle = sorted(values)[len(values) // 2]
     varied = sum(not math.isclose(value, middle, rel_tol=1e-12) for value in values)
     return varied >= BATCHES and settling.is_independent(values, _MOST_CORRELATION)
-
-
-def batch_multiplier(confidence: float) -> float:
-    """Student's quantile by Fisher's expansion, since importing SciPy outlasts many a run.
-
-    It is good to five digits up to a confidence of 0.999.
-    """
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
-    terms = (
-        z,
-        (z**3 + z) / 4,
-        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
-        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
-        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
-    )
-    return math.fsum(term / (BATCHES - 1) ** power for power, term in enumerate(terms))

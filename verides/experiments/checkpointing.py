@@ -20,9 +20,11 @@ from verides.experiments.results import NotSaved, Result
 from verides.experiments.simulation import simulate
 from verides.experiments.workers import side_by_side
 from verides.kernel.advance import Reading, Stop
+from verides.kernel.clock import Fitted
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
+from verides.kernel.tuning import at_resolution, is_free
 from verides.kernel.violation import Violation
 from verides.stored import File, member
 
@@ -84,6 +86,14 @@ def simulate_between(
     return first or result
 
 
+def on_the_saved_clock(model: Model[Any], saved: Checkpoint) -> Model[Any]:
+    """The model at the resolution that was fitted to the saved run, if one was."""
+    with saved.reading():
+        resolution = (saved.data.get("experiment") or {}).get("resolution")
+        is_other = resolution is not None and resolution != model.resolution
+        return at_resolution(model, resolution) if is_other and is_free(model) else model
+
+
 class _Session:
     def __init__(
         self, engine: Engine, asked: Experiment, saved: dict[int, Standing], writer: Writer | None
@@ -140,7 +150,12 @@ class _Session:
         runs = [entry for entry in self._entries if isinstance(entry, dict)]
         if len(runs) < len(self._entries):
             raise ModelError(next(entry for entry in self._entries if isinstance(entry, str)))
-        writer.write(runs, experiment=self.continuer.experiment.to_json())
+        design, resolution = (
+            self.continuer.experiment.to_json(),
+            self.continuer.engine.model.resolution,
+        )
+        fitted = {"resolution": float(resolution)} if isinstance(resolution, Fitted) else {}
+        writer.write(runs, experiment=design | fitted)
 
 
 def _entry(writer: Writer, standing: Standing) -> dict[str, Any]:

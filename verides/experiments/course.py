@@ -83,6 +83,14 @@ class Course:
         allowance = self._engine.model.plan.burst_limit + len(end.calendar)
         return evolve(end, ticks=self._last.ticks, allowance=allowance)
 
+    def last_snapshot(self) -> Snapshot[Any]:
+        """Where any course stands, for its calendar. This ends it."""
+        if self._snapshot:
+            return self._snapshot
+        assert self._series
+        series, self._series = self._series, None
+        return series.snapshot()
+
     def end_warmup(self) -> None:
         """Clear the statistics where the run now stands."""
         self._warmup = self._reached

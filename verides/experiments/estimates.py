@@ -12,7 +12,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from verides.experiments.batches import BATCHES, batch_multiplier
+from verides.experiments.batches import BATCHES
 from verides.experiments.design import Statistic, share_of
 from verides.experiments.replication import NO_COUNT, Replication
 from verides.experiments.student import critical_value
@@ -35,7 +35,7 @@ class Estimate:
     kind: str
     """`observation`, `average`, `count` or `derived`."""
     mean: float | None
-    """The mean of `values`, so every replication that has one weighs the same."""
+    """The mean of `samples`."""
     low: float | None
     high: float | None
     values: tuple[float | None, ...]
@@ -54,6 +54,13 @@ class Estimate:
     """By share. The `mean` of each is the quantile of `distribution`."""
     distribution: Sketch | None = None
     """Of all the replications together."""
+    weighed: tuple[float | None, ...] | None = field(default=None, repr=False)
+    """In place of `values`, where each observation weighs the same and not each replication."""
+
+    @property
+    def samples(self) -> tuple[float | None, ...]:
+        """By replication, the independent figures on which the mean and the interval rest."""
+        return self.weighed or self.values
 
     def without_intervals(self) -> Estimate:
         quantiles = {share: each.without_intervals() for share, each in self.quantiles.items()}
@@ -90,13 +97,25 @@ class Estimate:
 
 
 def interval(values: Sequence[float], confidence: float) -> tuple[float, float] | None:
-    """The Student-t interval for the mean of independent values, given at least two."""
+    """The Student-t interval for the mean of independent values, given at least two.
+
+    Where most values are the same, the few others say little of how often they come, so it is
+    widened by as many of the largest as chance could have kept out of sight.
+    """
     if len(values) < 2:
         return None
     quantile = critical_value(len(values) - 1, confidence)
     mean, size = _mean(values), len(values)
     half_width = quantile * (math.dist(values, [mean] * size) / math.sqrt(size * (size - 1)))
+    usual = statistics.median_low(values)  # What most values are, if anything is.
+    if 2 * list(values).count(usual) > size:
+        half_width += max(max(values) - usual, usual - min(values)) * unseen(size, confidence)
     return mean - half_width, mean + half_width
+
+
+def unseen(size: int, confidence: float) -> float:
+    """How likely an outcome can be and still be missed in so many trials: the rule of three."""
+    return -math.log((1 - confidence) / 2) / size
 
 
 def estimate(
@@ -115,12 +134,15 @@ def estimate(
             raise ModelError(f"{name!r} is one number for each run, so it has no {statistic}")
         raise ModelError(f"the {statistic} of {name!r} needs a run with quantiles=")
     values = _finite(column(statistic))
-    present, is_observed = _present(values), kind == "observation"
+    is_observed, weighed = kind == "observation", None
+    if is_observed and statistic == "mean" and replications[0].is_stretch:
+        weighed = _weighed(values, column("count"))
+    present = _present(weighed or values)
     variances = _present(_finite(_present(column("variance")))) if is_observed else ()
     mean, errors = _mean(present) if present else None, replications[0].errors or {}
     (low, high), batches = interval(present, confidence) or (None, None), None
     if len(values) == 1 and statistic == "mean" and mean is not None and name in errors:
-        half_width, batches = batch_multiplier(confidence) * errors[name], BATCHES
+        half_width, batches = critical_value(BATCHES - 1, confidence) * errors[name], BATCHES
         low, high = mean - half_width, mean + half_width
     return Estimate(
         kind,
@@ -135,6 +157,23 @@ def estimate(
         else None,
         variance=_mean(variances) if variances else None,
         batches=batches,
+        weighed=weighed,
+    )
+
+
+def _weighed(means: Sequence[float | None], counts: Sequence[int]) -> tuple[float | None, ...]:
+    """Figures whose mean is that of all the observations, and whose spread gives its error.
+
+    A mean of means stays wrong however many there are, if busy stretches differ from quiet ones.
+    """
+    pairs = [(mean, count) for mean, count in zip(means, counts, strict=True) if mean is not None]
+    if not pairs:
+        return tuple(means)
+    total, first = sum(count for _, count in pairs), pairs[0][0]
+    pooled = first + math.fsum((mean - first) * (count / total) for mean, count in pairs)
+    return tuple(
+        None if mean is None else pooled + (mean - pooled) * (count * len(pairs) / total)
+        for mean, count in zip(means, counts, strict=True)
     )
 
 

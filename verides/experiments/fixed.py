@@ -102,6 +102,6 @@ def _cautions(done: Sequence[Replication], measures: Mapping[str, Estimate]) -> 
             f"replications: {outgrown[0].outgrown}"
         )
     for name, found in measures.items():
-        if found.missing:
+        if found.missing and not (found.weighed and found.count):
             rest = "" if found.mean is None else " Its estimate holds only for runs that have one."
             yield f"{name} has no value in {found.missing:,} of {len(done):,} replications.{rest}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from attrs import evolve, frozen
 
@@ -16,7 +16,12 @@ from verides.experiments.settling import FEWEST_WINDOWS
 from verides.experiments.windows import WINDOWS, Series, Windows, breadth
 from verides.kernel import clock
 from verides.kernel.advance import Limits, Reading, Stop
+from verides.kernel.calendar import Entry
 from verides.kernel.errors import LimitError
+from verides.kernel.limits import Runaway
+from verides.kernel.plan import Plan
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.tuning import is_free
 
 _SHARE_OF_BUDGET = 0.35
 _FIRST_WINDOW = 16  # events
@@ -24,6 +29,8 @@ _LONG_ENOUGH = 2**18
 """A pilot of fewer events is not believed if the budget is ample, lest it miss something slow."""
 _SURELY_CLIMBING, _SURELY_WANDERING = 2**22, 2**24  # events
 _MOST_CORRELATION, _MOST_AT_LAST, _LEAST_OF_A_WALK = 0.4, 0.6, 0.75
+_PAST_THE_AWAITED = 8
+"""A change at an eighth of the pilot counts as its transient."""
 _WARM_WINDOWS = 8
 """Windows that pass the test are longer than the model's memory, so little outlasts so many."""
 
@@ -42,6 +49,13 @@ class Pilot:
     short_warmup: float = 0.0
     """The one that the shortest adequate pilot gave."""
     is_sporadic: bool = False
+    awaited: tuple[str, float] | None = None
+    """An event too slow for the pilot to show what it does, and when it is due."""
+
+    def is_sparse(self, name: str) -> bool:
+        """Whether a measure had a value in under half of the windows."""
+        values = self.series.values.get(name, ()) if self.series else ()
+        return 2 * len(settling.present(values)) < WINDOWS
 
     @property
     def events(self) -> int:
@@ -92,6 +106,33 @@ class _Look:
 def fly(engine: Engine, asked: Experiment, budget: int, progress: Callable[[float], None]) -> Pilot:
     """Replication 0, from the start. `progress` is told how many events have fired."""
     most, fewest = int(budget * _SHARE_OF_BUDGET), min(_LONG_ENOUGH, budget // 64)
+    start, per_unit = engine.model.plan.start_ticks, engine.model.plan.per_unit
+    while True:
+        pilot = _flight(engine, asked, fewest, most, progress)
+        if pilot.awaited is None:
+            return pilot
+        reach = (pilot.awaited[1] * per_unit - start) / max(1, pilot.ends[-1].ticks - start)
+        if 2 * pilot.events * reach > most or pilot.outgrown or pilot.events < fewest:
+            assert pilot.series
+            return evolve(pilot, verdict="unsettled", unsettled=tuple(pilot.series.values))
+        fewest = int(_PAST_THE_AWAITED * pilot.events * reach)
+
+
+def _awaited(plan: Plan, snapshot: Snapshot[Any]) -> tuple[str, float] | None:
+    """A kind of event that has been pending for half the run, and is still not nearly due."""
+    soonest: dict[str, Entry] = {}
+    for entry in snapshot.calendar:
+        soonest.setdefault(plan.rules[entry.event].called(entry.args)[0], entry)
+    soon = snapshot.ticks + (snapshot.ticks - plan.start_ticks) // 4
+    for name, entry in soonest.items():
+        if 2 * entry.sequence < snapshot.scheduled and soon < entry.due < clock.NEVER:
+            return name, entry.due / plan.per_unit
+    return None
+
+
+def _flight(
+    engine: Engine, asked: Experiment, fewest: int, most: int, progress: Callable[[float], None]
+) -> Pilot:
     sketching = bool(asked.shares) and not asked.has_length
     first, short_warmup = None, 0.0
     with Course(engine, asked.seed, 0, sketching, lambda _, events: progress(events)) as course:
@@ -107,7 +148,10 @@ def fly(engine: Engine, asked: Experiment, budget: int, progress: Callable[[floa
             if short_warmup and (is_last or events >= fewest):
                 sporadic = any(map(settling.is_sporadic, look.judged.values()))
                 found = evolve(found, warmup=look.warmup(), short_warmup=short_warmup)
-                return evolve(found, is_sporadic=sporadic)
+                awaited = None if asked.has_length else _awaited(look.plan, course.last_snapshot())
+                return evolve(found, is_sporadic=sporadic, awaited=awaited)
+            if _is_out_of_time(look) and is_free(engine.model):
+                raise clock.out_of_range("the end of the pilot run", engine.model.plan.per_unit)
             if is_last or (events >= _SURELY_CLIMBING and set(look.climbing()) & set(unsettled)):
                 return _failed(engine, found, look, first, unsettled)
         return Pilot(verdict="ends", ends=[course.reach(Limits(None, None, None))])
@@ -124,6 +168,8 @@ def _looks(engine: Engine, course: Course, most: int) -> Iterator[tuple[_Look, b
                 ends.append(course.reach(Limits(None, (len(ends) + 1) * window, None)))
                 if ends[-1].stop is not Stop.EVENTS:
                     return
+        except Runaway:
+            raise
         except LimitError:  # What grows can fill the memory, or slow down until the clock ends.
             if not (look and look.climbing()):
                 raise
@@ -131,8 +177,12 @@ def _looks(engine: Engine, course: Course, most: int) -> Iterator[tuple[_Look, b
             yield look, True
             return
         look, last = _Look(engine, ends), ends[-1]
-        yield look, 2 * last.events > most or last.ticks > clock.BEYOND // 3
+        yield look, 2 * last.events > most or _is_out_of_time(look)
         ends, window = ends[1::2], 2 * window
+
+
+def _is_out_of_time(look: _Look) -> bool:
+    return look.ends[-1].ticks > clock.BEYOND // 3
 
 
 def _failed(engine: Engine, pilot: Pilot, look: _Look, first: _Look, unsettled: list[str]) -> Pilot:

@@ -48,6 +48,8 @@ class Replication:
     """Its course, if it is the only replication, or the first of several with a warm-up."""
     errors: Mapping[str, float] | None = field(default=None, eq=False, repr=False)
     """Standard errors by batch means, if it is the only replication."""
+    is_stretch: bool = False
+    """Whether it is a random stretch of a steady state, so that its own length means nothing."""
 
 
 class Replicator:
@@ -90,9 +92,19 @@ class Replicator:
             windows = Windows(self.plan, ends)
             series = windows.series
             errors = standard_errors(windows) if is_random and len(ends) == WINDOWS else None
-        time = float(ticks) / self.plan.per_unit
+        time, is_stretch = float(ticks) / self.plan.per_unit, bool(self.experiment.stagger)
         return Replication(
-            number, stop, time, events, found, stopped, outgrown, is_random, series, errors
+            number,
+            stop,
+            time,
+            events,
+            found,
+            stopped,
+            outgrown,
+            is_random,
+            series,
+            errors,
+            is_stretch,
         )
 
     def _staggered(self, number: int) -> tuple[int | None, Limits]:

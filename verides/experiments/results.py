@@ -96,7 +96,7 @@ class Result(sheets.Tabular, Displayed):
 
     def convergence(self, name: str) -> list[tuple[int, float, float, float]]:
         """A measure's mean, low and high after ever more of the replications that have a value."""
-        values = [value for value in self.measures[name].values if value is not None]
+        values = [value for value in self.measures[name].samples if value is not None]
         steps = range(math.ceil(math.log2(len(values) + 1) * _POINTS_PER_DOUBLING) + 1)
         sizes = {min(len(values), round(2 ** (step / _POINTS_PER_DOUBLING))) for step in steps}
         level = self.experiment.confidence

@@ -77,20 +77,12 @@ def simulate(
 
 
 def _without_empty_intervals(result: Result) -> dict[str, Estimate]:
-    """What chance never brought about may be rare, and nothing says how far above 0 it lies."""
-    zero = {name: found for name, found in result.measures.items() if found.low == found.high == 0}
+    """What chance never moved may move in a rare run, and nothing says how far."""
     is_random = any(each.random for each in result.replications)
-    # If nothing that is recorded stayed at 0, a derived 0 is one by its definition.
-    if not is_random or all(found.kind == "derived" for found in zero.values()):
-        return dict(result.measures)
-    return {**result.measures, **{n: evolve(e, low=None, high=None) for n, e in zero.items()}}
-
-
-def is_unseen(result: Result, name: str) -> bool:
-    """Whether chance left a measure at 0 in every replication, so that it has no interval."""
-    found = result.measures[name]
-    is_random = any(each.random for each in result.replications)
-    return is_random and found.low is None and found.mean == 0 and not any(found.values)
+    return {
+        name: evolve(found, low=None, high=None) if is_random and found.half_width == 0 else found
+        for name, found in result.measures.items()
+    }
 
 
 @contextmanager

@@ -1,4 +1,8 @@
-"""Student's t for whole degrees of freedom, so that a simulation's intervals need no SciPy."""
+"""Student's t for whole degrees of freedom. The tests hold it to SciPy's.
+
+Importing `scipy.special` for this one function takes 0.2 s, twice as long as all of verides and
+longer than most runs.
+"""
 
 import math
 from functools import lru_cache

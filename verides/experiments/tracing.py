@@ -38,6 +38,7 @@ from verides.kernel.records import shown_parts
 from verides.kernel.snapshot import Snapshot, measures
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start
+from verides.kernel.tuning import on_a_fitting_clock
 from verides.kernel.violation import Drawn, Violation, changes
 
 FORMAT_VERSION = 1
@@ -235,6 +236,12 @@ def trace(
     With `last`, only so many events are kept, however long the run.
     """
     design = experiment.completed()
+    return on_a_fitting_clock(
+        model, lambda fitted: _traced(fitted, design, replication, last), design.until
+    )
+
+
+def _traced(model: Model[Any], design: Experiment, replication: int, last: int | None) -> Trace:
     first = None
     rows: deque[Row] = deque(maxlen=None if last is None else whole("last", last, 1))
     try:

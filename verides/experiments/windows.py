@@ -31,6 +31,8 @@ class Series:
     values: Mapping[str, tuple[float | None, ...]]
     extremes: frozenset[str] = frozenset()
     """Measures derived from a maximum, a minimum or a last value, and so no long-run averages."""
+    totals: frozenset[str] = frozenset()
+    """Measures that grow with the time measured, such as counts and their sums."""
 
 
 class Sums(NamedTuple):
@@ -59,6 +61,15 @@ class Sums(NamedTuple):
         pairs = zip(self.levels, part.levels, strict=True)
         levels = [Level(x, ticks, area - other.area, peak) for (x, _, area, peak), other in pairs]
         return Sums(ticks, tallies, totals, levels)
+
+    def doubled(self) -> Sums:
+        tallies = {
+            name: Tally(2 * size, shift, 2 * total, 2 * squares, least, most)
+            for name, (size, shift, total, squares, least, most) in self.tallies.items()
+        }
+        totals = {name: 2 * total for name, total in self.totals.items()}
+        levels = [Level(x, 2 * at, 2 * area, peak) for x, at, area, peak in self.levels]
+        return Sums(2 * self.ticks, tallies, totals, levels)
 
     def with_other_extremes(self) -> Sums:
         tallies = {
@@ -98,11 +109,15 @@ class Windows:
         rows = [self.means(after.less(before)) for before, after in pairwise(self.sums)]
         whole = self.means(self.sums[-1])
         altered = self.means(self.sums[-1].with_other_extremes())
+        twice = self.means(self.sums[-1].doubled())
         names = dict.fromkeys(chain(whole, *rows))
         return Series(
             tuple(end.ticks / self.plan.per_unit for end in self.ends),
             {name: tuple([row.get(name) for row in rows]) for name in names},
             frozenset(name for name in whole if whole[name] != altered.get(name)),
+            frozenset(
+                n for n in whole if not math.isclose(whole[n], twice.get(n, 0), rel_tol=0.01)
+            ),
         )
 
 

@@ -4,6 +4,7 @@ The compiler inlines the arithmetic here, which keeps both engines on the same t
 """
 
 import math
+from numbers import Real
 
 from verides.kernel.errors import LimitError, ModelError
 
@@ -14,6 +15,26 @@ BEYOND = NEVER - 1
 """When an event is due whose finite delay passes the end of the clock."""
 _RANGE = 9.2e18
 _DEFAULT_PER_UNIT = 1e9
+_SHARP = 1000
+"""A delay of so many ticks is misstated by under a thousandth."""
+
+
+class Fitted(float):
+    """A resolution that verides chose. Unlike an author's, it is not meant to round."""
+
+
+class ClockError(LimitError):
+    """The clock is too coarse or too short. Only a resolution within the bounds can do."""
+
+    def __init__(self, message: str, finest: float = 0.0, coarsest: float = math.inf) -> None:
+        super().__init__(message)
+        self.finest, self.coarsest = finest, coarsest
+
+
+def first_resolution(start_time: float) -> float:
+    """The default, unless the clock would then end before the start, as in epoch milliseconds."""
+    is_late = isinstance(start_time, Real) and _RANGE / _DEFAULT_PER_UNIT <= start_time < math.inf
+    return Fitted(_power_above(start_time / _RANGE) * 10) if is_late else DEFAULT_RESOLUTION
 
 
 def ticks_per_unit(resolution: float) -> float:
@@ -42,19 +63,21 @@ def remaining_at(now: int, due: int) -> int:
     return due if due >= BEYOND else due - now
 
 
-def is_blurred(typical: float, exact: bool, now: float, per_unit: float) -> bool:
+def is_blurred(
+    typical: float, exact: bool, now: float, per_unit: float, is_fitted: bool = False
+) -> bool:
     """Whether ticks misstate delays of this size by more than the model can have meant.
 
-    That is about a thousandth. A clock coarser than the default is meant to round, so there only
-    a distribution below one tick counts, or a number below a thousandth of a tick.
+    That is about a thousandth. An author's clock that is coarser than the default is meant to
+    round, so there only a distribution below one tick counts, or a number below a thousandth of it.
     """
     scaled = typical * per_unit
-    if not 0 < scaled < 1000:
+    if not 0 < scaled < _SHARP:
         return False
-    if per_unit < _DEFAULT_PER_UNIT and scaled >= (1e-3 if exact else 1.0):
+    if per_unit < _DEFAULT_PER_UNIT and not is_fitted and scaled >= (1e-3 if exact else 1.0):
         return False
     # The dust that `due - now` leaves in floats is no time scale.
-    return typical > now * 1e-14 and (not exact or abs(scaled - round(scaled)) > scaled * 1e-3)
+    return not exact or (typical > now * 1e-14 and abs(scaled - round(scaled)) > scaled * 1e-3)
 
 
 def too_many_blurred(blurred: int, scheduled: int) -> bool:
@@ -66,25 +89,32 @@ def instant_ticks(time: float, per_unit: float, what: str) -> int:
     if not 0 <= time < math.inf:
         raise ModelError(f"{what} must be a finite time, zero or more, not {time!r}")
     if time * per_unit >= _RANGE:
-        raise LimitError(
+        raise ClockError(
             f"{what} is {time:g}, but at resolution {1 / per_unit:g} the clock ends at "
-            f"{_RANGE / per_unit:g}. Set Model(resolution={power_of_ten(time / 1e16):g})."
+            f"{_RANGE / per_unit:g}. Set Model(resolution={power_of_ten(time / 1e16):g}).",
+            finest=_power_above(time / _RANGE),
         )
     return round(time * per_unit)
 
 
-def out_of_range(event: str, per_unit: float) -> LimitError:
-    return LimitError(
+def out_of_range(event: str, per_unit: float) -> ClockError:
+    return ClockError(
         f"{event} is due after {_RANGE / per_unit:g}, where the clock ends at resolution "
-        f"{1 / per_unit:g}. Set Model(resolution={power_of_ten(1e3 / per_unit):g}) or coarser."
+        f"{1 / per_unit:g}. Set Model(resolution={power_of_ten(1e3 / per_unit):g}) or coarser.",
+        finest=power_of_ten(10 / per_unit),
     )
 
 
-def too_fine(event: str, typical: float, per_unit: float) -> LimitError:
-    return LimitError(
+def too_fine(event: str, typical: float, per_unit: float) -> ClockError:
+    return ClockError(
         f"{event} takes about {typical:g}, which a clock of resolution {1 / per_unit:g} cannot "
-        f"carry. Set Model(resolution={power_of_ten(typical * 1e-6):g})."
+        f"carry. Set Model(resolution={power_of_ten(typical * 1e-6):g}).",
+        coarsest=power_of_ten(_power_above(typical / _SHARP) / 10),
     )
+
+
+def _power_above(scale: float) -> float:
+    return float(f"1e{math.floor(math.log10(scale)) + 1}")
 
 
 def power_of_ten(scale: float) -> float:

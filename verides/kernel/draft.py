@@ -225,7 +225,7 @@ class Draft:
         if not delay >= 0:
             raise Breach(CLOCK, f"the delay of {rule.name} is {delay!r}")
         per_unit = self.plan.per_unit
-        if clock.is_blurred(typical, exact, self.time, per_unit):
+        if clock.is_blurred(typical, exact, self.time, per_unit, self.plan.is_fitted):
             self.blurred += 1
             if clock.too_many_blurred(self.blurred, self.scheduled):
                 raise clock.too_fine(rule.name, typical, per_unit)

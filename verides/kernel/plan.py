@@ -160,6 +160,8 @@ class Plan:
     late: tuple[tuple[Rule, ...], ...]
     timers: tuple[Rule, ...]
     per_unit: float
+    is_fitted: bool
+    """Whether verides chose the resolution, which must then not round delays."""
     start_ticks: int
     burst_limit: int
     needs_keeping: bool
@@ -196,7 +198,7 @@ def make_plan(model: Model[Any]) -> Plan:
     chosen = [inner.resolution for _, inner in scopes if inner.resolution is not None]
     resolution = model.resolution
     if resolution is None:
-        resolution = min(chosen, default=clock.DEFAULT_RESOLUTION)
+        resolution = min(chosen, default=clock.first_resolution(model.start_time))
     per_unit = clock.ticks_per_unit(resolution)
     claims = {kind: tuple(_claims(scopes, kind)) for kind in CLAIM_KINDS}
     claims["sometimes"] = (*map(_denial, _claims(scopes, "always")), *claims["sometimes"])
@@ -223,6 +225,7 @@ def make_plan(model: Model[Any]) -> Plan:
         late=_by_priority([rule for rule in immediate if rule.when and not rule.when.first]),
         timers=tuple(rule for rule in rules if rule.when and rule.when.after is not None),
         per_unit=per_unit,
+        is_fitted=isinstance(resolution, clock.Fitted),
         start_ticks=clock.instant_ticks(model.start_time, per_unit, "start_time"),
         burst_limit=max(limits, default=DEFAULT_BURST_LIMIT),
         needs_keeping=needs_keeping(model.initial),

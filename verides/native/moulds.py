@@ -28,7 +28,9 @@ def _compiled_parts(subject: Subject) -> list[Any]:
     model, condition = subject
     plan = model.plan
     claims = [plan.claims[kind] for kind in ("invariants", "settled", "at_end")]
-    settings = repr((plan.per_unit, plan.start_ticks, plan.burst_limit, plan.needs_keeping))
+    settings = repr(
+        (plan.per_unit, plan.is_fitted, plan.start_ticks, plan.burst_limit, plan.needs_keeping)
+    )
     rules = [plan.rules, plan.root, plan.early, plan.late, plan.timers]
     return [plan.start, settings, model.initial, *rules, *claims, plan.averages, condition]
 

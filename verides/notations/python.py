@@ -8,18 +8,19 @@ import inspect
 import linecache
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import module_from_spec
+from itertools import chain, islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from attrs import evolve
 
-from verides.experiments import Experiment
+from verides.experiments import Expect, ExpectTable, Experiment
 from verides.kernel.model import Model
 from verides.kernel.violation import brief
 from verides.kernel.watchdog import watched
@@ -32,6 +33,8 @@ from verides.notations.spec import ONLY_EXPERIMENT, Spec, SpecError, set_aside, 
 __all__ = ["ONLY_EXPERIMENT", "read"]
 
 _BINDS_MODEL = re.compile(rb"(def +)?model\b *[=:(]")
+_MOST_SEARCHED = 100
+"""Of the items of a list, which may be a spec's data."""
 _neighbours: set[str] = set()
 """The modules that the last spec imported from its own folder."""
 
@@ -181,11 +184,13 @@ def _experiments(
 ) -> tuple[dict[str, Experiment], tuple[str, ...]]:
     names = [name for name in ("experiment", "experiments") if hasattr(module, name)]
     if not names:
+        _refuse_strays(path, module, ())
         return {}, ()
     if len(names) > 1:
         raise SpecError(f"{path} defines both `experiment` and `experiments`: keep one")
     found, followed = getattr(module, names[0]), {}
-    if callable(found):
+    is_made = callable(found)
+    if is_made:
         followed = _wanted(path, names[0], found, parameters)
         found = found(**followed)
     named = {ONLY_EXPERIMENT: found} if isinstance(found, Experiment) else found
@@ -195,6 +200,8 @@ def _experiments(
         raise SpecError(
             f"{path}: `{names[0]}` must be a vd.Experiment or a dict of them by name, not {found!r}"
         )
+    if not is_made:  # A function may use an expectation only for some parameters.
+        _refuse_strays(path, module, named.values())
     ignored = [name for name in changed if name not in followed]
     if not (ignored and any(each.expect or each.table for each in named.values())):
         return dict(named), ()
@@ -202,6 +209,33 @@ def _experiments(
     if all(name in parameters for name in ignored):
         note += f" Make `{names[0]}` a function of that parameter to keep them."
     return {name: evolve(each, expect={}, table=None) for name, each in named.items()}, (note,)
+
+
+def _refuse_strays(path: Path, module: ModuleType, used: Iterable[Experiment]) -> None:
+    """What is expected under another name would be skipped, and a report would pass."""
+    used = list(used)
+    known = [each for experiment in used for each in _expectations(experiment)]
+    names = [name for name in vars(module) if not name.startswith("_")]
+    near = [] if used else get_close_matches("experiments", names, cutoff=0.8)
+    for name in names:
+        value = getattr(module, name)
+        is_misspelt = name in near and (inspect.isfunction(value) or isinstance(value, Experiment))
+        if is_misspelt or any(each not in known for each in _expectations(value)):
+            raise SpecError(
+                f"{path}: `{name}` would be ignored, since only `experiment` or `experiments` is "
+                f"read, as in experiment = vd.Experiment(expect=...). If that is meant, call it "
+                f"`_{name}`."
+            )
+
+
+def _expectations(value: object, depth: int = 3) -> Iterator[Expect | ExpectTable]:
+    if isinstance(value, Expect | ExpectTable):
+        yield value
+    elif isinstance(value, Experiment):
+        yield from filter(None, chain([value.table], *value.expect.values()))
+    elif depth and isinstance(value, dict | list | tuple):
+        for each in islice(value.values() if isinstance(value, dict) else value, _MOST_SEARCHED):
+            yield from _expectations(each, depth - 1)
 
 
 def _wanted(

@@ -87,7 +87,7 @@ def _of_experiment(trial: Mapping[str, Any]) -> Iterator[_Case]:
         found = figure(each["mean"])
         if each["low"] is not None and each["high"] is not None:
             found += f" ({figure(each['low'])} to {figure(each['high'])})"
-        wanted = f"{figure(each['expected'])} ± {figure(each['tolerance'])}"
+        wanted = f"{figure(each['expected'])} within {figure(each['tolerance'])}"
         message = f"Simulated {found}, expected {wanted}. {each['detail']}"
         body = f"{message}\nSource: {each['source'] or 'not stated'}"
         yield _Case(group, f"{each['label']} ({each['kind']})", each["verdict"], message, body)

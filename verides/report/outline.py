@@ -160,10 +160,10 @@ def comparison_notes(data: Data, trial: Data, compared: Iterable[Data] | None = 
     else:
         notes = [
             "An interval passes inside the tolerance and fails wholly outside it. "
-            f"Each is a {percent(trial['interval_confidence'])} Student-t interval, so that the "
-            f"{counted(data['sampled_comparisons'], 'comparison')} that this report attempts hold "
-            f"together with {percent(trial['experiment']['confidence'])} confidence, however often "
-            "replications were added."
+            f"Each is a Student-t interval at {percent(trial['interval_confidence'])} or more. Of "
+            f"the {counted(data['sampled_comparisons'], 'comparison')} that this report attempts, "
+            f"the stated ones hold together with {percent(trial['experiment']['confidence'])} "
+            "confidence, and so do the automatic ones, however often replications were added."
         ]
     if any(each["error"] for each in compared):
         notes.append(

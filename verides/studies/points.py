@@ -18,6 +18,8 @@ from verides.experiments.plain import plain, violation_json
 from verides.experiments.workers import Jobs, Progress
 from verides.kernel.distributions import Distribution
 from verides.kernel.errors import ModelError, VeridesError
+from verides.kernel.model import Model
+from verides.kernel.tuning import on_a_fitting_clock
 from verides.notations import Spec
 from verides.notations.parameters import Typed, as_typed
 from verides.studies.grids import Case, Values, read
@@ -74,7 +76,12 @@ class Runner:
         try:
             spec, design, engine = self.prepared(case.values)
             point = self._outline(case, spec)
-            result = simulate(spec.model, design, engine=engine, jobs=jobs, progress=progress)
+
+            def run(model: Model[Any]) -> Result:
+                ready = engine if model is spec.model else self.engine
+                return simulate(model, design, engine=ready, jobs=jobs, progress=progress)
+
+            result = on_a_fitting_clock(spec.model, run, design.until)
         except Exception as error:
             kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
             return evolve(point, error=f"{kind}{error}")

@@ -23,6 +23,7 @@ from verides.kernel.advance import Limits, Stop
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.step import start
+from verides.kernel.tuning import on_a_fitting_clock
 from verides.kernel.violation import Violation
 from verides.notations import Spec
 
@@ -96,13 +97,30 @@ def probability(
     progress: Progress | None = None,
 ) -> Probability:
     """A contract that breaks before the condition is met raises `Violation`."""
-    from verides.experiments.course import Course
-
     if not asked.has_length:
         raise ModelError("a probability needs a horizon: give `until` or `events`")
-    began, reps = time.perf_counter(), asked.reps or DEFAULT_REPS
     jobs = None if jobs is None else whole("jobs", jobs, 1)
-    model, test = _asking(spec, condition)
+    asking, test = _asking(spec, condition)
+    name = condition if isinstance(condition, str) else "The condition"
+    return on_a_fitting_clock(
+        asking,
+        lambda model: _sampled(model, test, name, asked, engine, jobs, progress),
+        asked.until,
+    )
+
+
+def _sampled(
+    model: Model[Any],
+    test: Condition,
+    name: str,
+    asked: Experiment,
+    engine: EngineName,
+    jobs: int | None,
+    progress: Progress | None,
+) -> Probability:
+    from verides.experiments.course import Course
+
+    began, reps = time.perf_counter(), asked.reps or DEFAULT_REPS
     ready, seed = choose(model, engine, test), asked.seed
     limits = Limits.of(model, start(model, seed, 0), asked.until, asked.events, test)
 
@@ -125,7 +143,7 @@ def probability(
     low, high = binomial_interval(hits, reps, asked.confidence)
     slow = f"The slower reference kernel ran it, since it does not compile: {ready.refusal}"
     return Probability(
-        condition=condition if isinstance(condition, str) else "The condition",
+        condition=name,
         experiment=asked.changed(reps=reps),
         hits=hits,
         reps=reps,

@@ -22,7 +22,6 @@ from verides.display.plain import Page
 from verides.display.words import counted, figure, printable, span
 from verides.experiments import Result, interval, sheets
 from verides.experiments.precision import stricter
-from verides.experiments.simulation import is_unseen
 from verides.experiments.text import figures, sampled
 from verides.notations.spec import SpecError, unknown
 from verides.studies.grids import Baseline, Case, place_of
@@ -52,6 +51,9 @@ def paired(result: Result, base: Result, names: Sequence[str] = ()) -> dict[str,
     is_chosen = any(each.choice and each.choice.verdict == "steady" for each in both)
     spans = {(e.until, e.events, e.warmup) for e in (result.experiment, base.experiment)}
     unsettled = {name for each in both if each.choice for name in each.choice.unsettled}
+    series = [each.series for each in both if each.series]
+    of_its_length = {name for each in series for name in each.totals | each.extremes}
+    is_random = any(each.replications[0].random for each in both)
     size = max(len(each.replications) for each in both)
     found = {}
     for name in (
@@ -60,13 +62,13 @@ def paired(result: Result, base: Result, names: Sequence[str] = ()) -> dict[str,
         estimates = [each.measures[name] for each in both]
         if any(each.mean is None for each in estimates):
             continue
-        if is_chosen and len(spans) > 1 and estimates[0].kind == "count":
-            continue  # Totals over unlike times.
+        if is_chosen and len(spans) > 1 and (estimates[0].kind == "count" or name in of_its_length):
+            continue  # Totals and extremes over unlike times.
         columns = (_values(each, name, size) for each in both)
         gaps = [a - b for a, b in zip(*columns, strict=False) if a is not None and b is not None]
         is_withheld = name in unsettled or any(e.drifting and e.low is None for e in estimates)
-        # Where chance left both at 0, nothing says that they would not differ in a rare run.
-        is_withheld |= not any(gaps) and any(map(is_unseen, both, [name] * 2))
+        # Common random numbers make most runs alike, and a rare one may differ by any amount.
+        is_withheld |= is_random and len(set(gaps)) == 1
         if gaps:
             low, high = (None if is_withheld else interval(gaps, level)) or (None, None)
             found[name] = Difference(statistics.fmean(gaps), low, high, len(gaps))
@@ -75,7 +77,7 @@ def paired(result: Result, base: Result, names: Sequence[str] = ()) -> dict[str,
 
 def _values(result: Result, name: str, size: int) -> Sequence[float | None]:
     """A run that draws nothing stands for any number of replications."""
-    values = result.measures[name].values
+    values = result.measures[name].samples
     return values if result.replications[0].random else values[:1] * size
 
 

@@ -9,6 +9,8 @@ from attrs import fields_dict
 
 from verides.experiments import EngineName, Experiment, Result, simulate
 from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
+from verides.kernel.tuning import on_a_fitting_clock
 from verides.notations import Spec, load
 from verides.notations.parameters import Typed, as_typed
 from verides.stored import File
@@ -32,18 +34,26 @@ def run_spec(
     """`options` are those of `simulate`."""
     asked = design(spec, experiment, **settings)
     if resume is not None or save is not None:
-        from verides.experiments.checkpointing import simulate_between
+        from verides.experiments.checkpointing import on_the_saved_clock, simulate_between
 
         if scheduler is not None:
             raise ModelError("checkpoints are saved and resumed on one machine, not on a cluster")
         given = {name: value for name, value in settings.items() if value is not None}
         given |= {} if experiment is None else _said(asked)
         typed = {name: as_typed(value) for name, value in spec.changed.items()}
-        return simulate_between(
-            spec.model, asked, given, typed, resume, save, engine=engine, **options
-        )
+
+        def between(model: Model[Any]) -> Result:
+            return simulate_between(
+                model, asked, given, typed, resume, save, engine=engine, **options
+            )
+
+        if resume is not None:
+            return between(on_the_saved_clock(spec.model, resume))
+        return on_a_fitting_clock(spec.model, between, asked.until)
     if scheduler is None:
-        return simulate(spec.model, asked, engine=engine, **options)
+        return on_a_fitting_clock(
+            spec.model, lambda model: simulate(model, asked, engine=engine, **options), asked.until
+        )
     from verides.studies.cluster import replications_on
 
     recipe = Recipe.of(spec, experiment, **settings)

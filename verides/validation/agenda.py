@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
@@ -34,11 +35,11 @@ class Agenda:
     notes: tuple[str, ...] = ()
 
     @property
-    def sampled(self) -> int:
-        """How many of its comparisons chance could get wrong."""
+    def sampled(self) -> Counter[bool]:
+        """How many of its comparisons chance could get wrong, by whether the spec states them."""
         if is_exact(self.result):
-            return sum(bool(target.expect.error) for target in self.targets)
-        return len(self.targets) + len(self.laws)
+            return Counter(target.is_stated for target in self.targets if target.expect.error)
+        return Counter(each.is_stated for each in (*self.targets, *self.laws))
 
 
 @frozen

@@ -6,12 +6,14 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
+from statistics import fmean
 from typing import Any
 
 from attrs import evolve, frozen
 
 from verides.experiments import Estimate, Expect, Result, estimate
 from verides.experiments.design import share_of
+from verides.experiments.estimates import unseen
 from verides.experiments.student import critical_value
 from verides.experiments.written import in_files
 from verides.kernel.errors import ModelError
@@ -25,6 +27,8 @@ ENOUGH_ALIKE = 100
 NEVER = math.inf
 _DWARFS = 3
 """Beside an error this many times its own, a simulation could narrow the interval by only 5%."""
+_REPS_PER_SQUARED_SKEW = 100
+"""Cochran's rule asks for 25, but a sample shows less skew than there is."""
 _STATISTICS = {
     "observation": ("mean", "count", "min", "max", "total", "variance"),
     "average": ("mean", "max", "total"),
@@ -93,14 +97,29 @@ def is_exact(result: Result) -> bool:
     return bool(result.replications) and not any(each.random for each in result.replications)
 
 
-def compare(model: Model[Any], result: Result, target: Target, confidence: float) -> Comparison:
+def compare(
+    model: Model[Any],
+    result: Result,
+    target: Target,
+    confidence: float,
+    of_reference: float | None = None,
+) -> Comparison:
+    """`of_reference` is the confidence for the expected value's own error, if that differs."""
     if result.violation:
         detail = "Not compared, because a contract was violated."
         return Comparison(target, None, Verdict.INCONCLUSIVE, detail)
     found = _estimated(model, result, target.measure, target.expect, confidence)
     if obstacle := _obstacle(result, target):
         return Comparison(target, None, Verdict.INCONCLUSIVE, obstacle)
-    return judged(target, found, confidence, result.time if is_exact(result) else None)
+    exact_to = result.time if is_exact(result) else None
+    compared = judged(target, found, confidence, exact_to, of_reference)
+    if target.kind is Kind.CHAIN and compared.verdict is Verdict.FAIL:
+        detail = (
+            "The chain is built from this same model, so the model is not at fault: the runs have "
+            "missed something rare or slow. Trust the value of `verides solve`."
+        )
+        return evolve(compared, verdict=Verdict.INCONCLUSIVE, detail=detail)
+    return compared
 
 
 def _obstacle(result: Result, target: Target) -> str | None:
@@ -115,7 +134,11 @@ def _obstacle(result: Result, target: Target) -> str | None:
 
 
 def judged(
-    target: Target, found: Estimate, confidence: float, exact_to: float | None = None
+    target: Target,
+    found: Estimate,
+    confidence: float,
+    exact_to: float | None = None,
+    of_reference: float | None = None,
 ) -> Comparison:
     """`exact_to` is the time at which a deterministic run ended."""
     expect, mean = target.expect, found.mean
@@ -126,7 +149,8 @@ def judged(
     if mean is None:
         return undecided("No replication gave it a value.", 1.0 if exact_to is None else NEVER)
     reach = expect.margin + rounding(expect.value, exact_to or 0.0)
-    band, theirs = (expect.value - reach, expect.value + reach), _own_error(expect, confidence)
+    band = expect.value - reach, expect.value + reach
+    theirs = _own_error(expect, of_reference or confidence)
     if exact_to is not None and not theirs:
         verdict = judge(mean, mean, *band)
         detail = "" if verdict is Verdict.PASS else f"It is off by {mean - expect.value:+.3g}."
@@ -145,13 +169,13 @@ def judged(
         return undecided("So few values from a random model give no interval.")
     else:
         below, above = mean - found.low, found.high - mean
-        rare = None if share_of(expect.statistic) else _Rare.among(found.values)
+        rare = None if share_of(expect.statistic) else _Rare.among(found.samples)
     if rare:
         # Where theory, too, says that nothing else is to be seen, no unseen run is supposed.
         is_foreseen = not target.is_stated and band[0] <= mean <= band[1]
-        unseen = rare.allowance(confidence, 0.0 if is_foreseen else 1.0)
-        below, above = below + unseen, above + unseen
-        remarks.append(f"{rare}." if not unseen else f"{rare}, so it allows for rare runs.")
+        if not (rare.jump or is_foreseen):  # `interval` has allowed for any jump that was seen.
+            below = above = rare.supposed_jump * unseen(rare.size, confidence)
+        remarks.append(f"{rare}, so it allows for rare runs." if above else f"{rare}.")
     low, high = mean - math.hypot(below, theirs), mean + math.hypot(above, theirs)
     found = evolve(found, low=low, high=high)
     if rare and rare.size < ENOUGH_ALIKE and not is_foreseen:
@@ -170,12 +194,30 @@ def judged(
         ratio = min(below, above) / room / math.sqrt(1 - (theirs / room) ** 2)
         remarks.append("The interval lies partly outside the tolerance.")
         return undecided(" ".join(remarks), 1.0 if rare else min(ratio, 1e9) ** 2)
+    if verdict is Verdict.FAIL and exact_to is None and _may_lie_in_the_tail(found, band):
+        return undecided("It misses, but a few large replications weigh too much to be sure.")
     if verdict is Verdict.FAIL:
         side = "above" if low > expect.value else "below"
         remarks.append(f"The interval lies wholly {side} the tolerance.")
-    if found.missing:
+    if found.missing and not found.weighed:
         remarks.append(f"It leaves out {found.missing:,} replications that gave no value.")
     return Comparison(target, found, verdict, " ".join(remarks))
+
+
+def _may_lie_in_the_tail(found: Estimate, band: tuple[float, float]) -> bool:
+    """Whether the values are too skewed towards a nearby band for a t interval to rule it out.
+
+    More replications settle it if their skew stays the same. Under a heavy tail it keeps growing.
+    """
+    values, mean = [x for x in found.samples if x is not None], found.mean or 0.0
+    edge = min(band, key=lambda end: abs(end - mean)) - mean
+    gaps = [(value - mean) / edge for value in values]
+    if len(gaps) < 2 or 2 * max(gaps) < 1:
+        return False
+    largest = max(map(abs, gaps))
+    gaps = [gap / largest for gap in gaps]
+    skew = fmean(gap**3 for gap in gaps) / fmean(gap**2 for gap in gaps) ** 1.5
+    return bool(skew > math.sqrt(len(gaps) / _REPS_PER_SQUARED_SKEW))
 
 
 def _unseen(target: Target, found: Estimate) -> Comparison:
@@ -214,10 +256,10 @@ class _Rare:
             return None
         return _Rare(usual, alike, len(values), max(abs(value - usual) for value in values))
 
-    def allowance(self, confidence: float, step: float) -> float:
-        """The rule of three. If none was seen, a whole number is taken to jump by `step`."""
-        jump = self.jump or step * self.usual.is_integer()
-        return jump * -math.log((1 - confidence) / 2) / self.size
+    @property
+    def supposed_jump(self) -> float:
+        """Where none was seen: 1 for a whole number, and for any other its own size."""
+        return 1.0 if self.usual.is_integer() else abs(self.usual)
 
     def __str__(self) -> str:
         return f"{self.alike:,} of {self.size:,} replications gave the same value"

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from verides import checking
+from verides.checking.properties import Kind as PropertyKind
 from verides.display import Blocks, Displayed
 from verides.display.words import counted
 from verides.experiments import Estimate
@@ -30,6 +31,8 @@ OF_PROPERTY = {
     checking.Verdict.VIOLATED: Verdict.FAIL,
     checking.Verdict.UNDECIDED: Verdict.INCONCLUSIVE,
 }
+_OF_ANY_MODEL = (PropertyKind.BUILT_IN, PropertyKind.ERROR)
+"""Such as that time advances. They say that it runs, and not that it is right."""
 
 
 class Reason(NamedTuple):
@@ -141,6 +144,12 @@ class Validation(Displayed):
         if self.spec.changed and not any(map(self._of_kind, (Kind.SPEC, Kind.TRACE, Kind.DATA))):
             # The spec's expectations were set aside, which must not turn a miss into a pass.
             yield from (Reason(Verdict.INCONCLUSIVE, note) for note in self.spec.notes)
+        if not self._compared and all(each.kind in _OF_ANY_MODEL for each in self.properties):
+            text = (
+                "The model claims nothing and nothing is expected of it, so there is nothing to "
+                "pass. Give it an invariant, a contract or an expected value."
+            )
+            yield Reason(Verdict.INCONCLUSIVE, text)
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, from which every form of the report is made."""

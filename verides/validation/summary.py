@@ -50,7 +50,7 @@ def simulated(comparison: Comparison) -> str:
 def expected(comparison: Comparison) -> str:
     value, margin = comparison.expect.value, comparison.expect.margin
     rounded = figure(float(f"{margin:.3g}"))
-    return f"{figure(value)} ± {rounded}" if margin else figure(value)
+    return f"{figure(value)} within {rounded}" if margin else figure(value)
 
 
 def _section(trial: Trial, full: bool) -> Section:

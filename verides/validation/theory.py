@@ -49,15 +49,14 @@ def from_the_start(spec: Spec, experiment: Experiment) -> Theory:
 def _asked(spec: Spec, at: float | None = None) -> Theory:
     if spec.model.plan.untimed:
         return Theory(reason="The model has no time.")
-    request = exact.Request(at=at, approximate=False, budget=_SECONDS, max_states=MOST_STATES)
+    request = exact.Request(at=at, budget=_SECONDS, max_states=MOST_STATES)
     try:
-        solution = exact.solve(spec, request)
+        return Theory(exact.solve(spec, request))
     except exact.Unstable as refusal:
         return Theory(reason=str(refusal), is_unstable=True)
     except exact.Unsolved as refusal:
         lines = [line.strip() for line in str(refusal).splitlines()]
         return Theory(reason=" ".join(line for line in lines if line.startswith("No ")) or lines[0])
-    return Theory(solution) if solution.exact else Theory(reason="There is only an approximation.")
 
 
 def settled_values(solution: exact.Solution, result: Result, began: float) -> Values:

@@ -3,10 +3,14 @@
 Stopping at the first interval that happens to pass would pass too often. So the allowed error is
 shared out beforehand, among the comparisons and among the looks that may be taken at each. All
 the intervals of all the looks then hold together, and it no longer matters when the run stops.
+
+What the spec states has an allowance to itself, so that its verdicts do not hang on how many
+automatic comparisons happen to be found.
 """
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -43,7 +47,7 @@ class Trial:
     """The replications at the first look."""
     comparisons: tuple[Comparison, ...]
     confidence: float
-    """Of each interval that was judged."""
+    """The least of any interval that was judged."""
     table: TableMatch | None = None
     exhausted: str | None = None
     """The limit that kept a comparison from getting the replications that it needed."""
@@ -94,18 +98,25 @@ def confidence_at(look: int, joint: float, comparisons: int) -> float:
 def try_out(
     model: Model[Any],
     agenda: Agenda,
-    comparisons: int,
+    comparisons: Counter[bool],
     extend: Callable[[Result, int], Result],
     extra_events: int | None = None,
 ) -> Trial:
-    """`comparisons` counts those of the whole spec. `extend` adds replications up to a number."""
+    """`comparisons` is `Agenda.sampled` for the whole spec. `extend` adds replications."""
     planned = result = agenda.result
     table, exhausted = _table(model, planned), None
+
+    def level(look: int, is_stated: bool) -> float:
+        return confidence_at(look, planned.experiment.confidence, comparisons[is_stated])
+
     for look in range(DOUBLINGS + 1):
-        confidence = confidence_at(look, planned.experiment.confidence, comparisons)
-        compared = [compare(model, result, target, confidence) for target in agenda.targets]
-        if not result.violation:
-            compared += [compare_law(model, result, law, confidence) for law in agenda.laws]
+        # A reference is the same at every look, so its error is charged once.
+        compared = [
+            compare(model, result, each, level(look, each.is_stated), level(0, each.is_stated))
+            for each in agenda.targets
+        ]
+        for law in () if result.violation else agenda.laws:
+            compared.append(compare_law(model, result, law, level(look, law.is_stated)))
         if not (unsure := [each for each in compared if each.wants_more]):
             break
         is_asked = any(each.target.is_stated for each in unsure)
@@ -130,7 +141,7 @@ def try_out(
         result=result,
         planned=planned.experiment.reps or 1,
         comparisons=tuple(each for each in compared if not _is_untested(each)),
-        confidence=confidence,
+        confidence=min(level(look, is_stated) for is_stated in agenda.sampled or [True]),
         table=table,
         exhausted=exhausted,
         untested=tuple(filter(_is_untested, compared)),

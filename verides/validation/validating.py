@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from attrs import evolve
 
@@ -15,7 +16,9 @@ from verides.checking import Verdict as Decided
 from verides.checking.properties import contract_kind
 from verides.experiments import EngineName, Experiment, Replication, Result, choose, simulate
 from verides.experiments.design import whole
+from verides.experiments.engines import Engine
 from verides.kernel.model import Model
+from verides.kernel.tuning import on_a_fitting_clock
 from verides.notations import Spec, load
 from verides.notations.python import ONLY_EXPERIMENT
 from verides.validation.agenda import SteadyState, draw_up
@@ -47,14 +50,14 @@ def validate(
         spec = load(spec)
     if extra_events is not None:
         extra_events = whole("extra_events", extra_events, 0)
-    model, tell = spec.model, progress or (lambda stage, share: None)
-    experiments = experiments_of(spec)
+    tell, experiments = progress or (lambda stage, share: None), experiments_of(spec)
     reproduce = provenance(spec, _options(experiments, engine, budget))
 
-    engine_for = cache(partial(choose, model, engine))
-
     # Simulation goes first, so that a mistake in the expectations is told without a long wait.
-    trials, steady_state, sampled = try_all(spec, engine_for, jobs, extra_events, tell)
+    spec, engine_for, trials, steady_state, sampled = try_all(
+        spec, engine, jobs, extra_events, tell
+    )
+    model = spec.model
     subjects = [
         Subject(
             *(model, trial, experiments.get(trial.name, Experiment())),
@@ -81,18 +84,39 @@ def experiments_of(spec: Spec) -> Mapping[str, Experiment]:
     return spec.experiments or {ONLY_EXPERIMENT: spec.experiment()}
 
 
+class Tried(NamedTuple):
+    spec: Spec
+    """On the clock that its runs needed."""
+    engine_for: Callable[[Any], Engine]
+    """By an experiment's condition."""
+    trials: tuple[Trial, ...]
+    steady_state: SteadyState
+    sampled: int
+    """How many comparisons chance could get wrong."""
+
+
 def try_all(
     spec: Spec,
-    engine_for: Callable[[Any], Any],
+    engine: EngineName = "auto",
     jobs: int | None = None,
     extra_events: int | None = None,
     tell: Callable[[str, float], object] = lambda stage, share: None,
-) -> tuple[tuple[Trial, ...], SteadyState, int]:
-    """The trials, what is known of a steady state, and how many comparisons share the error.
+) -> Tried:
+    def tried(model: Model[Any]) -> Tried:
+        fitted = spec if model is spec.model else evolve(spec, model=model)
+        return _tried(fitted, cache(partial(choose, model, engine)), jobs, extra_events, tell)
 
-    `engine_for` gives the engine for an experiment's condition.
-    """
+    ends = [each.until for each in experiments_of(spec).values() if each.until]
+    return on_a_fitting_clock(spec.model, tried, min(ends, default=None))
 
+
+def _tried(
+    spec: Spec,
+    engine_for: Callable[[Any], Engine],
+    jobs: int | None,
+    extra_events: int | None,
+    tell: Callable[[str, float], object],
+) -> Tried:
     def run(name: str, experiment: Experiment, done: Sequence[Replication] = ()) -> Result:
         def told(share: float) -> None:
             tell(f"simulating {name}", share)
@@ -104,12 +128,12 @@ def try_all(
         return run(name, evolve(so_far.experiment, reps=reps), so_far.replications)
 
     agendas, steady_state = draw_up(spec, experiments_of(spec), run)
-    sampled = sum(each.sampled for each in agendas)
+    sampled = sum((each.sampled for each in agendas), Counter[bool]())
     trials = tuple(
         try_out(spec.model, each, sampled, partial(extend, each.name), extra_events)
         for each in agendas
     )
-    return trials, steady_state, sampled
+    return Tried(spec, engine_for, trials, steady_state, sampled.total())
 
 
 def _options(

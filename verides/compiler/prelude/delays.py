@@ -32,6 +32,6 @@ def ticks(plan: Plan, now: float, after: Any, source: Source) -> int:
         exact = after.exact(delay)
         if not delay >= 0:
             raise Breach(CLOCK, "a delay is negative or NaN")
-    if clock.is_blurred(typical, exact, now, plan.per_unit):
+    if clock.is_blurred(typical, exact, now, plan.per_unit, plan.is_fitted):
         blur()
     return clock.delay_ticks(delay, plan.per_unit, exact)

@@ -22,7 +22,7 @@ def invariants(plant: Plant) -> Iterator[Claim]:
             found += place.size(s, pending)
         return bool(s.inside == found)
 
-    yield "no entity is lost", all_are_found
+    yield "every entity is accounted for", all_are_found
     for supply in plant.supplies:
         if isinstance(supply, Lender):
             yield f"{supply.name}: units in use are held", _all_are_held(plant, supply)

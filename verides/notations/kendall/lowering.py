@@ -10,7 +10,7 @@ from attrs import evolve
 
 from verides.authoring.mistakes import written_at
 from verides.flow import Flow, Pool, Source, Step, World, delay, leave, record, when
-from verides.kernel.clock import DEFAULT_RESOLUTION
+from verides.kernel.clock import DEFAULT_RESOLUTION, Fitted
 from verides.kernel.distributions import Exponential
 from verides.kernel.model import Model
 from verides.kernel.statistics import Measures, pooled
@@ -148,4 +148,4 @@ def _resolution(queue: Queue) -> float:
     rates = [rate for each in queue.classes for rate in (each.arrival_rate, each.service_rate)]
     shortest, longest = 1 / max(*rates, queue.abandonment_rate), 1 / min(rates)
     wanted = max(min(DEFAULT_RESOLUTION, shortest * 1e-6), min(longest * 1e-10, shortest * 1e-4))
-    return float(f"1e{math.floor(math.log10(wanted) + 1e-9)}")
+    return Fitted(f"1e{math.floor(math.log10(wanted) + 1e-9)}")

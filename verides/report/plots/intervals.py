@@ -108,7 +108,7 @@ def _estimate(found: Mapping[str, Any]) -> str:
 
 def _figures(comparison: Mapping[str, Any]) -> str:
     tolerance = finite(comparison["tolerance"])
-    expected = figure(comparison["expected"]) + (f" ± {brief(tolerance)}" if tolerance else "")
+    expected = figure(comparison["expected"]) + (f" within {brief(tolerance)}" if tolerance else "")
     return f"{_estimate(comparison)}, expected {expected}"
 
 

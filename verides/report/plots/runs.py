@@ -87,7 +87,7 @@ def convergence(series: Mapping[str, Any], unit: str | None = "") -> Markup:
     if expected is not None:
         for edge in allowed if tolerance else ():
             canvas.line("guide", 0, frame.down(edge), 1, frame.down(edge))
-        label = f"expected {y.written(expected)}" + f" ± {brief(tolerance)}" * bool(tolerance)
+        label = f"expected {y.written(expected)}" + f" within {brief(tolerance)}" * bool(tolerance)
         avoid = [*means, *(row[::2] for row in band), (x.high, allowed[1])]
         frame.reference(expected, label, avoid)
     frame.line("line", means)

@@ -189,7 +189,7 @@ def _intervals(data: Data) -> Iterator[str]:
     if any(each.get("reps", 0) > 1 and "low" in each for each in estimates):
         yield "Intervals are taken across independent replications."
     if data["sampled_comparisons"] > 1:
-        yield f"{data['sampled_comparisons']:,} comparisons share one allowed chance of error."
+        yield f"{data['sampled_comparisons']:,} comparisons share out the allowed chance of error."
 
 
 def _implementation(data: Data, said: Data) -> Iterator[_Item]:
