@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from verides.kernel import clock
 from verides.kernel.advance import Stop, waited
 from verides.kernel.errors import LimitError
 from verides.kernel.snapshot import Snapshot
@@ -50,15 +49,9 @@ class Live:
             error: LimitError = passage.runaway()
         else:
             ticks, events = max(frame[slots.NOW], self.at[0]), frame[slots.EVENTS]
-            if frame[slots.STOPPED]:
-                stop = Stop.MODEL
-            elif frame[slots.MET]:
-                stop = Stop.CONDITION
-            elif events == last:
-                stop = Stop.EVENTS
-            else:
-                stop = Stop.EMPTY if frame[slots.COMING] == clock.NEVER else Stop.TIME
-                ticks = ticks if until is None else until
+            stop = passage.stop(last)
+            if stop in (Stop.TIME, Stop.EMPTY) and until is not None:
+                ticks = until
             self.at, self._passage = (ticks, events), passage
             return stop
         del passage, frame  # The traceback is not to keep their memory.

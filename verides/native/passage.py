@@ -9,6 +9,7 @@ from typing import Any
 from verides.collecting import without_collecting
 from verides.compiler.ir import Rows
 from verides.kernel import clock, limits
+from verides.kernel.advance import Stop
 from verides.kernel.calendar import SEQUENCE_SPAN
 from verides.kernel.errors import LimitError
 from verides.kernel.snapshot import Snapshot
@@ -70,6 +71,16 @@ class Passage(Host):
             if self.has_garbage:
                 self.collect(self._relocate_roots)
             self._report()
+
+    def stop(self, last: int | None) -> Stop:
+        """Why `advance` returned, given the count of events that it was not to pass."""
+        if self.frame[slots.STOPPED]:
+            return Stop.MODEL
+        if self.frame[slots.MET]:
+            return Stop.CONDITION
+        if self.events == last:
+            return Stop.EVENTS
+        return Stop.EMPTY if self.frame[slots.COMING] == clock.NEVER else Stop.TIME
 
     def headway(self) -> int:
         return self.events

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from verides.kernel import clock
 from verides.kernel.advance import Limits, Reading, Stop
 from verides.kernel.snapshot import Snapshot
 from verides.native.host import Left, OutOfRoom
@@ -45,7 +44,7 @@ class Series(Passage):
 
     def _reading(self, limits: Limits) -> Reading:
         frame, ledger = self.frame, self._ledger
-        stop, ticks = self._stop(limits), max(frame[slots.NOW], self._reached)
+        stop, ticks = self.stop(limits.events), max(frame[slots.NOW], self._reached)
         settled = stop is Stop.MODEL or frame[slots.COMING] > ticks
         if stop in (Stop.TIME, Stop.EMPTY) and limits.until is not None:
             ticks = limits.until
@@ -53,15 +52,6 @@ class Series(Passage):
         return Reading(
             stop, ticks, self.events, ledger.statistics(), settled, self.stopped, ledger.has_drawn
         )
-
-    def _stop(self, limits: Limits) -> Stop:
-        if self.frame[slots.STOPPED]:
-            return Stop.MODEL
-        if self.frame[slots.MET]:
-            return Stop.CONDITION
-        if self.events == limits.events:
-            return Stop.EVENTS
-        return Stop.EMPTY if self.frame[slots.COMING] == clock.NEVER else Stop.TIME
 
 
 class Sequel(Series):
