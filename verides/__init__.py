@@ -8,7 +8,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from verides.kernel.advance import Run, Stop, advance, increments, instant
+from verides.kernel.advance import Stop, advance, increments, instant
 from verides.kernel.contracts import Capacity, Count
 from verides.kernel.distributions import (
     Bernoulli,
@@ -54,34 +54,41 @@ from verides.kernel.violation import Violation
 
 __version__ = "0.1.0"
 
+__all__ = [  # noqa: RUF022
+    # Commands
+    "load", "run", "sweep", "compare", "probability", "check", "replay", "explore", "solve",
+    "staff", "report", "show", "trace", "event_log", "audit", "load_result",
+    # Models and state
+    "Model", "Count", "Capacity", "Queue", "Stack", "PriorityQueue", "Array", "when", "each",
+    "Names", "compose", "part", "Measure", "Measures", "pooled",
+    # Effects and draws
+    "Outcome", "Effect", "schedule", "cancel", "pause", "resume", "observe", "count", "stop",
+    "draw", "draws", "Chance",
+    # Distributions
+    "Distribution", "Exponential", "Erlang", "Hyperexponential", "Gamma", "Uniform", "Triangular",
+    "Normal", "Lognormal", "Weibull", "Bernoulli", "Discrete", "DiscreteUniform", "Poisson",
+    "Geometric", "Empirical", "Constant", "Sequence", "Scipy",
+    # Experiments and expectations
+    "Spec", "Experiment", "Expect", "Observed", "ExpectTable", "Little", "Balance",
+    # Driving a run
+    "Simulation", "Event", "Reason", "Snapshot", "start", "step", "instant", "advance", "Stop",
+    "increments", "inject", "warmed_up", "measures", "save_snapshot", "load_snapshot",
+    # Errors
+    "VeridesError", "Violation", "ModelError", "SpecError", "LimitError", "NotSaved", "Unsolved",
+    "Unstable", "NoMethod", "Unreachable",
+]  # fmt: skip
+
+# These load on first use. Every other name that is not imported above is in `api`.
 _LAZY = {
-    "verides.auditing": ("Audit", "EventLog"),
-    "verides.api": (
-        "audit",
-        "event_log",
-        "check",
-        "compare",
-        "explore",
-        "probability",
-        "replay",
-        "report",
-        "run",
-        "show",
-        "solve",
-        "staff",
-        "sweep",
-        "trace",
-    ),
-    "verides.embedding": ("Event", "Halt", "Reason", "Simulation"),
-    "verides.exact": ("NoMethod", "Solution", "Unreachable", "Unsolved", "Unstable"),
-    "verides.experiments": ("Estimate", "Expect", "ExpectTable", "Experiment", "Result", "Trace"),
     "verides.checkpoints": ("load_snapshot", "save_snapshot"),
+    "verides.embedding": ("Event", "Reason", "Simulation"),
+    "verides.exact": ("NoMethod", "Unreachable", "Unsolved", "Unstable"),
+    "verides.experiments": ("Expect", "ExpectTable", "Experiment"),
+    "verides.experiments.laws": ("Balance", "Little"),
     "verides.experiments.reopening": ("load_result",),
     "verides.experiments.results": ("NotSaved",),
-    "verides.experiments.laws": ("Balance", "Little"),
-    "verides.notations.observed": ("Observed",),
-    "verides.studies": ("Probability", "Sweep"),
     "verides.notations": ("Spec", "SpecError", "load"),
+    "verides.notations.observed": ("Observed",),
 }
 
 if TYPE_CHECKING:
@@ -101,25 +108,23 @@ if TYPE_CHECKING:
         sweep,
         trace,
     )
-    from verides.auditing import Audit, EventLog
     from verides.checkpoints import load_snapshot, save_snapshot
-    from verides.embedding import Event, Halt, Reason, Simulation
-    from verides.exact import NoMethod, Solution, Unreachable, Unsolved, Unstable
-    from verides.experiments import Estimate, Expect, ExpectTable, Experiment, Result, Trace
+    from verides.embedding import Event, Reason, Simulation
+    from verides.exact import NoMethod, Unreachable, Unsolved, Unstable
+    from verides.experiments import Expect, ExpectTable, Experiment
     from verides.experiments.laws import Balance, Little
     from verides.experiments.reopening import load_result
     from verides.experiments.results import NotSaved
     from verides.notations import Spec, SpecError, load
     from verides.notations.observed import Observed
-    from verides.studies import Probability, Sweep
 else:
 
     class _Package(ModuleType):
         def __getattr__(self, name):
-            for module, names in _LAZY.items():
-                if name in names:
-                    return getattr(import_module(module), name)
-            raise AttributeError(f"module 'verides' has no attribute {name!r}")
+            if name not in __all__:
+                raise AttributeError(f"module 'verides' has no attribute {name!r}")
+            home = next((module for module, names in _LAZY.items() if name in names), "verides.api")
+            return getattr(import_module(home), name)
 
         def __setattr__(self, name, value):
             # Importing the package `verides.report` must not displace the function of that name.
@@ -130,111 +135,3 @@ else:
             return __all__
 
     sys.modules[__name__].__class__ = _Package
-
-
-__all__ = [
-    "Array",
-    "Audit",
-    "Balance",
-    "Bernoulli",
-    "Capacity",
-    "Chance",
-    "Constant",
-    "Count",
-    "Discrete",
-    "DiscreteUniform",
-    "Distribution",
-    "Effect",
-    "Empirical",
-    "Erlang",
-    "Estimate",
-    "Event",
-    "EventLog",
-    "Expect",
-    "ExpectTable",
-    "Experiment",
-    "Exponential",
-    "Gamma",
-    "Geometric",
-    "Halt",
-    "Hyperexponential",
-    "LimitError",
-    "Little",
-    "Lognormal",
-    "Measure",
-    "Measures",
-    "Model",
-    "ModelError",
-    "Names",
-    "NoMethod",
-    "Normal",
-    "NotSaved",
-    "Observed",
-    "Outcome",
-    "Poisson",
-    "PriorityQueue",
-    "Probability",
-    "Queue",
-    "Reason",
-    "Result",
-    "Run",
-    "Scipy",
-    "Sequence",
-    "Simulation",
-    "Snapshot",
-    "Solution",
-    "Spec",
-    "SpecError",
-    "Stack",
-    "Stop",
-    "Sweep",
-    "Trace",
-    "Triangular",
-    "Uniform",
-    "Unreachable",
-    "Unsolved",
-    "Unstable",
-    "VeridesError",
-    "Violation",
-    "Weibull",
-    "advance",
-    "audit",
-    "cancel",
-    "check",
-    "compare",
-    "compose",
-    "count",
-    "draw",
-    "draws",
-    "each",
-    "event_log",
-    "explore",
-    "increments",
-    "inject",
-    "instant",
-    "load",
-    "load_result",
-    "load_snapshot",
-    "measures",
-    "observe",
-    "part",
-    "pause",
-    "pooled",
-    "probability",
-    "replay",
-    "report",
-    "resume",
-    "run",
-    "save_snapshot",
-    "schedule",
-    "show",
-    "solve",
-    "staff",
-    "start",
-    "step",
-    "stop",
-    "sweep",
-    "trace",
-    "warmed_up",
-    "when",
-]
