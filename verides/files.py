@@ -35,7 +35,7 @@ def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) ->
         else:
             _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
-        raise NotWritten(error.errno, error.strerror, os.fspath(path)) from None
+        raise NotWritten(error.errno, error.strerror or str(error), os.fspath(path)) from None
 
 
 def _replace(target: Path, data: Iterable[bytes]) -> None:

@@ -47,7 +47,7 @@ class Rewriting:
 
     def function(self) -> Function:
         old, kept = self.unit.function, self.cut.kept
-        copies = {block: Block() for block in old.blocks}
+        copies = {block: Block(place=block.place) for block in old.blocks}
         reached = {old.blocks[0]}
         for block, copy in copies.items():
             if block not in reached:
