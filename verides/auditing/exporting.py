@@ -26,11 +26,12 @@ from verides.kernel.advance import Limits, steps
 from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Add, Effect, Observe
 from verides.kernel.errors import ModelError
+from verides.kernel.firing import Firing
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule, Scope
 from verides.kernel.records import field_names
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import Firing, start
+from verides.kernel.step import start
 
 Line = dict[str, Any]
 _FLOW_COLUMNS = ("entity_id", "time", "event", "at", "event_type", "resource_id", "before_window")

@@ -19,10 +19,10 @@ from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.draft import Option
 from verides.kernel.effects import Add, Cancel, Observe, Pause
 from verides.kernel.errors import LimitError
+from verides.kernel.firing import START, Firing
 from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.rope import Rope, deleted, inserted, rank
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import START, Firing
 
 T = TypeVar("T")
 AT_ONCE, OPEN = -1, clock.BEYOND

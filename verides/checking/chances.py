@@ -12,13 +12,12 @@ from rpds import HashTrieMap
 from verides.checking.evidence import Chosen, Decision, Listed
 from verides.checking.support import Impossible, Support, support_of
 from verides.kernel import distributions
-from verides.kernel.calendar import Calendar
 from verides.kernel.distributions import Distribution
 from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.errors import LimitError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import TURN, Snapshot
-from verides.kernel.statistics import Statistics
+from verides.kernel.step import blank
 from verides.kernel.violation import Drawn
 
 _LOOK_AHEAD = 8
@@ -30,12 +29,7 @@ class OffScript(LimitError):
 
 def seeded(model: Model[Any], seed: int) -> Decider:
     """The kernel's own streams, so that `verides run --seed` makes the same run."""
-    statistics = Statistics(0, HashTrieMap(), HashTrieMap(), ())
-    blank = Snapshot(
-        *(0, model.plan.per_unit, model.initial, Calendar(), Calendar(), seed, 0),
-        *(HashTrieMap(), statistics, 0, 0, 0, 0, None),
-    )
-    return streams_after(model, blank)
+    return streams_after(model, blank(model, seed))
 
 
 def streams_after(model: Model[Any], snapshot: Snapshot[Any]) -> Decider:

@@ -22,6 +22,7 @@ from verides.checking.shrinking import shrink
 from verides.checking.ties import Ties
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
+from verides.display.words import counted, in_brief
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.limits import Runaway
@@ -54,7 +55,8 @@ class Inquiry:
     ) -> None:
         self.model, self.budget, self.seed = model, budget, seed
         self.began = time.monotonic()
-        self.deadline = self._end = self.began + budget
+        self.end = self.began + budget
+        self.deadline = self.end
         """When the current method must stop: the end of its share, or of the budget."""
         self.turns = 0
         self.cases = {name: Case.of(kind) for name, kind in properties_of(model)}
@@ -128,7 +130,7 @@ class Inquiry:
 
     def _halfway(self) -> float:
         """A run that is found is shrunk and replayed out of the whole budget, not the share."""
-        return (time.monotonic() + self._end) / 2
+        return (time.monotonic() + self.end) / 2
 
     def report(self, at_once: bool = False) -> None:
         now = time.monotonic()
@@ -274,8 +276,7 @@ class Inquiry:
 
     def note_idle(self, events: list[str]) -> None:
         self.idle.update(events)
-        more = f" and {len(events) - 10} more" if len(events) > 10 else ""
-        self.notes["idle"] = f"these events can never fire: {', '.join(events[:10])}{more}."
+        self.notes["idle"] = f"these events can never fire: {in_brief(events, 10)}."
 
     def cut_short(self, reason: Exception) -> None:
         if isinstance(reason, Runaway):
@@ -334,7 +335,7 @@ class Inquiry:
         if self.violated:  # How far the last moments got depends on the load, and helps nobody.
             return "The search stopped early: repair what is violated, and check again."
         searches = "; ".join(
-            f"{method}, {self._events[method]:,} events in {runs:,} run{'s' * (runs != 1)} "
+            f"{method}, {self._events[method]:,} events in {counted(runs, 'run')} "
             f"of up to {self._longest[method]:,}"
             for method, runs in self._runs.items()
         )

@@ -12,9 +12,9 @@ from verides.kernel import contracts
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import Collection, field_contracts
 from verides.kernel.errors import ModelError
+from verides.kernel.firing import START
 from verides.kernel.model import Model
 from verides.kernel.records import field_names
-from verides.kernel.step import START
 
 PURE = "events are pure"
 """The one contract that a single run cannot break: it takes two that differ."""

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
+from verides.display.words import in_brief
+
 _MOST_NAMED, _MOST_RACES, _LONGEST_STATE = 10, 6, 100
 
 
@@ -45,9 +47,9 @@ class Remarks:
         yield from map(str, self.races[:_MOST_RACES])
         if rest := self.races[_MOST_RACES:]:
             pairs = [" and ".join(race.events) for race in rest]
-            yield f"the order also matters for {_some(pairs, '; ')}."
+            yield f"the order also matters for {in_brief(pairs, _MOST_NAMED, '; ')}."
         if self.never_fired:
-            names = _some(list(self.never_fired), ", ")
+            names = in_brief(list(self.never_fired), _MOST_NAMED)
             yield f"in {self.events_seen:,} events, the search never saw these fire: {names}."
 
     def to_json(self) -> dict[str, Any]:
@@ -56,8 +58,3 @@ class Remarks:
             for race in self.races
         ]
         return {"never_fired": list(self.never_fired), "races": races}
-
-
-def _some(names: list[str], separator: str) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return separator.join(names[:_MOST_NAMED]) + more

@@ -24,11 +24,12 @@ from verides.kernel.draft import Decider
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError
 from verides.kernel.fields import said_state
+from verides.kernel.firing import START
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import START, start, step, transition, upcoming
+from verides.kernel.step import start, step, transition, upcoming
 from verides.kernel.violation import Drawn, Place, Violation, changes, place_of
 from verides.kernel.watchdog import hurried, watched
 

@@ -9,6 +9,7 @@ from verides import display
 from verides.checking.evidence import Proof
 from verides.checking.properties import PURE, Kind
 from verides.checking.trace import Trace
+from verides.display.words import in_brief
 
 _MOST_LINES = 5
 _TRUE_IN_NONE, _TRUE_IN_ALL = "it is true in none of", "it holds in all of"
@@ -140,7 +141,6 @@ def _proved(name: str, kind: Kind, proof: Proof, witness: Trace | None) -> Resul
 
 
 def _conditional(premises: list[str], wanted: bool) -> str:
-    named = ", ".join(f'"{name}"' for name in premises[:3])
-    more = f" and {len(premises) - 3} more" if len(premises) > 3 else ""
+    named = in_brief([f'"{name}"' for name in premises], 3)
     what = "unreachable" if wanted else "to hold"
-    return f"It is shown {what} only as long as these do, and they are not proved: {named}{more}."
+    return f"It is shown {what} only as long as these do, and they are not proved: {named}."

@@ -11,13 +11,13 @@ from verides.checkpoints.values import Packer, Unpacker
 from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.contracts import admit, check_value
 from verides.kernel.errors import ModelError
+from verides.kernel.firing import Firing
 from verides.kernel.model import Model
 from verides.kernel.outside import Awaited, Intervention, Outside
 from verides.kernel.rope import rope
 from verides.kernel.sketch import Bins, Sketch
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Level, Statistics, Tally
-from verides.kernel.step import Firing
 from verides.stored import member
 
 _COUNTERS = ("ticks", "seed", "replication", "events", "scheduled", "blurred")

@@ -32,6 +32,12 @@ def some(names: Sequence[str], most: int | None) -> tuple[str, ...]:
     return (*names[:most], Rest(f"and {len(names) - most:,} more"))
 
 
+def in_brief(names: Sequence[str], most: int, separator: str = ", ") -> str:
+    """For a sentence: "a, b and 3 more"."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return separator.join(names[:most]) + more
+
+
 def cut(text: str, most: int) -> str:
     """Shortened in the middle, since the two ends of a name or a list say the most."""
     return text if len(text) <= most else f"{text[: most // 2]}...{text[3 - most // 2 :]}"

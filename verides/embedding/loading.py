@@ -9,11 +9,11 @@ from typing import Any
 from verides.flow import hosting as flows
 from verides.kernel.contracts import Collection, check_value, vet_counts
 from verides.kernel.errors import ModelError
+from verides.kernel.firing import Firing
 from verides.kernel.model import Model
 from verides.kernel.records import field_names, with_field
 from verides.kernel.sets import as_kept
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import Firing
 from verides.kernel.values import Array, Queue, Stack
 from verides.nets import hosting as nets
 from verides.nets.net import net_of

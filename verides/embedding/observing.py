@@ -19,10 +19,11 @@ from verides.kernel.calendar import Entry
 from verides.kernel.contracts import admit
 from verides.kernel.effects import Effect
 from verides.kernel.errors import ModelError
+from verides.kernel.firing import Firing
 from verides.kernel.model import Model
 from verides.kernel.records import field_names
 from verides.kernel.snapshot import Snapshot, warmed_up
-from verides.kernel.step import Firing, blank, vet_seeds
+from verides.kernel.step import blank, vet_seeds
 from verides.nets import hosting as nets
 from verides.nets.net import net_of
 

@@ -23,12 +23,13 @@ from verides.kernel import clock
 from verides.kernel.advance import Limits, Stop, waited
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
+from verides.kernel.firing import Firing
 from verides.kernel.model import Model
 from verides.kernel.outside import Awaited, Intervention
 from verides.kernel.rope import deleted
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Measure
-from verides.kernel.step import Firing, transition, upcoming
+from verides.kernel.step import transition, upcoming
 from verides.kernel.violation import Violation
 
 S = TypeVar("S")

@@ -23,9 +23,10 @@ from verides.kernel.claims import holds
 from verides.kernel.distributions import Distribution
 from verides.kernel.errors import VeridesError
 from verides.kernel.fields import said
+from verides.kernel.firing import Firing
 from verides.kernel.plan import Scope
 from verides.kernel.records import shown_parts
-from verides.kernel.step import Firing, blank
+from verides.kernel.step import blank
 from verides.kernel.values import Queue
 
 _LONGEST = 30_000

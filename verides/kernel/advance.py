@@ -14,11 +14,12 @@ from verides.kernel import clock
 from verides.kernel.calendar import Entry
 from verides.kernel.effects import Effect
 from verides.kernel.errors import ModelError
+from verides.kernel.firing import Firing, Transition
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Statistics
-from verides.kernel.step import Firing, Transition, upcoming
+from verides.kernel.step import upcoming
 from verides.kernel.truth import truth_of
 from verides.kernel.watchdog import watched
 

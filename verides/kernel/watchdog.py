@@ -39,7 +39,7 @@ class Stuck(BaseException):
     """Not an `Exception`, which the model might catch, or the kernel take for the model's own."""
 
 
-class Run:
+class Growing:
     """What grows over many calls, of each of which it is the first argument."""
 
     scheduled: int
@@ -161,7 +161,7 @@ class _Watch:
     def __init__(self) -> None:
         self._resident = limits.resident_bytes()
         self._accounts: dict[object, _Account] = {}
-        self._runs: WeakKeyDictionary[Run, int] = WeakKeyDictionary()
+        self._runs: WeakKeyDictionary[Growing, int] = WeakKeyDictionary()
 
     def look(self) -> None:
         resident, earlier, self._accounts = limits.resident_bytes(), self._accounts, {}
@@ -173,7 +173,7 @@ class _Watch:
             account = self._accounts[call] = earlier.get(call) or _Account(clock, resident)
             account.seconds += max(clock - account.clock, waiting)
             account.clock = clock
-            if isinstance(run := args[0], Run) and run.scheduled != account.scheduled:
+            if isinstance(run := args[0], Growing) and run.scheduled != account.scheduled:
                 account.scheduled = run.scheduled
                 if not _is_late(thread):
                     account.seconds = 0.0
@@ -187,14 +187,14 @@ class _Watch:
     ) -> _Complaint | None:
         """Over many short runs, growth may be the host's own. It counts once memory is scarce."""
         most = limits.run_bytes()
-        began = self._runs.setdefault(first, resident) if isinstance(first, Run) else resident
+        began = self._runs.setdefault(first, resident) if isinstance(first, Growing) else resident
         is_scarce = resident > min(limits.machine_bytes(), limits.address_space()) / 2
         if resident - min(began, account.resident) > allowance * most or (
             is_scarce and resident - self._resident > most
         ):
             if resident - account.resident > most / 2:
                 return limits.overgrown
-            if isinstance(first, Run):
+            if isinstance(first, Growing):
                 return lambda subject, place: first.outgrown()
         return None
 

@@ -23,6 +23,7 @@ from verides.checking.runs import Play
 from verides.checking.solving import realise
 from verides.compiler import Program, Unsupported
 from verides.compiler.actions import Exit
+from verides.display.words import counted
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.native.runtime.search import frame as f
 
@@ -120,7 +121,7 @@ class Explorer:
 
     def _ample(self) -> float:
         now = time.monotonic()
-        return now + (self.inquiry.began + self.inquiry.budget - now) / 3
+        return now + (self.inquiry.end - now) / 3
 
     # Runs.
 
@@ -232,7 +233,7 @@ class Explorer:
         return waits and cases[name].proof is not None
 
     def _proof(self, search: Search, name: str, kind: Kind, premises: frozenset[str]) -> Proof:
-        size = f"{search.states:,} state{'s' * (search.states != 1)} that a run may reach"
+        size = f"{counted(search.states, 'state')} that a run may reach"
         detail, assumed = f"it holds in all of the {size}", _ASSUMED
         if kind is Kind.SOMETIMES:
             detail = f"it is true in none of the {size}"

@@ -14,6 +14,7 @@ from verides.checking.linear.equation import Refuted
 from verides.checking.linear.seeking import EQUATION, SEARCH, Seeker
 from verides.checking.linear.system import System
 from verides.checking.properties import Kind
+from verides.display.words import counted
 from verides.kernel.contracts import TIME_ADVANCES
 
 CONSTRUCTION, CONSERVATION = "construction", "place invariant"
@@ -83,7 +84,7 @@ class Linear(Seeker):
         return "it is true in none of" if is_wanted else "it holds in all of"
 
     def _exhausted(self, searcher: Searcher, method: str) -> None:
-        size = f"{searcher.states:,} state{'s' * (searcher.states != 1)}"
+        size = counted(searcher.states, "state")
         which = "that a run may reach" if method == SEARCH else "to which the search reduces"
         for name in searcher.open:
             self._prove([name], method=method, detail=f"{self._opening(name)} the {size} {which}")

@@ -190,12 +190,12 @@ class Seeker:
         if not self._is_open(name):
             return
         inquiry.begin(method)
-        play = self._run(name, path, inquiry.began + inquiry.budget)
+        play = self._run(name, path, inquiry.end)
         if play.events < _SHORT_PATH and not inquiry.model.plan.untimed:
             inquiry.admit(play)  # for rounder times
         for shown in inquiry.news(play):
             inquiry.file(play.trace(shown, play.hits[shown]))
-        if name in inquiry.open and time.monotonic() > inquiry.began + inquiry.budget:
+        if name in inquiry.open and time.monotonic() > inquiry.end:
             late = f"A run of {len(path):,} events may show it, but time ran out in its replay."
             inquiry.cases[name].obstacles[:] = [late]
         self._false_leads[name] += name not in play.hits

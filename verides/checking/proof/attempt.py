@@ -26,6 +26,7 @@ from verides.checking.proof.trimming import Trimmer
 from verides.checking.proof.wording import Wording
 from verides.compiler.actions import Exit
 from verides.compiler.ir import Rows
+from verides.display.words import in_brief
 from verides.kernel.conditions import preconditions
 from verides.kernel.contracts import TIME_ADVANCES, no_error, postcondition, precondition
 from verides.kernel.model import Model
@@ -171,5 +172,4 @@ class Attempt:
 
 
 def _listed(moves: Sequence[Move]) -> str:
-    more = f" and {len(moves) - _MOST_NAMED} more" if len(moves) > _MOST_NAMED else ""
-    return ", ".join(move.name for move in moves[:_MOST_NAMED]) + more
+    return in_brief([move.name for move in moves], _MOST_NAMED)

@@ -1,4 +1,4 @@
-"""The kernel's step as Horn clauses. Read it beside `verides.kernel.step`.
+"""The kernel's step as Horn clauses. Read it beside `verides.kernel.firing`.
 
 Any pending event may be next, unless one that is known to be due outranks it. The clock moves in
 a step of its own. What the kernel checks after every event is a goal over the invariant.
@@ -46,8 +46,8 @@ from verides.compiler.shapes import Product, parts_of, types_of
 from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import no_error, postcondition, precondition
+from verides.kernel.firing import START
 from verides.kernel.plan import Claim, Rule
-from verides.kernel.step import START
 from verides.kernel.violation import place_of
 
 TIME_PASSES = "the passing of time"

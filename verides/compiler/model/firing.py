@@ -1,4 +1,4 @@
-"""An event's firing and its effects: the compiled twin of `step` and `Draft.apply`."""
+"""An event's firing and its effects: the compiled twin of the kernel's `Firing`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The event loop. It follows `kernel.step`, and each model supplies the primitives here.
+"""The event loop. It follows `kernel.firing`, and each model supplies the primitives here.
 
 Those that only say something of the model are constants, so a model pays for no feature it lacks.
 """

@@ -20,9 +20,10 @@ from verides.kernel.calendar import Entry
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.errors import VeridesError
 from verides.kernel.fields import cut, leaves, said
+from verides.kernel.firing import START
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan, Rule, Scope
-from verides.kernel.step import START, blank, start
+from verides.kernel.step import blank, start
 from verides.kernel.violation import Drawn, Place, Violation, changes, place_of
 from verides.notations import Spec
 from verides.validation.portrait.excerpts import Excerpts, is_users, relative

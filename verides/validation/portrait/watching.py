@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from verides.kernel import clock
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.draft import Decider
+from verides.kernel.firing import Firing
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule, Scope
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.step import Firing, blank
+from verides.kernel.step import blank
 
 _MOST_EVENTS, _LEAST_EVENTS = 400, 10
 _WORK = 6_000

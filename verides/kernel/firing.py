@@ -1,0 +1,307 @@
+"""The step: from one snapshot to the next, through one event and every contract.
+
+At an instant the order is: immediate events marked `first`, scheduled events that are due, the
+other immediate events. When none is left the instant has settled, and the clock moves on.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from verides.kernel import clock, contracts, limits
+from verides.kernel.calendar import Entry
+from verides.kernel.claims import falsity, holds, pending_in
+from verides.kernel.conditions import blame
+from verides.kernel.contracts import Breach, check_value
+from verides.kernel.distributions import Distribution, as_distribution
+from verides.kernel.draft import Decider, Draft, Option
+from verides.kernel.effects import Effect
+from verides.kernel.errors import LimitError, ModelError
+from verides.kernel.events import weight_of
+from verides.kernel.hints import hint_for
+from verides.kernel.plan import Claim, Plan, Rule, Scope
+from verides.kernel.records import part_at, with_part
+from verides.kernel.sets import as_kept
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.statistics import finite, moved, sketched
+from verides.kernel.truth import truth_of
+from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
+from verides.kernel.watchdog import Growing, watched
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+START = "start"
+"""Stands for an event's name where the model's `start` effects are meant."""
+
+
+class Transition(NamedTuple, Generic[S]):
+    """One step, told in full."""
+
+    rule: Rule
+    args: tuple[Any, ...]
+    draws: tuple[Drawn, ...]
+    effects: tuple[Effect, ...]
+    before: Snapshot[S]
+    after: Snapshot[S]
+
+
+class Firing(Draft, Growing):
+    """A draft that knows which of the model's functions is running, to blame it if it raises.
+
+    Besides a draft's methods, a subclass may override `count_event`, `conclude` and `look_ahead`.
+    """
+
+    def __init__(self, plan: Plan, snapshot: Snapshot[Any], chance: Decider | None) -> None:
+        super().__init__(plan, snapshot, chance)
+        self.rule: Rule | None = None
+        self.args: tuple[Any, ...] = ()
+        self.running: tuple[str, Callable[..., Any] | None] = START, None
+        """The name of an event or an average, and its function."""
+        self.contract: str | None = None
+        """The contract at stake, where that is more than the absence of errors."""
+        self.in_kernel = False
+        """While this is set, a `ModelError` is the kernel's refusal and not the model's crash."""
+
+    def _subject(self, *_: object) -> str:
+        return f"`{self.running[0]}`"
+
+    def outgrown(self) -> LimitError:
+        return limits.outgrown(self.time, len(self.calendar), limits.lengths(self.state))
+
+    @watched(_subject)
+    def watching(self, act: Callable[[], T]) -> T:
+        """Do a part of a step, within the limits of a whole one."""
+        return act()
+
+    @watched(_subject)
+    def step(self, until: int) -> tuple[Effect, ...] | None:
+        """Fire the next event and give its effects, unless it would come after the tick `until`."""
+        last_good = self.mark()
+        self.rule, self.args, self._drawn = None, (), []
+        try:
+            rule = self.select(until)
+            return None if rule is None else self.fire(rule)
+        except Exception as error:
+            raise self.explained(error, self.snapshot(last_good)) from _cause(error)
+
+    def attempt(self, act: Callable[[], T], last_good: Snapshot[Any] | None) -> T:
+        """Do a part of a step, whose errors are told as those of a whole one are."""
+        try:
+            return self.watching(act)
+        except Exception as error:
+            raise self.explained(error, last_good) from _cause(error)
+
+    def told_in_full(self, effects: tuple[Effect, ...], before: Snapshot[S]) -> Transition[S]:
+        """The step that has just been made."""
+        assert self.rule
+        return Transition(self.rule, self.args, self.draws, effects, before, self.snapshot())
+
+    def begin(self) -> None:
+        check_value(self.state, None, "the state")
+        self.take_in(self.plan.start)
+
+    def take_in(self, effects: Iterable[tuple[Scope, Effect]]) -> None:
+        """Apply effects that no event gave."""
+        self.in_kernel = True
+        for scope, effect in effects:
+            self.apply(scope, effect)
+        self.in_kernel = False
+        self.conclude()
+        self.allowance = self.plan.burst_limit + len(self.calendar)
+
+    def upcoming(self) -> Sequence[Option] | Entry | None:
+        if self.stopped is not None:
+            return None
+        if self.plan.early and (options := self.enabled(self.plan.early)):
+            return options
+        entries = self.calendar.entries
+        head = entries[0] if entries and entries[0].due != clock.NEVER else None
+        if self.plan.late and not (head and head.due == self.ticks):
+            return self.enabled(self.plan.late) or head
+        return head
+
+    def enabled(self, groups: tuple[tuple[Rule, ...], ...]) -> list[Option]:
+        options = []
+        for group in groups:
+            for rule in group:
+                assert rule.when
+                self.running = rule.name, rule.when.guard
+                state = part_at(self.state, rule.scope.path)
+                for member in rule.when.members:
+                    if weight := weight_of(rule.when, state, member):
+                        options.append(Option(rule, member, weight))
+            if options:
+                break
+        return options
+
+    def select(self, until: int) -> Rule | None:
+        """Take the next event, moving the clock to it."""
+        coming = self.upcoming()
+        if coming is None:
+            return None
+        if not isinstance(coming, Entry):
+            self.rule, self.args, _ = self.choose(coming)
+            return self.rule
+        due = coming.due
+        if due > until:
+            return None
+        self.rule, self.args = self.plan.rules[coming.event], coming.args
+        if due == clock.BEYOND:
+            raise clock.out_of_range(self.rule.name, self.plan.per_unit)
+        if due < self.ticks:
+            raise Breach(contracts.CLOCK, f"{self.rule.name} was due before the present time")
+        if due > self.ticks:
+            self.ticks, self.allowance = due, self.plan.burst_limit + len(self.calendar.entries)
+        self.calendar = self.calendar.removing(coming)
+        return self.rule
+
+    def force(self, rule: Rule, args: tuple[Any, ...]) -> tuple[Effect, ...]:
+        """In place of `step`, for an event that comes from outside."""
+        self.rule, self.args, self.running = rule, args, (rule.name, rule.function)
+        is_enabled = not rule.when or rule.when.guard(part_at(self.state, rule.scope.path), *args)
+        self.in_kernel = True
+        if self.stopped is not None:
+            raise ModelError(f"the model has stopped: {self.stopped}")
+        if not is_enabled:
+            raise ModelError(f"{rule.called(args)[0]} is not enabled at time {self.time:.12g}")
+        self.in_kernel = False
+        if rule.when and (running := self.calendar.matching(rule.index, args)):
+            self.calendar = self.calendar.removing(running[0])
+        self.allowance = self.plan.burst_limit + len(self.calendar)
+        return self.fire(rule)
+
+    def fire(self, rule: Rule) -> tuple[Effect, ...]:
+        self.running = rule.name, rule.function
+        self.count_event(rule)
+        scope, before = rule.scope, self.state
+        part = part_at(before, scope.path) if scope.path else before
+        outcome = self._outcome(rule, part)
+        self.in_kernel = True
+        if not (type(outcome) is tuple and len(outcome) == 2 and type(outcome[1]) in (list, tuple)):
+            raise ModelError(
+                f"{rule.name} must return the next state and a list of effects, as in "
+                f"`return s, []`, not {brief(outcome)}"
+            )
+        part, effects = outcome[0], tuple(outcome[1])
+        self.state = with_part(before, scope.path, part) if scope.path else part
+        if self.plan.needs_keeping:
+            self.state = as_kept(self.state)
+        check_value(self.state, before, "the state")
+        for effect in effects:
+            self.apply(scope, effect)
+        self.in_kernel = False
+        self.conclude()
+        return effects
+
+    def _outcome(self, rule: Rule, part: Any) -> Any:
+        """Draw the event's inputs, and call it within its conditions."""
+        inputs = {}
+        for parameter, source, stream in rule.draws:
+            inputs[parameter] = self.draw(stream, _distribution(source, part, self.args))
+        for parameter, chance in rule.chances:
+            inputs[parameter] = chance.opened(self.draw)
+        call = (part, self.time) + self.args  # noqa: RUF005  # It is quicker.
+        try:
+            return rule.call(*call, **inputs) if inputs else rule.call(*call)
+        except Breach:
+            raise
+        except Exception:
+            again = {parameter: inputs[parameter].replayed() for parameter, _ in rule.chances}
+            self.contract = blame(rule.name, rule.function, call, inputs | again)
+            raise
+        finally:
+            for parameter, _ in rule.chances:
+                inputs[parameter].close()
+
+    def count_event(self, rule: Rule) -> None:
+        self.events += 1
+        self.allowance -= 1
+        if self.allowance < 0 and not self.plan.untimed:
+            raise Breach(
+                contracts.TIME_ADVANCES,
+                f"no time progress at {self.time:.12g}: {rule.name} is in a zero-delay loop. "
+                f"If a burst of over {self.plan.burst_limit:,} events is meant, raise burst_limit.",
+            )
+
+    def conclude(self) -> None:
+        """What follows every change of state: timers, invariants, averages, settled claims."""
+        plan = self.plan
+        for rule in plan.timers:
+            assert rule.when
+            self.running = rule.name, rule.when.guard
+            self.set_timers(rule, rule.when)
+        self.require(plan.claims["invariants"])
+        levels, state = list(self.levels), self.state
+        for index, average in enumerate(plan.averages):
+            function, path = average.function, average.scope.path
+            self.running = average.name, function
+            part = part_at(state, path) if path else state
+            value = function(part, *average.member) if average.member else function(part)
+            if value != (old := levels[index]).value:
+                levels[index] = new = moved(old, finite(value), self.ticks)
+                if self.sketches is not None:
+                    self.sketches = sketched(self.sketches, index, old.value, new.since - old.since)
+        self.levels = tuple(levels)
+        if plan.looks_ahead:
+            self.look_ahead()
+
+    def look_ahead(self) -> None:
+        # Guards are asked now, so that one that raises is blamed on the event that led to it.
+        coming = self.upcoming()
+        if self.stopped is None:
+            if is_later(coming, self.ticks):
+                self.require(self.plan.claims["settled"])
+            if coming is None:
+                self.require(self.plan.claims["at_end"])
+
+    def require(self, claims: tuple[Claim, ...]) -> None:
+        for claim in claims:
+            self.contract, self.running = claim.name, (claim.name, function := claim.function)
+            is_plain = not (claim.scope.path or claim.asks_pending)
+            answer = function(self.state) if is_plain else holds(claim, self)
+            if answer is not True and not truth_of(answer):
+                state = part_at(self.state, claim.scope.path)
+                pending = [pending_in(self, claim.scope)] * claim.asks_pending
+                raise Breach(claim.name, falsity(claim, state, *pending))
+        self.contract = None
+
+    def explained(self, error: Exception, last_good: Snapshot[Any] | None) -> Exception:
+        """The error that the caller should see."""
+        refused = self.in_kernel and isinstance(error, ModelError)
+        if refused or isinstance(error, LimitError | MemoryError):
+            return error
+        name, function = self.running
+        if isinstance(error, Breach):
+            contract, detail = error.contract, error.detail
+        else:
+            contract = self.contract or contracts.no_error(name)
+            detail = f"{type(error).__name__}: {error}".replace("\n", "\n    ")
+            detail = re.sub(r" at 0x[0-9a-fA-F]+>", ">", detail)  # It differs in every process.
+            detail += f"\n{hint}" if (hint := hint_for(detail)) else ""
+        place = place_raised(error) or (place_of(function) if function else None)
+        event = self.rule.name if self.rule else None
+        called = self.rule.called(self.args) if self.rule else (event, self.args)
+        return Violation(
+            *(contract, detail, event, self.args, self.time, self.draws, self.state),
+            *(last_good, place, None if called == (event, self.args) else called[0]),
+        )
+
+
+def is_later(coming: Sequence[Option] | Entry | None, now: int) -> bool:
+    return coming is None or (isinstance(coming, Entry) and coming.due > now)
+
+
+def _cause(error: Exception) -> BaseException | None:
+    return error.__cause__ if isinstance(error, Breach | ModelError | MemoryError) else error
+
+
+def _distribution(source: Any, state: Any, args: tuple[Any, ...]) -> Distribution[Any]:
+    given = source if isinstance(source, Distribution) else source(state, *args)
+    distribution = as_distribution(given)
+    if distribution is None:
+        raise TypeError(f"the function given to draw must return a distribution, not {given!r}")
+    return distribution
