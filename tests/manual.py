@@ -187,8 +187,9 @@ def _python(arguments):
 
 
 def _pytest(arguments):
+    """Without the plugin that collects garbage at the end, which is slow in a large process."""
     with redirect_stdout(io.StringIO()) as printed:
-        status = pytest.main(["-p", "no:cacheprovider", *arguments])
+        status = pytest.main(["-p", "no:cacheprovider", "-p", "no:unraisableexception", *arguments])
     return status, printed.getvalue()
 
 
