@@ -52,6 +52,13 @@ def test_scales_that_no_clock_spans_are_refused(engine):
         vd.run(machine(1e12, 0.01), until=1e15, engine=engine)
 
 
+@pytest.mark.parametrize(("servers", "rate"), [(3, 1), (7, 0.3)])
+def test_constant_times_at_full_load_keep_their_ties(servers, rate):
+    queue = vd.load(f"D/D/{servers}", arrival_rate=servers * rate, service_rate=rate)
+    found = vd.run(queue, events=200, engine="reference").measures
+    assert (found["p_wait"].mean, found["Wq"].mean) == (0, 0)
+
+
 def test_a_stated_resolution_is_kept():
     with pytest.raises(vd.LimitError, match="the clock ends at"):
         vd.run(machine(1e9, resolution=1e-9), until=1e12, engine="reference")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,7 @@ from verides.kernel.model import Model
 from verides.kernel.statistics import Measures, pooled
 from verides.notations.kendall.queue import Queue, Traffic
 
+_MOST_PARTS = 1000
 _SERVER = "server"
 
 
@@ -148,4 +150,10 @@ def _resolution(queue: Queue) -> float:
     rates = [rate for each in queue.classes for rate in (each.arrival_rate, each.service_rate)]
     shortest, longest = 1 / max(*rates, queue.abandonment_rate), 1 / min(rates)
     wanted = max(min(DEFAULT_RESOLUTION, shortest * 1e-6), min(longest * 1e-10, shortest * 1e-4))
-    return Fitted(f"1e{math.floor(math.log10(wanted) + 1e-9)}")
+    tick = float(f"1e{math.floor(math.log10(wanted) + 1e-9)}")
+    if any(law.random for each in queue.classes for law in (each.arrival, each.service)):
+        return Fitted(tick)
+    # Three gaps of 1/3 must meet a service of 1, or a queue at load 1 would grow by rounding.
+    times = (Fraction(1 / rate).limit_denominator(_MOST_PARTS) for rate in rates)
+    parts = math.lcm(*((time * 10**9).denominator for time in times))
+    return Fitted(tick / parts if parts <= _MOST_PARTS else tick)
