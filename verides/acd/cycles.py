@@ -15,8 +15,8 @@ from verides.acd.parts import OWN_ATTRIBUTES, Activity, Entity, Part, Queue
 from verides.authoring.mistakes import NotationError, written_at
 from verides.experiments.listings import Listing
 from verides.experiments.tracing import Trace
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.nets import PetriNet
 from verides.nets.phases import Phased, fields_of
 

@@ -19,9 +19,9 @@ from verides.flow.lowering.points import names_of
 from verides.flow.outline import everything
 from verides.flow.story import Happening
 from verides.kernel import clock
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
+from verides.kernel.spelling import hint
 from verides.notations.kendall.lowering import as_flow
 from verides.notations.kendall.queue import Queue
 from verides.tabular.rows import name_of

@@ -8,7 +8,7 @@ from typing import Any
 from attrs import evolve
 
 from verides.authoring.mistakes import NotationError
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 
 
 def by_address(parts: Iterable[Any], settings: Sequence[str]) -> dict[str, Any]:

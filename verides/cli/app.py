@@ -32,7 +32,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
-            from verides.kernel.conditions import hint
+            from verides.kernel.spelling import hint
 
             is_spec = "." in cmd_name or "/" in cmd_name
             mend = f" A spec follows a command, as in: verides run {cmd_name}" if is_spec else ""

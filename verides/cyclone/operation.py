@@ -14,8 +14,8 @@ from verides.cyclone import balance, lists, lowering
 from verides.cyclone.elements import Combi, Con, Counter, Element, Queue, Reference
 from verides.experiments.listings import Listing
 from verides.experiments.tracing import Trace
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.nets import PetriNet
 from verides.nets.phases import Phased, fields_of
 

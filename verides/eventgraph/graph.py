@@ -15,8 +15,8 @@ from verides.eventgraph.formulas import Formula, formula
 from verides.eventgraph.lowering import lowered
 from verides.eventgraph.vertices import Cancel, Edge, Vertex
 from verides.eventgraph.vetting import vet
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.kernel.values import Array
 
 CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")

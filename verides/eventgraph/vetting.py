@@ -23,8 +23,8 @@ from verides.eventgraph.changes import (
 )
 from verides.eventgraph.formulas import Formula
 from verides.eventgraph.vertices import RUN, Cancel, Edge, Vertex
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import as_distribution
+from verides.kernel.spelling import hint
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack
 
 if TYPE_CHECKING:

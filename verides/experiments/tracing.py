@@ -30,12 +30,12 @@ from verides.files import write_atomically
 from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
-from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
 from verides.kernel.fields import altered, flattened, record_fields, said
 from verides.kernel.model import Model
 from verides.kernel.records import shown_parts
 from verides.kernel.snapshot import Snapshot, measures
+from verides.kernel.spelling import hint
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start
 from verides.kernel.tuning import on_a_fitting_clock

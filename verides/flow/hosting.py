@@ -14,12 +14,12 @@ from verides.flow.lowering.entrances import Entrance
 from verides.flow.lowering.plant import SHIFTS, Moment, Plant, State, added, as_event
 from verides.flow.lowering.rotas import Rota
 from verides.kernel import clock
-from verides.kernel.conditions import hint
 from verides.kernel.draft import Draft
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim, Rule
 from verides.kernel.records import field_names, part_at, with_part
+from verides.kernel.spelling import hint
 
 
 def _owner(rule: Rule) -> object:

@@ -16,12 +16,12 @@ from verides.flow.lowering.points import Again, Point
 from verides.flow.lowering.stages import Bench, Stage
 from verides.flow.lowering.supplies import Units
 from verides.flow.present import InService, Present, Waiting
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import Exponential, as_distribution
 from verides.kernel.draft import Draft
 from verides.kernel.effects import Schedule
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 
 Spot = Line | Stage
 

@@ -8,8 +8,8 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from verides.authoring.mistakes import NotationError
-from verides.kernel.conditions import hint
 from verides.kernel.distributions.parameters import SUM_TOLERANCE
+from verides.kernel.spelling import hint
 
 if TYPE_CHECKING:
     from verides.flow.network import Station

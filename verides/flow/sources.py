@@ -28,10 +28,10 @@ from verides.authoring.mistakes import (
 from verides.flow.steps import E, Given, Path, Steps, path
 from verides.flow.timetable import Timetable
 from verides.flow.world import World
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import Distribution
 from verides.kernel.events import Draw
 from verides.kernel.records import field_names, record_class
+from verides.kernel.spelling import hint
 
 _continued: WeakSet[Source[Any]] = WeakSet()
 """Those on which `then` was called, so that dropping its result can be caught."""

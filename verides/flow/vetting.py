@@ -12,8 +12,8 @@ from verides.authoring.mistakes import NotationError
 from verides.flow.mentions import named_by
 from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.world import World
-from verides.kernel.conditions import attributes_read, hint, instructions
-from verides.kernel.synonyms import synonyms
+from verides.kernel.conditions import attributes_read, instructions
+from verides.kernel.spelling import hint, synonyms
 
 if TYPE_CHECKING:
     from verides.flow.lowering.plant import Plant

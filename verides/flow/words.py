@@ -20,10 +20,10 @@ from verides.authoring.mistakes import (
 from verides.flow import steps as kinds
 from verides.flow.steps import E, Given, Path, Rework, Step, Steps, path
 from verides.flow.world import World
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import Discrete, as_distribution
 from verides.kernel.effects import Effect
 from verides.kernel.errors import ModelError
+from verides.kernel.spelling import hint
 
 if TYPE_CHECKING:
     from verides.flow.resources import Pool

@@ -15,8 +15,8 @@ from verides.idef0 import readiness, syntax
 from verides.idef0.boxes import Box, child_node, labels, numbered, refuse
 from verides.idef0.diagrams import CONTEXT, Diagram, context, decomposition
 from verides.idef0.firing import Plant, net_of
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.nets import PetriNet
 
 CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")

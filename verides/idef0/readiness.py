@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from verides.authoring.mistakes import NotationError, vet_given, vet_number
 from verides.idef0.boxes import Box, Fault
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import as_distribution
+from verides.kernel.spelling import hint
 
 if TYPE_CHECKING:
     from verides.idef0.firing import Plant, Store

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from verides.idef0.boxes import SIDES, Box, Fault
 from verides.idef0.diagrams import Diagram
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 
 if TYPE_CHECKING:
     from verides.idef0.hierarchy import Hierarchy

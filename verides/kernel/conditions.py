@@ -1,11 +1,10 @@
 """An event's icontract conditions: finding them, vetting them, and telling which one failed."""
 
 import builtins
-import difflib
 import dis
 import inspect
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from operator import itemgetter
 from typing import Any
 
@@ -15,7 +14,7 @@ from icontract._checkers import _IN_PROGRESS, find_checker
 from verides.kernel import contracts
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draws
-from verides.kernel.synonyms import synonyms
+from verides.kernel.spelling import hint
 
 
 def _keep_contracts_under_optimisation() -> None:
@@ -177,17 +176,6 @@ def _expect(word: str, known: list[str], event: str, place: str) -> None:
         raise ModelError(
             f"a condition of {event} uses `{word}`, which is not {place}.{hint(word, known)}"
         )
-
-
-def hint(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, if one is near in spelling or sense."""
-    folded = {each.lower(): each for each in known}
-    close = (
-        difflib.get_close_matches(word.lower(), folded, n=1, cutoff=0.87)
-        or [ours for ours in synonyms(word) if ours in folded]
-        or difflib.get_close_matches(word.lower(), folded, n=1)
-    )
-    return f" Did you mean `{folded[close[0]]}`?" if close else ""
 
 
 def blame(name: str, event: Callable[..., Any], args: Any, drawn: dict[str, Any]) -> str:

@@ -8,13 +8,13 @@ from numbers import Integral
 from typing import Any
 
 from verides.kernel.calendar import Calendar
-from verides.kernel.conditions import hint
 from verides.kernel.contracts import Breach, never_negative, within_capacity
 from verides.kernel.effects import Outcome
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
 from verides.kernel.records import with_field
+from verides.kernel.spelling import hint
 from verides.nets.marking import Marking
 from verides.nets.net import PetriNet, net_of, the_net
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 
 from attrs import frozen
 
-from verides.kernel.conditions import hint
 from verides.kernel.contracts import Count
 from verides.kernel.records import assemble, interned
+from verides.kernel.spelling import hint
 from verides.kernel.values import Array
 
 

@@ -10,8 +10,8 @@ from attrs import evolve, field, fields, frozen
 
 from verides.authoring.mistakes import NotationError, here, written_at
 from verides.authoring.settings import by_address, changed, vet_addresses
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.nets.game import LEVELS, lower
 from verides.nets.marking import row_names
 from verides.nets.moves import Move, moves_of

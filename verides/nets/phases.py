@@ -14,9 +14,9 @@ from verides.authoring.settings import by_address, changed, vet_addresses
 from verides.experiments.tracing import Row, Trace
 from verides.kernel import clock
 from verides.kernel.calendar import Entry
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import as_distribution
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.nets.net import Claims, PetriNet
 from verides.nets.nodes import Activity, Place, Transition
 

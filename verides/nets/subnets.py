@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from attrs import evolve, field, frozen
 
 from verides.authoring.mistakes import NotationError, vet_name
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 from verides.nets.marking import is_attribute
 from verides.nets.nodes import (
     HOOKS,

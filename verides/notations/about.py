@@ -8,8 +8,8 @@ from typing import Any
 
 from attrs import field, fields_dict, frozen
 
-from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
+from verides.kernel.spelling import hint
 
 
 class Misstated(ModelError):

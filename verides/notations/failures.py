@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
-from verides.kernel.conditions import hint
 from verides.kernel.errors import VeridesError
+from verides.kernel.spelling import hint
 
 _LONGEST_LINE = 200
 _WRONG_KEYWORD = re.compile(r"([\w.]+)\(\) got an unexpected keyword argument '(\w+)'")

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
 from verides.notations.expressions.terms import NO_FIGURES
 

@@ -15,7 +15,7 @@ from unicodedata import normalize
 
 from verides.authoring.mistakes import NotationError
 from verides.inputs import LONGEST_LINE, MOST_COLUMNS
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 from verides.tabular.form import Form
 
 Chunk: TypeAlias = tuple[Sequence[int], list[list[str]]]

@@ -15,9 +15,9 @@ from verides.flow.lowering.holdings import Context
 from verides.flow.lowering.plant import Moment, Move, State, Token, added, put
 from verides.flow.lowering.points import Again, Point, Return, Test, Unload, Vanish
 from verides.flow.steps import Path
-from verides.kernel.conditions import hint
 from verides.kernel.effects import count, observe
 from verides.kernel.records import field_names
+from verides.kernel.spelling import hint
 
 
 def lower_step(b: Builder, point: Point, context: Context) -> Move:

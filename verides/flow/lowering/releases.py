@@ -13,7 +13,7 @@ from verides.flow.lowering.holdings import Context, Hold, Owed
 from verides.flow.lowering.plant import Moment, Move, State, Token, put
 from verides.flow.lowering.points import Again, Point, Return, Test
 from verides.flow.steps import Path
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 
 Giving = Callable[[State, Moment, Token], tuple[State, Token]]
 

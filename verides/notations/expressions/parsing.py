@@ -13,8 +13,8 @@ from itertools import pairwise
 from typing import Any
 
 from verides.inputs import DEEPEST_EXPRESSION, LONGEST_EXPRESSION
-from verides.kernel.conditions import hint
 from verides.kernel.distributions import Exponential
+from verides.kernel.spelling import hint
 from verides.notations.expressions import terms
 from verides.notations.expressions.folding import folded, vetted
 from verides.notations.expressions.terms import ExpressionError, Term, known, varying

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from verides.kernel import distributions
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 from verides.notations.expressions.terms import ExpressionError, Term, known
 
 _NOT_WRITTEN = ("Clipped", "Distribution", "Scipy", "Truncated", "as_distribution")

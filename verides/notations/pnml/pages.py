@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import define, field
 
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 from verides.notations.pnml.elements import Element, quoted
 from verides.notations.pnml.labels import called, finish
 from verides.notations.pnml.sections import Remarks, sections

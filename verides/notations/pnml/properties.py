@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Literal
 from xml.sax.saxutils import escape
 
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 from verides.nets import PetriNet
 from verides.nets.formulas import All, AnyOf, AtMost, Condition, Fireable, Formula, Not, Tokens
 from verides.notations.pnml.elements import Element, quoted

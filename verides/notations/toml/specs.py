@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from verides.checkpoints.lasting import note_wording
 from verides.inputs import MOST_NAMES
-from verides.kernel.conditions import hint
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.notations.about import About, Misstated, stated
 from verides.notations.addresses import readdressed
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known

@@ -14,8 +14,8 @@ from typing import Any
 from attrs import field, frozen
 
 from verides.authoring.mistakes import NotationError, written_at
-from verides.kernel.conditions import hint
 from verides.kernel.errors import ModelError
+from verides.kernel.spelling import hint
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known, parse
 from verides.notations.expressions.folding import vetted
 from verides.notations.expressions.terms import NO_FIGURES, mapped, tupled

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from verides import flow
 from verides.flow import Step
-from verides.kernel.conditions import hint
+from verides.kernel.spelling import hint
 from verides.notations.toml.flows.scenes import Scene
 from verides.notations.toml.tables import Table, Value, not_among
 

@@ -1,4 +1,7 @@
-"""What other tools and textbooks call things, so that a refusal can give the word used here."""
+"""Which known word was meant: one spelt much alike, or ours for what other tools call it."""
+
+import difflib
+from collections.abc import Iterable
 
 _OURS = {
     "units": "capacity servers count number size amount quantity n",
@@ -39,3 +42,14 @@ _OURS = {
 
 def synonyms(word: str) -> list[str]:
     return [ours for ours, theirs in _OURS.items() if word.lower() in theirs.split()]
+
+
+def hint(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, if one is near in spelling or sense."""
+    folded = {each.lower(): each for each in known}
+    close = (
+        difflib.get_close_matches(word.lower(), folded, n=1, cutoff=0.87)
+        or [ours for ours in synonyms(word) if ours in folded]
+        or difflib.get_close_matches(word.lower(), folded, n=1)
+    )
+    return f" Did you mean `{folded[close[0]]}`?" if close else ""
