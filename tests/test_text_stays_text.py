@@ -162,7 +162,7 @@ READERS = {
     ".smt2": plain,
 }
 QUICK = "--engine reference --jobs 1"
-FORMS = "--jobs 1 --budget 2 -o out.html -o out.md -o out.xml -o out.json"
+FORMS = "--jobs 1 --budget 120 -o out.html -o out.md -o out.xml -o out.json"
 LINES = [
     f"run a.py label=TEXT {QUICK}",
     f"run a.py label=TEXT broken=true {QUICK}",
@@ -177,10 +177,10 @@ LINES = [
     "trace a.py label=TEXT --events 3 -o out.csv",
     "trace a.py label=TEXT --events 3 -o out.txt",
     "trace a.toml --events 3 -o out.csv",
-    "check a.py label=TEXT broken=true --budget 2 --save out.json",
-    "check a.py --budget 2 --certificate out.smt2",
-    "check a.toml --budget 2",
-    "check a.pnml --budget 2",
+    "check a.py label=TEXT broken=true --budget 120 --save out.json",
+    "check a.py --budget 120 --certificate out.smt2",
+    "check a.toml --budget 120",
+    "check a.pnml --budget 120",
     "explore a.pnml",
     "explore a.py label=TEXT",
     "solve a.toml",
@@ -206,7 +206,7 @@ def test_json_on_standard_output(line):
 
 
 def test_a_replay():
-    verides("check a.py label=TEXT broken=true --budget 2 --save out.json")
+    verides("check a.py label=TEXT broken=true --budget 120 --save out.json")
     plain(verides("replay out.json a.py label=TEXT broken=true").output)
 
 

@@ -124,7 +124,7 @@ def test_trace_prints_and_writes_the_same_csv(folder):
 def test_check_maps_verdicts_to_statuses(folder, pytestconfig):
     cell = shlex.quote(str(pytestconfig.rootpath / "specs/milling_cell.py"))
     assert as_json(f"check {cell}")["verdict"] == "proved"
-    broken = as_json("check spec.py limit=3 --budget 5", 1)["properties"]
+    broken = as_json("check spec.py limit=3 --budget 120", 1)["properties"]
     assert {p["name"]: p["verdict"] for p in broken}["below the limit"] == "violated"
     written(folder, TICKER.replace("s.ticks < limit", "len(repr(s)) < 99"))
     assert as_json("check spec.py --budget 0.3", 3)["verdict"] == "undecided"

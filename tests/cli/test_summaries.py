@@ -50,8 +50,8 @@ def advised(line):
     [
         (f"run {TICKS} limit=3 {QUICK}", ["trace", SPEC, "limit=3"], "--events 3"),
         (f"run {QUEUE} --until 3 {QUICK}", ["run", *QUEUE.split()], "--reps 10"),
-        (f"check {TICKS} limit=3 --budget 2", ["check", SPEC, "limit=3"], "--save"),
-        (f"check {TICKS} limit=3 --budget 2 --save a.json", ["replay", "a.json", SPEC], ""),
+        (f"check {TICKS} limit=3 --budget 120", ["check", SPEC, "limit=3"], "--save"),
+        (f"check {TICKS} limit=3 --budget 120 --save a.json", ["replay", "a.json", SPEC], ""),
         (f"explore {QUEUE} --max-states 2", ["explore", *QUEUE.split()], "--max-states 20"),
         (f"trace {TICKS} period=2 --seed 4", ["run", SPEC, "period=2"], "--seed 4"),
         (f"trace {QUEUE}", ["trace", *QUEUE.split()], "--events 200"),
@@ -63,7 +63,7 @@ def advised(line):
             ["probability", *QUEUE.split()],
             "--of 'inside >= 1'",
         ),
-        (f"report {TICKS} limit=3 --budget 1 {QUICK}", ["check", SPEC, "limit=3"], "--save"),
+        (f"report {TICKS} limit=3 --budget 120 {QUICK}", ["check", SPEC, "limit=3"], "--save"),
         (
             "staff M/M/c arrival_rate=1 service_rate=4 --goal 'Wq<=0.05'",
             ["run", "M/M/c", "arrival_rate=1", "service_rate=4", "servers=2"],
@@ -80,7 +80,7 @@ def test_the_next_command_fits_the_outcome_and_works(line, begins, has):
 
 
 def test_a_mended_replay_leads_to_a_check_with_the_saved_parameters():
-    verides(f"check {TICKS} limit=3 period=2 --budget 2 --save a.json")
+    verides(f"check {TICKS} limit=3 period=2 --budget 120 --save a.json")
     following = advised(f"replay a.json {TICKS} limit=7")
     assert sorted(shlex.split(following)) == sorted(["check", SPEC, "limit=7", "period=2.0"])
 

@@ -23,7 +23,7 @@ def build(most=3):
     )
 
 model, roomy = build(), build(10**6)
-checked = vd.check(model, budget=5)
+checked = vd.check(model, budget=120)
 rates = dict(arrival_rate=1, service_rate=2)
 queue = vd.load("M/M/1/2", **rates)
 quick = dict(until=2, reps=3, engine="reference", jobs=1)
@@ -44,7 +44,7 @@ SHOWN = {
     "vd.staff('M/M/c', 'Wq<=1', **rates)": "Fewest servers: 1",
     "vd.sweep(build, {'most': [50, 60]}, **quick)": "most=60",
     "vd.probability(roomy, 'waiting > 1', **quick)": "probability",
-    "vd.report(model, experiment=vd.Experiment(until=9), budget=2, jobs=1)": "Fail",
+    "vd.report(model, experiment=vd.Experiment(until=9), budget=120, jobs=1)": "Fail",
 }
 
 

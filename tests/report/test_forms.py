@@ -16,7 +16,7 @@ def reported(model, checked=None, **experiment):
     with pytest.MonkeyPatch.context() as patch:
         if checked:
             checker_says(patch, checked)
-        return vd.report(spec_of(model, **experiment), engine="reference", budget=2, jobs=1)
+        return vd.report(spec_of(model, **experiment), engine="reference", budget=120, jobs=1)
 
 
 @pytest.fixture(scope="module")

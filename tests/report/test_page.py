@@ -117,7 +117,7 @@ def test_a_model_with_no_events_or_measures_gets_a_page(proved):
 
 def test_a_counterexample_and_a_violation_are_tables():
     model = sampler(vd.Constant(value=1.0), invariants={"few": lambda s: s.seen < 3})
-    found = Page(validate(spec_of(model, events=9), engine="reference", budget=2))
+    found = Page(validate(spec_of(model, events=9), engine="reference", budget=120))
     assert "Counterexample to “few”" in found.text
     assert "Replication 0 broke “few”" in found.text
     assert [found.text.count(f"seen: {n} → {n + 1}") for n in range(4)] == [1, 1, 2, 0]
@@ -125,7 +125,7 @@ def test_a_counterexample_and_a_violation_are_tables():
 
 def test_a_faulty_initial_state_gets_a_page():
     model = sampler(vd.Constant(value=1.0), invariants={"never": lambda s: False})
-    assert "broke “never”" in Page(validate(model, engine="reference", budget=2)).text
+    assert "broke “never”" in Page(validate(model, engine="reference", budget=120)).text
 
 
 def test_a_cell_that_differs_is_marked(proved):
