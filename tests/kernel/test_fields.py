@@ -8,9 +8,8 @@ from attrs import frozen
 
 import verides as vd
 from verides.kernel.contracts import Collection
-from verides.kernel.fields import altered, cut, flattened, said, said_state
+from verides.kernel.fields import altered, brief, changes, cut, flattened, said, said_state
 from verides.kernel.records import assemble, record_class, shown_fields, terse
-from verides.kernel.violation import brief, changes
 
 
 class Light(enum.Enum):
@@ -93,10 +92,10 @@ def test_a_value_is_said_shortly(value, text):
 
 def test_each_level_of_nesting_costs_one_of_depth():
     inner = (((1,),),)
-    assert said({inner: inner}, 3) == "{((…)): ((…))}"
-    assert said(frozenset({inner}), 3) == "{((…))}"
-    assert said(Pair(inner), 3) == "Pair(a=((…)), b=None)"
-    assert said(of_notation("flow", "Token", entity=inner), 3) == "entity(entity=((…)))"
+    assert said({inner: inner}, 3) == "{((…,),): ((…,),)}"
+    assert said(frozenset({inner}), 3) == "{((…,),)}"
+    assert said(Pair(inner), 3) == "Pair(a=((…,),), b=None)"
+    assert said(of_notation("flow", "Token", entity=inner), 3) == "entity(entity=((…,),))"
 
 
 def test_a_state_is_flattened_to_its_fields():
@@ -132,7 +131,7 @@ def test_long_text_is_cut_in_the_middle():
 
 def test_a_notation_hides_its_bookkeeping_and_a_modeller_sees_their_own_repr():
     made = record_class("Net", ["seen", "hidden"], ["hidden"])
-    assert said_state(made((((((1,),),),),), 2)) == "Net(seen=((((…)))))"
+    assert said_state(made((((((1,),),),),), 2)) == "Net(seen=((((…,),),),))"
     assert len(said_state(made(Pair("x" * 200, "y" * 200), 2))) == 320
     assert said_state(Pair(2.0)) == "Pair(a=2.0, b=None)"
 

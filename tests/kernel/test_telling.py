@@ -9,8 +9,8 @@ from attrs import evolve
 import verides as vd
 from tests.kernel.rigs import note, run, scripted, violation_of
 from verides.kernel.errors import LimitError
+from verides.kernel.places import Place, place_of, place_raised
 from verides.kernel.step import upcoming
-from verides.kernel.violation import Place, place_of, place_raised
 
 
 def crash(s, now, *args):

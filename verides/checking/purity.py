@@ -8,7 +8,8 @@ from verides.checking.chances import Repeating
 from verides.checking.properties import PURE
 from verides.checking.runs import Hit, Moment, Play
 from verides.checking.trace import Trace
-from verides.kernel.violation import brief, changes, place_of
+from verides.kernel.fields import brief, changes
+from verides.kernel.places import place_of
 
 _ADVICE = (
     "An event, guard or claim may read only its arguments and constants: keep counters in the "

@@ -23,14 +23,15 @@ from verides.kernel.claims import falsity, holds
 from verides.kernel.draft import Decider
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError
-from verides.kernel.fields import said_state
+from verides.kernel.fields import changes, said_state
 from verides.kernel.firing import START
 from verides.kernel.model import Model
+from verides.kernel.places import Place, place_of
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import start, step, transition, upcoming
-from verides.kernel.violation import Drawn, Place, Violation, changes, place_of
+from verides.kernel.violation import Drawn, Violation
 from verides.kernel.watchdog import hurried, watched
 
 FIRST_KEPT, LAST_KEPT = 100, 1000

@@ -8,7 +8,7 @@ from typing import Any
 
 from verides.checking.evidence import Listed
 from verides.kernel.distributions import DiscreteUniform, Distribution
-from verides.kernel.violation import brief
+from verides.kernel.fields import brief
 
 EDGE = 1e-11
 """The tail probability at which a continuum's edge is taken. Its bound itself never comes up."""

@@ -17,11 +17,11 @@ from verides.checking.runs import Moment, Play
 from verides.checking.trace import call
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
-from verides.kernel.fields import cut, is_line, said
+from verides.kernel.fields import changes, cut, is_line, said
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import is_settled, upcoming
-from verides.kernel.violation import Violation, changes
+from verides.kernel.violation import Violation
 
 _SWAPS_OF_A_PAIR = 30
 _LONGEST_INSTANT = 40

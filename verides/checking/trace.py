@@ -9,8 +9,9 @@ from verides.checking.evidence import Script
 from verides.checking.stored import script_to_json
 from verides.display import Blocks, Cell, Displayed, More, Table, Text, ends
 from verides.display.words import counted, figure, some
-from verides.kernel.fields import altered, said
-from verides.kernel.violation import Change, Drawn, Place, brief
+from verides.kernel.fields import Change, altered, brief, said
+from verides.kernel.places import Place
+from verides.kernel.violation import Drawn
 
 _FIRST_ROWS, _LAST_ROWS = 4, 16
 _MOST_ITEMS = 6

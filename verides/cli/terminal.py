@@ -20,7 +20,8 @@ from verides.display.plain import WIDTH, Page
 from verides.display.words import printable
 from verides.files import NotWritten
 from verides.kernel.errors import VeridesError
-from verides.kernel.violation import Violation, place_raised
+from verides.kernel.places import place_raised
+from verides.kernel.violation import Violation
 from verides.libraries import lacking
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from attrs import frozen
 
 from verides.compiler.ir import Instruction
 from verides.kernel.families import Names
+from verides.kernel.places import Place
 from verides.kernel.streams import Variates
-from verides.kernel.violation import Place
 
 if TYPE_CHECKING:
     from verides.compiler.layout import Layout

@@ -3,7 +3,7 @@
 import re
 
 from verides.kernel.errors import ModelError
-from verides.kernel.violation import Place
+from verides.kernel.places import Place
 
 _LOOK_IT_UP = "docs/compiling.md lists what compiles"
 

@@ -15,7 +15,7 @@ from attrs import define, field, frozen
 
 if TYPE_CHECKING:
     from verides.compiler.actions import Action
-    from verides.kernel.violation import Place
+    from verides.kernel.places import Place
 
 
 class Scalar(enum.Enum):

@@ -10,9 +10,9 @@ from numbers import Integral, Real
 from typing import Any
 
 from verides.kernel.contracts import Collection
-from verides.kernel.fields import record_fields
+from verides.kernel.fields import LONGEST_PRINTED, record_fields
 from verides.kernel.records import shown_fields, shown_parts
-from verides.kernel.violation import LONGEST_PRINTED, Violation
+from verides.kernel.violation import Violation
 
 
 def plain(value: Any) -> Any:

@@ -31,7 +31,7 @@ from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
-from verides.kernel.fields import altered, flattened, record_fields, said
+from verides.kernel.fields import altered, changes, flattened, record_fields, said
 from verides.kernel.model import Model
 from verides.kernel.records import shown_parts
 from verides.kernel.snapshot import Snapshot, measures
@@ -39,7 +39,7 @@ from verides.kernel.spelling import hint
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start
 from verides.kernel.tuning import on_a_fitting_clock
-from verides.kernel.violation import Drawn, Violation, changes
+from verides.kernel.violation import Drawn, Violation
 
 FORMAT_VERSION = 1
 START, END = "(start)", "(end)"

@@ -13,7 +13,7 @@ from functools import lru_cache
 from typing import Any
 
 from verides.kernel.model import Model
-from verides.kernel.violation import place_of
+from verides.kernel.places import place_of
 
 _KINDS = {"count": "count", "observe": "observation"}
 

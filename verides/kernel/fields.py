@@ -1,23 +1,46 @@
-"""A state as fields of short text."""
+"""A state as fields of short text, and the fields in which two states differ."""
 
 from __future__ import annotations
 
 import enum
 import re
+import reprlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from verides.kernel.contracts import Collection
 from verides.kernel.mappings import FrozenDict, key_text
 from verides.kernel.records import field_names, shown_parts
 from verides.kernel.values import Array
-from verides.kernel.violation import brief
 
 _LONGEST, _MOST_ITEMS, _DEEPEST = 160, 8, 4
 _WIDEST_ARRAY, _SHORT_CHANGE = 2000, 30
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+LONGEST_PRINTED = 14_000
+"""In bits. Python refuses to print or read an integer of more than 4,300 digits."""
+
+
+class _Brief(reprlib.Repr):
+    def repr_int(self, x: int, level: int) -> str:
+        too_long = x.bit_length() > LONGEST_PRINTED
+        return f"{Decimal(x):.6e}" if too_long else super().repr_int(x, level)
+
+
+_brief = _Brief()
+_brief.maxother = _brief.maxstring = 240
+_brief.maxtuple = 16
+brief = _brief.repr
+
+
+class Change(NamedTuple):
+    path: str
+    before: Any
+    after: Any
 
 
 def record_fields(value: Any) -> tuple[str, ...] | None:
@@ -126,6 +149,25 @@ def _listed(items: Iterator[str], size: int, brackets: str) -> str:
         shown.append(item)
     more = [f"… {size:,} in all"] * (size > len(shown))
     return brackets[0] + ", ".join([*shown, *more]) + brackets[1]
+
+
+def changes(before: Any, after: Any, path: str = "") -> Iterator[Change]:
+    """The innermost fields in which two states differ."""
+    if before is after:
+        return
+    alike = type(before) is type(after)
+    if alike and record_fields(after):
+        earlier = shown_parts(before)
+        for name, part in shown_parts(after).items():
+            yield from changes(earlier.get(name), part, f"{path}.{name}" if path else name)
+    elif alike and isinstance(after, tuple | Array) and len(before) == len(after):
+        for index, (old, new) in enumerate(zip(before, after, strict=True)):
+            yield from changes(old, new, f"{path}[{index}]")
+    elif alike and isinstance(after, dict) and list(before) == list(after):
+        for key, new in after.items():
+            yield from changes(before[key], new, f"{path}[{key_text(key)}]")
+    elif not (alike and before == after):
+        yield Change(path or "state", before, after)
 
 
 def altered(path: str, before: Any, after: Any) -> str:

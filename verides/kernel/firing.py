@@ -20,14 +20,16 @@ from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
+from verides.kernel.fields import brief
 from verides.kernel.hints import hint_for
+from verides.kernel.places import place_of, place_raised
 from verides.kernel.plan import Claim, Plan, Rule, Scope
 from verides.kernel.records import part_at, with_part
 from verides.kernel.sets import as_kept
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import finite, moved, sketched
 from verides.kernel.truth import truth_of
-from verides.kernel.violation import Drawn, Violation, brief, place_of, place_raised
+from verides.kernel.violation import Drawn, Violation
 from verides.kernel.watchdog import Growing, watched
 
 S = TypeVar("S")

@@ -21,6 +21,7 @@ from verides.display import (
 from verides.display.words import counted
 from verides.kernel.calendar import Calendar
 from verides.kernel.errors import ModelError
+from verides.kernel.fields import flattened
 from verides.kernel.limits import Runaway
 from verides.kernel.model import Model
 from verides.kernel.outside import UNTOUCHED, Outside
@@ -74,8 +75,6 @@ class Snapshot(Displayed, Generic[S]):
         return f"at time {self.time:.12g}, after {counted(self.events, 'event')}"
 
     def blocks(self, full: bool = False) -> Blocks:
-        from verides.kernel.fields import flattened  # Which is built on this module.
-
         yield Heading(f"Snapshot {self._gist()}")
         paused = f" and {len(self.paused):,} paused" if self.paused else ""
         stopped = f" It was stopped by the model: {self.stopped}" if self.stopped else ""

@@ -22,6 +22,7 @@ from attrs import define
 
 from verides.kernel import limits
 from verides.kernel.errors import LimitError
+from verides.kernel.places import place_raised
 
 F = TypeVar("F", bound=Callable[..., Any])
 _Complaint: TypeAlias = Callable[[str, object], LimitError]
@@ -78,8 +79,6 @@ def watched(subject: Callable[..., str], allowance: int = 1) -> Callable[[F], F]
                 if call not in _complaints:
                     raise
                 stuck = error
-            from verides.kernel.violation import place_raised
-
             place = place_raised(stuck) if stuck else None
             del stuck  # Its frames hold what has grown.
             raise _complaints.pop(call)(subject(*args), place)

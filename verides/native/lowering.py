@@ -24,7 +24,7 @@ from verides.compiler.ir import (
     type_of,
 )
 from verides.compiler.operations import FOREIGN, ROWS
-from verides.kernel.violation import Place
+from verides.kernel.places import Place
 from verides.native import sharing
 from verides.native.arithmetic import ROUNDINGS, builtin, compute
 from verides.native.blocks import Blocks

@@ -21,8 +21,8 @@ from typing import Any
 from attrs import evolve
 
 from verides.experiments import Expect, ExpectTable, Experiment
+from verides.kernel.fields import brief
 from verides.kernel.model import Model
-from verides.kernel.violation import brief
 from verides.kernel.watchdog import watched
 from verides.notations.about import About, Misstated, stated
 from verides.notations.addresses import readdressed

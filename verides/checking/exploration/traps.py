@@ -21,10 +21,10 @@ from verides.compiler.layout import Misfit
 from verides.kernel import clock
 from verides.kernel.fields import said_state
 from verides.kernel.model import Model
+from verides.kernel.places import place_of
 from verides.kernel.plan import Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.violation import place_of
 from verides.native.runtime.search import agenda, frame, zones
 
 _FIRST_STAGE, _LONGEST = 20_000, 120.0  # states, seconds

@@ -47,8 +47,8 @@ from verides.kernel import clock
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import no_error, postcondition, precondition
 from verides.kernel.firing import START
+from verides.kernel.places import place_of
 from verides.kernel.plan import Claim, Rule
-from verides.kernel.violation import place_of
 
 TIME_PASSES = "the passing of time"
 _MANY_STATIONS, _MANY_MEMBERS = 8, 24

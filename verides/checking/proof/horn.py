@@ -27,7 +27,7 @@ from verides.checking.proof.terms import (
     variables,
 )
 from verides.compiler.actions import Exit
-from verides.kernel.violation import Place
+from verides.kernel.places import Place
 
 
 @frozen(eq=False, slots=False)

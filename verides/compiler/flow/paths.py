@@ -19,7 +19,7 @@ from verides.compiler.flow.merging import Merger, common
 from verides.compiler.flow.symbolic import IRRELEVANT, Edits, OneOf, Unusable, Value, home_of
 from verides.compiler.ir import Block, Branch, Jump, Operand, Var, type_of, zero
 from verides.compiler.shapes import Tags
-from verides.kernel.violation import Place
+from verides.kernel.places import Place
 
 
 @frozen

@@ -35,11 +35,11 @@ from verides.kernel.events import timers_wanted, weight_of
 from verides.kernel.families import Each
 from verides.kernel.firing import START
 from verides.kernel.model import Model
+from verides.kernel.places import place_of
 from verides.kernel.plan import CLAIM_KINDS, Average, Claim, Rule, Scope
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import finite
 from verides.kernel.truth import truth_of
-from verides.kernel.violation import place_of
 
 MOST_PASSES = 200
 _LONGEST_START = 16

@@ -42,7 +42,7 @@ from verides.compiler.values.intrinsics import Intrinsic
 from verides.compiler.values.whitelist import INTRINSICS
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError
-from verides.kernel.violation import Place
+from verides.kernel.places import Place
 
 MOST_STEPS = 3_000_000
 _PYTHON_FRAMES = 12_000

@@ -18,7 +18,7 @@ from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
 from verides.compiler.errors import Unsupported
-from verides.kernel.violation import Place
+from verides.kernel.places import Place
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
 _FOUND: dict[int, Definition] = {}

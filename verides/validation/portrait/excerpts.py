@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from verides.kernel.violation import Place
+from verides.kernel.places import Place
 
 _MOST_LINES, _AROUND, _WIDEST = 24, 3, 200
 _WHOLE_NET = re.compile(r"\s*<(\?xml|pnml|net)\b")

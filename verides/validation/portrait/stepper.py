@@ -19,12 +19,13 @@ from verides.kernel.advance import Limits
 from verides.kernel.calendar import Entry
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.errors import VeridesError
-from verides.kernel.fields import cut, leaves, said
+from verides.kernel.fields import changes, cut, leaves, said
 from verides.kernel.firing import START
 from verides.kernel.model import Model
+from verides.kernel.places import Place, place_of
 from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.step import blank, start
-from verides.kernel.violation import Drawn, Place, Violation, changes, place_of
+from verides.kernel.violation import Drawn, Violation
 from verides.notations import Spec
 from verides.validation.portrait.excerpts import Excerpts, is_users, relative
 from verides.validation.portrait.parts import origin_of
