@@ -45,8 +45,9 @@ from verides.kernel.effects import (
 from verides.kernel.errors import LimitError, ModelError, VeridesError
 from verides.kernel.events import Chance, draw, draws, part, when
 from verides.kernel.families import Names, each
+from verides.kernel.measuring import measures
 from verides.kernel.model import Model, compose
-from verides.kernel.snapshot import Snapshot, measures, warmed_up
+from verides.kernel.snapshot import Snapshot, warmed_up
 from verides.kernel.statistics import Measure, Measures, pooled
 from verides.kernel.step import inject, start, step
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack

@@ -17,9 +17,10 @@ from verides.kernel import clock
 from verides.kernel.advance import Limits, Stop, concluded, is_met
 from verides.kernel.contracts import Collection
 from verides.kernel.errors import LimitError
+from verides.kernel.measuring import measured, measures
 from verides.kernel.model import Model
 from verides.kernel.records import field_names
-from verides.kernel.snapshot import Snapshot, measured, measures
+from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Measure
 from verides.kernel.step import transition
 

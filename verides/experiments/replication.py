@@ -17,7 +17,8 @@ from verides.experiments.windows import WINDOWS, Series, Windows, breadth
 from verides.kernel import clock
 from verides.kernel.advance import Limits, Reading, Stop
 from verides.kernel.errors import ModelError
-from verides.kernel.snapshot import Snapshot, measured
+from verides.kernel.measuring import measured
+from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Measure
 from verides.kernel.step import blank
 

@@ -32,9 +32,10 @@ from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
 from verides.kernel.fields import altered, changes, flattened, record_fields, said
+from verides.kernel.measuring import measures
 from verides.kernel.model import Model
 from verides.kernel.records import shown_parts
-from verides.kernel.snapshot import Snapshot, measures
+from verides.kernel.snapshot import Snapshot
 from verides.kernel.spelling import hint
 from verides.kernel.statistics import Measure
 from verides.kernel.step import start

@@ -15,8 +15,8 @@ from attrs import evolve, frozen
 
 from verides.kernel.advance import Reading
 from verides.kernel.errors import ModelError
+from verides.kernel.measuring import measured
 from verides.kernel.plan import Plan
-from verides.kernel.snapshot import measured
 from verides.kernel.statistics import Level, Statistics, Tally
 
 WINDOWS = 128

@@ -17,9 +17,10 @@ from verides.experiments.windows import breadth
 from verides.kernel import clock
 from verides.kernel.advance import Limits, Stop
 from verides.kernel.fields import record_fields
+from verides.kernel.measuring import measures
 from verides.kernel.records import shown_parts
 from verides.kernel.sketch import Sketch, merged
-from verides.kernel.snapshot import Snapshot, measures, warmed_up
+from verides.kernel.snapshot import Snapshot, warmed_up
 from verides.kernel.step import start
 from verides.kernel.values import PriorityQueue, Queue, Stack
 from verides.validation import pairings
