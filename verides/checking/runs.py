@@ -27,7 +27,7 @@ from verides.kernel.fields import changes, said_state
 from verides.kernel.firing import START
 from verides.kernel.model import Model
 from verides.kernel.places import Place, place_of
-from verides.kernel.plan import Claim
+from verides.kernel.plan import ENFORCED_KINDS, Claim
 from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import start, step, transition, upcoming
@@ -35,7 +35,6 @@ from verides.kernel.violation import Drawn, Violation
 from verides.kernel.watchdog import hurried, watched
 
 FIRST_KEPT, LAST_KEPT = 100, 1000
-_ENFORCED = ("invariants", "settled", "at_end")
 _holds = watched(lambda claim, _: f"`{claim.name}`")(holds)
 
 
@@ -220,13 +219,13 @@ def _without_claims(
 ) -> tuple[list[Violation], Snapshot[Any] | None]:
     """The other claims that the same step makes false, and where it leads if they are let be."""
     plan, good = model.plan, first.last_good
-    enforced = {claim.name for kind in _ENFORCED for claim in plan.claims[kind]}
+    enforced = {claim.name for kind in ENFORCED_KINDS for claim in plan.claims[kind]}
     if first.contract not in enforced:
         return list(_false_invariants(model, first)), None
     relaxed, broken = copy.copy(model), [first]
     while True:
         enforced.remove(broken[-1].contract)
-        kept = {k: tuple(c for c in plan.claims[k] if c.name in enforced) for k in _ENFORCED}
+        kept = {k: tuple(c for c in plan.claims[k] if c.name in enforced) for k in ENFORCED_KINDS}
         object.__setattr__(relaxed, "plan", evolve(plan, claims=kept))
         chance = Recorder(Faithful(decisions))
         try:

@@ -30,7 +30,9 @@ from verides.kernel.truth import truth_of
 if TYPE_CHECKING:
     from verides.kernel.model import Model
 
-CLAIM_KINDS = ("invariants", "settled", "at_end", "sometimes", "recoverable")
+ENFORCED_KINDS = ("invariants", "settled", "at_end")
+"""The claims that end a run which breaks them. Only a check asks the others."""
+CLAIM_KINDS = (*ENFORCED_KINDS, "sometimes", "recoverable")
 DEFAULT_BURST_LIMIT = 100_000
 NAMED_DELAY = "delay.*"
 
@@ -71,15 +73,15 @@ class Scope:
             return self.prefix + name
         if isinstance(key, Member):
             return key.names.spelt(self.prefix + name, key.index)
-        return f"{self.prefix}{name}[{key_text(key)}]"
+        return f"{self.prefix}{name}[{key_in_name(key)}]"
 
     def stream(self, given: Stream) -> str:
         return self.name(*given) if isinstance(given, tuple) else self.name(given)
 
 
-def key_text(key: Hashable) -> str:
+def key_in_name(key: Hashable) -> str:
     if isinstance(key, tuple):
-        return ",".join(map(key_text, key))
+        return ",".join(map(key_in_name, key))
     return str(key.name) if isinstance(key, enum.Enum) else str(key)
 
 
@@ -314,7 +316,7 @@ def _claims(scopes: list[tuple[Scope, Model[Any]]], kind: str) -> Iterator[Claim
     for scope, model in scopes:
         for name, function in getattr(model, kind).items():
             if isinstance(function, Each):
-                if kind not in CLAIM_KINDS[:3]:
+                if kind not in ENFORCED_KINDS:
                     raise ModelError(f"{name!r}: `{kind}` takes no family. Write out all(...)")
                 needed = _required_parameters(name, function.func) - 1
                 if needed not in (1, 2):

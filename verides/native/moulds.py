@@ -15,6 +15,7 @@ from verides.compiler import compile_model
 from verides.compiler.likeness import Match, Pattern, Unlike
 from verides.compiler.shapes import Atom, Many, Product, Shape, Union
 from verides.kernel.model import Model
+from verides.kernel.plan import ENFORCED_KINDS
 from verides.native import jit
 from verides.native.engine import Condition, Engine
 from verides.native.simulator import Simulator
@@ -27,7 +28,7 @@ def _compiled_parts(subject: Subject) -> list[Any]:
     """All that the compiler reads. Its clock is text here, so that it cannot become an unknown."""
     model, condition = subject
     plan = model.plan
-    claims = [plan.claims[kind] for kind in ("invariants", "settled", "at_end")]
+    claims = [plan.claims[kind] for kind in ENFORCED_KINDS]
     settings = repr(
         (plan.per_unit, plan.is_fitted, plan.start_ticks, plan.burst_limit, plan.needs_keeping)
     )

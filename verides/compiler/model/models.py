@@ -36,7 +36,7 @@ from verides.kernel.families import Each
 from verides.kernel.firing import START
 from verides.kernel.model import Model
 from verides.kernel.places import place_of
-from verides.kernel.plan import CLAIM_KINDS, Average, Claim, Rule, Scope
+from verides.kernel.plan import CLAIM_KINDS, ENFORCED_KINDS, Average, Claim, Rule, Scope
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import finite
 from verides.kernel.truth import truth_of
@@ -378,7 +378,7 @@ class _Compilation:
                     yield field_checks[check], (self.places[stored.rows], function)
 
     def program(self) -> Program:
-        kinds = CLAIM_KINDS if self.purpose is Purpose.ANALYSE else CLAIM_KINDS[:3]
+        kinds = CLAIM_KINDS if self.purpose is Purpose.ANALYSE else ENFORCED_KINDS
         condition = self.condition and Claim("the stop condition", self.condition, _ROOT, False)
         field_checks, layout = self.field_checks(), Layout(self.shape)
         first = layout.encode(self.model.initial)
