@@ -212,13 +212,13 @@ def test_a_named_spec_keeps_its_own_test_functions(project):
 def test_listed_specs_join_the_testpaths(project):
     files = {
         "pyproject.toml": Page("testing.md").text("toml") + 'testpaths = ["tests"]',
-        "specs/cell.py": counter(),
-        "examples/a/ward.toml": (ROOT / "specs/ward.toml").read_text(encoding="utf-8"),
-        "examples/a/ruff.toml": "x = 1",
+        "specs/three_jobs.py": counter(),
+        "specs/one_system/ward.toml": (ROOT / "specs/ward.toml").read_text(encoding="utf-8"),
+        "specs/one_system/ruff.toml": "x = 1",
         "other/cell.py": counter(),
         "tests/test_it.py": "def test_it(): pass",
     }
-    wanted = {"specs/cell.py", "examples/a/ward.toml", "tests/test_it.py"}
+    wanted = {"specs/three_jobs.py", "specs/one_system/ward.toml", "tests/test_it.py"}
     assert files_of(project("--co", "-q", files=files)) == wanted
     assert files_of(project("--co", "-q", "-o", "testpaths=")) == wanted
     assert files_of(project("--co", "-q", "tests")) == {"tests/test_it.py"}
