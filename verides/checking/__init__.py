@@ -8,22 +8,20 @@ from verides.checking.replaying import NotReproduced, replay
 from verides.checking.rerun import Replay
 from verides.checking.result import Check
 from verides.checking.trace import Step, Trace
-from verides.checking.verdicts import Result, Verdict
+from verides.checking.verdicts import Judgement, Verdict
 
 __all__ = [
     "DEFAULT_BUDGET",
     "Check",
     "Chosen",
     "Findings",
+    "Judgement",
     "Kind",
     "NotReproduced",
     "Progress",
     "Proof",
-    "Property",
     "Replay",
-    "Result",
     "Script",
-    "Step",
     "Trace",
     "Verdict",
     "check",

@@ -7,14 +7,14 @@ from attrs import frozen
 from verides.checking import summary
 from verides.checking.remarks import Remarks
 from verides.checking.saving import File, Subject, certificate_text, counterexamples_text, vetted
-from verides.checking.verdicts import Result, Verdict, overall
+from verides.checking.verdicts import Judgement, Verdict, overall
 from verides.display import Blocks, Displayed
 from verides.files import write_atomically
 
 
 @frozen(repr=False)
 class Check(Displayed):
-    properties: tuple[Result, ...]
+    properties: tuple[Judgement, ...]
     remarks: Remarks = Remarks()
     seconds: float = 0.0
     subject: Subject = Subject()
@@ -28,7 +28,7 @@ class Check(Displayed):
     def verdict(self) -> Verdict:
         return overall(self.properties)
 
-    def __getitem__(self, name: str) -> Result:
+    def __getitem__(self, name: str) -> Judgement:
         return {result.name: result for result in self.properties}[name]
 
     def save(self, file: File) -> bool:
@@ -67,7 +67,7 @@ class Check(Displayed):
         return summary.of_check(self.properties, self.remarks, self.seconds, full)
 
 
-def _to_json(result: Result) -> dict[str, Any]:
+def _to_json(result: Judgement) -> dict[str, Any]:
     return {
         "name": result.name,
         "kind": result.kind.value,

@@ -14,7 +14,7 @@ from verides.checking.evidence import Script
 from verides.checking.stored import FORMAT as TRACE
 from verides.checking.stored import script_from_json
 from verides.checking.trace import Trace
-from verides.checking.verdicts import Result, Verdict
+from verides.checking.verdicts import Judgement, Verdict
 from verides.display.words import printable
 from verides.kernel.errors import ModelError
 
@@ -99,7 +99,7 @@ def _saved(data: Any) -> Saved:
     return Saved(Subject(spec, parameters, questions), runs)
 
 
-def certificate_text(results: Sequence[Result]) -> str | None:
+def certificate_text(results: Sequence[Judgement]) -> str | None:
     """The certificates of all the proofs that stand, each in a scope of its own."""
     covered: dict[str, list[str]] = {}
     uncovered = []

@@ -11,7 +11,7 @@ from verides import display
 from verides.checking.evidence import Script
 from verides.checking.properties import Kind
 from verides.checking.remarks import Remarks
-from verides.checking.verdicts import Result, Verdict, grounds, overall
+from verides.checking.verdicts import Judgement, Verdict, grounds, overall
 from verides.display import Blocks, Cell, More, Note, Section, Table, Text, first
 from verides.display.words import figure
 
@@ -20,12 +20,12 @@ _MANY_ERRORS, _MOST_STORIES, _MOST_RACES = 4, 2, 3
 _HOW_DECIDED = attrgetter("kind", "method")
 
 
-def tally(results: Sequence[Result]) -> str:
+def tally(results: Sequence[Judgement]) -> str:
     counts = Counter(result.verdict for result in results)
     return ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts[verdict])
 
 
-def of_check(results: Sequence[Result], remarks: Remarks, seconds: float, full: bool) -> Blocks:
+def of_check(results: Sequence[Judgement], remarks: Remarks, seconds: float, full: bool) -> Blocks:
     yield property_table(results, full)
     yield from first(_violated(results, full), "violation", full, _MOST_STORIES)
     yield from grounds(results, full)
@@ -43,7 +43,7 @@ def of_remarks(remarks: Remarks, full: bool) -> Blocks:
     yield from map(Note, evolve(remarks, races=()))
 
 
-def property_table(results: Sequence[Result], full: bool) -> Table:
+def property_table(results: Sequence[Judgement], full: bool) -> Table:
     rows: list[Sequence[Cell] | More] = []
     for verdict, most in _MOST_ROWS.items():
         lines = list(_lines([each for each in results if each.verdict is verdict], full))
@@ -54,7 +54,7 @@ def property_table(results: Sequence[Result], full: bool) -> Table:
     return Table(("verdict", "property", "method"), rows, verdicts=0)
 
 
-def _lines(results: Sequence[Result], full: bool) -> Iterator[tuple[str, str, int]]:
+def _lines(results: Sequence[Judgement], full: bool) -> Iterator[tuple[str, str, int]]:
     """A large model has an error property for each of its events: those share a line."""
     for (kind, method), group in groupby(results, _HOW_DECIDED):
         names, verdict = [result.name for result in group], results[0].verdict
@@ -66,7 +66,7 @@ def _lines(results: Sequence[Result], full: bool) -> Iterator[tuple[str, str, in
             yield from ((name, how, 1) for name in names)
 
 
-def _undecided(results: Sequence[Result]) -> Iterator[Section]:
+def _undecided(results: Sequence[Judgement]) -> Iterator[Section]:
     alike: dict[str, list[str]] = {}
     for result in results:
         if result.verdict is Verdict.UNDECIDED:
@@ -76,7 +76,7 @@ def _undecided(results: Sequence[Result]) -> Iterator[Section]:
         yield Section(f'"{names[0]}"{others} undecided', [Text(detail)])
 
 
-def _violated(results: Sequence[Result], full: bool) -> Iterator[Section]:
+def _violated(results: Sequence[Judgement], full: bool) -> Iterator[Section]:
     shown: dict[Script, str] = {}
     for result in results:
         if result.verdict is Verdict.VIOLATED:

@@ -41,7 +41,7 @@ class Case:
 
 
 @frozen(repr=False)
-class Result(display.Displayed):
+class Judgement(display.Displayed):
     """The verdict on one property."""
 
     name: str
@@ -72,7 +72,7 @@ class Result(display.Displayed):
         yield from grounds([self], full)
 
 
-def grounds(results: Sequence[Result], full: bool) -> display.Blocks:
+def grounds(results: Sequence[Judgement], full: bool) -> display.Blocks:
     """What the proofs among them rest on."""
     for title, noun, lines in (
         ("Inductive invariant", "line", [line for r in results for line in r.invariant]),
@@ -103,7 +103,7 @@ def unmet_premises(cases: Mapping[str, Case]) -> dict[str, list[str]]:
     return unmet
 
 
-def judge(cases: Mapping[str, Case], tried: Sequence[str], effort: str) -> list[Result]:
+def judge(cases: Mapping[str, Case], tried: Sequence[str], effort: str) -> list[Judgement]:
     """`tried` names the methods that ran, and `effort` says how far they searched."""
     unmet = unmet_premises(cases)
     results = []
@@ -114,30 +114,30 @@ def judge(cases: Mapping[str, Case], tried: Sequence[str], effort: str) -> list[
             shown = Proof(method=case.found_by, relies_on=frozenset(), detail=trace.detail)
             result = _proved(name, kind, shown, trace)
         elif trace:
-            result = Result(name, kind, Verdict.VIOLATED, case.found_by, trace.detail, trace)
+            result = Judgement(name, kind, Verdict.VIOLATED, case.found_by, trace.detail, trace)
         elif proof and not unmet[name] and wanted:
             detail = proof.detail or "no run makes it true"
-            result = Result(name, kind, Verdict.VIOLATED, proof.method, detail, proof=proof)
+            result = Judgement(name, kind, Verdict.VIOLATED, proof.method, detail, proof=proof)
         elif proof and not unmet[name]:
             said = proof.detail.replace(_TRUE_IN_NONE, _TRUE_IN_ALL)
             result = _proved(name, kind, evolve(proof, detail=said), None)
         else:
             reasons = [_conditional(unmet[name], wanted)] if proof else []
             detail = "\n".join([*reasons, *case.obstacles, effort]).strip()
-            result = Result(name, kind, Verdict.UNDECIDED, ", ".join(tried), detail)
+            result = Judgement(name, kind, Verdict.UNDECIDED, ", ".join(tried), detail)
         results.append(result)
     return results
 
 
-def overall(results: Sequence[Result]) -> Verdict:
+def overall(results: Sequence[Judgement]) -> Verdict:
     """The worst of the verdicts."""
     order = (Verdict.VIOLATED, Verdict.UNDECIDED, Verdict.PROVED)
     return min((result.verdict for result in results), key=order.index, default=Verdict.UNDECIDED)
 
 
-def _proved(name: str, kind: Kind, proof: Proof, witness: Trace | None) -> Result:
+def _proved(name: str, kind: Kind, proof: Proof, witness: Trace | None) -> Judgement:
     detail = proof.detail or "it holds in every run"
-    return Result(name, kind, Verdict.PROVED, proof.method, detail, witness=witness, proof=proof)
+    return Judgement(name, kind, Verdict.PROVED, proof.method, detail, witness=witness, proof=proof)
 
 
 def _conditional(premises: list[str], wanted: bool) -> str:

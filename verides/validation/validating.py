@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from verides.checking import DEFAULT_BUDGET, Check, check
-from verides.checking import Result as Property
+from verides.checking import DEFAULT_BUDGET, Check, Judgement, check
 from verides.checking import Verdict as Decided
 from verides.checking.properties import contract_kind
 from verides.experiments import EngineName, Experiment, Replication, Result, choose, simulate
@@ -161,5 +160,5 @@ def _with_violations(checked: Check, trials: Iterable[Trial]) -> Check:
         if known is None or known.verdict is not Decided.VIOLATED:
             kind = known.kind if known else contract_kind(name)
             detail = f'In the experiment "{trial.name}", {violation}'
-            results[name] = Property(name, kind, Decided.VIOLATED, "simulation", detail)
+            results[name] = Judgement(name, kind, Decided.VIOLATED, "simulation", detail)
     return evolve(checked, properties=tuple(results.values()))
