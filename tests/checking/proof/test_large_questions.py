@@ -5,19 +5,25 @@ import time
 
 import pytest
 
+import verides as vd
+from verides.checking import proof
 from verides.checking.proof.conditions import in_groups
 from verides.checking.proof.horn import Goal
+from verides.checking.proof.inference import Inference
 from verides.checking.proof.locality import local_part
 from verides.checking.proof.smtlib import Lemmas
-from verides.checking.proof.solver import Solver
-from verides.checking.proof.terms import INT, TRUE, all_of, variable
+from verides.checking.proof.solver import OutOfTime, Solver
+from verides.checking.proof.terms import FALSE, INT, TRUE, all_of, variable
+from verides.compiler import Purpose, compile_model
+from verides.flow import Flow, Pool, Source
 
 LEVELS = [variable(f"level {at}", INT) for at in range(300)]
 RISING = tuple(LEVELS[at] < LEVELS[at + 1] for at in range(299))
 
 
 @pytest.fixture
-def solver():
+def solver(monkeypatch):
+    monkeypatch.setattr("verides.checking.proof.solver._MANY", 200)
     return Solver(time.monotonic() + 600, Lemmas())
 
 
@@ -52,3 +58,24 @@ def test_each_goal_is_in_one_group_with_those_of_its_contract(steps):
     groups = list(in_groups(goals))
     assert sorted(goals.index(goal) for group in groups for goal in group) == [*range(4 * steps)]
     assert all(len({(goal.contract, goal.from_state) for goal in group}) == 1 for group in groups)
+
+
+def test_time_that_runs_out_among_floats_costs_only_what_rests_on_them(monkeypatch):
+    solve, calls = Inference._solve, []
+
+    def cut_short(self, candidates):
+        calls.append(candidates)
+        if len(calls) == 1:
+            return solve(self, candidates)
+        self._earlier, self.facts = dict(self.facts), dict.fromkeys(self.facts, (FALSE,))
+        raise OutOfTime
+
+    monkeypatch.setattr(Inference, "_solve", cut_short)
+    job = Source("job", rate=1).then(Pool("desk").use(vd.Exponential(mean=1)))
+    model = Flow(job, invariants={"false": lambda w: w.waiting("desk") < 9})
+    names = ["desk: units in use are held", "no run-time error in desk.done", "false"]
+    program = compile_model(model, Purpose.ANALYSE)
+    found = proof.prove(model, program, names, time.monotonic() + 600)
+    assert len(calls) > 1
+    assert names[0] in found.proofs
+    assert "false" not in found.proofs

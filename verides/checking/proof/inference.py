@@ -17,7 +17,7 @@ from verides.checking.proof.horn import Clause, Goal, Predicate, System
 from verides.checking.proof.layers import floats_steer, has_floats, layers
 from verides.checking.proof.samples import Sample
 from verides.checking.proof.smtlib import Lemmas
-from verides.checking.proof.solver import Solver, Unknown
+from verides.checking.proof.solver import OutOfTime, Solver, Unknown
 from verides.checking.proof.survey import Effort
 from verides.checking.proof.terms import FALSE, Term, all_of, any_of
 
@@ -71,10 +71,14 @@ class Inference:
             self.facts = facts
 
     def cover(self, terms: Iterable[Term]) -> None:
-        """Adds the facts about floats, if these terms have any."""
+        """Adds the facts about floats, if these terms have any and half the time left will do."""
         if self._of_floats and has_floats(terms):
             candidates, self._of_floats = self._of_floats, {}
-            self._solve(candidates)
+            try:
+                with self.solver.until(self.solver.halfway):
+                    self._solve(candidates)
+            except OutOfTime:  # What needs no floats can still be proved.
+                self.facts = self._earlier
 
     def satisfy(self, from_state: bool, condition: Term, *more: Term) -> bool:
         facts = self.facts

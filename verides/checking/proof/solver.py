@@ -39,7 +39,8 @@ def _milliseconds(seconds: float) -> int:
 class Solver:
     def __init__(self, deadline: float, lemmas: Lemmas) -> None:
         self.deadline, self.lemmas = deadline, lemmas
-        self._patience = (deadline - time.monotonic()) * _SHARE_OF_TIME
+        self._began = time.monotonic()
+        self._patience = (deadline - self._began) * _SHARE_OF_TIME
         self._context = z3.Context()
         self._full, self._bare = self._engine(), self._engine()
         self._timeout = math.inf
@@ -57,6 +58,16 @@ class Solver:
         engine.set("rlimit", work)
         engine.set("relevancy", 0)  # Tracking it costs more than it saves on these questions.
         return engine
+
+    @property
+    def halfway(self) -> float:
+        """From now to the deadline."""
+        return (time.monotonic() + self.deadline) / 2
+
+    @property
+    def is_pressed(self) -> bool:
+        """Whether less than a quarter of its time is left."""
+        return self.deadline - time.monotonic() < (self.deadline - self._began) / 4
 
     @contextmanager
     def until(self, deadline: float) -> Iterator[None]:

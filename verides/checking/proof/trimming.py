@@ -1,6 +1,5 @@
 """Cuts an inductive invariant down to the facts that a proof uses."""
 
-import time
 from collections.abc import Sequence
 
 from verides.checking.proof.conditions import Condition, Facts, about_state, in_stages, to_show
@@ -38,9 +37,10 @@ class Trimmer:
 
     def trimmed(self, conditions: Sequence[Condition]) -> Facts:
         """The conditions leave out what their uses of predicates stand for."""
+        if self.solver.is_pressed:  # A long invariant is better than none, and is yet to check.
+            return self.facts
         try:
-            # A long invariant is better than none, and it has yet to be checked.
-            with self.solver.until((time.monotonic() + self.solver.deadline) / 2):
+            with self.solver.until(self.solver.halfway):
                 self._find_needed(conditions)
         except (Unknown, OutOfTime):
             return self.facts
