@@ -3,11 +3,11 @@
 from verides.checking.evidence import Chosen, Findings, Proof, Script
 from verides.checking.inquiry import Progress
 from verides.checking.portfolio import DEFAULT_BUDGET, check
-from verides.checking.properties import Kind, Property, properties_of
+from verides.checking.properties import Kind, properties_of
 from verides.checking.replaying import NotReproduced, replay
 from verides.checking.rerun import Replay
 from verides.checking.result import Check
-from verides.checking.trace import Step, Trace
+from verides.checking.trace import Trace
 from verides.checking.verdicts import Judgement, Verdict
 
 __all__ = [

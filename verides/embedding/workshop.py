@@ -18,7 +18,7 @@ from verides.libraries import lacking
 
 if TYPE_CHECKING:
     from verides.native import Engine
-    from verides.native.moulds import Moulds
+    from verides.native.templates import Templates
 
 Condition = Callable[[Any], object]
 COMPILING = 0.5
@@ -38,17 +38,17 @@ class Family:
     """A model and its forks. Those that differ only in floats share their machine code."""
 
     account: Account | None = None
-    _moulds: Moulds | None = None
+    _templates: Templates | None = None
 
     def engine(self, model: Model[Any], again: Callable[[], Model[Any]]) -> Engine[Any]:
-        from verides.native.moulds import Moulds
+        from verides.native.templates import Templates
 
-        self._moulds = self._moulds or Moulds()
-        began, before = perf_counter(), self._moulds.compilations
-        engine = self._moulds.engine((model, None), lambda: (again(), None))
+        self._templates = self._templates or Templates()
+        began, before = perf_counter(), self._templates.compilations
+        engine = self._templates.engine((model, None), lambda: (again(), None))
         assert self.account
         # A first compilation cannot know which floats will vary, so a second soon follows.
-        is_early = before < self._moulds.compilations <= 2
+        is_early = before < self._templates.compilations <= 2
         self.account.price, self.account.spent = 0.0 if is_early else perf_counter() - began, 0.0
         return engine
 

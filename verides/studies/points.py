@@ -26,7 +26,7 @@ from verides.studies.grids import Case, Values, read
 from verides.studies.recipes import Recipe
 
 if TYPE_CHECKING:
-    from verides.native.moulds import Moulds, Subject
+    from verides.native.templates import Subject, Templates
 
 _POINTS_PER_COLLECTION = 250
 LOADING = threading.RLock()
@@ -101,7 +101,7 @@ class Runner:
 
     def compilations(self) -> int:
         """Since this was last asked."""
-        total = self._moulds.compilations if "_moulds" in vars(self) else 0
+        total = self._templates.compilations if "_templates" in vars(self) else 0
         new, self._counted = total - self._counted, total
         return new
 
@@ -114,17 +114,17 @@ class Runner:
             return spec, design, self._native((spec.model, design.condition), values)
 
     @cached_property
-    def _moulds(self) -> Moulds:
-        from verides.native.moulds import Moulds
+    def _templates(self) -> Templates:
+        from verides.native.templates import Templates
 
-        return Moulds()
+        return Templates()
 
     def _native(self, subject: Subject, values: Values) -> Engine:
         from verides.compiler import Unsupported
 
         began, model = time.perf_counter(), subject[0]
         try:
-            compiled = self._moulds.engine(
+            compiled = self._templates.engine(
                 subject, lambda: self._subject(_copied(values)), self._neighbours(values)
             )
         except Unsupported as refusal:

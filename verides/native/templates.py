@@ -36,7 +36,7 @@ def _compiled_parts(subject: Subject) -> list[Any]:
     return [plan.start, settings, model.initial, *rules, *claims, plan.averages, condition]
 
 
-class _Mould:
+class _Template:
     def __init__(self, own: Subject, twin: Subject, count: Callable[[], None]) -> None:
         self._subject, self._roots = own, _compiled_parts(own)
         self._pattern = Pattern(self._roots[:], _compiled_parts(twin))
@@ -47,7 +47,7 @@ class _Mould:
     def match(self, subject: Subject) -> Match:
         return self._pattern.match(_compiled_parts(subject))
 
-    def cast(self, subject: Subject) -> Engine[Any] | None:
+    def instantiate(self, subject: Subject) -> Engine[Any] | None:
         """None if the model is like this one, but does not compile with unknowns in it."""
         match, held = self.match(subject), self._simulator
         if self._is_refused:
@@ -70,11 +70,11 @@ class _Mould:
         return None
 
 
-class Moulds:
+class Templates:
     """Gives engines. A model that is like none before it is compiled, as it would be alone."""
 
     def __init__(self) -> None:
-        self._kept: deque[_Mould] = deque(maxlen=_MOST_KEPT)
+        self._kept: deque[_Template] = deque(maxlen=_MOST_KEPT)
         self.compilations = 0
 
     def _count(self) -> None:
@@ -85,25 +85,25 @@ class Moulds:
     ) -> Engine[Any]:
         """`again` builds the model anew. `others` show, in good time, which floats will vary."""
         with jit.LOCK:
-            if cast := self._cast(subject, again, others):
-                return cast
+            if made := self._from_template(subject, again, others):
+                return made
             self._count()
             return Engine(*subject)
 
-    def _cast(
+    def _from_template(
         self, subject: Subject, again: Callable[[], Subject], others: Iterable[Subject]
     ) -> Engine[Any] | None:
-        for mould in self._kept:
+        for template in self._kept:
             with suppress(Unlike):
-                return mould.cast(subject)
+                return template.instantiate(subject)
         try:
-            mould = _Mould(again(), subject, self._count)
+            template = _Template(again(), subject, self._count)
             for other in others:
                 with suppress(Unlike):
-                    mould.match(other)
+                    template.match(other)
             again()  # Whatever a build leaves in a shared module is now this model's.
-            self._kept.appendleft(mould)
-            return mould.cast(subject)
+            self._kept.appendleft(template)
+            return template.instantiate(subject)
         except Unlike:
             return None
 
