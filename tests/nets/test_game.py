@@ -177,6 +177,7 @@ def test_a_marking_pickles():
         (lambda: Transition("t", rate=1, servers=math.inf), "no input"),
         (lambda: Transition("t", delay=vd.Normal(mean=1, sd=1)), "truncated"),
         (lambda: Activity("a", "p", duration=1, branches=[Branch(0.5)]), "add up to 0.5"),
+        (lambda: Activity("a", "p", duration=1, branches=[Branch(0.3333333)] * 3), "to 0.9999999,"),
         (lambda: Net([Place("p", 1, 1)], [Activity("a", "p", "p", duration=1)]), "wait for room"),
         (lambda: Net(parts=[Subnet({"p": 1}), Subnet({"p": 2})]), "different tokens"),
     ],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
@@ -11,8 +10,11 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from verides.acd import lists, lowering
-from verides.acd.parts import OWN_ATTRIBUTES, Activity, Entity, Part, Queue
+from verides.acd.parts import OWN_ATTRIBUTES, Activity, Entity, Queue
+from verides.authoring.constants import flattened
 from verides.authoring.mistakes import NotationError, written_at
+from verides.authoring.parts import Part
+from verides.authoring.paths import reached
 from verides.experiments.listings import Listing
 from verides.experiments.tracing import Trace
 from verides.kernel.model import Model
@@ -106,7 +108,7 @@ class Cycles(Phased):
         for path in entity.paths:
             self._vet_alternation(entity.name, path)
         queues, steps = _queues(entity), [(step[0], step[2]) for step in _steps(entity)]
-        onward, back = _reached(queues[0], steps), _reached(queues[0], [s[::-1] for s in steps])
+        onward, back = reached(queues[:1], steps), reached(queues[:1], [s[::-1] for s in steps])
         for queue in reversed(queues):
             if queue not in onward or queue not in back:
                 ends = (queue, queues[0]) if queue in onward else (queues[0], queue)
@@ -157,16 +159,6 @@ def _queues(entity: Entity) -> list[str]:
 def _steps(entity: Entity) -> Iterator[tuple[str, str, str]]:
     for path in entity.paths:
         yield from zip(path[::2], path[1::2], path[2::2], strict=False)
-
-
-def _reached(first: str, steps: list[tuple[str, str]]) -> set[str]:
-    onward = defaultdict(list)
-    for source, target in steps:
-        onward[source].append(target)
-    found, new = {first}, {first}
-    while new := {target for source in new for target in onward[source]} - found:
-        found |= new
-    return found
 
 
 def _vet_attribute(entity: Entity, attribute: str, place: str, *others: str) -> None:
@@ -236,10 +228,8 @@ def ACD(*parts: Part | Iterable[Part], **keywords: Any) -> Model[Any]:
     The keywords are `until`, `warmup`, `reps`, `name`, `may_deadlock`, `resolution`, claims and
     measures.
     """
-    listed: list[Any] = []
-    for given in parts:
-        listed += given if isinstance(given, list | tuple) else [given]
+    listed = tuple(flattened(parts))
     for part in listed:
-        if not isinstance(part, Part):
+        if not isinstance(part, Entity | Activity | Queue):
             raise NotationError(f"an ACD takes Entity, Activity and Queue, not {part!r}")
-    return Cycles(parts=tuple(listed), **fields_of(keywords, "ACD")).lowered()
+    return Cycles(parts=listed, **fields_of(keywords, "ACD")).lowered()

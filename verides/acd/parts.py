@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import keyword
 import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any
 
 from attrs import field, frozen
 
 from verides.authoring.mistakes import (
     NotationError,
-    here,
+    vet_chances,
     vet_crowd,
     vet_function,
-    vet_name,
+    vet_identifier,
     vet_number,
     vet_word,
-    written_at,
 )
+from verides.authoring.parts import Part
 from verides.inputs import MOST_NUMBERED
 from verides.kernel.events import wrapped
 from verides.nets.phases import vet_duration
@@ -51,33 +50,9 @@ def _cycle(given: Any) -> tuple[str, ...]:
     return tuple(" -> ".join(path) for path in _paths(given))
 
 
-def _vet_identifier(name: Any, of: str, taken: tuple[str, ...]) -> None:
-    is_word = isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
-    if not is_word or name.startswith("_"):
-        raise NotationError(f"{name!r} cannot name {of}: use letters, digits and _, and no keyword")
-    if name in taken:
-        raise NotationError(f"`{name}` is built in, so it cannot name {of}. Choose another word")
-
-
 def _vet_dict(setting: str, given: Any, example: str) -> None:
     if not (isinstance(given, Mapping) and all(isinstance(key, str) for key in given)):
         raise NotationError(f"{setting} is a dict such as {example}, not {given!r}")
-
-
-@frozen(eq=False)
-class Part:
-    kind: ClassVar[str]
-
-    name: str
-    place: str = field(factory=here, kw_only=True, repr=False)
-
-    def __attrs_post_init__(self) -> None:
-        with written_at(self.place):
-            vet_name(self.name, f"each {self.kind}")
-            self._vet()
-
-    def _vet(self) -> None:
-        raise NotImplementedError
 
 
 @frozen(eq=False)
@@ -113,7 +88,7 @@ class Entity(Part):
 
     def _vet(self) -> None:
         name = self.name
-        _vet_identifier(name, "an entity type", (START,))
+        vet_identifier(name, "an entity type", (START,))
         for n in self.initial.values():
             vet_number(f"the number of {name}", n, whole=True, endless=True)
         vet_crowd(f"the number of {name}", self.population, MOST_NUMBERED)
@@ -123,7 +98,7 @@ class Entity(Part):
             )
         _vet_dict(f"`attributes` of {name}", self.attributes, '{"size": 2}')
         for attribute, value in self.attributes.items():
-            _vet_identifier(attribute, "an attribute", OWN_ATTRIBUTES)
+            vet_identifier(attribute, "an attribute", OWN_ATTRIBUTES)
             if callable(wrapped(value)):
                 raise NotationError(
                     f"{name}.{attribute} starts as a value, a list or a distribution. "
@@ -145,7 +120,6 @@ class Entity(Part):
 class Queue(Part):
     """The discipline of a queue. One that is first in, first out need not be listed."""
 
-    kind = "queue"
     order: str = field(default="fifo", kw_only=True)
     priority: str | Callable[[Any], Any] | None = field(default=None, kw_only=True)
     """An attribute, or a function of the entity. The lowest leaves first, and then the oldest."""
@@ -167,7 +141,6 @@ class Activity(Part):
     queue from which it comes.
     """
 
-    kind = "activity"
     duration: Any = field(converter=wrapped)
     needs: Mapping[str, int] = field(factory=dict, kw_only=True)
     """How many it takes, where that is more than one."""
@@ -205,5 +178,4 @@ class Activity(Part):
         _vet_dict(setting, rule, '{"good": 0.9, "bad": 0.1}, or a function that names a queue')
         for queue, chance in rule.items():
             vet_number(f"the chance of {queue} in {setting}", chance)
-        if not math.isclose(total := math.fsum(rule.values()), 1):
-            raise NotationError(f"the chances in {setting} add up to {total:g}, not 1")
+        vet_chances(f"in {setting}", rule.values())

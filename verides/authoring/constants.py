@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, KeysView, ValuesView
+from numbers import Real
 from typing import Any
 
 import attrs
@@ -13,6 +15,12 @@ def plain(given: Any) -> Any:
     if hasattr(given, "tolist") and not isinstance(given, type):
         given = given.tolist()
     return tuple(map(plain, given)) if type(given) in (list, tuple, range) else given
+
+
+def as_whole(value: Any) -> Any:
+    """3.0 and NumPy's integers as an int. Anything else is left for vetting."""
+    is_finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return math.floor(value) if is_finite and value == math.floor(value) else value
 
 
 def flattened(given: Any) -> Iterator[Any]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import keyword
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from inspect import signature
@@ -54,6 +55,29 @@ def vet_name(name: object, of: str) -> None:
         raise NotationError(f'the name of {of} is a word in quotes, such as "nurse", not {name!r}')
 
 
+def vet_identifier(name: Any, of: str, taken: Collection[str] = ()) -> None:
+    """For a name that Python code or an expression will use."""
+    is_word = isinstance(name, str) and name.isidentifier() and not keyword.iskeyword(name)
+    if not is_word or name.startswith("__"):
+        raise NotationError(f"{name!r} cannot name {of}: use letters, digits and _, and no keyword")
+    if name in taken:
+        raise NotationError(f"`{name}` is built in, so it cannot name {of}. Choose another word")
+
+
+def vet_unique(parts: Iterable[Any], plural: str) -> None:
+    seen = set()
+    for part in parts:
+        if part.name in seen:
+            raise NotationError(f"two {plural} are named {part.name}. Rename one", part.place)
+        seen.add(part.name)
+
+
+def vet_chances(whose: str, chances: Iterable[float], mend: str = "") -> None:
+    """Each is known to be a number."""
+    if not math.isclose(total := math.fsum(chances), 1):
+        raise NotationError(f"the chances {whose} add up to {total:.12g}, not 1{mend}")
+
+
 def vet_word(setting: str, word: object, words: Sequence[str], besides: str = "") -> None:
     if word not in words:
         listed = ", ".join(f'"{each}"' for each in words)
@@ -93,6 +117,16 @@ def vet_given(
             f"{setting} is {least:g} or more, but {law} can give less. "
             f"Bound it with .truncated(low={least:g}) or .clipped(low={least:g})"
         )
+
+
+def vet_time(setting: str, given: Any, shape: Sequence[str] = ()) -> None:
+    """A number, a distribution or, if it has a `shape`, a function with those parameters."""
+    if not callable(given) or as_distribution(given) is not None:
+        vet_given(setting, given)
+    elif shape:
+        vet_function(setting, given, shape)
+    else:
+        raise NotationError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
 
 
 def vet_function(setting: str, function: Any, shape: Sequence[str] = ("entity", "world")) -> None:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 from attrs import field, frozen
 
-from verides.authoring.mistakes import NotationError, here, vet_name, vet_number, written_at
+from verides.authoring.mistakes import (
+    NotationError,
+    vet_chances,
+    vet_number,
+)
+from verides.authoring.parts import Part
 from verides.kernel.events import wrapped
 from verides.nets.phases import vet_duration
 
@@ -32,40 +36,31 @@ def _vet_reference(setting: str, given: Any, wanted: str) -> None:
 
 
 @frozen(eq=False)
-class Element:
-    kind: ClassVar[str]
-
-    name: str
+class Element(Part):
     to: tuple[Any, ...] = field(default=(), converter=_listed, kw_only=True)
     """Its successors. A unit goes to each, and to one from each dict of chances."""
     number: int | None = field(default=None, kw_only=True)
     """By default, one more than that of the element listed before it."""
-    place: str = field(factory=here, kw_only=True, repr=False)
 
-    def __attrs_post_init__(self) -> None:
-        with written_at(self.place):
-            vet_name(self.name, f"a {self.kind}")
-            if self.number is not None:
-                vet_number(f"the number of {self.name}", self.number, whole=True)
-            for successor in self.to:
-                if isinstance(successor, Mapping):
-                    self._vet_chances(successor)
-                else:
-                    _vet_reference(f"`to` of {self.name}", successor, EITHER)
-            self._vet()
+    def _vet(self) -> None:
+        if self.number is not None:
+            vet_number(f"the number of {self.name}", self.number, whole=True)
+        for successor in self.to:
+            if isinstance(successor, Mapping):
+                self._vet_chances(successor)
+            else:
+                _vet_reference(f"`to` of {self.name}", successor, EITHER)
 
     def _vet_chances(self, chances: Mapping[Any, Any]) -> None:
         for successor, chance in chances.items():
             _vet_reference(f"`to` of {self.name}", successor, EITHER)
             vet_number(f"the chance of the arc from {self.name} to {successor}", chance)
-        if not math.isclose(total := math.fsum(chances.values()), 1):
-            raise NotationError(
-                f"the chances of the arcs from {self.name} add up to {total:g}, not 1. "
-                "For a unit along every arc, list the successors without chances"
-            )
+        mend = ". For a unit along every arc, list the successors without chances"
+        vet_chances(f"of the arcs from {self.name}", chances.values(), mend)
 
-    def _vet(self) -> None:
-        raise NotImplementedError
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.upper()
 
     @property
     def title(self) -> str:
@@ -76,7 +71,6 @@ class Element:
 class Queue(Element):
     """Holds idle units until a COMBI can use them."""
 
-    kind = "QUEUE"
     units: int = 0
     """At the start. GEN does not multiply these."""
     gen: int = field(default=1, kw_only=True)
@@ -85,6 +79,7 @@ class Queue(Element):
     """Whether it holds the work to be done, so that to run out of it is no deadlock."""
 
     def _vet(self) -> None:
+        super()._vet()
         vet_number(f"the number of units in {self.name}", self.units, whole=True)
         vet_number(f"GEN of {self.name}", self.gen, least=1, whole=True)
         if any(isinstance(successor, Mapping) for successor in self.to):
@@ -100,6 +95,7 @@ class Work(Element):
     """A number, a distribution, or a function of the marking that gives either."""
 
     def _vet(self) -> None:
+        super()._vet()
         vet_duration(self.name, self.duration, ["m"])
 
 
@@ -107,14 +103,11 @@ class Work(Element):
 class Normal(Work):
     """Starts for every unit that reaches it."""
 
-    kind = "NORMAL"
-
 
 @frozen(eq=False)
 class Combi(Work):
     """Starts whenever each QUEUE before it holds a unit, and takes one from each."""
 
-    kind = "COMBI"
     needs: tuple[Reference, ...] = field(default=(), converter=_listed, kw_only=True)
 
     def _vet(self) -> None:
@@ -127,10 +120,10 @@ class Combi(Work):
 class Con(Element):
     """Passes one unit on for every `n` that arrive, and keeps the remainder."""
 
-    kind = "CON"
     n: int
 
     def _vet(self) -> None:
+        super()._vet()
         vet_number(f"the n of CON {self.name}", self.n, least=1, whole=True)
 
 
@@ -138,8 +131,8 @@ class Con(Element):
 class Counter(Element):
     """Counts the units that pass. Each is a cycle, which produces `quantity`."""
 
-    kind = "COUNTER"
     quantity: float = 1
 
     def _vet(self) -> None:
+        super()._vet()
         vet_number(f"the quantity of {self.name}", self.quantity)

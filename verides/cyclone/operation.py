@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import graphlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from attrs import evolve, frozen
 
-from verides.authoring.mistakes import NotationError, vet_number, written_at
+from verides.authoring.constants import flattened
+from verides.authoring.mistakes import NotationError, vet_number, vet_unique, written_at
+from verides.authoring.paths import loop_in
 from verides.cyclone import balance, lists, lowering
 from verides.cyclone.elements import Combi, Con, Counter, Element, Queue, Reference
 from verides.experiments.listings import Listing
@@ -43,22 +44,18 @@ class Operation(Phased):
     @cached_property
     def elements(self) -> Mapping[str, Element]:
         """By name, in order of number. Each has a number here."""
-        named: dict[str, Element] = {}
+        vet_unique(self.parts, "elements")
         numbered: dict[int, Element] = {}
         number = 0
         for element in self.parts:
             number = number + 1 if element.number is None else element.number
-            if element.name in named:
-                raise NotationError(
-                    f"two elements are named {element.name}. Rename one", element.place
-                )
             if number in numbered:
                 raise NotationError(
                     f"{element.name} and {numbered[number].name} both have the number {number}. "
                     "Give one another `number`",
                     element.place,
                 )
-            named[element.name] = numbered[number] = evolve(element, number=number)
+            numbered[number] = evolve(element, number=number)
         return {numbered[number].name: numbered[number] for number in sorted(numbered)}
 
     def every(self, kind: type[E]) -> list[E]:
@@ -151,12 +148,9 @@ class Operation(Phased):
         instant = {
             each.name: self.before(each) for each in (*self.every(Con), *self.every(Counter))
         }
-        try:
-            graphlib.TopologicalSorter(instant).prepare()
-        except graphlib.CycleError as error:
-            loop = error.args[1]
+        if loop := loop_in(instant):
             problem = f"the loop {' -> '.join(loop)} takes no time. Put an activity in it"
-            raise NotationError(problem, self.elements[loop[0]].place) from None
+            raise NotationError(problem, self.elements[loop[0]].place)
 
     def _unfed(self, element: Element) -> str | None:
         if isinstance(element, Combi):
@@ -204,12 +198,10 @@ def Cyclone(*elements: Element | Iterable[Element], **keywords: Any) -> Model[An
     A run stops at the time `until` or after so many `cycles`, whichever comes first. The other
     keywords are `warmup`, `reps`, `name`, `may_deadlock`, `resolution`, claims and measures.
     """
-    parts: list[Any] = []
-    for given in elements:
-        parts += given if isinstance(given, list | tuple) else [given]
+    parts = tuple(flattened(elements))
     for part in parts:
         if not isinstance(part, Element):
             raise NotationError(
                 f"a Cyclone takes Queue, Combi, Normal, Con and Counter, not {part!r}"
             )
-    return Operation(parts=tuple(parts), **fields_of(keywords, "Cyclone", "cycles")).lowered()
+    return Operation(parts=parts, **fields_of(keywords, "Cyclone", "cycles")).lowered()

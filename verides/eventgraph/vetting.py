@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import graphlib
-import keyword
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from verides.authoring.mistakes import NotationError
+from verides.authoring.mistakes import NotationError, vet_identifier, vet_unique, written_at
+from verides.authoring.paths import loop_in, reached
+from verides.display.words import counted
 from verides.eventgraph.changes import (
     Add,
     Change,
@@ -41,10 +41,8 @@ _ELSEWHERE = {
 def vet(graph: Graph) -> None:
     for name, value in graph.state.items():
         vet_variable(name, value, graph.place)
-    vertices: dict[str, Vertex] = {}
-    for vertex in graph.vertices:
-        if vertices.setdefault(vertex.name, vertex) is not vertex:
-            raise NotationError(f"two vertices are named {vertex.name}. Rename one", vertex.place)
+    vet_unique(graph.vertices, "vertices")
+    vertices = {vertex.name: vertex for vertex in graph.vertices}
     if RUN not in vertices:
         near = next((v for v in graph.vertices if v.name.lower() in ("run", "init")), None)
         mend = f"Rename {near.name}" if near else "Add one, with an edge to each first event"
@@ -98,13 +96,8 @@ def vet_variable(name: str, value: Any, place: str) -> None:
 
 
 def _vet_name(name: object, of: str, place: str) -> None:
-    is_word = isinstance(name, str) and name.isidentifier() and not name.startswith("__")
-    if not is_word or keyword.iskeyword(str(name)):
-        raise NotationError(
-            f"{name!r} cannot name {of}: use letters, digits and _, and no keyword", place
-        )
-    if name in _ELSEWHERE:
-        raise NotationError(f"`{name}` has a meaning of its own, so it cannot name {of}", place)
+    with written_at(place):
+        vet_identifier(name, of, _ELSEWHERE)
 
 
 def _vet_reading(
@@ -209,19 +202,17 @@ def _vet_edge(edge: Edge | Cancel, vertices: dict[str, Vertex]) -> None:
     wanted = len(target.parameters)
     if given > wanted or (given < wanted and isinstance(edge, Edge)):
         raise NotationError(
-            f"{target.title} takes {wanted} argument{'s' * (wanted != 1)}, and this edge gives "
+            f"{target.title} takes {counted(wanted, 'argument')}, and this edge gives "
             f"{given}. Match its `args` to the vertex's `parameters`",
             edge.place,
         )
 
 
 def _vet_paths(graph: Graph, vertices: dict[str, Vertex]) -> None:
-    reached = [RUN]
-    for name in reached:
-        onward = dict.fromkeys(edge.to for edge in vertices[name].edges if isinstance(edge, Edge))
-        reached += [each for each in onward if each not in reached]
+    arrows = [(vertex.name, edge.to) for vertex, edge in graph.edges if isinstance(edge, Edge)]
+    live = reached([RUN], arrows)
     for vertex in graph.vertices:
-        if vertex.name not in reached:
+        if vertex.name not in live:
             raise NotationError(
                 f"{vertex.name} can never fire: no path of scheduling edges leads to it from {RUN}",
                 vertex.place,
@@ -230,19 +221,16 @@ def _vet_paths(graph: Graph, vertices: dict[str, Vertex]) -> None:
     if any(isinstance(c, Stop) for vertex in graph.vertices for c in walk(vertex.changes)):
         return
     cancelled = {edge.to for _, edge in graph.edges if isinstance(edge, Cancel)}
-    sure: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
+    sure: dict[str, list[str]] = {}
     for vertex, edge in graph.edges:
         if isinstance(edge, Edge) and edge.is_instant and not (edge.when or edge.to in cancelled):
-            sure.add(edge.to, vertex.name)
-    try:
-        sure.prepare()
-    except graphlib.CycleError as error:
-        loop = error.args[1]
+            sure.setdefault(edge.to, []).append(vertex.name)
+    if loop := loop_in(sure):
         raise NotationError(
             f"{' -> '.join(loop)} is a zero-delay loop, so time would stand still. "
             "Give one of its edges a delay or a condition",
             next(edge.place for edge in vertices[loop[0]].edges if edge.to == loop[1]),
-        ) from None
+        )
 
 
 def _vet_cancelling(graph: Graph) -> None:

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Mapping
-from numbers import Real
 from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.constants import as_whole
 from verides.authoring.mistakes import (
     NotationError,
     here,
     vet_crowd,
-    vet_given,
     vet_name,
     vet_number,
+    vet_time,
+    vet_unique,
     written_at,
 )
 from verides.authoring.settings import vet_addresses
@@ -28,14 +28,8 @@ from verides.kernel.model import Model
 _ADDRESSES = ("servers", "service", "arrivals")
 
 
-def _whole(value: Any) -> Any:
-    """3.0 and NumPy's integers as an int. Anything else is left for vetting."""
-    is_finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    return math.floor(value) if is_finite and value == math.floor(value) else value
-
-
 def _servers(value: Any) -> Any:
-    return math.inf if value is None else _whole(value)
+    return math.inf if value is None else as_whole(value)
 
 
 @frozen
@@ -54,10 +48,10 @@ class Station:
     def __attrs_post_init__(self) -> None:
         with written_at(self.place):
             vet_name(self.name, "a station")
-            _vet_time(f"the service time of {self.name}", self.service)
+            vet_time(f"the service time of {self.name}", self.service)
             vet_number(f"servers at {self.name}", self.servers, least=1, whole=True, endless=True)
             if as_distribution(self.arrivals) is not None:
-                _vet_time(f"the gap between arrivals at {self.name}", self.arrivals)
+                vet_time(f"the gap between arrivals at {self.name}", self.arrivals)
                 if self.gaps and self.gaps.high == 0:
                     raise NotationError(f"every gap between arrivals at {self.name} is 0")
             elif self.arrivals is not None:
@@ -74,19 +68,13 @@ class Station:
         return law or (Exponential(rate=self.arrivals) if self.arrivals else None)
 
 
-def _vet_time(setting: str, given: Any) -> None:
-    if callable(given) and as_distribution(given) is None:
-        raise NotationError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
-    vet_given(setting, given)
-
-
 @frozen(kw_only=True, eq=False)
 class Plant:
     """The `origin` of a network's model."""
 
     stations: tuple[Station, ...]
     routes: Routes
-    population: int | None = field(converter=_whole)
+    population: int | None = field(converter=as_whole)
     """None for an open network."""
     settings: Mapping[str, Any]
     """Keywords for an experiment."""
@@ -160,14 +148,11 @@ def Network(
     if not (listed and all(isinstance(station, Station) for station in listed)):
         wrong = next((each for each in listed if not isinstance(each, Station)), stations)
         raise NotationError(f"a Network takes a list of Station(name, service), not {wrong!r}")
-    uses = Counter(station.name for station in listed)
-    for station in reversed(listed):
-        if uses[station.name] > 1:
-            raise NotationError(f"two stations are named {station.name}. Rename one", station.place)
+    vet_unique(listed, "stations")
     length = {"until": until, "warmup": warmup, "reps": reps}
     return Plant(
         stations=listed,
-        routes=read_routes(routing, list(uses)),
+        routes=read_routes(routing, [station.name for station in listed]),
         population=population,
         settings={setting: value for setting, value in length.items() if value is not None},
         name=name,

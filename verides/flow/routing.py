@@ -8,6 +8,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from verides.authoring.mistakes import NotationError
+from verides.authoring.paths import reached
 from verides.kernel.distributions.parameters import SUM_TOLERANCE
 from verides.kernel.spelling import hint
 
@@ -84,13 +85,10 @@ def vet_paths(routes: Routes, stations: Sequence[Station], entrances: Sequence[i
                 f"a closed network loses no job, but the chances of going on from {station.name} "
                 f"sum to {1 - route[OUTSIDE]:.12g}. Make them sum to 1, writing a third as 1/3"
             )
-    sources: dict[int, list[int]] = {at: [] for at in range(OUTSIDE, len(routes))}
-    for at, route in enumerate(routes):
-        for to in route:
-            sources[to].append(at)
+    arrows = [(at, to) for at, route in enumerate(routes) for to in route]
     first = stations[0].name
-    visited = _reached(entrances or [0], {OUTSIDE: (), **dict(enumerate(routes))})
-    ending = _reached([OUTSIDE if entrances else 0], sources)
+    visited = reached(entrances or [0], arrows)
+    ending = reached([OUTSIDE if entrances else 0], [(to, at) for at, to in arrows])
     for at, station in enumerate(stations):
         if at not in visited:
             start = "" if entrances else f" from {first}, where all start"
@@ -109,13 +107,3 @@ def vet_paths(routes: Routes, stations: Sequence[Station], entrances: Sequence[i
                 f"a job at {station.name} can never return to {first}, where cycles are counted. "
                 "Add a route back"
             )
-
-
-def _reached(starts: Iterable[int], onward: Mapping[int, Iterable[int]]) -> set[int]:
-    waiting = list(starts)
-    seen = set(waiting)
-    for at in waiting:
-        fresh = set(onward[at]) - seen
-        seen |= fresh
-        waiting += fresh
-    return seen

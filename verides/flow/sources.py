@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import keyword
 import sys
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -22,6 +21,7 @@ from verides.authoring.mistakes import (
     vet_crowd,
     vet_function,
     vet_given,
+    vet_identifier,
     vet_name,
     vet_number,
 )
@@ -167,10 +167,7 @@ class Source(Generic[E]):
         if not isinstance(self.attributes, Mapping):
             raise NotationError(f"attributes is a dict by name, not {self.attributes!r}")
         for name in self.attributes:
-            if name == "self":
-                raise NotationError("'self' cannot name an attribute: choose another word")
-            if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
-                raise NotationError(f"{name!r} cannot name an attribute: use letters, digits and _")
+            vet_identifier(name, "an attribute", ["self"])
         parameters, settings = inspect.signature(self.kind).parameters, self.settings
         for name, given in settings.items():
             if name not in parameters:

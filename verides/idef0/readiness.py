@@ -9,7 +9,7 @@ from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
-from verides.authoring.mistakes import NotationError, vet_given, vet_number
+from verides.authoring.mistakes import NotationError, vet_chances, vet_number, vet_time
 from verides.idef0.boxes import Box, Fault
 from verides.kernel.distributions import as_distribution
 from verides.kernel.spelling import hint
@@ -27,15 +27,9 @@ def _tried(place: str, vet: Callable[..., None], *args: Any, **options: Any) -> 
         yield Fault(place, error.problem)
 
 
-def _vet_time(setting: str, given: Any) -> None:
-    if callable(given) and as_distribution(given) is None:
-        raise NotationError(f"{setting} is a number or a distribution, such as Exponential(mean=2)")
-    vet_given(setting, given)
-
-
 def _vet_arrivals(label: str, given: Any) -> None:
     law = as_distribution(given)
-    _vet_time(f"the {'rate of' if law is None else 'gap between'} arrivals of `{label}`", given)
+    vet_time(f"the {'rate of' if law is None else 'gap between'} arrivals of `{label}`", given)
     if law is not None and law.high == 0:
         raise NotationError(f"every gap between arrivals of `{label}` is 0")
 
@@ -82,7 +76,7 @@ def _of_box(title: str, box: Box, is_timed: bool) -> Iterator[Fault]:
         problem = "has children, and only leaves run: move its time, chances, priority and amounts"
         yield Fault(box.place, f"{title} {problem} to them")
     elif box.time is not None:
-        yield from _tried(box.place, _vet_time, f"the time of {title}", box.time)
+        yield from _tried(box.place, vet_time, f"the time of {title}", box.time)
     elif is_timed and not box.children:
         yield Fault(box.place, f"{title} has no time, though other leaves do. Give it one, even 0")
     yield from _tried(
@@ -95,8 +89,8 @@ def _of_box(title: str, box: Box, is_timed: bool) -> Iterator[Fault]:
             mend = hint(str(label), box.outputs)
             yield Fault(box.place, f"{title} has no output `{label}` to give a chance.{mend}")
     yield from wrong
-    if box.chances and not wrong and not math.isclose(total := math.fsum(box.chances.values()), 1):
-        yield Fault(box.place, f"the chances of {title} add up to {total:.12g}, not 1")
+    if box.chances and not wrong:
+        yield from _tried(box.place, vet_chances, f"of {title}", box.chances.values())
 
 
 def supply_faults(plant: Plant) -> Iterator[Fault]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from graphlib import CycleError, TopologicalSorter
 from typing import TYPE_CHECKING
 
+from verides.authoring.paths import loop_in
+from verides.display.words import counted
 from verides.idef0.boxes import SIDES, Box, Fault
 from verides.idef0.diagrams import Diagram
 from verides.kernel.spelling import hint
@@ -21,10 +22,7 @@ def bundle_faults(model: Hierarchy) -> Iterator[Fault]:
     for label, parts in model.bundles.items():
         if not parts:
             yield Fault(model.place_of("bundles", label), f"the bundle `{label}` has no parts")
-    try:
-        TopologicalSorter(model.bundles).prepare()
-    except CycleError as error:
-        label = error.args[1][0]
+    for label in loop_in(model.bundles)[:1]:
         yield Fault(model.place_of("bundles", label), f"the bundle `{label}` is part of itself")
 
 
@@ -121,7 +119,7 @@ def remarks(model: Hierarchy) -> Iterator[str]:
     uses = Counter(box.name for box in model.boxes.values())
     for node, box in model.boxes.items():
         if (count := len(box.children)) and not FEWEST <= count <= MOST:
-            boxes = f"{count} box{'es' * (count > 1)}"
+            boxes = counted(count, "box", "boxes")
             yield f"Diagram {node} has {boxes}, where IDEF0 asks for {FEWEST} to {MOST}."
         if box.call in (node, box.name):
             yield f"{node} {box.name} calls itself."

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import evolve, field, fields, frozen
 
-from verides.authoring.mistakes import NotationError, here, written_at
+from verides.authoring.mistakes import NotationError, here, vet_unique, written_at
 from verides.authoring.settings import by_address, changed, vet_addresses
 from verides.kernel.model import Model
 from verides.kernel.spelling import hint
@@ -18,7 +18,6 @@ from verides.nets.moves import Move, moves_of
 from verides.nets.nodes import (
     Activity,
     Mover,
-    Node,
     Place,
     Transition,
     listed_places,
@@ -64,8 +63,8 @@ class PetriNet:
     place: str = field(factory=here)
 
     def __attrs_post_init__(self) -> None:
-        _vet_unique(self.places, "places")
-        _vet_unique(self.transitions, "transitions")
+        vet_unique(self.places, "places")
+        vet_unique(self.transitions, "transitions")
         for name in self.levels.keys() & self.averages.keys():
             raise NotationError(f'"{name}" is built in. Give yours another name', self.place)
         for node in self.transitions:
@@ -168,14 +167,6 @@ class PetriNet:
             transitions=[changed(node, _ADDRESSES, changes) for node in self.transitions],
             may_deadlock=changes.get("may_deadlock", self.may_deadlock),
         ).lowered()
-
-
-def _vet_unique(nodes: Iterable[Node], kind: str) -> None:
-    seen = set()
-    for node in nodes:
-        if node.name in seen:
-            raise NotationError(f"two {kind} are named {node.name}. Rename one", node.place)
-        seen.add(node.name)
 
 
 def net_of(model: Model[Any]) -> PetriNet | None:

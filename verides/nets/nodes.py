@@ -5,21 +5,21 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from numbers import Real
 from typing import Any
 
 from attrs import field, frozen
 
+from verides.authoring.constants import as_whole
 from verides.authoring.mistakes import (
     NotationError,
-    here,
+    vet_chances,
     vet_function,
-    vet_given,
     vet_name,
     vet_number,
+    vet_time,
     vet_word,
-    written_at,
 )
+from verides.authoring.parts import Part
 from verides.kernel.distributions import Constant, Distribution, Exponential, as_distribution
 from verides.kernel.events import wrapped
 
@@ -30,14 +30,8 @@ HOOKS = ("on_fire", "on_start", "choose", "on_end")
 _FAR_OFF = 1e300
 
 
-def _whole(value: Any) -> Any:
-    """3.0 and NumPy's integers as an int. Anything else is left for vetting."""
-    is_finite = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-    return math.floor(value) if is_finite and value == math.floor(value) else value
-
-
 def _capacity(value: Any) -> Any:
-    return None if value == math.inf else _whole(value)
+    return None if value == math.inf else as_whole(value)
 
 
 def _arcs(given: Any) -> Arcs:
@@ -52,7 +46,7 @@ def _arcs(given: Any) -> Arcs:
             raise NotationError(f'arcs with weights are written {{"p": 2, "q": 1}}, not {given!r}')
         name = end.name if isinstance(end, Place) else end
         vet_name(name, "the place at the end of an arc")
-        weights[name] = _whole(given[end]) if isinstance(given, Mapping) else weights[name] + 1
+        weights[name] = as_whole(given[end]) if isinstance(given, Mapping) else weights[name] + 1
     return dict(weights)
 
 
@@ -73,29 +67,11 @@ def _vet_amount(setting: str, given: Any, *, least: int = 0, whole: bool = False
         vet_number(setting, given, least=least, whole=whole)
 
 
-def _vet_time(setting: str, given: Any, shape: Iterable[str] = "m") -> None:
-    if callable(given):
-        vet_function(setting, given, list(shape))
-    else:
-        vet_given(setting, given)
-
-
 @frozen(eq=False)
-class Node:
-    name: str
+class Node(Part):
     label: str | None = field(default=None, kw_only=True)
     """What a drawing calls it, if not by its name."""
     position: tuple[float, float] | None = field(default=None, kw_only=True)
-    place: str = field(factory=here, kw_only=True, repr=False)
-    """Where it was written."""
-
-    def __attrs_post_init__(self) -> None:
-        with written_at(self.place):
-            vet_name(self.name, f"each {type(self).__name__.lower()}")
-            self._vet()
-
-    def _vet(self) -> None:
-        raise NotImplementedError
 
     @property
     def title(self) -> str:
@@ -104,7 +80,7 @@ class Node:
 
 @frozen(eq=False)
 class Place(Node):
-    tokens: int = field(default=0, converter=_whole)
+    tokens: int = field(default=0, converter=as_whole)
     capacity: int | None = field(default=None, converter=_capacity)
     """No firing may leave more tokens here."""
 
@@ -130,7 +106,7 @@ class Mover(Node):
     resets: tuple[str, ...] = field(default=(), converter=_emptied, kw_only=True)
     """These places are emptied, after the inputs are taken and before the outputs are given."""
     guard: Callable[[Any], object] | None = field(default=None, kw_only=True)
-    priority: int = field(default=0, converter=_whole, kw_only=True)
+    priority: int = field(default=0, converter=as_whole, kw_only=True)
     """The higher goes first."""
     weight: Any = field(default=1, kw_only=True)
     """Its odds among those of its priority that are enabled."""
@@ -192,7 +168,7 @@ class Transition(Mover):
     rate: Any = field(default=None, kw_only=True)
     """Of each server's exponential delay."""
     delay: Any = field(default=None, converter=wrapped, kw_only=True)
-    servers: Any = field(default=1, converter=_whole, kw_only=True)
+    servers: Any = field(default=1, converter=as_whole, kw_only=True)
     """How many delays may run at once, if the inputs hold enough for as many firings."""
     memory: str = field(default="enabling", kw_only=True)
     late: bool = field(default=False, kw_only=True)
@@ -222,7 +198,7 @@ class Transition(Mover):
         if self.rate is not None:
             _vet_amount(f"the rate of {name}", self.rate)
         if self.delay is not None:
-            _vet_time(f"the delay of {name}", self.delay)
+            vet_time(f"the delay of {name}", self.delay, "m")
         vet_number(f"servers of {name}", self.servers, least=1, whole=True, endless=True)
         vet_word(f"the memory of {name}", self.memory, MEMORIES)
         if self.is_timed and self.weight != 1:
@@ -256,7 +232,7 @@ class Activity(Mover):
     duration: Any = field(converter=wrapped, kw_only=True)
     branches: tuple[Branch, ...] = field(default=(), converter=tuple, kw_only=True)
     """The outputs of one of these are given too."""
-    servers: Any = field(default=math.inf, converter=_whole, kw_only=True)
+    servers: Any = field(default=math.inf, converter=as_whole, kw_only=True)
     """How many instances may overlap."""
     eager: bool = field(default=False, kw_only=True)
     """Whether it starts without waiting for the instant's other endings."""
@@ -285,11 +261,10 @@ class Activity(Mover):
                     f"a branch of {name} is Branch(chance, outputs), not {branch!r}"
                 )
             vet_number(f"the chance of a branch of {name}", branch.chance)
-        total = math.fsum(branch.chance for branch in self.branches)
-        if self.branches and not self.choose and not math.isclose(total, 1):
-            raise NotationError(f"the chances of the branches of {name} add up to {total:g}, not 1")
+        if self.branches and not self.choose:
+            vet_chances(f"of the branches of {name}", (branch.chance for branch in self.branches))
         super()._vet()
-        _vet_time(f"the duration of {name}", self.duration, ["m", "load"] if self.on_start else "m")
+        vet_time(f"the duration of {name}", self.duration, ["m", "load"] if self.on_start else "m")
         vet_number(f"servers of {name}", self.servers, least=1, whole=True, endless=True)
         if self.servers == math.inf and not (self.inputs or self.inhibitors or self.guard):
             raise NotationError(f"{name} would start without end. Give it an input, or `servers`")

@@ -9,7 +9,12 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
-from verides.authoring.mistakes import NotationError, here, vet_function, vet_given, written_at
+from verides.authoring.mistakes import (
+    NotationError,
+    here,
+    vet_time,
+    written_at,
+)
 from verides.authoring.settings import by_address, changed, vet_addresses
 from verides.experiments.tracing import Row, Trace
 from verides.kernel import clock
@@ -115,10 +120,7 @@ def vet_duration(name: str, duration: Any, arguments: Sequence[str]) -> None:
             f"the duration of {name} is a list. To take its values in turn, "
             f"write Sequence(values={list(duration)}, repeat=True)"
         )
-    if callable(duration) and as_distribution(duration) is None:
-        vet_function(f"the duration of {name}", duration, arguments)
-    else:
-        vet_given(f"the duration of {name}", duration)
+    vet_time(f"the duration of {name}", duration, arguments)
 
 
 def _may_take_no_time(activity: Activity, tick: float) -> bool:

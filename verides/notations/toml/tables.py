@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import keyword
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from typing import Any
 
 from attrs import field, frozen
 
+from verides.authoring import mistakes
 from verides.authoring.mistakes import NotationError, written_at
 from verides.kernel.errors import ModelError
 from verides.kernel.spelling import hint
@@ -254,5 +254,5 @@ def vet_field(name: str, entry: Value, of: str) -> None:
 
 def vet_identifier(name: str, entry: Value, of: str) -> None:
     """For a name that expressions will use."""
-    if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("__"):
-        raise entry.refusal(f"`{name}` cannot name {of}: use letters, digits and _, and no keyword")
+    with entry.blamed():
+        mistakes.vet_identifier(name, of)
