@@ -6,7 +6,7 @@ from tests.brute_force import truth
 from tests.campaigns import slow_except
 from tests.generated import generate
 from verides.checking import Kind, check, replay
-from verides.checking.chances import Faithful
+from verides.checking.deciders import Faithful
 from verides.checking.runs import Play
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 import verides as vd
+from tests.checking.guided.needles import searched
 from tests.checking.proof.rig import findings, proved
-from tests.checking.solving.needles import searched
 from verides.checking import check, replay
 from verides.checking.exploration.method import Explorer
 from verides.checking.inquiry import Inquiry

@@ -3,7 +3,7 @@
 import pytest
 
 import verides as vd
-from verides.checking.chances import seeded
+from verides.checking.deciders import seeded
 from verides.checking.replaying import reproduce
 from verides.checking.runs import Play
 from verides.flow import Failure, Flow, Pool, Source, Stock, batch, delay, leave

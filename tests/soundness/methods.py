@@ -9,10 +9,10 @@ from unittest.mock import patch
 
 from verides.checking import Proof, hunting, long_runs, proving, sampling, steering
 from verides.checking.exploration.method import Explorer
+from verides.checking.guided import GuidedSearch
 from verides.checking.inquiry import Inquiry
 from verides.checking.proof import prover
 from verides.checking.properties import PURE
-from verides.checking.solving import GuidedSearch
 from verides.checking.verdicts import Case, judge
 from verides.compiler import Unsupported
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import evolve
 
-from verides.checking.chances import Faithful
+from verides.checking.deciders import Faithful
 from verides.checking.evidence import Findings, Script
 from verides.checking.properties import PURE, Kind, contract_kind, properties_of
 from verides.checking.purity import impurity

@@ -2,7 +2,7 @@
 
 import time
 
-from verides.checking.chances import seeded, streams_after
+from verides.checking.deciders import seeded, streams_after
 from verides.checking.inquiry import Inquiry
 from verides.checking.pacing import Turn
 from verides.checking.runs import LAST_KEPT, Play

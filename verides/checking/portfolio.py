@@ -109,7 +109,7 @@ def searches_of(inquiry: Inquiry) -> list[Search]:
 
     @cache
     def guided() -> Callable[[int], None]:
-        from verides.checking.solving import GuidedSearch
+        from verides.checking.guided import GuidedSearch
 
         return GuidedSearch(inquiry)
 

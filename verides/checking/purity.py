@@ -4,7 +4,7 @@ import re
 from math import inf
 from typing import Any
 
-from verides.checking.chances import Repeating
+from verides.checking.deciders import Repeating
 from verides.checking.properties import PURE
 from verides.checking.runs import Hit, Moment, Play
 from verides.checking.trace import Trace

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from verides.checking.chances import Faithful, Lenient
+from verides.checking.deciders import Faithful, Lenient
 from verides.checking.evidence import Script
 from verides.checking.properties import PURE, examined
 from verides.checking.purity import impurity
 from verides.checking.runs import Play
-from verides.checking.stored import script_from_json
+from verides.checking.script_format import script_from_json
 from verides.checking.trace import Trace
 from verides.kernel.advance import advance
 from verides.kernel.errors import ModelError, VeridesError

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from attrs import frozen
 
-from verides.checking.chances import Lenient
+from verides.checking.deciders import Lenient
 from verides.checking.evidence import Script
 from verides.checking.properties import Kind, contract_kind, examined, properties_of
 from verides.checking.replaying import NotReproduced, lead_in, reproduce

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from verides.checking.chances import Faithful, Recorder
+from verides.checking.deciders import Faithful, Recorder
 from verides.checking.evidence import Decision, Script
 from verides.checking.trace import Step, Trace
 from verides.kernel.advance import is_met

@@ -1,6 +1,6 @@
 """Search by plain seeded runs on the reference kernel."""
 
-from verides.checking.chances import seeded
+from verides.checking.deciders import seeded
 from verides.checking.evidence import Findings, Proof
 from verides.checking.inquiry import Inquiry
 from verides.checking.pacing import Turn, events_in

@@ -11,8 +11,8 @@ from attrs import field, frozen
 
 from verides import stored
 from verides.checking.evidence import Script
-from verides.checking.stored import FORMAT as TRACE
-from verides.checking.stored import script_from_json
+from verides.checking.script_format import FORMAT as TRACE
+from verides.checking.script_format import script_from_json
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Judgement, Verdict
 from verides.display.words import printable

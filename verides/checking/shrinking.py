@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from verides.checking.chances import Lenient, Wish
+from verides.checking.deciders import Lenient, Wish
 from verides.checking.evidence import Decision, Script
 from verides.checking.runs import Play
 from verides.checking.support import EDGE, Support, rounded

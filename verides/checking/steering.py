@@ -6,7 +6,7 @@ Besides faults, they find the ties and the rare events that a brief plain run do
 from itertools import count
 from random import Random
 
-from verides.checking.chances import seeded
+from verides.checking.deciders import seeded
 from verides.checking.inquiry import Inquiry
 from verides.checking.pacing import Turn, events_in
 from verides.checking.runs import Play

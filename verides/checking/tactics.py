@@ -13,7 +13,7 @@ from random import Random
 from types import CodeType
 from typing import Any, TypeVar
 
-from verides.checking.chances import chosen, seeded
+from verides.checking.deciders import chosen, seeded
 from verides.checking.evidence import Chosen
 from verides.checking.support import EDGE, Impossible, Support, support_of
 from verides.kernel import clock

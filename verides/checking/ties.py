@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from verides.checking.chances import Lenient, chosen
+from verides.checking.deciders import Lenient, chosen
 from verides.checking.evidence import Decision
 from verides.checking.purity import alike
 from verides.checking.remarks import Race

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from attrs import field, frozen
 
 from verides.checking.evidence import Script
-from verides.checking.stored import script_to_json
+from verides.checking.script_format import script_to_json
 from verides.display import Blocks, Cell, Displayed, More, Table, Text, ends
 from verides.display.words import counted, figure, some
 from verides.kernel.fields import Change, altered, brief, said

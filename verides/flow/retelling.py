@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.checking.chances import Faithful, Lenient, Recorder
+from verides.checking.deciders import Faithful, Lenient, Recorder
 from verides.checking.trace import Step, Trace
 from verides.flow.chart import Chart
 from verides.flow.lowering import lower

@@ -77,7 +77,7 @@ def explore(
 
 
 def _shortest_run(model: Model[Any], search: Search, name: str, deadline: float) -> Trace | None:
-    from verides.checking.solving import realise  # Z3 is slow to load.
+    from verides.checking.guided import realise  # Z3 is slow to load.
 
     for state in search.sightings(name):
         if time.monotonic() > deadline or len(search.ancestry(state)) > LONGEST_PATH:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from verides.checking import assumptions
-from verides.checking.chances import Faithful, seeded
+from verides.checking.deciders import Faithful, seeded
 from verides.checking.evidence import Findings, Proof, Script
 from verides.checking.exploration import graphs, memory
 from verides.checking.exploration.counting import from_start
@@ -16,11 +16,11 @@ from verides.checking.exploration.machine import Machine, Sight, truth_of
 from verides.checking.exploration.result import LONGEST_PATH
 from verides.checking.exploration.search import Search
 from verides.checking.exploration.slicing import Slice
+from verides.checking.guided import realise
 from verides.checking.inquiry import Inquiry
 from verides.checking.properties import PURE, Kind
 from verides.checking.replaying import NotReproduced, reproduce
 from verides.checking.runs import Play
-from verides.checking.solving import realise
 from verides.compiler import Program, Unsupported
 from verides.compiler.actions import Exit
 from verides.display.words import counted

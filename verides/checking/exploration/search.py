@@ -23,7 +23,7 @@ _ALL = slice(1, None)
 
 
 class Step(NamedTuple):
-    """As `solving.realise` takes it. What the slice left out is `...`."""
+    """As `guided.realise` takes it. What the slice left out is `...`."""
 
     rule: int
     arguments: tuple[Any, ...]

@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from attrs import evolve
 
-from verides.checking.chances import OffScript, chosen
+from verides.checking.deciders import OffScript, chosen
 from verides.checking.evidence import Chosen
 from verides.checking.linear.system import Move
 from verides.checking.runs import Play

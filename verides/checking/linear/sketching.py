@@ -14,8 +14,9 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.checking.chances import Faithful
+from verides.checking.deciders import Faithful
 from verides.checking.evidence import Chosen, Script
+from verides.checking.guided import realise
 from verides.checking.inquiry import Inquiry
 from verides.checking.linear.conditions import (
     FALSE,
@@ -33,7 +34,6 @@ from verides.checking.linear.reading import Cases, Reader, Sum, counted, where_i
 from verides.checking.linear.seeking import Seeker
 from verides.checking.linear.system import Move, System
 from verides.checking.runs import Play
-from verides.checking.solving import realise
 from verides.compiler import Program
 from verides.compiler.actions import Schedule
 from verides.compiler.ir import BOOL, FLOAT, Function, Var

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve, frozen
 
-from verides.checking.chances import streams_after
+from verides.checking.deciders import streams_after
 from verides.experiments import Engine, Experiment, Replication, Result, simulate
 from verides.experiments.choice import listed
 from verides.experiments.fixed import summed_up

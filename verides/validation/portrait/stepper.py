@@ -8,7 +8,7 @@ from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
 from verides.checking import Check, Trace
-from verides.checking.chances import Lenient, Recorder
+from verides.checking.deciders import Lenient, Recorder
 from verides.checking.properties import examined
 from verides.checking.runs import Moment
 from verides.checking.trace import Step

@@ -6,8 +6,8 @@ import time
 from attrs import evolve, frozen
 
 import verides as vd
+from verides.checking.guided import GuidedSearch
 from verides.checking.inquiry import Inquiry
-from verides.checking.solving import GuidedSearch
 
 UNIT = vd.Uniform(low=0.0, high=1.0)
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
+from verides.checking.guided.inputs import Input
+from verides.checking.guided.unknowns import Unknown, concrete
 from verides.checking.proof import terms
 from verides.checking.proof.terms import BOOL, INT, REAL, Term
-from verides.checking.solving.inputs import Input
-from verides.checking.solving.unknowns import Unknown, concrete
 from verides.compiler.operations import OPERATIONS
 
 _SHORT_LIST = 64

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from verides.checking.evidence import Chosen, Script
-from verides.checking.solving.code import Codes, Halted
-from verides.checking.solving.inputs import Supply
-from verides.checking.solving.path import FIRST, LAST, Entry, Moment, Path, Rank, place
-from verides.checking.solving.unknowns import Unknown, compute, concrete
+from verides.checking.guided.code import Codes, Halted
+from verides.checking.guided.inputs import Supply
+from verides.checking.guided.path import FIRST, LAST, Entry, Moment, Path, Rank, place
+from verides.checking.guided.unknowns import Unknown, compute, concrete
 from verides.checking.support import Impossible
 from verides.kernel import clock
 from verides.kernel.errors import ModelError

@@ -11,19 +11,19 @@ from itertools import count, islice
 from random import Random
 from typing import NamedTuple
 
-from verides.checking.chances import Faithful
+from verides.checking.deciders import Faithful
+from verides.checking.guided.climbing import Climb
+from verides.checking.guided.code import Codes, Test
+from verides.checking.guided.goals import Backlog, Coverage, Goal
+from verides.checking.guided.habits import Habits
+from verides.checking.guided.inputs import Habit, Supply, Values, plain
+from verides.checking.guided.machine import DEAD_ENDS, Machine
+from verides.checking.guided.probing import Opening, Probe
+from verides.checking.guided.realising import Realiser
+from verides.checking.guided.solutions import Oracle, Question
 from verides.checking.inquiry import Inquiry
 from verides.checking.proof.solver import OutOfTime
 from verides.checking.runs import Play
-from verides.checking.solving.climbing import Climb
-from verides.checking.solving.code import Codes, Test
-from verides.checking.solving.goals import Backlog, Coverage, Goal
-from verides.checking.solving.habits import Habits
-from verides.checking.solving.inputs import Habit, Supply, Values, plain
-from verides.checking.solving.machine import DEAD_ENDS, Machine
-from verides.checking.solving.probing import Opening, Probe
-from verides.checking.solving.realising import Realiser
-from verides.checking.solving.solutions import Oracle, Question
 from verides.compiler.ir import FLOAT, Rows
 
 _RUN_ON = 24

@@ -5,21 +5,21 @@ import pytest
 
 import verides as vd
 from tests.campaigns import one_in, slow_only
+from tests.checking.guided import needles
 from tests.checking.models import queue
 from tests.checking.proof import twins
-from tests.checking.solving import needles
 from tests.generated import generate
 from verides.checking import check, replay
-from verides.checking.chances import Faithful
+from verides.checking.deciders import Faithful
+from verides.checking.guided import GuidedSearch, realise
+from verides.checking.guided.code import Codes
+from verides.checking.guided.goals import Coverage
+from verides.checking.guided.habits import Habits
+from verides.checking.guided.inputs import Supply
+from verides.checking.guided.machine import Machine
+from verides.checking.guided.probing import Probe
 from verides.checking.inquiry import Inquiry
 from verides.checking.runs import Play
-from verides.checking.solving import GuidedSearch, realise
-from verides.checking.solving.code import Codes
-from verides.checking.solving.goals import Coverage
-from verides.checking.solving.habits import Habits
-from verides.checking.solving.inputs import Supply
-from verides.checking.solving.machine import Machine
-from verides.checking.solving.probing import Probe
 from verides.compiler import Purpose, compile_model
 from verides.kernel import contracts
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from verides.checking.solving.path import Entry, Rank
+from verides.checking.guided.path import Entry, Rank
 
 
 class Zone(NamedTuple):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from verides.checking.solving.unknowns import Unknown
+from verides.checking.guided.unknowns import Unknown
 from verides.checking.support import EDGE, Impossible, support_of
 from verides.kernel import clock
 from verides.kernel.distributions import Distribution

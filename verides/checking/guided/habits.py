@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from random import Random
 from typing import NamedTuple
 
-from verides.checking.solving.inputs import Key
+from verides.checking.guided.inputs import Key
 from verides.checking.support import EDGE
 
 CHOICE = "choice"

@@ -7,13 +7,13 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from verides.checking.evidence import Script
+from verides.checking.guided.code import Codes, Halted
+from verides.checking.guided.inputs import Supply, Values
+from verides.checking.guided.machine import DEAD_ENDS, Immediate, Machine
+from verides.checking.guided.path import Entry, place
+from verides.checking.guided.solutions import Answer, Oracle, Question
+from verides.checking.guided.unknowns import Unknown, compute
 from verides.checking.proof.solver import OutOfTime, mind
-from verides.checking.solving.code import Codes, Halted
-from verides.checking.solving.inputs import Supply, Values
-from verides.checking.solving.machine import DEAD_ENDS, Immediate, Machine
-from verides.checking.solving.path import Entry, place
-from verides.checking.solving.solutions import Answer, Oracle, Question
-from verides.checking.solving.unknowns import Unknown, compute
 from verides.compiler import Program, Purpose, compile_model
 from verides.kernel import clock
 from verides.kernel.contracts import TIME_ADVANCES

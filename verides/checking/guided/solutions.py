@@ -8,14 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from verides.checking.guided.inputs import Input, Key, delay_of, gap_around, is_possible
+from verides.checking.guided.path import Path
+from verides.checking.guided.reals import Reading, exact
+from verides.checking.guided.unknowns import Fact
 from verides.checking.proof import terms
 from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import OutOfTime, Solver, Unknown, mind
 from verides.checking.proof.terms import TRUE, Term
-from verides.checking.solving.inputs import Input, Key, delay_of, gap_around, is_possible
-from verides.checking.solving.path import Path
-from verides.checking.solving.reals import Reading, exact
-from verides.checking.solving.unknowns import Fact
 from verides.kernel import clock
 from verides.kernel.distributions import Distribution
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from verides.checking.solving.unknowns import Unknown, compute, concrete
+from verides.checking.guided.unknowns import Unknown, compute, concrete
 from verides.compiler import ir
 from verides.compiler.actions import Compute, Exit, Require
 from verides.compiler.operations import OPERATIONS, ROWS

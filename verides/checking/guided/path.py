@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 from attrs import define
 
 from verides.checking.evidence import Decision
-from verides.checking.solving.code import Halted, Test
-from verides.checking.solving.inputs import Input, Supply
-from verides.checking.solving.unknowns import Fact, Unknown, compute, concrete, deeply_concrete
+from verides.checking.guided.code import Halted, Test
+from verides.checking.guided.inputs import Input, Supply
+from verides.checking.guided.unknowns import Fact, Unknown, compute, concrete, deeply_concrete
 from verides.checking.support import support_of
 from verides.compiler import actions
 from verides.compiler.program import Program

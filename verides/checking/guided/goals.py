@@ -6,8 +6,8 @@ import math
 from collections.abc import Callable, Container, Hashable
 from typing import Any, NamedTuple
 
-from verides.checking.solving.code import Code, Test
-from verides.checking.solving.unknowns import Unknown, concrete
+from verides.checking.guided.code import Code, Test
+from verides.checking.guided.unknowns import Unknown, concrete
 from verides.compiler.actions import Exit
 
 FAR = 1e18

@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
 
-from verides.checking.solving.code import Test
-from verides.checking.solving.goals import FAR, Backlog, Goal, distance
-from verides.checking.solving.inputs import Supply
-from verides.checking.solving.machine import DEAD_ENDS, Immediate, Machine
-from verides.checking.solving.path import LAST, Entry
-from verides.checking.solving.realising import Step
-from verides.checking.solving.unknowns import Unknown, concrete
-from verides.checking.solving.zones import Zone
+from verides.checking.guided.code import Test
+from verides.checking.guided.goals import FAR, Backlog, Goal, distance
+from verides.checking.guided.inputs import Supply
+from verides.checking.guided.machine import DEAD_ENDS, Immediate, Machine
+from verides.checking.guided.path import LAST, Entry
+from verides.checking.guided.realising import Step
+from verides.checking.guided.unknowns import Unknown, concrete
+from verides.checking.guided.zones import Zone
 from verides.kernel import clock
 
 _MOST_OUTCOMES = 16

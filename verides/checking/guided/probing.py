@@ -6,12 +6,12 @@ import time
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from verides.checking.solving.code import Halted, Test
-from verides.checking.solving.goals import Coverage, Goal, distance
-from verides.checking.solving.habits import CHOICE
-from verides.checking.solving.machine import DEAD_ENDS, Immediate, Machine
-from verides.checking.solving.path import Entry, place
-from verides.checking.solving.unknowns import Unknown, compute, concrete
+from verides.checking.guided.code import Halted, Test
+from verides.checking.guided.goals import Coverage, Goal, distance
+from verides.checking.guided.habits import CHOICE
+from verides.checking.guided.machine import DEAD_ENDS, Immediate, Machine
+from verides.checking.guided.path import Entry, place
+from verides.checking.guided.unknowns import Unknown, compute, concrete
 from verides.kernel import clock
 
 _RIVALS = 4

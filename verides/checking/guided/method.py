@@ -1,7 +1,7 @@
 """The search's place in the portfolio."""
 
+from verides.checking.guided.searching import Search
 from verides.checking.inquiry import Inquiry
-from verides.checking.solving.searching import Search
 
 METHOD = "solver-guided search"
 _SECONDS = 1.0
