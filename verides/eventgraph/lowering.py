@@ -18,6 +18,7 @@ from verides.kernel.events import Chance, draws
 from verides.kernel.families import each
 from verides.kernel.model import Model
 from verides.kernel.records import record_class, with_field
+from verides.kernel.truth import truth_of
 from verides.kernel.values import Array
 
 if TYPE_CHECKING:
@@ -183,7 +184,7 @@ class _Firing:
             number = list(change.walk(self.vertex.changes)).index(one) + 1
             test = self.drawn(one.test, f"if#{number}")
             then, otherwise = (_in_turn([*map(self.act, p)]) for p in (one.then, one.otherwise))
-            return lambda scene: then(scene) if test(scene) else otherwise(scene)
+            return lambda scene: then(scene) if truth_of(test(scene)) else otherwise(scene)
         effect = self.effect(one)
 
         def emit(scene: Scene) -> Scene:
@@ -253,7 +254,7 @@ class _Firing:
             if isinstance(edge, Cancel)
             else self.scheduling(edge, target, label)
         )
-        return lambda scene: take(scene, args(scene)) if holds(scene) else scene
+        return lambda scene: take(scene, args(scene)) if truth_of(holds(scene)) else scene
 
     def scheduling(self, edge: Edge, target: Vertex, label: str) -> Callable[[Scene, Any], Scene]:
         events, to, ledger = self.events, edge.to, self.kept.get(edge.to)

@@ -15,6 +15,7 @@ from verides.kernel import contracts
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draws
 from verides.kernel.spelling import hint
+from verides.kernel.truth import truth_of, vet_answer
 
 
 def _keep_contracts_under_optimisation() -> None:
@@ -39,30 +40,59 @@ def postconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
     return [c.condition for c in getattr(find_checker(function), "__postconditions__", ())]
 
 
+def strict(event: Callable[..., Any]) -> Callable[..., Any]:
+    """The event, refusing the answers that icontract would take for true whatever the state."""
+    if not (inspect.isfunction(event) and find_checker(event) is event):
+        return event
+    parameters = inspect.signature(event).parameters
+    names = [name for name, each in parameters.items() if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    defaults = {n: each.default for n, each in parameters.items() if each.default is not each.empty}
+    before, after = ([*map(_by_name, found(event))] for found in (preconditions, postconditions))
+    old = {s.name: _by_name(s.capture) for s in vars(event)["__postcondition_snapshots__"]}
+
+    def call(*args: Any, **drawn: Any) -> Any:
+        values = {**defaults, **dict(zip(names, args, strict=False)), **drawn}
+        values |= {"_ARGS": args, "_KWARGS": drawn}
+        all(truth_of(ask(values)) for ask in before)  # One that is false is icontract's to tell.
+        values["result"] = event(*args, **drawn)
+        values["OLD"] = types.SimpleNamespace(**{name: ask(values) for name, ask in old.items()})
+        for ask in after:
+            vet_answer(ask(values))
+        return values["result"]
+
+    return call
+
+
+def _by_name(condition: Callable[..., Any]) -> Callable[[dict[str, Any]], Any]:
+    wanted = tuple(inspect.signature(condition).parameters)
+    return lambda values: condition(**{name: values[name] for name in wanted if name in values})
+
+
 def direct(event: Callable[..., Any]) -> Callable[..., Any]:
     """An event that asks its own conditions, since icontract takes longer than most events do.
 
     That serves where they name only positional parameters and `result`, and all give `True`.
     Every other call goes through icontract, which so has the last word on any failure.
     """
+    thorough = strict(event)
     is_plain = inspect.isfunction(event) and not inspect.iscoroutinefunction(event)
     if (
         not is_plain
         or find_checker(event) is not event
         or vars(event)["__postcondition_snapshots__"]
     ):
-        return event
+        return thorough
     body, parameters = vars(event)["__wrapped__"], inspect.signature(event).parameters.values()
     names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     before = [(each, _places(each, names)) for each in preconditions(event)]
     after = [(each, _places(each, [*names, "result"])) for each in postconditions(event)]
     if {"result", "OLD"} & set(names) or any(places is None for _, places in before + after):
-        return event
+        return thorough
 
     def call(*args: Any, **drawn: Any) -> Any:
         busy = _IN_PROGRESS.get()  # icontract leaves alone the calls that an event makes to itself.
         if busy is None or id(body) in busy or len(args) != len(names):
-            return event(*args, **drawn)
+            return thorough(*args, **drawn)
         try:
             busy.add(id(body))
             if _all_true(before, args):
@@ -71,7 +101,7 @@ def direct(event: Callable[..., Any]) -> Callable[..., Any]:
                     return result
         finally:
             busy.discard(id(body))
-        return event(*args, **drawn)
+        return thorough(*args, **drawn)
 
     return call
 
@@ -190,8 +220,7 @@ def blame(name: str, event: Callable[..., Any], args: Any, drawn: dict[str, Any]
         values = {**call.arguments, "_ARGS": args, "_KWARGS": drawn}
         suspect = contracts.precondition(name)
         for condition in preconditions(event):
-            wanted = inspect.signature(condition).parameters
-            if not condition(**{key: values[key] for key in wanted if key in values}):
+            if not truth_of(_by_name(condition)(values)):
                 return suspect
         suspect = contracts.no_error(name)
         checker.__wrapped__(*args, **drawn)  # type: ignore[attr-defined]

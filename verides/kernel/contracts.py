@@ -209,9 +209,15 @@ def _names_around(cls: type) -> dict[str, Any]:
 def _predicates(hint: Any, of_count: Predicate) -> Iterator[tuple[Capacity | None, Predicate]]:
     hint = getattr(hint, "__supertype__", getattr(hint, "__value__", hint))
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    marks = arguments[1:] if origin is Annotated else ()
+    if isinstance(hint, Capacity) or any(mark is Capacity or mark is Count for mark in marks):
+        raise ModelError(
+            f"the annotation {hint!r} would check nothing: "
+            "write it as in Annotated[vd.Count, vd.Capacity(2)]"
+        )
     if origin is Annotated:
         yield from _predicates(arguments[0], of_count)
-        for mark in arguments[1:]:
+        for mark in marks:
             if mark is _Marker.NEVER_NEGATIVE:
                 yield None, of_count
             elif isinstance(mark, Capacity):

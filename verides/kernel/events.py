@@ -9,6 +9,7 @@ from attrs import frozen
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.effects import AnyEvent, Delay, Stream
 from verides.kernel.errors import ModelError
+from verides.kernel.truth import truth_of
 
 T = TypeVar("T")
 E = TypeVar("E", bound=AnyEvent)
@@ -129,7 +130,7 @@ def setting(value: Any, state: Any, member: tuple[int, ...]) -> Any:
 
 def weight_of(conditional: When, state: Any, member: tuple[int, ...]) -> float:
     """The weight of an immediate event, which is 0 unless it is enabled."""
-    if not conditional.guard(state, *member):
+    if not truth_of(conditional.guard(state, *member)):
         return 0.0
     weight = float(setting(conditional.weight, state, member))
     if not 0 <= weight < math.inf:
@@ -138,7 +139,7 @@ def weight_of(conditional: When, state: Any, member: tuple[int, ...]) -> float:
 
 
 def timers_wanted(conditional: When, state: Any, member: tuple[int, ...]) -> int:
-    if not conditional.guard(state, *member):
+    if not truth_of(conditional.guard(state, *member)):
         return 0
     degree = setting(conditional.degree, state, member)
     if not (isinstance(degree, int) and degree >= 0):

@@ -15,7 +15,7 @@ from attrs import field, frozen
 
 from verides.kernel import clock
 from verides.kernel.calendar import check_priority
-from verides.kernel.conditions import direct, vet_conditions
+from verides.kernel.conditions import direct, strict, vet_conditions
 from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
 from verides.kernel.drawing import Drawing
 from verides.kernel.effects import AnyEvent, Effect, Schedule, Stream
@@ -109,7 +109,7 @@ class Rule:
 
     @call.default
     def _call(self) -> AnyEvent:
-        return self.function if self.chances else direct(self.function)
+        return (strict if self.chances else direct)(self.function)
 
     @property
     def names(self) -> Names | None:

@@ -1,9 +1,9 @@
-"""Whether a claim's answer says yes. Some answers are true to Python whatever the state."""
+"""Whether a condition's answer says yes. Some answers are true to Python whatever the state."""
 
-from collections.abc import Iterator
-from types import MethodType
+from collections.abc import Callable, Iterator
+from typing import Any
 
-SUSPECTS = (list, MethodType, Iterator)
+SUSPECTS: tuple[Any, ...] = (list, tuple, set, dict, Callable, Iterator)
 
 
 def truth_of(answer: object) -> bool:
@@ -13,10 +13,21 @@ def truth_of(answer: object) -> bool:
     return bool(answer)
 
 
-def vet_answer(answer: object) -> None:
-    if isinstance(answer, MethodType):
-        raise TypeError("the claim gives a method, which is always true: call it, with ()")
-    if isinstance(answer, Iterator) or (
-        isinstance(answer, list) and len(answer) > 0 and isinstance(answer[0], bool)
-    ):
-        raise TypeError("the claim gives many answers, which count as true: put all(...) around it")
+def vet_answer(answer: Any) -> None:
+    if callable(answer):
+        raise TypeError("the condition gives a function, which is always true: call it, with ()")
+    if isinstance(answer, Iterator) or _holds_answers(answer):
+        raise TypeError(
+            "the condition gives many answers, which count as true: put all(...) around them, "
+            "or use len(...) > 0 to ask whether there are any"
+        )
+
+
+def _holds_answers(answer: Any) -> bool:
+    if type(answer) in (set, dict):
+        return any(map(_is_bool, answer if type(answer) is set else answer.values()))
+    return type(answer) in (list, tuple) and len(answer) > 0 and _is_bool(answer[0])
+
+
+def _is_bool(item: object) -> bool:
+    return type(item).__name__ == "bool"  # NumPy's has that name too.

@@ -14,6 +14,7 @@ from verides.kernel.families import Each, Names, each
 from verides.kernel.model import Model
 from verides.kernel.plan import CLAIM_KINDS, DEFAULT_BURST_LIMIT
 from verides.kernel.statistics import Measures
+from verides.kernel.truth import truth_of
 from verides.kernel.values import Array
 from verides.nets.families import Kind, families_of
 from verides.nets.marking import Marking, marking_class, misreading
@@ -101,7 +102,7 @@ class Game:
     def outcome(self, tokens: Array[int], extra: Any, effects: list[Effect]) -> Outcome[Marking]:
         s = self.marking(tokens, extra)
         for reason, is_over in self.stops:
-            if is_over(s):
+            if truth_of(is_over(s)):
                 return s, [*effects, stop(reason)]
         return s, effects
 

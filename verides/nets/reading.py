@@ -21,6 +21,7 @@ from verides.checking.linear.conditions import (
 )
 from verides.checking.linear.reading import Reading, read
 from verides.kernel.families import Each
+from verides.kernel.truth import truth_of
 from verides.kernel.values import Array
 from verides.nets import formulas
 from verides.nets.marking import Marking, marking_class
@@ -72,11 +73,11 @@ class Reader:
         seen = self._marking
 
         def truth(*tokens: int) -> bool:
-            return bool(function(seen(Array(tokens))))
+            return truth_of(function(seen(Array(tokens))))
 
         if isinstance(function, Each):
             size, member = function.size, function.func
-            return self.function(lambda m: all(member(m, k) for k in range(size)))
+            return self.function(lambda m: all(truth_of(member(m, k)) for k in range(size)))
         return read(truth, len(self.net.rows), self.hidden)
 
     def _tree(self, tree: formulas.Condition) -> Reading:

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from verides.kernel.truth import truth_of
 from verides.kernel.values import Array
 from verides.nets.marking import Marking
 from verides.nets.moves import Pairs, arrows_of
@@ -122,7 +123,7 @@ class Apart:
     def enabled(self, s: Marking, k: int) -> bool:
         if not allows(s.tokens, self.needs, self.limits):
             return False
-        if self.guard is not None and not self.guard(self.view(s)):
+        if self.guard is not None and not truth_of(self.guard(self.view(s))):
             return False
         return (
             all(s.tokens[row] >= self.weight(s, n) for row, n in self.takes)

@@ -12,6 +12,7 @@ import attrs
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.symbolic import Compound, Value
+from verides.kernel.truth import truth_of
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -29,6 +30,13 @@ def under_conditions(
     if len(checker.__preconditions__) > 1:
         raise Unsupported("inherited preconditions", "state them on the method itself")
     values = _visible(ev, checker.__wrapped__, args, named)
+    is_event = after != ev.contract
+
+    def require(condition: Callable[..., Any], known: Named, reason: str) -> None:
+        place, ev.place = ev.place, None
+        answer = _applied(ev, condition, known)
+        ev.require(ev.call(truth_of, answer) if is_event else ev.truth(answer), reason)
+        ev.place = place
 
     def captured() -> Value:
         with ev.under(after):
@@ -40,15 +48,14 @@ def under_conditions(
     try:
         with ev.under(before):
             for contract in (each for group in checker.__preconditions__ for each in group):
-                _require(ev, contract.condition, values, "the precondition is false")
+                require(contract.condition, values, "the precondition is false")
         # The kernel blames an event's own error before a snapshot's. Its arguments cannot change.
-        is_event = after != ev.contract
         earlier = None if is_event else captured()
         result = ev.call(checker.__wrapped__, *args, **named)
         known = {**values, "result": result, "OLD": earlier or captured()}
         with ev.under(after):
             for contract in checker.__postconditions__:
-                _require(ev, contract.condition, known, "the postcondition is false")
+                require(contract.condition, known, "the postcondition is false")
     finally:
         ev.active.pop()
     return result
@@ -70,12 +77,6 @@ def _visible(ev: Evaluator, function: Callable[..., Any], args: Args, named: Nam
 @functools.cache
 def _old_class(names: tuple[str, ...]) -> type:
     return attrs.make_class("OLD", list(names), frozen=True)
-
-
-def _require(ev: Evaluator, condition: Callable[..., Any], values: Named, reason: str) -> None:
-    place, ev.place = ev.place, None
-    ev.require(ev.truth(_applied(ev, condition, values)), reason)
-    ev.place = place
 
 
 def _applied(ev: Evaluator, function: Callable[..., Any], values: Mapping[str, Value]) -> Value:

@@ -17,6 +17,7 @@ from verides.flow.lowering.supplies import Supply
 from verides.kernel.distributions import DiscreteUniform, as_distribution
 from verides.kernel.effects import cancel, schedule
 from verides.kernel.records import packed, terse
+from verides.kernel.truth import truth_of
 from verides.kernel.values import Queue
 
 
@@ -174,7 +175,7 @@ class Line:
             holds = self.test.law(s, None, waiter.token)
             if as_distribution(holds) is not None:
                 raise ValueError("wait_until cannot draw: assign the draw to an attribute first")
-            return bool(holds)
+            return truth_of(holds)
         for at, (supply, amount) in enumerate(self.needs):
             if supply.short(s, waiter.amounts[at] if amount is None else amount):
                 return False

@@ -19,6 +19,7 @@ from verides.kernel.effects import AnyEvent, Effect, Outcome, count, observe
 from verides.kernel.events import Chance, draws, when
 from verides.kernel.model import Listed
 from verides.kernel.records import packed, record_class, with_field
+from verides.kernel.truth import truth_of
 
 if TYPE_CHECKING:
     from verides.flow.lowering.batches import Batcher
@@ -264,4 +265,4 @@ class Setting:
             raise ValueError(
                 f"{self.stream} is true or false, not {value!r}. A chance is Bernoulli(p=...)"
             )
-        return bool(value)
+        return truth_of(value)
