@@ -94,7 +94,7 @@ def test_markdown_gives_the_counterexample_with_its_source(violated):
 def test_a_model_with_nothing_in_it_has_every_form():
     result = reported(vd.Model(initial=0), "proved")
     assert "recorded no measures" in result.to_markdown()
-    assert set(outcomes(result).values()) == {None}
+    assert [each.tag for each in outcomes(result).values() if each is not None] == ["skipped"]
 
 
 def test_the_ending_chooses_the_form(mixed, tmp_path):

@@ -41,7 +41,7 @@ def checker_says(monkeypatch, verdict):
     def check(model, **options):
         return checking.Check(
             tuple(
-                checking.Result(name, kind, checking.Verdict(verdict), "given", "by the test")
+                checking.Judgement(name, kind, checking.Verdict(verdict), "given", "by the test")
                 for name, kind in checking.properties_of(model)
             )
         )

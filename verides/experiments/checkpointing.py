@@ -90,8 +90,9 @@ def on_the_saved_clock(model: Model[Any], saved: Checkpoint) -> Model[Any]:
     """The model at the resolution that was fitted to the saved run, if one was."""
     with saved.reading():
         resolution = (saved.data.get("experiment") or {}).get("resolution")
-        is_other = resolution is not None and resolution != model.resolution
-        return at_resolution(model, resolution) if is_other and is_free(model) else model
+        if resolution is None or resolution == model.resolution or not is_free(model):
+            return model
+        return at_resolution(model, resolution)
 
 
 class _Session:

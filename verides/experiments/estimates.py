@@ -100,7 +100,7 @@ def interval(values: Sequence[float], confidence: float) -> tuple[float, float] 
     """The Student-t interval for the mean of independent values, given at least two.
 
     Where most values are the same, the few others say little of how often they come, so it is
-    widened by as many of the largest as chance could have kept out of sight.
+    widened by as many more as chance could have kept out of sight.
     """
     if len(values) < 2:
         return None
@@ -108,9 +108,17 @@ def interval(values: Sequence[float], confidence: float) -> tuple[float, float] 
     mean, size = _mean(values), len(values)
     half_width = quantile * (math.dist(values, [mean] * size) / math.sqrt(size * (size - 1)))
     usual = statistics.median_low(values)  # What most values are, if anything is.
-    if 2 * list(values).count(usual) > size:
-        half_width += max(max(values) - usual, usual - min(values)) * unseen(size, confidence)
+    jumps = [abs(value - usual) for value in values if value != usual]
+    if 0 < 2 * len(jumps) < size:
+        half_width += _telling(jumps) * unseen(size, confidence)
     return mean - half_width, mean + half_width
+
+
+def _telling(jumps: Sequence[float]) -> float:
+    """Their mean, with each weighed by what it adds to the variance."""
+    largest = max(jumps)
+    shares = [jump / largest for jump in jumps]
+    return largest * math.fsum(x**3 for x in shares) / math.fsum(x**2 for x in shares)
 
 
 def unseen(size: int, confidence: float) -> float:

@@ -15,7 +15,8 @@ from attrs import evolve
 from verides.kernel.clock import ClockError, Fitted, power_of_ten
 from verides.kernel.model import Model
 
-S, T = TypeVar("S"), TypeVar("T")
+S = TypeVar("S")
+T = TypeVar("T")
 _MOST_ATTEMPTS, _FEWEST_TICKS = 8, 1e4
 _ROOM_BELOW, _ROOM_ABOVE = 1e-3, 1e2
 

@@ -79,7 +79,7 @@ class Validation(Displayed):
         return [v for trial in self.experiments for k, v in trial.outcomes if k is kind]
 
     @property
-    def properties(self) -> tuple[checking.Result, ...]:
+    def properties(self) -> tuple[checking.Judgement, ...]:
         return self.check.properties
 
     @property
