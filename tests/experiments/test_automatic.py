@@ -83,12 +83,16 @@ def test_drift_is_noted_in_a_run_of_a_given_length(options):
     assert result.measures["Lq"].mean == pytest.approx(0.02 * 1e6, rel=0.2)
 
 
+@pytest.mark.slow
 def test_a_heavy_load_is_not_a_drift():
     result = vd.run(queue(0.99))
     assert (result.choice.verdict, result.drifting) == ("steady", ())
     assert covers(result.measures["Wq"], 99)
     assert "Wq" in result.choice.short and "not reached" in result.notes[-1]
     assert 0.8e8 < result.choice.spent < 1.05e8
+
+
+def test_a_heavy_load_on_a_small_budget_is_unsettled_and_not_a_drift():
     for seed in range(5):
         hurried = vd.run(queue(0.99), budget=100_000, seed=seed)
         assert (hurried.choice.verdict, hurried.measures["Wq"].low) == ("unsettled", None)

@@ -34,6 +34,7 @@ def problems(top, **more):
     return [fault.problem for fault in caught.value.faults]
 
 
+@pytest.mark.slow
 def test_the_workshop_conserves_its_mechanisms_and_agrees_with_jackson():
     result = validate(WORKSHOP)
     assert result.verdict == "pass", str(result)

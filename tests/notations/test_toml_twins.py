@@ -240,7 +240,7 @@ def open_network():
     return f.Network(stations, {"cpu": {"disk": 0.5}})
 
 
-@pytest.mark.parametrize("name", slow_only(TWINS, {"batches"}))
+@pytest.mark.parametrize("name", slow_only(TWINS, {"batches", "interruptions"}))
 def test_toml_in_native_code_equals_python_on_the_reference_kernel(tmp_path, name):
     text, build = TWINS[name]
     (path := tmp_path / "twin.toml").write_text(text)

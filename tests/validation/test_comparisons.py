@@ -99,6 +99,7 @@ def test_comparisons_are_counted_over_all_experiments():
     assert [trial.confidence for trial in trials] == pytest.approx([1 - 0.025 / 4] * 2)
 
 
+@pytest.mark.slow
 def test_adding_replications_does_not_inflate_false_passes():
     """The true mean is just outside the tolerance, so every pass is false.
 
