@@ -163,4 +163,4 @@ def test_the_command_refuses_what_it_cannot_write(tmp_path):
     assert "PNML holds Petri nets" in show("specs/ward.toml", "-o", net, status=2).stderr
     assert not list(tmp_path.iterdir())
     show("specs/repair_net.toml", "-o", net)
-    assert "the spec itself" in show(net, "-o", net, status=2).stderr
+    assert "overwrite the input" in show(net, "-o", net, status=2).stderr

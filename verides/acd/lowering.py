@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from verides import nets
 from verides.acd.parts import START, Activity, Entity
 from verides.acd.population import Population, drawn, placed_in
+from verides.authoring.functions import placed
 from verides.kernel.distributions import Discrete
 from verides.kernel.effects import Effect, count, observe
 from verides.kernel.events import Chance, wrapped
@@ -195,8 +196,7 @@ class _Type:
                 )
             return counted(m) == whole
 
-        vars(is_conserved)["__place__"] = self.entity.place
-        return is_conserved
+        return placed(is_conserved, self.entity.place)
 
     def averages(self) -> Iterator[tuple[str, Callable[[Marking], int]]]:
         inside = [leg for leg in self.legs if not leg.is_arrival]

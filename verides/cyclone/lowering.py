@@ -12,6 +12,7 @@ from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
+from verides.authoring.functions import placed
 from verides.cyclone.elements import Combi, Con, Counter, Element, Normal, Queue, Work
 from verides.kernel import values
 from verides.kernel.effects import count, stop
@@ -174,10 +175,7 @@ def _derived(operation: Operation) -> dict[str, Callable[[Measures], float]]:
 def net_for(operation: Operation) -> PetriNet:
     lowering, elements = _Lowering(operation), operation.elements.values()
 
-    def can_go_on(m: Marking) -> bool:
-        return False
-
-    vars(can_go_on)["__place__"] = operation.place
+    can_go_on = placed(lambda m: False, operation.place)
     return operation.net_from(
         list(lowering.places()),
         [

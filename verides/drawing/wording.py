@@ -59,8 +59,7 @@ def _law(law: Distribution[Any]) -> str:
 
 def _function(function: Any) -> str:
     """The expression that a file gave, a lambda's body, or else its name."""
-    (text, *_) = getattr(function, "__written__", [getattr(function, "text", None)])
-    if isinstance(text, str):
+    if isinstance(text := getattr(function, "text", None), str):
         return " ".join(text.split())
     name = str(getattr(function, "__name__", getattr(function, "name", "")))
     if name != "<lambda>" or not isinstance(function, FunctionType):

@@ -8,18 +8,16 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.addresses import vet_addresses
 from verides.authoring.constants import flattened, plain
+from verides.authoring.keywords import CLAIMS, run_settings, vet_keywords
 from verides.authoring.mistakes import NotationError, here, written_at
-from verides.authoring.settings import vet_addresses
 from verides.eventgraph.formulas import Formula, formula
 from verides.eventgraph.lowering import lowered
 from verides.eventgraph.vertices import Cancel, Edge, Vertex
 from verides.eventgraph.vetting import vet
 from verides.kernel.model import Model
-from verides.kernel.spelling import hint
 from verides.kernel.values import Array
-
-CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")
 
 
 @frozen(kw_only=True, eq=False)
@@ -110,9 +108,7 @@ def EventGraph(
     **claims: Mapping[str, Any],
 ) -> Model[Any]:
     """The model of an event graph. `claims` are those of a `Model`, such as `invariants`."""
-    for kind in sorted(claims.keys() - CLAIMS):
-        mend = hint(kind, [*CLAIMS, "averages", "derived", "until", "warmup", "reps"])
-        raise NotationError(f"an EventGraph takes no `{kind}`.{mend}")
+    vet_keywords("EventGraph", claims, [*CLAIMS, "averages", "derived"])
     first = {n: first_value(v) for n, v in _by_name("the state, which goes first,", state).items()}
     listed = tuple(flattened(vertices))
     for vertex in listed:
@@ -120,14 +116,13 @@ def EventGraph(
             raise NotationError(
                 f"an EventGraph takes its state and then Vertex(...), not {vertex!r}"
             )
-    length = {"until": until, "warmup": warmup, "reps": reps}
     return Graph(
         state=first,
         vertices=listed,
         claims={kind: _formulas(kind, given) for kind, given in claims.items()},
         averages=_formulas("averages", averages or {}),
         derived=derived or {},
-        settings={setting: value for setting, value in length.items() if value is not None},
+        settings=run_settings(until, warmup, reps),
         name=name,
         start_time=start_time,
         resolution=resolution,

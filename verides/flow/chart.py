@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.addresses import by_address, changed, vet_addresses
 from verides.authoring.constants import flattened
-from verides.authoring.mistakes import NotationError, here, vet_function, written_at
-from verides.authoring.settings import vet_addresses
+from verides.authoring.keywords import run_settings
+from verides.authoring.mistakes import NotationError, here, vet_function
 from verides.flow.outline import shared_by
-from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
+from verides.flow.resources import SHARED, Shared
 from verides.flow.sources import Source
 from verides.flow.steps import Step
 from verides.flow.timetable import Timetable
@@ -23,12 +24,10 @@ if TYPE_CHECKING:
     from verides.checking.trace import Trace
 
 Claims = Mapping[str, Callable[[World], object]]
-_ADDRESSES: Mapping[type, tuple[str, ...]] = {
-    Source: ("rate", "gap", "population", "batch", "limit"),
-    Pool: ("units", "room", "order"),
-    Stock: ("level", "capacity"),
-    Variable: ("initial",),
-}
+_ADDRESSES = (
+    *("rate", "gap", "population", "batch", "limit"),  # Of a source.
+    *("units", "room", "order", "level", "capacity", "initial"),
+)
 
 
 @frozen(kw_only=True, eq=False)
@@ -63,24 +62,16 @@ class Chart:
     @property
     def parameters(self) -> dict[str, Any]:
         """What can be set from outside, by address."""
-        return {
-            f"{_title(thing)}.{setting}": value
-            for thing in (*self.sources, *self.shared)
-            for setting in _ADDRESSES[type(thing)]
-            if not isinstance(value := getattr(thing, setting), Timetable | None)
-            and not callable(value)
-        }
+        found = by_address((*self.sources, *self.shared), _ADDRESSES, _title)
+        return {at: value for at, value in found.items() if not isinstance(value, Timetable)}
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         vet_addresses(changes, self.parameters, self.place)
 
-        def changed(thing: Any) -> Any:
-            addresses = {f"{_title(thing)}.{each}": each for each in _ADDRESSES[type(thing)]}
-            own = {addresses[a]: value for a, value in changes.items() if a in addresses}
-            with written_at(", ".join(f"{a}={changes[a]}" for a in addresses if a in changes)):
-                return evolve(thing, **own) if own else thing
-
-        sources, shared = tuple(map(changed, self.sources)), tuple(map(changed, self.shared))
+        sources, shared = (
+            tuple(changed(thing, _ADDRESSES, changes, _title) for thing in things)
+            for things in (self.sources, self.shared)
+        )
         return evolve(self, sources=sources, shared=shared).lowered()
 
 
@@ -134,7 +125,6 @@ def Flow(
     readers = [pair for each in (*claims.values(), averages or {}) for pair in each.items()]
     for title, function in readers:
         vet_function(repr(title), function, ("world",))
-    length: Iterable[tuple[str, Any]] = (("until", until), ("warmup", warmup), ("reps", reps))
     return Chart(
         sources=sources,
         shared=shared_by((*listed, *readers)),
@@ -142,7 +132,7 @@ def Flow(
         averages=averages or {},
         derived=derived or {},
         parts=parts or {},
-        settings={setting: value for setting, value in length if value is not None},
+        settings=run_settings(until, warmup, reps),
         automatic=automatic,
         resolution=resolution,
         burst_limit=burst_limit,

@@ -8,7 +8,9 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.addresses import by_address, changed, vet_addresses
 from verides.authoring.constants import as_whole
+from verides.authoring.keywords import run_settings
 from verides.authoring.mistakes import (
     NotationError,
     here,
@@ -19,7 +21,6 @@ from verides.authoring.mistakes import (
     vet_unique,
     written_at,
 )
-from verides.authoring.settings import vet_addresses
 from verides.flow.routing import Routes, read_routes, vet_paths
 from verides.flow.traffic import traffic_model
 from verides.kernel.distributions import Constant, Distribution, Exponential, as_distribution
@@ -108,23 +109,12 @@ class Plant:
     def parameters(self) -> dict[str, Any]:
         """What can be set from outside, by address."""
         found = {} if self.population is None else {"population": self.population}
-        return found | {
-            f"{station.name}.{setting}": value
-            for station in self.stations
-            for setting in _ADDRESSES
-            if (value := getattr(station, setting)) is not None
-        }
+        return found | by_address(self.stations, _ADDRESSES)
 
     def rebuilt(self, changes: Mapping[str, Any]) -> Model[Any]:
         vet_addresses(changes, self.parameters, self.place)
 
-        def changed(station: Station) -> Station:
-            addresses = {each: f"{station.name}.{each}" for each in _ADDRESSES}
-            own = {each: changes[at] for each, at in addresses.items() if at in changes}
-            place = ", ".join(f"{addresses[each]}={value}" for each, value in own.items())
-            return evolve(station, **own, place=place) if own else station
-
-        stations = tuple(map(changed, self.stations))
+        stations = tuple(changed(station, _ADDRESSES, changes) for station in self.stations)
         population = changes.get("population", self.population)
         return evolve(self, stations=stations, population=population).lowered()
 
@@ -149,11 +139,10 @@ def Network(
         wrong = next((each for each in listed if not isinstance(each, Station)), stations)
         raise NotationError(f"a Network takes a list of Station(name, service), not {wrong!r}")
     vet_unique(listed, "stations")
-    length = {"until": until, "warmup": warmup, "reps": reps}
     return Plant(
         stations=listed,
         routes=read_routes(routing, [station.name for station in listed]),
         population=population,
-        settings={setting: value for setting, value in length.items() if value is not None},
+        settings=run_settings(until, warmup, reps),
         name=name,
     ).lowered()

@@ -8,18 +8,17 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.addresses import vet_addresses
 from verides.authoring.constants import plain
+from verides.authoring.keywords import CLAIMS, run_settings, vet_keywords
 from verides.authoring.mistakes import NotationError, here
-from verides.authoring.settings import vet_addresses
 from verides.idef0 import readiness, syntax
 from verides.idef0.boxes import Box, child_node, labels, numbered, refuse
 from verides.idef0.diagrams import CONTEXT, Diagram, context, decomposition
 from verides.idef0.firing import Plant, net_of
 from verides.kernel.model import Model
-from verides.kernel.spelling import hint
 from verides.nets import PetriNet
 
-CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")
 BY_LABEL = ("units", "arrivals", "stocks")
 _UNTIMED = "No box has a time, so the diagrams are checked and there is nothing to simulate."
 
@@ -161,9 +160,7 @@ def Idef0(
             f"diagram A-0 has one Box, and the others are its children, not {top!r}"
         )
     known = [*CLAIMS, *BY_LABEL, "bundles", "shared", "standing", "averages", "derived"]
-    for word in sorted(more.keys() - {*known, "name", "resolution"}):
-        raise NotationError(f"Idef0 takes no `{word}`.{hint(word, known)}")
+    vet_keywords("Idef0", more, [*known, "name", "resolution"])
     claims = {kind: more.pop(kind) for kind in CLAIMS if kind in more}
-    length = {"until": until, "warmup": warmup, "reps": reps}
-    settings = {setting: value for setting, value in length.items() if value is not None}
+    settings = run_settings(until, warmup, reps)
     return Hierarchy(top=top, claims=claims, settings=settings, **more).lowered()

@@ -7,6 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 from attrs import frozen
 
+from verides.authoring.functions import placed
+
 Claim: TypeAlias = Callable[[Any], Any]
 
 
@@ -60,8 +62,8 @@ class Formula:
     def claim(self) -> Claim:
         """A function of the marking, which keeps this tree as its `formula`."""
         function = _claim(self.condition)
-        vars(function).update(formula=self, __place__=self.place)
-        return function
+        vars(function)["formula"] = self
+        return placed(function, self.place)
 
 
 def _claim(condition: Condition) -> Claim:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
-from attrs import evolve, field, fields, frozen
+from attrs import evolve, field, fields_dict, frozen
 
+from verides.authoring.addresses import by_address, changed, vet_addresses
+from verides.authoring.functions import placed
+from verides.authoring.keywords import run_settings, vet_keywords
 from verides.authoring.mistakes import NotationError, here, vet_unique, written_at
-from verides.authoring.settings import by_address, changed, vet_addresses
 from verides.kernel.model import Model
 from verides.kernel.spelling import hint
 from verides.nets.game import LEVELS, lower
@@ -143,10 +145,7 @@ class PetriNet:
         The averages of tokens cannot fail, so they are not worth a property each.
         """
 
-        def can_go_on(s: object) -> bool:
-            return False
-
-        vars(can_go_on)["__place__"] = self.place
+        can_go_on = placed(lambda s: False, self.place)
         own = {*self.levels, *(LEVELS if self.automatic else ())} - self.averages.keys()
         return {
             "at_end": ({} if self.may_deadlock else {NO_DEADLOCK: can_go_on}) | dict(model.at_end),
@@ -193,11 +192,7 @@ def Net(
     **more: Any,
 ) -> Model[Any]:
     """The model of a Petri net. Further keywords are the fields of `PetriNet`."""
-    length = {"until": until, "warmup": warmup, "reps": reps}
-    settings = {setting: value for setting, value in length.items() if value is not None}
-    known = [each.name for each in fields(PetriNet)]
-    for keyword in sorted(more.keys() - known):
-        raise NotationError(f"a Net takes no `{keyword}`.{hint(keyword, known)}")
+    vet_keywords("Net", more, fields_dict(PetriNet))
     whole = joined(Subnet(places, transitions), parts)
     nodes: dict[str, Any] = {"places": whole.places, "transitions": whole.transitions}
-    return PetriNet(**nodes, settings=settings, **more).lowered()
+    return PetriNet(**nodes, settings=run_settings(until, warmup, reps), **more).lowered()

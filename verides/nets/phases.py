@@ -9,23 +9,23 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
+from verides.authoring.addresses import by_address, changed, vet_addresses
+from verides.authoring.keywords import CLAIMS, RUN_SETTINGS, run_settings, vet_keywords
 from verides.authoring.mistakes import (
     NotationError,
     here,
     vet_time,
     written_at,
 )
-from verides.authoring.settings import by_address, changed, vet_addresses
 from verides.experiments.tracing import Row, Trace
 from verides.kernel import clock
 from verides.kernel.calendar import Entry
 from verides.kernel.distributions import as_distribution
 from verides.kernel.model import Model
-from verides.kernel.spelling import hint
 from verides.nets.net import Claims, PetriNet
 from verides.nets.nodes import Activity, Place, Transition
 
-READINGS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable", "averages")
+READINGS = (*CLAIMS, "averages")
 """The tables of functions of the marking that a modeller may add."""
 _ENDED, _SCAN = "(ended)", "(scan)"
 
@@ -101,15 +101,13 @@ class Phased:
 
 def fields_of(keywords: Mapping[str, Any], owner: str, *own: str) -> dict[str, Any]:
     """A constructor's keywords as the fields of a description."""
-    length, direct = ("until", "warmup", "reps"), ("name", "derived", "may_deadlock", "resolution")
-    known = (*length, *READINGS, *direct, *own)
+    direct = ("name", "derived", "may_deadlock", "resolution", *own)
+    vet_keywords(owner, keywords, (*RUN_SETTINGS, *READINGS, *direct))
     for word, value in keywords.items():
-        if word not in known:
-            raise NotationError(f"{owner} has no keyword `{word}`.{hint(word, known)}")
         if word in (*READINGS, "derived") and not isinstance(value, Mapping):
             raise NotationError(f'{word} is a dict, as in {{"name": lambda m: ...}}, not {value!r}')
-    return {word: keywords[word] for word in (*direct, *own) if word in keywords} | {
-        "settings": {word: keywords[word] for word in length if keywords.get(word) is not None},
+    return {word: keywords[word] for word in direct if word in keywords} | {
+        "settings": run_settings(*map(keywords.get, RUN_SETTINGS)),
         "readings": {word: keywords[word] for word in READINGS if word in keywords},
     }
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.authoring.functions import placed
 from verides.kernel.spelling import hint
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
 from verides.notations.expressions.terms import NO_FIGURES
@@ -55,10 +56,8 @@ def as_setting(term: Term, text: str, names: Vocabulary, place: str) -> Any:
         return term.value
     evaluate = term.evaluate
 
-    def function(m: Any) -> Any:
-        return evaluate(m)
-
-    vars(function).update(__place__=place, __written__=(text, names))
+    function = placed(lambda m: evaluate(m), place, text)
+    vars(function)["vocabulary"] = names
     return function
 
 
@@ -68,9 +67,9 @@ def text_of(function: Any, spell: Callable[[Any], str]) -> str | None:
     while hasattr(function, "__renamed__"):
         function, places, transitions = function.__renamed__
         renamings.insert(0, {"tokens": places, "enabled": transitions, "active": transitions})
-    if not hasattr(function, "__written__"):
+    if not hasattr(function, "vocabulary"):
         return None
-    text, names = function.__written__
+    text, names = function.text, function.vocabulary
     tree = ast.parse(" ".join(text.strip().splitlines()), mode="eval")
     return ast.unparse(_Filling(names, spell, renamings).visit(tree))
 

@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 
 from attrs import evolve
 
+from verides.authoring.functions import placed
 from verides.checking.properties import examined, properties_of
 from verides.checking.saving import Question
 from verides.flow.chart import Chart
@@ -141,8 +142,7 @@ def _claim(question: Question, names: Vocabulary, first: Any, *, in_flow: bool) 
         raise SpecError(f'in the {question.kind} "{question.text}": {problem}{mend}') from None
     evaluate = term.evaluate
     claim = (lambda world: evaluate((None, world))) if in_flow else (lambda s: evaluate(s))
-    vars(claim)["__place__"] = question.place
-    return claim
+    return placed(claim, question.place)
 
 
 def _try(term: Term, state: Any) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from verides.authoring.functions import placed
 from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering import claims, interruptions, measures
@@ -16,7 +17,7 @@ from verides.flow.lowering.census import census
 from verides.flow.lowering.entrances import Entrance
 from verides.flow.lowering.failures import Breakdowns
 from verides.flow.lowering.moves import lower_step
-from verides.flow.lowering.plant import Plant, State, placed
+from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.points import names_of
 from verides.flow.lowering.rotas import change_together
 from verides.flow.lowering.supplies import Draining, Gate, Units

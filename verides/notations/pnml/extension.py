@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from verides.authoring import keywords
 from verides.authoring.mistakes import here
 from verides.inputs import MOST_TOKENS
 from verides.kernel.distributions import Distribution
-from verides.kernel.plan import CLAIM_KINDS
 from verides.nets import Activity, Branch
 from verides.notations.expressions import Vocabulary, varying
 from verides.notations.expressions.spelling import spelt
@@ -20,8 +20,7 @@ from verides.notations.pnml.labels import called, finish
 from verides.notations.pnml.sections import OWN
 
 VERSION = 1
-CLAIMS = (*CLAIM_KINDS, "always", "averages", "stop")
-RUN_SETTINGS = ("until", "warmup", "reps")
+CLAIMS = (*keywords.CLAIMS, "averages", "stop")
 NET_SETTINGS = ("may_deadlock", "automatic", "resolution")
 TRANSITION_SETTINGS = ("guard", "priority", "weight", "rate", "delay", "servers", "late")
 ACTIVITY_SETTINGS = ("guard", "priority", "weight", "duration", "servers", "eager")

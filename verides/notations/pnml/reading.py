@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from verides.authoring.keywords import RUN_SETTINGS
 from verides.authoring.mistakes import NotationError, written_at
 from verides.experiments import Experiment
 from verides.kernel.errors import ModelError
@@ -123,7 +124,7 @@ class _File:
             vars(claim := final.claim())["finals"] = self.finals
             more["at_end"][FINAL], more["may_deadlock"] = claim, True
         more |= extension.values(first, own, extension.NET_SETTINGS, context)
-        more["settings"] = extension.values(first, own, extension.RUN_SETTINGS, context)
+        more["settings"] = extension.values(first, own, RUN_SETTINGS, context)
         extension.vet_spent(first, own)
         places = context.places.values()
         return PetriNet(name=name, places=places, transitions=transitions, **more)

@@ -49,7 +49,7 @@ def _claims(net: PetriNet) -> Iterator[tuple[str, str, Any]]:
 
 
 def _is_written(function: Any) -> bool:
-    return hasattr(function, "__written__")
+    return hasattr(function, "vocabulary")
 
 
 def _label(parent: Element, tag: str, text: object) -> None:

@@ -80,7 +80,7 @@ def _queue(name: str, value: Value, names: Vocabulary, outline: Cycles) -> Queue
 
     def priority(given: Value) -> Any:
         own = {each: _of_entity(each) for each in _attributes(outline.owners[name])}
-        return phases.of_one(given.certain(names.plus(own, "an attribute")), given)
+        return given.of_one(given.certain(names.plus(own, "an attribute")))
 
     table = value.table(["order", "priority"], title=f"the queue {name}")
     with value.blamed():
@@ -147,7 +147,7 @@ def _activity(
 
     def function(term: Term, value: Value) -> Any:
         evaluate = term.evaluate
-        return phases.labelled(lambda e, m: evaluate((e, m)), value)
+        return value.function(lambda e, m: evaluate((e, m)))
 
     def given(value: Value) -> Any:
         term = value.term(scene)
@@ -165,9 +165,7 @@ def _activity(
                 raise value.refusal(f"after {name}, {who} goes to {ways}, not to {example!r}")
         return function(term, value)
 
-    settings = table.read(
-        duration=given, when=lambda value: phases.of_one(value.figure(marking), value)
-    )
+    settings = table.read(duration=given, when=lambda value: value.of_one(value.figure(marking)))
     with table.whole.blamed():
         return evolve(
             outline.activities[name],

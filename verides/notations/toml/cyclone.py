@@ -48,7 +48,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
 
     def duration(value: Value) -> Any:
         term = value.term(marking)
-        return term.value if term.is_constant else phases.of_one(term, value)
+        return term.value if term.is_constant else value.of_one(term)
 
     def element(kind: str, name: str, value: Value) -> Any:
         cls, needs, keys = _KINDS[kind]

@@ -7,15 +7,15 @@ from typing import Any
 
 from attrs import evolve, fields_dict
 
+from verides.authoring.keywords import RUN_SETTINGS
 from verides.experiments import Balance, Expect, ExpectTable, Experiment, Little
 from verides.notations.expressions import Vocabulary
 from verides.notations.observed import Observed
 from verides.notations.spec import ONLY_EXPERIMENT, set_aside
 from verides.notations.toml.tables import Table, Value
 
-_SETTINGS = ("until", "warmup", "reps")
 _NUMBERS = (
-    *_SETTINGS,
+    *RUN_SETTINGS,
     "events",
     "seed",
     "confidence",
@@ -26,12 +26,12 @@ _NUMBERS = (
 )
 _TELLING = ("value", "tolerance", "observed")
 """Keys that tell an expectation from a measure's dotted name."""
-KEYS = (*_SETTINGS, "experiment", "experiments")
+KEYS = (*RUN_SETTINGS, "experiment", "experiments")
 
 
 def settings(top: Table, names: Vocabulary) -> dict[str, Any]:
     """The run that the top of the file states, which goes with the model."""
-    return _numbers(top, names, _SETTINGS)
+    return _numbers(top, names, RUN_SETTINGS)
 
 
 def _numbers(table: Table, names: Vocabulary, keys: Sequence[str]) -> dict[str, Any]:

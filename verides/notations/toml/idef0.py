@@ -9,9 +9,10 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.authoring.keywords import CLAIMS
 from verides.idef0 import Box, Hierarchy
 from verides.idef0.boxes import Fault, child_node, labels, refuse
-from verides.idef0.hierarchy import BY_LABEL, CLAIMS
+from verides.idef0.hierarchy import BY_LABEL
 from verides.kernel.model import Model
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, varying
 from verides.notations.toml.measures import Derived
@@ -48,10 +49,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
             **tables,
         )
         seen = evolve(names, lookups=_lookups(bare))
-        claims = {
-            kind: {title: _of_marking(value, seen) for title, value in top.within(kind).items()}
-            for kind in (*CLAIMS, "averages")
-        }
+        claims = top.by_kind((*CLAIMS, "averages"), lambda value: value.of_one(value.figure(seen)))
         derived = Derived(top.within("derived"), names)
         averages = claims.pop("averages")
         model = evolve(bare, claims=claims, averages=averages, derived=derived.functions).lowered()
@@ -123,9 +121,3 @@ def _lookups(model: Hierarchy) -> dict[str, Callable[[str], Term]]:
         "free": partial(tokens, "counted mechanism", [s.name for s in plant.limited if s.is_pool]),
         "active": active,
     }
-
-
-def _of_marking(value: Value, names: Vocabulary) -> Callable[[Any], Any]:
-    term = value.figure(names)
-    vars(term.evaluate)["__place__"] = value.place
-    return term.evaluate

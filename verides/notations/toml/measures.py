@@ -28,7 +28,7 @@ class Derived:
         for title, value in entries.items():
             lookups = {word: partial(self._figure, value, _FIGURES[word]) for word in _FIGURES}
             term = value.figure(evolve(names, lookups=lookups))
-            self.functions[title] = _written(term.evaluate, str(value.data))
+            self.functions[title] = value.of_one(term)
 
     def _figure(self, value: Value, figure: str, measure: str) -> Term:
         self._wanted.append((measure, value, list(self.functions)))
@@ -47,13 +47,3 @@ class Derived:
         for name, value, above in self._wanted:
             if not {name, name.partition("[")[0]} & {*others, *above}:
                 raise value.refusal(not_among("measure", name, [*others, *above]))
-
-
-def _written(evaluate: Callable[[Measures], Any], text: str) -> Callable[[Measures], Any]:
-    """With its text, for a report. Two measures may share one `evaluate`."""
-
-    def measure(measures: Measures) -> Any:
-        return evaluate(measures)
-
-    vars(measure)["text"] = text
-    return measure

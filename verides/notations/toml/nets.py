@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from verides.authoring.keywords import CLAIMS
 from verides.inputs import MOST_NAMES
 from verides.kernel.model import Model
 from verides.nets import Activity, Branch, PetriNet, Place, Subnet, Transition
@@ -16,8 +17,7 @@ from verides.notations.toml.measures import Derived
 from verides.notations.toml.tables import Table, Value
 
 _NODES = ("place", "transition", "activity")
-_CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")
-_OF_THE_MARKING = (*_CLAIMS, "averages", "stop")
+_OF_THE_MARKING = (*CLAIMS, "averages", "stop")
 _SWITCHES = ("may_deadlock", "automatic")
 KEYS = (*_NODES, "subnet", "part", *_OF_THE_MARKING, "derived", *_SWITCHES, "resolution")
 
@@ -39,10 +39,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     if not whole.places:
         raise top.get("place", top.whole).refusal("a net needs a place, such as `idle = 1`")
     marking = _vocabulary(top, names, parts)
-    functions: dict[str, Any] = {
-        kind: {title: _function(value, marking) for title, value in top.within(kind).items()}
-        for kind in _OF_THE_MARKING
-    }
+    functions = top.by_kind(_OF_THE_MARKING, partial(_function, marking=marking))
     derived, settings = Derived(top.within("derived"), names), dict(keywords)
     model = PetriNet(
         places=whole.places,

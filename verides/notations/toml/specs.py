@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from verides.authoring.keywords import CLAIMS, RUN_SETTINGS
 from verides.checkpoints.lasting import note_wording
 from verides.inputs import MOST_NAMES
 from verides.kernel.model import Model
@@ -53,8 +54,7 @@ NOTATIONS: Mapping[str, Notation] = {
 }
 """By the key that tells it. The first whose key is in the file applies."""
 _KEYS = ("version", "name", "description", "time_unit", "about", "parameters")
-_CLAIMS = ("invariants", "settled", "at_end", "always", "sometimes", "recoverable")
-_STRAYS = ("until", "warmup", "reps", "time_unit", "resolution", "may_deadlock")
+_STRAYS = (*RUN_SETTINGS, "time_unit", "resolution", "may_deadlock")
 """Keys of the spec, which no thing in a model is likely to be named."""
 
 
@@ -114,7 +114,7 @@ def _vet_tables(top: Table) -> None:
                     f"`{name}` stands under [{kind}], where nothing uses it. "
                     "The spec's own keys go above the first [table]"
                 )
-            if kind in _CLAIMS and type(value.data) in (int, float):
+            if kind in CLAIMS and type(value.data) in (int, float):
                 raise value.misfit('a condition, such as "x <= 2"')
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -13,7 +13,9 @@ from typing import Any
 from attrs import field, frozen
 
 from verides.authoring import mistakes
+from verides.authoring.functions import F, placed
 from verides.authoring.mistakes import NotationError, written_at
+from verides.drawing.wording import worded
 from verides.kernel.errors import ModelError
 from verides.kernel.spelling import hint
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known, parse
@@ -177,6 +179,15 @@ class Value:
             raise self.misfit("an expression that gives a number, or true or false")
         return term
 
+    def function(self, function: F) -> F:
+        """One that stands for this value, with its place and its text."""
+        return placed(function, self.place, worded(self.data))
+
+    def of_one(self, term: Term) -> Callable[[Any], Any]:
+        """A function of the term's scene. Two terms may share one `evaluate`."""
+        evaluate = term.evaluate
+        return self.function(lambda scene: evaluate(scene))
+
     def constant(self, names: Vocabulary) -> Any:
         term = self.term(names)
         if not term.is_constant:
@@ -231,6 +242,10 @@ class Table(dict[str, Value]):
     def within(self, key: str) -> dict[str, Value]:
         """The entries of an inner table, which may be left out."""
         return self[key].entries() if key in self else {}
+
+    def by_kind(self, kinds: Iterable[str], reader: Callable[[Value], Any]) -> dict[str, Any]:
+        """Inner tables whose entries are all read alike, as claims and averages are."""
+        return {kind: {name: reader(v) for name, v in self.within(kind).items()} for kind in kinds}
 
     def read(self, **readers: Any) -> dict[str, Any]:
         """Those of these keys that are present, each through its own function of a value."""

@@ -17,7 +17,7 @@ from verides.kernel.errors import ModelError
 def formula_of(function: Any) -> str | None:
     if isinstance(written := getattr(function, "written", None), str):
         return written
-    is_written = hasattr(function, "__written__") or hasattr(function, "text")
+    is_written = hasattr(function, "text")
     if not is_written and (definition := _definition(function)):
         body = definition.body[-1] if isinstance(definition, ast.FunctionDef) else definition.body
         if isinstance(definition, ast.Lambda):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from verides.authoring.keywords import CLAIMS
 from verides.authoring.mistakes import vet_number
 from verides.eventgraph import Cancel, Edge, EventGraph, Vertex
 from verides.eventgraph.changes import OfMeasure, walk
-from verides.eventgraph.graph import CLAIMS, first_value
+from verides.eventgraph.graph import first_value
 from verides.eventgraph.vetting import vet_variable
 from verides.inputs import MOST_ITEMS
 from verides.kernel.model import Model
@@ -28,10 +29,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     state = {name: _variable(name, value, names) for name, value in top.within("state").items()}
     scope = Scope(names, list(state), list(top.within("vertex")))
     vertices = [_vertex(name, value, scope) for name, value in top.within("vertex").items()]
-    formulas: dict[str, Any] = {
-        kind: {title: scope.standing(value) for title, value in top.within(kind).items()}
-        for kind in (*CLAIMS, "averages")
-    }
+    formulas = top.by_kind((*CLAIMS, "averages"), scope.standing)
     derived = Derived(top.within("derived"), names)
     numbers = top.read(**dict.fromkeys(("start_time", "resolution"), lambda v: v.number(names)))
     with top["vertex"].blamed():

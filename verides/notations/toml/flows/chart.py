@@ -11,6 +11,7 @@ from attrs import evolve
 from verides.flow import Flow, Source
 from verides.flow.arrivals import Arrivals, arrivals_in
 from verides.kernel.model import Model
+from verides.kernel.plan import CLAIM_KINDS
 from verides.notations.expressions import Vocabulary
 from verides.notations.toml.flows import shared as sharing
 from verides.notations.toml.flows.shared import Shared, level_or_timetable
@@ -20,7 +21,7 @@ from verides.notations.toml.tables import Table, Value, vet_field
 from verides.tabular.form import Form
 from verides.tabular.rows import name_of
 
-_OF_THE_WORLD = ("invariants", "settled", "at_end", "sometimes", "recoverable", "averages")
+_OF_THE_WORLD = (*CLAIM_KINDS, "averages")
 KEYS = ("source", *sharing.KEYS, *_OF_THE_WORLD, "derived", "automatic", "resolution")
 _SOURCE = (
     *("rate", "gap", "times", "arrivals", "population"),
@@ -37,10 +38,7 @@ def read(top: Table, names: Vocabulary, keywords: dict[str, Any]) -> Model[Any]:
     shared.attributes = tuple(dict.fromkeys(name for each in sources for name in each.attributes))
     things = [*(source.built(shared) for source in sources), *shared.all()]
     standing = evolve(shared.scene, attributes=shared.attributes, has_clock=False)
-    functions: dict[str, Any] = {
-        kind: {title: standing.of_world(value) for title, value in top.within(kind).items()}
-        for kind in _OF_THE_WORLD
-    }
+    functions = top.by_kind(_OF_THE_WORLD, standing.of_world)
     derived = Derived(top.within("derived"), names)
     keywords = keywords | top.read(
         resolution=lambda value: value.number(names), automatic=lambda value: value.truth(names)

@@ -8,9 +8,8 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from verides.drawing import worded
+from verides.authoring.functions import placed
 from verides.flow import World
-from verides.flow.lowering.plant import placed
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, varying
 from verides.notations.toml.tables import Value, not_among
 
@@ -135,6 +134,4 @@ class Scene:
 
 def _function(term: Term, value: Value) -> Callable[[Any, World], Any]:
     evaluate = term.evaluate
-    function = placed(lambda entity, world: evaluate((entity, world)), value.place)
-    vars(function).update(text=worded(value.data))
-    return function
+    return value.function(lambda entity, world: evaluate((entity, world)))
