@@ -14,7 +14,6 @@ from verides.checking.proof import conditions
 from verides.checking.proof.conditions import Condition, Facts
 from verides.checking.proof.horn import Goal, Move
 from verides.checking.proof.inference import Failure, Inference
-from verides.checking.proof.loops import loops_of
 from verides.checking.proof.ranking import Ranking, find_ranking, ranking_conditions
 from verides.checking.proof.samples import sampled
 from verides.checking.proof.smtlib import Lemmas
@@ -164,7 +163,7 @@ class Attempt:
         program = self._state.program
         for kind in program.claims:
             for claim, function in program.claims_of(kind):
-                if claim.name == goal.contract and loops_of(function):
+                if claim.name == goal.contract and function.has_loop:
                     for leaf in (self._state.layout[at] for at in sorted(function.reads)):
                         if isinstance(leaf.type, Rows):
                             return f"{_ADVICE}\n{_OF_ORDER.format(name=leaf.name)}"

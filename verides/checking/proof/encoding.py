@@ -19,7 +19,6 @@ from verides.checking.proof.bags import Value
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.execution import Execution, Setting
 from verides.checking.proof.horn import Move, Segment, System
-from verides.checking.proof.loops import loops_of
 from verides.checking.proof.luck import Luck, lucky
 from verides.checking.proof.sharing import Shared
 from verides.checking.proof.state import State
@@ -83,7 +82,7 @@ class _Encoder:
         )
         self.system.keys = tuple(part for ghost in ghosts[:1] for part in ghost if part.sort is INT)
         plain = () if effort else (*program.state.types, *range(len(program.events)))
-        sums = any(map(loops_of, program.functions))
+        sums = any(function.has_loop for function in program.functions)
         self.survey = Survey(known, sums, frozenset(plain), frozenset(_addresses(program)), ghosts)
         self.state = State(self.system, program, self.survey, effort)
         shared = Shared(self.state.leaves)
@@ -350,7 +349,7 @@ def key_types(program: Program) -> tuple[Scalar, ...]:
         found.update(
             (ir.INT,)
             for event in program.events
-            if event.fire and ir.INT in event.arguments.types[:1] and loops_of(event.fire)
+            if event.fire and ir.INT in event.arguments.types[:1] and event.fire.has_loop
         )
     return max(found, key=found.__getitem__, default=())
 
