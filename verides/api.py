@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import evolve, fields_dict
 
@@ -15,6 +15,7 @@ from verides.experiments import EngineName, Experiment, Result, Trace
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations import Spec, load
+from verides.notations.loading import Source, as_spec
 from verides.notations.parameters import Typed, as_typed
 from verides.notations.spec import ONLY_EXPERIMENT, unknown
 from verides.studies import Probability, Sweep
@@ -33,8 +34,6 @@ if TYPE_CHECKING:
     from verides.report.places import Place
     from verides.showing import Shown
 
-Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
-"""A model, a spec, its path or a Kendall string. `vd.load(path, name=value)` sets parameters."""
 TRACED_EVENTS = 50
 
 
@@ -75,7 +74,7 @@ def run(
         saved = read(resume)
         if isinstance(source, str | os.PathLike):
             source = as_saved(source, {}, saved)
-    spec = _spec(source)
+    spec = as_spec(source)
     length = {"until": until, "events": events, "condition": condition}
     wanted = {"precision": precision, "budget": budget, "quantiles": quantiles}
     others = {"warmup": warmup, "reps": reps, "seed": seed, "confidence": confidence}
@@ -148,7 +147,7 @@ def probability(
     horizon = Experiment(until=until, events=events)
     asked = horizon.changed(reps=reps, seed=seed, confidence=confidence)
     return studies.probability(
-        _spec(source), of, asked, engine=engine, jobs=jobs, progress=progress
+        as_spec(source), of, asked, engine=engine, jobs=jobs, progress=progress
     )
 
 
@@ -167,7 +166,7 @@ def trace(
 
     Unless `until`, `events` or an `Experiment` is given here, it shows at most 50 events.
     """
-    spec = _spec(source)
+    spec = as_spec(source)
     design = design_of(spec, experiment, until=until, events=events, condition=condition, seed=seed)
     given = design if isinstance(experiment, Experiment) else Experiment(until=until, events=events)
     if given.until is None and given.events is None:
@@ -189,7 +188,7 @@ def event_log(
     """One replication as rows for other tools, with those who are present at the time `since`."""
     from verides.auditing import EventLog
 
-    spec = _spec(source)
+    spec = as_spec(source)
     design = design_of(spec, experiment, until=until, events=events, seed=seed)
     if not design.has_length:
         raise ModelError("an event log needs an end: give until or events")
@@ -222,7 +221,7 @@ def audit(
     from verides.auditing.logs import Reading
     from verides.tabular.form import Form
 
-    spec = _spec(source)
+    spec = as_spec(source)
     reading = Reading(
         columns=columns or {},
         events=events or {},
@@ -261,7 +260,7 @@ def check(
     from verides.checking.saving import Subject
 
     seconds = checking.DEFAULT_BUDGET if budget is None else budget
-    spec = _spec(source)
+    spec = as_spec(source)
     model, asked = spec.model, []
     if invariants or sometimes or properties is not None:
         from verides.notations.questions import asking, questions
@@ -290,7 +289,7 @@ def replay(file: str | os.PathLike[str], source: Source, /, **parameters: Any) -
         source = load(source, **(typed | parameters))
     elif parameters:
         raise ModelError("parameters go with a spec's path: this model is already built")
-    spec = _spec(source)
+    spec = as_spec(source)
     return rerun(spec.title, asking(spec, saved.subject.questions), saved.runs)
 
 
@@ -310,7 +309,7 @@ def explore(
     """
     from verides.nets.reachability import explore_net, has_markings
 
-    model = _spec(source).model
+    model = as_spec(source).model
     limits: dict[str, Any] = {"max_states": max_states, "budget": budget, "max_bytes": max_bytes}
     if has_markings(model):
         return explore_net(model, **limits, liveness=liveness, progress=progress)
@@ -335,7 +334,9 @@ def solve(
     from verides import exact
 
     request = exact.Request(at=at, method=method, approximate=approximate, progress=progress)
-    return exact.solve(_spec(source), request if budget is None else evolve(request, budget=budget))
+    return exact.solve(
+        as_spec(source), request if budget is None else evolve(request, budget=budget)
+    )
 
 
 def staff(
@@ -399,7 +400,7 @@ def report(
         result = survey(Path(source), each, subfolders)
     else:
         targets = [vet(path) for path in several(output)]
-        result = one(_spec(source), progress)
+        result = one(as_spec(source), progress)
     if targets:
         result.save(*targets)
     return result
@@ -414,19 +415,8 @@ def show(
     """
     from verides.showing import Shown
 
-    shown = Shown(_spec(source), events)
+    shown = Shown(as_spec(source), events)
     if output is not None:
         for note in shown.save(output):
             warnings.warn(note, stacklevel=2)
     return shown
-
-
-def _spec(source: Source) -> Spec:
-    if isinstance(source, Model):
-        return Spec(model=source, name=source.name)
-    if isinstance(source, str | os.PathLike):
-        return load(source)
-    if not isinstance(source, Spec):
-        hint = ": call it to build the model" if callable(source) else ""
-        raise ModelError(f"expected a vd.Model, a spec or a spec's path, not {source!r}{hint}")
-    return source

@@ -15,7 +15,6 @@ from attrs import frozen
 from hypothesis import assume, note, strategies
 from hypothesis.strategies import DrawFn, SearchStrategy
 
-from verides.api import Source, _spec
 from verides.checking.hunting import following, picking
 from verides.checking.runs import LAST_KEPT, Hit, Play
 from verides.checking.tactics import constants_of
@@ -24,6 +23,7 @@ from verides.display import Blocks, Displayed
 from verides.display.words import counted, figure
 from verides.kernel.errors import ModelError
 from verides.kernel.snapshot import Snapshot
+from verides.notations.loading import Source, as_spec
 
 __all__ = ["History", "snapshots", "traces"]
 
@@ -107,7 +107,7 @@ def _runner(
         )
     if not (condition is None or callable(condition)):
         raise ModelError(f"the condition is a function of the state, not {condition!r}")
-    model = _spec(source).model
+    model = as_spec(source).model
     constants, lengths = constants_of(model), strategies.integers(int(least), int(most))
 
     def run(draw: DrawFn) -> History[Any]:

@@ -6,12 +6,16 @@ import os
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+from verides.kernel.errors import ModelError
+from verides.kernel.model import Model
 from verides.notations import kendall, pnml, python, toml
 from verides.notations.pnml import foreign
 from verides.notations.spec import Spec, SpecError
 
+Source: TypeAlias = Model[Any] | Spec | str | os.PathLike[str]
+"""A model, a spec, its path or a Kendall string. `vd.load(path, name=value)` sets parameters."""
 READERS: Mapping[str, Callable[[Path, Mapping[str, Any]], Spec]] = {
     ".py": python.read,
     ".toml": toml.read,
@@ -43,3 +47,14 @@ def load(source: str | os.PathLike[str], /, **parameters: Any) -> Spec:
             f"{path} is not a spec: a spec's name ends in .py or .toml, or .pnml or .xml"
         )
     return reader(path, parameters)
+
+
+def as_spec(source: Source) -> Spec:
+    if isinstance(source, Model):
+        return Spec(model=source, name=source.name)
+    if isinstance(source, str | os.PathLike):
+        return load(source)
+    if not isinstance(source, Spec):
+        hint = ": call it to build the model" if callable(source) else ""
+        raise ModelError(f"expected a vd.Model, a spec or a spec's path, not {source!r}{hint}")
+    return source
