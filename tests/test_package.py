@@ -69,9 +69,9 @@ def test_every_export_exists():
 
 def test_report_stays_a_function_once_its_package_is_imported():
     from verides.api import report
-    from verides.report import write
+    from verides.report import vet
 
-    assert callable(write)
+    assert callable(vet)
     assert vd.report is report
 
 

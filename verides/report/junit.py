@@ -15,7 +15,6 @@ from verides.experiments.plain import shown
 from verides.report import runs
 from verides.report.numbers import figure
 
-SIGNATURE = '<testsuites name="verides report"'
 _ELEMENTS = {
     **dict.fromkeys(("proved", "pass"), None),
     **dict.fromkeys(("violated", "fail"), "failure"),

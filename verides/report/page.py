@@ -16,10 +16,10 @@ from verides.display.words import counted, printable
 from verides.experiments.plain import shown
 from verides.report import outline, plots
 from verides.report.numbers import figure, half_width, percent, rounded
+from verides.validation.portrait.stepper import MOST_STEPPERS
 
 MOST_ROWS = 200
 """Of any one table. The worst come first, and the JSON has them all."""
-MOST_STEPPERS = 12
 _SECTIONS = {
     "faults": "What went wrong",
     "model": "Model",

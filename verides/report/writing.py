@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from attrs import fields, frozen
@@ -32,11 +31,6 @@ def write_all(data: Mapping[str, Any], paths: Iterable[Place]) -> None:
     """Write each file whole, or leave what was there as it was."""
     for target in [vet(path) for path in paths]:
         write_atomically(target, _FORMS[target.suffix.lower()](data))
-
-
-def write(result: Validation, path: Place) -> Path:
-    write_all(result.to_json(), [path])
-    return Path(path)
 
 
 @frozen(repr=False)

@@ -109,10 +109,8 @@ def gallery(name="wait", size=1.0, origin=0.0):
             "minutes",
         ),
         plots.paths(path(levels, at(201), at(0)), "minutes"),
-        plots.forest(compared),
         plots.tornado(effects(moved, name), name, "minutes"),
         plots.gauge(compared[1]),
-        plots.interval(compared[1]),
     ]
 
 
@@ -139,7 +137,6 @@ def odd_plots(seed):
         plots.paths(path({name: many(2)}, one(), one())),
         plots.warmup(*settling(many(), many(), many(), many(), one(), one(), name)),
         plots.convergence(narrowing(many(4), one(), one(), name)),
-        plots.forest([compared]),
-        plots.interval(compared),
+        plots.gauge(compared),
         plots.tornado(effects(moved, name, one()), name),
     ]

@@ -166,9 +166,8 @@ def test_a_tornado_ranks_by_effect_and_puts_trouble_first():
     assert {"no steady state", "refused"} <= set(read.texts)
 
 
-@pytest.mark.parametrize("plot", [plots.gauge, lambda each: plots.forest([each])], ids=["1", "n"])
-def test_an_interval_against_its_tolerance(plot):
-    read = Reading(plot(samples.comparison(10.5, 9.75, 11.25, "inconclusive")))
+def test_an_interval_against_its_tolerance():
+    read = Reading(plots.gauge(samples.comparison(10.5, 9.75, 11.25, "inconclusive")))
     [band], [line], [ring] = map(read.marks, ("tolerance", "interval", "ring"))
     places = across(line, "x1"), across(ring, "cx"), across(line, "x2")
     values = [9 + 2 * (each - across(band, "x")) / across(band, "width") for each in places]
@@ -189,22 +188,10 @@ def test_marks_are_placed_by_tolerances(mean, low, high, tolerance, places):
     assert strip(found | {"verdict": "fail"}) == places
 
 
-def test_a_comparison_without_an_estimate_keeps_its_row():
-    rows = [samples.comparison(10, 9.5, 10.5), samples.comparison(None, None, None, "inconclusive")]
-    assert "no estimate, expected 10 ± 1" in Reading(plots.forest(rows)).texts
-
-
 def test_verdicts_differ_without_colour():
     verdicts = ("pass", "fail", "inconclusive")
     drawn = [str(plots.gauge(samples.comparison(10, 9, 11, each))) for each in verdicts]
     assert len({re.sub("|".join(verdicts), "", each) for each in drawn}) == 3
-
-
-def test_a_small_interval_is_drawn_from_zero():
-    read = Reading(plots.interval({"mean": 8, "low": 6, "high": 10}))
-    [bar], [mean] = read.marks("bar"), read.marks("line")
-    unit = across(mean, "x1") / 8
-    assert [across(bar, "x") / unit, across(bar, "width") / unit] == near([6, 4])
 
 
 def test_nothing_to_show_is_no_plot():
@@ -215,17 +202,15 @@ def test_nothing_to_show_is_no_plot():
         plots.paths(samples.path({"queue": []}, None, None)),
         plots.warmup(*samples.settling([1], [None])),
         plots.convergence(samples.narrowing([])),
-        plots.forest([samples.comparison(None, None, None)]),
+        plots.gauge(samples.comparison(None, None, None)),
         plots.tornado(samples.effects({}), "wait"),
-        plots.interval({"mean": 1, "low": None, "high": None}),
     } == {""}
 
 
-def test_text_stays_text_in_a_page_and_in_a_file():
+def test_text_stays_text():
     for svg in samples.gallery(MARKUP + "\x00\ud800\uffff"):
-        for text in (svg, plots.standalone(svg)):
-            tags = {each.tag for each in ElementTree.fromstring(text.encode()).iter()}
-            assert not any("script" in tag for tag in tags)
+        tags = {each.tag for each in ElementTree.fromstring(svg.encode()).iter()}
+        assert not any("script" in tag for tag in tags)
     assert MARKUP in Reading(plots.paths(samples.path({MARKUP: [(0, 1)]}, 1))).texts
 
 

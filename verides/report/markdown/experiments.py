@@ -7,7 +7,7 @@ from verides.display.words import counted
 from verides.experiments.plain import shown
 from verides.report import outline
 from verides.report.markdown import marking as md
-from verides.report.numbers import figure, half_width, percent
+from verides.report.numbers import figure, half_width, percent, rounded
 from verides.report.outline import Data
 
 _MOST_MEASURES = 100
@@ -86,7 +86,7 @@ def _figure(value: float | None) -> str:
 
 
 def _rough(value: float | None) -> str:
-    return "" if value is None else figure(float(f"{value:.3g}"))
+    return "" if value is None else rounded(value)
 
 
 def _warmup(part: Data) -> Iterator[str]:

@@ -9,8 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from urllib.parse import quote
 
-from rich.cells import cell_len
-
+from verides.display.fitting import padded, width_of
 from verides.display.words import printable
 
 SIGNATURE = "<!-- verides report -->"
@@ -128,19 +127,14 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[str]], right: Iterabl
     flush, columns = set(right), []
     for index, (head, *cells) in enumerate(zip(*grid, strict=True)):
         if any(cells):
-            widths = [cell_len(cell) for cell in (head, *cells)]
+            widths = [width_of(cell) for cell in (head, *cells)]
             width = max([3, *(each for each in widths if each <= _WIDEST_PADDED)])
-            head, *cells = (_padded(cell, width, index in flush) for cell in (head, *cells))
+            head, *cells = (padded(cell, width, index in flush) for cell in (head, *cells))
             columns.append([head, "-" * (width - 1) + (":" if index in flush else "-"), *cells])
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
 
 
-def _padded(cell: str, width: int, right: bool) -> str:
-    space = " " * (width - cell_len(cell))
-    return space + cell if right else cell + space
-
-
-def sparkline(values: Sequence[float | None], width: int = 24, from_zero: bool = True) -> Marked:
+def sparkline(values: Sequence[float | None], width: int = 24) -> Marked:
     """Neighbours are averaged down to `width` bars, and a gap is a dot."""
     count = min(width, len(values))
     parts = (
@@ -150,7 +144,7 @@ def sparkline(values: Sequence[float | None], width: int = 24, from_zero: bool =
     means = [sum(value / len(part) for value in part) if part else None for part in known]
     if not (heights := [mean for mean in means if mean is not None]):
         return Marked("")
-    low = min([*heights, 0] if from_zero else heights)
+    low = min(*heights, 0)
     span = (max(heights) / 2 - low / 2) or 1  # Halved, so that it cannot overflow.
     bars = ("·" if m is None else _BARS[round((m / 2 - low / 2) / span * 7)] for m in means)
     return code("".join(bars))

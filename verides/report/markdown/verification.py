@@ -6,7 +6,7 @@ from verides.display.words import counted
 from verides.experiments.plain import shown
 from verides.report import outline, runs
 from verides.report.markdown import marking as md
-from verides.report.numbers import figure
+from verides.report.numbers import figure, rounded
 from verides.report.outline import Data
 
 _MOST_RUNS, _MOST_NAMED, _MOST_MET = 12, 40, 60
@@ -110,7 +110,7 @@ def _comparisons(data: Data, trial: Data, evidence: str) -> Iterator[str]:
             each["label"],
             outline.estimate(each),
             _expected(each),
-            figure(float(f"{each['tolerance']:.3g}")),
+            rounded(each["tolerance"]),
             gauge(each),
             outline.KINDS[each["kind"]]
             + (f" ({sources.index(each['source']) + 1})" if each["source"] else ""),

@@ -3,21 +3,18 @@
 A plot with nothing to show is the empty string. A page needs `STYLE` once.
 """
 
-from verides.report.plots.canvas import STYLE, standalone
+from verides.report.plots.canvas import STYLE
 from verides.report.plots.distributions import density, histogram
-from verides.report.plots.intervals import forest, gauge, interval, tornado
+from verides.report.plots.intervals import gauge, tornado
 from verides.report.plots.runs import convergence, paths, warmup
 
 __all__ = [
     "STYLE",
     "convergence",
     "density",
-    "forest",
     "gauge",
     "histogram",
-    "interval",
     "paths",
-    "standalone",
     "tornado",
     "warmup",
 ]

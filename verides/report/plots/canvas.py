@@ -121,28 +121,9 @@ class Canvas:
         yield
         self._parts.append("</g>")
 
-    def svg(self, height: float, across: str = "100%") -> Markup:
+    def svg(self, height: float) -> Markup:
         return Markup(
-            f'<svg class="chart{" c-framed" * self.framed}" width="{across}" '
+            f'<svg class="chart{" c-framed" * self.framed}" width="100%" '
             f'height="{round(height)}" role="img"><title>{_escaped(self.title)}</title>'
             f"{''.join(self._parts)}</svg>"
         )
-
-
-def standalone(plot: str, across: int = 560) -> str:
-    """A plot as the text of an SVG file, on white."""
-    if not plot:
-        return ""
-    plot, margin = str(plot), 12
-    opening, _, rest = plot.partition(">")
-    title = rest[: rest.index("</title>")] + "</title>"
-    down = int(opening.partition('height="')[2].partition('"')[0]) + 2 * margin
-    left, right = (LEFT, RIGHT) if "c-framed" in opening else (0, 0)
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{across}" height="{down}" '
-        f'viewBox="0 0 {across} {down}" role="img" '
-        f'font-family="Inter, Helvetica, Arial, sans-serif">{title}'
-        f'<style>{STYLE}</style><rect width="100%" height="100%" fill="#fff"/>'
-        f'<svg x="{left + margin}" y="{margin}" width="{across - left - right - 2 * margin}" '
-        f'overflow="visible">{plot}</svg></svg>\n'
-    )

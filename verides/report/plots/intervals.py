@@ -1,23 +1,22 @@
-"""Estimates with their intervals: against a tolerance, against zero, and as effects."""
+"""Estimates with their intervals: against a tolerance, and as effects."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from verides.report.numbers import figure
-from verides.report.plots.canvas import LINE, NOTHING, Canvas, elided, width
+from verides.report.plots.canvas import NOTHING, Canvas, elided, width
 from verides.report.plots.frames import bottom_axis
 from verides.report.plots.scales import Scale, brief, finite, scale
 
 _REACH = 2.5
 """How many tolerances the axis spans on either side of the expected value."""
-_VERDICTS = {"pass": "✓ agrees", "fail": "✗ disagrees", "inconclusive": "? inconclusive"}
 _STATUSES = {"unstable": "no steady state", "violated": "violation"}
 _DIAMOND, _ARROWS = "M-5 0 0-5 5 0 0 5Z", ("M0 0 8-5V5Z", "M0 0-8-5V5Z")
-_MOST_PARAMETERS, _BAR = 10, 15
+_MOST_PARAMETERS, _BAR, _GAUGE = 10, 15, 24
 
 
 class Strip(NamedTuple):
@@ -50,39 +49,11 @@ def strip(comparison: Mapping[str, Any]) -> Strip | None:
 
 
 def gauge(comparison: Mapping[str, Any]) -> Markup:
-    """One comparison without labels, for a cell of a table."""
+    """One comparison, for a cell of a table. Its mean is a dot, a diamond or a ring, by verdict."""
     if not (places := strip(comparison)):
         return NOTHING
     canvas = Canvas(_described(comparison), framed=False)
-    _gauge(canvas, places, comparison["verdict"], 12)
-    return canvas.svg(24)
-
-
-def forest(comparisons: Sequence[Mapping[str, Any]]) -> Markup:
-    """An experiment's `comparisons`, each on the scale of its own tolerance."""
-    rows = [(each, strip(each)) for each in comparisons]
-    if not any(places for _, places in rows):
-        return NOTHING
-    agree = sum(each["verdict"] == "pass" for each, _ in rows)
-    canvas = Canvas(f"Estimates against tolerances: {agree} of {len(rows)} agree", framed=False)
-    canvas.text("note", 0, 11, "too low")
-    canvas.text("note", 0.5, 11, "within tolerance", "middle")
-    canvas.text("note", 1, 11, "too high", "end")
-    top = 22.0
-    for each, places in rows:
-        verdict = each["verdict"]
-        with canvas.titled(_described(each)):
-            canvas.text(f"label c-{verdict}", 1, top + LINE - 3, _VERDICTS[verdict], "end")
-            top = canvas.lines("name", top, each["label"], width(_VERDICTS[verdict]) + 10)
-            top = canvas.lines("note", top, _figures(each))
-            if places:
-                _gauge(canvas, places, verdict, top + 11)
-        top += 30 if places else 10
-    return canvas.svg(top - 8)
-
-
-def _gauge(canvas: Canvas, places: Strip, verdict: str, y: float) -> None:
-    """The shape of the mean tells the verdict too: a dot, a diamond or a ring."""
+    verdict, y = comparison["verdict"], _GAUGE / 2
     low, mean, high, start, end = (place / 100 for place in places)
     canvas.line("grid", 0, y, 1, y)
     if end > start:
@@ -97,6 +68,7 @@ def _gauge(canvas: Canvas, places: Strip, verdict: str, y: float) -> None:
         canvas.symbol("point c-fail", mean, y, _DIAMOND)
     elif 0 < mean < 1:
         canvas.dot(f"{'point' if verdict == 'pass' else 'ring'} c-{verdict}", mean, y)
+    return canvas.svg(_GAUGE)
 
 
 def _estimate(found: Mapping[str, Any]) -> str:
@@ -114,22 +86,6 @@ def _figures(comparison: Mapping[str, Any]) -> str:
 
 def _described(comparison: Mapping[str, Any]) -> str:
     return f"{comparison['label']}: {_figures(comparison)} ({comparison['verdict']})"
-
-
-def interval(found: Mapping[str, Any]) -> Markup:
-    """A word-sized mark on a scale from zero, which shows how precise an estimate is."""
-    mean, low, high = (finite(found[key]) for key in ("mean", "low", "high"))
-    if mean is None or low is None or high is None:
-        return NOTHING
-    reach = 1.08
-    x = scale([0, reach * low, reach * mean, reach * high], snug=True)
-    ends = " to ".join(figure(end, (high - low) / 2) for end in (low, high))
-    canvas = Canvas(f"{_estimate(found)}, with interval {ends}, on a scale from 0", framed=False)
-    canvas.line("axis", x.share(0), 7, x.share(mean), 7)
-    canvas.line("axis", x.share(0), 3, x.share(0), 11)
-    canvas.box("bar", x.share(low), 3, x.share(high), 11)
-    canvas.line("line", x.share(mean), 1, x.share(mean), 13)
-    return canvas.svg(14, "96")
 
 
 def tornado(sensitivity: Mapping[str, Any], measure: str, unit: str | None = "") -> Markup:
