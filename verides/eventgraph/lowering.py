@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from verides.authoring.functions import placed
 from verides.eventgraph import changes as change
 from verides.eventgraph.formulas import Formula
 from verides.eventgraph.ledgers import Ledger, ledgers
@@ -83,11 +84,6 @@ def _delay_streams(graph: Graph) -> dict[Edge, str]:
     return streams
 
 
-def _placed(function: Any, place: str) -> Any:
-    function.__place__ = place
-    return function
-
-
 def _in_turn(acts: Sequence[Act]) -> Act:
     listed = tuple(acts)
 
@@ -148,8 +144,7 @@ class _Firing:
             return act(Scene(s, own(now, *args, *blanks), chance, made)).state, made
 
         fire.__name__ = vertex.name
-        event: AnyEvent = _placed(fire, vertex.place)
-        return event
+        return placed(fire, vertex.place)
 
     def name(self, name: str) -> Read:
         if name in self.graph.state:
@@ -308,7 +303,7 @@ def _claim(test: Formula, kind: str, graph: Graph, events: dict[str, AnyEvent]) 
             if isinstance(c, change.OfVariable)
         )
     )
-    return _placed(with_calendar if touched.intersection(names) else of_state, test.place)
+    return placed(with_calendar if touched.intersection(names) else of_state, test.place)
 
 
 def _size(value: Any) -> Any:
@@ -324,7 +319,7 @@ def _levels(name: str, given: Formula, graph: Graph) -> Iterator[tuple[str, Any]
 
     def row(title: str, first: Any, at: tuple[int, ...]) -> Iterator[tuple[str, Any]]:
         if not isinstance(first, Array):
-            yield title, _placed(lambda s: _size(whole(s)), given.place)
+            yield title, placed(lambda s: _size(whole(s)), given.place)
         elif len(first) and isinstance(first[0], Array):
             for index, inner in enumerate(first):
                 yield from row(f"{title}[{index}]", inner, (*at, index))

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from verides.authoring.functions import placed
+from verides.authoring.keywords import CLAIMS
 from verides.authoring.mistakes import NotationError, here, vet_function
 from verides.kernel.distributions import Constant, Discrete, Distribution, Exponential
 from verides.kernel.effects import Effect, Outcome, count, schedule, stop
 from verides.kernel.events import Chance, draws, when
 from verides.kernel.families import Each, Names, each
 from verides.kernel.model import Model
-from verides.kernel.plan import CLAIM_KINDS, DEFAULT_BURST_LIMIT
+from verides.kernel.plan import DEFAULT_BURST_LIMIT
 from verides.kernel.statistics import Measures
 from verides.kernel.truth import truth_of
 from verides.kernel.values import Array
@@ -96,7 +98,7 @@ class Game:
 
         if code := getattr(function, "__code__", None):
             written = f"{code.co_filename}:{code.co_firstlineno}"
-            vars(read)["__place__"] = getattr(function, "__place__", written)
+            placed(read, getattr(function, "__place__", written))
         return read
 
     def outcome(self, tokens: Array[int], extra: Any, effects: list[Effect]) -> Outcome[Marking]:
@@ -206,8 +208,7 @@ def _named(event: Any, prefix: str, nodes: Sequence[Mover]) -> Any:
         others, last = others[:_MOST_NAMED], f"{len(nodes) - _MOST_NAMED:,} others"
     event.__name__ = prefix + (f"{', '.join(others)} or {last}" if others else last)
     event.__members__ = Names(prefix + node.name for node in nodes)
-    event.__place__ = nodes[0].place if len(nodes) == 1 else here()
-    return event
+    return placed(event, nodes[0].place if len(nodes) == 1 else here())
 
 
 def _weights(nodes: Sequence[Mover], rules: Table | Apart) -> Any:
@@ -240,7 +241,7 @@ def lower(net: PetriNet, origin: Any) -> Model[Any]:
     game = Game(net)
     read: dict[str, Any] = {
         kind: {name: game.reading(name, f) for name, f in getattr(net, kind).items()}
-        for kind in (*CLAIM_KINDS, "always", "averages")
+        for kind in (*CLAIMS, "averages")
     }
     levels = {name: game.reading(name, level) for name, level in net.levels.items()}
     read["averages"] = levels | read["averages"]

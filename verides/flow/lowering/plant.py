@@ -7,10 +7,11 @@ import keyword
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from attrs import define, field
 
+from verides.authoring.functions import placed
 from verides.flow.steps import Record
 from verides.flow.story import SERIAL, Happening
 from verides.flow.world import World
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
     from verides.flow.resources import Shared
     from verides.flow.sources import Source
 
-F = TypeVar("F", bound=Callable[..., Any])
 State: TypeAlias = Any
 Token: TypeAlias = Any
 """An `entity`, the time that it was `born`, and the notes that its steps keep on it."""
@@ -79,12 +79,6 @@ def _identifier(words: str, taken: dict[str, Any]) -> str:
     return next(
         n for k in range(len(taken) + 1) if (n := name + f"_{k + 1}" * (k > 0)) not in taken
     )
-
-
-def placed(function: F, place: str) -> F:
-    """Have messages point at what the modeller wrote."""
-    function.__place__ = place  # type: ignore[attr-defined]
-    return function
 
 
 def as_event(name: str, body: Callable[..., State], place: str) -> AnyEvent:
