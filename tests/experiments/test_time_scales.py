@@ -5,6 +5,7 @@ import math
 import pytest
 
 import verides as vd
+from verides.flow import Flow, Pool, Source
 
 
 def machine(up, down=None, **settings):
@@ -57,6 +58,30 @@ def test_constant_times_at_full_load_keep_their_ties(servers, rate):
     queue = vd.load(f"D/D/{servers}", arrival_rate=servers * rate, service_rate=rate)
     found = vd.run(queue, events=200, engine="reference").measures
     assert (found["p_wait"].mean, found["Wq"].mean) == (0, 0)
+
+
+@pytest.mark.parametrize("unit", [1e-10, 1e10])
+def test_a_race_is_checked_the_same_in_any_unit(unit):
+    def timeout(winner, now):
+        return winner or 2, []
+
+    def reply(winner, now):
+        return winner or 1, []
+
+    def verdict(to_reply):
+        start = [vd.schedule(reply, after=to_reply * unit), vd.schedule(timeout, after=2 * unit)]
+        claim = {"in time": lambda winner: winner != 2}
+        model = vd.Model(initial=0, events=[timeout, reply], start=start, invariants=claim)
+        return vd.check(model, budget=5)["in time"].verdict
+
+    assert (verdict(1), verdict(3)) == ("proved", "violated")
+
+
+def test_listed_arrivals_a_tenth_of_a_nanosecond_apart_do_not_meet():
+    packets = Source("packet", times=[n * 1e-10 for n in range(50)])
+    found = vd.run(Flow(packets.then(Pool("link").use(5e-11))), engine="reference").measures
+    assert found["link.wait"].mean == 0
+    assert found["time_in_system"].mean == pytest.approx(5e-11, rel=1e-6, abs=0)
 
 
 def test_a_stated_resolution_is_kept():

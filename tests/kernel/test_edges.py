@@ -84,7 +84,7 @@ def test_a_run_begins_with_nothing_counted():
 
 def test_the_tenth_misstated_delay_is_refused():
     def tiny(count):
-        return scripted(*[vd.schedule(note, 0, after=1.5e-9)] * count)
+        return scripted(*[vd.schedule(note, 0, after=1.5e-9)] * count, resolution=1e-9)
 
     assert vd.start(tiny(9)).blurred == 9
     with pytest.raises(vd.LimitError, match=r"takes about 1\.5e-09"):

@@ -4,6 +4,7 @@ The compiler inlines the arithmetic here, which keeps both engines on the same t
 """
 
 import math
+from collections.abc import Sequence
 from numbers import Real
 
 from verides.kernel.errors import LimitError, ModelError
@@ -31,10 +32,16 @@ class ClockError(LimitError):
         self.finest, self.coarsest = finest, coarsest
 
 
-def first_resolution(start_time: float) -> float:
-    """The default, unless the clock would then end before the start, as in epoch milliseconds."""
-    is_late = isinstance(start_time, Real) and _RANGE / _DEFAULT_PER_UNIT <= start_time < math.inf
-    return Fitted(_power_above(start_time / _RANGE) * 10) if is_late else DEFAULT_RESOLUTION
+def first_resolution(start_time: float, delays: Sequence[float]) -> float:
+    """The default, unless its ticks blur all the first delays or it ends before any has passed."""
+    first = start_time + min(delays, default=0.0) if isinstance(start_time, Real) else 0.0
+    if _RANGE / _DEFAULT_PER_UNIT <= first < math.inf:
+        return Fitted(power_of_ten(first * 1e-15))
+    # One tiny delay may be a stray, and is no time scale.
+    is_scale = len(delays) > 1 and not start_time and first > 1e-290
+    if is_scale and max(delays) < _SHARP * DEFAULT_RESOLUTION:
+        return Fitted(power_of_ten(max(delays) * 1e-6))
+    return DEFAULT_RESOLUTION
 
 
 def ticks_per_unit(resolution: float) -> float:

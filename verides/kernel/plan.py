@@ -17,6 +17,7 @@ from verides.kernel import clock
 from verides.kernel.calendar import check_priority
 from verides.kernel.conditions import direct, strict, vet_conditions
 from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
+from verides.kernel.distributions import Distribution
 from verides.kernel.drawing import Drawing
 from verides.kernel.effects import AnyEvent, Effect, Schedule, Stream
 from verides.kernel.errors import ModelError
@@ -35,6 +36,7 @@ ENFORCED_KINDS = ("invariants", "settled", "at_end")
 CLAIM_KINDS = (*ENFORCED_KINDS, "sometimes", "recoverable")
 DEFAULT_BURST_LIMIT = 100_000
 NAMED_DELAY = "delay.*"
+_MOST_STARTS_READ = 100
 
 
 @frozen(eq=False)
@@ -200,7 +202,8 @@ def make_plan(model: Model[Any]) -> Plan:
     chosen = [inner.resolution for _, inner in scopes if inner.resolution is not None]
     resolution = model.resolution
     if resolution is None:
-        resolution = min(chosen, default=clock.first_resolution(model.start_time))
+        delays = list(_first_delays(scopes, rules))
+        resolution = min(chosen, default=clock.first_resolution(model.start_time, delays))
     per_unit = clock.ticks_per_unit(resolution)
     claims = {kind: tuple(_claims(scopes, kind)) for kind in CLAIM_KINDS}
     claims["sometimes"] = (*map(_denial, _claims(scopes, "always")), *claims["sometimes"])
@@ -232,6 +235,17 @@ def make_plan(model: Model[Any]) -> Plan:
         burst_limit=max(limits, default=DEFAULT_BURST_LIMIT),
         needs_keeping=needs_keeping(model.initial),
     )
+
+
+def _first_delays(scopes: list[tuple[Scope, Model[Any]]], rules: list[Rule]) -> Iterator[float]:
+    """The scale of each delay that can be read off without running anything, and 0 for others."""
+    starts = (effect for _, inner in scopes for effect in inner.start[:_MOST_STARTS_READ])
+    scheduled = (effect.after for effect in starts if isinstance(effect, Schedule))
+    for after in (*scheduled, *(rule.when.after for rule in rules if rule.when)):
+        if isinstance(after, Distribution) and after.numeric and after.random:
+            yield after.typical
+        else:
+            yield float(after) if isinstance(after, int | float) and 0 <= after < 1e300 else 0.0
 
 
 def _vet_settings(model: Model[Any], scope: Scope, start_time: float) -> None:

@@ -16,12 +16,15 @@ from verides.flow.sources import Source
 from verides.flow.steps import Leave
 from verides.flow.timetable import Timetable
 from verides.flow.vetting import vet_reads, vet_timeless
+from verides.kernel.clock import DEFAULT_RESOLUTION, power_of_ten
 from verides.kernel.distributions import Exponential, Sequence
 from verides.kernel.effects import Effect, cancel, schedule
 
 
 def _gap(source: Source[Any], per_unit: float) -> Any:
     if source.times is not None:
+        if per_unit * DEFAULT_RESOLUTION == 1 and 0 < (last := max(source.times, default=0)) < 1e-3:
+            per_unit = power_of_ten(1e12 / last)  # The run will be given a finer clock.
         # By way of ticks, so that rounding does not build up along the list.
         ticks = (round(time * per_unit) for time in (0, *source.times))
         gaps = [(later - earlier) / per_unit for earlier, later in pairwise(ticks)]
