@@ -136,4 +136,25 @@ TRAPS = {
             "int(s.order == Order())",
         ],
     },
+    "dicts": {
+        "helper": [
+            "def without(d, key):\n    return {k: v for k, v in d.items() if k != key}",
+        ],
+        "first": ["{0: 0, 1: 1}", "{1: 0, 0: 0}", "{False: 1, 'x': 0}", "{}"],
+        "field": ["d: dict[object, vd.Count] = $first"],
+        "key": ["s.a % 2", "s.flag", "(s.b % 2 * 1.0)", "('x' if s.flag else 0)", "1"],
+        "int": ["len(s.d)", "s.d.get($key, -1)", "!s.d[$key]"],
+        "bool": ["($key in s.d)", "(s.d == {0: 0, 1: 1})"],
+        "trap": [
+            "s = evolve(s, a=(s.a + 1) % 3, d={**s.d, $key: s.a % 2})",
+            "key = $key\ns = evolve(s, flag=not s.flag, d=without(s.d, key) | {key: s.b % 2})",
+            "d = dict(s.d)\nsame = d\nd[$key] = len(d) % 2\nsame.pop($key, None)\n"
+            "s = evolve(s, a=(s.a + len(s.d)) % 3, d=d)",
+            "s = evolve(s, d={k: (v + 1) % 2 for k, v in reversed(tuple(s.d.items()))})",
+        ],
+        "probe": [
+            *("len(s.d)", "sum(s.d.values())", "next(iter(s.d.values()), -1)"),
+            *("s.d.get($key, -1)", "int(next(iter(s.d), 0) == 1)"),
+        ],
+    },
 }
