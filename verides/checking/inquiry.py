@@ -1,7 +1,6 @@
 """What the methods share: the time left, the evidence so far, and the only ways to add to it."""
 
 import threading
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -23,6 +22,7 @@ from verides.checking.ties import Ties
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.display.words import counted, in_brief
+from verides.kernel import stopwatch
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.limits import Runaway
@@ -54,7 +54,7 @@ class Inquiry:
         progress: Callable[[Progress], object] | None,
     ) -> None:
         self.model, self.budget, self.seed = model, budget, seed
-        self.began = time.monotonic()
+        self.began = stopwatch.now()
         self.end = self.began + budget
         self.deadline = self.end
         """When the current method must stop: the end of its share, or of the budget."""
@@ -93,7 +93,7 @@ class Inquiry:
 
     @property
     def remaining(self) -> float:
-        return 0.0 if self._runaway else self.deadline - time.monotonic()
+        return 0.0 if self._runaway else self.deadline - stopwatch.now()
 
     @property
     def active(self) -> bool:
@@ -122,7 +122,7 @@ class Inquiry:
     @contextmanager
     def share(self, seconds: float) -> Iterator[None]:
         whole = self.deadline
-        self.deadline = min(whole, time.monotonic() + seconds)
+        self.deadline = min(whole, stopwatch.now() + seconds)
         try:
             yield
         finally:
@@ -130,10 +130,10 @@ class Inquiry:
 
     def _halfway(self) -> float:
         """A run that is found is shrunk and replayed out of the whole budget, not the share."""
-        return (time.monotonic() + self.end) / 2
+        return (stopwatch.now() + self.end) / 2
 
     def report(self, at_once: bool = False) -> None:
-        now = time.monotonic()
+        now = stopwatch.now()
         if self._progress and (at_once or now - self._reported > _SECONDS_BETWEEN_REPORTS):
             self._reported, total = now, len(self.cases)
             decided = total - len(self.open)
@@ -329,7 +329,7 @@ class Inquiry:
         unseen = () if cut_short else tuple(self.never_fired)
         known = frozenset(self.fired), frozenset(self.idle)
         remarks = Remarks(races, unseen, self._events_watched, others, *known)
-        return Check(tuple(results), remarks, time.monotonic() - self.began)
+        return Check(tuple(results), remarks, stopwatch.now() - self.began)
 
     def _effort(self) -> str:
         if self.violated:  # How far the last moments got depends on the load, and helps nobody.

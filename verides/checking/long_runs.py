@@ -1,11 +1,10 @@
 """Search by long native runs. The reference kernel makes again whatever they find."""
 
-import time
-
 from verides.checking.deciders import seeded, streams_after
 from verides.checking.inquiry import Inquiry
 from verides.checking.pacing import Turn
 from verides.checking.runs import LAST_KEPT, Play
+from verides.kernel import stopwatch
 from verides.kernel.advance import Limits
 from verides.kernel.errors import LimitError
 from verides.kernel.step import start
@@ -39,10 +38,10 @@ class LongRuns:
             native.load(inquiry.model)
             turn = Turn(0.25 * 2 ** min(depth, 4))
             while inquiry.active and not inquiry.violated and not turn.is_over:
-                began = time.monotonic()
+                began = stopwatch.now()
                 self._run(self._seed)
                 turn.spend(self._length * _AN_EVENT)
-                rate = self._length / max(time.monotonic() - began, 1e-6)
+                rate = self._length / max(stopwatch.now() - began, 1e-6)
                 affordable = rate * inquiry.remaining / 3
                 self._length = max(1, int(min(2 * self._length, affordable, _LONGEST)))
                 self._seed += 1

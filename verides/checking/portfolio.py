@@ -5,7 +5,6 @@ A method is a function of the `Inquiry`. It hands in runs with `admit` and proof
 
 import math
 import numbers
-import time
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -17,6 +16,7 @@ from verides.checking.inquiry import Inquiry, Progress
 from verides.checking.long_runs import LongRuns
 from verides.checking.properties import examined
 from verides.checking.result import Check
+from verides.kernel import stopwatch
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.watchdog import hurried
@@ -145,9 +145,9 @@ def _first_turns(inquiry: Inquiry, searches: list[Search]) -> None:
     end = math.inf
     for place, search in enumerate(searches):
         if inquiry.violated:
-            end = min(end, time.monotonic() + _SECONDS_ONCE_VIOLATED)
+            end = min(end, stopwatch.now() + _SECONDS_ONCE_VIOLATED)
         if search.depth == 0:
-            with inquiry.share(end - time.monotonic()):
+            with inquiry.share(end - stopwatch.now()):
                 _turn(inquiry, search, searches[place:])
 
 
@@ -162,11 +162,11 @@ def _further_turns(inquiry: Inquiry, searches: list[Search]) -> None:
 def _turn(inquiry: Inquiry, search: Search, sharers: list[Search]) -> None:
     if not inquiry.worth_searching:
         return
-    began, turns = time.monotonic(), inquiry.turns
+    began, turns = stopwatch.now(), inquiry.turns
     # Twice its share, since most turns end early. The order of turns evens it out.
     share = 2 * search.weight / sum(each.weight for each in sharers)
     with inquiry.share(max(share * inquiry.remaining, _SHORTEST_TURN)):
         search.take_turn(search.depth)
-    search.depth, search.seconds = search.depth + 1, search.seconds + time.monotonic() - began
+    search.depth, search.seconds = search.depth + 1, search.seconds + stopwatch.now() - began
     if inquiry.turns == turns:
         search.weight = 0

@@ -1,11 +1,11 @@
 """The prover's place in the portfolio."""
 
-import time
 from collections.abc import Callable
 
 from verides.checking.evidence import Findings
 from verides.checking.inquiry import Inquiry
 from verides.checking.pacing import Turn
+from verides.kernel import stopwatch
 
 METHOD = "induction"
 _SHARE, _SHARE_AT_FIRST = 0.6, 0.8
@@ -26,7 +26,7 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
         nonlocal deadline, give_way
         inquiry.receive(findings)
         turn.spend(work * _SECONDS_OF_WORK)
-        if give_way and (turn.is_over or deadline - time.monotonic() < _SECONDS_BEFORE_GIVING_WAY):
+        if give_way and (turn.is_over or deadline - stopwatch.now() < _SECONDS_BEFORE_GIVING_WAY):
             others, give_way = give_way, None
             others()
             inquiry.begin(METHOD)
@@ -46,4 +46,4 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
 
 def _deadline(inquiry: Inquiry, share: float = _SHARE) -> float:
     seconds = inquiry.remaining * share
-    return time.monotonic() + min(seconds, _SECONDS_ONCE_VIOLATED if inquiry.violated else seconds)
+    return stopwatch.now() + min(seconds, _SECONDS_ONCE_VIOLATED if inquiry.violated else seconds)

@@ -1,6 +1,5 @@
 """Runs a counterexample or a witness again on the reference kernel."""
 
-import time
 from collections.abc import Mapping
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from verides.checking.purity import impurity
 from verides.checking.runs import Play
 from verides.checking.script_format import script_from_json
 from verides.checking.trace import Trace
+from verides.kernel import stopwatch
 from verides.kernel.advance import advance
 from verides.kernel.errors import ModelError, VeridesError
 from verides.kernel.model import Model
@@ -43,9 +43,9 @@ def replay(model: Model[Any], trace: Trace | Mapping[str, Any]) -> Trace:
 
 def lead_in(model: Model[Any], script: Script, deadline: float = inf) -> Snapshot[Any] | None:
     """Where the lead-in ends on the reference kernel. None if there is none, or no time for it."""
-    began, snapshot = time.monotonic(), None
+    began, snapshot = stopwatch.now(), None
     for made in range(0, script.lead_in, _EVENTS_AT_A_TIME):
-        if made and began + (time.monotonic() - began) * script.lead_in / made > deadline:
+        if made and began + (stopwatch.now() - began) * script.lead_in / made > deadline:
             return None
         events = min(_EVENTS_AT_A_TIME, script.lead_in - made)
         try:

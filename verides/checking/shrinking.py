@@ -3,7 +3,6 @@
 Each attempt is a real run, so the result can happen whatever edit led to it.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
@@ -13,6 +12,7 @@ from verides.checking.deciders import Lenient, Wish
 from verides.checking.evidence import Decision, Script
 from verides.checking.runs import Play
 from verides.checking.support import EDGE, Support, rounded
+from verides.kernel import stopwatch
 from verides.kernel.model import Model
 from verides.kernel.violation import Drawn
 
@@ -46,7 +46,7 @@ class _Shrinker:
     def improve(self, edits: Callable[["_Shrinker"], Iterator[list[Decision]]], work: int) -> None:
         limit = self.spent + work
         for decisions in edits(self):
-            if self.spent >= limit or time.monotonic() >= self.deadline:
+            if self.spent >= limit or stopwatch.now() >= self.deadline:
                 return
             play = Play(self.model, Lenient(decisions), {self.name})
             play.run(self.best.events, self.deadline, lambda play: self.name in play.hits)

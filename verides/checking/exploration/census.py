@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from verides.checking.exploration.diagrams import END, NODE, NODE_BITS, Diagram,
 from verides.checking.exploration.moves import Move, Use, uses_of
 from verides.checking.exploration.ordering import arranged
 from verides.collecting import without_collecting
+from verides.kernel import stopwatch
 
 # A unit of work is about one arc, or a microsecond. The free work takes about as long as loading
 # and compiling a search does, and a search needs as long for a few states as one unit takes.
@@ -54,7 +54,7 @@ class Allowance:
                 self._known = max([self._known, *self.diagram.sizes[self._seen :]])
                 self._seen = len(self.diagram.sizes)
             allowed = min(self._most, _FREE_WORK + self._known // _STATES_PER_WORK)
-            is_late = time.monotonic() > self._deadline
+            is_late = stopwatch.now() > self._deadline
             if is_late or self._work > allowed or self._known > self.max_states:
                 raise TooHard
             self._progress(self._known)

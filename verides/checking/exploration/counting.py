@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -25,6 +24,7 @@ from verides.checking.trace import Trace
 from verides.collecting import without_collecting
 from verides.compiler import Program, Purpose, compile_model
 from verides.compiler.actions import Exit
+from verides.kernel import stopwatch
 from verides.kernel.model import Model
 
 _TIMED_TRIAL = 100_000
@@ -55,14 +55,14 @@ def explore(
 
     With `whole`, counters are not sliced away. That is the default for an untimed model.
     """
-    began, seconds = time.monotonic(), vetted_budget(budget, max_states, max_bytes)
+    began, seconds = stopwatch.now(), vetted_budget(budget, max_states, max_bytes)
     machine = machine_of(model, model.plan.untimed if whole is None else whole)
     new_search = partial(Search, machine, max_states=max_states, max_bytes=max_bytes)
 
     def run(search: Search, share: float = 1.0, **limits: Any) -> Search:
         def tell() -> None:
             if progress:
-                progress(search.states, (time.monotonic() - began) / seconds)
+                progress(search.states, (stopwatch.now() - began) / seconds)
 
         search.advance(began + seconds * share, progress=tell, **limits)
         return search
@@ -80,7 +80,7 @@ def _shortest_run(model: Model[Any], search: Search, name: str, deadline: float)
     from verides.checking.guided import realise  # Z3 is slow to load.
 
     for state in search.sightings(name):
-        if time.monotonic() > deadline or len(search.ancestry(state)) > LONGEST_PATH:
+        if stopwatch.now() > deadline or len(search.ancestry(state)) > LONGEST_PATH:
             continue
         script = realise(model, search.path(state, name), deadline, search.machine.program, name)
         with suppress(NotReproduced):
@@ -108,7 +108,7 @@ def stopped_by(search: Search) -> str | None:
 def _summary(model: Model[Any], search: Search, began: float) -> Exploration:
     machine, program = search.machine, search.machine.program
     seen = [s for s in machine.sights if isinstance(s, str) and search.sightings(s)]
-    deadline, failed = time.monotonic() + _SECONDS_FOR_RUNS, failures(search)
+    deadline, failed = stopwatch.now() + _SECONDS_FOR_RUNS, failures(search)
     runs = {name: _shortest_run(model, search, name, deadline) for name in failed}
     broken = [name for name in failed if runs[name] or search.is_sure_of(name)]
     complete = stopped_by(search) is None
@@ -130,5 +130,5 @@ def _summary(model: Model[Any], search: Search, began: float) -> Exploration:
             dict.fromkeys(leaf.name for var, leaf in leaves if var not in machine.cut.kept)
         ),
         never_fire=tuple(search.idle_rules()) if complete and not seen else (),
-        seconds=time.monotonic() - began,
+        seconds=stopwatch.now() - began,
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,6 +23,7 @@ from verides.checking.runs import Play
 from verides.compiler import Program, Unsupported
 from verides.compiler.actions import Exit
 from verides.display.words import counted
+from verides.kernel import stopwatch
 from verides.kernel.contracts import TIME_ADVANCES
 from verides.native.runtime.search import frame as f
 
@@ -92,7 +92,7 @@ class Explorer:
             return
         seconds = min(_FIRST_SECONDS * 4 ** min(depth, 8), inquiry.remaining / 2)
         most = _FIRST_STATES * _GROWTH ** min(depth, 5)
-        search.advance(time.monotonic() + seconds, most, inquiry.report)
+        search.advance(stopwatch.now() + seconds, most, inquiry.report)
         self._show_sightings(search)
         if search.is_exact:
             inquiry.fired |= {rule.name for rule in inquiry.model.plan.rules} - {
@@ -117,10 +117,10 @@ class Explorer:
     @property
     def _is_active(self) -> bool:
         """What has been compiled or found is followed up, even past the end of a turn."""
-        return bool(self.inquiry.open) and self._ample() > time.monotonic()
+        return bool(self.inquiry.open) and self._ample() > stopwatch.now()
 
     def _ample(self) -> float:
-        now = time.monotonic()
+        now = stopwatch.now()
         return now + (self.inquiry.end - now) / 3
 
     # Runs.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import struct
-import time
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from verides.checking.exploration.machine import DEADLOCK, Machine, Sight
 from verides.checking.exploration.stateset import Overdue, StateSet
 from verides.compiler.ir import BOOL, FLOAT, INT, Var
+from verides.kernel import stopwatch
 from verides.native.host import Left, OutOfRoom, address, peek
 from verides.native.runtime import machine as runtime
 from verides.native.runtime.machine import WORD
@@ -152,7 +152,7 @@ class Search(StateSet):
         frame, self._reports = self.frame, []
         for slot in (runtime.STATUS, f.DEPTH, f.KNOWN_DEPTH, f.FAILED, f.BATCH_SIZE, f.SPAN_COUNT):
             frame[slot] = 0
-        frame[f.TRACING], self._deadline = 1, time.monotonic()
+        frame[f.TRACING], self._deadline = 1, stopwatch.now()
         try:
             self.run(steps.expand, state)
         except (Left, OutOfRoom, Overdue):  # The search ended in this state too.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from verides.checking.exploration import memory
 from verides.checking.exploration.result import OUT_OF_MEMORY, OUT_OF_STATES, OUT_OF_TIME
 from verides.collecting import without_collecting
+from verides.kernel import stopwatch
 from verides.native.host import Host, Left, OutOfRoom, address
 from verides.native.lowering import Image
 from verides.native.runtime import machine as runtime
@@ -97,7 +97,7 @@ class StateSet(Host):
             raise OutOfRoom
         if request == runtime.POLL:
             is_stuck = self._polled_at == self.frame[f.EXPANDED]
-            if is_stuck and time.monotonic() > self._deadline + _OVERTIME:
+            if is_stuck and stopwatch.now() > self._deadline + _OVERTIME:
                 raise Overdue
             self._polled_at = self.frame[f.EXPANDED]
             self._poll()
@@ -109,7 +109,7 @@ class StateSet(Host):
     def _poll(self) -> None:
         if self.bytes_used > self._max_bytes and not self.frame[f.TRACING]:
             raise OutOfRoom
-        if time.monotonic() > self._deadline:
+        if stopwatch.now() > self._deadline:
             self.frame[f.PAUSE_AT] = 0
         self._progress()
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections import defaultdict
 from typing import Any
 
@@ -18,7 +17,7 @@ from verides.compiler import Program, Purpose, Unsupported, actions, compile_mod
 from verides.compiler.actions import Call, Exit
 from verides.compiler.ir import FLOAT, INT, Block, Function, Instruction, Return, Var
 from verides.compiler.layout import Misfit
-from verides.kernel import clock
+from verides.kernel import clock, stopwatch
 from verides.kernel.fields import said_state
 from verides.kernel.model import Model
 from verides.kernel.places import place_of
@@ -33,7 +32,7 @@ _FIRST_STAGE, _LONGEST = 20_000, 120.0  # states, seconds
 def loss(play: Play, claim: Claim, deadline: float, program: Program | None = None) -> Hit | None:
     """That the claim can never hold again from where the run has got to, if that can be shown."""
     snapshot = play.snapshot
-    deadline = min(deadline, time.monotonic() + _LONGEST)
+    deadline = min(deadline, stopwatch.now() + _LONGEST)
     if not (snapshot and play.moments):
         return None
     if not _is_lost(play.model, program, claim.name, snapshot, deadline):

@@ -6,7 +6,6 @@ Zones keep it to orders that the delays allow. The times themselves are solved f
 from __future__ import annotations
 
 import heapq
-import time
 from collections.abc import Iterator
 from itertools import count
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ from verides.checking.guided.path import LAST, Entry
 from verides.checking.guided.realising import Step
 from verides.checking.guided.unknowns import Unknown, concrete
 from verides.checking.guided.zones import Zone
-from verides.kernel import clock
+from verides.kernel import clock, stopwatch
 
 _MOST_OUTCOMES = 16
 _FEW_WHOLES = 6
@@ -60,7 +59,7 @@ class Climb:
 
     def advance(self, patience: int, deadline: float) -> list[Step] | None:
         """Steps that leave the rest to the solver, unless it is idle for too long."""
-        while self._queue and self.idle < patience and time.monotonic() < deadline:
+        while self._queue and self.idle < patience and stopwatch.now() < deadline:
             self.idle += 1
             found = None
             for node in self._children(heapq.heappop(self._queue)[-1]):

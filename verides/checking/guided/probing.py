@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from verides.checking.guided.habits import CHOICE
 from verides.checking.guided.machine import DEAD_ENDS, Immediate, Machine
 from verides.checking.guided.path import Entry, place
 from verides.checking.guided.unknowns import Unknown, compute, concrete
-from verides.kernel import clock
+from verides.kernel import clock, stopwatch
 
 _RIVALS = 4
 _EARLY_OPENINGS = 2
@@ -51,7 +50,7 @@ class Probe:
                 coming = machine.upcoming()
                 settled = not coming or self._is_later(coming[0])
                 machine.check(settled, at_end=not coming)
-                if not coming or machine.step >= events or time.monotonic() >= deadline:
+                if not coming or machine.step >= events or stopwatch.now() >= deadline:
                     break
                 self._read_facts()
                 machine.fire(self._select(coming))

@@ -46,7 +46,7 @@ def realise(
 ) -> Script | None:
     """A run that takes these `Step`s, or None if none was found, which proves nothing.
 
-    `deadline` is a reading of `time.monotonic`. `program` saves compiling the model again.
+    `deadline` is a reading of `stopwatch.now`. `program` saves compiling the model again.
     `goal` names a contract that the last step must break, or a claim that it must witness.
     """
     if goal == TIME_ADVANCES or any(c.name == goal for c in model.plan.claims["recoverable"]):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,6 +24,7 @@ from verides.checking.inquiry import Inquiry
 from verides.checking.proof.solver import OutOfTime
 from verides.checking.runs import Play
 from verides.compiler.ir import FLOAT, Rows
+from verides.kernel import stopwatch
 
 _RUN_ON = 24
 """How many events a run has beyond the point that was solved for."""
@@ -79,7 +79,7 @@ class Search:
     def round(self, depth: int, seconds: float) -> None:
         """Solving and climbing take turns, so that neither can starve the other."""
         self.depth, inquiry = depth, self.inquiry
-        self.deadline = min(time.monotonic() + seconds, inquiry.deadline)
+        self.deadline = min(stopwatch.now() + seconds, inquiry.deadline)
         # What has been begun may be finished.
         self.oracle = Oracle(min(self.deadline + 4 * seconds, inquiry.deadline), seconds / 2)
         for leaf, kind in enumerate(self.codes.program.state.types):
@@ -87,11 +87,11 @@ class Search:
                 self._climbs.setdefault(Goal(Backlog(leaf, _BACKLOG << min(depth, 3)), True))
         solving, ahead = self._solving(), 0.0
         with suppress(OutOfTime):
-            while inquiry.worth_searching and (began := time.monotonic()) < self.deadline:
+            while inquiry.worth_searching and (began := stopwatch.now()) < self.deadline:
                 if ahead > 0 and self._climb():
-                    ahead -= time.monotonic() - began
+                    ahead -= stopwatch.now() - began
                 elif next(solving, False):
-                    ahead = max(ahead, 0) + time.monotonic() - began + 1e-9
+                    ahead = max(ahead, 0) + stopwatch.now() - began + 1e-9
                 elif not self._climb():
                     return
                 inquiry.report()
@@ -206,7 +206,7 @@ class Search:
         # Whichever came nearer most lately, and a contract before a mere branch.
         goal = min(goals, key=lambda goal: (self._idle(goal) + 20) * (1 if goal.contract else 2))
         climb = self._climbs[goal] = self._climbs[goal] or self._begin(goal)
-        pause = min(self.deadline, time.monotonic() + _SECONDS_OF_A_TURN)
+        pause = min(self.deadline, stopwatch.now() + _SECONDS_OF_A_TURN)
         if steps := climb.advance(min(climb.idle + _TURN, patience), pause):
             run = Realiser(self.model, self.codes, steps, self.oracle).run()
             if isinstance(goal.site, Backlog):

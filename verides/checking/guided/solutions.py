@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -16,7 +15,7 @@ from verides.checking.proof import terms
 from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import OutOfTime, Solver, Unknown, mind
 from verides.checking.proof.terms import TRUE, Term
-from verides.kernel import clock
+from verides.kernel import clock, stopwatch
 from verides.kernel.distributions import Distribution
 
 _MOST_GAPS = 8
@@ -89,7 +88,7 @@ class Oracle:
 
     def _satisfy(self, solver: Solver, formula: Term) -> bool:
         try:
-            with solver.until(min(self.deadline, time.monotonic() + self.patience)):
+            with solver.until(min(self.deadline, stopwatch.now() + self.patience)):
                 return solver.satisfy((), [formula])
         except (Unknown, OutOfTime):
             mind(self.deadline)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from random import Random
@@ -12,6 +11,7 @@ import numpy as np
 
 from verides.checking.linear.conditions import Bound, Condition, Junction, Terms, bounds_in, total
 from verides.checking.linear.system import Move, System
+from verides.kernel import stopwatch
 from verides.kernel.limits import run_bytes
 from verides.native.host import Host, address
 from verides.native.lowering import Image
@@ -224,7 +224,7 @@ class Searcher(_Engine):
         frame, at_a_time = self.frame, 4
         most_at_a_time = min(_SECONDS_AT_A_TIME / self.seconds_a_state, _FIRST_ROOM)
         while self.open and not (self.is_complete or self.is_out_of_room):
-            if time.monotonic() > deadline or self.states > most_states:
+            if stopwatch.now() > deadline or self.states > most_states:
                 return
             if frame[t.MISFIT]:
                 width = max(2 * self._least_width, frame[frame[t.MISFIT] + t.MASK].bit_length() + 1)

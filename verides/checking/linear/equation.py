@@ -6,7 +6,6 @@ A goal that no solution in whole numbers meets is out of reach. A solution is a 
 from __future__ import annotations
 
 import re
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from verides.checking.linear.conditions import Condition, bounds_in, is_met, neg
 from verides.checking.linear.facts import STATE, Fact, Facts, junction, number, summed, written
 from verides.checking.linear.system import Move, System
 from verides.checking.linear.views import Views
+from verides.kernel import stopwatch
 
 _NOW, _BEFORE = "", "old_"
 _LONG = 1000  # firings
@@ -85,15 +85,15 @@ class Equation:
         solver = z3.SimpleSolver(ctx=context)
         solver.set(random_seed=seed)
         solver.from_string(self._question(goal, facts, by_last_step))
-        while (left := deadline - time.monotonic()) > 0:
-            solver.set(timeout=int(min(left, 1e6) * 1000) + 1)
+        while (left := deadline - stopwatch.now()) > 0:
+            solver.set(timeout=_milliseconds(left))
             if (answer := solver.check()) != z3.sat:
                 return Refuted(facts, by_last_step) if answer == z3.unsat else None
             values = _values(solver.model().sexpr())
             solutions = [self._solution(values, prefix) for prefix in prefixes]
             new = [fact for solution in solutions for fact in self.facts.against(*solution)]
             if by_last_step and not new:
-                soon = (time.monotonic() + deadline) / 2
+                soon = (stopwatch.now() + deadline) / 2
                 new = [f for solution in solutions for f in self._views.against(*solution, soon)]
             if not new:
                 return self._shortest(solver, solutions[0][1], deadline)
@@ -107,7 +107,7 @@ class Equation:
         import z3
 
         firings = summed((x, 1) for x in self.facts.firings.values())
-        while (length := sum(plan.values())) > _LONG and time.monotonic() < deadline:
+        while (length := sum(plan.values())) > _LONG and stopwatch.now() < deadline:
             solver.from_string(_asserted(_NOW, [f"(<= {firings} {length * 4 // 5})"]))
             if solver.check() != z3.sat:
                 break
@@ -127,7 +127,7 @@ class Equation:
         import z3
 
         solver = z3.SimpleSolver(ctx=z3.Context())
-        solver.set(timeout=int(min(max(deadline - time.monotonic(), 0), 1e6) * 1000) + 1)
+        solver.set(timeout=_milliseconds(deadline - stopwatch.now()))
         solver.from_string(self.repetition(moves))
         return bool(solver.check() != z3.unsat)
 
@@ -174,3 +174,7 @@ def _asserted(prefix: str, laws: Iterable[str]) -> str:
 def _values(model: str) -> dict[str, int]:
     """From its text, which is many times faster than asking for each. No value is negative."""
     return {name: int(value) for name, value in _DEFINITION.findall(model)}
+
+
+def _milliseconds(seconds: float) -> int:
+    return int(min(stopwatch.on_the_wall(max(seconds, 0)), 1e6) * 1000) + 1

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -16,6 +15,7 @@ from verides.checking.linear.paths import shortened
 from verides.checking.linear.system import Move, System
 from verides.checking.pacing import Turn, backstop
 from verides.checking.runs import Play
+from verides.kernel import stopwatch
 from verides.native.runtime.counters.searches import NEAREST_NEWEST, NEAREST_OLDEST
 
 EQUATION = "state equation"
@@ -72,7 +72,7 @@ class Seeker:
         self._reduced = {name: each for name, each in self._reduced.items() if self._is_open(name)}
 
     def _until(self, seconds: float) -> float:
-        return min(time.monotonic() + seconds, self.inquiry.deadline)
+        return min(stopwatch.now() + seconds, self.inquiry.deadline)
 
     def _advance(self, searcher: Searcher, seconds: float) -> Iterator[Sighting]:
         most = searcher.states + int(seconds / searcher.seconds_a_state)
@@ -195,7 +195,7 @@ class Seeker:
             inquiry.admit(play)  # for rounder times
         for shown in inquiry.news(play):
             inquiry.file(play.trace(shown, play.hits[shown]))
-        if name in inquiry.open and time.monotonic() > inquiry.end:
+        if name in inquiry.open and stopwatch.now() > inquiry.end:
             late = f"A run of {len(path):,} events may show it, but time ran out in its replay."
             inquiry.cases[name].obstacles[:] = [late]
         self._false_leads[name] += name not in play.hits

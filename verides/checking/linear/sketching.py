@@ -6,7 +6,6 @@ number. Time is left out, and so is any field that an event changes by an amount
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -38,6 +37,7 @@ from verides.compiler import Program
 from verides.compiler.actions import Schedule
 from verides.compiler.ir import BOOL, FLOAT, Function, Var
 from verides.compiler.program import Event
+from verides.kernel import stopwatch
 from verides.kernel.model import Model
 
 _MOST_WAYS, _MOST_MEMBERS, _MOST_MODES = 64, 256, 8
@@ -114,7 +114,7 @@ class _Sketch:
 
     def _paid_for(self, condition: Condition) -> Condition:
         self._work += 1 + condition.size
-        if self._work > _MOST_WORK or time.monotonic() > self._deadline:
+        if self._work > _MOST_WORK or stopwatch.now() > self._deadline:
             raise _TooMuch
         return condition
 

@@ -5,7 +5,6 @@ They settle what the state equation cannot see, such as a move that a small part
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from verides.checking.linear.conditions import TRUE, Bound, Condition, is_met, rewritten
 from verides.checking.linear.facts import STATE, Fact, Facts, junction
 from verides.checking.linear.system import Move
+from verides.kernel import stopwatch
 
 _MOST_STATES, _MOST_COUNTERS = 200, 24
 
@@ -33,7 +33,7 @@ class Views:
         """A fact that this solution of the state equation breaks, if one is found in time."""
         for move in fired:
             for counters in self._around(move):
-                if time.monotonic() > deadline:
+                if stopwatch.now() > deadline:
                     return []
                 if counters not in self._views:
                     self._views[counters] = self._explored(counters)

@@ -36,7 +36,7 @@ def prove(
 ) -> Findings:
     """A proof or an obstacle for each of `names`, and for each contract that the code can break.
 
-    `program` is the model compiled for analysis, and `deadline` a reading of `time.monotonic`.
+    `program` is the model compiled for analysis, and `deadline` a reading of `stopwatch.now`.
     `meanwhile` is handed the proofs so far, and the work of each attempt that leaves something
     open. It answers with the names that need no more work, and a new deadline.
     """
