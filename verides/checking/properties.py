@@ -6,14 +6,12 @@ import typing
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from attrs import evolve
-
 from verides.kernel import contracts
 from verides.kernel.conditions import postconditions, preconditions
 from verides.kernel.contracts import Collection, field_contracts
 from verides.kernel.errors import ModelError
 from verides.kernel.firing import START
-from verides.kernel.model import Model
+from verides.kernel.model import Model, amended
 from verides.kernel.records import field_names
 
 PURE = "events are pure"
@@ -25,8 +23,7 @@ def examined(model: Model[Any]) -> Model[Any]:
     origin = getattr(model.origin, "net", model.origin)
     if not hasattr(origin, "changes_for_check"):
         return model
-    inherited = None if model.is_as_made else model.origin
-    return evolve(model, **origin.changes_for_check(model), inherited=inherited)
+    return amended(model, **origin.changes_for_check(model))
 
 
 class Kind(enum.StrEnum):

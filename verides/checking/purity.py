@@ -1,6 +1,5 @@
 """Catches a model that does not repeat itself when given the same draws and choices."""
 
-import re
 from math import inf
 from typing import Any
 
@@ -8,7 +7,7 @@ from verides.checking.deciders import Repeating
 from verides.checking.properties import PURE
 from verides.checking.runs import Hit, Moment, Play
 from verides.checking.trace import Trace
-from verides.kernel.fields import brief, changes
+from verides.kernel.fields import ADDRESS, brief, changes
 from verides.kernel.places import place_of
 
 _ADVICE = (
@@ -66,4 +65,4 @@ def alike(one: Any, other: Any) -> bool:
 
 
 def _text(value: Any) -> str:
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(value))
+    return ADDRESS.sub("", repr(value))

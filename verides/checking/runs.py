@@ -5,7 +5,6 @@ Every search, every attempt at shrinking and every replay is a `Play`.
 
 from __future__ import annotations
 
-import copy
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
@@ -25,7 +24,7 @@ from verides.kernel.effects import Effect
 from verides.kernel.errors import LimitError
 from verides.kernel.fields import changes, said_state
 from verides.kernel.firing import START
-from verides.kernel.model import Model
+from verides.kernel.model import Model, replanned
 from verides.kernel.places import Place, place_of
 from verides.kernel.plan import ENFORCED_KINDS, Claim
 from verides.kernel.records import part_at
@@ -222,11 +221,11 @@ def _without_claims(
     enforced = {claim.name for kind in ENFORCED_KINDS for claim in plan.claims[kind]}
     if first.contract not in enforced:
         return list(_false_invariants(model, first)), None
-    relaxed, broken = copy.copy(model), [first]
+    broken = [first]
     while True:
         enforced.remove(broken[-1].contract)
         kept = {k: tuple(c for c in plan.claims[k] if c.name in enforced) for k in ENFORCED_KINDS}
-        object.__setattr__(relaxed, "plan", evolve(plan, claims=kept))
+        relaxed = replanned(model, claims=kept)
         chance = Recorder(Faithful(decisions))
         try:
             if good:

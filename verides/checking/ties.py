@@ -1,6 +1,5 @@
 """Finds simultaneous events whose order changes the outcome."""
 
-import copy
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -18,7 +17,7 @@ from verides.checking.trace import call
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
 from verides.kernel.fields import changes, cut, is_line, said
-from verides.kernel.model import Model
+from verides.kernel.model import Model, replanned
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import is_settled, upcoming
 from verides.kernel.violation import Violation
@@ -147,10 +146,9 @@ def _contrived(play: Play) -> set[int]:
 
 def _levelled(model: Model[Any]) -> Model[Any]:
     """The model with no priorities among its immediate events."""
-    plan, levelled = model.plan, copy.copy(model)
+    plan = model.plan
     early, late = ((sum(groups, ()),) if groups else () for groups in (plan.early, plan.late))
-    object.__setattr__(levelled, "plan", evolve(plan, early=early, late=late))
-    return levelled
+    return replanned(model, early=early, late=late)
 
 
 def _with_own_draws(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
 from types import MappingProxyType
 from typing import Any, Generic, TypeAlias, TypeVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from verides.display.words import printable, some
 from verides.kernel.effects import AnyEvent, Effect
@@ -111,6 +112,18 @@ class Model(Generic[S]):
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """For a notebook. By name, since the kernel imports nothing above it."""
         return import_module("verides").show(self)._repr_mimebundle_(**options)
+
+
+def amended(model: Model[S], **changes: Any) -> Model[S]:
+    """An `evolve` that does not count as a change to what the model's notation described."""
+    return evolve(model, **changes, inherited=None if model.is_as_made else model.origin)
+
+
+def replanned(model: Model[S], **changes: Any) -> Model[S]:
+    """A copy for the reference kernel alone, with these changes to its plan."""
+    twin = copy.copy(model)
+    object.__setattr__(twin, "plan", evolve(model.plan, **changes))
+    return twin
 
 
 def compose(**parts: Model[Any]) -> Model[Any]:

@@ -10,10 +10,8 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from attrs import evolve
-
 from verides.kernel.clock import ClockError, Fitted, power_of_ten
-from verides.kernel.model import Model
+from verides.kernel.model import Model, amended
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -28,9 +26,7 @@ def is_free(model: Model[Any]) -> bool:
 
 
 def at_resolution(model: Model[S], resolution: float) -> Model[S]:
-    """The same model on another clock, which is no change to what its notation described."""
-    inherited = None if model.is_as_made else model.origin
-    return evolve(model, resolution=Fitted(resolution), inherited=inherited)
+    return amended(model, resolution=Fitted(resolution))
 
 
 def on_a_fitting_clock(

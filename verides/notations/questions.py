@@ -20,7 +20,7 @@ from verides.flow.outline import everything
 from verides.flow.resources import Pool, Stock, Variable
 from verides.flow.steps import Batch, WaitUntil
 from verides.kernel.contracts import Collection
-from verides.kernel.model import Model
+from verides.kernel.model import Model, amended
 from verides.kernel.records import field_names
 from verides.nets import PetriNet, net_of
 from verides.nets.formulas import Formula
@@ -106,8 +106,7 @@ def _joined(owner: Any, claims: Claims) -> dict[str, Any]:
 
 
 def _with(model: Model[Any], claims: Claims) -> Model[Any]:
-    inherited = None if model.is_as_made else model.origin
-    return evolve(model, **_joined(model, claims), inherited=inherited)
+    return amended(model, **_joined(model, claims))
 
 
 def _net_asking(model: Model[Any], net: PetriNet, claims: Claims, has_formulas: bool) -> Model[Any]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from bisect import bisect_left
 from collections import defaultdict, deque
@@ -22,7 +21,7 @@ from verides.kernel.contracts import no_error
 from verides.kernel.distributions import Distribution
 from verides.kernel.draft import Option
 from verides.kernel.events import When, setting, weight_of
-from verides.kernel.model import Model
+from verides.kernel.model import Model, replanned
 from verides.kernel.plan import Rule
 
 _SHORTEST_BEAT = 1000  # ticks
@@ -49,10 +48,7 @@ def followed(
             for group in groups
         )
 
-    quick, plan = copy.copy(model), model.plan
-    object.__setattr__(
-        quick, "plan", evolve(plan, early=spared(plan.early), late=spared(plan.late))
-    )
+    quick = replanned(model, early=spared(model.plan.early), late=spared(model.plan.late))
     conductor.play = Play(quick, conductor, {name})
     return conductor.play.run(len(path), deadline, lambda play: name in play.hits)
 
