@@ -27,6 +27,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from verides.compiler.syntax.source import definition_of
+from verides.kernel.bytecode import closure_of, codes_in, is_ours, names_in
 from verides.kernel.clock import Fitted
 from verides.kernel.distributions.wrapped import Scipy, as_distribution
 from verides.kernel.errors import ModelError
@@ -122,17 +123,17 @@ def _model(model: Model[Any]) -> Node:
     """A notation's own description stands for the model that it was lowered to."""
     plan, origin = model.plan, model.origin
     clock = [plan.per_unit, plan.start_ticks, plan.burst_limit]
-    if model.is_as_made and _is_ours(type(origin)) and attrs.has(type(origin)):
+    if model.is_as_made and is_ours(type(origin)) and attrs.has(type(origin)):
         return Node("notation", [*clock, type(origin), *_fields(origin, ("name", "settings"))])
     return Node("model", [*clock, *_fields(model, _NOT_THE_MODEL)])
 
 
 def _fields(record: Any, but: tuple[str, ...] = ()) -> list[Any]:
     names = [each.name for each in attrs.fields(type(record)) if each.name not in but]
-    return _named({name: getattr(record, name, None) for name in names}, _is_ours(type(record)))
+    return _named({name: getattr(record, name, None) for name in names}, is_ours(type(record)))
 
 
-def _named(values: Mapping[str, Any], is_ours: bool) -> list[Any]:
+def _named(values: Mapping[str, Any], of_ours: bool) -> list[Any]:
     """What verides keeps of where a thing was written, or is drawn, is left out."""
 
     def is_place(name: str, value: Any) -> bool:
@@ -143,7 +144,7 @@ def _named(values: Mapping[str, Any], is_ours: bool) -> list[Any]:
             name in _WHERE and is_text and bool(_A_PLACE.fullmatch(value))
         )
 
-    kept = (pair for pair in values.items() if not (is_ours and is_place(*pair)))
+    kept = (pair for pair in values.items() if not (of_ours and is_place(*pair)))
     return [part for pair in kept for part in pair]
 
 
@@ -168,7 +169,7 @@ def _instance(value: Any) -> Node:
         return Node("mapping", [kind, getattr(value, "default_factory", None), *items])
     if kind.__module__ == "icontract._types":
         return Node("contract", [getattr(value, "condition", None)])
-    if kind.__name__ == "Document" and _is_ours(kind):  # A spec's text, comments and all.
+    if kind.__name__ == "Document" and is_ours(kind):  # A spec's text, comments and all.
         return Node("document")
     if attrs.has(kind):
         return Node("record", [kind, *_fields(value)])
@@ -191,12 +192,8 @@ def _reduced(value: Any) -> Node:
     if isinstance(state, dict) and all(isinstance(name, str) for name in state):
         cached = functools.cached_property
         kept = {n: v for n, v in state.items() if not isinstance(getattr(kind, n, None), cached)}
-        state = _named(kept, _is_ours(kind))
+        state = _named(kept, is_ours(kind))
     return Node("object", [kind, arguments, state, list(items or ()), list(pairs or ())])
-
-
-def _is_ours(thing: Any) -> bool:
-    return str(getattr(thing, "__module__", "")).startswith("verides.")
 
 
 def _is_library(thing: Any) -> bool:
@@ -226,15 +223,12 @@ def _seen(value: Any, used: frozenset[str] | None, within: tuple[Any, ...] = ())
 
 def _function(function: FunctionType) -> Node:
     code, home = function.__code__, str(function.__globals__.get("__name__", ""))
-    is_ours, is_library = home.startswith("verides."), is_library_module(home)
-    if is_library and not is_ours and hasattr(function, "__wrapped__"):
+    of_ours, is_library = home.startswith("verides."), is_library_module(home)
+    if is_library and not of_ours and hasattr(function, "__wrapped__"):
         return Node("decorated", [getattr(function, name, None) for name in _DECORATED])
     if is_library and "<" not in code.co_qualname:
         return Node(f"function {home.partition('.')[0]} {code.co_qualname}")
-    captured = {}
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # It has not been assigned.
-            captured[name] = cell.cell_contents
+    captured = closure_of(function)
     text, names, attributes, bare, imports = _syntax(function)
     if not is_library:
         known = function.__globals__
@@ -243,7 +237,7 @@ def _function(function: FunctionType) -> Node:
     read = {n: _seen(captured[n], None if n in bare else attributes) for n in sorted(captured)}
     notes = {name: note for name, note in vars(function).items() if name != "__signature__"}
     given = [function.__name__, function.__defaults__, function.__kwdefaults__]
-    return Node(text, [*given, *_named(read, is_ours), *_named(notes, True)])
+    return Node(text, [*given, *_named(read, of_ours), *_named(notes, True)])
 
 
 class _Syntax(NamedTuple):
@@ -261,10 +255,10 @@ def _syntax(function: FunctionType) -> _Syntax:
         return _read(definition_of(function), function.__code__)
     except ModelError:
         # With no source, as under `python -c`, the digest holds for one version of Python.
-        codes = list(_codes(function.__code__))
+        codes = list(codes_in(function.__code__))
         constants = [[_constant(each) for each in code.co_consts] for code in codes]
         text = repr([(code.co_code, code.co_names) for code in codes] + constants)
-        names = frozenset(name for code in codes for name in code.co_names)
+        names = frozenset(names_in(function.__code__))
         return _Syntax(text, names, names, names, frozenset())
 
 
@@ -274,18 +268,11 @@ def _constant(value: Any) -> str:
     return "code" if isinstance(value, CodeType) else repr(value)
 
 
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
-
-
 @functools.lru_cache(maxsize=1024)
 def _read(definition: ast.FunctionDef | ast.Lambda, code: CodeType) -> _Syntax:
     nodes = list(ast.walk(definition))
     spelt = {node.id for node in nodes if isinstance(node, ast.Name)}
-    loaded = frozenset(name for each in _codes(code) for name in each.co_names)
+    loaded = frozenset(names_in(code))
     imports = {a.name for node in nodes if isinstance(node, ast.Import) for a in node.names}
     imports |= {node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)}
     dotted = {id(node.value) for node in nodes if isinstance(node, ast.Attribute)}
@@ -312,7 +299,7 @@ def _is_remark(node: Any) -> bool:
 
 def _class(cls: type) -> Node:
     if _is_library(cls) and not (dataclasses.is_dataclass(cls) and cls.__module__ == "types"):
-        made = [field_names(cls), vars(cls).get("__rows__")] if _is_ours(cls) else []
+        made = [field_names(cls), vars(cls).get("__rows__")] if is_ours(cls) else []
         return Node(f"class {cls.__module__.partition('.')[0]} {cls.__name__}", made)
     parts: list[Any] = [cls.__bases__, field_names(cls), _hints(cls), *_declared(cls)]
     for name, member in sorted(vars(cls).items()):

@@ -5,7 +5,8 @@ import pytest
 
 import verides as vd
 from verides.kernel import conditions
-from verides.kernel.conditions import attributes_read, blame, vet_conditions
+from verides.kernel.bytecode import attributes_read
+from verides.kernel.conditions import blame, vet_conditions
 from verides.kernel.spelling import hint
 
 

@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 import attrs
 
 from verides.digest import Node, digest, node_of
+from verides.kernel.bytecode import is_ours
 from verides.kernel.model import Model
 
 _wordings: WeakKeyDictionary[Model[Any], Any] = WeakKeyDictionary()
@@ -33,24 +34,21 @@ def lasting_digest(model: object) -> str:
 
 def _node(is_worded: bool, value: Any) -> Node:
     cls = type(value)
-    if cls is FunctionType and is_worded and _is_ours(value.__globals__.get("__name__")):
+    home = value.__globals__.get("__name__") if cls is FunctionType else None
+    if is_worded and str(home).startswith("verides."):
         return Node("expression")
-    if isinstance(value, type) and _is_ours(value.__module__) and not _is_made(value):
+    if isinstance(value, type) and is_ours(value) and not _is_made(value):
         return Node(f"class {value.__name__}")
     node = node_of(value)
     if node.label in ("notation", "model"):
         cls = type(value.origin) if node.label == "notation" else cls
-    elif not (node.label == "record" and attrs.has(cls) and _is_ours(cls.__module__)):
+    elif not (node.label == "record" and attrs.has(cls) and is_ours(cls)):
         return node
     first = {"notation": 4, "model": 3, "record": 1}[node.label]  # Then come names and values.
     fields = attrs.fields_dict(cls)
     pairs = zip(node.parts[first::2], node.parts[first + 1 :: 2], strict=True)
     said = sorted(pair for pair in pairs if not _is_default(fields[pair[0]], pair[1]))
     return Node(node.label, [*node.parts[:first], *(part for pair in said for part in pair)])
-
-
-def _is_ours(module: object) -> bool:
-    return str(module).startswith("verides.")
 
 
 def _is_made(cls: type) -> bool:

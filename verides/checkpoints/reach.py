@@ -11,8 +11,7 @@ import functools
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import attrs
@@ -20,6 +19,7 @@ import attrs
 from verides.checkpoints.lasting import lasting_digest
 from verides.digest import is_library_module
 from verides.kernel import distributions
+from verides.kernel.bytecode import closure_of, is_ours, names_in
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.records import field_names
@@ -94,7 +94,7 @@ class Reach:
         if cls is tuple or cls is Branch:
             return value  # type: ignore[no-any-return]
         if (names := field_names(cls)) is not None:
-            if cls.__eq__ is object.__eq__ and not _is_ours(cls):  # type: ignore[comparison-overlap]
+            if cls.__eq__ is object.__eq__ and not is_ours(cls):  # type: ignore[comparison-overlap]
                 self._keep(value)
             elif cls is Variates:
                 self.variates.append(value)
@@ -114,13 +114,10 @@ class Reach:
 
     def _of_function(self, function: FunctionType) -> list[Any]:
         home = str(function.__globals__.get("__name__"))
-        named: list[Any] = []
-        for cell in function.__closure__ or ():
-            with suppress(ValueError):  # It has not been assigned.
-                named.append(cell.cell_contents)
+        named = list(closure_of(function).values())
         is_users = not is_library_module(home)
         if is_users or home.startswith("verides."):
-            words = list(dict.fromkeys(_words(function.__code__)))
+            words = names_in(function.__code__)
             named += [function.__globals__[w] for w in words if w in function.__globals__]
             for each in named:  # It grows, as a module leads to its own modules.
                 if isinstance(each, ModuleType):
@@ -128,7 +125,7 @@ class Reach:
                     inner = (held[word] for word in words if word in held)
                     named += [x for x in inner if not any(x is known for known in named)]
         for each in named:
-            if is_users and field_names(type(each)) is not None and not _is_ours(type(each)):
+            if is_users and field_names(type(each)) is not None and not is_ours(type(each)):
                 self._keep(each)
         return [*named, function.__defaults__, function.__kwdefaults__, *vars(function).values()]
 
@@ -138,7 +135,7 @@ def _provided() -> list[type]:
     laws: list[Any] = [distributions.Distribution]
     for law in laws:
         # attrs makes each class twice, and the first, without slots, lingers until it is collected.
-        laws += [e for e in law.__subclasses__() if _is_ours(e) and _is_bound(e)]
+        laws += [e for e in law.__subclasses__() if is_ours(e) and _is_bound(e)]
     return [Array, PriorityQueue, Queue, Stack, SortedSet, *laws]
 
 
@@ -146,20 +143,9 @@ def _is_bound(cls: type) -> bool:
     return getattr(sys.modules[cls.__module__], cls.__name__, None) is cls
 
 
-def _is_ours(cls: type) -> bool:
-    return str(cls.__module__).startswith("verides.")
-
-
 def _is_foreign(cls: type) -> bool:
     """`make_dataclass` gives its classes to the module `types`."""
-    return is_library_module(str(cls.__module__)) and not _is_ours(cls) and not field_names(cls)
-
-
-def _words(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _words(constant)
+    return is_library_module(str(cls.__module__)) and not is_ours(cls) and not field_names(cls)
 
 
 def _of_class(cls: type) -> list[Any]:

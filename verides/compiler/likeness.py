@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from verides.compiler.ir import FLOAT, Var
+from verides.kernel.bytecode import is_ours, names_in
 from verides.kernel.contracts import Capacity
 from verides.kernel.mappings import FrozenDict
 from verides.kernel.model import Model
@@ -228,10 +229,7 @@ def _of_function(function: Any, mate: Any) -> _Parts:
     )
 
 
-@functools.lru_cache(maxsize=4096)
-def _names_in(code: types.CodeType) -> tuple[str, ...]:
-    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
-    return tuple(dict.fromkeys((*code.co_names, *(n for c in inner for n in _names_in(c)))))
+_names_in = functools.lru_cache(maxsize=4096)(names_in)
 
 
 def _of_instance(value: Any) -> _Parts:
@@ -265,7 +263,7 @@ def _layout(kind: type) -> tuple[list[Any], set[str], bool]:
     words = len(slots) + (kind.__dictoffset__ > 0) + (kind.__weakrefoffset__ > 0)
     is_plain = kind.__basicsize__ == object.__basicsize__ + words * _POINTER
     ignored = {"_attrs_cached_hash"}
-    if kind.__module__.startswith("verides.") and attrs.has(kind):
+    if is_ours(kind) and attrs.has(kind):
         # Where it was written or set matters only to messages.
         ignored |= {each.name for each in attrs.fields(kind) if not each.repr} & {"place"}
         ignored |= {"kept"} if kind is Model else set()

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from types import FunctionType
 from typing import Any
 
+from verides.kernel.bytecode import is_ours
 from verides.kernel.distributions import Constant, Distribution, as_distribution
 from verides.kernel.errors import ModelError
 
@@ -64,7 +65,7 @@ def _function(function: Any) -> str:
     name = str(getattr(function, "__name__", getattr(function, "name", "")))
     if name != "<lambda>" or not isinstance(function, FunctionType):
         return name or "ƒ"
-    if str(function.__module__).startswith("verides."):
+    if is_ours(function):
         return "ƒ"
     from verides.compiler.syntax.source import definition_of
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import enum
 from collections.abc import Hashable
 from functools import partial
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from verides.kernel.bytecode import names_in
 from verides.kernel.records import field_names
 
 _PLAIN = frozenset((bool, int, str, bytes, type(None)))
@@ -43,7 +44,7 @@ def _identity(value: Any, seen: list[int]) -> Hashable:
     if kind is FunctionType:
         label, scope = value.__code__, value.__globals__
         parts = [cell.cell_contents for cell in value.__closure__ or ()]
-        parts += [scope[name] for name in _names(value.__code__) if name in scope]
+        parts += [scope[name] for name in names_in(value.__code__) if name in scope]
         parts += [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).items()]
     elif kind is MethodType:
         parts = [value.__func__, value.__self__]
@@ -56,8 +57,3 @@ def _identity(value: Any, seen: list[int]) -> Hashable:
     else:
         raise _Changeable
     return label, *[_identity(part, seen) for part in parts]
-
-
-def _names(code: CodeType) -> list[str]:
-    inner = [name for each in code.co_consts if type(each) is CodeType for name in _names(each)]
-    return [*code.co_names, *inner]

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
+from verides.kernel.bytecode import closure_of
 from verides.kernel.model import Model
 from verides.kernel.places import place_of
 
@@ -46,15 +47,10 @@ def _reached(function: Any, seen: set[Any]) -> Iterator[ast.AST]:
     code = function.__code__
     nodes = _bodies("".join(linecache.getlines(code.co_filename))).get(code.co_firstlineno, [])
     yield from nodes
-    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    known = function.__globals__ | closure_of(function)
     for node in nodes:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
-            name = node.func.id
-            try:
-                called = cells[name].cell_contents if name in cells else function.__globals__[name]
-            except (KeyError, ValueError):  # A local, a built-in, or a variable not yet set.
-                continue
-            yield from _reached(called, seen)
+            yield from _reached(known.get(node.func.id), seen)
 
 
 @lru_cache(maxsize=16)

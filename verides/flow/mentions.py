@@ -5,13 +5,12 @@ from __future__ import annotations
 import dis
 import inspect
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
 from verides.flow.resources import SHARED, Shared
-from verides.kernel.conditions import instructions
+from verides.kernel.bytecode import closure_of, instructions, is_ours
 from verides.kernel.records import field_names
 
 _ATOMS = (int, float, str, bool, type(None))
@@ -21,14 +20,7 @@ def named_by(function: FunctionType) -> dict[str, Any]:
     """The globals that it loads, and its closure."""
     loaded = (op.argval for op in instructions(function.__code__) if op.opname == "LOAD_GLOBAL")
     named = {name: function.__globals__[name] for name in loaded if name in function.__globals__}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        with suppress(ValueError):  # It is not assigned yet.
-            named[name] = cell.cell_contents
-    return named
-
-
-def _is_ours(thing: Any) -> bool:
-    return str(getattr(thing, "__module__", "")).startswith("verides.")
+    return named | closure_of(function)
 
 
 def _held_by_function(function: FunctionType) -> Iterator[Any]:
@@ -52,7 +44,7 @@ def _held_by(thing: Any) -> Iterable[Any]:
         return thing.func, thing.args, thing.keywords
     if inspect.ismethod(thing):
         return thing.__func__, thing.__self__
-    if _is_ours(thing) or isinstance(thing, ModuleType | type):
+    if is_ours(thing) or isinstance(thing, ModuleType | type):
         return ()
     if isinstance(thing, FunctionType):
         return (*_held_by_function(thing), getattr(thing, "__wrapped__", None))

@@ -12,7 +12,7 @@ from verides.authoring.mistakes import NotationError
 from verides.flow.mentions import named_by
 from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.world import World
-from verides.kernel.conditions import attributes_read, instructions
+from verides.kernel.bytecode import attributes_read, instructions, is_ours
 from verides.kernel.spelling import hint, synonyms
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _read(function: Any, parameter: int) -> Iterator[tuple[str, object]]:
 
 def place_of_function(function: Any, otherwise: str) -> str:
     """Where the modeller wrote it, unless a reader of files made it."""
-    if not inspect.isfunction(function) or str(function.__module__).startswith("verides."):
+    if not inspect.isfunction(function) or is_ours(function):
         return str(getattr(function, "__place__", otherwise))
     return f"{function.__code__.co_filename}:{function.__code__.co_firstlineno}"
 

@@ -1,10 +1,9 @@
 """An event's icontract conditions: finding them, vetting them, and telling which one failed."""
 
 import builtins
-import dis
 import inspect
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
 
@@ -12,6 +11,7 @@ import icontract
 from icontract._checkers import _IN_PROGRESS, find_checker
 
 from verides.kernel import contracts
+from verides.kernel.bytecode import attributes_read, instructions
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draws
 from verides.kernel.spelling import hint
@@ -144,61 +144,13 @@ def vet_conditions(name: str, event: Callable[..., Any], state: object) -> None:
 
 
 def _vet_body(condition: Any, event: str, state_name: str, state: object) -> None:
-    steps = list(instructions(condition.__code__))
-    # A name that is bound again, here or by an inner function, may no longer be the state.
-    rebound = [step.argval for step in steps if step.opname.startswith("STORE")]
-    for code in _inner_code(condition.__code__):
-        rebound += code.co_varnames
-    for position, step in enumerate(steps):
+    for step in instructions(condition.__code__):
         if step.opname == "LOAD_GLOBAL":
             _expect(step.argval, [*condition.__globals__, *vars(builtins)], event, "defined")
-        if _reads_field(step, steps[position - 1]) and not type(state).__subclasses__():
-            owner = _variable(steps[:position])
-            if owner in (state_name, "result[0]") and owner.removesuffix("[0]") not in rebound:
-                _expect(step.argval, dir(state), event, f"in {type(state).__name__}")
-
-
-def attributes_read(function: Any, variable: str) -> Iterator[tuple[str, object]]:
-    """Each `variable.name` in a function, with the constant that is loaded next, or None."""
-    steps = list(instructions(function.__code__))
-    rebound = [step.argval for step in steps if step.opname.startswith("STORE")]
-    rebound += [name for code in _inner_code(function.__code__) for name in code.co_varnames]
-    for at, step in enumerate(steps if variable not in rebound else ()):
-        if step.opname == "LOAD_CONST" and _variable(steps[:at]) == variable:
-            if steps[at + 1].opname == "BINARY_SUBSCR" or steps[at + 1].argrepr == "[]":
-                yield "__getitem__", step.argval
-        elif _reads_field(step, steps[at - 1]) and _variable(steps[:at]) == variable:
-            yield (
-                step.argval,
-                steps[at + 1].argval if steps[at + 1].opname == "LOAD_CONST" else None,
-            )
-
-
-def _reads_field(step: dis.Instruction, load: dis.Instruction) -> bool:
-    """As in `s.x`, but not `(a if b else s).x`, where the two start in different columns."""
-    columns = {each.positions and each.positions.col_offset for each in (step, load)}
-    return step.opname in ("LOAD_ATTR", "LOAD_METHOD") and len(columns) == 1
-
-
-def _inner_code(code: types.CodeType) -> Iterator[types.CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, types.CodeType):
-            yield constant
-            yield from _inner_code(constant)
-
-
-def instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
-    """With those of the comprehensions and functions within."""
-    for each in (code, *_inner_code(code)):
-        yield from dis.get_instructions(each)
-
-
-def _variable(steps: list[dis.Instruction]) -> str:
-    """The `name` or `name[0]` that these instructions end by loading, or nothing."""
-    last = steps[-1]
-    if (last.opname == "BINARY_SUBSCR" or last.argrepr == "[]") and steps[-2].argval == 0:
-        return f"{_variable(steps[:-2])}[0]"
-    return str(last.argval) if last.opname.startswith(("LOAD_FAST", "LOAD_DEREF")) else ""
+    for variable in () if type(state).__subclasses__() else (state_name, "result[0]"):
+        for name, _ in attributes_read(condition, variable):
+            if name != "__getitem__":
+                _expect(name, dir(state), event, f"in {type(state).__name__}")
 
 
 def _expect(word: str, known: list[str], event: str, place: str) -> None:

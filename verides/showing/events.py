@@ -15,6 +15,7 @@ from verides.compiler.ir import Operand, Table, Var
 from verides.compiler.program import Event
 from verides.compiler.shapes import Product
 from verides.drawing import Diagram, Edge, Node, worded
+from verides.kernel.bytecode import is_ours
 from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Schedule
 from verides.kernel.model import Model
@@ -202,7 +203,7 @@ def _title(rule: Rule) -> str:
 
 def _node(rule: Rule) -> Node:
     names, when = rule_names(rule), rule.when
-    is_own = not str(getattr(rule.function, "__module__", "")).startswith("verides.")
+    is_own = not is_ours(rule.function)
     parameters = ", ".join(_parameters(rule)) * is_own
     title = f"{_title(rule)}({parameters})" if parameters else _title(rule)
     members = [f"one of {worded(names)}"] * (len(names) > 1)

@@ -18,6 +18,7 @@ from types import CodeType, FunctionType
 from typing import Any, TypeAlias
 
 from verides.compiler.errors import Unsupported
+from verides.kernel.bytecode import codes_in
 from verides.kernel.places import Place
 
 Definition: TypeAlias = ast.FunctionDef | ast.Lambda
@@ -193,7 +194,7 @@ def _by_line(modules: Iterable[CodeType]) -> dict[int, list[CodeType]]:
     found: dict[int, list[CodeType]] = {}
     with suppress(SyntaxError):
         for module in modules:
-            for code in _nested(module):
+            for code in islice(codes_in(module), 1, None):
                 found.setdefault(code.co_firstlineno, []).append(code)
     return found
 
@@ -205,13 +206,6 @@ def _modules(text: str, under_pytest: bool, alone: bool) -> Sequence[str | ast.M
     if under_pytest:
         sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(tree, text.encode())
     return [ast.Module([node], []) for node in tree.body] if alone else [tree]
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _nested(constant)
 
 
 def _fingerprint(code: CodeType) -> tuple[object, ...]:

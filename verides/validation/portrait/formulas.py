@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
 from verides.compiler.syntax.source import definition_of
 from verides.drawing import worded
+from verides.kernel.bytecode import closure_of, is_ours
 from verides.kernel.errors import ModelError
 
 
@@ -26,14 +26,17 @@ def formula_of(function: Any) -> str | None:
         if steps == [body] and isinstance(body, ast.Return) and body.value:
             return ast.unparse(body.value)
         return f"{definition.name}({ast.unparse(definition.args)})"
-    is_ours = str(getattr(function, "__module__", "")).startswith("verides.")
     text = worded(function)
-    return None if text == "ƒ" or (is_ours and callable(function) and not is_written) else text
+    return (
+        None
+        if text == "ƒ" or (is_ours(function) and callable(function) and not is_written)
+        else text
+    )
 
 
 def _definition(function: Callable[..., Any]) -> ast.FunctionDef | ast.Lambda | None:
     function = inspect.unwrap(getattr(function, "func", function))
-    if not isinstance(function, FunctionType) or str(function.__module__).startswith("verides."):
+    if not isinstance(function, FunctionType) or is_ours(function):
         return None
     try:
         return definition_of(function)
@@ -47,10 +50,7 @@ def nodes_of(function: Callable[..., Any]) -> Iterator[ast.AST]:
     for each in reached:
         if definition := _definition(each):
             inner: Any = inspect.unwrap(getattr(each, "func", each))
-            known = dict(inner.__globals__)
-            for name, cell in zip(inner.__code__.co_freevars, inner.__closure__ or (), strict=True):
-                with suppress(ValueError):  # It has not been assigned.
-                    known[name] = cell.cell_contents
+            known = inner.__globals__ | closure_of(inner)
             for node in ast.walk(definition):
                 yield node
                 if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from verides.kernel.bytecode import is_ours
 from verides.kernel.distributions import as_distribution
 from verides.kernel.model import Model
 
@@ -21,8 +22,8 @@ class Setting(NamedTuple):
 
 def origin_of(model: Model[Any]) -> Any:
     """Its description in one of our notations, if it has one."""
-    is_ours = type(model.origin).__module__.startswith("verides.")
-    return model.origin if is_ours and attrs.has(type(model.origin)) else None
+    kind = type(model.origin)
+    return model.origin if is_ours(kind) and attrs.has(kind) else None
 
 
 def notation_of(model: Model[Any]) -> str:
@@ -56,8 +57,7 @@ def settings(origin: Any) -> Iterator[Setting]:
 
 
 def _is_part(kind: type) -> bool:
-    module = kind.__module__
-    return attrs.has(kind) and module.startswith("verides.") and ".kernel." not in module
+    return attrs.has(kind) and is_ours(kind) and ".kernel." not in kind.__module__
 
 
 def _name(thing: Any) -> str:
