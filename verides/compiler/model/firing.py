@@ -22,9 +22,9 @@ from verides.compiler.flow.symbolic import (
 )
 from verides.compiler.ir import INT, Operand
 from verides.compiler.layout import Absent
-from verides.compiler.model.addresses import vet_key
+from verides.compiler.model.argument_shapes import vet_key
 from verides.compiler.model.chance import Sampling, named
-from verides.compiler.model.guarding import require_contracts
+from verides.compiler.model.value_checks import require_contracts
 from verides.compiler.shapes import Product, Shape
 from verides.compiler.syntax.conditions import under_conditions
 from verides.compiler.values import comparisons, iterating, numbers, operators, ordering, sequences

@@ -20,7 +20,7 @@ from verides.compiler.flow.paths import Style
 from verides.compiler.flow.tidying import finished
 from verides.compiler.ir import FLOAT, INT, Function, Operand, Return, Var
 from verides.compiler.layout import Arguments, Layout, Misfit
-from verides.compiler.model import addresses, guarding, rechecking
+from verides.compiler.model import argument_shapes, rechecking, value_checks
 from verides.compiler.model.chance import Sampling, Supposing
 from verides.compiler.model.firing import Firing
 from verides.compiler.model.units import Unit
@@ -95,7 +95,7 @@ class _Compilation:
         """The rules whose arguments have widened since `fire_onward` began."""
         self.units: dict[Hashable, Unit] = {}
         self.families: dict[Function, int] = {}
-        self._checks: list[guarding.Check] | None = None
+        self._checks: list[value_checks.Check] | None = None
 
     def evaluator(self, contract: str | Exit) -> Sampling:
         kind = Sampling if self.purpose is Purpose.RUN else Supposing
@@ -138,7 +138,7 @@ class _Compilation:
     def widen_state(self, shape: Shape) -> None:
         wider = self.tags.join(self.shape, shape)
         if wider is not self.shape:
-            self.shape, self.version = guarding.vetted(wider), self.version + 1
+            self.shape, self.version = value_checks.vetted(wider), self.version + 1
             self.leaves = fresh(wider)
             self.places = {leaf: place for place, leaf in enumerate(self.leaves)}
             self.state = unflatten(wider, self.leaves)
@@ -146,16 +146,16 @@ class _Compilation:
             self._checks = None
 
     @property
-    def checks(self) -> list[guarding.Check]:
+    def checks(self) -> list[value_checks.Check]:
         if self._checks is None:
             ev = self.evaluator(Exit.UNMODELLED)
             with ev.explaining():
-                self._checks = list(guarding.checks(ev, self.state, "the state"))
+                self._checks = list(value_checks.checks(ev, self.state, "the state"))
         return self._checks or []
 
     def widen(self, unit: Unit | None, rule: Rule, given: list[Shape], whole: bool) -> Product:
         known = self.arguments.get(rule.index)
-        shape = addresses.widened(self.tags, known, given, whole, rule in self.fired)
+        shape = argument_shapes.widened(self.tags, known, given, whole, rule in self.fired)
         self.arguments[rule.index] = shape
         if shape is not known:
             self.version += 1
@@ -267,7 +267,7 @@ class _Compilation:
             self.skips_start = True
             return None
 
-    def event(self, rule: Rule, field_checks: Mapping[guarding.Check, Function]) -> Event:
+    def event(self, rule: Rule, field_checks: Mapping[value_checks.Check, Function]) -> Event:
         event = Event(rule, Arguments(self.arguments.get(rule.index, _NO_ARGUMENTS)), None, ())
         if rule in self.fired:
             unit = self.fire(rule)
@@ -351,8 +351,8 @@ class _Compilation:
             one = self.family(len(members), partial(self.average, members[0]))
             yield from [one] if one else map(self.average, members)
 
-    def field_checks(self) -> dict[guarding.Check, Function]:
-        def compiled(check: guarding.Check) -> Function:
+    def field_checks(self) -> dict[value_checks.Check, Function]:
+        def compiled(check: value_checks.Check) -> Function:
             ev = self.evaluator(Exit.UNMODELLED)
             with ev.explaining():
                 check(ev)
@@ -363,7 +363,7 @@ class _Compilation:
         return {check: each for check, each in functions.items() if any(each.instructions)}
 
     def row_checks(
-        self, field_checks: Mapping[guarding.Check, Function]
+        self, field_checks: Mapping[value_checks.Check, Function]
     ) -> Iterator[tuple[Function, tuple[int, Function]]]:
         scans = rechecking.scans(field_checks) if self.purpose is Purpose.RUN else {}
         for check, stored in scans.items():

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from verides.compiler.flow.symbolic import Compound, Edits, Stored, Value
 from verides.compiler.ir import Operand, Var
-from verides.compiler.model.guarding import Check
+from verides.compiler.model.value_checks import Check
 from verides.kernel.contracts import Collection
 from verides.kernel.sets import SortedSet
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from verides.compiler.flow.tidying import finished, tidy
 from verides.compiler.ir import Block, Function, Return, Var
-from verides.compiler.model.guarding import Check
+from verides.compiler.model.value_checks import Check
 from verides.compiler.shapes import Product, Shape
 
 

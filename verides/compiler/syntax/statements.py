@@ -15,7 +15,7 @@ from verides.compiler.prelude import arithmetic, containers
 from verides.compiler.syntax import catching, frames, patterns
 from verides.compiler.syntax.expressions import BINARY, decide, evaluate
 from verides.compiler.syntax.frames import Frame
-from verides.compiler.syntax.turns import assigned_in
+from verides.compiler.syntax.loop_variables import assigned_in
 from verides.compiler.values import iterating, operators
 from verides.kernel.contracts import Breach
 from verides.kernel.errors import LimitError

@@ -29,7 +29,7 @@ from verides.compiler.flow.symbolic import (
     possible,
 )
 from verides.compiler.ir import FLOAT
-from verides.compiler.model.addresses import may_overlap
+from verides.compiler.model.argument_shapes import may_overlap
 from verides.compiler.prelude import iteration, sets
 from verides.compiler.shapes import Atom, Shape, within
 from verides.compiler.values import iterating, sequences

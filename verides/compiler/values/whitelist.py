@@ -24,7 +24,7 @@ from verides.compiler.flow.symbolic import (
     compound,
     kind_of,
 )
-from verides.compiler.model import guarding
+from verides.compiler.model import value_checks
 from verides.compiler.operations import FOREIGN, LIBM
 from verides.compiler.prelude import (
     arithmetic,
@@ -208,7 +208,7 @@ _KERNEL: dict[Any, Any] = {
     records.assemble: lambda ev, kind, *parts: compound(kind, parts),
     records.packed: intrinsics.packed,
     truth_of: intrinsics.truth_of_claim,
-    contracts.admit: guarding.require_contracts,
+    contracts.admit: value_checks.require_contracts,
     Empirical.__init__: lambda ev, *args, **named: intrinsics.refuse(
         ev, "vd.Empirical of values that vary", "draw a position with vd.DiscreteUniform"
     ),

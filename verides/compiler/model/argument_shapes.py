@@ -9,7 +9,7 @@ from verides.compiler.boxes import is_box
 from verides.compiler.errors import Unsupported
 from verides.compiler.ir import Scalar
 from verides.compiler.layout import Absent
-from verides.compiler.model.guarding import vetted
+from verides.compiler.model.value_checks import vetted
 from verides.compiler.shapes import NEVER, Atom, Many, Product, Shape, Tags, Union, atom, within
 from verides.compiler.values.classes import class_attribute, is_generated
 from verides.compiler.values.comparisons import compared_names
