@@ -5,7 +5,6 @@ Every search, every attempt at shrinking and every replay is a `Play`.
 
 from __future__ import annotations
 
-import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
@@ -17,6 +16,7 @@ from attrs import evolve
 from verides.checking.deciders import Faithful, Recorder
 from verides.checking.evidence import Decision, Script
 from verides.checking.trace import Step, Trace
+from verides.kernel import stopwatch
 from verides.kernel.advance import is_met
 from verides.kernel.claims import falsity, holds
 from verides.kernel.draft import Decider
@@ -104,7 +104,7 @@ class Play:
             with hurried(deadline):
                 if self.snapshot is None and not self.over:
                     self._begin()
-                while not self.over and self.events < events and time.monotonic() < deadline:
+                while not self.over and self.events < events and stopwatch.now() < deadline:
                     if done and done(self):
                         break
                     self._step()
