@@ -130,3 +130,15 @@ def test_an_event_far_down_a_line_is_not_called_idle():
     stages = tuple(map(stage, range(6)))
     model = vd.Model(initial=0, events=stages, start=[vd.schedule(stages[0], 500)])
     assert check(model).remarks.never_fired == ()
+
+
+def test_a_claim_that_says_nothing_is_remarked_on():
+    claims = {
+        "either": lambda s: s.busy == 0 or 1,
+        "text": lambda s: s.busy != "2",
+        "one server": lambda s: s.busy <= 1,
+    }
+    outcome = check(queue(invariants=claims, always={"quoted": lambda s: "s.waiting < 3"}))
+    (remark,) = outcome.remarks
+    assert outcome.verdict == "proved"
+    assert re.findall(r'"(.+?)"', remark) == ["either", "text", "quoted"]

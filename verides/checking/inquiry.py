@@ -20,6 +20,7 @@ from verides.checking.runs import Play
 from verides.checking.shrinking import shrink
 from verides.checking.ties import Ties
 from verides.checking.trace import Trace
+from verides.checking.vacuity import vacuous
 from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.display.words import counted, in_brief
 from verides.kernel import stopwatch
@@ -54,7 +55,7 @@ class Inquiry:
         progress: Callable[[Progress], object] | None,
     ) -> None:
         self.model, self.budget, self.seed = model, budget, seed
-        self.began = stopwatch.now()
+        self.began, self._thread = stopwatch.now(), threading.get_ident()
         self.end = self.began + budget
         self.deadline = self.end
         """When the current method must stop: the end of its share, or of the budget."""
@@ -133,7 +134,7 @@ class Inquiry:
         return (stopwatch.now() + self.end) / 2
 
     def report(self, at_once: bool = False) -> None:
-        now = stopwatch.now()
+        now = stopwatch.now(self._thread)
         if self._progress and (at_once or now - self._reported > _SECONDS_BETWEEN_REPORTS):
             self._reported, total = now, len(self.cases)
             decided = total - len(self.open)
@@ -325,6 +326,9 @@ class Inquiry:
         results = judge(self.cases, list(self._tried), effort)
         races, others = tuple(self.ties.races.values()), tuple(self.notes.values())
         others += tuple(getattr(self.model.origin, "diagnosis", list)())
+        if "program" in vars(self) and self.model.origin is None:  # A notation's own may be so.
+            proved = {result.name for result in results if result.verdict is Verdict.PROVED}
+            others += tuple(vacuous(self.program, proved))
         cut_short = self.remaining <= 0 and self._events_watched < _FEW_EVENTS
         unseen = () if cut_short else tuple(self.never_fired)
         known = frozenset(self.fired), frozenset(self.idle)
