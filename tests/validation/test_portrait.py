@@ -8,9 +8,11 @@ import pytest
 
 import verides as vd
 from verides.checking import check
+from verides.flow import Flow, Pool, Source, Timetable
 from verides.nets import Net, Place, Transition
 from verides.notations import Spec, SpecError, load
 from verides.validation import validate
+from verides.validation.portrait.components import components
 from verides.validation.portrait.curves import figures
 from verides.validation.portrait.describing import described
 from verides.validation.portrait.stepper import LAST_STEPS, MOST_FIELDS, with_steppers
@@ -215,3 +217,11 @@ def test_about_in_toml_takes_dotted_keys(tmp_path):
 def test_a_mistake_in_about_is_refused_at_its_line(tmp_path, line, message):
     with pytest.raises(SpecError, match=message):
         spec_of(tmp_path, f"{NET}[about]\n{line}\n", "net.toml")
+
+
+@pytest.mark.parametrize(("period", "ending"), [(None, "2 from 8"), (24, "; again every 24")])
+def test_a_timetable_is_said_to_repeat_only_if_it_does(period, ending):
+    desk = Pool("desk", Timetable({0: 1, 8: 2}, period=period), off_shift="finish")
+    tables = components(Flow(Source("job", rate=1).then(desk.use(1))))
+    (pools,) = (table for table in tables if table["title"] == "Resources")
+    assert pools["rows"][0][1].endswith(ending)

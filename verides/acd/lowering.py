@@ -18,6 +18,7 @@ from verides.kernel.events import Chance, wrapped
 from verides.kernel.records import field_names, record_class, with_field
 from verides.kernel.statistics import Measures
 from verides.nets import Marking
+from verides.nets.game import throughput
 
 if TYPE_CHECKING:
     from verides.acd.cycles import Cycles, Leg
@@ -213,14 +214,11 @@ def _derived(cycles: Cycles) -> Iterator[tuple[str, Callable[[Measures], float]]
     def utilization(entity: Entity, measures: Measures) -> float:
         return measures[f"{entity.name}.busy"].mean / entity.population
 
-    def throughput(activity: str, measures: Measures) -> float:
-        return (measures[f"{activity}.count"].total or 0) / measures.elapsed
-
     for name, entity in cycles.entities.items():
         if entity.population and not entity.outside:
             yield f"{name}.utilization", partial(utilization, entity)
     for name in cycles.activities:
-        yield f"{name}.throughput", partial(throughput, name)
+        yield f"{name}.throughput", partial(throughput, f"{name}.count")
 
 
 def net_for(cycles: Cycles) -> nets.PetriNet:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 import re
 from collections.abc import Iterable
@@ -68,13 +67,6 @@ def tells_itself(rule: Rule) -> bool:
     return bool(rule.scope.path) or not _OF_ENTITIES.search(rule.name)
 
 
-def parameters(rule: Rule) -> list[str]:
-    """The names of an event's own arguments, where it has names for them."""
-    listed = inspect.signature(rule.function).parameters.values()
-    names = [p.name for p in listed if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    return names[2:]
-
-
 class Terms:
     def __init__(self, model: Model[Any], log: Log) -> None:
         self.log, chart = log, chart_of(model)
@@ -88,12 +80,11 @@ class Terms:
         """By the name that people use, with the member of a family that it stands for."""
         for rule in rules:
             if rule.names:
-                members = range(rule.names.size)
-                self.rules |= {rule.called((m,))[0]: (rule, m) for m in members}
+                self.rules |= {title: (rule, member) for member, title in enumerate(rule.titles)}
             elif not self.is_flow or tells_itself(rule):
                 self.rules[rule.name] = rule, None
         self.named = [not self.is_flow or tells_itself(rule) for rule in rules]
-        self.parameters = [[name_of(name) for name in parameters(rule)] for rule in rules]
+        self.parameters = [[name_of(name) for name in rule.parameters] for rule in rules]
         self.places = _places(chart) if chart and self.is_flow else {}
         self._renamed = {name_of(name): meant for name, meant in log.reading.events.items()}
         self.meaning = lru_cache(maxsize=4096)(self._meaning)

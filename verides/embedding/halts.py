@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from verides.flow.hosting import is_circular_wait, stranded
 from verides.kernel.model import Model
 from verides.kernel.violation import Violation
-from verides.nets.net import PetriNet
+from verides.nets import net_of
 
 
 class Reason(enum.StrEnum):
@@ -40,8 +40,8 @@ class Halt(NamedTuple):
 
 
 def is_deadlock(model: Model[Any], violation: Violation) -> bool:
-    claims = model.plan.claims
-    return violation.detail.startswith("it is false") and any(
+    claims, is_false = model.plan.claims, violation.__cause__ is None  # Or else it raised.
+    return is_false and any(
         claim.name == violation.contract
         for claim in (*claims["at_end"], *filter(is_circular_wait, claims["invariants"]))
     )
@@ -51,7 +51,6 @@ def stuck(model: Model[Any], state: Any) -> str:
     """What is amiss with a state in which nothing can fire, in its notation's view."""
     if count := stranded(model, state):
         return f"nothing can fire, and {count:,} still wait{'s' * (count == 1)} inside"
-    net = getattr(model.origin, "net", model.origin)
-    if isinstance(net, PetriNet) and not net.may_deadlock:
+    if (net := net_of(model)) and not net.may_deadlock:
         return "no transition is enabled"
     return ""

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
-
-import attrs
 
 from verides.acd.cycles import Cycles
 from verides.chains import Identities, Little
 from verides.flow.chart import Chart
 from verides.flow.network import Plant
+from verides.flow.outline import everything
 from verides.flow.steps import Batch, Split, Together
 from verides.kernel.model import Model
 from verides.notations.kendall.queue import Queue
@@ -45,22 +44,7 @@ def _of_flow(chart: Chart, model: Model[Any]) -> Iterator[Little]:
         if pool != name and f"{pool}.blocked" not in own:
             ways = ("wait", "reneged.wait", "interrupted")
             yield Little([f"{pool}.{way}" for way in ways], {name: 1.0})
-    if any(isinstance(step, Batch | Split | Together) for step in _within(chart.sources)):
+    if any(isinstance(step, Batch | Split | Together) for step in everything(chart.sources)):
         return  # A copy or a load is inside for another span than its time says.
     exits = [f"{name}.time" for name in model.derived if name not in chart.derived]
     yield Little(exits, {"inside": 1.0}, alias="time_in_system")
-
-
-def _within(sources: Any) -> Iterator[Any]:
-    """All that the sources are made of, their steps among it."""
-    found, seen = [sources], set()
-    for thing in found:
-        if id(thing) not in seen:
-            seen.add(id(thing))
-            yield thing
-            if isinstance(thing, Mapping):
-                found += thing.values()
-            elif isinstance(thing, list | tuple):
-                found += thing
-            elif attrs.has(type(thing)) and type(thing).__module__.startswith("verides.flow"):
-                found += attrs.astuple(thing, recurse=False)

@@ -58,7 +58,8 @@ def stranded(model: Model[Any], state: Any) -> int:
 
 
 def is_circular_wait(claim: Claim) -> bool:
-    return getattr(claim.function, "func", None) is Circle.is_open
+    account = getattr(claim.function, "__falsity__", None)
+    return getattr(account, "__func__", None) is Circle.account
 
 
 def entity_maker(entrance: Entrance, given: Any) -> Callable[[State, Moment], Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from attrs import define, field
@@ -17,6 +17,7 @@ from verides.kernel import families
 from verides.kernel.distributions import as_distribution
 from verides.kernel.statistics import Measures
 from verides.nets import Activity, Branch, Marking, PetriNet, Place, Transition
+from verides.nets.game import throughput
 
 if TYPE_CHECKING:
     from verides.idef0.hierarchy import Hierarchy
@@ -200,9 +201,6 @@ def _averages(plant: Plant) -> Iterator[tuple[str, Callable[..., Any]]]:
 
 
 def _derived(plant: Plant) -> Iterator[tuple[str, Callable[[Measures], float]]]:
-    def throughput(name: str) -> Callable[[Measures], float]:
-        return lambda found: (found[f"firings.{name}"].total or 0.0) / found.elapsed
-
     def wait(store: Store) -> Callable[[Measures], float]:
         def by_little(found: Measures) -> float:
             takers = ((found[f"firings.{plant.titles[n]}"], k) for n, k in store.takers.items())
@@ -212,7 +210,7 @@ def _derived(plant: Plant) -> Iterator[tuple[str, Callable[[Measures], float]]]:
         return by_little
 
     for label in plant.exits:
-        yield f"{label}.throughput", throughput(f"{label} leaves")
+        yield f"{label}.throughput", partial(throughput, f"firings.{label} leaves")
     for store in plant.limited:
         if not store.is_pool:
             yield f"{store.name}.wait", wait(store)

@@ -118,6 +118,23 @@ class Rule:
         """What a notation calls it for each value of its first argument."""
         return getattr(self.function, "__members__", None)
 
+    @property
+    def titles(self) -> list[str]:
+        """A notation may make one rule of many events, and name each."""
+        return [self.called((member,))[0] for member in range(len(self.names or ()))] or [self.name]
+
+    @property
+    def title(self) -> str:
+        return self.titles[0] if len(self.names or ()) == 1 else self.name
+
+    @property
+    def parameters(self) -> list[str]:
+        """The names of its own arguments, where it has names for them."""
+        listed = inspect.signature(self.function).parameters.values()
+        return [p.name for p in listed if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)][
+            2:
+        ]
+
     def timer_stream(self, member: tuple[int, ...]) -> str:
         if member and self.names:
             return self.scope.name(NAMED_DELAY, self.names.key(member[0]))

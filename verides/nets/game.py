@@ -121,7 +121,7 @@ class Game:
         events: list[Any] = []
         for kind, nodes in families:
             rules = self._rules(nodes)
-            make = self._activities if isinstance(nodes[0], Activity) else self._transitions
+            make = self._activities if kind.is_activity else self._transitions
             events += make(kind, ranks[kind.priority], nodes, rules)
         return events
 
@@ -146,8 +146,8 @@ class Game:
 
         event = _named(fire_hooked if hook else fire, "", nodes)
         family = partial(when, event=event, over=len(nodes), priority=rank)
-        if kind.role != "timed":
-            yield family(rules.enabled, first=kind.role != "late", weight=_weights(nodes, rules))
+        if kind.turn != "timed":
+            yield family(rules.enabled, first=kind.turn == "at once", weight=_weights(nodes, rules))
         elif callable(nodes[0].rate):
             rate = rules.column([nodes[0].rate])
             yield family(
@@ -196,7 +196,7 @@ class Game:
             _named(start, "start ", nodes),
             over=len(nodes),
             priority=rank,
-            first=kind.role == "eager",
+            first=kind.turn == "at once",
             weight=_weights(nodes, rules),
         )
 
@@ -224,8 +224,8 @@ def _branching(activity: Activity) -> Any:
     )
 
 
-def _throughput(firings: str, measures: Measures) -> float:
-    return (measures[firings].total or 0.0) / measures.elapsed
+def throughput(count: str, measures: Measures) -> float:
+    return (measures[count].total or 0.0) / measures.elapsed
 
 
 def _levels(net: PetriNet) -> Mapping[str, Each]:
@@ -250,7 +250,7 @@ def lower(net: PetriNet, origin: Any) -> Model[Any]:
     if net.automatic:
         read["averages"] = {**_levels(net), **read["averages"]}
     if net.automatic and net.is_timed:
-        rates = {f"throughput.{name}": partial(_throughput, n) for name, n in firings.items()}
+        rates = {f"throughput.{name}": partial(throughput, n) for name, n in firings.items()}
     return Model(
         name=net.name,
         origin=origin,

@@ -20,7 +20,7 @@ from verides.kernel.events import when
 from verides.kernel.model import Model
 from verides.native.runtime.search.frame import RULE_SHIFT
 from verides.nets.game import Game
-from verides.nets.levels import is_ending, is_plain, is_timeless, levels_of, odds_of
+from verides.nets.levels import is_plain, is_timeless, levels_of
 from verides.nets.marking import Marking
 from verides.nets.moves import Move
 from verides.nets.net import PetriNet
@@ -36,7 +36,7 @@ def _untimed(net: PetriNet, levels: Sequence[Level]) -> Model[Marking]:
 
     def conditional(move: Move, rank: int | None) -> Any:
         rules, branch = Apart(net, move.node, game.view), move.branch
-        odds = rules.column([odds_of(move)])
+        odds = rules.column([move.odds])
 
         def guard(s: Marking) -> bool:
             if branch is not None:
@@ -100,13 +100,14 @@ class MarkingGraph:
         chosen = self.net.moves[move]
         node: Any = chosen.node
         state, rules = self._game.holding(tokens), Apart(self.net, node, self._game.view)
-        odds = float(rules.column([odds_of(chosen)])(state, 0))
-        if not (is_ending(chosen) or getattr(node, "is_timed", False)):
+        odds = float(rules.column([chosen.odds])(state, 0))
+        if chosen.turn != "timed":
             return odds
-        time = node.duration if is_ending(chosen) else node.delay
+        is_ending = chosen.branch is not None
+        time = node.duration if is_ending else node.delay
         if time is not None and not isinstance(time, laws.Exponential):
             return math.nan
-        servers = tokens[chosen.needs[0][0]] if is_ending(chosen) else rules.degree(state, 0)
+        servers = tokens[chosen.needs[0][0]] if is_ending else rules.degree(state, 0)
         return odds * servers / (1.0 if time is None else float(time.mean))
 
     @cached_property

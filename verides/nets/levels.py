@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 from verides.checking.exploration.moves import Level
 from verides.kernel import distributions as laws
-from verides.nets.moves import Move
 from verides.nets.net import PetriNet
 from verides.nets.nodes import Activity, Transition
 
@@ -29,18 +27,6 @@ def is_timeless(net: PetriNet) -> bool:
     return all(map(is_free, net.transitions))
 
 
-def is_ending(move: Move) -> bool:
-    return move.branch is not None
-
-
-def odds_of(move: Move) -> Any:
-    """Its rate, weight or chance, which may be a function. At 0 it cannot happen."""
-    node = move.node
-    if isinstance(node, Activity) and move.branch is not None:
-        return node.branches[move.branch].chance if node.branches else 1
-    return node.weight if (rate := getattr(node, "rate", None)) is None else rate
-
-
 def levels_of(net: PetriNet) -> list[Level]:
     """Immediate moves by priority, then the starts of activities, and then all that takes time.
 
@@ -49,14 +35,9 @@ def levels_of(net: PetriNet) -> list[Level]:
     ranked: dict[tuple[int, int], list[int]] = defaultdict(list)
     starts_go_first = is_timeless(net)
     for number, move in enumerate(net.moves):
-        node, rank = move.node, (2, 0)
-        if isinstance(node, Transition) and not node.is_timed:
-            if not node.late or starts_go_first:
-                rank = int(node.late), -node.priority
-        elif isinstance(node, Activity) and not is_ending(move):
-            is_ranked = node.eager or starts_go_first
-            rank = (int(not node.eager), -node.priority) if is_ranked else rank
-        if odds_of(move) != 0:
+        is_ranked = move.turn == "at once" or (move.turn == "late" and starts_go_first)
+        rank = (int(move.turn == "late"), -move.node.priority) if is_ranked else (2, 0)
+        if move.odds != 0:
             ranked[rank].append(number)
     return [Level(ranked[rank], rank[0] < 2) for rank in sorted(ranked)]
 

@@ -16,13 +16,13 @@ from verides.kernel.distributions import Exponential
 from verides.kernel.model import Model
 from verides.nets import moves
 from verides.nets.net import NO_DEADLOCK, PetriNet
-from verides.nets.nodes import Activity, Mover
+from verides.nets.nodes import Mover
 from verides.nets.reading import Reader
 
 _MOST_RIVALRIES = 100_000
 """Pairs of a move and one that outranks it. With more, priorities are left out."""
 _NEVER = Reading(FALSE, TRUE, FALSE, is_exact=True)
-_AT_ONCE, _TIMED, _LATE = 0, (1, 0), 2
+_TURNS, _TIMED = {"at once": 0, "late": 2}, (1, 0)
 
 
 class _Step(NamedTuple):
@@ -73,26 +73,19 @@ def system_of(net: PetriNet, model: Model[Any]) -> System:
 
 
 def _steps(net: PetriNet, reader: Reader) -> Iterator[_Step]:
-    begun = set()
     for move in net.moves:
         node = move.node
-        if node.name in begun:
+        if move.branch is not None:
             yield _Step(move, f"end {node.name}", reader.arcs(move), None)
-            continue
-        begun.add(node.name)
-        can = _with_odds(reader.enabled(node.name), node, reader)
-        if isinstance(node, Activity):
-            yield _Step(move, move.name, can, (_AT_ONCE if node.eager else _LATE, -node.priority))
         else:
-            is_timed = getattr(node, "is_timed", False)
-            turn = _LATE if getattr(node, "late", False) else _AT_ONCE
-            yield _Step(move, move.name, can, None if is_timed else (turn, -node.priority))
+            rank = None if move.turn == "timed" else (_TURNS[move.turn], -node.priority)
+            yield _Step(
+                move, move.name, _with_odds(reader.enabled(node.name), move.odds, reader), rank
+            )
 
 
-def _with_odds(enabled: Reading, node: Mover, reader: Reader) -> Reading:
+def _with_odds(enabled: Reading, odds: Any, reader: Reader) -> Reading:
     """A weight or a rate of zero keeps it from firing."""
-    rate = getattr(node, "rate", None)
-    odds = node.weight if rate is None else rate
     if not callable(odds):
         return enabled if odds else _NEVER
     also = reader.function(lambda m: odds(m) != 0)

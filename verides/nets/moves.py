@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from verides.nets.nodes import Activity, Arcs, Mover
+from verides.nets.nodes import Activity, Arcs, Mover, Turn
 
 if TYPE_CHECKING:
     from verides.nets.net import PetriNet
@@ -32,6 +32,18 @@ class Move(NamedTuple):
     """The rows that an arc resets, or changes by a function. They are not among the changes."""
     branch: int | None = None
     """If it is the end of an activity."""
+
+    @property
+    def turn(self) -> Turn:
+        return self.node.turn if self.branch is None else "timed"
+
+    @property
+    def odds(self) -> Any:
+        """Its rate, weight or chance, which may be a function. At 0 it cannot happen."""
+        node = self.node
+        if isinstance(node, Activity) and self.branch is not None:
+            return node.branches[self.branch].chance if node.branches else 1
+        return node.weight if (rate := getattr(node, "rate", None)) is None else rate
 
 
 class Arrows(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Literal
 
 from attrs import field, frozen
 
@@ -26,6 +26,8 @@ from verides.kernel.events import wrapped
 Arcs = Mapping[str, Any]
 """The weight of the arc to each place: a whole number, or a function of the marking."""
 MEMORIES = ("enabling", "age", "resample")
+Turn = Literal["at once", "late", "timed"]
+"""When a node goes once it is enabled: before the instant's endings, after them, or by a delay."""
 HOOKS = ("on_fire", "on_start", "choose", "on_end")
 _FAR_OFF = 1e300
 
@@ -123,6 +125,10 @@ class Mover(Node):
         return filter(callable, settings)
 
     @property
+    def turn(self) -> Turn:
+        raise NotImplementedError
+
+    @property
     def is_plain(self) -> bool:
         """Whether numbers and distributions say all that it does."""
         return not (self.hooks or any(self.functions()))
@@ -179,6 +185,10 @@ class Transition(Mover):
     @property
     def is_timed(self) -> bool:
         return self.rate is not None or self.delay is not None
+
+    @property
+    def turn(self) -> Turn:
+        return "timed" if self.is_timed else "late" if self.late else "at once"
 
     @property
     def is_exponential(self) -> bool:
@@ -242,6 +252,10 @@ class Activity(Mover):
     """`(m, load, chance) -> branch`, in place of the branches' chances."""
     on_end: Callable[..., Any] | None = field(default=None, kw_only=True)
     """`(m, now, load, branch, chance) -> (extra, effects)`."""
+
+    @property
+    def turn(self) -> Turn:
+        return "at once" if self.eager else "late"
 
     def arcs(self) -> Iterator[tuple[str, Any]]:
         yield from super().arcs()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,7 +20,6 @@ from verides.kernel.effects import Schedule
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan, Rule
 from verides.showing.conditions import ALWAYS, Condition, Reading, either
-from verides.showing.names import rule_names
 
 START = -1
 _VARIES = "delay varies"
@@ -56,7 +54,7 @@ class EventGraph:
     """What it was read from. None if the model does not compile."""
 
     def name(self, rule: int) -> str:
-        return "(start)" if rule == START else _title(self.plan.rules[rule])
+        return "(start)" if rule == START else self.plan.rules[rule].title
 
     def diagram(self, title: str) -> Diagram:
         nodes = [Node(START, "oval", "start")] if self.plan.start else []
@@ -126,13 +124,6 @@ def _started(plan: Plan) -> Iterator[Link]:
         yield Link(START, "schedule", rule, _VARIES if len(texts) > 1 else texts.pop())
 
 
-def _parameters(rule: Rule) -> list[str]:
-    parameters = inspect.signature(rule.function).parameters.values()
-    return [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)][
-        2:
-    ]
-
-
 def _names(program: Program, event: Event) -> dict[Var, str]:
     """Of the state's leaves, the event's arguments and its draws. A union's tag has none."""
     assert event.fire
@@ -140,7 +131,7 @@ def _names(program: Program, event: Event) -> dict[Var, str]:
     names = {var: leaf.name for var, leaf in leaves if not leaf.tags}
     now, *arguments = event.fire.parameters
     for var, leaf in zip(arguments, event.arguments.leaves, strict=True):
-        for position, parameter in enumerate(_parameters(event.rule)):
+        for position, parameter in enumerate(event.rule.parameters):
             if leaf.name.startswith(f"[{position}]") and not leaf.tags:
                 names[var] = parameter + leaf.name.partition("]")[2]
     draws = {stream: parameter for parameter, _, stream in event.rule.draws}
@@ -196,16 +187,11 @@ def _delays(reading: Reading, ticks: Operand, where: Condition) -> list[str]:
     return [(len(leaves) == 1 and reading.term(leaves[0])) or _VARIES]
 
 
-def _title(rule: Rule) -> str:
-    names = rule_names(rule)
-    return names[0] if len(names) == 1 else rule.name
-
-
 def _node(rule: Rule) -> Node:
-    names, when = rule_names(rule), rule.when
+    names, when = rule.titles, rule.when
     is_own = not is_ours(rule.function)
-    parameters = ", ".join(_parameters(rule)) * is_own
-    title = f"{_title(rule)}({parameters})" if parameters else _title(rule)
+    parameters = ", ".join(rule.parameters) * is_own
+    title = f"{rule.title}({parameters})" if parameters else rule.title
     members = [f"one of {worded(names)}"] * (len(names) > 1)
     if when is None:
         return Node(rule.index, "oval", title, members, tone=_SCHEDULED)

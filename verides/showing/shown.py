@@ -29,7 +29,6 @@ from verides.drawing.layout import MOST_RANKED
 from verides.files import write_atomically
 from verides.nets import PetriNet, net_of
 from verides.notations import Spec, pnml
-from verides.showing.names import rule_names
 
 if TYPE_CHECKING:
     from verides.showing.events import EventGraph
@@ -145,7 +144,7 @@ class Shown(Displayed):
             measures += recorded(self.spec.model)
         measures += [scope.name(name) for scope, name, _ in plan.derived]
         return {
-            "events": list(dict.fromkeys(name for rule in plan.rules for name in rule_names(rule))),
+            "events": list(dict.fromkeys(name for rule in plan.rules for name in rule.titles)),
             "claims": [claim.name for claims in plan.claims.values() for claim in claims],
             "measures": list(dict.fromkeys(measures)),
             "experiments": list(self.spec.experiments),

@@ -17,6 +17,7 @@ from verides.flow.steps import Batch, Spawn, Split
 from verides.kernel.distributions import Sequence, as_distribution
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.nets import net_of
 from verides.nets.net import PetriNet
 from verides.nets.nodes import Activity
 from verides.notations.kendall import Queue
@@ -63,7 +64,7 @@ def implied(model: Model[Any], result: Result, is_steady: bool) -> Iterator[AnyL
         laws += _of_network(origin, tick)
     elif isinstance(origin, Chart) and origin.automatic:
         laws += _of_flow(origin, kinds)
-    elif isinstance(net := getattr(origin, "net", origin), PetriNet):
+    elif origin and (net := net_of(model)):
         laws += _of_net(
             net, _NAMES.get(type(origin), _OF_NETS if net is origin else _OF_IDEF0), kinds, tick
         )

@@ -15,7 +15,6 @@ from verides.experiments import Replication
 from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.errors import VeridesError
-from verides.kernel.plan import Rule
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import start
 from verides.kernel.violation import Violation
@@ -122,7 +121,7 @@ def counted_firings(walks: list[Walk]) -> Part:
     fired = sum((each.fired for each in every), Counter[str]())
     rules = sorted(walks[0].subject.model.plan.rules, key=lambda rule: rule.priority)
     runs = [run for walk in walks for run in walk.subject.result.replications[:100]]
-    events = {name: rule.name for rule in rules for name in _members(rule)}
+    events = {name: rule.name for rule in rules for name in rule.titles}
     return {
         "runs": len(every),
         "counts": {name: fired[name] for name in [*events, *fired]},
@@ -143,13 +142,6 @@ def _with_further(walk: Walk) -> Iterator[Walk]:
         yield each
         if (left := left - each.fired.total() - _TO_START) < each.fired.total():
             return
-
-
-def _members(rule: Rule) -> Iterator[str]:
-    if rule.names is None:
-        yield rule.name
-    else:
-        yield from (rule.called((member,))[0] for member in range(rule.names.size))
 
 
 def _is_totalled(event: str, runs: list[Replication]) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -13,7 +14,6 @@ from verides.flow.timetable import Timetable
 from verides.kernel.distributions import as_distribution
 from verides.kernel.fields import cut, flattened
 from verides.kernel.model import Model
-from verides.showing.names import rule_names
 from verides.validation.portrait.parts import notation_of, origin_of, settings
 
 MOST_ROWS = 30
@@ -143,7 +143,7 @@ def _said(value: Any) -> str:
         spans = [
             f"{worded(v)} from {worded(t)}" for t, v in zip(value.times, value.values, strict=True)
         ]
-        again = f"; again every {worded(value.period)}" if value.period else ""
+        again = f"; again every {worded(value.period)}" if value.period < math.inf else ""
         return ", ".join(spans[:6]) + f", … {len(spans):,} in all" * (len(spans) > 6) + again
     if attrs.has(type(value)) and as_distribution(value) is None and not callable(value):
         fields = [f for f in attrs.fields(type(value)) if f.name not in _UNSHOWN]
@@ -153,8 +153,7 @@ def _said(value: Any) -> str:
 
 
 def _event(rule: Any) -> list[str]:
-    names, when = rule_names(rule), rule.when
-    title = names[0] if len(names) == 1 else rule.name
+    title, when = rule.title, rule.when
     if when is None:
         return [title, "when it has been scheduled"]
     timer = "as soon as" if when.after is None else f"after {worded(when.after)}, while"

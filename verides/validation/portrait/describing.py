@@ -14,7 +14,6 @@ from verides.drawing.layout import MOST_RANKED
 from verides.kernel.fields import cut
 from verides.kernel.plan import Plan, Rule
 from verides.notations import Spec
-from verides.showing.names import rule_names
 from verides.showing.shown import Shown
 from verides.validation.portrait.components import components
 from verides.validation.portrait.definitions import definitions
@@ -130,7 +129,7 @@ def _priority(rule: Rule) -> int:
 def _stage(title: str, groups: Iterable[Iterable[Rule]]) -> dict[str, Any]:
     shown, total = [], 0
     for group in groups:
-        names = list(dict.fromkeys(name for rule in group for name in rule_names(rule)))
+        names = list(dict.fromkeys(name for rule in group for name in rule.titles))
         shown.append(names[: max(0, _MOST_EVENTS - total)])
         total += len(names)
     return {

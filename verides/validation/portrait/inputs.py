@@ -26,7 +26,6 @@ from verides.kernel.model import Model
 from verides.kernel.plan import Rule
 from verides.kernel.records import part_at
 from verides.notations import Spec
-from verides.showing.names import rule_names
 from verides.validation.portrait import curves
 from verides.validation.portrait.formulas import formula_of, nodes_of
 from verides.validation.portrait.parts import origin_of, settings
@@ -128,7 +127,7 @@ def _note(stream: _Stream, use: Use) -> None:
 
 
 def _title(rule: Rule, args: tuple[Any, ...] = ()) -> str:
-    names = rule_names(rule)
+    names = rule.titles
     return names[0] if len(names) == 1 else rule.called(args[:1])[0]
 
 
@@ -166,7 +165,7 @@ def _drawn(run: Sequence[Watched]) -> Iterator[Use]:
             # A value that was drawn first, and then handed on as a delay.
             passed = [d.delayed for d in delays if d.value is value and type(value) is float]
             if delayed := delayed or next(iter(passed), None):
-                names = rule_names(delayed)
+                names = delayed.titles
                 named = [name for name in names if stream.endswith(f".{name}")]
                 yield Use(stream, law, _before((named or [_title(delayed)])[0]), True)
             else:
