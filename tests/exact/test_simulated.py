@@ -28,8 +28,9 @@ def misses(source, exact, until=40_000):
     missed = []
     for name, value in exact.items():
         estimate, rounding = found[name], 1e-7
-        if estimate.low is None:  # It was 0 in every replication.
-            assert estimate.mean == 0 and abs(value.mean) <= rounding, name
+        if estimate.low is None:  # It was the same in every replication.
+            assert len(set(estimate.values)) == 1, name
+            assert abs(estimate.mean - value.mean) <= rounding, name
             continue
         assert estimate.high - estimate.low <= 2 * WIDEST * value.mean + rounding, name
         if not estimate.low - rounding <= value.mean <= estimate.high + rounding:

@@ -44,8 +44,9 @@ def assert_estimates(model, exact, until):
     ).measures
     for name, value in exact.items():
         estimate, rounding = found[name], 1e-9 * max(value, 1)
-        if estimate.low is None:  # It was 0 in every replication.
-            assert estimate.mean == value == 0, name
+        if estimate.low is None:  # It was the same in every replication.
+            assert len(set(estimate.values)) == 1, name
+            assert abs(estimate.mean - value) <= rounding, name
             continue
         assert estimate.low - rounding <= value <= estimate.high + rounding, name
         assert estimate.half_width <= 0.08 * value, name
