@@ -1,4 +1,4 @@
-"""Reading the JSON formats that verides stores: their name, their version and their members."""
+"""The JSON formats that verides stores: their name, their version and their members."""
 
 import json
 import math
@@ -33,6 +33,11 @@ class Format(NamedTuple):
         if (found := member(data, "version", int)) != self.version:
             advice = ". A newer verides wrote it" * (found > self.version)
             raise ModelError(f"it has version {found}; only {self.version} is known{advice}")
+
+
+def json_text(data: Any) -> str:
+    """Strict JSON, as every result is written."""
+    return json.dumps(data, indent=2, allow_nan=False) + "\n"
 
 
 def read_json(file: File) -> Any:

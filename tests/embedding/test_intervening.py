@@ -29,7 +29,7 @@ def press():
     ("call", "error", "words"),
     [
         ((deliver, 6), vd.Violation, "within capacity"),
-        (("delivr", 1), vd.ModelError, "Did you mean 'deliver'"),
+        (("delivr", 1), vd.ModelError, "Did you mean `deliver`"),
         ((deliver,), vd.ModelError, "amount"),
         ((deliver, [1]), vd.ModelError, "list"),
         ((print,), vd.ModelError, "not among"),

@@ -165,7 +165,7 @@ def test_numbers_with_a_space_between_are_not_one():
         ("M/M/1 service=Uniform(low=0,high=1)", "is not M"),
         ("M/G/1 service=Uniform(low=1,high=3)", "service_rate is 2, but"),
         ("M/G/1 service=Normal(mean=0.5,sd=1)", "no negative value"),
-        ("M/M/1 arival_rate=1", "Did you mean 'arrival_rate'"),
+        ("M/M/1 arival_rate=1", "Did you mean `arrival_rate`"),
         ("M/M/1 arrival_rate=0", "above 0"),
         ("M/M/1 arrival_rate=1e308", "from 1e-100 to 1e100"),
         ("M/M/1 arrival_rate=fast", "above 0"),

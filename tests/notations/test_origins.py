@@ -51,7 +51,7 @@ def test_addresses_go_beside_parameters(tmp_path):
 @pytest.mark.parametrize(
     ("text", "word", "message"),
     [
-        ("model = desk()", "desk.unit=2", "Did you mean 'desk.units'"),
+        ("model = desk()", "desk.unit=2", "Did you mean `desk.units`"),
         ("model = desk()", "desk.units=1.5", "^desk.units=1.5: .*whole number"),
         ("model = desk()", "desk.units=two", "desk.units must be a number"),
         ("model = evolve(desk(), sometimes={'x': lambda s: True})", "desk.units=2", "changes its"),

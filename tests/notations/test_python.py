@@ -73,7 +73,7 @@ def test_an_enum_is_set_by_name(tmp_path):
         ("sizes=(1,", "sizes must be"),
         ("gap=print(1)", "print is not a distribution"),
         ("gap=Exponential(mean=-1)", "mean"),
-        ("server=2", "Did you mean 'servers'"),
+        ("server=2", "Did you mean `servers`"),
         ("servers", "NAME=VALUE"),
         ("rate=1 rate=2", "set twice"),
     ],
@@ -95,7 +95,7 @@ def test_a_bad_parameter_is_refused(tmp_path, words, message):
         ("def model():\n    vd.Exponential(mean=-1)", r"spec.py:8: .*mean"),
         ("raise SystemExit(0)", "SystemExit"),
         ("model = vd.Model(initial=0)\nexperiment = {'until': 5}", "must be a vd.Experiment"),
-        ("model = vd.Model(initial=0)\ndef experiment(rate): pass", "no parameter 'rate'"),
+        ("model = vd.Model(initial=0)\ndef experiment(rate): pass", "no parameter `rate`"),
         ("vd.Experiment(expect={'wait': 4.5})", r"spec.py:7: expect is written as"),
         ("vd.ExpectTable(['time'], [(1, 2)])", "row 1 of the expected table has 2 cells"),
     ],
@@ -159,5 +159,5 @@ def test_options_override_the_chosen_experiment(tmp_path):
     assert chosen(vd.load(written(tmp_path, TICKER, named)), until=5) == (5, None, 0, 1)
     only = "experiment = vd.Experiment(until=9, warmup=1, reps=4)"
     assert chosen(vd.load(written(tmp_path, TICKER, only)), until=5, warmup=0) == (5, None, 0, 4)
-    with pytest.raises(vd.SpecError, match="Did you mean 'long'"):
+    with pytest.raises(vd.SpecError, match="Did you mean `long`"):
         several.experiment("lng")

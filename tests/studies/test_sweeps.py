@@ -66,7 +66,7 @@ def test_a_failed_point_loses_no_other(one_draw, jobs):
 
 
 def test_a_mistake_common_to_all_points_is_raised(one_draw):
-    with pytest.raises(vd.SpecError, match="Did you mean 'mean'"):
+    with pytest.raises(vd.SpecError, match="Did you mean `mean`"):
         vd.sweep(one_draw, {"maen": [1, 2]}, **SHORT)
     with pytest.raises(vd.SpecError, match="brackets"):
         vd.sweep(one_draw, {"sizes": "3,4"}, **SHORT)

@@ -122,7 +122,7 @@ def test_declared_laws(design):
 @pytest.mark.parametrize(
     ("law", "fault"),
     [
-        (vd.Little("queu", "wait"), "Did you mean 'queue'"),
+        (vd.Little("queu", "wait"), "Did you mean `queue`"),
         (vd.Little("wait", "queue"), "of the kind"),
     ],
 )

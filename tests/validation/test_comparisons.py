@@ -165,7 +165,7 @@ def test_a_figure_that_no_run_has_is_inconclusive():
 
 
 def test_an_expectation_of_no_measure_is_an_error_with_a_hint():
-    with pytest.raises(vd.ModelError, match="Did you mean 'seen'"):
+    with pytest.raises(vd.ModelError, match="Did you mean `seen`"):
         validated(STEADY, events=2, expect={"sen": vd.Expect(0, 1)})
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from unicodedata import normalize
 
 from verides.auditing.unknowns import SHOWN, Needed, Unknown
+from verides.display import words
 from verides.experiments.plain import plain, shown
 from verides.kernel.distributions import Distribution
 from verides.kernel.fields import record_fields
@@ -26,7 +27,7 @@ def spelt(value: Any) -> str:
 
 
 def call(event: str, args: tuple[Any, ...]) -> str:
-    return f"{event}({', '.join(map(spelt, args))})" if args else event
+    return words.call(event, map(spelt, args))
 
 
 def grain(number: str) -> float:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 import time
@@ -23,6 +22,7 @@ from verides.kernel.errors import VeridesError
 from verides.kernel.places import place_raised
 from verides.kernel.violation import Violation
 from verides.libraries import lacking
+from verides.stored import json_text
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -133,7 +133,7 @@ def _page(stream: TextIO, full: bool) -> Page:
 
 def conclude(output: str | Mapping[str, Any], status: int, *, verbatim: bool = False) -> NoReturn:
     if not isinstance(output, str):
-        text = json.dumps(output, indent=2, allow_nan=False) + "\n"
+        text = json_text(output)
     else:
         text = output if verbatim and not sys.stdout.isatty() else _harmless(output)
     _finish(text, status)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 _UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff"  # Controls, and what XML cannot hold.
@@ -36,6 +36,20 @@ def in_brief(names: Sequence[str], most: int, separator: str = ", ") -> str:
     """For a sentence: "a, b and 3 more"."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return separator.join(names[:most]) + more
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """For a sentence: "a, b and c", where the last may count the rest."""
+    *others, last = (
+        names if len(names) <= most else [*names[: most - 1], f"{len(names) - most + 1:,} more"]
+    )
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def call(name: str, arguments: Iterable[str]) -> str:
+    """With brackets only if there are arguments."""
+    texts = list(arguments)
+    return f"{name}({', '.join(texts)})" if texts else name
 
 
 def cut(text: str, most: int) -> str:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from verides.display.words import printable
 from verides.drawing.curves import shortened
 from verides.drawing.diagram import Diagram, Edge, Node, Shape
 from verides.drawing.layout import at_own_positions
-from verides.drawing.lettering import DETAIL, legible
+from verides.drawing.lettering import DETAIL
 from verides.drawing.palette import SOFT, colours
 from verides.drawing.shapes import SYMBOLS
 from verides.drawing.symbols import pair
@@ -87,7 +88,7 @@ def _edge(edge: Edge) -> Iterator[str]:
 
 def _quoted(lines: Iterable[str]) -> str:
     """Graphviz reads backslashes and HTML entities even within quotes."""
-    text = "\n".join(legible(line) for line in lines if line)
+    text = "\n".join(printable(line) for line in lines if line)
     escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"})
     pieces = (text[at : at + _PIECE] for at in range(0, len(text) or 1, _PIECE))
     return " + ".join(f'"{piece.translate(escapes)}"' for piece in pieces)

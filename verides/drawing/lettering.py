@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from attrs import frozen
 
+from verides.display.words import printable
 from verides.drawing.diagram import Point
 
 TITLE, DETAIL, LEADING = 13, 11, 1.28
@@ -16,7 +17,6 @@ _WIDTHS = {
     **dict.fromkeys("ftr()[]{}/\\-1", 0.41),
     **dict.fromkeys("mwMW@%…—", 0.92),
 }
-_REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
 @frozen
@@ -27,18 +27,6 @@ class Line:
     @property
     def size(self) -> int:
         return TITLE if self.is_title else DETAIL
-
-
-def legible(text: str) -> str:
-    """With what XML forbids, or a reader could not see, spelt out as Python would."""
-    return "".join(
-        c.encode("unicode_escape").decode()
-        if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp")
-        or c in _REORDERING
-        or c in "\ufffe\uffff"
-        else c
-        for c in text
-    )
 
 
 def width(text: str, size: float) -> float:
@@ -57,7 +45,7 @@ def _advance(character: str) -> float:
 
 def wrapped(text: str, size: float, widest: float) -> Iterator[str]:
     """Broken at spaces, or else after a separator, or else anywhere."""
-    rest = legible(text).strip()
+    rest = printable(text).strip()
     while rest:
         fits, used = 0, 0.0
         while fits < len(rest) and (used := used + size * _advance(rest[fits])) <= widest:

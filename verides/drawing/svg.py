@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from html import escape
 
+from verides.display.words import printable
 from verides.drawing.curves import along, samples, shortened, unit
 from verides.drawing.diagram import Diagram, Edge, Node, Point
 from verides.drawing.layout import laid_out
@@ -14,7 +15,6 @@ from verides.drawing.lettering import (
     TITLE,
     Line,
     extent,
-    legible,
     lettered,
     width,
     wrapped,
@@ -87,7 +87,7 @@ def _add_page(parts: list[str], page: Diagram, wide: float, top: float) -> float
     top += 22 + size.imag + 8 * bool(page.legend or page.notes)
     left = wide
     for name, tone in page.legend.items():
-        room = width(legible(name), DETAIL) + 36
+        room = width(printable(name), DETAIL) + 36
         left, top = (0, top + 18) if left + room > wide else (left, top)
         at, (stroke, fill) = complex(_MARGIN + left, top), colours(tone)
         parts.append(rectangle(at - 10j, 12 + 12j, 2, f'fill="{fill}" stroke="{stroke}"'))
@@ -167,4 +167,4 @@ def _text(text: str, at: Point, size: float, colour: str, more: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return escape(legible(text), quote=False)
+    return escape(printable(text), quote=False)

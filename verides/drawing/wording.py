@@ -13,10 +13,10 @@ from typing import Any
 from verides.kernel.bytecode import is_ours
 from verides.kernel.distributions import Constant, Distribution, as_distribution
 from verides.kernel.errors import ModelError
+from verides.kernel.fields import ADDRESS
 
 _MOST_ITEMS = 6
 _LONG_FLOAT = re.compile(r"(?<![\w.'])\d+\.\d+(?:e[-+]\d+)?")
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 def worded(value: Any) -> str:
@@ -37,7 +37,7 @@ def worded(value: Any) -> str:
         return _listed([worded(item) for item in value[: _MOST_ITEMS + 1]], "()")
     if callable(value):
         return _function(value)
-    return _ADDRESS.sub("", str(value))
+    return ADDRESS.sub("", str(value))
 
 
 def _number(value: float) -> str:
@@ -54,7 +54,7 @@ def _listed(items: list[str], brackets: str) -> str:
 def _law(law: Distribution[Any]) -> str:
     if isinstance(law, Constant):
         return worded(law.value)
-    text = _LONG_FLOAT.sub(lambda found: _number(float(found[0])), _ADDRESS.sub("", repr(law)))
+    text = _LONG_FLOAT.sub(lambda found: _number(float(found[0])), ADDRESS.sub("", repr(law)))
     return re.sub(r"base=|, low=-inf|, high=inf", "", text)
 
 

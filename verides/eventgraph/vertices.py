@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 from verides.authoring.constants import flattened
 from verides.authoring.mistakes import NotationError, here, vet_given, vet_name, vet_number
+from verides.display.words import call
 from verides.eventgraph.changes import Change
 from verides.eventgraph.formulas import Formula, optional, several
 from verides.kernel.calendar import PRIORITY_LIMIT
@@ -110,4 +111,4 @@ class Vertex:
 
     @property
     def title(self) -> str:
-        return f"{self.name}({', '.join(self.parameters)})" if self.parameters else self.name
+        return call(self.name, self.parameters)

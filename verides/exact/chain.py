@@ -10,6 +10,7 @@ from verides.chains.graph import Source
 from verides.chains.refusals import Exhausted
 from verides.chains.search import ChainSearch, machine_of
 from verides.chains.slicing import COUNTER
+from verides.display.words import counted
 from verides.exact.little import identities_of
 from verides.exact.markings import Markings, plain_net
 from verides.exact.refusals import NoMethod, Unstable
@@ -70,7 +71,7 @@ def solve(spec: Spec, request: Request) -> Solution:
     if not found.measures:
         reasons = [f"`{name}`, as {reason}" for name, reason in found.left_out.items()]
         raise NoMethod(f"it cannot give {'; '.join(reasons)}" if reasons else "nothing is measured")
-    states = f"{found.states:,} state{'s' * (found.states != 1)}"
+    states = counted(found.states, "state")
     size = f", truncated at {states}" if found.is_truncated else f" of {states}"
     return Solution(
         method="chain",

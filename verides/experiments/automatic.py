@@ -11,7 +11,8 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.experiments.choice import Choice, Verdict, listed
+from verides.display.words import listed
+from verides.experiments.choice import Choice, Verdict
 from verides.experiments.design import DEFAULT_EVENTS, DEFAULT_PRECISION, Experiment
 from verides.experiments.engines import Engine
 from verides.experiments.fixed import carry_out, summed_up

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from attrs import asdict, frozen
 
 Verdict: TypeAlias = Literal["steady", "drifting", "unsettled", "ends", "untimed", "given"]
-_MOST_NAMED = 6
 
 
 @frozen(kw_only=True)
@@ -30,10 +28,3 @@ class Choice:
 
     def to_json(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
-
-
-def listed(names: Sequence[str]) -> str:
-    shown = list(names[:_MOST_NAMED])
-    if len(names) > _MOST_NAMED:
-        shown[-1] = f"{len(names) - _MOST_NAMED + 1:,} more"
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]

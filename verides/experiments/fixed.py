@@ -7,8 +7,8 @@ from contextlib import closing
 
 from attrs import evolve
 
+from verides.display.words import listed
 from verides.experiments import settling
-from verides.experiments.choice import listed
 from verides.experiments.design import Experiment
 from verides.experiments.engines import Engine
 from verides.experiments.estimates import Estimate, estimates

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
@@ -14,6 +13,7 @@ from verides.experiments.listings import Listing
 from verides.experiments.replication import Replication
 from verides.files import write_atomically
 from verides.kernel.errors import ModelError, VeridesError
+from verides.stored import json_text
 
 Per: TypeAlias = Literal["measure", "point", "replication"]
 Sheet: TypeAlias = tuple[Sequence[str], Sequence[Sequence[Any]]]
@@ -55,7 +55,7 @@ class Tabular:
         if vet_output(path) == ".csv":
             write_atomically(path, self.to_csv(per))
         else:
-            write_atomically(path, json.dumps(self.to_json(), indent=2, allow_nan=False) + "\n")
+            write_atomically(path, json_text(self.to_json()))
 
 
 def vet_output(path: str | os.PathLike[str]) -> str:

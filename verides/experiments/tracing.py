@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -21,6 +20,7 @@ from verides.display import (
     Note,
     Table,
     ends,
+    words,
 )
 from verides.display.words import counted, some
 from verides.experiments.design import Experiment, whole
@@ -41,6 +41,7 @@ from verides.kernel.statistics import Measure
 from verides.kernel.step import start
 from verides.kernel.tuning import on_a_fitting_clock
 from verides.kernel.violation import Drawn, Violation
+from verides.stored import json_text
 
 FORMAT_VERSION = 1
 START, END = "(start)", "(end)"
@@ -221,7 +222,7 @@ class Trace(Displayed):
 def file_format(path: str | os.PathLike[str]) -> Callable[[Trace], str]:
     formats: dict[str, Callable[[Trace], str]] = {
         ".csv": Trace.to_csv,
-        ".json": lambda trace: json.dumps(trace.to_json(), indent=2, allow_nan=False) + "\n",
+        ".json": lambda trace: json_text(trace.to_json()),
         ".txt": lambda trace: f"{trace.text(full=True)}\n",
     }
     if (ending := Path(path).suffix.lower()) not in formats:
@@ -275,7 +276,7 @@ def _told(before: Row | None, row: Row, full: bool) -> list[Cell]:
 
 
 def _said_call(event: str, args: tuple[Any, ...]) -> str:
-    return f"{event}({', '.join(said(arg) for arg in args)})" if args else event
+    return words.call(event, map(said, args))
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -291,7 +292,7 @@ def _cell(value: Any, digits: int) -> str | float:
 
 
 def _call(event: str, args: tuple[Any, ...], digits: int) -> str:
-    return f"{event}({', '.join(shown(plain(arg), digits) for arg in args)})" if args else event
+    return words.call(event, (shown(plain(arg), digits) for arg in args))
 
 
 def _entry(pending: Pending, call: str, digits: int) -> str:

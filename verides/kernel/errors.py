@@ -14,3 +14,8 @@ class LimitError(ModelError):
 
     The model broke no contract, so this is never reported as a violation.
     """
+
+
+def message_of(error: BaseException) -> str:
+    """With the name of its class, unless it was written for the user."""
+    return str(error) if isinstance(error, VeridesError) else f"{type(error).__name__}: {error}"

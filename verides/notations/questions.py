@@ -27,7 +27,7 @@ from verides.nets.formulas import Formula
 from verides.nets.game import Game
 from verides.notations import pnml
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known, parse, varying
-from verides.notations.expressions.terms import NO_FIGURES
+from verides.notations.expressions.terms import NO_FIGURES, vet_claim
 from verides.notations.markings import marking_names
 from verides.notations.pnml import elements, properties, reading
 from verides.notations.spec import Spec, SpecError
@@ -132,6 +132,7 @@ def _claim(question: Question, names: Vocabulary, first: Any, *, in_flow: bool) 
         term = parse(question.text, names)
         if term.may_be_random or any(isinstance(each, NO_FIGURES) for each in term.examples):
             raise ExpressionError("this is not a condition")
+        vet_claim("a claim", term.value if term.is_constant else None)
         _vet_comparisons(question.text, names)
         if first is not None:
             _try(term, first)

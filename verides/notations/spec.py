@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.display.words import in_brief
 from verides.experiments import Experiment
 from verides.inputs import read_bytes
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.notations.about import About
 
 ONLY_EXPERIMENT = "main"
@@ -105,11 +106,15 @@ def contents(path: Path, most: int) -> bytes:
 
 def unknown(kind: str, name: str, owner: str, known: Iterable[str]) -> str:
     names = list(known)
-    listed = ", ".join(map(repr, names[:_MOST_LISTED])) + ", ..." * (len(names) > _MOST_LISTED)
-    folded = {each.lower(): each for each in names}
-    near = get_close_matches(name.lower(), folded, 1)
-    guess = "".join(f" Did you mean {folded[each]!r}?" for each in near)
-    return f"{owner} has no {kind} {name!r}.{guess} It has {listed or 'none'}."
+    listed = in_brief(names, _MOST_LISTED) or "none"
+    return f"{owner} has no {kind} `{name}`.{hint(str(name), names)} It has {listed}."
+
+
+def not_among(kind: str, name: str, known: Iterable[str]) -> str:
+    """The same where nothing owns them, and with the list only if no name is near."""
+    names = list(known)
+    listed = f" There are {in_brief(names, _MOST_LISTED)}." if names else ""
+    return f"there is no {kind} `{name}`.{hint(name, names) or listed}"
 
 
 def set_aside(parameters: Iterable[str]) -> str:

@@ -13,12 +13,13 @@ from attrs import field, frozen
 from verides import display
 from verides.display.words import counted, printable
 from verides.files import write_atomically
-from verides.kernel.errors import ModelError, VeridesError
+from verides.kernel.errors import ModelError, message_of
 from verides.notations.finding import candidates, is_spec
 from verides.report import index, places
 from verides.report.junit import junit_of_folder
 from verides.report.places import Place
-from verides.report.writing import Report, as_json, write_all
+from verides.report.writing import Report, write_all
+from verides.stored import json_text
 from verides.validation import Verdict
 
 FORMAT = "verides report index"
@@ -116,7 +117,7 @@ class Survey(display.Displayed):
                 write_all(entry.data, [homes[entry.file]])
                 row["report"] = homes[entry.file].relative_to(target.parent).as_posix()
         forms: Mapping[str, Callable[[Mapping[str, Any]], str]]
-        forms = {".json": as_json, ".md": index.markdown}
+        forms = {".json": json_text, ".md": index.markdown}
         write_atomically(target, forms.get(target.suffix.lower(), index.page)(data))
 
     def _gist(self) -> str:
@@ -162,7 +163,6 @@ def _entry(folder: Path, path: Path, report: Callable[[Path], Report]) -> Entry:
         found = report(path)
         return Entry(file, found, data=found.to_json())
     except (Exception, SystemExit) as error:
-        kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
-        return Entry(file, None, f"{kind}{error}".replace(f"{here}{os.sep}", ""))
+        return Entry(file, None, message_of(error).replace(f"{here}{os.sep}", ""))
     finally:
         os.chdir(here)  # A spec that moves to its data must not take the others along.

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from verides.experiments.choice import listed
+from verides.display.words import listed
 from verides.report.markdown import marking as md
 from verides.report.page import render
 

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from verides.display.words import counted
 from verides.report.numbers import figure, half_width, percent
 from verides.validation import laws, theory
+from verides.validation.targets import Kind
+from verides.validation.verdicts import WORST_FIRST
 
 Data = Mapping[str, Any]
 
@@ -30,14 +32,7 @@ MEASURE_KINDS = {
     "count": "total per run",
 }
 _CLAIMS = ("invariant", "always", *MEANINGS)
-_WORST_FIRST = ("violated", "fail", "undecided", "inconclusive", "proved", "pass")
-_AGAINST = {
-    "spec": "stated values",
-    "trace": "hand traces",
-    "formula": "formulas",
-    "chain": "its own Markov chain",
-    "law": "conservation laws",
-}
+_ANY_WORST_FIRST = ("violated", "fail", "undecided", "inconclusive", "proved", "pass")
 _PARTS = {
     "warmup": "warm-up",
     "convergence": "convergence",
@@ -90,10 +85,9 @@ def _of_theory(data: Data) -> Answer:
         broke = any("violation" in trial for trial in data["experiments"])
         why = "A simulation broke a contract." if broke else "No value was stated or found."
         return Answer(question, "Nothing was compared", "open", why)
-    words = {"fail": "missed", "inconclusive": "inconclusive"}
-    rest = [f"{found[each]:,} {word}" for each, word in words.items() if found[each]]
+    rest = [f"{found[each]:,} {each.outcome}" for each in WORST_FIRST[:-1] if found[each]]
     answer = ", ".join([f"{found['pass']:,} of {found.total():,} met", *rest])
-    parts = (f"{n.total():,} with {_AGAINST[kind]}" for kind, n in tallies.items())
+    parts = (f"{n.total():,} with {Kind(kind).against}" for kind, n in tallies.items())
     return Answer(question, answer, worst(found), f"Compared: {', '.join(parts)}.")
 
 
@@ -108,11 +102,11 @@ def _of_observations(data: Data) -> Answer:
 
 
 def worst(verdicts: Iterable[str]) -> str:
-    return min(verdicts, key=_WORST_FIRST.index)
+    return min(verdicts, key=_ANY_WORST_FIRST.index)
 
 
 def worst_first(judged: Iterable[Data]) -> list[Data]:
-    return sorted(judged, key=lambda each: _WORST_FIRST.index(each["verdict"]))
+    return sorted(judged, key=lambda each: _ANY_WORST_FIRST.index(each["verdict"]))
 
 
 def claims(data: Data) -> list[Data]:

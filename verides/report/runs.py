@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from verides.display.words import counted, cut
+from verides.display.words import call, counted, cut
 from verides.experiments.plain import shown
 
 HEADINGS = ("Step", "Time", "Event", "Drew", "Field", "Before", "After")
@@ -26,10 +26,9 @@ def rows(run: Mapping[str, Any]) -> Iterator[tuple[str, ...]]:
         if (gap := step["step"] - previous - 1) > 0:
             yield ("…", "", f"({counted(gap, 'step')} not shown)", "", "", "", "")
         previous = step["step"]
-        call = step["event"] + (f"({', '.join(step['arguments'])})" if step["arguments"] else "")
-        call = "; ".join(step.get("told", ())) or call
+        event = "; ".join(step.get("told", ())) or call(step["event"], step["arguments"])
         drew = ", ".join(f"{draw['stream']} = {draw['value']}" for draw in step["draws"])
-        lead = f"{step['step']:,}", shown(step["time"]), _cut(call), _cut(drew)
+        lead = f"{step['step']:,}", shown(step["time"]), _cut(event), _cut(drew)
         for change in step["changes"] or [dict.fromkeys(("field", "before", "after"), "")]:
             yield (*lead, change["field"], _cut(change["before"]), _cut(change["after"]))
             lead = "", "", "", ""

@@ -1,6 +1,5 @@
 """The forms of a report, chosen by a file's ending. Each is made from the same plain data."""
 
-import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -11,18 +10,14 @@ from verides.report.junit import junit
 from verides.report.markdown import markdown
 from verides.report.page import page
 from verides.report.places import Place, vet
+from verides.stored import json_text
 from verides.validation import Validation
-
-
-def as_json(data: Mapping[str, Any]) -> str:
-    return json.dumps(data, indent=2, allow_nan=False) + "\n"
-
 
 _FORMS: dict[str, Callable[[Mapping[str, Any]], str]] = {
     ".html": page,
     ".htm": page,
     ".md": markdown,
-    ".json": as_json,
+    ".json": json_text,
     ".xml": junit,
 }
 

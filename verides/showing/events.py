@@ -13,6 +13,7 @@ from verides.compiler import Program, Purpose, Unsupported, actions, compile_mod
 from verides.compiler.ir import Operand, Table, Var
 from verides.compiler.program import Event
 from verides.compiler.shapes import Product
+from verides.display.words import call
 from verides.drawing import Diagram, Edge, Node, worded
 from verides.kernel.bytecode import is_ours
 from verides.kernel.distributions import Distribution
@@ -190,8 +191,7 @@ def _delays(reading: Reading, ticks: Operand, where: Condition) -> list[str]:
 def _node(rule: Rule) -> Node:
     names, when = rule.titles, rule.when
     is_own = not is_ours(rule.function)
-    parameters = ", ".join(rule.parameters) * is_own
-    title = f"{rule.title}({parameters})" if parameters else rule.title
+    title = call(rule.title, rule.parameters * is_own)
     members = [f"one of {worded(names)}"] * (len(names) > 1)
     if when is None:
         return Node(rule.index, "oval", title, members, tone=_SCHEDULED)

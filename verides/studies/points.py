@@ -17,7 +17,7 @@ from verides.experiments import Engine, EngineName, Estimate, Experiment, Result
 from verides.experiments.plain import plain, violation_json
 from verides.experiments.workers import Jobs, Progress
 from verides.kernel.distributions import Distribution
-from verides.kernel.errors import ModelError, VeridesError
+from verides.kernel.errors import ModelError, message_of
 from verides.kernel.model import Model
 from verides.kernel.tuning import on_a_fitting_clock
 from verides.notations import Spec
@@ -83,8 +83,7 @@ class Runner:
 
             result = on_a_fitting_clock(spec.model, run, design.until)
         except Exception as error:
-            kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
-            return evolve(point, error=f"{kind}{error}")
+            return evolve(point, error=message_of(error))
         point = evolve(point, compilations=self.compilations())
         if result.violation:
             violation = violation_json(result.violation) | {"replication": result.following}

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from attrs import evolve, frozen
 
+from verides.display.words import listed
 from verides.exact import Solution
 from verides.experiments import Experiment, Result
-from verides.experiments.choice import listed
 from verides.kernel.advance import Stop
 from verides.notations import Spec
 from verides.validation import pairings, theory

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from difflib import get_close_matches
 from statistics import fmean
 from typing import Any
 
@@ -18,6 +17,7 @@ from verides.experiments.student import critical_value
 from verides.experiments.written import in_files
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
+from verides.kernel.spelling import hint
 from verides.notations.observed import Data
 from verides.validation.targets import Kind, Target
 from verides.validation.verdicts import Verdict, judge, rounding
@@ -272,9 +272,8 @@ def kind_of(model: Model[Any], result: Result, measure: str, wanted_by: str) -> 
     written = in_files(model)
     if measure not in written:
         known = list(dict.fromkeys([*result.measures, *written]))
-        guess = "".join(f" Did you mean {near!r}?" for near in get_close_matches(measure, known, 1))
         raise ModelError(
-            f"{wanted_by} {measure!r}, but no run recorded such a measure.{guess} "
+            f"{wanted_by} {measure!r}, but no run recorded such a measure.{hint(measure, known)} "
             f"The measures are: {', '.join(known) or 'none'}."
         )
     return written[measure]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import enum
 import hashlib
 import platform
 import shlex
@@ -13,6 +12,7 @@ from typing import Any
 from verides.digest import digest
 from verides.kernel.fields import ADDRESS
 from verides.notations import Spec
+from verides.notations.parameters import as_typed
 
 _PACKAGES = ("verides", "numpy", "scipy", "llvmlite", "z3-solver")
 _COVERED = (
@@ -60,9 +60,7 @@ def _shortened(path: Path) -> Path:
 
 def typed(value: Any) -> str:
     """As it is written after `NAME=`."""
-    if isinstance(value, enum.Enum):
-        return value.name
-    return value if isinstance(value, str) else ADDRESS.sub("", repr(value))
+    return ADDRESS.sub("", as_typed(value))
 
 
 def _version(package: str) -> str:

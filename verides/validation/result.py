@@ -11,9 +11,8 @@ from attrs import frozen
 from verides import checking
 from verides.checking.properties import Kind as PropertyKind
 from verides.display import Blocks, Displayed
-from verides.display.words import counted
+from verides.display.words import counted, listed
 from verides.experiments import Estimate
-from verides.experiments.choice import listed
 from verides.notations import Spec
 from verides.validation import summary
 from verides.validation.agenda import SteadyState
@@ -22,7 +21,7 @@ from verides.validation.diagnostics import Diagnostics
 from verides.validation.portrait import portrayed
 from verides.validation.targets import Kind
 from verides.validation.trials import Trial
-from verides.validation.verdicts import Verdict, worst
+from verides.validation.verdicts import WORST_FIRST, Verdict, worst
 
 FORMAT = "verides report"
 VERSION = 1
@@ -111,13 +110,13 @@ class Validation(Displayed):
     def headline(self) -> str:
         decided = [each.verdict.value for each in self.properties]
         proofs = _tally(decided, "property", "properties", ("violated", "undecided", "proved"))
-        outcome = {"fail": "missed", "inconclusive": "inconclusive", "pass": "met"}
-        compared = [outcome[verdict] for verdict in self._compared]
+        compared = [verdict.outcome for verdict in self._compared]
         if not compared and any(trial.result.violation for trial in self.experiments):
             return f"{proofs} Nothing was compared: a simulation broke a contract."
         if not compared:
             return f"{proofs} Nothing was compared: no expected values were given or found."
-        return f"{proofs} {_tally(compared, 'expectation', 'expectations', outcome.values())}"
+        order = (verdict.outcome for verdict in WORST_FIRST)
+        return f"{proofs} {_tally(compared, 'expectation', 'expectations', order)}"
 
     @property
     def reasons(self) -> list[str]:
@@ -232,4 +231,4 @@ def _tally(outcomes: list[str], one: str, many: str, order: Iterable[str]) -> st
     if len(counts) == 1:
         return f"{'Both' if total == 2 else f'All {total:,}'} {many} are {outcomes[0]}."
     parts = [f"{counts[o]:,} {'is' if counts[o] == 1 else 'are'} {o}" for o in order if counts[o]]
-    return f"Of {total:,} {many}, {', '.join(parts[:-1])} and {parts[-1]}."
+    return f"Of {total:,} {many}, {listed(parts)}."

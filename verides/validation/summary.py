@@ -9,23 +9,21 @@ from typing import TYPE_CHECKING
 from verides import display
 from verides.checking.summary import of_remarks
 from verides.display import Block, Blocks, Note, Section, Table, Text, first
-from verides.display.words import counted, figure, span
-from verides.experiments.choice import listed
+from verides.display.words import counted, figure, listed, span
 from verides.experiments.text import figures, sampled
 from verides.validation.comparison import Comparison
 from verides.validation.trials import Trial
-from verides.validation.verdicts import Verdict
+from verides.validation.verdicts import WORST_FIRST
 
 if TYPE_CHECKING:
     from verides.validation.result import Validation
 
 _MOST_ROWS, _MOST_TRIALS, _MOST_REMARKS = 12, 4, 5
-_WORST_FIRST = (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS)
 
 
 def of_validation(found: Validation, remarks: Sequence[str], full: bool) -> Blocks:
     trials = [trial for trial in found.experiments if trial.verdicts]
-    trials.sort(key=lambda trial: min(map(_WORST_FIRST.index, trial.verdicts)))
+    trials.sort(key=lambda trial: min(map(WORST_FIRST.index, trial.verdicts)))
     if found.measures and not found.comparisons:
         rows = [
             [name, figure(each.mean, each.half_width), span(each.low, each.high)]
@@ -57,10 +55,10 @@ def _section(trial: Trial, full: bool) -> Section:
     reps = counted(len(trial.result.replications), "replication")
     shown, body = list(trial.comparisons), list[Block]()
     if not full and len(shown) > _MOST_ROWS + 1:
-        shown.sort(key=lambda each: (_WORST_FIRST.index(each.verdict), not each.target.is_stated))
+        shown.sort(key=lambda each: (WORST_FIRST.index(each.verdict), not each.target.is_stated))
         shown, hidden = shown[:_MOST_ROWS], Counter(each.verdict for each in shown[_MOST_ROWS:])
         kinds = listed(
-            [f"{hidden[verdict]:,} {verdict}" for verdict in _WORST_FIRST if hidden[verdict]]
+            [f"{hidden[verdict]:,} {verdict}" for verdict in WORST_FIRST if hidden[verdict]]
         )
         body.append(display.More(hidden.total(), "comparison", f"comparisons: {kinds}"))
     if shown:

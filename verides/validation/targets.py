@@ -22,6 +22,18 @@ class Kind(enum.StrEnum):
     DATA = "data"
 
     @property
+    def against(self) -> str:
+        """What a model is then held against, in words."""
+        return {
+            Kind.SPEC: "stated values",
+            Kind.TRACE: "hand traces",
+            Kind.FORMULA: "formulas",
+            Kind.CHAIN: "its own Markov chain",
+            Kind.LAW: "conservation laws",
+            Kind.DATA: "observations",
+        }[self]
+
+    @property
     def evidence(self) -> str:
         """All else shows that a model does what it says, and not that what it says is so."""
         return "validation" if self is Kind.DATA else "verification"

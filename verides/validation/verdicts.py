@@ -10,10 +10,17 @@ class Verdict(enum.StrEnum):
     FAIL = "fail"
     INCONCLUSIVE = "inconclusive"
 
+    @property
+    def outcome(self) -> str:
+        """What is said of an expectation."""
+        return {"pass": "met", "fail": "missed"}.get(self, self.value)
+
+
+WORST_FIRST = (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS)
+
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    order = (Verdict.FAIL, Verdict.INCONCLUSIVE, Verdict.PASS)
-    return min(verdicts, key=order.index, default=Verdict.INCONCLUSIVE)
+    return min(verdicts, key=WORST_FIRST.index, default=Verdict.INCONCLUSIVE)
 
 
 def judge(low: float, high: float, least: float, most: float) -> Verdict:

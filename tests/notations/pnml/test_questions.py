@@ -165,3 +165,19 @@ def test_a_flow_has_the_words_of_its_toml(tmp_path):
     )
     check.save(tmp_path / "saved.json")
     assert vd.replay(tmp_path / "saved.json", spec).verdict == "violated"
+
+
+def test_a_number_is_no_claim_wherever_it_is_written(tmp_path):
+    claim = '<claim kind="invariants" name="few" value="3"/>'
+    with pytest.raises(SpecError, match=r":\d+: 'few' is a condition"):
+        loaded(
+            tmp_path,
+            document(f'<toolspecific tool="verides" version="1">{claim}</toolspecific>{PQ}'),
+        )
+    with pytest.raises(SpecError, match="a claim is a condition"):
+        vd.check(loaded(tmp_path, DRAIN), invariants="3")
+    (file := tmp_path / "net.toml").write_text(
+        '[parameters]\nmost = 3\n[place]\np = 1\n[invariants]\nfew = "most"\n'
+    )
+    with pytest.raises(SpecError, match=":6: `few` is a condition"):
+        vd.load(file)

@@ -159,7 +159,7 @@ def test_several_nets(tmp_path):
     assert spec.model.origin.rows == ("n.p", "m.p", "m.q")
     assert "net=ID" in spec.cautions[0]
     assert loaded(tmp_path, both, net="m").model.origin.rows == ("p", "q")
-    with pytest.raises(SpecError, match="has no net 'x'"):
+    with pytest.raises(SpecError, match="has no net `x`"):
         loaded(tmp_path, both, net="x")
 
 

@@ -39,6 +39,12 @@ class Term:
         return any(isinstance(example, Distribution) for example in self.examples)
 
 
+def vet_claim(title: str, value: Any) -> None:
+    """For the value of a claim that does not vary. A number would pass for true."""
+    if type(value) in (int, float):
+        raise ExpressionError(f'{title} is a condition, such as "x <= 2", not the number {value}')
+
+
 def known(value: Any) -> Term:
     return Term(lambda scene: value, True, (value,))
 

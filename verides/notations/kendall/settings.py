@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
+from verides.display.words import counted
 from verides.inputs import MOST_CLASSES, MOST_COUNT, MOST_ENTITIES, MOST_PHASES
 from verides.kernel import distributions as laws
 from verides.kernel.distributions import Distribution, as_distribution
@@ -148,8 +149,9 @@ def _classes(form: Form, values: Mapping[str, Any], order: Discipline) -> tuple[
     for name in _BY_CLASS:
         if name in listed and not 0 < len(listed[name]) == size:
             raise ModelError(
-                f"{name} has {len(listed[name])} values, but there are arrivals of {size} "
-                f"class{'es' * (size != 1)}. A comma parts classes, and decimals take a point"
+                f"{name} has {len(listed[name])} values, but there are arrivals of "
+                f"{counted(size, 'class', 'classes')}. "
+                "A comma parts classes, and decimals take a point"
             )
 
     def traffic(own: Mapping[str, Any]) -> Traffic:

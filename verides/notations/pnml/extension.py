@@ -13,6 +13,7 @@ from verides.kernel.distributions import Distribution
 from verides.nets import Activity, Branch
 from verides.notations.expressions import Vocabulary, varying
 from verides.notations.expressions.spelling import spelt
+from verides.notations.expressions.terms import ExpressionError, vet_claim
 from verides.notations.markings import as_setting
 from verides.notations.pnml.context import Context
 from verides.notations.pnml.elements import Element, quoted
@@ -107,7 +108,12 @@ def claims(entries: list[Element], context: Context) -> dict[str, dict[str, Any]
         kind, name, text = map(entry.required, ("kind", "name", "value"))
         if kind not in CLAIMS or name in found[kind]:
             raise entry.refusal(f"a claim has a name of its own, and a kind: {', '.join(CLAIMS)}")
-        found[kind][name] = _function(context.expression(entry, text, quoted(name)))
+        value = context.expression(entry, text, quoted(name))
+        try:
+            vet_claim(quoted(name), value if kind in keywords.CLAIMS else None)
+        except ExpressionError as error:
+            raise entry.refusal(str(error)) from None
+        found[kind][name] = _function(value)
         finish(entry)
     return found
 

@@ -13,8 +13,9 @@ from verides.acd.parts import START
 from verides.kernel.model import Model
 from verides.notations.expressions import Term, Vocabulary, varying
 from verides.notations.markings import marking_names
+from verides.notations.spec import not_among
 from verides.notations.toml import phases
-from verides.notations.toml.tables import Table, Value, not_among
+from verides.notations.toml.tables import Table, Value
 
 KEYS = ("entity", "activity", "queue", *phases.KEYS)
 _OF_AN_ACTIVITY = ("needs", "branch", "assign", "when", "priority")

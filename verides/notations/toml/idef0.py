@@ -15,8 +15,9 @@ from verides.idef0.boxes import Fault, child_node, labels, refuse
 from verides.idef0.hierarchy import BY_LABEL
 from verides.kernel.model import Model
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, varying
+from verides.notations.spec import not_among
 from verides.notations.toml.measures import Derived
-from verides.notations.toml.tables import Table, Value, not_among
+from verides.notations.toml.tables import Table, Value
 
 _LISTS = ("shared", "standing")
 KEYS = ("box", "bundles", *BY_LABEL, *_LISTS, *CLAIMS, "averages", "derived", "resolution")

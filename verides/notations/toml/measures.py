@@ -11,7 +11,8 @@ from attrs import evolve
 
 from verides.kernel.statistics import Measures
 from verides.notations.expressions import Term, Vocabulary, varying
-from verides.notations.toml.tables import Value, not_among
+from verides.notations.spec import not_among
+from verides.notations.toml.tables import Value
 
 _FIGURES = {
     **{name: name for name in ("mean", "count", "total", "variance", "last")},

@@ -7,7 +7,8 @@ from typing import Any
 from verides.flow import Network, Station
 from verides.kernel.model import Model
 from verides.notations.expressions import Vocabulary
-from verides.notations.toml.tables import Table, Value, not_among
+from verides.notations.spec import not_among
+from verides.notations.toml.tables import Table, Value
 
 KEYS = ("station", "routing", "population")
 

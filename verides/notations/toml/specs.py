@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verides.authoring.keywords import CLAIMS, RUN_SETTINGS
+from verides.authoring.keywords import RUN_SETTINGS
 from verides.checkpoints.lasting import note_wording
 from verides.inputs import MOST_NAMES
 from verides.kernel.model import Model
@@ -114,8 +114,6 @@ def _vet_tables(top: Table) -> None:
                     f"`{name}` stands under [{kind}], where nothing uses it. "
                     "The spec's own keys go above the first [table]"
                 )
-            if kind in CLAIMS and type(value.data) in (int, float):
-                raise value.misfit('a condition, such as "x <= 2"')
 
 
 def _mentions(data: Any) -> Counter[str]:

@@ -14,15 +14,16 @@ from attrs import field, frozen
 
 from verides.authoring import mistakes
 from verides.authoring.functions import F, placed
+from verides.authoring.keywords import CLAIMS
 from verides.authoring.mistakes import NotationError, written_at
 from verides.drawing.wording import worded
 from verides.kernel.errors import ModelError
 from verides.kernel.spelling import hint
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, known, parse
 from verides.notations.expressions.folding import vetted
-from verides.notations.expressions.terms import NO_FIGURES, mapped, tupled
+from verides.notations.expressions.terms import NO_FIGURES, mapped, tupled, vet_claim
 from verides.notations.expressions.vocabulary import normal
-from verides.notations.spec import SpecError
+from verides.notations.spec import SpecError, not_among
 from verides.notations.toml import syntax
 from verides.notations.toml.lines import Address, lines_of
 
@@ -177,6 +178,9 @@ class Value:
         is_nothing = term.is_constant and term.value is None
         if is_nothing or any(isinstance(each, NO_FIGURES) for each in term.examples):
             raise self.misfit("an expression that gives a number, or true or false")
+        if term.is_constant and self.address[0] in CLAIMS:
+            with self.blamed():
+                vet_claim(self.title, term.value)
         return term
 
     def function(self, function: F) -> F:
@@ -250,12 +254,6 @@ class Table(dict[str, Value]):
     def read(self, **readers: Any) -> dict[str, Any]:
         """Those of these keys that are present, each through its own function of a value."""
         return {key: reader(self[key]) for key, reader in readers.items() if key in self}
-
-
-def not_among(kind: str, name: str, known: Iterable[str]) -> str:
-    names = list(known)
-    listed = f" There are {', '.join(names[:24])}{', ...' * (len(names) > 24)}." if names else ""
-    return f"there is no {kind} `{name}`.{hint(name, names) or listed}"
 
 
 def vet_field(name: str, entry: Value, of: str) -> None:

@@ -13,6 +13,7 @@ from importlib.resources import files
 
 from markupsafe import Markup
 
+from verides.display.words import printable
 from verides.drawing import lettering
 
 NARROWEST, LINE = 256, 14
@@ -28,12 +29,12 @@ _LONGEST = 400
 
 
 def width(text: str) -> float:
-    return lettering.width(lettering.legible(text), _SIZE)
+    return lettering.width(printable(text), _SIZE)
 
 
 def elided(text: str, room: float) -> str:
     """Without its middle if need be, since names in a family differ at their ends."""
-    text = lettering.legible(text)
+    text = printable(text)
     if len(text) <= _LONGEST and width(text) <= room:
         return text
     keep = 0
@@ -44,7 +45,7 @@ def elided(text: str, room: float) -> str:
 
 def wrapped(text: str, room: float) -> list[str]:
     """On one line or two."""
-    text = lettering.legible(text).strip()
+    text = printable(text).strip()
     first = next(lettering.wrapped(text, _SIZE, room), "")
     rest = text[len(first) :].strip()
     return [first, elided(rest, room)] if rest else [first]
@@ -59,7 +60,7 @@ def _percent(share: float) -> str:
 
 
 def _escaped(text: str) -> str:
-    return escape(lettering.legible(text))
+    return escape(printable(text))
 
 
 class Canvas:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from verides.display.words import counted
-from verides.experiments.choice import listed
+from verides.display.words import counted, listed
 from verides.experiments.tracing import START, Row
 from verides.kernel.advance import Stop
 from verides.kernel.fields import said_state

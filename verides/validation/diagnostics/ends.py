@@ -11,7 +11,7 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.experiments.choice import listed
+from verides.display.words import listed
 from verides.experiments.tracing import END, Row
 from verides.experiments.windows import breadth
 from verides.kernel import clock

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 from attrs import evolve, frozen
 
 from verides.checking.deciders import streams_after
+from verides.display.words import listed
 from verides.experiments import Engine, Experiment, Replication, Result, simulate
-from verides.experiments.choice import listed
 from verides.experiments.fixed import summed_up
 from verides.experiments.replication import Replicator
 from verides.kernel import clock
 from verides.kernel.advance import Limits, Reading, Run, concluded, transitions
 from verides.kernel.distributions import Distribution
 from verides.kernel.draft import Option
-from verides.kernel.errors import VeridesError
+from verides.kernel.errors import VeridesError, message_of
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot, warmed_up
 from verides.kernel.step import blank, is_settled, start, transition
@@ -94,8 +94,7 @@ class Rebuilding:
             else:
                 found = _outcome(simulate(spec.model, design, engine=engine, jobs=1), self.base)
         except Exception as error:  # A spec's own code may refuse a value in any way.
-            kind = "" if isinstance(error, VeridesError) else f"{type(error).__name__}: "
-            found = Outcome("refused", f"{kind}{error}".partition("\n")[0].rstrip("."))
+            found = Outcome("refused", message_of(error).partition("\n")[0].rstrip("."))
         return found._replace(compilations=self.runner.compilations())
 
 

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from attrs import evolve
 
-from verides.display.words import counted
+from verides.display.words import counted, listed
 from verides.experiments import Experiment, Result, simulate
-from verides.experiments.choice import listed
 from verides.experiments.windows import breadth
 from verides.notations import Spec
 from verides.studies.results import Difference, paired

@@ -8,9 +8,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import TypeAlias
 
-from verides.display.words import counted
+from verides.display.words import counted, listed
 from verides.experiments import interval
-from verides.experiments.choice import listed
 from verides.experiments.course import Course
 from verides.experiments.windows import breadth
 from verides.kernel.advance import Limits, Reading, Stop

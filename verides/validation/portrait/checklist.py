@@ -10,7 +10,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from verides.display.words import counted
+from verides.display.words import counted, in_brief
+from verides.validation.targets import Kind
+from verides.validation.verdicts import Verdict
 
 Data: TypeAlias = Mapping[str, Any]
 _SECTIONS = ("Objectives", "Logic", "Data", "Experimentation", "Implementation", "Code access")
@@ -48,9 +50,7 @@ def checklist(data: Data) -> dict[str, Any]:
 
 
 def _named(names: Iterable[str]) -> str:
-    every = list(dict.fromkeys(names))
-    more = len(every) - _MOST_NAMED
-    return ", ".join(every[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    return in_brief(list(dict.fromkeys(names)), _MOST_NAMED)
 
 
 def _unless(given: Any, needed: str) -> str:
@@ -236,18 +236,11 @@ def _factors(data: Data, said: Data) -> Iterator[tuple[str, str, Iterable[str]]]
 
 
 def _compared(evidence: Data) -> Iterator[tuple[str, str]]:
-    against = {
-        "spec": "values that the spec states",
-        "trace": "hand traces",
-        "formula": "formulas",
-        "chain": "its own Markov chain",
-        "law": "general laws",
-        "data": "observations",
-    }
-    outcomes = {"pass": "met", "fail": "missed", "inconclusive": "inconclusive"}
     for kind, verdicts in evidence.items():
-        tally = ", ".join(f"{verdicts[v]:,} {word}" for v, word in outcomes.items() if verdicts[v])
-        yield kind, f"Against {against.get(kind, kind)}: {tally}."
+        tally = ", ".join(
+            f"{verdicts[each]:,} {each.outcome}" for each in Verdict if verdicts[each]
+        )
+        yield kind, f"Against {Kind(kind).against}: {tally}."
 
 
 def _robustness(data: Data) -> Iterator[str]:

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from verides.experiments.choice import listed
+from verides.display.words import listed
 from verides.kernel.effects import Add, Observe
 from verides.kernel.model import Model
 from verides.notations import Spec

@@ -12,7 +12,8 @@ from verides.eventgraph import Formula
 from verides.eventgraph.formulas import constant
 from verides.eventgraph.vetting import NOT_RANDOM
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
-from verides.notations.toml.tables import Value, not_among
+from verides.notations.spec import not_among
+from verides.notations.toml.tables import Value
 
 
 @frozen

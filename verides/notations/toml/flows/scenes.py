@@ -11,7 +11,8 @@ from attrs import evolve, field, frozen
 from verides.authoring.functions import placed
 from verides.flow import World
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, varying
-from verides.notations.toml.tables import Value, not_among
+from verides.notations.spec import not_among
+from verides.notations.toml.tables import Value
 
 _WORLD: Mapping[str, Term] = {
     "now": varying(lambda scene: scene[1].now),

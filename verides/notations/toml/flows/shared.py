@@ -13,9 +13,10 @@ from verides.flow import Failure, Pool, Stock, Timetable, Variable
 from verides.inputs import DEEPEST_DEFINITIONS, DEEPEST_TOML, MOST_STEPS
 from verides.kernel.distributions import Distribution
 from verides.notations.expressions import Vocabulary
+from verides.notations.spec import not_among
 from verides.notations.toml.flows.scenes import Scene
 from verides.notations.toml.flows.steps import Steps
-from verides.notations.toml.tables import Table, Value, not_among, vet_identifier
+from verides.notations.toml.tables import Table, Value, vet_identifier
 
 KEYS = ("units", "pool", "stock", "variables", "steps")
 _POOL = ("units", "order", "room", "full", "overtaking", "off_shift", "evicted", "fails")

@@ -10,8 +10,9 @@ from attrs import evolve
 from verides import flow
 from verides.flow import Step
 from verides.kernel.spelling import hint
+from verides.notations.spec import not_among
 from verides.notations.toml.flows.scenes import Scene
-from verides.notations.toml.tables import Table, Value, not_among
+from verides.notations.toml.tables import Table, Value
 
 if TYPE_CHECKING:
     from verides.notations.toml.flows.shared import Shared
