@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -26,6 +25,7 @@ from verides.checking.proof.wording import Wording
 from verides.compiler.actions import Exit
 from verides.compiler.ir import Rows
 from verides.display.words import in_brief
+from verides.kernel import stopwatch
 from verides.kernel.conditions import preconditions
 from verides.kernel.contracts import TIME_ADVANCES, no_error, postcondition, precondition
 from verides.kernel.model import Model
@@ -79,7 +79,7 @@ class Attempt:
         return proofs
 
     def _ranking(self) -> Ranking | None:
-        halfway = (time.monotonic() + self.deadline) / 2
+        halfway = (stopwatch.now() + self.deadline) / 2
         ranking = find_ranking(self.inference, halfway)
         if not ranking.unranked:
             return ranking

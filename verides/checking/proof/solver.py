@@ -1,7 +1,6 @@
 """Z3, asked in the same SMT-LIB text that a certificate holds."""
 
 import math
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -11,6 +10,7 @@ import z3
 from verides.checking.proof.locality import local_part, variables_of
 from verides.checking.proof.smtlib import Lemmas, Writer
 from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term
+from verides.kernel import stopwatch
 
 _MANY, _SCOPE = 400, 64
 _WORK = 100_000
@@ -28,18 +28,18 @@ class Unknown(Exception):
 
 
 def mind(deadline: float) -> None:
-    if time.monotonic() >= deadline:
+    if stopwatch.now() >= deadline:
         raise OutOfTime
 
 
 def _milliseconds(seconds: float) -> int:
-    return max(1, int(seconds * 1000))
+    return max(1, int(stopwatch.on_the_wall(seconds) * 1000))
 
 
 class Solver:
     def __init__(self, deadline: float, lemmas: Lemmas) -> None:
         self.deadline, self.lemmas = deadline, lemmas
-        self._began = time.monotonic()
+        self._began = stopwatch.now()
         self._patience = (deadline - self._began) * _SHARE_OF_TIME
         self._context = z3.Context()
         self._full, self._bare = self._engine(), self._engine()
@@ -62,12 +62,12 @@ class Solver:
     @property
     def halfway(self) -> float:
         """From now to the deadline."""
-        return (time.monotonic() + self.deadline) / 2
+        return (stopwatch.now() + self.deadline) / 2
 
     @property
     def is_pressed(self) -> bool:
         """Whether less than a quarter of its time is left."""
-        return self.deadline - time.monotonic() < (self.deadline - self._began) / 4
+        return self.deadline - stopwatch.now() < (self.deadline - self._began) / 4
 
     @contextmanager
     def until(self, deadline: float) -> Iterator[None]:
@@ -163,7 +163,7 @@ class Solver:
 
     def _limit_time(self) -> None:
         mind(self.deadline)
-        allowed = min(self._patience, self.deadline - time.monotonic(), 3600)
+        allowed = min(self._patience, self.deadline - stopwatch.now(), 3600)
         if allowed < self._timeout * 0.9:
             self._timeout = allowed
             for engine in (self._full, self._bare):
@@ -171,10 +171,10 @@ class Solver:
 
     def _attempts(self, engine: z3.Solver) -> Iterator[z3.Solver]:
         """Branching on integers can run away on a question that a fresh start answers at once."""
-        end = time.monotonic() + self._timeout
+        end = stopwatch.now() + self._timeout
         yield engine
         for arithmetic, work in ((6, _WORK), (2, 0)):
-            if (seconds := end - time.monotonic()) <= 0:
+            if (seconds := end - stopwatch.now()) <= 0:
                 return
             fresh = self._engine(arithmetic, work)
             fresh.set("timeout", _milliseconds(seconds))
