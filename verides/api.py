@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from verides.checking.exploration.result import Exploration
     from verides.exact import MethodName, Solution
     from verides.exact.staffing import Staffing
+    from verides.inputs import File
     from verides.report import Report
     from verides.report.folders import Survey
-    from verides.report.places import Place
     from verides.showing import Shown
 
 TRACED_EVENTS = 50
@@ -218,11 +218,11 @@ def audit(
     The rest are as in `read_arrivals`.
     """
     from verides import auditing
-    from verides.auditing.logs import Reading
+    from verides.auditing.logs import LogOptions
     from verides.tabular.form import Form
 
     spec = as_spec(source)
-    reading = Reading(
+    reading = LogOptions(
         columns=columns or {},
         events=events or {},
         recorded=[recorded] if isinstance(recorded, str) else list(recorded),
@@ -358,7 +358,7 @@ def staff(
 
 def report(
     source: Source,
-    output: Place | Iterable[Place] | None = None,
+    output: File | Iterable[File] | None = None,
     *,
     experiment: Experiment | str | None = None,
     seed: int | None = None,
@@ -374,7 +374,7 @@ def report(
     """
     from verides.checking import DEFAULT_BUDGET
     from verides.report import Report, vet
-    from verides.report.places import several
+    from verides.report.outputs import several
     from verides.validation import validate
 
     seconds = DEFAULT_BUDGET if budget is None else budget

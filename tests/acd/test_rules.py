@@ -117,8 +117,8 @@ def test_an_activity_takes_all_its_entities_or_none():
 
 def test_one_type_from_two_queues_keeps_each_to_its_own_path():
     model = ACD(
-        Entity("pilot", {"left": 1, "right": 1}, "left -> fly -> right -> fly -> left"),
-        Activity("fly", lambda e, m: e.pilot[0].number),
+        Entity("pilot", {"left": 1, "right": 1}, "left -> run_pilot -> right -> run_pilot -> left"),
+        Activity("run_pilot", lambda e, m: e.pilot[0].number),
     )
     assert [time for time, _ in starts(model, 6)] == [0, 1, 3, 4, 6]
 

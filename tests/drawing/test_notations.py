@@ -60,7 +60,7 @@ def test_a_net_s_invariants_are_given():
 @pytest.mark.slow
 def test_the_contest_s_nets_have_their_published_sizes():
     for row in csv.DictReader((CONTEST / "expected.csv").read_text().splitlines()):
-        counts = vd.show(CONTEST / row["file"]).portrait.counts
+        counts = vd.show(CONTEST / row["file"]).overview.counts
         for key in ("places", "transitions", "arcs", "initial_tokens"):
             assert counts[key] == int(row[key]), row["file"]
 

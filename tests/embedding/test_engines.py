@@ -8,7 +8,7 @@ import pytest
 
 import verides as vd
 from tests.embedding.models import CLINIC, clinic, ticker
-from verides.embedding import workshop
+from verides.embedding import compiling
 from verides.native import engine as native
 
 
@@ -16,7 +16,7 @@ from verides.native import engine as native
 def compilations(monkeypatch):
     """Compiling is taken to be all but free, and is counted."""
     made, original = [], native.Simulator.__init__
-    monkeypatch.setattr(workshop, "COMPILING", 1e-6)
+    monkeypatch.setattr(compiling, "COMPILING", 1e-6)
     monkeypatch.setattr(native.Simulator, "__init__", lambda *a: (made.append(1), original(*a))[1])
     return made
 

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Mapping
 
 from verides.acd.cycles import Cycles, Leg
 from verides.acd.parts import Activity
-from verides.drawing import Diagram, Edge, Node, Portrait, worded
+from verides.drawing import Diagram, Edge, Node, Overview, worded
 
 
-def portrait(cycles: Cycles) -> Portrait:
+def overview(cycles: Cycles) -> Overview:
     counts = {
         "entity_types": len(cycles.entities),
         "queues": len(cycles.owners),
         "activities": len(cycles.activities),
     }
-    return Portrait("activity cycle diagram", counts, lambda: [_diagram(cycles)])
+    return Overview("activity cycle diagram", counts, lambda: [_diagram(cycles)])
 
 
 def _diagram(cycles: Cycles) -> Diagram:

@@ -11,7 +11,7 @@ from verides.experiments.listings import Listing
 from verides.experiments.plain import shown
 from verides.experiments.tracing import START, Row, Trace
 from verides.kernel.step import is_settled
-from verides.nets.phases import Happening, happenings
+from verides.nets.instances import StartOrEnd, starts_and_ends
 
 if TYPE_CHECKING:
     from verides.acd.cycles import Cycles
@@ -23,12 +23,12 @@ Who = tuple[str, int]
 class Round(NamedTuple):
     """A B phase, and the C phase after it."""
 
-    ends: list[Happening]
-    starts: list[Happening]
+    ends: list[StartOrEnd]
+    starts: list[StartOrEnd]
 
 
 def tables(cycles: Cycles, trace: Trace) -> dict[str, Listing]:
-    found = list(happenings(cycles.net, trace))
+    found = list(starts_and_ends(cycles.net, trace))
     phases = [
         (each.row.time, "B", f"end {_call(each)}", "")
         if each.kind == "end"
@@ -41,8 +41,8 @@ def tables(cycles: Cycles, trace: Trace) -> dict[str, Listing]:
     }
 
 
-def _call(happening: Happening, most: int | None = None) -> str:
-    return f"{happening.activity}({roll_call(happening.load, most)})"
+def _call(each: StartOrEnd, most: int | None = None) -> str:
+    return f"{each.activity}({roll_call(each.load, most)})"
 
 
 class _States:
@@ -50,9 +50,9 @@ class _States:
 
     def __init__(self, cycles: Cycles, trace: Trace) -> None:
         self.cycles, self.trace, self.lines = cycles, trace, Population(cycles).lines
-        self.running: dict[int, Happening] = {}
+        self.running: dict[int, StartOrEnd] = {}
 
-    def listing(self, found: list[Happening]) -> Listing:
+    def listing(self, found: list[StartOrEnd]) -> Listing:
         rounds = [Round([], [])]
         for each in found:
             latest = rounds[-1]

@@ -31,7 +31,7 @@ _MISSING = frozenset({"NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
 
 
 @frozen(kw_only=True)
-class Reading:
+class LogOptions:
     """How a log is to be read. `vd.audit` says what each setting means."""
 
     columns: Mapping[str, str] = field(factory=dict)
@@ -53,7 +53,7 @@ class Row(NamedTuple):
 
 
 class Log:
-    def __init__(self, given: Given, reading: Reading, timed: bool) -> None:
+    def __init__(self, given: Given, reading: LogOptions, timed: bool) -> None:
         self.reading, self.grain = reading, 1.0
         self._rows: Iterator[tuple[int, list[str]]]
         if isinstance(given, str | os.PathLike):

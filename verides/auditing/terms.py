@@ -15,8 +15,8 @@ from verides.experiments.tracing import END, START
 from verides.flow.chart import Chart
 from verides.flow.lowering import lower
 from verides.flow.lowering.points import names_of
-from verides.flow.outline import everything
 from verides.flow.story import Happening
+from verides.flow.walking import everything
 from verides.kernel import clock
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule

@@ -9,7 +9,7 @@ from typing import Any
 
 from verides.auditing.cells import fields
 from verides.auditing.courses import Course, Fault
-from verides.auditing.logs import Given, Log, Reading
+from verides.auditing.logs import Given, Log, LogOptions
 from verides.auditing.matching import PROMPT, Matcher
 from verides.auditing.result import Audit, Finding, Quoted
 from verides.auditing.terms import Statement, Terms
@@ -23,7 +23,7 @@ LOOK_AHEAD = 10_000
 _RECENT, _MOST_PUT_OFF = 5, 64
 
 
-def audit(model: Model[Any], given: Given, reading: Reading, title: str) -> Audit:
+def audit(model: Model[Any], given: Given, reading: LogOptions, title: str) -> Audit:
     log = Log(given, reading, timed=not model.plan.untimed)
     terms = Terms(model, log)
     statements = map(terms.statement, log)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import click
 
@@ -91,6 +91,9 @@ Engine: TypeAlias = Annotated[
 Budget: TypeAlias = Annotated[
     float | None, Option(metavar="SECONDS", help="How long the checker may take.")
 ]
+Approximate: TypeAlias = Annotated[
+    bool, Option(help="Where nothing exact applies, accept a rough figure for a queue.")
+]
 Full: TypeAlias = Annotated[
     bool, Option("--all", help="Leave nothing out of the summary, however long.")
 ]
@@ -124,3 +127,45 @@ def loaded(source: str, parameters: list[str] | None, saved: Checkpoint | None =
     for caution in spec.cautions:
         note(caution)
     return spec
+
+
+def _share(text: str) -> float:
+    number = text.strip()
+    try:
+        return float(f"{number[:-1].strip()}e-2" if number.endswith("%") else number)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a share, such as 0.05 or 5%") from None
+
+
+def _warmup(text: str) -> float | str:
+    try:
+        return "auto" if text.strip().lower() == "auto" else float(text)
+    except ValueError:
+        raise click.BadParameter(f"a warm-up is a time or auto, not {text!r}") from None
+
+
+Warmup: TypeAlias = Annotated[
+    str | None, Option(metavar="T|auto", help="Clear the statistics after this long.")
+]
+Precision: TypeAlias = Annotated[
+    float | None,
+    Option(metavar="P", parser=_share, help="The half-width to reach: 0.05 or 5%."),
+]
+EventBudget: TypeAlias = Annotated[
+    int | None,
+    Option(metavar="EVENTS", parser=count, help="The most to spend on that."),
+]
+Quantiles: TypeAlias = Annotated[
+    str | None, Option(metavar="Q,Q", help="Quantiles to estimate, as in 0.5,0.95.")
+]
+
+
+def run_settings(
+    warmup: str | None, quantiles: str | None, precision: float | None, budget: int | None
+) -> dict[str, Any]:
+    return {
+        "warmup": None if warmup is None else _warmup(warmup),
+        "quantiles": None if quantiles is None else list(map(_share, quantiles.split(","))),
+        "precision": precision,
+        "budget": budget,
+    }

@@ -1,6 +1,6 @@
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated
 
 import click
 from attrs import evolve
@@ -26,59 +26,17 @@ from verides.files import NotWritten
 from verides.kernel.errors import ModelError
 
 
-def _share(text: str) -> float:
-    number = text.strip()
-    try:
-        return float(f"{number[:-1].strip()}e-2" if number.endswith("%") else number)
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a share, such as 0.05 or 5%") from None
-
-
-def _warmup(text: str) -> float | str:
-    try:
-        return "auto" if text.strip().lower() == "auto" else float(text)
-    except ValueError:
-        raise click.BadParameter(f"a warm-up is a time or auto, not {text!r}") from None
-
-
-Warmup: TypeAlias = Annotated[
-    str | None, Option(metavar="T|auto", help="Clear the statistics after this long.")
-]
-Precision: TypeAlias = Annotated[
-    float | None,
-    Option(metavar="P", parser=_share, help="The half-width to reach: 0.05 or 5%."),
-]
-Budget: TypeAlias = Annotated[
-    int | None,
-    Option(metavar="EVENTS", parser=options.count, help="The most to spend on that."),
-]
-Quantiles: TypeAlias = Annotated[
-    str | None, Option(metavar="Q,Q", help="Quantiles to estimate, as in 0.5,0.95.")
-]
-
-
-def wanted(
-    warmup: str | None, quantiles: str | None, precision: float | None, budget: int | None
-) -> dict[str, Any]:
-    return {
-        "warmup": None if warmup is None else _warmup(warmup),
-        "quantiles": None if quantiles is None else list(map(_share, quantiles.split(","))),
-        "precision": precision,
-        "budget": budget,
-    }
-
-
 def run(
     context: click.Context,
     source: options.Source,
     parameters: options.Parameters = None,
     until: options.Until = None,
     events: options.Events = None,
-    warmup: Warmup = None,
+    warmup: options.Warmup = None,
     reps: options.Reps = None,
-    precision: Precision = None,
-    budget: Budget = None,
-    quantiles: Quantiles = None,
+    precision: options.Precision = None,
+    budget: options.EventBudget = None,
+    quantiles: options.Quantiles = None,
     seed: options.Seed = None,
     replication: Annotated[
         int | None, Option(metavar="K", help="Run only this replication; the first is 0.")
@@ -107,7 +65,7 @@ def run(
     Options override the spec's experiment. With no length in either, it looks for the steady state,
     and chooses the warm-up, the length and the replications for a half-width of 5%.
     """
-    settings = wanted(warmup, quantiles, precision, budget)
+    settings = options.run_settings(warmup, quantiles, precision, budget)
     settings |= {"until": until, "events": events, "reps": reps, "seed": seed}
     told: list[str] = []
 

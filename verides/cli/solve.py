@@ -31,9 +31,7 @@ def solve(
     budget: Annotated[
         float | None, Option(metavar="SECONDS", help="How long solving may take.")
     ] = None,
-    approximate: Annotated[
-        bool, Option(help="Where nothing exact applies, accept a rough figure for a queue.")
-    ] = False,
+    approximate: options.Approximate = False,
     full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:

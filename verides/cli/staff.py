@@ -19,9 +19,7 @@ def staff(
     budget: Annotated[
         float | None, Option(metavar="SECONDS", help="How long the search may take.")
     ] = None,
-    approximate: Annotated[
-        bool, Option(help="Where nothing exact applies, accept a rough figure for a queue.")
-    ] = False,
+    approximate: options.Approximate = False,
     full: options.Full = False,
     as_json: options.Json = False,
 ) -> None:

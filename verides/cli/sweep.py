@@ -5,7 +5,6 @@ import click
 
 from verides.cli import advice, options
 from verides.cli.lines import Line
-from verides.cli.run import Budget, Precision, Quantiles, Warmup, wanted
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import conclude, note, present, progress_bar, working
 from verides.display import (
@@ -37,11 +36,11 @@ def sweep(
     ] = None,
     until: options.Until = None,
     events: options.Events = None,
-    warmup: Warmup = None,
+    warmup: options.Warmup = None,
     reps: options.Reps = None,
-    precision: Precision = None,
-    budget: Budget = None,
-    quantiles: Quantiles = None,
+    precision: options.Precision = None,
+    budget: options.EventBudget = None,
+    quantiles: options.Quantiles = None,
     seed: options.Seed = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -57,7 +56,7 @@ def sweep(
     A point is run as `run` would run it, and all points use the same random numbers. Commas
     separate values, so put a tuple in brackets.
     """
-    settings = wanted(warmup, quantiles, precision, budget)
+    settings = options.run_settings(warmup, quantiles, precision, budget)
     with working(), progress_bar() as progress:
         from verides import studies
         from verides.experiments.sheets import vet_output

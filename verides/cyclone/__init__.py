@@ -1,6 +1,6 @@
 """CYCLONE: networks of cyclic operations, as construction engineers draw them."""
 
 from verides.cyclone.elements import Combi, Con, Counter, Normal, Queue
-from verides.cyclone.operation import Arc, Cyclone, Operation
+from verides.cyclone.operation import Cyclone
 
-__all__ = ["Arc", "Combi", "Con", "Counter", "Cyclone", "Normal", "Operation", "Queue"]
+__all__ = ["Combi", "Con", "Counter", "Cyclone", "Normal", "Queue"]

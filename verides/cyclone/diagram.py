@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from verides.cyclone.elements import Combi, Con, Counter, Element, Normal, Queue, Work
 from verides.cyclone.operation import Operation
-from verides.drawing import Diagram, Edge, Node, Portrait, worded
+from verides.drawing import Diagram, Edge, Node, Overview, worded
 
 _IDLE, _WORK, _COUNTER = 0, 1, 2
 _KINDS = {"queues": Queue, "combis": Combi, "normals": Normal, "cons": Con, "counters": Counter}
 
 
-def portrait(operation: Operation) -> Portrait:
+def overview(operation: Operation) -> Overview:
     counts = {name: len(operation.every(kind)) for name, kind in _KINDS.items()}
     counts["arcs"] = len(operation.arcs)
-    return Portrait("CYCLONE", counts, lambda: [_diagram(operation)])
+    return Overview("CYCLONE", counts, lambda: [_diagram(operation)])
 
 
 def _diagram(operation: Operation) -> Diagram:

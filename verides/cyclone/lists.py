@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 from verides.cyclone.elements import Counter, Queue
 from verides.experiments.listings import Listing
 from verides.experiments.tracing import Row, Trace
-from verides.nets.phases import happenings
+from verides.nets.instances import starts_and_ends
 
 if TYPE_CHECKING:
     from verides.cyclone.operation import Operation
 
 
 def tables(operation: Operation, trace: Trace) -> dict[str, Listing]:
-    found = list(happenings(operation.net, trace))
+    found = list(starts_and_ends(operation.net, trace))
     starts = [each for each in found if each.kind == "start"]
     ends = [each for each in found if each.kind == "end"]
     entry = {each.entry.sequence: number for number, each in enumerate(starts, 1)}

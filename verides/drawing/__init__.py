@@ -1,6 +1,6 @@
 """A neutral description of a diagram, and its rendering as SVG and DOT."""
 
-from verides.drawing.diagram import Diagram, DrawingError, Edge, Node, Point, Portrait, Shape
+from verides.drawing.diagram import Diagram, DrawingError, Edge, Node, Overview, Point, Shape
 from verides.drawing.dot import to_dot
 from verides.drawing.svg import to_svg
 from verides.drawing.wording import worded
@@ -10,8 +10,8 @@ __all__ = [
     "DrawingError",
     "Edge",
     "Node",
+    "Overview",
     "Point",
-    "Portrait",
     "Shape",
     "to_dot",
     "to_svg",

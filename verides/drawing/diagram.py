@@ -88,7 +88,7 @@ class Diagram:
 
 
 @frozen
-class Portrait:
+class Overview:
     """A model as its notation sees it. Nothing costly happens until `pages` is called."""
 
     notation: str

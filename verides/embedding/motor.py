@@ -10,8 +10,8 @@ from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
+from verides.embedding.compiling import Code, CodeStore, Condition
 from verides.embedding.conditions import identity
-from verides.embedding.workshop import Condition, Order, Workshop
 from verides.experiments.engines import EngineName
 from verides.kernel import clock
 from verides.kernel.advance import Limits, Stop, concluded, is_met
@@ -36,15 +36,15 @@ _UNREAD = object()
 
 class Motor:
     def __init__(self, model: Model[Any], snapshot: Snapshot[Any], wanted: EngineName) -> None:
-        self.model, self.wanted, self._workshop = model, wanted, Workshop.of(model)
+        self.model, self.wanted, self._store = model, wanted, CodeStore.of(model)
         self._live: Live | None = None
         self._rent = self._debt = 0.0
         """Seconds spent on the kernel since the last frame, and lost in reading this frame."""
-        self._caution, self._order = 1.0, self._workshop.plain
+        self._caution, self._code = 1.0, self._store.plain
         self.outgrown: str | None = None
         self.hold(snapshot)
-        if wanted == "native" and not self._workshop.plain.engine:
-            self._workshop.plain.fill(model, None, must=True)
+        if wanted == "native" and not self._store.plain.engine:
+            self._store.plain.compile(model, None, must=True)
 
     def hold(self, snapshot: Snapshot[Any]) -> None:
         self._live, self._snapshot, self._state = None, snapshot, snapshot.state
@@ -56,7 +56,7 @@ class Motor:
 
     @property
     def refusal(self) -> str | None:
-        return self._workshop.plain.refusal or self.outgrown
+        return self._store.plain.refusal or self.outgrown
 
     @property
     def origin(self) -> Snapshot[Any]:
@@ -92,17 +92,17 @@ class Motor:
         statistics, is_settled = live.statistics()
         return measured(self.model.plan, statistics, self.at[0], is_settled)
 
-    def order_for(self, condition: Condition | None) -> Order | None:
+    def code_for(self, condition: Condition | None) -> Code | None:
         """None for a condition that only Python may judge."""
         if condition is None:
-            return self._workshop.plain
+            return self._store.plain
         key = identity(condition)
-        return None if key is None else self._workshop.order(key)
+        return None if key is None else self._store.code(key)
 
-    def stint(self, limits: Limits, order: Order | None, deadline: float) -> Stop | None:
+    def stint(self, limits: Limits, code: Code | None, deadline: float) -> Stop | None:
         """Go on for some milliseconds at most. None unless a limit was reached."""
         if self._live:
-            self._review(self._live, order)
+            self._review(self._live, code)
         if self.stopped() is not None:
             return Stop.MODEL
         if limits.condition and is_met(limits.condition, self.state()):
@@ -110,9 +110,9 @@ class Motor:
         if limits.events is not None and self.at[1] >= limits.events:
             return Stop.EVENTS
         if self._live is None and self.wanted != "reference":
-            self._enter_if_due(order)
+            self._enter_if_due(code)
         live = self._live
-        if live and (limits.condition is None or (order and order.engine is live.engine)):
+        if live and (limits.condition is None or (code and code.engine is live.engine)):
             return self._natively(live, limits, _NATIVE_STINT, limits.condition is not None)
         began, before = perf_counter(), self.at
         ends = min(began + _STINT, deadline)
@@ -120,15 +120,15 @@ class Motor:
         if self.wanted != "reference":
             spent = perf_counter() - began
             ahead = 0.0 if stop else spent * _stints_left(before, self.at, limits)
-            self._pay(spent, ahead, order, limits.condition, deadline)
+            self._pay(spent, ahead, code, limits.condition, deadline)
         return stop
 
-    def _review(self, live: Live, order: Order | None) -> None:
+    def _review(self, live: Live, code: Code | None) -> None:
         """Leave a frame that is spoilt, out of date, or more costly than it is worth."""
         if not live.is_current():
-            self._order.lapse()
-        elif order and order.engine and order.engine is not live.engine:
-            if order is self._workshop.plain:
+            self._code.lapse()
+        elif code and code.engine and code.engine is not live.engine:
+            if code is self._store.plain:
                 return  # Any frame can pass over its condition.
             if self._rent < _change_over(self._snapshot):
                 return
@@ -140,24 +140,24 @@ class Motor:
             return
         self.snapshot()
 
-    def _enter_if_due(self, order: Order | None) -> None:
-        plain = self._workshop.plain
-        order = order if order and order.engine else plain
+    def _enter_if_due(self, code: Code | None) -> None:
+        plain = self._store.plain
+        code = code if code and code.engine else plain
         if self.wanted == "native":
-            if not order.engine:
-                plain.fill(self.model, None, must=True)
+            if not code.engine:
+                plain.compile(self.model, None, must=True)
         elif self._rent < _CHANGE_OVER or self._rent < self._caution * _change_over(self._snapshot):
             return
-        if (engine := order.engine) is None:
+        if (engine := code.engine) is None:
             return
         from verides.native import Outgrown
         from verides.native.live import Live
 
         if not engine.is_current():
-            order.lapse()
+            code.lapse()
             return self._enter_if_due(None)
         try:
-            self._live, self._order = Live(engine, self._snapshot), order
+            self._live, self._code = Live(engine, self._snapshot), code
             self._rent = self._debt = 0.0
         except Outgrown as outgrown:
             self._give_up(outgrown.reason)
@@ -216,17 +216,17 @@ class Motor:
         self,
         spent: float,
         ahead: float,
-        order: Order | None,
+        code: Code | None,
         condition: Condition | None,
         deadline: float,
     ) -> None:
-        plain, left = self._workshop.plain, deadline - perf_counter()
+        plain, left = self._store.plain, deadline - perf_counter()
         self._rent += spent
         plain.account.spent += spent
-        if order and order is not plain and not order.refusal:
-            order.account.spent += spent
-            order.consider(self.model, condition, ahead, left)
-            if order.engine or order.is_placed or 2 * order.account.spent > plain.account.spent:
+        if code and code is not plain and not code.refusal:
+            code.account.spent += spent
+            code.consider(self.model, condition, ahead, left)
+            if code.engine or code.is_under_way or 2 * code.account.spent > plain.account.spent:
                 return  # This condition is most of the work, so its own code is the one to get.
         plain.consider(self.model, None, ahead, left)
 

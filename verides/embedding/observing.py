@@ -8,9 +8,9 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from verides.embedding.editing import changed, editing
 from verides.embedding.events import Event, located, number
 from verides.embedding.injecting import vetted
-from verides.embedding.loading import changed, editing
 from verides.flow import hosting as flows
 from verides.flow.placing import place
 from verides.flow.present import Present

@@ -197,7 +197,7 @@ class Running(Generic[S]):
     ) -> Halt:
         motor, reported = self._motor, perf_counter()
         deadline = inf if seconds is None else reported + seconds
-        order = motor.order_for(limits.condition)
+        code = motor.code_for(limits.condition)
         while True:
             if self._is_cancelled or (cancel is not None and cancel.is_set()):
                 self._is_cancelled = False
@@ -206,7 +206,7 @@ class Running(Generic[S]):
             is_cut = bool(awaited) and (limits.until is None or awaited[0].due <= limits.until)
             within = evolve(limits, until=awaited[0].due) if is_cut else limits
             try:
-                stop = motor.stint(within, order, deadline)
+                stop = motor.stint(within, code, deadline)
                 if is_cut and stop in (Stop.TIME, Stop.EMPTY):
                     self._fire_awaited()
                 elif stop:

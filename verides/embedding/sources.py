@@ -10,8 +10,8 @@ from typing import Any, TypeAlias
 from attrs import evolve, frozen
 
 from verides.checkpoints.owners import is_foreign
+from verides.embedding.compiling import CodeStore, Family
 from verides.embedding.transplanting import reach
-from verides.embedding.workshop import Family, Workshop
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.records import field_names
@@ -46,7 +46,7 @@ class Made:
         recipe = evolve(self.recipe, fixed={**self.recipe.fixed, **parameters})
         spec = _built(recipe)
         if spec.model is not self.spec.model:
-            Workshop.of(spec.model).join(self.family, partial(_model, recipe))
+            CodeStore.of(spec.model).join(self.family, partial(_model, recipe))
         return Made(spec, recipe, self.family)
 
     @property

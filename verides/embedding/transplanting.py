@@ -11,9 +11,9 @@ from attrs import evolve
 
 from verides.checkpoints.reach import Reach
 from verides.checkpoints.values import Packer, Unpacker
+from verides.embedding.editing import changed, editing
 from verides.embedding.events import addresses
 from verides.embedding.injecting import Injection
-from verides.embedding.loading import changed, editing
 from verides.flow import hosting as flows
 from verides.kernel import clock
 from verides.kernel.calendar import Calendar, Entry

@@ -2,7 +2,6 @@
 
 from verides.eventgraph.changes import (
     Add,
-    Change,
     Count,
     If,
     Observe,
@@ -13,20 +12,15 @@ from verides.eventgraph.changes import (
     Stop,
     Subtract,
 )
-from verides.eventgraph.formulas import Formula
-from verides.eventgraph.graph import EventGraph, Graph
-from verides.eventgraph.vertices import RUN, Cancel, Edge, Vertex
+from verides.eventgraph.graph import EventGraph
+from verides.eventgraph.vertices import Cancel, Edge, Vertex
 
 __all__ = [
-    "RUN",
     "Add",
     "Cancel",
-    "Change",
     "Count",
     "Edge",
     "EventGraph",
-    "Formula",
-    "Graph",
     "If",
     "Observe",
     "Pop",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from verides.drawing import Diagram, Edge, Node, Portrait, worded
+from verides.drawing import Diagram, Edge, Node, Overview, worded
 from verides.eventgraph import vertices
 from verides.eventgraph.formulas import Formula
 from verides.eventgraph.graph import Graph
@@ -11,14 +11,14 @@ from verides.eventgraph.vertices import RUN, Cancel, Vertex
 _EVENT, _CANCEL = 0, 4
 
 
-def portrait(graph: Graph) -> Portrait:
+def overview(graph: Graph) -> Overview:
     counts = {
         "variables": len(graph.state),
         "vertices": len(graph.vertices),
         "edges": len(graph.edges),
         "cancelling_edges": sum(isinstance(edge, Cancel) for _, edge in graph.edges),
     }
-    return Portrait("event graph", counts, lambda: [_diagram(graph)])
+    return Overview("event graph", counts, lambda: [_diagram(graph)])
 
 
 def _diagram(graph: Graph) -> Diagram:

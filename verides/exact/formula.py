@@ -11,7 +11,7 @@ from verides.exact.refusals import NoMethod, Unstable
 from verides.exact.request import Request
 from verides.exact.result import Solution
 from verides.flow.chart import Chart
-from verides.flow.network import Plant
+from verides.flow.network import QueueingNetwork
 from verides.notations import Spec
 from verides.notations.kendall import Queue
 
@@ -23,7 +23,7 @@ def solve(spec: Spec, request: Request) -> Solution:
     with refusing(spec, request):
         if isinstance(origin, Queue):
             return queues.solve(origin)
-        if isinstance(origin, Plant):
+        if isinstance(origin, QueueingNetwork):
             from verides.exact import networks
 
             return networks.solve(origin)
@@ -32,10 +32,10 @@ def solve(spec: Spec, request: Request) -> Solution:
         return flows.solve(origin)
 
 
-def steady_origin(spec: Spec, request: Request) -> Queue | Plant | Chart:
+def steady_origin(spec: Spec, request: Request) -> Queue | QueueingNetwork | Chart:
     """The description that a formula may trust."""
     origin = spec.model.origin
-    if not isinstance(origin, Queue | Plant | Chart):
+    if not isinstance(origin, Queue | QueueingNetwork | Chart):
         raise NoMethod("they are for Kendall strings, networks and plain flows")
     if not spec.model.is_as_made:
         raise NoMethod("the model was changed after it was made")

@@ -9,9 +9,9 @@ from typing import Any
 from verides.acd.cycles import Cycles
 from verides.chains import Identities, Little
 from verides.flow.chart import Chart
-from verides.flow.network import Plant
-from verides.flow.outline import everything
+from verides.flow.network import QueueingNetwork
 from verides.flow.steps import Batch, Split, Together
+from verides.flow.walking import everything
 from verides.kernel.model import Model
 from verides.notations.kendall.queue import Queue
 
@@ -21,7 +21,7 @@ def identities_of(model: Model[Any]) -> Identities:
         case Queue(servers=servers):
             present = {"Lq": 1.0, "utilization": servers} if servers < math.inf else {"L": 1.0}
             return Identities([Little(["W"], present), Little(["Wq"], {"Lq": 1.0})])
-        case Plant(stations=stations):
+        case QueueingNetwork(stations=stations):
             present = {f"{station.name}.L": 1.0 for station in stations}
             laws = [
                 Little([f"{station.name}.W{q}"], {f"{station.name}.L{q}": 1.0}, is_fair=True)

@@ -13,23 +13,23 @@ from verides.analytic.times import Time, time_of
 from verides.analytic.visits import visit_ratios
 from verides.exact.result import Solution, Value
 from verides.exact.values import value, value_of, weighted
-from verides.flow.network import Plant
+from verides.flow.network import QueueingNetwork
 from verides.flow.routing import OUTSIDE
 
 
-def solve(plant: Plant) -> Solution:
-    stations = plant.stations
+def solve(network: QueueingNetwork) -> Solution:
+    stations = network.stations
     services = [time_of(station.times) for station in stations]
     gaps = {at: time_of(law) for at, station in enumerate(stations) if (law := station.gaps)}
     rate = sum((gap.rate for gap in gaps.values()), ZERO)
-    visits = _visits(plant, {at: float(gap.rate / rate) for at, gap in gaps.items()})
+    visits = _visits(network, {at: float(gap.rate / rate) for at, gap in gaps.items()})
     centres = [
         Centre(station.name, station.servers, [(count, time)])
         for station, count, time in zip(stations, visits, services, strict=True)
     ]
-    if plant.population is not None:
-        answers = solve_closed(centres, plant.population)
-    elif len(stations) == 1 and list(plant.routes[0]) == [OUTSIDE]:
+    if network.population is not None:
+        answers = solve_closed(centres, network.population)
+    elif len(stations) == 1 and list(network.routes[0]) == [OUTSIDE]:
         answers = [_lone(centres[0], gaps[0], services[0])]
     else:
         answers = solve_open(centres, rate, all(gap.is_exponential for gap in gaps.values()))
@@ -46,17 +46,19 @@ def solve(plant: Plant) -> Solution:
         "W": weighted(((centre.count, own[f"{centre.name}.W"]) for centre in centres), routing),
         "throughput": value(rate, doubt * float(rate)),
     }
-    if plant.population is not None:
-        whole["L"] = Value(float(plant.population), 0.0)
+    if network.population is not None:
+        whole["L"] = Value(float(network.population), 0.0)
         whole["throughput"] = own[f"{stations[0].name}.throughput"]
     return Solution(method="formula", description=answers[0].description, measures=whole | own)
 
 
-def _visits(plant: Plant, entrances: dict[int, float]) -> list[Decimal]:
+def _visits(network: QueueingNetwork, entrances: dict[int, float]) -> list[Decimal]:
     """An open network is closed through one more place, which is the outside."""
-    if plant.population is not None:
-        return visit_ratios(plant.routes)
-    routes = [{to - OUTSIDE: p for to, p in route.items()} for route in (entrances, *plant.routes)]
+    if network.population is not None:
+        return visit_ratios(network.routes)
+    routes = [
+        {to - OUTSIDE: p for to, p in route.items()} for route in (entrances, *network.routes)
+    ]
     return visit_ratios(routes)[1:]
 
 

@@ -18,7 +18,7 @@ from verides.display import (
     Text,
 )
 from verides.display.words import counted, figure
-from verides.experiments.text import sampled
+from verides.experiments.tables import sampled
 
 FORMAT_VERSION = 1
 _MOST_DIGITS = 10

@@ -16,7 +16,7 @@ from verides.experiments.choice import Choice, Verdict
 from verides.experiments.design import DEFAULT_EVENTS, DEFAULT_PRECISION, Experiment
 from verides.experiments.engines import Engine
 from verides.experiments.fixed import carry_out, summed_up
-from verides.experiments.pilot import Pilot, fly
+from verides.experiments.pilot import Pilot, run_pilot
 from verides.experiments.precision import FIRST_REPS, Gap, gap, next_look, stricter
 from verides.experiments.replication import EndedEarly, Replication, Replicator
 from verides.experiments.results import Result
@@ -71,7 +71,7 @@ class Automatic:
         def progress(events: float) -> None:
             self._show(events / self.budget)
 
-        pilot = fly(self.engine, self.asked, self.budget, progress)
+        pilot = run_pilot(self.engine, self.asked, self.budget, progress)
         self.spent = pilot.events
         if pilot.outgrown and self.asked.budget is None:
             self.budget = pilot.events + BUDGETS["reference"]

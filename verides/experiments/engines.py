@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 from attrs import frozen
 
-from verides.experiments.written import in_events
+from verides.experiments.measure_names import in_events
 from verides.kernel.advance import Limits, Run, advance_within
 from verides.kernel.advance import Pulse as Pulse
 from verides.kernel.errors import LimitError, ModelError

@@ -103,12 +103,14 @@ class _Look:
         return (self.ends[windows - 1].ticks - self.plan.start_ticks) / self.plan.per_unit
 
 
-def fly(engine: Engine, asked: Experiment, budget: int, progress: Callable[[float], None]) -> Pilot:
+def run_pilot(
+    engine: Engine, asked: Experiment, budget: int, progress: Callable[[float], None]
+) -> Pilot:
     """Replication 0, from the start. `progress` is told how many events have fired."""
     most, fewest = int(budget * _SHARE_OF_BUDGET), min(_LONG_ENOUGH, budget // 64)
     start, per_unit = engine.model.plan.start_ticks, engine.model.plan.per_unit
     while True:
-        pilot = _flight(engine, asked, fewest, most, progress)
+        pilot = _attempt(engine, asked, fewest, most, progress)
         if pilot.awaited is None:
             return pilot
         reach = (pilot.awaited[1] * per_unit - start) / max(1, pilot.ends[-1].ticks - start)
@@ -130,7 +132,7 @@ def _awaited(plan: Plan, snapshot: Snapshot[Any]) -> tuple[str, float] | None:
     return None
 
 
-def _flight(
+def _attempt(
     engine: Engine, asked: Experiment, fewest: int, most: int, progress: Callable[[float], None]
 ) -> Pilot:
     sketching = bool(asked.shares) and not asked.has_length

@@ -26,7 +26,7 @@ from verides.experiments.estimates import Estimate, interval
 from verides.experiments.plain import violation_json
 from verides.experiments.precision import stricter
 from verides.experiments.replication import Replication
-from verides.experiments.text import measure_tables
+from verides.experiments.tables import measure_tables
 from verides.experiments.windows import Series
 from verides.kernel.advance import Stop
 from verides.kernel.errors import ModelError

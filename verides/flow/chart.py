@@ -11,11 +11,11 @@ from verides.authoring.addresses import by_address, changed, vet_addresses
 from verides.authoring.constants import flattened
 from verides.authoring.keywords import run_settings
 from verides.authoring.mistakes import NotationError, here, vet_function
-from verides.flow.outline import shared_by
 from verides.flow.resources import SHARED, Shared
 from verides.flow.sources import Source
 from verides.flow.steps import Step
 from verides.flow.timetable import Timetable
+from verides.flow.walking import shared_by
 from verides.flow.world import World
 from verides.kernel.model import Model
 from verides.kernel.statistics import Measure, Measures

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from verides.drawing import Diagram, Edge, Node, Portrait, Shape, worded
+from verides.drawing import Diagram, Edge, Node, Overview, Shape, worded
 from verides.flow import steps
 from verides.flow.chart import Chart
 from verides.flow.resources import Pool, Stock, Variable
@@ -23,11 +23,11 @@ class Loose(NamedTuple):
     line: Literal["solid", "dashed"] = "solid"
 
 
-def portrait(chart: Chart) -> Portrait:
+def overview(chart: Chart) -> Overview:
     counts = {"sources": len(chart.sources)}
     for name, kind in (("pools", Pool), ("stocks", Stock), ("variables", Variable)):
         counts[name] = sum(isinstance(thing, kind) for thing in chart.shared)
-    return Portrait("flow", counts, lambda: [_Flowchart(chart).drawn()])
+    return Overview("flow", counts, lambda: [_Flowchart(chart).drawn()])
 
 
 def _amount(given: Any) -> str:

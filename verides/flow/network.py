@@ -70,7 +70,7 @@ class Station:
 
 
 @frozen(kw_only=True, eq=False)
-class Plant:
+class QueueingNetwork:
     """The `origin` of a network's model."""
 
     stations: tuple[Station, ...]
@@ -139,7 +139,7 @@ def Network(
         wrong = next((each for each in listed if not isinstance(each, Station)), stations)
         raise NotationError(f"a Network takes a list of Station(name, service), not {wrong!r}")
     vet_unique(listed, "stations")
-    return Plant(
+    return QueueingNetwork(
         stations=listed,
         routes=read_routes(routing, [station.name for station in listed]),
         population=population,

@@ -15,9 +15,9 @@ from verides.checking.trace import Step, Trace
 from verides.flow.chart import Chart
 from verides.flow.lowering import lower
 from verides.flow.lowering.points import names_of
-from verides.flow.outline import everything
 from verides.flow.resources import Stock
 from verides.flow.story import SERIAL, Happening
+from verides.flow.walking import everything
 from verides.kernel import clock
 from verides.kernel.claims import holds
 from verides.kernel.distributions import Distribution

@@ -19,7 +19,7 @@ from verides.kernel.statistics import Measures
 from verides.kernel.values import Array, Queue
 
 if TYPE_CHECKING:
-    from verides.flow.network import Plant
+    from verides.flow.network import QueueingNetwork
 
 _ON_DEMAND = draws()
 _UNLIMITED = 0
@@ -49,12 +49,12 @@ class Traffic:
     """At all stations together, so that no claim has to add them up."""
 
 
-def traffic_model(plant: "Plant") -> Model[Traffic]:
-    stations, population = plant.stations, plant.population
+def traffic_model(network: "QueueingNetwork") -> Model[Traffic]:
+    stations, population = network.stations, network.population
     names = Names(station.name for station in stations)
     servers = tuple(_UNLIMITED if s.servers == math.inf else s.servers for s in stations)
     times = tuple(station.times for station in stations)
-    routes = tuple(map(_next_station, plant.routes))
+    routes = tuple(map(_next_station, network.routes))
     entrances = tuple((at, gaps) for at, s in enumerate(stations) if (gaps := s.gaps))
 
     def has_room(at: int, busy: int) -> bool:
@@ -126,8 +126,8 @@ def traffic_model(plant: "Plant") -> Model[Traffic]:
         return s.stations[at].busy / servers[at]
 
     return Model(
-        name=plant.name,
-        origin=plant,
+        name=network.name,
+        origin=network,
         initial=Traffic(Array([Node()] * len(stations))),
         events=[populate, finish] if population else [finish, arrive],
         start=[schedule(populate)] if population else [*map(next_arrival, range(len(entrances)))],

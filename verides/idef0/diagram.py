@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from verides.drawing import Diagram, Edge, Node, Point, Portrait, worded
+from verides.drawing import Diagram, Edge, Node, Overview, Point, worded
 from verides.drawing.curves import rounded
 from verides.drawing.lettering import DETAIL, extent, lettered, wrapped
 from verides.idef0 import diagrams
@@ -31,13 +31,13 @@ class Lane(NamedTuple):
     user: Hashable
 
 
-def portrait(model: Hierarchy) -> Portrait:
+def overview(model: Hierarchy) -> Overview:
     counts = {
         "diagrams": len(model.diagrams),
         "boxes": len(model.boxes),
         "leaves": len(model.leaves),
     }
-    return Portrait("IDEF0", counts, lambda: [_Page(d).drawn() for d in model.diagrams.values()])
+    return Overview("IDEF0", counts, lambda: [_Page(d).drawn() for d in model.diagrams.values()])
 
 
 def _lines(label: str) -> list[str]:

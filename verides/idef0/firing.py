@@ -36,7 +36,7 @@ class Store:
     name: str = ""
 
 
-class Plant:
+class FlatModel:
     """The leaves of a hierarchy, and the stores between them."""
 
     def __init__(self, model: Hierarchy) -> None:
@@ -103,38 +103,38 @@ class Plant:
         return any(each.node or each.strand in self.model.arrivals for each in store.sources)
 
 
-def net_of(plant: Plant) -> PetriNet:
-    model = plant.model
+def net_of(flat: FlatModel) -> PetriNet:
+    model = flat.model
     order = sorted(model.leaves, key=lambda node: model.leaves[node].priority)
     transitions: list[Transition | Activity] = []
     for label, given in model.arrivals.items():
         timing = {"rate" if as_distribution(given) is None else "delay": given}
         with written_at(model.place_of("arrivals", label)):
             transitions.append(
-                Transition(f"{label} arrives", {}, plant.fed_by(None, {label: 1}), **timing)
+                Transition(f"{label} arrives", {}, flat.fed_by(None, {label: 1}), **timing)
             )
-    transitions += [_activity(plant, node, -order.index(node)) for node in model.leaves]
+    transitions += [_activity(flat, node, -order.index(node)) for node in model.leaves]
     with written_at(model.place):
         transitions += [
-            Transition(f"{label} leaves", f"{label} out", priority=1) for label in plant.exits
+            Transition(f"{label} leaves", f"{label} out", priority=1) for label in flat.exits
         ]
-        places = [Place(store.name, int(store.tokens)) for store in plant.limited]
-        places += [Place(f"{label} out") for label in plant.exits]
+        places = [Place(store.name, int(store.tokens)) for store in flat.limited]
+        places += [Place(f"{label} out") for label in flat.exits]
     claims: dict[str, Any] = defaultdict(
         dict, {kind: dict(of) for kind, of in model.claims.items()}
     )
-    claims["invariants"] = dict(_conservation(plant)) | claims["invariants"]
+    claims["invariants"] = dict(_conservation(flat)) | claims["invariants"]
     runs_out = any(
-        not (store.is_pool or plant.is_made(store)) or _is_stocked(store) for store in plant.limited
+        not (store.is_pool or flat.is_made(store)) or _is_stocked(store) for store in flat.limited
     )
     return PetriNet(
         name=model.name,
         places=places,
         transitions=transitions,
         settings=model.settings,
-        levels=dict(_averages(plant)),
+        levels=dict(_averages(flat)),
         averages=model.averages,
-        derived=dict(_derived(plant)) | dict(model.derived),
+        derived=dict(_derived(flat)) | dict(model.derived),
         may_deadlock=runs_out,
         automatic=False,
         resolution=model.resolution,
@@ -148,69 +148,69 @@ def _is_stocked(store: Store) -> bool:
     return not store.is_pool and store.tokens > 0 and any(not each.node for each in store.sources)
 
 
-def _activity(plant: Plant, node: str, rank: int) -> Activity:
-    box = plant.model.leaves[node]
-    taken = [store for store in plant.limited if node in store.takers]
+def _activity(flat: FlatModel, node: str, rank: int) -> Activity:
+    box = flat.model.leaves[node]
+    taken = [store for store in flat.limited if node in store.takers]
     returned = Counter({store.name: store.takers[node] for store in taken if store.is_pool})
     sure = {label: amount for label, amount in box.outputs.items() if label not in box.chances}
     with written_at(box.place):
         branches: Any = [
-            Branch(chance, plant.fed_by(node, {label: box.outputs[label]}))
+            Branch(chance, flat.fed_by(node, {label: box.outputs[label]}))
             for label, chance in box.chances.items()
         ]
         return Activity(
-            plant.titles[node],
+            flat.titles[node],
             {store.name: store.takers[node] for store in taken},
-            returned + plant.fed_by(node, sure),
+            returned + flat.fed_by(node, sure),
             duration=box.time,
             branches=branches,
             priority=rank,
         )
 
 
-def _in_use(plant: Plant, pool: Store) -> Callable[[Marking], int]:
-    users = tuple((plant.titles[node], amount) for node, amount in pool.takers.items())
+def _in_use(flat: FlatModel, pool: Store) -> Callable[[Marking], int]:
+    users = tuple((flat.titles[node], amount) for node, amount in pool.takers.items())
     return lambda m: sum([m.active(title) * amount for title, amount in users])
 
 
-def _conservation(plant: Plant) -> Iterator[tuple[str, Callable[[Marking], bool]]]:
+def _conservation(flat: FlatModel) -> Iterator[tuple[str, Callable[[Marking], bool]]]:
     def claim(pool: Store) -> Callable[[Marking], bool]:
-        name, units, in_use = pool.name, pool.tokens, _in_use(plant, pool)
+        name, units, in_use = pool.name, pool.tokens, _in_use(flat, pool)
         return lambda m: m[name] + in_use(m) == units
 
-    for store in plant.limited:
-        if store.is_pool and not plant.is_made(store):
+    for store in flat.limited:
+        if store.is_pool and not flat.is_made(store):
             yield f"{store.name} is conserved", claim(store)
 
 
-def _averages(plant: Plant) -> Iterator[tuple[str, Callable[..., Any]]]:
+def _averages(flat: FlatModel) -> Iterator[tuple[str, Callable[..., Any]]]:
     def share(in_use: Callable[[Marking], int], units: float) -> Callable[[Marking], float]:
         return lambda m: in_use(m) / units
 
     # The marking's rows are the limited stores, the exits, and then the leaves.
-    first, leaves = len(plant.limited) + len(plant.exits), families.Names(plant.titles.values())
+    first, leaves = len(flat.limited) + len(flat.exits), families.Names(flat.titles.values())
     yield "*.active", families.each(leaves, lambda m, k: m.tokens[first + k])
-    if rows := tuple(row for row, store in enumerate(plant.limited) if not store.is_pool):
-        queues = families.Names(plant.limited[row].name for row in rows)
+    if rows := tuple(row for row, store in enumerate(flat.limited) if not store.is_pool):
+        queues = families.Names(flat.limited[row].name for row in rows)
         yield "*.queue", families.each(queues, lambda m, k: m.tokens[rows[k]])
-    for store in plant.stores:
-        if store.is_pool and (store.tokens == math.inf or plant.is_made(store)):
-            yield f"{store.name}.busy", _in_use(plant, store)
+    for store in flat.stores:
+        if store.is_pool and (store.tokens == math.inf or flat.is_made(store)):
+            yield f"{store.name}.busy", _in_use(flat, store)
         elif store.is_pool:
-            yield f"{store.name}.utilization", share(_in_use(plant, store), store.tokens)
+            yield f"{store.name}.utilization", share(_in_use(flat, store), store.tokens)
 
 
-def _derived(plant: Plant) -> Iterator[tuple[str, Callable[[Measures], float]]]:
+def _derived(flat: FlatModel) -> Iterator[tuple[str, Callable[[Measures], float]]]:
     def wait(store: Store) -> Callable[[Measures], float]:
         def by_little(found: Measures) -> float:
-            takers = ((found[f"firings.{plant.titles[n]}"], k) for n, k in store.takers.items())
+            takers = ((found[f"firings.{flat.titles[n]}"], k) for n, k in store.takers.items())
             used = sum((firings.total or 0.0) * amount for firings, amount in takers)
             return (found[f"{store.name}.queue"].total or 0.0) / used if used else math.nan
 
         return by_little
 
-    for label in plant.exits:
+    for label in flat.exits:
         yield f"{label}.throughput", partial(throughput, f"firings.{label} leaves")
-    for store in plant.limited:
+    for store in flat.limited:
         if not store.is_pool:
             yield f"{store.name}.wait", wait(store)

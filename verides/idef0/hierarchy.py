@@ -15,7 +15,7 @@ from verides.authoring.mistakes import NotationError, here
 from verides.idef0 import readiness, syntax
 from verides.idef0.boxes import Box, child_node, labels, numbered, refuse
 from verides.idef0.diagrams import CONTEXT, Diagram, context, decomposition
-from verides.idef0.firing import Plant, net_of
+from verides.idef0.firing import FlatModel, net_of
 from verides.kernel.model import Model
 from verides.nets import PetriNet
 
@@ -96,19 +96,19 @@ class Hierarchy:
         return (*syntax.remarks(self), *(() if self.is_timed else [_UNTIMED]))
 
     @cached_property
-    def plant(self) -> Plant:
+    def flat(self) -> FlatModel:
         """Its leaves and stores, once every rule has been checked."""
         refuse(syntax.bundle_faults(self))
         refuse([*syntax.faults(self), *readiness.setting_faults(self)])
-        plant = Plant(self)
+        flat = FlatModel(self)
         if self.is_timed:
-            refuse(readiness.supply_faults(plant))
-        return plant
+            refuse(readiness.supply_faults(flat))
+        return flat
 
     @cached_property
     def net(self) -> PetriNet | None:
-        plant = self.plant
-        return net_of(plant) if self.is_timed else None
+        flat = self.flat
+        return net_of(flat) if self.is_timed else None
 
     def lowered(self) -> Model[Any]:
         if self.net:

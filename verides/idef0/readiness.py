@@ -15,7 +15,7 @@ from verides.kernel.distributions import as_distribution
 from verides.kernel.spelling import hint
 
 if TYPE_CHECKING:
-    from verides.idef0.firing import Plant, Store
+    from verides.idef0.firing import FlatModel, Store
     from verides.idef0.hierarchy import Hierarchy
     from verides.idef0.wiring import Source
 
@@ -93,9 +93,9 @@ def _of_box(title: str, box: Box, is_timed: bool) -> Iterator[Fault]:
         yield from _tried(box.place, vet_chances, f"of {title}", box.chances.values())
 
 
-def supply_faults(plant: Plant) -> Iterator[Fault]:
-    model, faults = plant.model, []
-    for store in plant.stores:
+def supply_faults(flat: FlatModel) -> Iterator[Fault]:
+    model, faults = flat.model, []
+    for store in flat.stores:
         node, label = next(iter(store.takers)), store.label
         box, outside = model.leaves[node], [s.strand for s in store.sources if not s.node]
         unfed = [strand for strand in outside if strand not in model.arrivals]
@@ -106,7 +106,7 @@ def supply_faults(plant: Plant) -> Iterator[Fault]:
             problem = f"{node} {box.name} takes `{unfed[0]}` from outside, and none comes"
             mend = f"Give it `arrivals`, or give `{label}` `stocks`, which may be inf"
             faults.append(Fault(box.place, f"{problem}. {mend}"))
-    for store in plant.limited:
+    for store in flat.limited:
         for source in store.sources:
             own = model.leaves[source.node] if source.node and source.node in store.takers else None
             is_loop = own and source.label not in own.chances and store.label in own.inputs
@@ -122,12 +122,12 @@ def supply_faults(plant: Plant) -> Iterator[Fault]:
                 faults.append(
                     Fault(own.place, f"{problem}. Label its output for what it has become")
                 )
-    entering = {s.strand for store in plant.stores for s in store.sources if not s.node}
+    entering = {s.strand for store in flat.stores for s in store.sources if not s.node}
     for label in model.arrivals:
         if label not in entering:
             problem = f"`{label}` has arrivals, but no leaf uses up any that come from outside"
             faults.append(Fault(model.place_of("arrivals", label), problem))
-    for one, other in combinations([s for s in plant.stores if s.label in model.shared], 2):
+    for one, other in combinations([s for s in flat.stores if s.label in model.shared], 2):
         is_queue = not (one.is_pool or other.is_pool)
         if is_queue and one.label == other.label and set(one.sources) & set(other.sources):
             takers = " and ".join([*one.takers, *other.takers])
@@ -135,20 +135,20 @@ def supply_faults(plant: Plant) -> Iterator[Fault]:
             faults.append(
                 Fault(model.place_of("shared", one.label), f"{problem}. Relabel one arrow")
             )
-    return iter(faults or _unworkable(plant))
+    return iter(faults or _unworkable(flat))
 
 
 def _has_other_supply(model: Hierarchy, store: Store, own: Source) -> bool:
     return any(s.node or s.strand in model.arrivals for s in store.sources if s.node != own.node)
 
 
-def _unworkable(plant: Plant) -> Iterator[Fault]:
+def _unworkable(flat: FlatModel) -> Iterator[Fault]:
     """Leaves that nothing holds back, and leaves that can never start."""
-    model = plant.model
+    model = flat.model
     live: set[str | None] = set()
     taken: dict[str, list[Store]] = defaultdict(list)
     fed: dict[str | None, set[str]] = defaultdict(set)
-    for store in plant.limited:
+    for store in flat.limited:
         for taker in store.takers:
             taken[taker].append(store)
         for source in store.sources:
@@ -174,7 +174,7 @@ def _unworkable(plant: Plant) -> Iterator[Fault]:
             problem = "would start without end. Give it a mechanism with a count, or limit an input"
             yield Fault(box.place, f"{node} {box.name} {problem}")
         for store in lacking(node)[:1]:
-            if store.is_pool and not plant.is_made(store):
+            if store.is_pool and not flat.is_made(store):
                 why = f"it needs {store.takers[node]} of `{store.label}`. Raise its `units`"
             else:
                 why = f"not enough `{store.label}` can reach it. Give that arrow first `stocks`"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from verides.drawing import Diagram, Edge, Node, Portrait, Shape, worded
+from verides.drawing import Diagram, Edge, Node, Overview, Shape, worded
 from verides.nets import nodes
 from verides.nets.net import PetriNet
 from verides.nets.nodes import Activity, Place, Transition
@@ -15,7 +15,7 @@ _MARKED, _TIMED = 0, 1
 _MOST_ANALYSED, _MOST_INVARIANTS = 1000, 100
 
 
-def portrait(net: PetriNet) -> Portrait:
+def overview(net: PetriNet) -> Overview:
     counts = {
         "places": len(net.places),
         "transitions": len(net.transitions),
@@ -23,7 +23,7 @@ def portrait(net: PetriNet) -> Portrait:
         "inhibitor_arcs": sum(len(node.inhibitors) for node in net.transitions),
         "initial_tokens": sum(place.tokens for place in net.places),
     }
-    return Portrait("Petri net", counts, lambda: [_diagram(net)], lambda: _invariants(net))
+    return Overview("Petri net", counts, lambda: [_diagram(net)], lambda: _invariants(net))
 
 
 def _invariants(net: PetriNet) -> Structure | None:

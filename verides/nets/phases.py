@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar
 
 from attrs import evolve, field, frozen
 
@@ -17,9 +16,6 @@ from verides.authoring.mistakes import (
     vet_time,
     written_at,
 )
-from verides.experiments.tracing import Row, Trace
-from verides.kernel import clock
-from verides.kernel.calendar import Entry
 from verides.kernel.distributions import as_distribution
 from verides.kernel.model import Model
 from verides.nets.net import Claims, PetriNet
@@ -144,45 +140,3 @@ def _gated(movers: Sequence[Transition | Activity]) -> list[Transition | Activit
 
     scan = Transition(_SCAN, {_ENDED: lambda m: max(1, m[_ENDED])}, late=True)
     return [*map(gated, movers), scan]
-
-
-class Happening(NamedTuple):
-    """An instance of an activity starts or ends."""
-
-    kind: Literal["start", "end"]
-    activity: str
-    entry: Entry
-    """Its ending, in the calendar."""
-    row: Row
-
-    @property
-    def due(self) -> float:
-        return self._since(0)
-
-    @property
-    def duration(self) -> float:
-        """Of one that starts."""
-        return self._since(self.row.snapshot.ticks)
-
-    def _since(self, ticks: int) -> float:
-        due = self.entry.due
-        return math.inf if due >= clock.BEYOND else (due - ticks) / self.row.snapshot.per_unit
-
-    @property
-    def load(self) -> Any:
-        return self.entry.args[1]
-
-
-def happenings(net: PetriNet, trace: Trace) -> Iterator[Happening]:
-    """The starts and ends in a whole trace."""
-    assert trace.first
-    first, before = len(net.places), trace.first.snapshot
-    for row in trace.rows:
-        after = row.snapshot
-        for at, activity in enumerate(net.activities, first):
-            if after.state.tokens[at] > before.state.tokens[at]:
-                newest = max(after.calendar, key=lambda entry: entry.sequence)
-                yield Happening("start", activity.name, newest, row)
-            elif after.state.tokens[at] < before.state.tokens[at]:
-                yield Happening("end", activity.name, next(iter(before.calendar)), row)
-        before = after

@@ -16,9 +16,9 @@ from verides.authoring.functions import placed
 from verides.checking.properties import examined, properties_of
 from verides.checking.saving import Question
 from verides.flow.chart import Chart
-from verides.flow.outline import everything
 from verides.flow.resources import Pool, Stock, Variable
 from verides.flow.steps import Batch, WaitUntil
+from verides.flow.walking import everything
 from verides.kernel.contracts import Collection
 from verides.kernel.model import Model, amended
 from verides.kernel.records import field_names
@@ -33,14 +33,14 @@ from verides.notations.pnml import elements, properties, reading
 from verides.notations.spec import Spec, SpecError
 from verides.notations.toml.flows.scenes import Scene
 
-Typed: TypeAlias = str | Iterable[str] | Mapping[str, str]
+Expressions: TypeAlias = str | Iterable[str] | Mapping[str, str]
 """Expressions, each of which is its own name unless it is given one."""
 Claims: TypeAlias = dict[str, dict[str, Callable[[Any], Any]]]
 _MOST_LISTED = 24
 
 
 def questions(
-    spec: Spec, invariants: Typed, sometimes: Typed, file: str | os.PathLike[str] | None
+    spec: Spec, invariants: Expressions, sometimes: Expressions, file: str | os.PathLike[str] | None
 ) -> list[Question]:
     """In the form in which they are saved with a counterexample."""
     asked = []
@@ -58,7 +58,7 @@ def questions(
     return asked
 
 
-def _named(typed: Typed) -> Iterable[tuple[str, str]]:
+def _named(typed: Expressions) -> Iterable[tuple[str, str]]:
     texts = [typed] if isinstance(typed, str) or not isinstance(typed, Iterable) else typed
     named = texts if isinstance(texts, Mapping) else {text: text for text in texts}
     for name, text in named.items():

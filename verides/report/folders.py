@@ -13,11 +13,11 @@ from attrs import field, frozen
 from verides import display
 from verides.display.words import counted, printable
 from verides.files import write_atomically
+from verides.inputs import File
 from verides.kernel.errors import ModelError, message_of
 from verides.notations.finding import candidates, is_spec
-from verides.report import index, places
+from verides.report import index, outputs
 from verides.report.junit import junit_of_folder
-from verides.report.places import Place
 from verides.report.writing import Report, write_all
 from verides.stored import json_text
 from verides.validation import Verdict
@@ -26,6 +26,10 @@ FORMAT = "verides report index"
 VERSION = 1
 _MOST_REASONS = 10
 _WORST_FIRST = ("fail", "error", "inconclusive", "pass")
+_INDEXES: Mapping[str, Callable[[Mapping[str, Any]], str]] = {
+    ".json": json_text,
+    ".md": index.markdown,
+}
 _SUMMARY = ("headline", "reasons", "validated_against_data", "evidence", "key_measures")
 
 
@@ -98,7 +102,7 @@ class Survey(display.Displayed):
             "passed_over": [path.as_posix() for path in self.passed_over],
         }
 
-    def save(self, path: Place, *more: Place) -> None:
+    def save(self, path: File, *more: File) -> None:
         """Write an index, and beside it each spec's report in that form. JUnit is one file."""
         indexes = vet_indexes([path, *more])
         for target in indexes:
@@ -109,16 +113,14 @@ class Survey(display.Displayed):
                 self._save_linked(target, indexes)
 
     def _save_linked(self, target: Path, indexes: Iterable[Path]) -> None:
-        homes = places.beside(target, sorted(each.file for each in self.specs), indexes)
+        homes = outputs.beside(target, sorted(each.file for each in self.specs), indexes)
         data = self.to_json()
         for entry, row in zip(self.specs, data["specs"], strict=True):
             row["report"] = None
             if entry.report:
                 write_all(entry.data, [homes[entry.file]])
                 row["report"] = homes[entry.file].relative_to(target.parent).as_posix()
-        forms: Mapping[str, Callable[[Mapping[str, Any]], str]]
-        forms = {".json": json_text, ".md": index.markdown}
-        write_atomically(target, forms.get(target.suffix.lower(), index.page)(data))
+        write_atomically(target, _INDEXES.get(target.suffix.lower(), index.page)(data))
 
     def _gist(self) -> str:
         return f"of {str(self.folder)!r}: {self.verdict}. {self.headline}"
@@ -135,11 +137,11 @@ class Survey(display.Displayed):
         yield display.Verdict(self.verdict, self.headline)
 
 
-def vet_indexes(outputs: Iterable[Place]) -> list[Path]:
+def vet_indexes(given: Iterable[File]) -> list[Path]:
     """A folder, or a name with no ending, stands for the index.html in it."""
-    named = (Path(each) for each in outputs)
+    named = (Path(each) for each in given)
     files = (path / "index.html" if path.is_dir() or not path.suffix else path for path in named)
-    return [places.vet(path, sparing=True) for path in files]
+    return [outputs.vet(path, sparing=True) for path in files]
 
 
 def survey(folder: Path, report: Callable[[Path], Report], subfolders: bool = True) -> Survey:
@@ -153,7 +155,7 @@ def survey(folder: Path, report: Callable[[Path], Report], subfolders: bool = Tr
     entries = [_entry(folder, path, report) for path, found in files.items() if found]
     entries.sort(key=lambda entry: _WORST_FIRST.index(entry.verdict))
     others = (path for path, found in files.items() if not found)
-    passed_over = (path for path in others if path.suffix != ".xml" or not places.is_free(path))
+    passed_over = (path for path in others if path.suffix != ".xml" or not outputs.is_free(path))
     return Survey(folder, tuple(entries), tuple(path.relative_to(folder) for path in passed_over))
 
 

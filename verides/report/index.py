@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from verides.display.words import listed
-from verides.report.markdown import marking as md
+from verides.report.markdown import syntax as md
 from verides.report.page import render
 
 _MEANING = (

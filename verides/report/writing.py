@@ -6,10 +6,11 @@ from typing import Any
 from attrs import fields, frozen
 
 from verides.files import write_atomically
+from verides.inputs import File
 from verides.report.junit import junit
 from verides.report.markdown import markdown
+from verides.report.outputs import vet
 from verides.report.page import page
-from verides.report.places import Place, vet
 from verides.stored import json_text
 from verides.validation import Validation
 
@@ -22,7 +23,7 @@ _FORMS: dict[str, Callable[[Mapping[str, Any]], str]] = {
 }
 
 
-def write_all(data: Mapping[str, Any], paths: Iterable[Place]) -> None:
+def write_all(data: Mapping[str, Any], paths: Iterable[File]) -> None:
     """Write each file whole, or leave what was there as it was."""
     for target in [vet(path) for path in paths]:
         write_atomically(target, _FORMS[target.suffix.lower()](data))
@@ -37,7 +38,7 @@ class Report(Validation):
         parts = (each for each in fields(Validation) if each.init)
         return cls(**{str(each.alias): getattr(result, each.name) for each in parts})
 
-    def save(self, path: Place, *more: Place) -> None:
+    def save(self, path: File, *more: File) -> None:
         """As HTML (.html), Markdown (.md), JSON (.json) or JUnit XML (.xml)."""
         write_all(self.to_json(), [path, *more])
 

@@ -53,7 +53,7 @@ def both(first: Condition, second: Condition) -> Condition:
     return either([frozenset(w for w in ways if not any((t, not yes) in w for t, yes in w))])
 
 
-class Reading:
+class Reachability:
     def __init__(self, function: Function, names: Mapping[Var, str]) -> None:
         self.names = names
         self.made = {var: each for each in function.instructions for var in each.results}

@@ -20,7 +20,7 @@ from verides.kernel.distributions import Distribution
 from verides.kernel.effects import Schedule
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan, Rule
-from verides.showing.conditions import ALWAYS, Condition, Reading, either
+from verides.showing.conditions import ALWAYS, Condition, Reachability, either
 
 START = -1
 _VARIES = "delay varies"
@@ -47,7 +47,7 @@ class Link:
 
 
 @frozen
-class EventGraph:
+class DerivedGraph:
     plan: Plan
     links: tuple[Link, ...]
     missing: str = ""
@@ -71,7 +71,7 @@ class EventGraph:
         return Diagram(title, nodes, map(_edge, links), notes=[" ".join(keys), *notes])
 
 
-def event_graph(model: Model[Any]) -> EventGraph:
+def event_graph(model: Model[Any]) -> DerivedGraph:
     started = tuple(dict.fromkeys(_started(model.plan)))
     try:
         program = _compiled(model)
@@ -79,14 +79,14 @@ def event_graph(model: Model[Any]) -> EventGraph:
         missing = f"What each event schedules, cancels or enables is missing: {error}"
         if error.place:  # A folder would make the picture differ from one machine to the next.
             missing = missing.replace(str(error.place), os.path.basename(str(error.place)))
-        return EventGraph(model.plan, started, missing)
+        return DerivedGraph(model.plan, started, missing)
     links = [link for event in program.events for link in _links(program, event)]
     gaps = []
     if idle := [event.rule.name for event in program.events if event.fire is None]:
         gaps.append(f"Nothing schedules {', '.join(idle)}, so the edges from there are missing.")
     if program.purpose is Purpose.RUN:
         gaps.append("Delays are missing: this model compiles to be run, but not to be analysed.")
-    return EventGraph(model.plan, (*started, *links), " ".join(gaps), program)
+    return DerivedGraph(model.plan, (*started, *links), " ".join(gaps), program)
 
 
 def recorded(model: Model[Any]) -> list[str]:
@@ -147,45 +147,45 @@ def _names(program: Program, event: Event) -> dict[Var, str]:
 def _links(program: Program, event: Event) -> Iterator[Link]:
     if event.fire is None:
         return
-    reading, source = Reading(event.fire, _names(program, event)), event.rule.index
+    paths, source = Reachability(event.fire, _names(program, event)), event.rule.index
     found: dict[tuple[str, int, str], list[Condition]] = defaultdict(list)
     for block in event.fire.blocks:
         for each in block.instructions:
             if isinstance(each.action, actions.Schedule):
                 delays = (
-                    _delays(reading, each.args[0], reading.reached[block])
+                    _delays(paths, each.args[0], paths.reached[block])
                     if program.purpose is Purpose.ANALYSE
                     else []
                 )
                 delay = " or ".join(text or "0" for text in delays) if any(delays) else ""
-                found["schedule", each.action.rule, delay].append(reading.reached[block])
+                found["schedule", each.action.rule, delay].append(paths.reached[block])
             elif isinstance(each.action, actions.Alter):
-                found[each.action.how, each.action.rule, ""].append(reading.reached[block])
+                found[each.action.how, each.action.rule, ""].append(paths.reached[block])
     for (action, target, delay), conditions in found.items():
         if when := either(conditions):
-            yield Link(source, action, target, delay, "" if when == ALWAYS else reading.spelt(when))
+            yield Link(source, action, target, delay, "" if when == ALWAYS else paths.spelt(when))
     for other in program.events:
         guard = other.weight or other.wanted
         if guard and other is not event and not guard.reads.isdisjoint(event.writes):
             yield Link(source, "enable", other.rule.index)
 
 
-def _delays(reading: Reading, ticks: Operand, where: Condition) -> list[str]:
-    if reading.given(ticks) is not None:
-        cases = reading.possible(ticks, where)
-        return list(dict.fromkeys(t for case in cases for t in _delays(reading, case, where)))
-    made = reading.made.get(ticks) if isinstance(ticks, Var) else None
+def _delays(paths: Reachability, ticks: Operand, where: Condition) -> list[str]:
+    if paths.given(ticks) is not None:
+        cases = paths.possible(ticks, where)
+        return list(dict.fromkeys(t for case in cases for t in _delays(paths, case, where)))
+    made = paths.made.get(ticks) if isinstance(ticks, Var) else None
     if made is None or not isinstance(made.action, actions.Delay):
         return [_VARIES]
     layout, leaves = made.action.layout, made.args[2 + made.action.stream.keys :]
-    known = (reading.possible(leaf, where) for leaf in leaves)
+    known = (paths.possible(leaf, where) for leaf in leaves)
     leaves = tuple(k[0] if len(k) == 1 else leaf for k, leaf in zip(known, leaves, strict=True))
     if not any(isinstance(leaf, Var) for leaf in leaves):
         values = [leaf.rows if isinstance(leaf, Table) else leaf for leaf in leaves]
         return [_delay(layout.decode(values))]
     if isinstance(layout.shape, Product) and issubclass(layout.shape.kind, Distribution):
         return [f"{layout.shape.kind.__name__}(…)"]
-    return [(len(leaves) == 1 and reading.term(leaves[0])) or _VARIES]
+    return [(len(leaves) == 1 and paths.term(leaves[0])) or _VARIES]
 
 
 def _node(rule: Rule) -> Node:

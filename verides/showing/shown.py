@@ -24,16 +24,16 @@ from verides.display import (
     first,
 )
 from verides.display.words import some
-from verides.drawing import Diagram, DrawingError, Portrait, to_dot, to_svg, worded
+from verides.drawing import Diagram, DrawingError, Overview, to_dot, to_svg, worded
 from verides.drawing.layout import MOST_RANKED
 from verides.files import write_atomically
 from verides.nets import PetriNet, net_of
 from verides.notations import Spec, pnml
 
 if TYPE_CHECKING:
-    from verides.showing.events import EventGraph
+    from verides.showing.events import DerivedGraph
 
-PORTRAITS = {
+OVERVIEWS = {
     "verides.acd.cycles": "verides.acd.diagram",
     "verides.cyclone.operation": "verides.cyclone.diagram",
     "verides.eventgraph.graph": "verides.eventgraph.diagram",
@@ -43,7 +43,7 @@ PORTRAITS = {
     "verides.nets.net": "verides.nets.diagram",
     "verides.notations.kendall.queue": "verides.notations.kendall.diagram",
 }
-"""From the module of a model's origin to the one that has its `portrait`."""
+"""From the module of a model's origin to the one that has its `overview`."""
 SUFFIXES = (".svg", ".dot", ".pnml")
 _MOST_LISTED, _MOST_CLAIMS = 16, 8
 _MOST_COMPILED = 40
@@ -58,16 +58,16 @@ class Shown(Displayed):
     """Whether the event graph was asked for, whatever the notation."""
 
     @cached_property
-    def portrait(self) -> Portrait:
+    def overview(self) -> Overview:
         origin, rules = self.spec.model.origin, self.spec.model.plan.rules
-        if module := PORTRAITS.get(type(origin).__module__):
-            found: Portrait = import_module(module).portrait(origin)
+        if module := OVERVIEWS.get(type(origin).__module__):
+            found: Overview = import_module(module).overview(origin)
             return found
         counts = {"conditional_events": sum(rule.when is not None for rule in rules)}
-        return Portrait("Python events", counts, lambda: [self.graph.diagram(self.spec.title)])
+        return Overview("Python events", counts, lambda: [self.graph.diagram(self.spec.title)])
 
     @cached_property
-    def graph(self) -> EventGraph:
+    def graph(self) -> DerivedGraph:
         """The event graph, for which the model is compiled."""
         from verides.showing.events import event_graph
 
@@ -75,14 +75,14 @@ class Shown(Displayed):
 
     @property
     def _is_drawn_as_events(self) -> bool:
-        return self.as_events or type(self.spec.model.origin).__module__ not in PORTRAITS
+        return self.as_events or type(self.spec.model.origin).__module__ not in OVERVIEWS
 
     @cached_property
     def pages(self) -> tuple[Diagram, ...]:
         """One diagram, or one for each page of IDEF0."""
         if self._is_drawn_as_events:
             return (self.graph.diagram(self.spec.title),)
-        first, *rest = self.portrait.pages()
+        first, *rest = self.overview.pages()
         title = first.title if rest else self.spec.title
         return evolve(first, title=title, notes=(*first.notes, *self._changes)), *rest
 
@@ -111,7 +111,7 @@ class Shown(Displayed):
         net = net_of(self.spec.model)
         if net is None or self.as_events:
             kind = (
-                "an event graph" if self.as_events else f"this notation ({self.portrait.notation})"
+                "an event graph" if self.as_events else f"this notation ({self.overview.notation})"
             )
             raise DrawingError(f"PNML holds Petri nets, and {kind} is not one. Write .svg or .dot")
         if not self.spec.model.is_as_made:
@@ -161,13 +161,13 @@ class Shown(Displayed):
             yield asdict(link) | ends
 
     def to_json(self) -> dict[str, Any]:
-        findings = self.portrait.findings()
+        findings = self.overview.findings()
         links = {"links": list(self._links()), "notes": self.notes} if self.as_events else {}
         return {
             "name": self.spec.name,
             "description": self.spec.description,
-            "notation": self.portrait.notation,
-            **self.portrait.counts,
+            "notation": self.overview.notation,
+            **self.overview.counts,
             "parameters": {name: _plain(value) for name, value in self.parameters.items()},
             **self._lists,
             **(findings.to_json() if findings else {}),
@@ -175,14 +175,14 @@ class Shown(Displayed):
         }
 
     def _gist(self) -> str:
-        return f"{self.spec.title!r}: {self.portrait.notation}"
+        return f"{self.spec.title!r}: {self.overview.notation}"
 
     def blocks(self, full: bool = False) -> Blocks:
         yield Heading(self.spec.title)
         yield Text(" ".join(self.spec.description.strip().partition("\n\n")[0].split()))
         yield Picture(f"A diagram of {self.spec.title}", self._drawn)
         yield Table((), list(self._facts(full)))
-        if findings := self.portrait.findings():
+        if findings := self.overview.findings():
             yield from findings.blocks(full)
         if self.as_events:
             if links := [list(link.values()) for link in self._links()]:
@@ -190,8 +190,8 @@ class Shown(Displayed):
             yield from map(Note, self.notes)
 
     def _facts(self, full: bool) -> Iterator[tuple[str, Cell] | More]:
-        yield "notation", self.portrait.notation
-        for name, count in self.portrait.counts.items():
+        yield "notation", self.overview.notation
+        for name, count in self.overview.counts.items():
             if count:
                 yield name.replace("_", " "), f"{count:,}"
         settings = [f"{name}={worded(value)}" for name, value in self.parameters.items()]

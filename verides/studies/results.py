@@ -22,7 +22,7 @@ from verides.display.plain import Page
 from verides.display.words import counted, figure, printable, span
 from verides.experiments import Result, interval, sheets
 from verides.experiments.precision import stricter
-from verides.experiments.text import figures, sampled
+from verides.experiments.tables import figures, sampled
 from verides.notations.spec import SpecError, unknown
 from verides.studies.grids import Baseline, Case, place_of
 from verides.studies.points import Point

@@ -13,8 +13,8 @@ from attrs import evolve, frozen
 from verides.experiments import Estimate, Expect, Result, estimate
 from verides.experiments.design import share_of
 from verides.experiments.estimates import unseen
+from verides.experiments.measure_names import in_files
 from verides.experiments.student import critical_value
-from verides.experiments.written import in_files
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.spelling import hint

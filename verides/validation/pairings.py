@@ -11,9 +11,9 @@ from verides.acd.cycles import Cycles
 from verides.cyclone.operation import Operation
 from verides.experiments import Balance, Little, Result
 from verides.flow.chart import Chart
-from verides.flow.network import Plant
-from verides.flow.outline import everything
+from verides.flow.network import QueueingNetwork
 from verides.flow.steps import Batch, Spawn, Split
+from verides.flow.walking import everything
 from verides.kernel.distributions import Sequence, as_distribution
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -60,7 +60,7 @@ def implied(model: Model[Any], result: Result, is_steady: bool) -> Iterator[AnyL
     laws: list[AnyLaw] = []
     if isinstance(origin, Queue):
         laws += _of_queue(origin)
-    elif isinstance(origin, Plant):
+    elif isinstance(origin, QueueingNetwork):
         laws += _of_network(origin, tick)
     elif isinstance(origin, Chart) and origin.automatic:
         laws += _of_flow(origin, kinds)
@@ -104,13 +104,13 @@ def _of_queue(queue: Queue) -> Iterator[AnyLaw]:
         yield from _serving("busy servers", busy, {"W": 1.0}, queue.classes[0].service, 0.0)
 
 
-def _of_network(plant: Plant, tick: float) -> Iterator[AnyLaw]:
+def _of_network(network: QueueingNetwork, tick: float) -> Iterator[AnyLaw]:
     yield _stays("L", "W")
     feeds: dict[int, dict[str, float]] = defaultdict(dict)
-    for station, route in zip(plant.stations, plant.routes, strict=True):
+    for station, route in zip(network.stations, network.routes, strict=True):
         for to, chance in route.items():
             feeds[to][f"{station.name}.W"] = chance
-    for at, station in enumerate(plant.stations):
+    for at, station in enumerate(network.stations):
         name = station.name
         yield _stays(f"{name}.L", f"{name}.W")
         busy = {f"{name}.L": 1.0}

@@ -10,7 +10,7 @@ from verides import display
 from verides.checking.summary import of_remarks
 from verides.display import Block, Blocks, Note, Section, Table, Text, first
 from verides.display.words import counted, figure, listed, span
-from verides.experiments.text import figures, sampled
+from verides.experiments.tables import figures, sampled
 from verides.validation.comparison import Comparison
 from verides.validation.trials import Trial
 from verides.validation.verdicts import WORST_FIRST

@@ -21,9 +21,9 @@ from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.points import names_of
 from verides.flow.lowering.rotas import change_together
 from verides.flow.lowering.supplies import Draining, Gate, Units
-from verides.flow.outline import everything
 from verides.flow.resources import Pool, Stock
 from verides.flow.vetting import place_of_function, vet_reads, vet_timeless
+from verides.flow.walking import everything
 from verides.flow.world import World
 from verides.kernel import clock
 from verides.kernel.model import Model

@@ -6,7 +6,7 @@ import math
 
 from attrs import evolve
 
-from verides.drawing import Diagram, Edge, Node, Portrait, worded
+from verides.drawing import Diagram, Edge, Node, Overview, worded
 from verides.drawing.curves import rounded
 from verides.drawing.queues import arrivals, station
 from verides.drawing.shapes import size_of
@@ -15,11 +15,11 @@ from verides.notations.kendall.queue import Queue
 _LOST = 4
 
 
-def portrait(queue: Queue) -> Portrait:
+def overview(queue: Queue) -> Overview:
     sizes = {"servers": queue.servers, "capacity": queue.capacity, "population": queue.population}
     counts = {name: int(size) for name, size in sizes.items() if size < math.inf}
     counts["classes"] = len(queue.classes)
-    return Portrait("Kendall queue", counts, lambda: [_diagram(queue)])
+    return Overview("Kendall queue", counts, lambda: [_diagram(queue)])
 
 
 def _diagram(queue: Queue) -> Diagram:

@@ -8,7 +8,8 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.acd import ACD, Activity, Cycles, Entity, Leg, Queue
+from verides.acd import ACD, Activity, Entity, Queue
+from verides.acd.cycles import Cycles, Leg
 from verides.acd.parts import START
 from verides.kernel.model import Model
 from verides.notations.expressions import Term, Vocabulary, varying

@@ -10,9 +10,9 @@ from typing import Any
 from attrs import evolve
 
 from verides.authoring.keywords import CLAIMS
-from verides.idef0 import Box, Hierarchy
+from verides.idef0 import Box
 from verides.idef0.boxes import Fault, child_node, labels, refuse
-from verides.idef0.hierarchy import BY_LABEL
+from verides.idef0.hierarchy import BY_LABEL, Hierarchy
 from verides.kernel.model import Model
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, varying
 from verides.notations.spec import not_among
@@ -104,7 +104,7 @@ def _box(value: Value, children: list[Box], names: Vocabulary) -> Box:
 
 
 def _lookups(model: Hierarchy) -> dict[str, Callable[[str], Term]]:
-    plant = model.plant
+    flat = model.flat
 
     def tokens(kind: str, known: Collection[str], name: str) -> Term:
         if name not in known:
@@ -112,13 +112,13 @@ def _lookups(model: Hierarchy) -> dict[str, Callable[[str], Term]]:
         return varying(lambda m: m[name])
 
     def active(name: str) -> Term:
-        title = plant.titles.get(name, name)
-        if title not in plant.titles.values():
-            raise ExpressionError(not_among("leaf", name, [*plant.titles, *plant.titles.values()]))
+        title = flat.titles.get(name, name)
+        if title not in flat.titles.values():
+            raise ExpressionError(not_among("leaf", name, [*flat.titles, *flat.titles.values()]))
         return varying(lambda m: m.active(title))
 
     return {
-        "waiting": partial(tokens, "queue", [s.name for s in plant.limited if not s.is_pool]),
-        "free": partial(tokens, "counted mechanism", [s.name for s in plant.limited if s.is_pool]),
+        "waiting": partial(tokens, "queue", [s.name for s in flat.limited if not s.is_pool]),
+        "free": partial(tokens, "counted mechanism", [s.name for s in flat.limited if s.is_pool]),
         "active": active,
     }

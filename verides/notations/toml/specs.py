@@ -15,10 +15,9 @@ from verides.kernel.model import Model
 from verides.kernel.spelling import hint
 from verides.notations.about import About, Misstated, stated
 from verides.notations.addresses import readdressed
-from verides.notations.expressions import ExpressionError, Term, Vocabulary, known
-from verides.notations.expressions.folding import one_allowance, vetted
+from verides.notations.expressions import Vocabulary
+from verides.notations.expressions.folding import one_allowance
 from verides.notations.expressions.vocabulary import normal
-from verides.notations.parameters import differs, loosely
 from verides.notations.spec import Spec
 from verides.notations.toml import (
     acd,
@@ -30,7 +29,8 @@ from verides.notations.toml import (
     nets,
     networks,
 )
-from verides.notations.toml.tables import Table, Value, opened, vet_identifier
+from verides.notations.toml.parameters import Parameters
+from verides.notations.toml.tables import Table, Value, opened
 
 VERSION = 1
 
@@ -66,7 +66,7 @@ def read(path: Path, given: Mapping[str, Any]) -> Spec:
     root.document.top_keys.extend([*notation.keys, *_KEYS, *experiments.KEYS])
     top = root.table(root.document.top_keys)
     _vet_tables(top)
-    parameters = _Parameters(top.within("parameters"), given)
+    parameters = Parameters(top.within("parameters"), given)
     names = parameters.names
     texts: dict[str, Any] = {"name": path.stem} | top.read(
         name=Value.text, description=Value.text, time_unit=Value.text
@@ -161,33 +161,3 @@ def _notation(root: Value) -> Notation:
     raise root.refusal(
         f"the spec describes no model: it needs one of {tables}. `verides new` writes a starter"
     )
-
-
-class _Parameters:
-    """Each may use those above it, and follows them when they are set."""
-
-    def __init__(self, entries: Mapping[str, Value], given: Mapping[str, Any]) -> None:
-        self.values: dict[str, Any] = {}
-        self.changed: dict[str, Any] = {}
-        self.defaults: dict[str, Any] = {}
-        self.inputs: dict[str, set[str]] = {}
-        """For each, the parameters on which it depends, itself included."""
-        terms: dict[str, Term] = {}
-        self.names = Vocabulary(terms)
-        for name, entry in entries.items():
-            vet_identifier(name, entry, "a parameter")
-            above = Vocabulary(terms)
-            self.defaults[name] = value = default = entry.constant(above)
-            if name in given and differs(value := loosely(name, given[name], default), default):
-                self.changed[name] = value = _frozen(value)
-                above.used.clear()
-            try:
-                self.values[name] = vetted(value)
-            except ExpressionError as error:
-                raise entry.refusal(f"in `{name}`: {error}") from None
-            terms[name] = known(value)
-            self.inputs[name] = {name}.union(*(self.inputs[used] for used in above.used))
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -6,7 +6,7 @@ from itertools import islice
 from verides.display.words import counted
 from verides.experiments.plain import shown
 from verides.report import outline
-from verides.report.markdown import marking as md
+from verides.report.markdown import syntax as md
 from verides.report.numbers import figure, half_width, percent, rounded
 from verides.report.outline import Data
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from verides.report.markdown import marking as md
+from verides.report.markdown import syntax as md
 from verides.report.numbers import figure
 from verides.report.outline import Data
 

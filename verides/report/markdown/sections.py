@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from verides.report import outline
-from verides.report.markdown import marking as md
+from verides.report.markdown import syntax as md
 from verides.report.markdown.experiments import experiment, measured, sensitivity
 from verides.report.markdown.model import model
 from verides.report.markdown.verification import counterexamples, validation, verification

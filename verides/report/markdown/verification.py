@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from verides.display.words import counted
 from verides.experiments.plain import shown
 from verides.report import outline, runs
-from verides.report.markdown import marking as md
+from verides.report.markdown import syntax as md
 from verides.report.numbers import figure, rounded
 from verides.report.outline import Data
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from verides.eventgraph import Formula
-from verides.eventgraph.formulas import constant
+from verides.eventgraph.formulas import Formula, constant
 from verides.eventgraph.vetting import NOT_RANDOM
 from verides.notations.expressions import ExpressionError, Term, Vocabulary, parse, varying
 from verides.notations.spec import not_among

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.report.reading import rendered
-from verides.report.markdown import marking as md
+from verides.report.markdown import syntax as md
 
 PIECES = [*"\\`*_[]<>&|~$#!-+=:.()@ \n\t/a1", "http://a.test", "&amp;", "<b>", "1.", "---", "```"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=7).map("".join).filter(str.strip)

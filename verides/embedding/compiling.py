@@ -54,16 +54,16 @@ class Family:
 
 
 @define
-class Order:
+class Code:
     """The machine code for a model and one condition."""
 
     account: Account
     engine: Engine[Any] | None = None
     refusal: str | None = None
-    is_placed: bool = False
+    is_under_way: bool = False
     shared: Callable[[Model[Any]], Engine[Any]] | None = None
 
-    def fill(self, model: Model[Any], condition: Condition | None, must: bool = False) -> None:
+    def compile(self, model: Model[Any], condition: Condition | None, must: bool = False) -> None:
         from verides.compiler import Unsupported
 
         try:
@@ -80,30 +80,35 @@ class Order:
     ) -> None:
         """`ahead` is what the reference kernel is expected to take over the rest of an advance."""
         account = self.account
-        if self.engine or self.refusal or self.is_placed or account.spent + ahead < account.price:
+        if (
+            self.engine
+            or self.refusal
+            or self.is_under_way
+            or account.spent + ahead < account.price
+        ):
             return
         if seconds_left > _PATIENCE * max(account.price, COMPILING):
-            self.fill(model, condition)
+            self.compile(model, condition)
         else:  # Compiling cannot be cut short, and the host has a deadline.
-            self.is_placed = True
-            threading.Thread(target=self.fill, args=(model, condition), name="verides").start()
+            self.is_under_way = True
+            threading.Thread(target=self.compile, args=(model, condition), name="verides").start()
 
     def lapse(self) -> None:
         """The code is out of date. Twice the price, in case that keeps happening."""
-        self.engine, self.is_placed, self.shared = None, False, None
+        self.engine, self.is_under_way, self.shared = None, False, None
         self.account = Account(2 * max(self.account.price, COMPILING))
 
 
-class Workshop:
+class CodeStore:
     def __init__(self, model: Model[Any]) -> None:
         self._price = COMPILING * (1 + len(model.plan.rules) / _RULES_THAT_DOUBLE)
-        self.plain = Order(Account(self._price))
-        self._orders: dict[Hashable, Order] = {}
+        self.plain = Code(Account(self._price))
+        self._codes: dict[Hashable, Code] = {}
         self._lock = threading.Lock()
 
     @classmethod
-    def of(cls, model: Model[Any]) -> Workshop:
-        found: Workshop = model.kept.get(cls) or model.kept.setdefault(cls, cls(model))
+    def of(cls, model: Model[Any]) -> CodeStore:
+        found: CodeStore = model.kept.get(cls) or model.kept.setdefault(cls, cls(model))
         return found
 
     def join(self, family: Family, again: Callable[[], Model[Any]]) -> None:
@@ -111,10 +116,10 @@ class Workshop:
         self.plain.account = family.account = family.account or self.plain.account
         self.plain.shared = partial(family.engine, again=again)
 
-    def order(self, condition: Hashable) -> Order:
+    def code(self, condition: Hashable) -> Code:
         with self._lock:
-            order = self._orders.pop(condition, None) or Order(Account(self._price))
-            self._orders[condition] = order
-            if len(self._orders) > _MOST_KEPT:
-                del self._orders[next(iter(self._orders))]
-            return order
+            code = self._codes.pop(condition, None) or Code(Account(self._price))
+            self._codes[condition] = code
+            if len(self._codes) > _MOST_KEPT:
+                del self._codes[next(iter(self._codes))]
+            return code

@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
-from typing import TypeAlias
 from unicodedata import normalize
 
+from verides.inputs import File
 from verides.kernel.errors import ModelError
 
-Place: TypeAlias = str | os.PathLike[str]
 ENDINGS = (".html", ".htm", ".md", ".json", ".xml")
 _SIGNED = re.compile(
     rb"""\A<!--\ verides\ report\ -->
@@ -21,11 +20,11 @@ _SIGNED = re.compile(
 )
 
 
-def several(output: Place | Iterable[Place] | None) -> list[Place]:
+def several(output: File | Iterable[File] | None) -> list[File]:
     return [output] if isinstance(output, str | os.PathLike) else list(output or ())
 
 
-def vet(path: Place, *, sparing: bool = False) -> Path:
+def vet(path: File, *, sparing: bool = False) -> Path:
     """Refuse a place that a report cannot go, before any work is spent on it.
 
     If `sparing`, any file there but a report is kept. A spec always is.
