@@ -46,7 +46,7 @@ def simulation_tests(spec: Spec) -> list[str]:
 def checked(spec: Spec, shown: str, budget: float | None) -> dict[str, Outcome]:
     """`shown` is the spec's path, for the commands that the messages offer."""
     seconds = budget or checking.DEFAULT_BUDGET
-    results, tests = checking.check(spec.model, budget=seconds).properties, _property_tests(spec)
+    results, tests = checking.check(spec.model, budget=budget).properties, _property_tests(spec)
     broken = (r for r in results if r.verdict is checking.Verdict.VIOLATED and r.kind.is_safety)
     cause = next((tests.get(each.name, UNLISTED) for each in broken), None)
     groups: dict[str, list[Reason]] = {test: [] for test in (*tests.values(), UNLISTED)}

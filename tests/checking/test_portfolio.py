@@ -100,3 +100,21 @@ def test_a_violation_ends_the_search_after_one_turn_each(only):
     only(lambda inquiry: lambda depth: (inquiry.begin("endless"), depths.append(depth)))
     outcome = check(queue(invariants={"short": lambda s: s.waiting < 1}), budget=1000)
     assert (outcome.verdict, depths) == ("violated", [0])
+
+
+@pytest.mark.parametrize(
+    ("budget", "share", "seconds"), [(None, 1 / 5, 150), (None, 0, 240), (30, 1 / 5, 30)]
+)
+def test_only_the_default_budget_waits_for_a_busy_machine(
+    only, monkeypatch, budget, share, seconds
+):
+    wall = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: wall[0])
+    monkeypatch.setattr(time, "process_time", lambda: share * wall[0])
+
+    def take_turn(inquiry, depth):
+        inquiry.begin("endless")
+        wall[0] += 1
+
+    only(partial(partial, take_turn))
+    assert check(queue(), budget=budget).seconds == pytest.approx(seconds, abs=1)

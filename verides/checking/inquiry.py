@@ -1,6 +1,7 @@
 """What the methods share: the time left, the evidence so far, and the only ways to add to it."""
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -56,6 +57,7 @@ class Inquiry:
     ) -> None:
         self.model, self.budget, self.seed = model, budget, seed
         self.began, self._thread = stopwatch.now(), threading.get_ident()
+        self._began_on_the_wall = time.monotonic()
         self.end = self.began + budget
         self.deadline = self.end
         """When the current method must stop: the end of its share, or of the budget."""
@@ -333,7 +335,7 @@ class Inquiry:
         unseen = () if cut_short else tuple(self.never_fired)
         known = frozenset(self.fired), frozenset(self.idle)
         remarks = Remarks(races, unseen, self._events_watched, others, *known)
-        return Check(tuple(results), remarks, stopwatch.now() - self.began)
+        return Check(tuple(results), remarks, time.monotonic() - self._began_on_the_wall)
 
     def _effort(self) -> str:
         if self.violated:  # How far the last moments got depends on the load, and helps nobody.

@@ -45,11 +45,17 @@ class Search:
 def check(
     model: Model[Any],
     *,
-    budget: float = DEFAULT_BUDGET,
+    budget: float | None = None,
     seed: int = 0,
     progress: Callable[[Progress], object] | None = None,
 ) -> Check:
-    """Give each of the model's properties a verdict, within about `budget` seconds."""
+    """Give each of the model's properties a verdict, within about `budget` seconds.
+
+    The default budget counts processor time, so that a busy machine gives the same verdicts.
+    """
+    if budget is None:
+        with stopwatch.counting_work():
+            return check(model, budget=DEFAULT_BUDGET, seed=seed, progress=progress)
     if not isinstance(model, Model):
         raise ModelError(f"check takes a vd.Model, not {model!r}")
     if not (isinstance(budget, numbers.Real) and budget > 0):

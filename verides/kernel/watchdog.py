@@ -20,7 +20,7 @@ from weakref import WeakKeyDictionary
 
 from attrs import define
 
-from verides.kernel import limits
+from verides.kernel import limits, stopwatch
 from verides.kernel.errors import LimitError
 from verides.kernel.places import place_raised
 
@@ -31,9 +31,8 @@ _Complaint: TypeAlias = Callable[[str, object], LimitError]
 _LOOK_SECONDS, _IDLE_LOOKS = 0.1, 10
 _GRACE_SECONDS = 0.5
 """What a call is allowed once a budget is spent."""
-_WAITING = 1 / 8
-"""How much of the time counts while a call sleeps or waits. None does under a debugger."""
 _DEBUGGERS = ("bdb", "pydevd")
+"""Under these, the time for which a call sleeps or waits does not count."""
 
 
 class Stuck(BaseException):
@@ -90,7 +89,7 @@ def watched(subject: Callable[..., str], allowance: int = 1) -> Callable[[F], F]
 
 @contextmanager
 def hurried(deadline: float) -> Iterator[None]:
-    """Past this time on the monotonic clock, a call on this thread is allowed only a moment."""
+    """Past this time on the stopwatch, a call on this thread is allowed only a moment."""
     thread = _thread.get_ident()
     earlier = _deadlines.get(thread)
     _deadlines[thread] = deadline if earlier is None else min(earlier, deadline)
@@ -109,7 +108,7 @@ def patience(thread: int) -> float:
 
 
 def _is_late(thread: int) -> bool:
-    return time.monotonic() > _deadlines.get(thread, math.inf)
+    return stopwatch.now(thread) > _deadlines.get(thread, math.inf)
 
 
 def _wake() -> None:
@@ -164,7 +163,7 @@ class _Watch:
 
     def look(self) -> None:
         resident, earlier, self._accounts = limits.resident_bytes(), self._accounts, {}
-        waiting = 0 if sys.modules.keys() & _DEBUGGERS else _WAITING * _LOOK_SECONDS
+        waiting = 0 if sys.modules.keys() & _DEBUGGERS else stopwatch.WAITING * _LOOK_SECONDS
         for call, (thread, args, allowance) in _calls.copy().items():
             if call not in _calls:  # Its thread may have ended, and its clock with it.
                 continue

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from attrs import evolve
 
-from verides.checking import DEFAULT_BUDGET, Check, Judgement, check
+from verides.checking import Check, Judgement, check
 from verides.checking import Verdict as Decided
 from verides.checking.properties import contract_kind
 from verides.experiments import EngineName, Experiment, Replication, Result, choose, simulate
@@ -32,7 +32,7 @@ def validate(
     *,
     engine: EngineName = "auto",
     jobs: int | None = None,
-    budget: float = DEFAULT_BUDGET,
+    budget: float | None = None,
     extra_events: int | None = None,
     sensitivity: bool = True,
     progress: Callable[[str, float], object] | None = None,
@@ -136,7 +136,7 @@ def _tried(
 
 
 def _options(
-    experiments: Mapping[str, Experiment], engine: EngineName, budget: float
+    experiments: Mapping[str, Experiment], engine: EngineName, budget: float | None
 ) -> dict[str, object]:
     seeds = {each.seed for each in experiments.values()}
     options: dict[str, object] = {"seed": seeds.pop()} if len(seeds) == 1 else {}
@@ -144,7 +144,7 @@ def _options(
         (options["experiment"],) = experiments
     if engine != "auto":
         options["engine"] = engine
-    if budget != DEFAULT_BUDGET:
+    if budget is not None:
         options["budget"] = budget
     return options
 
