@@ -21,9 +21,9 @@ from typing import Annotated, Any, TypeAlias
 from attrs import frozen
 
 from verides.kernel.distributions import Distribution
-from verides.kernel.drawing import Drawing
 from verides.kernel.errors import LimitError, ModelError, VeridesError
 from verides.kernel.mappings import FrozenDict
+from verides.kernel.on_demand import OnDemand
 from verides.kernel.records import field_names, per_class
 
 CLOCK = "the clock never goes back"
@@ -318,7 +318,7 @@ def check_value(value: Any, before: Any, label: str) -> None:
             f"{label} holds a dict, which can change in place. Only a field that starts as a dict "
             "is kept frozen. In a queue or an event's argument, use a tuple or a @frozen class.",
         )
-    elif cls is Drawing:
+    elif cls is OnDemand:
         detail = f"{label} holds a `chance`, which ends with its event. Keep the values it drew."
         raise Breach(IMMUTABLE, detail)
     else:

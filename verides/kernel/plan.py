@@ -18,11 +18,11 @@ from verides.kernel.calendar import check_priority
 from verides.kernel.conditions import direct, strict, vet_conditions
 from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
 from verides.kernel.distributions import Distribution
-from verides.kernel.drawing import Drawing
 from verides.kernel.effects import AnyEvent, Effect, Schedule, Stream
 from verides.kernel.errors import ModelError
 from verides.kernel.events import Draw, Draws, InPart, When
 from verides.kernel.families import Each, Member, Names
+from verides.kernel.on_demand import OnDemand
 from verides.kernel.records import field_names, part_at
 from verides.kernel.sets import needs_keeping
 from verides.kernel.statistics import Measure
@@ -99,7 +99,7 @@ class Rule:
     draws: tuple[tuple[str, Any, str], ...]
     """Each random input's parameter, distribution (or function that gives one) and stream."""
     when: When | None
-    chances: tuple[tuple[str, Drawing], ...] = ()
+    chances: tuple[tuple[str, OnDemand], ...] = ()
     """Each parameter through which it draws on demand."""
     delay_stream: str = field(init=False, repr=False)
     call: AnyEvent = field(init=False, repr=False)
@@ -337,10 +337,10 @@ def _draws(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, Any,
     return tuple(draws)
 
 
-def _chances(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, Drawing], ...]:
+def _chances(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, OnDemand], ...]:
     parameters = inspect.signature(function).parameters.values()
     asking = (p.name for p in parameters if isinstance(p.default, Draws))
-    return tuple((parameter, Drawing(scope, f"{name}.{parameter}")) for parameter in asking)
+    return tuple((parameter, OnDemand(scope, f"{name}.{parameter}")) for parameter in asking)
 
 
 def _claims(scopes: list[tuple[Scope, Model[Any]]], kind: str) -> Iterator[Claim]:

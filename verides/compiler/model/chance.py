@@ -50,8 +50,8 @@ from verides.kernel.distributions import (
     Uniform,
     as_distribution,
 )
-from verides.kernel.drawing import Drawing
 from verides.kernel.families import Names
+from verides.kernel.on_demand import OnDemand
 from verides.kernel.plan import Plan
 from verides.kernel.streams import Variates
 
@@ -118,13 +118,13 @@ def _spelt(ev: Evaluator, names: Value, name: Value, index: Value) -> Value:
 INTRINSICS[Names.spelt] = _spelt
 
 
-def _on_demand(ev: Evaluator, drawing: Drawing, stream: Value, law: Value) -> Value:
+def _on_demand(ev: Evaluator, drawing: OnDemand, stream: Value, law: Value) -> Value:
     if drawing.supply or not isinstance(ev, Sampling):
         raise Unsupported("a `chance` that was kept beyond its event", "pass it as an argument")
     return ev.draw(stream, law)
 
 
-INTRINSICS.update({Stream.take: _take, Stream.turn: _turn, Drawing.draw: _on_demand})
+INTRINSICS.update({Stream.take: _take, Stream.turn: _turn, OnDemand.draw: _on_demand})
 
 
 class Sampling(Evaluator):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Supply: TypeAlias = Callable[[str, Distribution[Any]], Any]
 
 
-class Drawing:
+class OnDemand:
     """A rule holds one with no supply. The kernel opens a copy; the compiler supplies `draw`."""
 
     __slots__ = ("given", "scope", "stream", "supply")
@@ -37,13 +37,13 @@ class Drawing:
         self.given.append((self.supply or _refuse)(stream, law))
         return self.given[-1]
 
-    def opened(self, supply: Supply) -> Drawing:
-        return Drawing(self.scope, self.stream, supply)
+    def opened(self, supply: Supply) -> OnDemand:
+        return OnDemand(self.scope, self.stream, supply)
 
     def close(self) -> None:
         self.supply = _refuse
 
-    def replayed(self) -> Drawing:
+    def replayed(self) -> OnDemand:
         """One that gives the same values again."""
         values = iter(self.given)
         return self.opened(lambda stream, law: next(values))
