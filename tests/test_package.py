@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 import verides as vd
-from verides.files import write_atomically
+from verides.files.writing import write_atomically
 
 HEAVY = {"llvmlite", "z3", "scipy", "hypothesis", "matplotlib", "jinja2", "rich", "pygraphviz"}
 TYPED = """\

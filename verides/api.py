@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from verides.checking.exploration.result import Exploration
     from verides.exact import MethodName, Solution
     from verides.exact.staffing import Staffing
-    from verides.inputs import File
+    from verides.files.inputs import File
     from verides.report import Report
     from verides.report.folders import Survey
     from verides.showing import Shown

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import verides as vd
-from verides import inputs
+from verides.files import inputs
 from verides.notations.expressions import folding
 
 FLOW = "source.a = { rate = 1, then = [] }\n"

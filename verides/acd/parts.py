@@ -20,7 +20,7 @@ from verides.authoring.mistakes import (
     vet_word,
 )
 from verides.authoring.parts import Part
-from verides.inputs import MOST_NUMBERED
+from verides.files.inputs import MOST_NUMBERED
 from verides.kernel.events import wrapped
 from verides.nets.phases import vet_duration
 

@@ -17,7 +17,7 @@ from verides.experiments import Experiment
 from verides.experiments.listings import as_csv
 from verides.experiments.plain import plain
 from verides.experiments.tracing import START
-from verides.files import write_atomically
+from verides.files.writing import write_atomically
 from verides.flow.lowering import lower
 from verides.flow.resources import Pool
 from verides.flow.story import Happening

@@ -12,7 +12,7 @@ from inspect import signature
 from numbers import Integral, Real
 from typing import Any
 
-from verides.inputs import MOST_ENTITIES
+from verides.files.inputs import MOST_ENTITIES
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError
 

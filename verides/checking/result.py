@@ -9,7 +9,7 @@ from verides.checking.remarks import Remarks
 from verides.checking.saving import File, Subject, certificate_text, counterexamples_text, vetted
 from verides.checking.verdicts import Judgement, Verdict, overall
 from verides.display import Blocks, Displayed
-from verides.files import write_atomically
+from verides.files.writing import write_atomically
 
 
 @frozen(repr=False)

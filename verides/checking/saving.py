@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 from attrs import field, frozen
 
-from verides import stored
 from verides.checking.evidence import Script
 from verides.checking.script_format import FORMAT as TRACE
 from verides.checking.script_format import script_from_json
 from verides.checking.trace import Trace
 from verides.checking.verdicts import Judgement, Verdict
 from verides.display.words import printable
+from verides.files import stored
 from verides.kernel.errors import ModelError
 
 FORMAT = stored.Format(

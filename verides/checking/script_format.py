@@ -3,8 +3,8 @@
 from typing import Any
 
 from verides.checking.evidence import Chosen, Decision, Listed, Script
+from verides.files.stored import Format, member, naming
 from verides.kernel.violation import Drawn
-from verides.stored import Format, member, naming
 
 FORMAT = Format("verides trace", 1, "a stored trace")
 

@@ -13,18 +13,18 @@ from typing import Any, TypeVar
 
 from attrs import frozen
 
-from verides import stored
 from verides.checkpoints import identity
 from verides.checkpoints.owners import is_foreign, owned
 from verides.checkpoints.reach import Reach
 from verides.checkpoints.snapshots import Inspection, snapshot_from, snapshot_json
 from verides.checkpoints.values import Packer, Unpacker
 from verides.collecting import without_collecting
-from verides.files import write_atomically
+from verides.files import stored
+from verides.files.stored import File, member
+from verides.files.writing import write_atomically
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
-from verides.stored import File, member
 
 S = TypeVar("S")
 FORMAT = stored.Format("verides checkpoint", 1, "a checkpoint, as `verides run --save` writes")

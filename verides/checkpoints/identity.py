@@ -9,11 +9,11 @@ from typing import Any
 from verides.checkpoints.lasting import lasting_digest
 from verides.checkpoints.reach import Reach
 from verides.display.words import some
+from verides.files.stored import member
 from verides.kernel import streams
 from verides.kernel.distributions import as_distribution
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
-from verides.stored import member
 
 _PROBED_BLOCK = 2
 

@@ -18,6 +18,7 @@ import attrs
 
 from verides.checkpoints.lasting import lasting_digest
 from verides.digest import is_library_module
+from verides.files.stored import member
 from verides.kernel import distributions
 from verides.kernel.bytecode import closure_of, is_ours, names_in
 from verides.kernel.errors import ModelError
@@ -27,7 +28,6 @@ from verides.kernel.rope import Branch
 from verides.kernel.sets import SortedSet
 from verides.kernel.streams import Variates
 from verides.kernel.values import Array, PriorityQueue, Queue, Stack
-from verides.stored import member
 
 _SIMPLE = frozenset((int, float, bool, str, bytes, type(None)))
 _HOLDERS = (tuple, list, deque, Branch)

@@ -8,6 +8,7 @@ from typing import Any
 from rpds import HashTrieMap
 
 from verides.checkpoints.values import Packer, Unpacker
+from verides.files.stored import member
 from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.contracts import admit, check_value
 from verides.kernel.errors import ModelError
@@ -18,7 +19,6 @@ from verides.kernel.rope import rope
 from verides.kernel.sketch import Bins, Sketch
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Level, Statistics, Tally
-from verides.stored import member
 
 _COUNTERS = ("ticks", "seed", "replication", "events", "scheduled", "blurred")
 

@@ -8,7 +8,7 @@ from verides.cli.lines import Line
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import present, working
 from verides.display import Next, Text
-from verides.files import write_atomically
+from verides.files.writing import write_atomically
 from verides.kernel.errors import VeridesError
 
 

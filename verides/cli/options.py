@@ -13,7 +13,7 @@ import click
 
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import note
-from verides.files import recording
+from verides.files.recording import recording
 from verides.kernel.errors import VeridesError
 
 if TYPE_CHECKING:

@@ -22,7 +22,7 @@ from verides.display import (
     Heading,
     Text,
 )
-from verides.files import NotWritten
+from verides.files.writing import NotWritten
 from verides.kernel.errors import ModelError
 
 

@@ -17,12 +17,12 @@ from verides.cli.supervising import INTERRUPTED
 from verides.display import Blocks, Note
 from verides.display.plain import WIDTH, Page
 from verides.display.words import printable
-from verides.files import NotWritten
+from verides.files.stored import json_text
+from verides.files.writing import NotWritten
 from verides.kernel.errors import VeridesError
 from verides.kernel.places import place_raised
 from verides.kernel.violation import Violation
 from verides.libraries import lacking
-from verides.stored import json_text
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -19,6 +19,7 @@ from verides.experiments.replication import Replication
 from verides.experiments.results import NotSaved, Result
 from verides.experiments.simulation import simulate
 from verides.experiments.workers import side_by_side
+from verides.files.stored import File, member
 from verides.kernel.advance import Reading, Stop
 from verides.kernel.clock import Fitted
 from verides.kernel.errors import ModelError
@@ -26,7 +27,6 @@ from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.tuning import at_resolution, is_free
 from verides.kernel.violation import Violation
-from verides.stored import File, member
 
 _RESTORED = ("seed", "warmup", "stagger", "reps", "quantiles", "confidence")
 _STILL_WARMING = "The run is still in its warm-up, so nothing has been measured yet."

@@ -7,9 +7,9 @@ from typing import Any
 
 from attrs import field, frozen
 
-from verides import stored
 from verides.experiments.results import FORMAT
-from verides.stored import File, member
+from verides.files import stored
+from verides.files.stored import File, member
 
 _NOTHING = type(None)
 

@@ -28,10 +28,10 @@ from verides.experiments.precision import stricter
 from verides.experiments.replication import Replication
 from verides.experiments.tables import measure_tables
 from verides.experiments.windows import Series
+from verides.files.stored import Format
 from verides.kernel.advance import Stop
 from verides.kernel.errors import ModelError
 from verides.kernel.violation import Violation
-from verides.stored import Format
 
 FORMAT = Format("verides result", 1, "a result, as `verides run -o FILE.json` writes")
 _MOST_NOTES = 8

@@ -11,9 +11,9 @@ from typing import Any, Literal, TypeAlias, get_args
 from verides.experiments.estimates import Estimate
 from verides.experiments.listings import Listing
 from verides.experiments.replication import Replication
-from verides.files import write_atomically
+from verides.files.stored import json_text
+from verides.files.writing import write_atomically
 from verides.kernel.errors import ModelError, VeridesError
-from verides.stored import json_text
 
 Per: TypeAlias = Literal["measure", "point", "replication"]
 Sheet: TypeAlias = tuple[Sequence[str], Sequence[Sequence[Any]]]

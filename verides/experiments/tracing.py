@@ -26,7 +26,8 @@ from verides.display.words import counted, some
 from verides.experiments.design import Experiment, whole
 from verides.experiments.listings import ROWS_SHOWN, Listing, as_csv
 from verides.experiments.plain import plain, shown, violation_json
-from verides.files import write_atomically
+from verides.files.stored import json_text
+from verides.files.writing import write_atomically
 from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
@@ -41,7 +42,6 @@ from verides.kernel.statistics import Measure
 from verides.kernel.step import start
 from verides.kernel.tuning import on_a_fitting_clock
 from verides.kernel.violation import Drawn, Violation
-from verides.stored import json_text
 
 FORMAT_VERSION = 1
 START, END = "(start)", "(end)"

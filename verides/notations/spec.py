@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 
 from verides.display.words import in_brief
 from verides.experiments import Experiment
-from verides.inputs import read_bytes
+from verides.files.inputs import read_bytes
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.spelling import hint

@@ -12,14 +12,14 @@ from attrs import field, frozen
 
 from verides import display
 from verides.display.words import counted, printable
-from verides.files import write_atomically
-from verides.inputs import File
+from verides.files.inputs import File
+from verides.files.stored import json_text
+from verides.files.writing import write_atomically
 from verides.kernel.errors import ModelError, message_of
 from verides.notations.finding import candidates, is_spec
 from verides.report import index, outputs
 from verides.report.junit import junit_of_folder
 from verides.report.writing import Report, write_all
-from verides.stored import json_text
 from verides.validation import Verdict
 
 FORMAT = "verides report index"

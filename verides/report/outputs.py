@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from unicodedata import normalize
 
-from verides.inputs import File
+from verides.files.inputs import File
 from verides.kernel.errors import ModelError
 
 ENDINGS = (".html", ".htm", ".md", ".json", ".xml")

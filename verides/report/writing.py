@@ -5,13 +5,13 @@ from typing import Any
 
 from attrs import fields, frozen
 
-from verides.files import write_atomically
-from verides.inputs import File
+from verides.files.inputs import File
+from verides.files.stored import json_text
+from verides.files.writing import write_atomically
 from verides.report.junit import junit
 from verides.report.markdown import markdown
 from verides.report.outputs import vet
 from verides.report.page import page
-from verides.stored import json_text
 from verides.validation import Validation
 
 _FORMS: dict[str, Callable[[Mapping[str, Any]], str]] = {

@@ -26,7 +26,7 @@ from verides.display import (
 from verides.display.words import some
 from verides.drawing import Diagram, DrawingError, Overview, to_dot, to_svg, worded
 from verides.drawing.layout import MOST_RANKED
-from verides.files import write_atomically
+from verides.files.writing import write_atomically
 from verides.nets import PetriNet, net_of
 from verides.notations import Spec, pnml
 

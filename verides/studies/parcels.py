@@ -16,7 +16,7 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from verides.files import recording
+from verides.files.recording import recording
 from verides.kernel.advance import advance
 from verides.kernel.errors import VeridesError
 from verides.kernel.model import Model

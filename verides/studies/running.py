@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 from attrs import fields_dict
 
 from verides.experiments import EngineName, Experiment, Result, simulate
+from verides.files.stored import File
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.tuning import on_a_fitting_clock
 from verides.notations import Spec, load
 from verides.notations.parameters import Typed, as_typed
-from verides.stored import File
 from verides.studies.recipes import Recipe, design
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from typing import TypeAlias
 from unicodedata import normalize
 
 from verides.authoring.mistakes import NotationError
-from verides.inputs import LONGEST_LINE, MOST_COLUMNS
+from verides.files.inputs import LONGEST_LINE, MOST_COLUMNS
 from verides.kernel.spelling import hint
 from verides.tabular.form import Form
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from verides.authoring.mistakes import NotationError
-from verides.inputs import MOST_CELLS, MOST_CSV_BYTES, MOST_ROWS
+from verides.files.inputs import MOST_CELLS, MOST_CSV_BYTES, MOST_ROWS
 from verides.tabular.columns import Column
 from verides.tabular.rows import Rows
 

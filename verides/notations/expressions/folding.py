@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from verides.inputs import DEEPEST_VALUE, MOST_BITS, MOST_ITEMS, MOST_ITEMS_IN_ALL
+from verides.files.inputs import DEEPEST_VALUE, MOST_BITS, MOST_ITEMS, MOST_ITEMS_IN_ALL
 from verides.kernel.errors import ModelError
 from verides.notations.expressions.terms import ExpressionError
 

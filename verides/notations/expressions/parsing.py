@@ -12,7 +12,7 @@ from functools import reduce
 from itertools import pairwise
 from typing import Any
 
-from verides.inputs import DEEPEST_EXPRESSION, LONGEST_EXPRESSION
+from verides.files.inputs import DEEPEST_EXPRESSION, LONGEST_EXPRESSION
 from verides.kernel.distributions import Exponential
 from verides.kernel.spelling import hint
 from verides.notations.expressions import terms

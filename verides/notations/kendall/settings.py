@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from verides.display.words import counted
-from verides.inputs import MOST_CLASSES, MOST_COUNT, MOST_ENTITIES, MOST_PHASES
+from verides.files.inputs import MOST_CLASSES, MOST_COUNT, MOST_ENTITIES, MOST_PHASES
 from verides.kernel import distributions as laws
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError

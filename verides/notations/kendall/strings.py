@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 from attrs import frozen
 
-from verides.inputs import MOST_COUNT, MOST_PHASES
+from verides.files.inputs import MOST_COUNT, MOST_PHASES
 from verides.kernel.spelling import hint
 from verides.notations.kendall.queue import Discipline
 from verides.notations.spec import SpecError

@@ -11,7 +11,7 @@ from typing import Any
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from verides.inputs import DEEPEST_XML, MOST_ELEMENTS, MOST_TOKENS, MOST_XML_BYTES
+from verides.files.inputs import DEEPEST_XML, MOST_ELEMENTS, MOST_TOKENS, MOST_XML_BYTES
 from verides.notations.spec import SpecError, contents
 
 _SCHEMA_HINTS = (

@@ -8,7 +8,7 @@ from typing import Any
 
 from verides.authoring import keywords
 from verides.authoring.mistakes import here
-from verides.inputs import MOST_TOKENS
+from verides.files.inputs import MOST_TOKENS
 from verides.kernel.distributions import Distribution
 from verides.nets import Activity, Branch
 from verides.notations.expressions import Vocabulary, varying

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from verides.authoring.keywords import CLAIMS
-from verides.inputs import MOST_NAMES
+from verides.files.inputs import MOST_NAMES
 from verides.kernel.model import Model
 from verides.nets import Activity, Branch, PetriNet, Place, Subnet, Transition
 from verides.nets.subnets import joined

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from verides.authoring.keywords import RUN_SETTINGS
 from verides.checkpoints.lasting import note_wording
-from verides.inputs import MOST_NAMES
+from verides.files.inputs import MOST_NAMES
 from verides.kernel.model import Model
 from verides.kernel.spelling import hint
 from verides.notations.about import About, Misstated, stated

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomli
 
-from verides.inputs import DEEPEST_TOML, MOST_BITS, MOST_TOML_BYTES
+from verides.files.inputs import DEEPEST_TOML, MOST_BITS, MOST_TOML_BYTES
 from verides.notations.spec import SpecError, contents
 
 _SHOWN = 200

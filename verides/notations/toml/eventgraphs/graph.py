@@ -10,7 +10,7 @@ from verides.eventgraph import Cancel, Edge, EventGraph, Vertex
 from verides.eventgraph.changes import OfMeasure, walk
 from verides.eventgraph.graph import first_value
 from verides.eventgraph.vetting import vet_variable
-from verides.inputs import MOST_ITEMS
+from verides.files.inputs import MOST_ITEMS
 from verides.kernel.model import Model
 from verides.kernel.values import PriorityQueue, Queue, Stack
 from verides.notations.expressions import Vocabulary

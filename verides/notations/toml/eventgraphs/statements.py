@@ -13,7 +13,7 @@ from verides.authoring.mistakes import written_at
 from verides.eventgraph import Add, Count, If, Observe, Pop, Push, Remove, Set, Stop, Subtract
 from verides.eventgraph.changes import Change
 from verides.eventgraph.formulas import Formula
-from verides.inputs import DEEPEST_STATEMENTS, LONGEST_EXPRESSION
+from verides.files.inputs import DEEPEST_STATEMENTS, LONGEST_EXPRESSION
 from verides.notations.expressions import ExpressionError
 from verides.notations.expressions.parsing import DECIMALS, has_decimal_comma
 from verides.notations.spec import SpecError

@@ -9,8 +9,8 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.files.inputs import DEEPEST_DEFINITIONS, DEEPEST_TOML, MOST_STEPS
 from verides.flow import Failure, Pool, Stock, Timetable, Variable
-from verides.inputs import DEEPEST_DEFINITIONS, DEEPEST_TOML, MOST_STEPS
 from verides.kernel.distributions import Distribution
 from verides.notations.expressions import Vocabulary
 from verides.notations.spec import not_among

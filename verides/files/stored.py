@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
-from verides import inputs
+from verides.files import inputs
 from verides.kernel.errors import ModelError
 
 File: TypeAlias = inputs.File

@@ -1,18 +1,12 @@
-"""Writing a file so that it is either whole or as it was, and hearing which files are read."""
+"""Writing a file so that it is either whole or as it was."""
 
 import errno
 import os
 import shutil
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import cache
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_opened: ContextVar[set[str] | None] = ContextVar("opened", default=None)
 
 
 class NotWritten(OSError):
@@ -54,28 +48,3 @@ def _replace(target: Path, data: Iterable[bytes]) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def recording() -> Iterator[set[str]]:
-    """The names by which files are opened for reading meanwhile, by whatever Python code."""
-    _listen()
-    opened: set[str] = set()
-    token = _opened.set(opened)
-    try:
-        yield opened
-    finally:
-        _opened.reset(token)
-        if (outer := _opened.get()) is not None:
-            outer |= opened
-
-
-@cache
-def _listen() -> None:
-    def hear(event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and (opened := _opened.get()) is not None:
-            path, _, flags = args
-            if not (isinstance(path, int) or flags & os.O_WRONLY):
-                opened.add(os.fsdecode(path))
-
-    sys.addaudithook(hear)
