@@ -259,7 +259,6 @@ def check(
     from verides import checking
     from verides.checking.saving import Subject
 
-    seconds = checking.DEFAULT_BUDGET if budget is None else budget
     spec = as_spec(source)
     model, asked = spec.model, []
     if invariants or sometimes or properties is not None:
@@ -267,7 +266,7 @@ def check(
 
         asked = questions(spec, invariants, sometimes, properties)
         model = asking(spec, asked)
-    result = checking.check(model, budget=seconds, seed=seed, progress=progress)
+    result = checking.check(model, budget=budget, seed=seed, progress=progress)
     parameters = {name: as_typed(value) for name, value in spec.changed.items()}
     named = str(spec.path) if spec.path else spec.source
     return evolve(result, subject=Subject(named, parameters, asked))
@@ -372,12 +371,9 @@ def report(
 
     For a folder it does so for every spec there, and `output` is their index.
     """
-    from verides.checking import DEFAULT_BUDGET
     from verides.report import Report, vet
     from verides.report.outputs import several
     from verides.validation import validate
-
-    seconds = DEFAULT_BUDGET if budget is None else budget
 
     def one(spec: Spec, progress: Callable[[str, float], None] | None) -> Report:
         if experiment is not None:
@@ -386,7 +382,7 @@ def report(
         if seed is not None:
             listed = spec.experiments or {ONLY_EXPERIMENT: Experiment()}
             spec = evolve(spec, experiments={n: e.changed(seed=seed) for n, e in listed.items()})
-        found = validate(spec, budget=seconds, engine=engine, jobs=jobs, progress=progress)
+        found = validate(spec, budget=budget, engine=engine, jobs=jobs, progress=progress)
         return Report.of(found)
 
     def each(path: Path) -> Report:
