@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,7 @@ from verides.notations.expressions import Term, Vocabulary, varying
 from verides.notations.markings import marking_names
 from verides.notations.spec import not_among
 from verides.notations.toml import phases
-from verides.notations.toml.tables import Table, Value
+from verides.notations.toml.tables import Table, Value, dotted
 
 KEYS = ("entity", "activity", "queue", *phases.KEYS)
 _OF_AN_ACTIVITY = ("needs", "branch", "assign", "when", "priority")
@@ -128,15 +127,6 @@ def _scene(legs: tuple[Leg, ...], stage: Vocabulary) -> Vocabulary:
     return stage.plus(own, "an attribute").over({START: start}, {})
 
 
-def _dotted(entries: Mapping[str, Value]) -> Iterator[tuple[str, Value]]:
-    """TOML makes `part.size = 2` a table within a table."""
-    for name, value in entries.items():
-        if isinstance(value.data, dict):
-            yield from ((f"{name}.{key}", each) for key, each in value.entries().items())
-        else:
-            yield name, value
-
-
 def _activity(
     outline: Cycles,
     name: str,
@@ -172,6 +162,6 @@ def _activity(
         return evolve(
             outline.activities[name],
             branch={who: rule(who, value) for who, value in table.within("branch").items()},
-            assign={what: given(value) for what, value in _dotted(table.within("assign"))},
+            assign={what: given(value) for what, value in dotted(table.within("assign"))},
             **settings,
         )

@@ -14,7 +14,7 @@ from verides.nets.subnets import joined
 from verides.notations.expressions import Vocabulary
 from verides.notations.markings import as_setting, marking_names
 from verides.notations.toml.measures import Derived
-from verides.notations.toml.tables import Table, Value
+from verides.notations.toml.tables import Table, Value, dotted
 
 _NODES = ("place", "transition", "activity")
 _OF_THE_MARKING = (*CLAIMS, "averages", "stop")
@@ -82,15 +82,8 @@ def _function(value: Value, marking: Vocabulary) -> Any:
 
 def _arcs(value: Value, marking: Vocabulary) -> Any:
     if isinstance(value.data, dict):
-        return {place: _setting(weight, marking) for place, weight in _dotted(value)}
+        return {place: _setting(weight, marking) for place, weight in dotted(value.entries())}
     return [place.text() for place in value.one_or_more()]
-
-
-def _dotted(value: Value, prefix: str = "") -> Iterable[tuple[str, Value]]:
-    """TOML reads `{ cell.busy = 1 }` as a table within a table."""
-    for key, inner in value.entries().items():
-        is_nested = isinstance(inner.data, dict) and inner.data
-        yield from _dotted(inner, f"{prefix}{key}.") if is_nested else [(prefix + key, inner)]
 
 
 def _position(value: Value, names: Vocabulary) -> tuple[float, ...]:

@@ -269,3 +269,12 @@ def vet_identifier(name: str, entry: Value, of: str) -> None:
     """For a name that expressions will use."""
     with entry.blamed():
         mistakes.vet_identifier(name, of)
+
+
+def dotted(entries: dict[str, Value], prefix: str = "") -> Iterator[tuple[str, Value]]:
+    """Entries by their dotted keys. TOML reads `cell.busy = 1` as a table within a table."""
+    for key, value in entries.items():
+        if isinstance(value.data, dict) and value.data:
+            yield from dotted(value.entries(), f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
