@@ -2,13 +2,14 @@
 
 import functools
 from typing import Annotated, NamedTuple
+from unittest.mock import patch
 
 import icontract
 import pytest
 from attrs import evolve, frozen
 
 import verides as vd
-from verides.kernel import draft, streams
+from verides.kernel import conditions, draft, streams
 from verides.kernel.advance import Limits, advance_within, transitions
 from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.conditions import direct
@@ -146,6 +147,11 @@ def test_conditions_asked_directly_mean_what_icontract_means(name):
             assert outcome(quick, *args, **named) == outcome(event, *args, **named)
 
 
+def is_left_to_icontract(event):
+    with patch.object(conditions, "strict") as strict:
+        return direct(event) is strict.return_value
+
+
 @pytest.mark.parametrize("name", CONDITIONS)
 def test_unusual_conditions_are_left_to_icontract(name):
     def event(s, now, k=1, *, x=1):
@@ -154,7 +160,7 @@ def test_unusual_conditions_are_left_to_icontract(name):
     for decorate in [icontract.require(lambda s, now, k: True), *CONDITIONS[name]]:
         event = decorate(event)
     unusual = ("no names", "a drawn value", "a default", "keyword only", "old", "decorated")
-    assert (direct(event) is event) == (name in unusual)
+    assert is_left_to_icontract(event) == (name in unusual)
 
 
 def test_a_positional_only_state_does_not_shift_a_conditions_arguments():
@@ -169,7 +175,7 @@ def test_a_positional_only_state_does_not_shift_a_conditions_arguments():
 
 def test_an_event_with_a_parameter_named_result_is_left_to_icontract():
     event = icontract.require(lambda s: True)(lambda s, now, result: s)
-    assert direct(event) is event
+    assert is_left_to_icontract(event)
 
 
 def test_an_event_that_draws_on_demand_is_not_run_again_for_a_truthy_condition():
