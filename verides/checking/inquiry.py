@@ -12,7 +12,7 @@ from attrs import evolve
 
 from verides.checking.deciders import Faithful
 from verides.checking.evidence import Findings, Script
-from verides.checking.properties import PURE, Kind, contract_kind, properties_of
+from verides.checking.properties import LOOPS, PURE, Kind, contract_kind, properties_of
 from verides.checking.purity import impurity
 from verides.checking.remarks import Remarks
 from verides.checking.replaying import NotReproduced, lead_in, reproduce
@@ -92,7 +92,11 @@ class Inquiry:
         """The model compiled for analysis, once for all methods. Raises `Unsupported`."""
         from verides.compiler import Purpose, compile_model
 
-        return compile_model(self.model, Purpose.ANALYSE)
+        program = compile_model(self.model, Purpose.ANALYSE)
+        if any(block.is_open for function in program.functions for block in function.blocks):
+            self._case(LOOPS)
+            self._take_stock()
+        return program
 
     @property
     def remaining(self) -> float:

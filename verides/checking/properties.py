@@ -16,6 +16,8 @@ from verides.kernel.records import field_names
 
 PURE = "events are pure"
 """The one contract that a single run cannot break: it takes two that differ."""
+LOOPS = "every loop ends"
+"""Of a model that has a loop which need not. A run can only outlast its limit, and not break it."""
 
 
 def examined(model: Model[Any]) -> Model[Any]:

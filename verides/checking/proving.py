@@ -33,9 +33,9 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
             deadline = _deadline(inquiry)
         return set(inquiry.cases) - inquiry.open, deadline
 
-    names = [name for name in inquiry.cases if name in inquiry.open]
     try:
         program = inquiry.program
+        names = [name for name in inquiry.cases if name in inquiry.open]
         at_first = _deadline(inquiry, _SHARE_AT_FIRST)
         findings = proof.prove(inquiry.model, program, names, at_first, meanwhile)
     except Exception as error:

@@ -7,9 +7,10 @@ from attrs import define, evolve, field, frozen
 
 from verides import display
 from verides.checking.evidence import Proof
-from verides.checking.properties import PURE, Kind
+from verides.checking.properties import LOOPS, PURE, Kind
 from verides.checking.trace import Trace
 from verides.display.words import in_brief
+from verides.kernel.contracts import TIME_ADVANCES
 
 _MOST_LINES = 5
 _TRUE_IN_NONE, _TRUE_IN_ALL = "it is true in none of", "it holds in all of"
@@ -93,6 +94,8 @@ def unmet_premises(cases: Mapping[str, Case]) -> dict[str, list[str]]:
         for name, case in cases.items()
         if case.proof and not case.trace
     }
+    if LOOPS in cases and TIME_ADVANCES in premises:  # No instant ends before its events do.
+        premises[TIME_ADVANCES] |= {LOOPS}
     if PURE in cases and cases[PURE].trace:  # Then the text that was proved is not what runs.
         return {name: [PURE] for name in premises}
     standing = safety.intersection(premises)

@@ -121,6 +121,8 @@ class Block:
     ending: Ending = Unreachable()
     place: Place | None = None
     """The model's line, if it is the head of a loop."""
+    is_open: bool = False
+    """Whether it is the head of a loop that need not end, such as the model's own `while`."""
 
     @property
     def successors(self) -> tuple[Block, ...]:

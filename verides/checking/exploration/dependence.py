@@ -12,6 +12,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from verides.checking.exploration.units import Role, Unit
+from verides.checking.properties import LOOPS
 from verides.compiler import Program, Unsupported, actions
 from verides.compiler.actions import Compute, Exit, operation
 from verides.compiler.ir import (
@@ -195,6 +196,8 @@ class Dependence:
                 for inner in reach(onward, block.successors, [join]) - {join}:
                     deciders[inner].append(block)  # type: ignore[index]
         for block in function.blocks:
+            if block.is_open:  # A search that keeps these and ends has seen the loop end.
+                self.checks[LOOPS] += deciders[block]
             if isinstance(block.ending, Branch):
                 needs[block] += [*self._known([block.ending.condition]), *deciders[block]]
             elif isinstance(block.ending, Jump):

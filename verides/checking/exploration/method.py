@@ -17,7 +17,7 @@ from verides.checking.exploration.search import Search
 from verides.checking.exploration.slicing import Slice
 from verides.checking.guided import realise
 from verides.checking.inquiry import Inquiry
-from verides.checking.properties import PURE, Kind
+from verides.checking.properties import LOOPS, PURE, Kind
 from verides.checking.replaying import NotReproduced, reproduce
 from verides.checking.runs import Play
 from verides.compiler import Program, Unsupported
@@ -211,6 +211,7 @@ class Explorer:
             if not kind.is_safety and (is_seen or not is_watched):
                 left.add(name)
         premises = [name for name in premises if name not in cases or cases[name].kind.is_safety]
+        premises = [name for name in premises if name != LOOPS]  # A stuck step breaks no claim.
         proofs = {
             name: self._proof(search, name, kind, frozenset([*premises, *breaches]))
             for name, kind in kinds.items()

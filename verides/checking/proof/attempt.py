@@ -22,6 +22,7 @@ from verides.checking.proof.survey import Effort
 from verides.checking.proof.terms import variables
 from verides.checking.proof.trimming import Trimmer
 from verides.checking.proof.wording import Wording
+from verides.checking.properties import LOOPS
 from verides.compiler.actions import Exit
 from verides.compiler.ir import Rows
 from verides.display.words import in_brief
@@ -61,6 +62,8 @@ class Attempt:
                 unmet.add(key)
                 blocked = names if contract is Exit.UNMODELLED else [str(contract)]
                 self.obstacles |= dict.fromkeys(blocked, self._explained(failure))
+        if LOOPS in wanted - set(self.obstacles):
+            goals += self._ends_of_loops()
         ranking = self._ranking() if TIME_ADVANCES in wanted - set(self.obstacles) else None
         proved = [name for name in names if name not in self.obstacles]
         if not proved:
@@ -77,6 +80,19 @@ class Attempt:
                     premises = frozenset({*self.system.cuts, precondition(rule.name)})
                     proofs[name] = evolve(proof, relies_on=premises)
         return proofs
+
+    def _ends_of_loops(self) -> list[Goal]:
+        self.inference.cover(goal.failure for goals in self.system.turns for goal in goals)
+        met = []
+        for goals in self.system.turns:
+            if not (goal := next((g for g in goals if not self.inference.failure([g])), None)):
+                self.obstacles[LOOPS] = (
+                    f"Nothing was found that each turn of the loop at {goals[0].place} uses up. "
+                    "If it does end, give it a bound, as in `for _ in range(1000)`."
+                )
+                return []
+            met.append(goal)
+        return met
 
     def _ranking(self) -> Ranking | None:
         halfway = (stopwatch.now() + self.deadline) / 2

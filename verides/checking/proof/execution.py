@@ -16,12 +16,13 @@ from verides.checking.proof import bags, chance, floats, luck
 from verides.checking.proof.arithmetic import compute
 from verides.checking.proof.bags import Bag, Key, Store, Value, choose, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
-from verides.checking.proof.horn import Application, Predicate, Segment
+from verides.checking.proof.horn import Application, Goal, Predicate, Segment
 from verides.checking.proof.loops import Loop, loops_of, raises
 from verides.checking.proof.sequences import Sequences
 from verides.checking.proof.sharing import Ending, Scan, Shared, in_order, scans_of
 from verides.checking.proof.solver import mind
 from verides.checking.proof.survey import Effort, Survey
+from verides.checking.proof.termination import signs_of_progress
 from verides.checking.proof.terms import (
     BOOL,
     FALSE,
@@ -40,6 +41,7 @@ from verides.checking.proof.terms import (
     summands,
     variable,
 )
+from verides.checking.properties import LOOPS
 from verides.compiler import actions, ir
 from verides.compiler.actions import Exit
 from verides.compiler.operations import ROWS
@@ -73,6 +75,11 @@ class _Head:
     predicate: Predicate
     carried: dict[ir.Var | Cell, Value]
     stores: dict[ir.Var | Cell, Store]
+    fixed: list[Term]
+    """What it reads from before it."""
+    tests: int
+    requirements: int
+    """How many of each came before it."""
 
 
 class _Scanning(NamedTuple):
@@ -141,6 +148,8 @@ class Execution:
                     returned = outcome
                 elif target in heads:
                     self._arrive_again(heads[target], _named(target, outcome))
+                    if target.is_open:
+                        self._seek_end(target, heads[target], _named(target, outcome))
                 else:
                     waiting.setdefault(target, []).append(outcome)
         if returned is None:
@@ -305,7 +314,8 @@ class Execution:
                     stores[place] = Store(system, f"rows in {name}", value.kind, columns, around)
                     carried[place] = evolve(value, members=stores[place])
                     system.likely |= stores[place].counted_values
-        head = _Head(system.predicate(name, own, context), carried, stores)
+        before_it = flat(outside), len(self.segment.path), len(self.requirements)
+        head = _Head(system.predicate(name, own, context), carried, stores, *before_it)
         self._arrive_again(head, entry)
         self.segment.assume(system.premise(head.predicate, {}))
         for place, value in carried.items():
@@ -371,6 +381,21 @@ class Execution:
             bag = values[place]
             assert isinstance(bag, Bag)
             store.keep(self.segment, bag, changes)
+
+    def _seek_end(
+        self, block: ir.Block, head: _Head, values: Mapping[ir.Var | Cell, Value]
+    ) -> None:
+        """A broken contract ends the loop too, so this alone may lean on the turn's checks."""
+        segment, new = self.segment, flat([values[place] for place in head.carried])
+        passed = [holds for _, holds in self.requirements[head.requirements :]]
+        changes = dict(zip(head.predicate.own, new, strict=True))
+        sizes = [value.size for value in head.carried.values() if isinstance(value, Bag)]
+        signs = signs_of_progress(
+            changes, sizes, [*segment.path[head.tests :], *passed], head.fixed
+        )
+        turn = all_of((segment.asked, *segment.path, *passed))
+        goal = Goal(LOOPS, segment.name, "", block.place, segment.given, turn, segment.from_state)
+        segment.system.turns.append([*(evolve(goal, failure=turn & ~sign) for sign in signs), goal])
 
 
 def _named(target: ir.Block, outcome: Outcome) -> dict[ir.Var | Cell, Value]:

@@ -117,6 +117,8 @@ class System:
     predicates: list[Predicate] = field(factory=list)
     clauses: list[Clause] = field(factory=list)
     goals: list[Goal] = field(factory=list)
+    turns: list[list[Goal]] = field(factory=list)
+    """For each loop that need not end, goals of which any one shows that it does."""
     moves: list[Move] = field(factory=list)
     premises: dict[Term, Application] = field(factory=dict)
     """The boolean variable that stands in a condition for each use of a predicate."""

@@ -12,7 +12,7 @@ from verides.checking.proof.attempt import Attempt
 from verides.checking.proof.encoding import contracts_in, encode, key_types
 from verides.checking.proof.solver import OutOfTime, Unknown
 from verides.checking.proof.survey import Effort
-from verides.checking.properties import PURE, Kind, properties_of
+from verides.checking.properties import LOOPS, PURE, Kind, properties_of
 from verides.compiler.actions import Delay, Exit, Schedule
 from verides.compiler.program import Program
 from verides.kernel import contracts
@@ -99,7 +99,7 @@ def _is_encoded(name: str, kind: Kind | None) -> bool:
 
 def _unseen(model: Model[Any]) -> Iterator[str]:
     """What may be at stake with no `Require` to say so."""
-    yield contracts.TIME_ADVANCES
+    yield from (contracts.TIME_ADVANCES, LOOPS)
     guarded = (rule.name for rule in model.plan.rules if preconditions(rule.function))
     yield from (
         spell(name) for name in guarded for spell in (contracts.no_error, contracts.postcondition)

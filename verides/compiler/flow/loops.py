@@ -31,17 +31,19 @@ _MUTABLE = (list, set, dict)
 _ALIASED = "a list that goes by two names, one of which a loop assigns to"
 
 
-def loop(paths: Paths, turn: Callable[[], object], likely: Iterable[Hashable]) -> NoReturn:
+def loop(
+    paths: Paths, turn: Callable[[], object], likely: Iterable[Hashable], is_open: bool
+) -> NoReturn:
     """Repeat `turn` until it leaves. To guess which numbers it changes saves a round."""
     restore = paths.checkpoint()
     guessed = [key for key in likely if type(paths.store.get(key)) in (Var, bool, int, float)]
     try:
-        _settle(_Carrier(paths, guessed), turn, restore)
+        _settle(_Carrier(paths, guessed, is_open), turn, restore)
     except Unsupported as error:
         if isinstance(error, TooLarge) or not guessed:
             raise
         restore()  # It may need a number to be known that was guessed to vary.
-        _settle(_Carrier(paths, []), turn, restore)
+        _settle(_Carrier(paths, [], is_open), turn, restore)
     raise DeadEnd
 
 
@@ -60,8 +62,8 @@ class _Carrier:
     Sets and dicts count as lists here.
     """
 
-    def __init__(self, paths: Paths, guessed: list[Hashable]) -> None:
-        self.paths, self.guessed = paths, guessed
+    def __init__(self, paths: Paths, guessed: list[Hashable], is_open: bool) -> None:
+        self.paths, self.guessed, self.is_open = paths, guessed, is_open
         self.shapes = {key: shape_of(paths, paths.store[key]) for key in guessed}
         self.lost: dict[Hashable, Unusable] = {}
 
@@ -73,7 +75,7 @@ class _Carrier:
             return False
         args = self._leaves(entering)
         head = below(paths.block)
-        head.place = paths.place
+        head.place, head.is_open = paths.place, self.is_open
         paths.block.ending = Jump(head, args)
         paths.block = head
         outer = {**paths.store, **self.lost}

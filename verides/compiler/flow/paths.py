@@ -280,8 +280,8 @@ class Paths(Builder):
     def departures(self) -> int:
         return len(self._leaving)
 
-    def loop(self, turn: Step, counter: Hashable = None) -> NoReturn:
-        loops.loop(self, turn, [counter, *self.changing])
+    def loop(self, turn: Step, counter: Hashable = None, is_open: bool = False) -> NoReturn:
+        loops.loop(self, turn, [counter, *self.changing], is_open)
 
     @contextmanager
     def expecting(self, changing: Sequence[Hashable]) -> Iterator[None]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
 from verides.compiler.flow.symbolic import UNBOUND, Ref, Value, is_known, kind_of
-from verides.compiler.prelude import arithmetic, containers
+from verides.compiler.prelude import arithmetic, containers, iteration
 from verides.compiler.syntax import catching, frames, patterns
 from verides.compiler.syntax.expressions import BINARY, decide, evaluate
 from verides.compiler.syntax.frames import Frame
@@ -201,10 +201,17 @@ def _while(ev: Evaluator, frame: Frame, node: ast.While, broke: object) -> None:
         unrolled(ended)
         restore()
         with ev.expecting(_changing(ev, frame, node)):
-            ev.loop(lambda: turn(ended))
+            ev.loop(lambda: turn(ended), is_open=_need_not_end(frame))
 
     ev.scope(run)
     execute(ev, frame, node.orelse)
+
+
+def _need_not_end(frame: Frame) -> bool:
+    """Of verides's own `while` loops, only two leave their end to the model."""
+    if frame.function in (iteration.counting, iteration.by_position):
+        return True
+    return not frame.function.__globals__.get("__name__", "").startswith("verides.")
 
 
 def _match(ev: Evaluator, frame: Frame, node: ast.Match, done: object) -> None:
