@@ -8,6 +8,15 @@ from pathlib import Path
 import pytest
 
 import verides as vd
+from verides.kernel import streams
+
+_read = streams.reader()
+
+
+def variate(seed, replication, stream, variates, k):
+    """Draw k of a stream."""
+    first, values = _read(seed, replication, stream, variates, k)
+    return values[k - first]
 
 
 def note(log, now, label):

@@ -9,6 +9,7 @@ import pytest
 from attrs import evolve, frozen
 
 import verides as vd
+from tests.kernel.rigs import variate
 from verides.kernel import conditions, draft, streams
 from verides.kernel.advance import Limits, advance_within, transitions
 from verides.kernel.calendar import Calendar, Entry
@@ -83,9 +84,9 @@ def test_cursors_cross_blocks_and_do_not_pile_up(monkeypatch):
     model, unit = vd.Model(initial=0), vd.Uniform(low=0, high=1)
     working = draft.Draft(model.plan, vd.start(model, 5, 2), None)
     drawn = [working.draw("a", unit) for _ in range(258)]
-    assert drawn == [streams.variate(5, 2, "a", streams.UNIFORM, k) for k in range(258)]
+    assert drawn == [variate(5, 2, "a", streams.UNIFORM, k) for k in range(258)]
     for name in "bcd":
-        assert working.draw(name, unit) == streams.variate(5, 2, name, streams.UNIFORM, 0)
+        assert working.draw(name, unit) == variate(5, 2, name, streams.UNIFORM, 0)
     assert len(working._cursors) == 2
 
 
@@ -184,7 +185,7 @@ def test_an_event_that_draws_on_demand_is_not_run_again_for_a_truthy_condition()
         return chance(vd.Uniform(low=0, high=1)), []
 
     model = vd.Model(initial=0.0, events=[toss], start=[vd.schedule(toss)])
-    assert stepped(model, 1).state == streams.variate(3, 0, "toss.chance", streams.UNIFORM, 0)
+    assert stepped(model, 1).state == variate(3, 0, "toss.chance", streams.UNIFORM, 0)
 
 
 def test_a_delay_that_is_partly_continuous_rounds_up_away_from_its_atom():

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tests.kernel.rigs import variate
 from verides.kernel import streams
 from verides.kernel.streams import (
     EXPONENTIAL,
@@ -18,7 +19,6 @@ from verides.kernel.streams import (
     block,
     block_size,
     locate,
-    variate,
 )
 
 
@@ -52,7 +52,7 @@ def test_another_process_draws_the_same_and_loads_numpy_only_to_draw():
         "import sys, verides.kernel.distributions as d, verides.kernel.streams as s\n"
         "assert d.as_distribution(3.0) is None and d.Normal(mean=1, sd=1).truncated(low=0)\n"
         "assert 'numpy' not in sys.modules\n"
-        "print(s.variate(3, 1, 'Fräse', s.NORMAL, 99))\n"
+        "print(s.reader()(3, 1, 'Fräse', s.NORMAL, 99)[1][99])\n"
         "assert 'scipy' not in sys.modules"
     )
     printed = subprocess.check_output([sys.executable, "-c", program], timeout=60)

@@ -121,12 +121,3 @@ def _recent_blocks(stream: str, variates: Variates) -> Callable[[int, int, int],
         return block(seed, replication, stream, variates, index).data.cast("B").cast("d")
 
     return recent
-
-
-_read = reader()
-
-
-def variate(seed: int, replication: int, stream: str, variates: Variates, k: int) -> float:
-    """Draw k of a stream."""
-    first, values = _read(seed, replication, stream, variates, k)
-    return values[k - first]
