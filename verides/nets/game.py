@@ -21,7 +21,7 @@ from verides.kernel.values import Array
 from verides.nets.families import Kind, families_of
 from verides.nets.marking import Marking, marking_class, misreading
 from verides.nets.nodes import Activity, Mover, Transition
-from verides.nets.rules import Apart, Ladder, Table, allows
+from verides.nets.rules import Apart, Ladder, Table, enabling_tests
 
 if TYPE_CHECKING:
     from verides.nets.net import PetriNet
@@ -45,7 +45,6 @@ class Game:
 
     def _viewer(self) -> Callable[[Marking], Marking]:
         """How a modeller's function sees the state: with `enabled` as well."""
-        tests: dict[str, Callable[[Marking], bool]] = {}
 
         def enabled(m: Marking, transition: str) -> bool:
             return tests[transition](m)
@@ -55,14 +54,7 @@ class Game:
         def view(s: Marking) -> Any:
             return seen(s.tokens, s.extra)
 
-        def test(node: Mover, needs: Any, limits: Any) -> Callable[[Marking], bool]:
-            if node.is_plain:
-                return lambda m: allows(m.tokens, needs, limits)
-            apart = Apart(self.net, node, view)
-            return lambda m: apart.enabled(m, 0)
-
-        for name, (first, *_) in self.net.moves_by_name.items():
-            tests[name] = test(first.node, first.needs, first.limits)
+        tests = enabling_tests(self.net, view)
         return view
 
     def first(self) -> Marking:

@@ -26,7 +26,7 @@ from verides.kernel.values import Array
 from verides.nets import formulas
 from verides.nets.marking import Marking, marking_class
 from verides.nets.moves import Move
-from verides.nets.rules import Apart, allows
+from verides.nets.rules import enabling_tests
 
 if TYPE_CHECKING:
     from verides.nets.net import PetriNet
@@ -106,14 +106,7 @@ class Reader:
         net = self.net
         names = (tuple(node.name for node in each) for each in (net.places, net.activities))
         own = vars(marking_class(*names))
-
-        def test(move: Move) -> Callable[[Any], bool]:
-            if any(move.node.functions()):
-                apart = Apart(net, move.node, lambda m: m)
-                return lambda m: apart.enabled(m, 0)
-            return lambda m: allows(m.tokens, move.needs, move.limits)
-
-        tests = {name: test(move) for name, move in self._firsts.items()}
+        tests = enabling_tests(net, lambda m: m)
         body = {name: part for name, part in own.items() if isinstance(part, property)}
         body |= {name: own[name] for name in ("_places", "_activities", "__slots__")}
         return type("Marking", (_Tokens,), {**body, "enabled": lambda m, name: tests[name](m)})

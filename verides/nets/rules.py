@@ -33,6 +33,19 @@ def allows(tokens: Array[int], needs: Pairs, limits: Pairs) -> bool:
     return True
 
 
+def enabling_tests(net: PetriNet, view: Callable[[Any], Any]) -> dict[str, Callable[[Any], bool]]:
+    """What `m.enabled(name)` asks. `view` is how a transition's own functions see a marking."""
+
+    def test(node: Mover, needs: Pairs, limits: Pairs) -> Callable[[Any], bool]:
+        if not any(node.functions()):
+            return lambda m: allows(m.tokens, needs, limits)
+        apart = Apart(net, node, view)
+        return lambda m: apart.enabled(m, 0)
+
+    firsts = (first for first, *_ in net.moves_by_name.values())
+    return {move.node.name: test(move.node, move.needs, move.limits) for move in firsts}
+
+
 def changed(tokens: Array[int], changes: Pairs) -> Array[int]:
     for row, change in changes:
         tokens = tokens.set(row, tokens[row] + change)
