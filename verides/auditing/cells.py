@@ -13,8 +13,7 @@ from verides.auditing.unknowns import SHOWN, Needed, Unknown
 from verides.display import words
 from verides.experiments.plain import plain, shown
 from verides.kernel.distributions import Distribution
-from verides.kernel.fields import record_fields
-from verides.kernel.records import shown_parts
+from verides.kernel.fields import by_path
 from verides.kernel.values import PriorityQueue, Queue, Stack
 from verides.tabular.values import TRUTH
 
@@ -90,12 +89,6 @@ def drawable(text: str, law: Distribution[Any]) -> list[Any]:
     return [float(nearest)] if math.isfinite(value) and agrees(text, float(nearest)) else []
 
 
-def fields(state: Any, path: str = "") -> dict[str, Any]:
+def fields(state: Any) -> dict[str, Any]:
     """The state's fields, under the names that a trace gives them."""
-    if type(state) is Unknown or not record_fields(state):
-        return {path or "state": state}
-    return {
-        inner: value
-        for name, part in shown_parts(state).items()
-        for inner, value in fields(part, f"{path}.{name}" if path else name).items()
-    }
+    return by_path(state, whole=(Unknown,))

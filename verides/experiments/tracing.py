@@ -32,10 +32,9 @@ from verides.kernel import clock
 from verides.kernel.advance import Limits, concluded, transitions
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import ModelError
-from verides.kernel.fields import altered, changes, flattened, record_fields, said
+from verides.kernel.fields import altered, by_path, changes, flattened, said
 from verides.kernel.measuring import measures
 from verides.kernel.model import Model
-from verides.kernel.records import shown_parts
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.spelling import hint
 from verides.kernel.statistics import Measure
@@ -154,7 +153,7 @@ class Trace(Displayed):
     def table(self, digits: int = 12) -> tuple[list[str], list[list[str | float]]]:
         """Headings and cells. A cell is a number or text; numbers within text have `digits`."""
         rows = list(self)
-        states = [dict(_leaves(row.state, "")) for row in rows]
+        states = [{path: plain(v) for path, v in by_path(row.state).items()} for row in rows]
         sums = [row.accumulators() for row in rows]
         fields = list(dict.fromkeys(name for state in states for name in state))
         totals = list(sums[-1]) if sums else []
@@ -277,14 +276,6 @@ def _told(before: Row | None, row: Row, full: bool) -> list[Cell]:
 
 def _said_call(event: str, args: tuple[Any, ...]) -> str:
     return words.call(event, map(said, args))
-
-
-def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
-    if record_fields(value):
-        for name, part in shown_parts(value).items():
-            yield from _leaves(part, f"{path}.{name}" if path else name)
-    else:
-        yield path or "state", plain(value)
 
 
 def _cell(value: Any, digits: int) -> str | float:

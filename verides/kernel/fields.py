@@ -47,6 +47,17 @@ def record_fields(value: Any) -> tuple[str, ...] | None:
     return None if isinstance(value, Collection) else field_names(type(value))
 
 
+def by_path(state: Any, path: str = "", whole: tuple[type, ...] = ()) -> dict[str, Any]:
+    """A table's columns: records are opened, unless of a type in `whole`, and nothing else is."""
+    if type(state) in whole or not record_fields(state):
+        return {path or "state": state}
+    return {
+        inner: value
+        for name, part in shown_parts(state).items()
+        for inner, value in by_path(part, f"{path}.{name}" if path else name, whole).items()
+    }
+
+
 def flattened(state: Any) -> dict[str, str]:
     return {path: cut(said(value)) for path, value in leaves(state).items()}
 
