@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -21,7 +20,7 @@ from verides.checkpoints.values import Packer, Unpacker
 from verides.collecting import without_collecting
 from verides.files import stored
 from verides.files.stored import File, member
-from verides.files.writing import write_atomically
+from verides.files.writing import vet_folder, write_atomically
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.snapshot import Snapshot
@@ -42,10 +41,7 @@ class Writer:
             raise ModelError(f"{path} is a folder: name a file for the checkpoint")
         if target.suffix.lower() in _SOURCES and target.exists():
             raise ModelError(f"a checkpoint would overwrite {path}: name another file")
-        folder = next(each for each in target.resolve().parents if each.exists())
-        is_device = target.exists() and not target.is_file()
-        if not (is_device or (folder.is_dir() and os.access(folder, os.W_OK))):
-            raise ModelError(f"cannot write {path}: {folder} is no folder that can be written to")
+        vet_folder(path)
         with without_collecting():
             self._model, self._reach = identity.model_json(model), Reach(model)
 

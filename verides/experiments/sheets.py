@@ -12,7 +12,7 @@ from verides.experiments.estimates import Estimate
 from verides.experiments.listings import Listing
 from verides.experiments.replication import Replication
 from verides.files.stored import json_text
-from verides.files.writing import write_atomically
+from verides.files.writing import vet_folder, write_atomically
 from verides.kernel.errors import ModelError, VeridesError
 
 Per: TypeAlias = Literal["measure", "point", "replication"]
@@ -63,9 +63,7 @@ def vet_output(path: str | os.PathLike[str]) -> str:
     file = Path(path)
     if file.suffix.lower() not in _ENDINGS or file.is_dir():
         raise ModelError(f"results are written to a .csv or .json file, not to {path}")
-    folder = next(each for each in file.resolve().parents if each.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise ModelError(f"cannot write {path}: {folder} is not a folder that can be written to")
+    vet_folder(path)
     return file.suffix.lower()
 
 

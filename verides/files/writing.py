@@ -6,6 +6,9 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from verides.kernel.errors import ModelError
+from verides.kernel.places import nearby
+
 _FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -16,6 +19,18 @@ class NotWritten(OSError):
             f"cannot write {self.filename}: {self.strerror}. Whatever was there is unchanged. "
             f"{mend} another file."
         )
+
+
+def vet_folder(path: str | os.PathLike[str]) -> None:
+    """Refuse a file that `write_atomically` could not make, before any work is spent on it."""
+    target = Path(path)
+    if target.exists() and not target.is_file():  # A device or a pipe needs no folder.
+        return
+    whole = target.resolve()
+    nearest = next(folder for folder in whole.parents if folder.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        fault = "is read-only" if nearest.is_dir() else "is not a folder"
+        raise ModelError(f"cannot write {path}, because {nearby(nearest)} {fault}")
 
 
 def write_atomically(path: str | os.PathLike[str], text: str | Iterable[str]) -> None:

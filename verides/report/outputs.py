@@ -8,6 +8,7 @@ from pathlib import Path
 from unicodedata import normalize
 
 from verides.files.inputs import File
+from verides.files.writing import vet_folder
 from verides.kernel.errors import ModelError
 
 ENDINGS = (".html", ".htm", ".md", ".json", ".xml")
@@ -34,11 +35,7 @@ def vet(path: File, *, sparing: bool = False) -> Path:
         raise ModelError(f"{target} is a folder: name a file, such as {target / 'report.html'}")
     if target.suffix.lower() not in ENDINGS:
         raise ModelError(f"a report's name ends in .html, .md, .json or .xml, unlike {target}")
-    nearest = next(folder for folder in target.resolve().parents if folder.exists())
-    if not nearest.is_dir():
-        raise ModelError(f"cannot write {target}, because {nearest} is not a folder")
-    if not (os.access(nearest, os.W_OK) or (target.exists() and not target.is_file())):
-        raise ModelError(f"cannot write {target}, because {nearest} is read-only")
+    vet_folder(target)
     if not is_free(target) and (sparing or _may_be_input(target)):
         raise ModelError(f"{target} is not a report, so it is kept: name another file with -o")
     return target
