@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 import enum
 import math
 import re
 from collections.abc import Mapping
-from types import FunctionType
 from typing import Any
 
 from verides.kernel.bytecode import is_ours
 from verides.kernel.distributions import Constant, Distribution, as_distribution
-from verides.kernel.errors import ModelError
 from verides.kernel.fields import ADDRESS
 
 _MOST_ITEMS = 6
@@ -63,15 +60,10 @@ def _function(function: Any) -> str:
     if isinstance(text := getattr(function, "text", None), str):
         return " ".join(text.split())
     name = str(getattr(function, "__name__", getattr(function, "name", "")))
-    if name != "<lambda>" or not isinstance(function, FunctionType):
+    if name != "<lambda>":
         return name or "ƒ"
     if is_ours(function):
         return "ƒ"
-    from verides.compiler.syntax.source import definition_of
+    from verides.compiler.syntax.source import lambda_text
 
-    try:
-        definition = definition_of(function)
-    except ModelError:
-        return "ƒ"
-    assert isinstance(definition, ast.Lambda)
-    return ast.unparse(definition.body)
+    return lambda_text(function) or "ƒ"

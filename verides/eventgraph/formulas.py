@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -12,7 +11,6 @@ from attrs import field, frozen
 from verides.authoring.constants import plain
 from verides.authoring.mistakes import NotationError, here
 from verides.kernel.distributions import Distribution, as_distribution
-from verides.kernel.errors import VeridesError
 
 
 @frozen(eq=False)
@@ -38,16 +36,11 @@ class Formula:
     def __str__(self) -> str:
         if self.written is not None:
             return self.written
-        from verides.compiler.syntax.source import definition_of
+        from verides.compiler.syntax.source import lambda_text
 
-        function: Any = self.function
-        try:
-            node = definition_of(function)
-        except (VeridesError, AttributeError):
-            node = None
-        if isinstance(node, ast.Lambda):
-            return ast.unparse(node.body).replace("vd.", "")
-        return f"{getattr(function, '__name__', 'function')}({', '.join(self.names)})"
+        if text := lambda_text(self.function):
+            return text.replace("vd.", "")
+        return f"{getattr(self.function, '__name__', 'function')}({', '.join(self.names)})"
 
 
 def formula(given: Any) -> Formula:

@@ -10,13 +10,22 @@ import inspect
 import linecache
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from verides.kernel.bytecode import closure_of
 from verides.kernel.model import Model
 from verides.kernel.places import place_of
 
 _KINDS = {"count": "count", "observe": "observation"}
+
+
+class Recording(NamedTuple):
+    """A call of `observe` or `count` that spells out its measure's name."""
+
+    name: str
+    kind: str
+    value: ast.expr | None
+    is_keyed: bool
 
 
 def in_files(model: Model[Any]) -> dict[str, str]:
@@ -72,12 +81,18 @@ def _bodies(text: str) -> dict[int, list[ast.AST]]:
 
 
 def _recorded(nodes: Iterable[ast.AST]) -> Iterator[tuple[str, str]]:
+    return ((each.name, each.kind) for each in recordings(nodes) if not each.is_keyed)
+
+
+def recordings(nodes: Iterable[ast.AST]) -> Iterator[Recording]:
     for node in nodes:
         match node:
             case ast.Call(
                 func=ast.Attribute(value=ast.Name("vd" | "verides"), attr=called)
                 | ast.Name(called),
-                args=[ast.Constant(str(name)), *_],
+                args=[ast.Constant(str(name)), *rest],
                 keywords=keywords,
-            ) if called in _KINDS and all(keyword.arg != "key" for keyword in keywords):
-                yield name, _KINDS[called]
+            ) if called in _KINDS:
+                unkeyed = [keyword.value for keyword in keywords if keyword.arg != "key"]
+                value = next(iter([*rest, *unkeyed]), None)
+                yield Recording(name, _KINDS[called], value, len(unkeyed) < len(keywords))

@@ -67,6 +67,19 @@ def definition_of(function: FunctionType) -> Definition:
     return _FOUND[id(code)]
 
 
+def definition_if_known(function: object) -> Definition | None:
+    """For showing a function, which can do without its source."""
+    with suppress(Unsupported):
+        return definition_of(function) if isinstance(function, FunctionType) else None
+    return None
+
+
+def lambda_text(function: object) -> str | None:
+    """The body of a lambda whose source is known."""
+    definition = definition_if_known(function)
+    return ast.unparse(definition.body) if isinstance(definition, ast.Lambda) else None
+
+
 def _found(function: FunctionType) -> Definition:
     code, scope = function.__code__, function.__globals__
     lines = linecache.getlines(code.co_filename, scope)

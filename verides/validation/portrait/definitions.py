@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from verides.display.words import listed
+from verides.experiments.measure_names import recordings
 from verides.kernel.effects import Add, Observe
 from verides.kernel.model import Model
 from verides.notations import Spec
@@ -123,15 +124,9 @@ def _recorded(model: Model[Any]) -> Iterator[tuple[str, str]]:
     """What the events' own source passes to `observe` and `count`."""
     values: dict[str, dict[str, None]] = {}
     for rule in model.plan.rules:
-        for node in nodes_of(rule.function):
-            match node:
-                case ast.Call(
-                    func=ast.Name(id=verb) | ast.Attribute(attr=verb),
-                    args=[ast.Constant(value=str(name)), *rest],
-                ) if verb in ("observe", "count"):
-                    given = [*rest, *(k.value for k in node.keywords if k.arg != "key")]
-                    text = ast.unparse(given[0]) if given else "1"
-                    values.setdefault(rule.scope.name(name), {})[text] = None
+        for each in recordings(nodes_of(rule.function)):
+            text = ast.unparse(each.value) if each.value else "1"
+            values.setdefault(rule.scope.name(each.name), {})[text] = None
     return ((name, "; ".join(texts)) for name, texts in values.items() if list(texts) != ["1"])
 
 

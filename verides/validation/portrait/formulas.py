@@ -8,10 +8,9 @@ from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
 
-from verides.compiler.syntax.source import definition_of
+from verides.compiler.syntax.source import Definition, definition_if_known, lambda_text
 from verides.drawing import worded
 from verides.kernel.bytecode import closure_of, is_ours
-from verides.kernel.errors import ModelError
 
 
 def formula_of(function: Any) -> str | None:
@@ -19,12 +18,11 @@ def formula_of(function: Any) -> str | None:
         return written
     is_written = hasattr(function, "text")
     if not is_written and (definition := _definition(function)):
-        body = definition.body[-1] if isinstance(definition, ast.FunctionDef) else definition.body
         if isinstance(definition, ast.Lambda):
-            return ast.unparse(body)
-        steps = [each for each in definition.body if not isinstance(each, ast.Expr)]
-        if steps == [body] and isinstance(body, ast.Return) and body.value:
-            return ast.unparse(body.value)
+            return lambda_text(_inner(function))
+        match [each for each in definition.body if not isinstance(each, ast.Expr)]:
+            case [ast.Return(ast.expr() as value)]:
+                return ast.unparse(value)
         return f"{definition.name}({ast.unparse(definition.args)})"
     text = worded(function)
     return (
@@ -34,14 +32,13 @@ def formula_of(function: Any) -> str | None:
     )
 
 
-def _definition(function: Callable[..., Any]) -> ast.FunctionDef | ast.Lambda | None:
-    function = inspect.unwrap(getattr(function, "func", function))
-    if not isinstance(function, FunctionType) or is_ours(function):
-        return None
-    try:
-        return definition_of(function)
-    except ModelError:
-        return None
+def _inner(function: Any) -> Any:
+    return inspect.unwrap(getattr(function, "func", function))
+
+
+def _definition(function: Callable[..., Any]) -> Definition | None:
+    inner = _inner(function)
+    return None if is_ours(inner) else definition_if_known(inner)
 
 
 def nodes_of(function: Callable[..., Any]) -> Iterator[ast.AST]:
@@ -49,7 +46,7 @@ def nodes_of(function: Callable[..., Any]) -> Iterator[ast.AST]:
     reached = [function]
     for each in reached:
         if definition := _definition(each):
-            inner: Any = inspect.unwrap(getattr(each, "func", each))
+            inner = _inner(each)
             known = inner.__globals__ | closure_of(inner)
             for node in ast.walk(definition):
                 yield node
