@@ -39,7 +39,7 @@ def misses(source, exact, until=40_000):
 
 
 def hold(source):
-    exact = by_formula(source).measures
+    exact = {n: v for n, v in by_formula(source).measures.items() if not n.endswith(".rate")}
     missed, measured = misses(source, exact)
     assert not missed
     assert measured == set(exact)
@@ -107,6 +107,25 @@ def test_a_closed_flow():
 def test_a_flow_with_room_and_patience():
     desk = Pool("desk", 2, room=3).use(exponential(1), patience=exponential(1.5))
     hold(Flow(Source("caller", rate=2.2).then(desk, leave("served"))))
+
+
+def test_the_loss_rate_of_a_flow_is_erlangs():
+    lines = Pool("line", 2, room=0).use(UNIFORM)
+    found = by_formula(Flow(Source("call", rate=2).then(lines))).measures
+    blocked = 2 / (1 + 2 + 2)
+    for name in ("lost.rate", "line.lost.rate", "losses.rate"):
+        assert found[name].mean == pytest.approx(2 * blocked)
+    assert found["throughput.rate"].mean == pytest.approx(2 * (1 - blocked))
+
+
+@pytest.mark.parametrize("population", [None, 7])
+def test_the_rates_of_a_flows_ways_out_are_those_of_its_chain(population):
+    desk = Pool("desk", 2, room=3).use(exponential(1), patience=exponential(1.5))
+    model = Flow(Source("caller", rate=0.9, population=population).then(desk, leave("served")))
+    found, chain = by_formula(model).measures, vd.solve(model, method="chain").measures
+    rates = {name: value.mean for name, value in found.items() if name.endswith(".rate")}
+    assert len(rates) == 7
+    assert rates == pytest.approx({name: chain[name].mean for name in rates})
 
 
 @pytest.mark.slow

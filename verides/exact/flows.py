@@ -44,14 +44,17 @@ def solve(chart: Chart) -> Solution:
 
 
 def _solution(chart: Chart, description: str, found: dict[str, Value]) -> Solution:
+    own = (*chart.averages, *chart.derived)
+    found = {name: each for name, each in found.items() if name not in own}
     found |= derive(chart.derived, found)
-    unknown = [name for name in (*chart.averages, *chart.derived) if name not in found]
+    unknown = [name for name in own if name not in found]
+    counts = "only their rates are given" if "losses.rate" in found else "are left out"
     return Solution(
         method="formula",
         description=description,
         measures=found,
         missing=tuple(unknown),
-        notes=("Counts, such as `throughput`, grow with a run's length and are left out.",),
+        notes=(f"Counts, such as `throughput`, grow with a run's length and {counts}.",),
     )
 
 
@@ -122,7 +125,23 @@ def _queue(
         found[f"{pool.name}.wait"] = granted
         found[f"{pool.name}.reneged.wait"] = found[f"{reneged}.time"] = given_up
     stay = weighted([(ONE, found[f"{pool.name}.wait"]), (service.mean, Value(1.0))], doubt)
-    return answer.description, {"time_in_system": stay, f"{way_out}.time": stay} | found
+    found = {"time_in_system": stay, f"{way_out}.time": stay} | found
+    if lost or reneged:
+        served, *losses = _rates_by_fate(system, answer)
+        rates = {"throughput": served, way_out: served, "losses": sum(losses, ZERO)}
+        for word, name, rate in zip(("lost", "reneged"), (lost, reneged), losses, strict=True):
+            rates |= {f"{pool.name}.{word}": rate, name: rate} if name else {}
+        relative = 4 * (ROUNDING + doubt * answer.sensitivity)
+        found |= {f"{n}.rate": value(rate, relative * float(rate)) for n, rate in rates.items()}
+    return answer.description, found
+
+
+def _rates_by_fate(system: System, answer: Answer) -> tuple[Decimal, Decimal, Decimal]:
+    """How many are served, find no room and give up, in a unit of time."""
+    known = answer.measures
+    served, blocked = known["throughput"], known["p_block"]
+    reneged = known["Lq"] * system.patience.rate if system.patience else ZERO
+    return served, (served + reneged) * blocked / (1 - blocked), reneged
 
 
 def _loss(steps: Path, source: Source[Any]) -> str:
