@@ -164,7 +164,7 @@ class Stepper:
     def _too_many(self) -> None:
         wanted = ", ".join(sorted(self.lacked)) or "the events' arguments"
         self.doubt = self.doubt or (
-            f"the log left over {MOST_COURSES} courses open at once. Give it columns for {wanted}"
+            f"the log left over {MOST_COURSES} runs open at once. Give it columns for {wanted}"
         )
 
 

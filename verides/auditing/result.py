@@ -73,7 +73,7 @@ class Audit(Displayed):
         where = f"row {finding.row.number}" if finding.row else "the initial state"
         if self.doubt:
             if finding.detail and finding.violation is None:
-                yield Text(f"On the courses that were followed, {finding.detail}.")
+                yield Text(f"On the runs that were followed, {finding.detail}.")
             yield Verdict("undecided", f"the model cannot be followed to {where}: {self.doubt}.")
         else:
             yield Verdict("violated", f'{where} breaks "{finding.contract}": {finding.detail}.')
