@@ -21,7 +21,7 @@ from verides.checking.runs import Play
 from verides.checking.shrinking import shrink
 from verides.checking.ties import Ties
 from verides.checking.trace import Trace
-from verides.checking.vacuity import vacuous
+from verides.checking.vacuity import constant_claims, vacuous
 from verides.checking.verdicts import Case, Verdict, judge, unmet_premises
 from verides.display.words import counted, in_brief
 from verides.kernel import stopwatch
@@ -76,6 +76,8 @@ class Inquiry:
         self.notes: dict[object, str] = {}
         self.fired: set[str] = set()
         self.idle: set[str] = set()
+        self.constant: set[str] = set()
+        """The claims whose truth was seen not to depend on the state."""
         self.ties = Ties(model)
         self._events_watched = 0
         self._runaway: Runaway | None = None
@@ -332,9 +334,10 @@ class Inquiry:
         results = judge(self.cases, list(self._tried), effort)
         races, others = tuple(self.ties.races.values()), tuple(self.notes.values())
         others += tuple(getattr(self.model.origin, "diagnosis", list)())
-        if "program" in vars(self) and self.model.origin is None:  # A notation's own may be so.
-            proved = {result.name for result in results if result.verdict is Verdict.PROVED}
-            others += tuple(vacuous(self.program, proved))
+        if "program" in vars(self):
+            self.constant.update(constant_claims(self.program))
+        proved = (result.name for result in results if result.verdict is Verdict.PROVED)
+        others += tuple(vacuous(self.model, self.constant, proved))
         cut_short = self.remaining <= 0 and self._events_watched < _FEW_EVENTS
         unseen = () if cut_short else tuple(self.never_fired)
         known = frozenset(self.fired), frozenset(self.idle)

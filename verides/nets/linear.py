@@ -67,6 +67,7 @@ def system_of(net: PetriNet, model: Model[Any]) -> System:
         moves=tuple(made),
         goals={name: goal for name, (goal, _) in claims.items()},
         given=dict(_given(net, model, reader, [reading for _, reading in claims.values()])),
+        constant=frozenset(name for name, (_, claim) in claims.items() if claim.false == FALSE),
         timeless=tuple(move for move, s in made.items() if s.rank or not _lasts(s, per_unit)),
         is_exact=is_free and all(reading.is_exact for _, reading in claims.values()),
     )

@@ -51,6 +51,7 @@ class Linear(Seeker):
             if name in inquiry.open
         }
         inquiry.receive(Findings(proofs=proofs))
+        inquiry.constant |= system.constant
         inquiry.fired |= {move.event.event for move in self._live.moves}
         live = set(self._live.moves)
         if idle := [move.name for move in system.moves if move not in live]:

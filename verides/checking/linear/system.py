@@ -57,6 +57,8 @@ class System:
     """By property, what is true of any state that breaks it or, for `sometimes`, witnesses it."""
     given: Mapping[str, str] = field(factory=dict)
     """The contracts that the notation keeps by construction, each with the reason."""
+    constant: frozenset[str] = frozenset()
+    """The claims that are true of any counts at all."""
     timeless: tuple[Move, ...] | None = None
     """The moves that may take no time, if that is known."""
     is_exact: bool = False
