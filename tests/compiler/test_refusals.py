@@ -117,7 +117,7 @@ def test_refusal_gives_the_line_and_the_mend(function, advice):
     line = first + next(at for at, text in enumerate(lines) if "# here" in text)
     with pytest.raises(Unsupported, match=advice) as refusal:
         compile_model(model_of(function, (1,)))
-    assert str(refusal.value).startswith(f"{__file__}:{line}: ")
+    assert f"test_refusals.py:{line}: " in str(refusal.value)
 
 
 def test_aliasing_that_is_lost_is_refused():

@@ -7,6 +7,7 @@ from verides.checking.deciders import seeded
 from verides.checking.replaying import reproduce
 from verides.checking.runs import Play
 from verides.flow import Failure, Flow, Pool, Source, Stock, batch, delay, leave
+from verides.kernel.places import nearby
 
 
 def counterexample(model):
@@ -38,8 +39,8 @@ def test_a_deadlock_is_told_by_entity():
 def test_a_run_says_who_holds_what_and_waits_where():
     with pytest.raises(vd.Violation) as caught:
         vd.run(harbour(), until=10, engine="reference")
-    assert f"ship holds tug, and waits for berth, at {__file__}:" in caught.value.detail
-    assert f"ship holds berth, and waits for tug, at {__file__}:" in caught.value.detail
+    assert f"ship holds tug, and waits for berth, at {nearby(__file__)}:" in caught.value.detail
+    assert f"ship holds berth, and waits for tug, at {nearby(__file__)}:" in caught.value.detail
 
 
 def test_a_long_run_is_cut_to_those_whom_its_end_concerns():

@@ -8,6 +8,7 @@ import pytest
 
 import verides as vd
 from verides.kernel import limits, watchdog
+from verides.kernel.places import nearby
 
 
 def spin(n):
@@ -15,7 +16,7 @@ def spin(n):
     return n
 
 
-LOOP = f"{__file__}:{inspect.getsourcelines(spin)[1] + 1}"
+LOOP = f"{nearby(__file__)}:{inspect.getsourcelines(spin)[1] + 1}"
 
 
 def tick(n, now):

@@ -9,7 +9,7 @@ from attrs import evolve
 import verides as vd
 from tests.kernel.rigs import note, run, scripted, violation_of
 from verides.kernel.errors import LimitError
-from verides.kernel.places import Place, place_of, place_raised
+from verides.kernel.places import Place, nearby, place_of, place_raised
 from verides.kernel.step import upcoming
 
 
@@ -31,7 +31,7 @@ def test_an_error_is_told_with_its_call_its_cause_and_its_line():
     assert str(violation).splitlines() == [
         "\"no run-time error in crash\" is violated by crash(1, 'a') at time 2.5:",
         "  KeyError: <object object>",
-        f"  see {__file__}:{line_of(crash, 1).line}",
+        f"  see {nearby(__file__)}:{line_of(crash, 1).line}",
     ]
     assert type(violation.__cause__) is KeyError and violation.call is None
 

@@ -15,6 +15,7 @@ from typing import Any
 from verides.files.inputs import MOST_ENTITIES
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError
+from verides.kernel.places import shown
 
 _place: ContextVar[str | None] = ContextVar("place", default=None)
 
@@ -27,7 +28,7 @@ class NotationError(ModelError):
         self.problem, self.place = self.args
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.problem}"
+        return f"{shown(self.place)}: {self.problem}"
 
 
 @contextmanager

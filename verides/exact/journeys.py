@@ -10,6 +10,7 @@ from verides.analytic.numbers import ONE, ZERO, NoFormula, as_decimal, keep_time
 from verides.analytic.times import vet_independent
 from verides.flow.steps import Choose, Delay, Leave, Path, Release, Repeat, Route, Seize, Step, When
 from verides.kernel.distributions import Constant, Distribution, as_distribution
+from verides.kernel.places import shown
 
 
 class Stop(NamedTuple):
@@ -65,10 +66,10 @@ def stop_of(step: Seize[Any], time: Any) -> Stop:
     """Its patience is for the caller to judge."""
     (pool, units), *others = step.needs
     if time is None or others or type(units) is not int or units != 1:
-        raise NoFormula(f"the step at {step.place} is not the use of one unit of one pool")
+        raise NoFormula(f"the step at {shown(step.place)} is not the use of one unit of one pool")
     is_plain = step.balk is None and step.preempted is None
     if not (is_plain and isinstance(step.priority, int | float)):
-        raise NoFormula(f"the step at {step.place} has balking, pre-emption or priorities")
+        raise NoFormula(f"the step at {shown(step.place)} has balking, pre-emption or priorities")
     return Stop(pool.name, law_of(time), step.priority)
 
 
@@ -102,7 +103,9 @@ def _of_step(step: Step[Any], time: Any) -> Ways:
         case Repeat(times=None):
             tests = [] if step.until is None else _odds(step.until)
             return _looped(ways(step.steps), sum((p for holds, p in tests if holds), ZERO))
-    raise NoFormula(f"the step at {step.place} is more than a plain use, delay or branch by chance")
+    raise NoFormula(
+        f"the step at {shown(step.place)} is more than a plain use, delay or branch by chance"
+    )
 
 
 def _odds(given: Any) -> list[tuple[Any, Decimal]]:

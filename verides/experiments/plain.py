@@ -51,6 +51,7 @@ def shown(value: Any, digits: int = 12) -> str:
 
 
 def violation_json(violation: Violation) -> dict[str, Any]:
+    place = violation.place
     return {
         "contract": violation.contract,
         "detail": violation.detail,
@@ -59,5 +60,5 @@ def violation_json(violation: Violation) -> dict[str, Any]:
         "time": violation.time,
         "draws": plain(violation.draws),
         "changes": plain(violation.changes),
-        "place": plain(violation.place),
+        "place": plain(place and place._replace(file=place.shown_file)),
     }

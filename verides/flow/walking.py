@@ -13,6 +13,7 @@ from verides.flow.mentions import named_by, within_reach
 from verides.flow.resources import SHARED, Failure, Shared
 from verides.flow.sources import Source
 from verides.flow.steps import Step
+from verides.kernel.places import shown
 
 _NODES = (Source, Step, Failure, *SHARED)
 
@@ -51,7 +52,7 @@ def shared_by(things: Iterable[Any]) -> tuple[Shared, ...]:
                 and (first := found.setdefault(thing.name, thing)) != thing
             ):
                 raise NotationError(
-                    f"`{thing.name}` is defined differently at {first.place}. "
+                    f"`{thing.name}` is defined differently at {shown(first.place)}. "
                     "Define it once and use that, or give the two their own names",
                     thing.place,
                 )

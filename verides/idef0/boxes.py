@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from verides.authoring.constants import flattened
 from verides.authoring.mistakes import NotationError, here, vet_name, vet_number
+from verides.kernel.places import shown
 
 SIDES = {"I": "input", "C": "control", "O": "output", "M": "mechanism"}
 
@@ -18,7 +19,7 @@ class Fault(NamedTuple):
     problem: str
 
     def __str__(self) -> str:
-        return f"{self.place}: {self.problem}"
+        return f"{shown(self.place)}: {self.problem}"
 
 
 class Idef0Error(NotationError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -17,15 +18,27 @@ class Place(NamedTuple):
     file: str
     line: int
 
+    @property
+    def shown_file(self) -> str:
+        """Python keeps a module's whole path. A data file's is already as it was named."""
+        return nearby(self.file) if self.file.endswith(".py") else self.file
+
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        return f"{self.shown_file}:{self.line}"
 
 
 def nearby(file: str | Path) -> str:
-    """From the working folder, if it lies within that."""
-    with suppress(OSError, ValueError):
-        return str(Path(file).relative_to(Path.cwd()))
+    """From the working folder, unless the whole path is shorter."""
+    with suppress(OSError, ValueError):  # The folder may be gone, or on another drive.
+        if os.path.isabs(file):
+            return min(os.path.relpath(file), str(file), key=len)
     return str(file)
+
+
+def shown(place: str) -> str:
+    """A notation's place, which is text, as a message gives it."""
+    file, _, line = place.rpartition(":")
+    return str(Place(file, int(line))) if file and line.isdecimal() else place
 
 
 def place_of(function: Callable[..., Any]) -> Place | None:

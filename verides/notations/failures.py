@@ -12,6 +12,7 @@ from functools import reduce
 from pathlib import Path
 
 from verides.kernel.errors import VeridesError
+from verides.kernel.places import nearby, shown
 from verides.kernel.spelling import hint
 
 _LONGEST_LINE = 200
@@ -25,9 +26,10 @@ def described(error: BaseException, path: Path) -> str:
     if isinstance(error, NotationError):  # It knows where it was written.
         file, _, number = error.place.rpartition(":")
         source = linecache.getline(file, int(number)) if number.isdecimal() else ""
-        return str(error).replace(str(spec), str(path)) + _quoted(source)
+        as_named = f"{path}:{number}" if file == str(spec) else shown(error.place)
+        return str(error).replace(shown(error.place), as_named, 1) + _quoted(source)
     if isinstance(error, SyntaxError):
-        file = str(path) if error.filename in (None, str(spec)) else str(error.filename)
+        file = str(path) if error.filename in (None, str(spec)) else nearby(str(error.filename))
         place = f"{file}:{error.lineno}" if error.lineno else file
         text, source = error.msg, error.text or ""
     else:
@@ -48,7 +50,7 @@ def _blamed(error: BaseException, path: Path) -> tuple[str, str]:
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         file = Path(frame.filename)
         if file.parent == spec.parent:
-            return f"{path if file == spec else file}:{frame.lineno}", frame.line or ""
+            return f"{path if file == spec else nearby(file)}:{frame.lineno}", frame.line or ""
     return str(path), ""
 
 

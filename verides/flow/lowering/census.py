@@ -10,6 +10,7 @@ from verides.flow.lowering.lines import Line
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.supplies import Door, Draining, Filling, Outage, Supply, Units
 from verides.kernel.fields import cut, said
+from verides.kernel.places import shown
 
 _MOST_LINES = 12
 
@@ -37,7 +38,7 @@ def waiting(line: Line, s: State) -> str:
     who += f" ({number:,} of them)" * (number > 1)
     held = " and ".join(_held(line, s))
     wanted = " and ".join(_wanted(line, at, s) for at in range(len(line.needs)))
-    return f"{who} {f'holds {held}, and ' * bool(held)}waits {wanted}, at {line.place}"
+    return f"{who} {f'holds {held}, and ' * bool(held)}waits {wanted}, at {shown(line.place)}"
 
 
 def _held(line: Line, s: State) -> Iterator[str]:

@@ -16,6 +16,7 @@ from verides.flow.lowering.plant import Moment, Move, State, Token, added, put
 from verides.flow.lowering.points import Again, Point, Return, Test, Unload, Vanish
 from verides.flow.steps import Path
 from verides.kernel.effects import count, observe
+from verides.kernel.places import shown
 from verides.kernel.records import field_names
 from verides.kernel.spelling import hint
 
@@ -64,8 +65,8 @@ def _record(b: Builder, step: kinds.Record[Any], point: Point, context: Context)
     keys, measure = b.setting(point, context, step.key, "key"), step.measure
     first = b.plant.records.setdefault(measure, step)
     if (first.value is None) != (step.value is None):
-        problem = f"`{measure}` cannot both count and observe: see {first.place}, and rename one"
-        raise NotationError(problem, step.place)
+        mend = f"see {shown(first.place)}, and rename one"
+        raise NotationError(f"`{measure}` cannot both count and observe: {mend}", step.place)
     if step.key is None:
         b.plant.records[measure] = step
 

@@ -10,6 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from attrs import fields_dict
 
+from verides.kernel.places import shown
 from verides.nets import Activity, PetriNet, Place, Transition
 from verides.nets.nodes import Mover, Node
 from verides.notations.expressions.spelling import Unspellable, spelt
@@ -84,8 +85,8 @@ class _Writer:
         net = self.net
         if net.extra is not None:
             raise SpecError(
-                f"{net.place}: {net.name} cannot be written as PNML: it keeps `extra` state, such "
-                "as entities with attributes, beside its tokens"
+                f"{shown(net.place)}: {net.name} cannot be written as PNML: it keeps `extra` "
+                "state, such as entities with attributes, beside its tokens"
             )
         root = Element("pnml", xmlns=f"{_GRAMMAR}/pnml")
         top = SubElement(root, "net", id=self.fresh("net"), type=f"{_GRAMMAR}/ptnet")
@@ -118,7 +119,7 @@ class _Writer:
         except Unspellable as error:
             reason = f"has {error}"
         raise SpecError(
-            f"{owner.place}: {owner.name} cannot be written as PNML: its {setting} {reason}"
+            f"{shown(owner.place)}: {owner.name} cannot be written as PNML: its {setting} {reason}"
         )
 
     def changed(self, owner: Node | PetriNet, settings: tuple[str, ...]) -> dict[str, str]:
@@ -154,7 +155,7 @@ class _Writer:
     def mover(self, node: Transition | Activity) -> None:
         for hook in node.hooks:
             raise SpecError(
-                f"{node.place}: {node.name} cannot be written as PNML: its `{hook}` is a "
+                f"{shown(node.place)}: {node.name} cannot be written as PNML: its `{hook}` is a "
                 "Python function"
             )
         if isinstance(node, Activity):
@@ -198,8 +199,8 @@ class _Writer:
             for place, weight in branch.outputs.items() if branch else ():
                 if place in outputs and (callable(weight) or callable(outputs[place])):
                     raise SpecError(
-                        f"{activity.place}: {name} cannot be written as PNML: it has two arcs "
-                        f"to {place}, and one depends on the marking"
+                        f"{shown(activity.place)}: {name} cannot be written as PNML: it has "
+                        f"two arcs to {place}, and one depends on the marking"
                     )
                 outputs[place] = outputs[place] + weight if place in outputs else weight
             self.outputs(activity, end, outputs)

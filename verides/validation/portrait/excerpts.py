@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from verides.kernel.places import Place
+from verides.kernel.places import Place, nearby
 
 _MOST_LINES, _AROUND, _WIDEST = 24, 3, 200
 _WHOLE_NET = re.compile(r"\s*<(\?xml|pnml|net)\b")
@@ -26,8 +26,10 @@ def relative(file: str | Path, spec: Path | None) -> str:
 
 def without_folders(data: Any, spec: Path | None) -> Any:
     """Plain data, with the paths in its messages made `relative`."""
-    folders = "|".join(re.escape(f"{folder}{os.sep}") for folder in _folders(spec))
-    start = re.compile(rf"(?<![\w./])(?:{folders})")
+    folders = [re.escape(f"{folder}{os.sep}") for folder in _folders(spec)]
+    if spec and (way := nearby(spec.resolve().parent)).startswith(os.pardir):
+        folders.append(re.escape(way + os.sep) + r"(?=[^:]*\.py:\d)")
+    start = re.compile(rf"(?<![\w./])(?:{'|'.join(folders)})")
 
     def cleaned(value: Any) -> Any:
         if isinstance(value, dict):
