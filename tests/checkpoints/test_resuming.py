@@ -5,12 +5,13 @@ import random
 from pathlib import Path
 
 import pytest
+from attrs import evolve
 
 import verides as vd
 from tests.campaigns import one_in
 from tests.generated import generate
 from tests.native.twins import spelt_out
-from verides.experiments import continuing
+from verides.experiments import checkpointing, continuing
 
 SPECS = Path(__file__).parents[2] / "specs"
 SHORT = {"drill_press.py": 10, "law_single_server.py": 10}  # Their inputs run out.
@@ -97,6 +98,21 @@ def test_an_experiment_that_chooses_its_length_is_saved(cell, file):
     chosen = vd.run(cell, precision=0.2, budget=200_000, save=file)
     assert vd.run(cell, resume=file).measures.keys() == chosen.measures.keys()
     assert len(json.loads(file.read_text())["runs"]) == len(chosen.replications)
+
+
+@pytest.mark.parametrize("given", [{}, {"reps": 3}, {"reps": 1}, {"until": 500}])
+def test_an_automatic_experiment_is_saved_as_it_runs(cell, file, tmp_path, monkeypatch, given):
+    asked = vd.Experiment(precision=0.2, budget=200_000, **given)
+    with monkeypatch.context() as patch:
+        patch.delattr(checkpointing._Session, "result")  # It would run them all again.
+        chosen = vd.run(cell, asked, save=file)
+    assert figures(chosen) == figures(vd.run(cell, asked))
+    fixed = evolve(chosen.experiment, precision=None, budget=None)
+    vd.run(cell, fixed, save=tmp_path / "fixed.json")
+    assert (
+        json.loads(file.read_text())["runs"]
+        == json.loads((tmp_path / "fixed.json").read_text())["runs"]
+    )
 
 
 def require_equal_when_split(model, again, file, chance, events, engines):

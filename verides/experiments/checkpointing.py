@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing
-from typing import Any
+from typing import Any, TypeAlias
 
 from attrs import evolve
 
@@ -18,7 +18,7 @@ from verides.experiments.fixed import summed_up
 from verides.experiments.replication import Replication
 from verides.experiments.results import NotSaved, Result
 from verides.experiments.simulation import simulate
-from verides.experiments.workers import side_by_side
+from verides.experiments.workers import Progress, side_by_side
 from verides.files.stored import File, member
 from verides.kernel.advance import Reading, Stop
 from verides.kernel.clock import Fitted
@@ -28,6 +28,8 @@ from verides.kernel.snapshot import Snapshot
 from verides.kernel.tuning import at_resolution, is_free
 from verides.kernel.violation import Violation
 
+_Entry: TypeAlias = dict[str, Any] | str | None
+"""A run as a checkpoint holds it, or why it cannot."""
 _RESTORED = ("seed", "warmup", "stagger", "reps", "quantiles", "confidence")
 _STILL_WARMING = "The run is still in its warm-up, so nothing has been measured yet."
 
@@ -58,17 +60,23 @@ def simulate_between(
         if len(saved) == 1 and replication is None:
             replication = min(saved) or None
     chosen, first = choose(model, engine, asked.condition), None
-    if asked.is_automatic:  # What is to be saved is known only once the experiment has chosen it.
-        first = simulate(model, asked, engine=chosen, jobs=jobs, replication=replication, **options)
+    if writer and asked.is_automatic:
+        keeper = _Keeper(chosen, writer, jobs)
+        first = simulate(
+            model, asked, engine=chosen, jobs=keeper, replication=replication, **options
+        )
         if first.violation:
             return first
+        if entries := keeper.entries_of(first.experiment):
+            return _saved(first, writer, chosen, first.experiment, entries)
+        # The result is the pilot run, or the one run of a model without chance.
         asked, options = first.experiment, {"progress": options.get("progress")}
     asked = asked.completed()
     numbers = range(asked.reps or 1)
     if replication is not None:
         numbers = range(replication, replication + 1)
         asked = evolve(asked, reps=max(asked.reps or 1, replication + 1))
-    session = _Session(chosen, asked, saved, writer)
+    session = _Session(Continuer(chosen, asked, may_end_warming=writer is not None), saved, writer)
     if resume is not None:
         with resume.reading():
             for standing in saved.values():
@@ -79,11 +87,23 @@ def simulate_between(
 
     result = simulate(model, asked, engine=chosen, jobs=jobs, instead=carry_out, **options)
     if writer and not result.violation:
-        try:
-            session.write(writer)
-        except ModelError as error:
-            raise NotSaved(f"{save} was not written: {error}", first or result) from None
+        return _saved(first or result, writer, chosen, asked, session.entries)
     return first or result
+
+
+def _saved(
+    result: Result, writer: Writer, engine: Engine, design: Experiment, entries: list[_Entry]
+) -> Result:
+    runs = [entry for entry in entries if isinstance(entry, dict)]
+    resolution = engine.model.resolution
+    fitted = {"resolution": float(resolution)} if isinstance(resolution, Fitted) else {}
+    try:
+        if len(runs) < len(entries):
+            raise ModelError(next(entry for entry in entries if isinstance(entry, str)))
+        writer.write(runs, experiment=design.to_json() | fitted)
+    except ModelError as error:
+        raise NotSaved(f"{writer.path} was not written: {error}", result) from None
+    return result
 
 
 def on_the_saved_clock(model: Model[Any], saved: Checkpoint) -> Model[Any]:
@@ -97,24 +117,21 @@ def on_the_saved_clock(model: Model[Any], saved: Checkpoint) -> Model[Any]:
 
 class _Session:
     def __init__(
-        self, engine: Engine, asked: Experiment, saved: dict[int, Standing], writer: Writer | None
+        self, continuer: Continuer, saved: dict[int, Standing], writer: Writer | None
     ) -> None:
-        self.continuer = Continuer(engine, asked, may_end_warming=writer is not None)
-        self._saved, self._writer = saved, writer
-        self._entries: list[dict[str, Any] | str | None] = []
+        self.continuer, self._saved, self._writer = continuer, saved, writer
+        self.entries: list[_Entry] = []
 
-    def result(
-        self, numbers: range, jobs: int | None, progress: Callable[[float], None] | None
-    ) -> Result:
+    def result(self, numbers: range, jobs: int | None, progress: Progress | None) -> Result:
         engine, asked = self.continuer.engine, self.continuer.experiment
         done: list[Replication] = []
         notes: dict[str | None, None] = {}
-        coming = side_by_side(self._one, numbers, jobs, progress, is_native=bool(engine.compiled))
+        coming = side_by_side(self.one, numbers, jobs, progress, is_native=bool(engine.compiled))
         try:
             with closing(coming):
                 for replication, entry, note in coming:
                     done.append(replication)
-                    self._entries.append(entry)
+                    self.entries.append(entry)
                     notes[note] = None
         except Violation as violation:
             return evolve(summed_up(engine, asked, done, violation), first=numbers[0])
@@ -123,10 +140,8 @@ class _Session:
         result = summed_up(engine, asked, done, None)
         return evolve(result, first=numbers[0], notes=(*result.notes, *filter(None, notes)))
 
-    def _one(
-        self, number: int, progress: Callable[[float], None] | None
-    ) -> tuple[Replication, dict[str, Any] | str | None, str | None]:
-        """Plain data, which can leave a worker. In place of the entry, why there is none."""
+    def one(self, number: int, progress: Progress | None) -> tuple[Replication, _Entry, str | None]:
+        """Plain data, which can leave a worker."""
         made = self.continuer.carry_on(number, self._saved.get(number), progress)
         try:
             entry = _entry(self._writer, made.standing) if self._writer else None
@@ -147,16 +162,40 @@ class _Session:
             "its measured length needs only what was saved."
         )
 
-    def write(self, writer: Writer) -> None:
-        runs = [entry for entry in self._entries if isinstance(entry, dict)]
-        if len(runs) < len(self._entries):
-            raise ModelError(next(entry for entry in self._entries if isinstance(entry, str)))
-        design, resolution = (
-            self.continuer.experiment.to_json(),
-            self.continuer.engine.model.resolution,
-        )
-        fitted = {"resolution": float(resolution)} if isinstance(resolution, Fitted) else {}
-        writer.write(runs, experiment=design | fitted)
+
+class _Keeper:
+    """Makes an automatic experiment's replications, and keeps where those of its last try end."""
+
+    def __init__(self, engine: Engine, writer: Writer, jobs: int | None) -> None:
+        self._engine, self._writer = engine, writer
+        self._jobs = jobs if jobs is None else whole("jobs", jobs, 1)
+        self._course: object = None
+        self._entries: dict[int, _Entry] = {}
+
+    def __call__(
+        self, design: Experiment, _: object, numbers: range, progress: Progress | None
+    ) -> Generator[Replication, None, None]:
+        if self._course != _course(design):
+            self._course, self._entries = _course(design), {}
+        continuer = Continuer(self._engine, design, may_end_warming=False)
+        task = _Session(continuer, {}, self._writer).one
+        is_native = bool(self._engine.compiled)
+        with closing(
+            side_by_side(task, numbers, self._jobs, progress, is_native=is_native)
+        ) as made:
+            for replication, entry, _note in made:
+                self._entries[replication.number] = entry
+                yield replication
+
+    def entries_of(self, design: Experiment) -> list[_Entry]:
+        """None at all, unless each of its replications was made here."""
+        is_whole = self._course == _course(design) and len(self._entries) == design.reps
+        return list(self._entries.values()) if is_whole else []
+
+
+def _course(design: Experiment) -> object:
+    """What differs between tries and moves a replication's end, or its windows."""
+    return design.until, design.events, design.warmup, design.stagger, design.reps == 1
 
 
 def _entry(writer: Writer, standing: Standing) -> dict[str, Any]:
