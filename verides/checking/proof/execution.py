@@ -18,6 +18,7 @@ from verides.checking.proof.bags import Bag, Key, Store, Value, choose, flat
 from verides.checking.proof.calendar import STOPPED, Calendar, Cell
 from verides.checking.proof.horn import Application, Goal, Predicate, Segment
 from verides.checking.proof.loops import Loop, loops_of, raises
+from verides.checking.proof.outcomes import Outcome, merged
 from verides.checking.proof.sequences import Sequences
 from verides.checking.proof.sharing import Ending, Scan, Shared, in_order, scans_of
 from verides.checking.proof.solver import mind
@@ -32,7 +33,6 @@ from verides.checking.proof.terms import (
     ZERO,
     Term,
     all_of,
-    any_of,
     between,
     cases,
     equal,
@@ -60,14 +60,6 @@ class Setting:
     timers: Callable[[Segment, int, Sequence[Value], bool], Term]
     """How many timers of a rule are running or paused, for these leading arguments."""
     shared: Shared
-
-
-class Outcome(NamedTuple):
-    """Where a path has got to, or how a function returned."""
-
-    path: tuple[Term, ...]
-    values: tuple[Value, ...]
-    cells: dict[Cell, Value]
 
 
 @frozen(eq=False)
@@ -136,7 +128,7 @@ class Execution:
             if block not in waiting:
                 continue
             mind(self.setting.deadline)
-            self._arrive(block, _merged(waiting.pop(block), 0))
+            self._arrive(block, merged(waiting.pop(block), 0))
             if block in scans:
                 scanning = self._scanning(scans[block])
             if block in loops:
@@ -147,9 +139,9 @@ class Execution:
                 if target is None:
                     returned = outcome
                 elif target in heads:
-                    self._arrive_again(heads[target], _named(target, outcome))
+                    self._arrive_again(heads[target], outcome.by_place(target))
                     if target.is_open:
-                        self._seek_end(target, heads[target], _named(target, outcome))
+                        self._seek_end(target, heads[target], outcome.by_place(target))
                 else:
                     waiting.setdefault(target, []).append(outcome)
         if returned is None:
@@ -398,11 +390,6 @@ class Execution:
         segment.system.turns.append([*(evolve(goal, failure=turn & ~sign) for sign in signs), goal])
 
 
-def _named(target: ir.Block, outcome: Outcome) -> dict[ir.Var | Cell, Value]:
-    named: dict[Any, Value] = dict(zip(target.parameters, outcome.values, strict=True))
-    return named | outcome.cells
-
-
 def _touches(loop: Loop, cell: Cell) -> bool:
     for instruction in loop.instructions:
         match instruction.action:
@@ -411,29 +398,3 @@ def _touches(loop: Loop, cell: Cell) -> bool:
             case actions.Stop() if cell == STOPPED:
                 return True
     return False
-
-
-def _merged(outcomes: list[Outcome], depth: int) -> Outcome:
-    """One outcome for several paths, which exclude each other and agree up to `depth`."""
-    if len(outcomes) == 1:
-        return outcomes[0]
-    first = outcomes[0].path
-    while all(len(o.path) > depth and o.path[depth] is first[depth] for o in outcomes):
-        depth += 1
-    if len(first) > depth:
-        alike = [o for o in outcomes if len(o.path) > depth and o.path[depth] is first[depth]]
-    else:
-        alike = outcomes[:1]
-    a = _merged(alike, depth)
-    b = _merged([o for o in outcomes if all(o is not each for each in alike)], depth)
-    here, there = all_of(a.path[depth:]), all_of(b.path[depth:])
-    if min(len(a.path), len(b.path)) > depth and a.path[depth] is ~b.path[depth]:
-        condition = a.path[depth]
-        either = ite(condition, all_of(a.path[depth + 1 :]), all_of(b.path[depth + 1 :]))
-    else:
-        condition, either = here, any_of((here, there))
-    return Outcome(
-        first[:depth] if either is TRUE else (*first[:depth], either),
-        choose(condition, a.values, b.values),
-        {cell: choose(condition, value, b.cells[cell]) for cell, value in a.cells.items()},
-    )
