@@ -16,8 +16,8 @@ _ENDINGS = (".py", ".toml", ".pnml", ".xml", ".tapn", ".apnml")
 _OF_PYTEST = ("conftest.py", "__init__.py", "pyproject.toml", "pytest.toml")
 _SPEC_FOLDER = "specs"
 # Not `ast`, since a spec with a syntax error must still be found, and its error told.
-_IMPORT = re.compile(rb"(?:^|[;:]|\A\xef\xbb\xbf)[ \t]*(?:from|import)[ \t]+([\w., \t]+)", re.M)
-_TEST = re.compile(rb"^(?:(?:async )?def test|class Test)", re.M)
+_IMPORT = re.compile(r"(?:^|[;:])[ \t]*(?:from|import)[ \t]+([\w., \t]+)", re.M)
+_TEST = re.compile(r"^(?:(?:async )?def test|class Test)", re.M)
 
 
 class Scope:
@@ -96,7 +96,7 @@ def defines_tests(path: Path) -> bool:
 def _imports_verides(path: Path, folder: Path, seen: set[Path]) -> bool:
     """Itself, or through the modules beside the spec."""
     seen.add(path)
-    lines = b" ".join(_IMPORT.findall(_content(path))).decode()
+    lines = " ".join(_IMPORT.findall(_content(path)))
     modules = {name.strip(".") for name in lines.replace(",", " ").split()}
     if any(name.partition(".")[0] == "verides" for name in modules):
         return True
@@ -105,11 +105,11 @@ def _imports_verides(path: Path, folder: Path, seen: set[Path]) -> bool:
     return any(_imports_verides(file, folder, seen) for file in files if file not in seen)
 
 
-def _content(path: Path) -> bytes:
+def _content(path: Path) -> str:
     try:
-        return path.read_bytes().replace(b"\r", b"\n")
+        return path.read_text("utf-8-sig", "replace")
     except OSError:
-        return b""
+        return ""
 
 
 def _absolute(base: Path, path: str) -> Path:
