@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from tests.sample_specs import COIN, TICKER, written
 from verides.cli.app import app
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 
 SPEC = "it's a spec.py"
 TICKS = shlex.quote(SPEC)
@@ -93,7 +93,7 @@ def test_advice_overwrites_no_file():
 @pytest.mark.skipif(not Path("/bin/bash").exists(), reason="needs bash")
 def test_a_shell_reads_back_every_word():
     words = ("a b.py", "x=$(y) `z` 'q' \"r\" *", "tab=\t\x1b\\'é\n")
-    command = str(Line("run", words, {})).replace("verides run", r"printf '%s\0'")
+    command = str(CommandLine("run", words, {})).replace("verides run", r"printf '%s\0'")
     assert command.isprintable()
     printed = subprocess.check_output(["/bin/bash", "-c", command]).decode()
     assert tuple(printed.split("\0")[:-1]) == words

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from verides.analytic.numbers import ONE, ZERO, NoFormula, keep_time, least, rising
-from verides.analytic.waiting import Line, Waiting
+from verides.analytic.waiting import Waiting, WaitInOrder
 
 _NEGLIGIBLE = Decimal("1e-32")
 _MOST_PLACES = 200_000
@@ -140,7 +140,7 @@ class BirthDeath:
         rate = int(self.servers) * self.service
         if self._is_geometric and self.top == math.inf:
             return Waiting(chance, rate - self.arrival)
-        return Line(chance, rate, self.abandonment, self._ahead)
+        return WaitInOrder(chance, rate, self.abandonment, self._ahead)
 
     def _ahead(self) -> tuple[int, list[Decimal]]:
         """How many an arrival finds waiting, if it must wait too."""

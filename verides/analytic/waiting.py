@@ -60,7 +60,7 @@ class Waiting:
         return math.exp(-float(self.rate) * time)
 
 
-class Line(Waiting):
+class WaitInOrder(Waiting):
     """A wait in order of arrival. It ends on being served, or on giving up."""
 
     def __init__(

@@ -33,7 +33,7 @@ from verides.kernel.records import field_names
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.step import start
 
-Line = dict[str, Any]
+LogLine = dict[str, Any]
 _FLOW_COLUMNS = ("entity_id", "time", "event", "at", "event_type", "resource_id", "before_window")
 _ENDS = {"arrives": "arrival", "leaves": "depart"}
 _TAKES, _GIVES = ("starts", "resumes"), ("ends", "is interrupted")
@@ -89,7 +89,7 @@ class EventLog:
     def __repr__(self) -> str:
         return f"<EventLog of {self._model.name!r}: {', '.join(self.columns)}>"
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[LogLine]:
         blank = dict.fromkeys(self.columns)
         return (blank | line for line in (self._entities() if self._chart else self._events()))
 
@@ -113,7 +113,7 @@ class EventLog:
             assert firing.rule
             yield firing.rule, firing
 
-    def _events(self) -> Iterator[Line]:
+    def _events(self) -> Iterator[LogLine]:
         before: Snapshot[Any] | None = self._first()
         for rule, firing in self._firings():
             if firing.ticks < self._opens:
@@ -132,7 +132,7 @@ class EventLog:
         if before:
             yield self._opening(before)
 
-    def _opening(self, snapshot: Snapshot[Any]) -> Line:
+    def _opening(self, snapshot: Snapshot[Any]) -> LogLine:
         """Who is present is in the state and in the pending events' arguments."""
         rules = self._model.plan.rules
         pending = [call(*rules[entry.event].called(entry.args)) for entry in snapshot.calendar]
@@ -142,7 +142,7 @@ class EventLog:
         state = {"fields": plain(fields(snapshot.state)), "pending": pending}
         return line | {"state": json.dumps(state), "before_window": True}
 
-    def _entities(self) -> Iterator[Line]:
+    def _entities(self) -> Iterator[LogLine]:
         assert self._chart
         pools = {thing.name for thing in self._chart.shared if isinstance(thing, Pool)}
         units: dict[str, dict[int, Any]] = defaultdict(dict)
@@ -161,7 +161,7 @@ class EventLog:
         if present:
             yield from present.lines()
 
-    def _line(self, told: Happening, time: float, holders: dict[int, Any] | None) -> Line:
+    def _line(self, told: Happening, time: float, holders: dict[int, Any] | None) -> LogLine:
         word, unit, kind = told.word, None, "other"
         if word in _ENDS:
             kind = "arrival_departure"
@@ -186,11 +186,11 @@ class _Present:
     """For each entity inside: its arrival, and the rows that began what it now holds or awaits."""
 
     def __init__(self) -> None:
-        self._lines: dict[Any, dict[str | None, tuple[int, Line]]] = defaultdict(dict)
+        self._lines: dict[Any, dict[str | None, tuple[int, LogLine]]] = defaultdict(dict)
         self._copies: Counter[Any] = Counter()
         self._order = count()
 
-    def note(self, told: Happening, line: Line) -> None:
+    def note(self, told: Happening, line: LogLine) -> None:
         if told.entity is None:
             return
         own = self._lines[told.entity]
@@ -202,7 +202,7 @@ class _Present:
         else:
             own.pop(told.at, None)
 
-    def lines(self) -> Iterator[Line]:
+    def lines(self) -> Iterator[LogLine]:
         kept = sorted(each for own in self._lines.values() for each in own.values())
         return (line | {"before_window": True} for _, line in kept)
 

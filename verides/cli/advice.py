@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.display import Next
 
 if TYPE_CHECKING:
@@ -24,15 +24,17 @@ if TYPE_CHECKING:
 _LONGER, _LEADING_EVENTS, _FEW_HITS = 5, 20, 100
 
 
-def _next(why: str, line: Line) -> Next:
+def _next(why: str, line: CommandLine) -> Next:
     return Next(why, str(line))
 
 
-def _check(line: Line, why: str = "A check covers every run, and not only those seen.") -> Next:
+def _check(
+    line: CommandLine, why: str = "A check covers every run, and not only those seen."
+) -> Next:
     return _next(why, line.to("check"))
 
 
-def _report(line: Line, why: str) -> Next:
+def _report(line: CommandLine, why: str) -> Next:
     return _next(why, line.to("report", "--seed", "--experiment"))
 
 
@@ -40,19 +42,19 @@ def _is_untimed(spec: Spec) -> bool:
     return not getattr(spec.model.origin, "is_timed", True)
 
 
-def _leading_to(line: Line, violation: Violation, seed: int, replication: int) -> Next:
+def _leading_to(line: CommandLine, violation: Violation, seed: int, replication: int) -> Next:
     events = violation.last_good.events + 1 if violation.last_good else 0
     trace = line.to("trace").plus(seed=seed, replication=replication, events=events)
     last = _LEADING_EVENTS if events > _LEADING_EVENTS else None
     return _next("See the events that led to it.", trace.plus(last=last))
 
 
-def _for_longer(line: Line, budget: float) -> Next:
+def _for_longer(line: CommandLine, budget: float) -> Next:
     longer = line.plus(budget=max(10, math.ceil(budget * _LONGER)))
     return _next("More time may settle the rest.", longer)
 
 
-def after_run(line: Line, spec: Spec, result: Result) -> Next:
+def after_run(line: CommandLine, spec: Spec, result: Result) -> Next:
     if result.violation:
         return _leading_to(line, result.violation, result.experiment.seed, result.following)
     if _is_untimed(spec) or not result.measures:
@@ -70,7 +72,7 @@ def after_run(line: Line, spec: Spec, result: Result) -> Next:
     return _report(line, "Check the model, and hold these figures against theory.")
 
 
-def after_saving(line: Line, result: Result) -> Next:
+def after_saving(line: CommandLine, result: Result) -> Next:
     design = result.experiment
     if result.stop not in ("time", "events"):
         return _check(line)
@@ -81,11 +83,11 @@ def after_saving(line: Line, result: Result) -> Next:
     return _next("Go on from the checkpoint.", on.plus(until=until))
 
 
-def after_check(line: Line, spec: Spec, result: Check, saved: str | None) -> Next:
+def after_check(line: CommandLine, spec: Spec, result: Check, saved: str | None) -> Next:
     from verides.checking import DEFAULT_BUDGET
 
     if saved:
-        replay = Line("replay", (saved, line.arguments[0]), {})
+        replay = CommandLine("replay", (saved, line.arguments[0]), {})
         return _next("Once the model is mended, run the same counterexamples again.", replay)
     if any(each.counterexample for each in result.properties):
         keeping = line.plus(save=line.unused_file(".counterexample.json"))
@@ -109,7 +111,7 @@ def after_check(line: Line, spec: Spec, result: Check, saved: str | None) -> Nex
     return _report(line, "Simulate it, and hold the figures against theory.")
 
 
-def after_explore(line: Line, result: Exploration) -> Next:
+def after_explore(line: CommandLine, result: Exploration) -> Next:
     from verides.checking.exploration.result import DEFAULT_BUDGET, OUT_OF_STATES, OUT_OF_TIME
 
     if result.broken or result.suspect:
@@ -128,14 +130,14 @@ def after_explore(line: Line, result: Exploration) -> Next:
     return _check(line, "Decide each of its properties.")
 
 
-def after_replay(line: Line, result: Replay, source: str, parameters: Sequence[str]) -> Next:
+def after_replay(line: CommandLine, result: Replay, source: str, parameters: Sequence[str]) -> Next:
     """`parameters` are the saved ones, with those that were set."""
     if result.verdict == "violated":
         return _next("Mend the model, and run the same counterexamples again.", line)
     return _check(line.about(source, *parameters), "Only a check speaks for the other runs.")
 
 
-def after_report(line: Line, result: Validation) -> Next:
+def after_report(line: CommandLine, result: Validation) -> Next:
     from verides.checking import DEFAULT_BUDGET
 
     check = line.to("check", "--seed", "--budget")
@@ -164,7 +166,7 @@ def after_report(line: Line, result: Validation) -> Next:
     return _next("Take the figures to a spreadsheet.", run.plus(output=line.unused_file(".csv")))
 
 
-def after_trace(line: Line, spec: Spec, result: Trace) -> Next:
+def after_trace(line: CommandLine, spec: Spec, result: Trace) -> Next:
     if result.violation:
         return _check(line, "A check looks for the shortest run that breaks it.")
     if result.stop == "events" and "--events" not in line.options and result.rows:
@@ -175,13 +177,13 @@ def after_trace(line: Line, spec: Spec, result: Trace) -> Next:
     return _next("Estimate its measures.", line.to("run", "--seed", "--experiment"))
 
 
-def after_show(line: Line) -> Next:
+def after_show(line: CommandLine) -> Next:
     if "--output" in line.options:
         return _check(line, "Decide each of its properties.")
     return _next("Draw it.", line.plus(output=line.unused_file(".svg")))
 
 
-def after_solve(line: Line, result: Solution) -> Next:
+def after_solve(line: CommandLine, result: Solution) -> Next:
     if result.at:
         run = line.to("run").plus(until=result.at, warmup=0, reps=100)
         return _next("Simulate the same stretch of time.", run)
@@ -190,15 +192,17 @@ def after_solve(line: Line, result: Solution) -> Next:
     return _report(line, "Hold a simulation against these values.")
 
 
-def after_staff(line: Line, servers: int) -> Next:
+def after_staff(line: CommandLine, servers: int) -> Next:
     staffed = line.about(*line.arguments, f"servers={servers}")
     return _next("Simulate it with that many.", staffed.to("run"))
 
 
-def after_sweep(line: Line, result: Sweep, fixed: Sequence[str], cases: Sequence[Case]) -> Next:
+def after_sweep(
+    line: CommandLine, result: Sweep, fixed: Sequence[str], cases: Sequence[Case]
+) -> Next:
     from verides.notations.parameters import as_typed
 
-    def at(place: int) -> Line:
+    def at(place: int) -> CommandLine:
         own = cases[place].values
         others = [word for word in fixed if word.partition("=")[0] not in own]
         values = (f"{name}={as_typed(value)}" for name, value in own.items())
@@ -210,7 +214,7 @@ def after_sweep(line: Line, result: Sweep, fixed: Sequence[str], cases: Sequence
             return _next("Run by itself a point that broke a contract.", at(place).to("run", *kept))
     sound = [place for place, point in enumerate(result) if point.result]
     if not sound:
-        return _next("See which parameters it takes.", Line("show", line.arguments[:1], {}))
+        return _next("See which parameters it takes.", CommandLine("show", line.arguments[:1], {}))
     if result.baseline not in sound:
         why = "Check a point that has a result, and hold it against theory."
         return _report(at(sound[0]), why)
@@ -220,7 +224,7 @@ def after_sweep(line: Line, result: Sweep, fixed: Sequence[str], cases: Sequence
     return _report(at(result.baseline), "Check the baseline, and hold it against theory.")
 
 
-def after_probability(line: Line, result: Probability | None) -> Next:
+def after_probability(line: CommandLine, result: Probability | None) -> Next:
     """There is no result if a contract was broken."""
     if result is None:
         return _check(line, "A check looks for the shortest run that breaks it.")

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import click
 
 from verides.cli import options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import conclude, pour, present, working
 from verides.display import Next, Text
@@ -62,7 +62,7 @@ def audit(
         result = api.audit(options.loaded(source, parameters), file, encoding=encoding, **how)
     if as_json:
         conclude(result.to_json(), _STATUS[result.verdict])
-    line = Line.of(context).about(source, *(parameters or ()))
+    line = CommandLine.of(context).about(source, *(parameters or ()))
     if result.kept:
         ending = Next("A check covers every run, and not only this one.", str(line.to("check")))
     else:
@@ -95,7 +95,7 @@ def log(
         spec = options.loaded(source, parameters)
         length: dict[str, Any] = {"since": since, "until": until, "events": events}
         rows = api.event_log(spec, experiment, seed=seed, replication=replication, **length)
-    line = Line.of(context)
+    line = CommandLine.of(context)
     if output is None:
         pour(rows.csv())
     with working():

@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Option
 from verides.cli.terminal import STATUS, conclude, note, present, progress_bar, working
 from verides.display import (
@@ -76,4 +76,6 @@ def check(
         blocks.append(Text(f"The counterexamples are in {saved}"))
     if certified:
         blocks.append(Text(f"The certificate is in {certified}"))
-    present([*blocks, advice.after_check(Line.of(context), spec, result, saved)], status, full)
+    present(
+        [*blocks, advice.after_check(CommandLine.of(context), spec, result, saved)], status, full
+    )

@@ -3,7 +3,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Option
 from verides.cli.terminal import conclude, present, progress_bar, working
 from verides.display import (
@@ -41,5 +41,5 @@ def explore(
         )
     if as_json:
         conclude(result.to_json(), result.status)
-    ending = advice.after_explore(Line.of(context), result)
+    ending = advice.after_explore(CommandLine.of(context), result)
     present([Heading(spec.title), *result.blocks(full), ending], result.status, full)

@@ -16,7 +16,7 @@ import click
 _ABOUT_THE_DISPLAY = {"--json", "--csv", "--all"}
 
 
-class Line(NamedTuple):
+class CommandLine(NamedTuple):
     command: str
     arguments: tuple[str, ...]
     """The spec and its parameters."""
@@ -24,7 +24,7 @@ class Line(NamedTuple):
     """By flag."""
 
     @classmethod
-    def of(cls, context: click.Context) -> Line:
+    def of(cls, context: click.Context) -> CommandLine:
         arguments, options = [], {}
         for parameter in context.command.params:
             value, flag = context.params.get(parameter.name or ""), parameter.opts[0]
@@ -34,17 +34,17 @@ class Line(NamedTuple):
                 options[flag] = value
         return cls(context.info_name or "", tuple(arguments), options)
 
-    def to(self, command: str, *kept: str) -> Line:
+    def to(self, command: str, *kept: str) -> CommandLine:
         """Another command on the same spec, with those of the options that are named."""
         options = {flag: value for flag, value in self.options.items() if flag in kept}
-        return Line(command, self.arguments, options)
+        return CommandLine(command, self.arguments, options)
 
-    def plus(self, **options: Any) -> Line:
+    def plus(self, **options: Any) -> CommandLine:
         """With these options set. None drops one."""
         flags = {f"--{name.replace('_', '-')}": value for name, value in options.items()}
         return self._replace(options={**self.options, **flags})
 
-    def about(self, *arguments: str) -> Line:
+    def about(self, *arguments: str) -> CommandLine:
         return self._replace(arguments=arguments)
 
     def unused_file(self, ending: str) -> str:

@@ -4,7 +4,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Annotated
 
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import present, working
 from verides.display import Next, Text
@@ -38,7 +38,7 @@ def new(
         if os.path.lexists(file):
             raise VeridesError(f"{file} exists, and is left as it is. Name another file.")
         write_atomically(file, text)
-    report = Line("report", (str(file),), {})
+    report = CommandLine("report", (str(file),), {})
     why = "Prove its claims, simulate it, and hold the figures against theory."
     present([Text(f"Wrote {file}, in the notation {notation.value}."), Next(why, str(report))], 0)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Option
 from verides.cli.terminal import STATUS, conclude, present, progress_bar, working
 from verides.display import (
@@ -62,5 +62,5 @@ def probability(
             blocks, data, status = [*result.blocks(full)], result.to_json(), 0
     if as_json:
         conclude(data, status)
-    ending = advice.after_probability(Line.of(context), result)
+    ending = advice.after_probability(CommandLine.of(context), result)
     present([Heading(spec.title), *blocks, ending], status, full)

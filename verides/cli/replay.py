@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Argument
 from verides.cli.terminal import STATUS, conclude, present, working
 from verides.kernel.errors import ModelError
@@ -33,12 +33,12 @@ def replay(
         if source is None or ("=" in source and not Path(source).exists()):
             named = read(file).subject.spec or "SPEC"
             words = [named, *filter(None, [source]), *(parameters or ())]
-            command = Line("replay", (file, *words), {})
+            command = CommandLine("replay", (file, *words), {})
             raise ModelError(f"name the spec too, since loading it runs it: {command}")
         result = api.replay(file, source, **assignments(parameters or ()))
         settings = {**read(file).subject.parameters, **assignments(parameters or ())}
     if as_json:
         conclude(result.to_json(), STATUS[result.verdict])
     words = [f"{name}={value}" for name, value in settings.items()]
-    ending = advice.after_replay(Line.of(context), result, source, words)
+    ending = advice.after_replay(CommandLine.of(context), result, source, words)
     present([*result.blocks(full), ending], STATUS[result.verdict], full)

@@ -5,7 +5,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import BAD_INPUT, STATUS, conclude, present, progress_bar, working
 from verides.display import Heading, Next, Text
@@ -74,7 +74,7 @@ def report(
     written = [str(path) for path in paths]
     if as_json:
         conclude({**result.to_json(), "report": written[0], "reports": written}, status)
-    line, where = Line.of(context), Text(f"The full report is in {', '.join(written)}")
+    line, where = CommandLine.of(context), Text(f"The full report is in {', '.join(written)}")
     if isinstance(result, Report):
         title, ending = result.spec.title, advice.after_report(line, result)
     else:

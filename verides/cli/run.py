@@ -6,7 +6,7 @@ import click
 from attrs import evolve
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Option
 from verides.cli.terminal import (
     BAD_INPUT,
@@ -124,7 +124,7 @@ def run(
     blocks = [Heading(spec.title), *evolve(result, notes=tuple(notes)).blocks(full)]
     if output and not result.violation:
         blocks.append(Text(f"The figures are in {output}"))
-    line = Line.of(context)
+    line = CommandLine.of(context)
     if save and not (result.violation or unsaved):
         blocks += [Text(f"The checkpoint is in {save}"), advice.after_saving(line, result)]
     else:

@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Option
 from verides.cli.terminal import conclude, note, present, working
 from verides.display import (
@@ -37,4 +37,8 @@ def show(
         blocks = [] if data or output else [*result.blocks(full)]
     if data:
         conclude(data, 0)
-    present([*(blocks or [Text(f"Wrote {output}")]), advice.after_show(Line.of(context))], 0, full)
+    present(
+        [*(blocks or [Text(f"Wrote {output}")]), advice.after_show(CommandLine.of(context))],
+        0,
+        full,
+    )

@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Option
 from verides.cli.terminal import conclude, present, progress_bar, working
 from verides.display import (
@@ -50,5 +50,5 @@ def solve(
         )
     if as_json:
         conclude(result.to_json(), 0)
-    ending = advice.after_solve(Line.of(context), result)
+    ending = advice.after_solve(CommandLine.of(context), result)
     present([Heading(spec.title), *result.blocks(full), ending], 0, full)

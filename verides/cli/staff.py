@@ -3,7 +3,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import conclude, present, working
 
@@ -35,4 +35,4 @@ def staff(
         data, blocks = result.to_json(), [*result.blocks(full)]
     if as_json:
         conclude(data, 0)
-    present([*blocks, advice.after_staff(Line.of(context), result.servers)], 0, full)
+    present([*blocks, advice.after_staff(CommandLine.of(context), result.servers)], 0, full)

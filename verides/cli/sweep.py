@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Argument, Option
 from verides.cli.terminal import conclude, note, present, progress_bar, working
 from verides.display import (
@@ -99,5 +99,5 @@ def sweep(
     if output:
         blocks.append(Text(f"The figures are in {output}"))
     settled = [word for word in parameters or () if word.partition("=")[0].strip() in fixed]
-    ending = advice.after_sweep(Line.of(context), result, settled, cases)
+    ending = advice.after_sweep(CommandLine.of(context), result, settled, cases)
     present([Heading(" ".join([source, *settled])), *blocks, ending], status, full)

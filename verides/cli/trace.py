@@ -4,7 +4,7 @@ from typing import Annotated
 import click
 
 from verides.cli import advice, options
-from verides.cli.lines import Line
+from verides.cli.lines import CommandLine
 from verides.cli.signatures import Option
 from verides.cli.terminal import STATUS, conclude, note, present, tell, working
 from verides.display import (
@@ -74,5 +74,5 @@ def trace(
         if result.stop == "events" and events is None:
             note("these are the first events only. For more, give --events or --until.")
         conclude(pure, status, verbatim=as_csv)
-    ending = advice.after_trace(Line.of(context), spec, result)
+    ending = advice.after_trace(CommandLine.of(context), spec, result)
     present([*(blocks or [Text(f"Wrote {output}")]), ending], status, full)

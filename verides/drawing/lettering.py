@@ -20,7 +20,7 @@ _WIDTHS = {
 
 
 @frozen
-class Line:
+class TextLine:
     text: str
     is_title: bool
 
@@ -57,7 +57,7 @@ def wrapped(text: str, size: float, widest: float) -> Iterator[str]:
         rest = rest[fits:].lstrip()
 
 
-def lettered(title: str, details: Iterable[str], widest: float = WIDEST) -> list[Line]:
+def lettered(title: str, details: Iterable[str], widest: float = WIDEST) -> list[TextLine]:
     lines = []
     for text, is_title in [(title, True), *((detail, False) for detail in details)]:
         size = TITLE if is_title else DETAIL
@@ -67,10 +67,10 @@ def lettered(title: str, details: Iterable[str], widest: float = WIDEST) -> list
             pieces = even if len(even) == 2 and " ".join(even) == text else pieces
         if len(pieces) > MOST_LINES:
             pieces[MOST_LINES - 1 :] = [pieces[MOST_LINES - 1] + "…"]
-        lines += [Line(piece, is_title) for piece in pieces]
+        lines += [TextLine(piece, is_title) for piece in pieces]
     return lines
 
 
-def extent(lines: list[Line]) -> Point:
+def extent(lines: list[TextLine]) -> Point:
     widest = max((width(line.text, line.size) for line in lines), default=0)
     return complex(widest, sum(line.size * LEADING for line in lines))

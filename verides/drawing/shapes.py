@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from verides.drawing.diagram import Node, Point, Shape
-from verides.drawing.lettering import WIDEST, Line, extent, lettered
+from verides.drawing.lettering import WIDEST, TextLine, extent, lettered
 
 SYMBOLS: Mapping[Shape, Point] = {
     "circle": 38 + 38j,
@@ -22,7 +22,7 @@ ROUND = frozenset({"circle", "q", "counter", "delay", "oval", "ring"})
 GAP = 5
 
 
-def inside(node: Node) -> list[Line]:
+def inside(node: Node) -> list[TextLine]:
     if node.shape in SYMBOLS:
         return []
     if node.shape in ROUND:
@@ -31,7 +31,7 @@ def inside(node: Node) -> list[Line]:
     return lettered(node.title, node.details, node.size.real - 12 if node.size else widest)
 
 
-def beside(node: Node) -> list[Line]:
+def beside(node: Node) -> list[TextLine]:
     if node.shape in SYMBOLS:
         return lettered(node.title, node.details, 160)
     return lettered("", node.details, 180) if node.shape in ROUND else []

@@ -13,7 +13,7 @@ from verides.drawing.lettering import (
     DETAIL,
     LEADING,
     TITLE,
-    Line,
+    TextLine,
     extent,
     lettered,
     width,
@@ -150,7 +150,7 @@ def _edge(edge: Edge) -> Iterator[str]:
         yield path("M", wave[0], "C", *wave[1:], more=f'fill="none" {stroke}')
 
 
-def _block(lines: list[Line], centre: Point, colour: str, *, has_halo: bool) -> Iterator[str]:
+def _block(lines: list[TextLine], centre: Point, colour: str, *, has_halo: bool) -> Iterator[str]:
     at = centre - 0.5j * extent(lines).imag
     halo = f'stroke="{PAPER}" stroke-width="3" paint-order="stroke"' * has_halo
     for line in lines:

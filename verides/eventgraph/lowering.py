@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from verides.eventgraph.graph import Graph
 
 
-class Scene(NamedTuple):
+class Occurrence(NamedTuple):
     """One vertex as it fires."""
 
     state: Any
@@ -36,8 +36,8 @@ class Scene(NamedTuple):
     effects: list[Effect]
 
 
-Read: TypeAlias = Callable[[Scene], Any]
-Act: TypeAlias = Callable[[Scene], Scene]
+Read: TypeAlias = Callable[[Occurrence], Any]
+Act: TypeAlias = Callable[[Occurrence], Occurrence]
 
 
 def lowered(graph: Graph) -> Model[Any]:
@@ -87,10 +87,10 @@ def _delay_streams(graph: Graph) -> dict[Edge, str]:
 def _in_turn(acts: Sequence[Act]) -> Act:
     listed = tuple(acts)
 
-    def act(scene: Scene) -> Scene:
+    def act(occurrence: Occurrence) -> Occurrence:
         for one in listed:
-            scene = one(scene)
-        return scene
+            occurrence = one(occurrence)
+        return occurrence
 
     return act
 
@@ -141,36 +141,38 @@ class _Firing:
         def fire(s: Any, now: float, *args: Any, chance: Chance = draws()) -> Any:
             made: list[Effect] = []
             s = s if ledger is None else ledger.fired(s, args)
-            return act(Scene(s, own(now, *args, *blanks), chance, made)).state, made
+            return act(Occurrence(s, own(now, *args, *blanks), chance, made)).state, made
 
         fire.__name__ = vertex.name
         return placed(fire, vertex.place)
 
     def name(self, name: str) -> Read:
         if name in self.graph.state:
-            return lambda scene: getattr(scene.state, name)
-        return lambda scene: getattr(scene.own, name)
+            return lambda occurrence: getattr(occurrence.state, name)
+        return lambda occurrence: getattr(occurrence.own, name)
 
-    def store(self, name: str) -> Callable[[Scene, Any], Scene]:
+    def store(self, name: str) -> Callable[[Occurrence, Any], Occurrence]:
         if name in self.graph.state:
-            return lambda s, new: Scene(with_field(s.state, name, new), s.own, s.chance, s.effects)
-        return lambda s, new: Scene(s.state, with_field(s.own, name, new), s.chance, s.effects)
+            return lambda s, new: Occurrence(
+                with_field(s.state, name, new), s.own, s.chance, s.effects
+            )
+        return lambda s, new: Occurrence(s.state, with_field(s.own, name, new), s.chance, s.effects)
 
     def read(self, given: Formula) -> Read:
         function, reads = given.function, tuple(map(self.name, given.names))
-        return lambda scene: function(*[read(scene) for read in reads])
+        return lambda occurrence: function(*[read(occurrence) for read in reads])
 
     def drawn(self, given: Formula | None, label: str, otherwise: Any = None) -> Read:
         """Its value or, where that is a distribution, a draw from it."""
         if given is None:
-            return lambda scene: otherwise
+            return lambda occurrence: otherwise
         read, stream = self.read(given), f"{self.vertex.name}.{label}"
 
-        return lambda scene: _sampled(read(scene), scene.chance, stream)
+        return lambda occurrence: _sampled(read(occurrence), occurrence.chance, stream)
 
     def all_drawn(self, given: Sequence[Formula], labels: Sequence[str]) -> Read:
         reads = tuple(map(self.drawn, given, labels))
-        return lambda scene: tuple([read(scene) for read in reads])
+        return lambda occurrence: tuple([read(occurrence) for read in reads])
 
     def act(self, one: change.Change) -> Act:
         if isinstance(one, change.OfVariable):
@@ -179,25 +181,27 @@ class _Firing:
             number = list(change.walk(self.vertex.changes)).index(one) + 1
             test = self.drawn(one.test, f"if#{number}")
             then, otherwise = (_in_turn([*map(self.act, p)]) for p in (one.then, one.otherwise))
-            return lambda scene: then(scene) if truth_of(test(scene)) else otherwise(scene)
+            return lambda occurrence: (
+                then(occurrence) if truth_of(test(occurrence)) else otherwise(occurrence)
+            )
         effect = self.effect(one)
 
-        def emit(scene: Scene) -> Scene:
-            scene.effects.append(effect(scene))
-            return scene
+        def emit(occurrence: Occurrence) -> Occurrence:
+            occurrence.effects.append(effect(occurrence))
+            return occurrence
 
         return emit
 
     def effect(self, one: change.Change) -> Read:
         if not isinstance(one, change.Observe | change.Count):
             reason = f"stopped by {self.vertex.name}"
-            return lambda scene: effects.stop(reason)
+            return lambda occurrence: effects.stop(reason)
         name, key = one.measure, self.drawn(one.key, f"{one.measure}.key")
         if isinstance(one, change.Observe):
             value = self.drawn(one.value, name)
-            return lambda scene: effects.observe(name, value(scene), key=key(scene))
+            return lambda occurrence: effects.observe(name, value(occurrence), key=key(occurrence))
         amount = self.drawn(one.amount, name)
-        return lambda scene: effects.count(name, amount(scene), key=key(scene))
+        return lambda occurrence: effects.count(name, amount(occurrence), key=key(occurrence))
 
     def of_variable(self, one: change.OfVariable) -> Act:
         name = one.variable
@@ -206,37 +210,37 @@ class _Firing:
         edit = self.edit(one)
         into = tuple(map(self.store, one.into)) if isinstance(one, change.Pop) else ()
 
-        def act(scene: Scene) -> Scene:
-            at = where(scene)
-            old = _item(whole(scene), at)
-            scene = store(scene, _with_item(whole(scene), at, edit(scene, old)))
+        def act(occurrence: Occurrence) -> Occurrence:
+            at = where(occurrence)
+            old = _item(whole(occurrence), at)
+            occurrence = store(occurrence, _with_item(whole(occurrence), at, edit(occurrence, old)))
             if into:
                 parts = (old.peek(),) if len(into) == 1 else old.peek()
                 for keep, part in zip(into, parts, strict=True):
-                    scene = keep(scene, part)
-            return scene
+                    occurrence = keep(occurrence, part)
+            return occurrence
 
         return act
 
-    def edit(self, one: change.OfVariable) -> Callable[[Scene, Any], Any]:
+    def edit(self, one: change.OfVariable) -> Callable[[Occurrence, Any], Any]:
         """From the old value to the new."""
         if isinstance(one, change.Pop):
-            return lambda scene, old: old.pop()[1]
+            return lambda occurrence, old: old.pop()[1]
         value = self.drawn(one.formulas[len(one.at)], one.variable)
         if isinstance(one, change.Subtract):
-            return lambda scene, old: old - value(scene)
+            return lambda occurrence, old: old - value(occurrence)
         if isinstance(one, change.Add):
-            return lambda scene, old: old + value(scene)
+            return lambda occurrence, old: old + value(occurrence)
         if isinstance(one, change.Remove):
-            return lambda scene, old: old.remove(value(scene))
+            return lambda occurrence, old: old.remove(value(occurrence))
         if isinstance(one, change.Push) and one.priority:
             rank = self.drawn(one.priority, f"{one.variable}.priority")
-            return lambda scene, old: old.push(value(scene), rank(scene))
+            return lambda occurrence, old: old.push(value(occurrence), rank(occurrence))
         if isinstance(one, change.Push):
-            return lambda scene, old: old.push(value(scene))
+            return lambda occurrence, old: old.push(value(occurrence))
         is_state = one.variable in self.graph.state
         first = _item(self.graph.state[one.variable], [0] * len(one.at)) if is_state else None
-        return lambda scene, old: _like(first, value(scene))
+        return lambda occurrence, old: _like(first, value(occurrence))
 
     def edge(self, edge: Edge | Cancel) -> Act:
         target = next(vertex for vertex in self.graph.vertices if vertex.name == edge.to)
@@ -249,32 +253,36 @@ class _Firing:
             if isinstance(edge, Cancel)
             else self.scheduling(edge, target, label)
         )
-        return lambda scene: take(scene, args(scene)) if truth_of(holds(scene)) else scene
+        return lambda occurrence: (
+            take(occurrence, args(occurrence)) if truth_of(holds(occurrence)) else occurrence
+        )
 
-    def scheduling(self, edge: Edge, target: Vertex, label: str) -> Callable[[Scene, Any], Scene]:
+    def scheduling(
+        self, edge: Edge, target: Vertex, label: str
+    ) -> Callable[[Occurrence, Any], Occurrence]:
         events, to, ledger = self.events, edge.to, self.kept.get(edge.to)
-        delay: Read = self.read(edge.after) if edge.after else lambda scene: 0
+        delay: Read = self.read(edge.after) if edge.after else lambda occurrence: 0
         rank = self.drawn(edge.priority, f"{label}.priority", target.priority)
         stream = self.streams.get(edge)
 
-        def take(scene: Scene, args: Any) -> Scene:
-            scene.effects.append(
-                effects.Schedule(events[to], args, delay(scene), stream, rank(scene))
+        def take(occurrence: Occurrence, args: Any) -> Occurrence:
+            occurrence.effects.append(
+                effects.Schedule(events[to], args, delay(occurrence), stream, rank(occurrence))
             )
-            s = scene.state if ledger is None else ledger.scheduled(scene.state, args)
-            return Scene(s, scene.own, scene.chance, scene.effects)
+            s = occurrence.state if ledger is None else ledger.scheduled(occurrence.state, args)
+            return Occurrence(s, occurrence.own, occurrence.chance, occurrence.effects)
 
         return take
 
-    def cancelling(self, edge: Cancel) -> Callable[[Scene, Any], Scene]:
+    def cancelling(self, edge: Cancel) -> Callable[[Occurrence, Any], Occurrence]:
         events, to, ledger, is_all = self.events, edge.to, self.kept.get(edge.to), edge.all
 
-        def take(scene: Scene, args: Any) -> Scene:
+        def take(occurrence: Occurrence, args: Any) -> Occurrence:
             if ledger is None:
-                scene.effects.append(effects.cancel(events[to], *args))
-                return scene
-            s = ledger.cancelled(scene.state, events[to], args, is_all, scene.effects)
-            return Scene(s, scene.own, scene.chance, scene.effects)
+                occurrence.effects.append(effects.cancel(events[to], *args))
+                return occurrence
+            s = ledger.cancelled(occurrence.state, events[to], args, is_all, occurrence.effects)
+            return Occurrence(s, occurrence.own, occurrence.chance, occurrence.effects)
 
         return take
 

@@ -12,7 +12,7 @@ from verides.analytic.networks import Centre, solve_closed, solve_open
 from verides.analytic.numbers import ONE, ROUNDING, ZERO, NoFormula, Overloaded
 from verides.analytic.system import Answer, Stream, System
 from verides.analytic.times import Time, time_of
-from verides.analytic.waiting import Line
+from verides.analytic.waiting import WaitInOrder
 from verides.exact.deriving import derive
 from verides.exact.journeys import Exit, Stop, Ways, folded, law_of, mixed, stop_of, ways
 from verides.exact.result import Solution, Value
@@ -153,7 +153,7 @@ def _loss(steps: Path, source: Source[Any]) -> str:
 
 def _waits_by_fate(answer: Answer, doubt: float) -> tuple[Value, Value]:
     """Of those who are served, and of those who give up."""
-    if not isinstance(answer.waiting, Line):
+    if not isinstance(answer.waiting, WaitInOrder):
         raise NoFormula("patience needs the order of arrival")
     quitting = answer.measures["Wq"] * answer.waiting.abandonment
     served, lost = answer.waiting.parts()

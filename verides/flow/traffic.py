@@ -33,7 +33,7 @@ class Job(NamedTuple):
 
 
 @frozen
-class Node:
+class StationState:
     busy: Count = 0
     waiting: Queue[Job] = Queue()
     arrived: Count = 0
@@ -42,7 +42,7 @@ class Node:
 
 @frozen
 class Traffic:
-    stations: Array[Node]
+    stations: Array[StationState]
     entered: Count = 0
     left: Count = 0
     queued: Count = 0
@@ -73,7 +73,7 @@ def traffic_model(network: "QueueingNetwork") -> Model[Traffic]:
             busy, waiting, effects = node.busy + 1, node.waiting, serve(now, at, job)
         else:
             busy, waiting, effects, queued = node.busy, node.waiting.push(job), [], queued + 1
-        node = Node(busy, waiting, node.arrived + 1, node.departed)
+        node = StationState(busy, waiting, node.arrived + 1, node.departed)
         return evolve(s, stations=s.stations.set(at, node), queued=queued), effects
 
     def release(s: Traffic, now: float, at: int) -> tuple[Traffic, list[Effect]]:
@@ -83,7 +83,7 @@ def traffic_model(network: "QueueingNetwork") -> Model[Traffic]:
             busy, effects, queued = node.busy, serve(now, at, job), queued - 1
         else:
             busy, waiting, effects = node.busy - 1, node.waiting, []
-        node = Node(busy, waiting, node.arrived, node.departed + 1)
+        node = StationState(busy, waiting, node.arrived, node.departed + 1)
         return evolve(s, stations=s.stations.set(at, node), queued=queued), effects
 
     def finish(
@@ -128,7 +128,7 @@ def traffic_model(network: "QueueingNetwork") -> Model[Traffic]:
     return Model(
         name=network.name,
         origin=network,
-        initial=Traffic(Array([Node()] * len(stations))),
+        initial=Traffic(Array([StationState()] * len(stations))),
         events=[populate, finish] if population else [finish, arrive],
         start=[schedule(populate)] if population else [*map(next_arrival, range(len(entrances)))],
         invariants={

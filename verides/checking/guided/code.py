@@ -44,7 +44,7 @@ class Host(Protocol):
     def act(self, action: Any, args: list[Any]) -> Any: ...
 
 
-class Line(NamedTuple):
+class CodeLine(NamedTuple):
     op: str | None
     action: Any
     args: tuple[int, ...]
@@ -60,7 +60,7 @@ class Code:
         self._blank: list[Any] = []
         self._reads = [(self._slot(program.leaves[at]), at) for at in function.reads]
         self._parameters = self._each(function.parameters)
-        self.sources: dict[int, Line] = {}
+        self.sources: dict[int, CodeLine] = {}
         """The operation that fills each slot."""
         numbers = {block: number for number, block in enumerate(function.blocks)}
         self._flags = set() if claim else _flags(function)
@@ -79,7 +79,7 @@ class Code:
     def _each(self, operands: Sequence[ir.Operand]) -> tuple[int, ...]:
         return tuple(map(self._slot, operands))
 
-    def _line(self, instruction: ir.Instruction) -> Line:
+    def _line(self, instruction: ir.Instruction) -> CodeLine:
         action, args = instruction.action, self._each(instruction.args)
         results = self._each(instruction.results)
         op, test = action.name if isinstance(action, Compute) else None, None
@@ -89,7 +89,7 @@ class Code:
             test = Test(self, args[0])
         elif op in _QUESTIONS and instruction.results[0] in self._flags:
             test = Test(self, results[0])
-        line = Line(op, action, args, results, test)
+        line = CodeLine(op, action, args, results, test)
         if op and line.results:
             self.sources[line.results[0]] = line
         return line
@@ -173,7 +173,7 @@ def _plain(constant: ir.Constant) -> Any:
     return constant
 
 
-def _operate(host: Host, line: Line, op: str, values: list[Any]) -> Any:
+def _operate(host: Host, line: CodeLine, op: str, values: list[Any]) -> Any:
     if op in ROWS:
         for at in _POSITIONS.get(op, ()):
             values[at] = host.pin(values[at], line)
@@ -186,7 +186,7 @@ def _operate(host: Host, line: Line, op: str, values: list[Any]) -> Any:
     return OPERATIONS[op](*values)
 
 
-def _row(host: Host, line: Line, rows: tuple[Any, ...], position: Any) -> Sequence[Any]:
+def _row(host: Host, line: CodeLine, rows: tuple[Any, ...], position: Any) -> Sequence[Any]:
     """In a short table the solver may choose the row, as it must among a draw's outcomes."""
     row: Sequence[Any] = rows[concrete(position)]
     if not isinstance(position, Unknown) or len(rows) > _SHORT_TABLE or tuple in map(type, row):

@@ -15,7 +15,7 @@ from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.errors import ModelError
 from verides.notations.expressions.vocabulary import normal
 from verides.notations.kendall.queue import Discipline, Queue, Traffic
-from verides.notations.kendall.strings import COUNTS, Form, discipline
+from verides.notations.kendall.strings import COUNTS, Symbols, discipline
 from verides.notations.parameters import interpreted
 from verides.notations.spec import SpecError, unknown
 
@@ -38,35 +38,35 @@ _AGREEMENT = 1e-4
 """How near a figure that is given twice must be, since people type 0.33333 for a third."""
 
 
-def described(form: Form, given: Mapping[str, Any]) -> tuple[Queue, dict[str, Any]]:
+def described(symbols: Symbols, given: Mapping[str, Any]) -> tuple[Queue, dict[str, Any]]:
     """The queue, and its parameters under their full names."""
-    values = _values(form, given)
+    values = _values(symbols, given)
     try:
-        order = _discipline(form, values)
+        order = _discipline(symbols, values)
         queue = Queue(
-            notation=form.notation,
-            classes=_classes(form, values, order),
+            notation=symbols.notation,
+            classes=_classes(symbols, values, order),
             discipline=order,
-            abandonment_rate=_abandonment(form, values),
-            **_counts(form, values),
+            abandonment_rate=_abandonment(symbols, values),
+            **_counts(symbols, values),
         )
         _vet(queue)
     except (ModelError, ArithmeticError) as error:
-        raise SpecError(f"{form.notation}: {error}") from None
+        raise SpecError(f"{symbols.notation}: {error}") from None
     return queue, values
 
 
-def _values(form: Form, given: Mapping[str, Any]) -> dict[str, Any]:
-    letters = {c: name for name, c in reversed(list(form.counts.items())) if isinstance(c, str)}
+def _values(symbols: Symbols, given: Mapping[str, Any]) -> dict[str, Any]:
+    letters = {c: name for name, c in reversed(list(symbols.counts.items())) if isinstance(c, str)}
     letters = {letter.swapcase(): name for letter, name in letters.items()} | letters
-    if phased := [side for side in _SIDES if getattr(form, side) == "Ek"]:
+    if phased := [side for side in _SIDES if getattr(symbols, side) == "Ek"]:
         letters["k"] = f"{phased[0]}_phases"
     values: dict[str, Any] = {}
     for word, value in given.items():
         plain = normal(word).lower().replace("-", "_")
         name = letters.get(word) or _SYMBOLS.get(plain, plain)
         if name not in _NAMES:
-            raise SpecError(unknown("parameter", word, form.notation, _NAMES))
+            raise SpecError(unknown("parameter", word, symbols.notation, _NAMES))
         if name in values:
             raise SpecError(f"{name} is set twice")
         found = interpreted(word, value, "" if name == "discipline" else None)
@@ -92,10 +92,10 @@ def _count(name: str, value: Any) -> float:
     return int(value)
 
 
-def _counts(form: Form, values: Mapping[str, Any]) -> dict[str, float]:
+def _counts(symbols: Symbols, values: Mapping[str, Any]) -> dict[str, float]:
     counts = {name: _count(name, values[name]) for name in COUNTS if name in values}
     by_letter: dict[str, float] = {}
-    for name, written in form.counts.items():
+    for name, written in symbols.counts.items():
         if isinstance(written, str):
             count = counts.get(name) or by_letter.get(written)
             if count is None:
@@ -109,25 +109,25 @@ def _counts(form: Form, values: Mapping[str, Any]) -> dict[str, float]:
     return counts
 
 
-def _discipline(form: Form, values: Mapping[str, Any]) -> Discipline:
+def _discipline(symbols: Symbols, values: Mapping[str, Any]) -> Discipline:
     if "discipline" not in values:
-        return form.discipline or "fifo"
+        return symbols.discipline or "fifo"
     given = discipline(str(values["discipline"]))
-    if form.discipline not in (None, given):
+    if symbols.discipline not in (None, given):
         raise ModelError("the discipline is given twice, in the string and as a parameter")
     return given
 
 
-def _abandonment(form: Form, values: Mapping[str, Any]) -> float:
-    if form.abandons and "abandonment_rate" not in values:
+def _abandonment(symbols: Symbols, values: Mapping[str, Any]) -> float:
+    if symbols.abandons and "abandonment_rate" not in values:
         raise ModelError("+M needs abandonment_rate=RATE")
     rate = _number("abandonment_rate", values.get("abandonment_rate", 0), zero=True)
-    if rate and not form.abandons:
+    if rate and not symbols.abandons:
         raise ModelError("abandonment_rate goes with +M, as in M/M/5+M")
     return rate
 
 
-def _classes(form: Form, values: Mapping[str, Any], order: Discipline) -> tuple[Traffic, ...]:
+def _classes(symbols: Symbols, values: Mapping[str, Any], order: Discipline) -> tuple[Traffic, ...]:
     missing = [s for s in _SIDES if s not in values and f"{s}_rate" not in values]
     if missing:
         raise ModelError(f"give {' and '.join(f'{side}_rate=RATE' for side in missing)}")
@@ -155,8 +155,8 @@ def _classes(form: Form, values: Mapping[str, Any], order: Discipline) -> tuple[
             )
 
     def traffic(own: Mapping[str, Any]) -> Traffic:
-        arrival_rate, arrival = _times("arrival", form.arrival, own)
-        service_rate, service = _times("service", form.service, own)
+        arrival_rate, arrival = _times("arrival", symbols.arrival, own)
+        service_rate, service = _times("service", symbols.service, own)
         return Traffic(
             arrival_rate=arrival_rate, service_rate=service_rate, arrival=arrival, service=service
         )

@@ -45,7 +45,7 @@ _COUNT_THEN_WORD = re.compile(
 
 
 @frozen(kw_only=True)
-class Form:
+class Symbols:
     """A string's parts, before any parameter fills them in."""
 
     notation: str
@@ -78,14 +78,14 @@ def is_kendall(text: str) -> bool:
     return any(map(_LAW.fullmatch, parts[:2])) or all(map(_OTHER_LAW.fullmatch, parts[:2]))
 
 
-def parse(text: str) -> Form:
+def parse(text: str) -> Symbols:
     try:
-        return _form(text)
+        return _symbols(text)
     except SpecError as error:
         raise SpecError(f"{text:.80}: {error}") from None
 
 
-def _form(text: str) -> Form:
+def _symbols(text: str) -> Symbols:
     if "=" in text:
         raise SpecError("give each NAME=VALUE apart from the string, outside its quotes")
     plain, marks = re.subn(r"\+M(?=/|$)", "", "/".join(_parts(text)), flags=re.IGNORECASE)
@@ -104,7 +104,7 @@ def _form(text: str) -> Form:
         if part.isalpha() and "".join(numbers).lower().count(part.lower()) > 1:
             counts[name] = part  # So M/M/c/c has one letter, and M/M/m/K/M has three.
     notation = "/".join([arrival, service, *map(str, counts.values())]) + "+M" * marks
-    return Form(
+    return Symbols(
         notation="/".join([notation, *map(str.upper, words)]),
         arrival=arrival,
         service=service,
