@@ -22,9 +22,9 @@ def test_a_violation_is_placed_as_the_spec_was_named(tmp_path, monkeypatch, fold
     with pytest.raises(vd.Violation) as raised:
         vd.run(named, until=5, engine="reference")
     assert f"see {named}:4" in str(raised.value)
-    vd.report(named, "report.json")
+    vd.report(tmp_path / "specs/up.py", "report.json")
     written = (tmp_path / folder / "report.json").read_text()
-    assert '"up.py:4"' in written and tmp_path.name not in written
+    assert '"up.py:4"' in written and "specs/" not in written
 
 
 def test_a_data_file_keeps_the_name_that_it_was_given(tmp_path, monkeypatch):

@@ -104,7 +104,7 @@ def _summed_up(
         means = (np.bincount(period, values) / np.bincount(period)).tolist()
         if len(means) < 2:
             problem = f"`{periods.header}` is the same in every row. Leave out by="
-            raise NotationError(problem, str(path))
+            raise NotationError(problem, rows.name)
         mean, error, runs = float(np.mean(means)), _half_width(means), len(means)
         method = f"the means of {runs:,} periods"
     origin = {"file": path, "sha256": digest_of(path) or "", "rows": len(values)}

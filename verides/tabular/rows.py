@@ -15,6 +15,7 @@ from unicodedata import normalize
 
 from verides.authoring.mistakes import NotationError
 from verides.files.inputs import LONGEST_LINE, MOST_COLUMNS
+from verides.kernel.places import nearby
 from verides.kernel.spelling import hint
 from verides.tabular.form import Form
 
@@ -76,6 +77,7 @@ class Rows:
     def __init__(self, path: Path, keys: Sequence[str], form: Form, role: str) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
         self.path, self.form, self._last_line = path, form, ""
+        self.name = nearby(path)
         lines = self._lines()
         head = list(islice(lines, _LINES_SEARCHED))
         self.top, delimiter, headers = self._header(head, [*map(name_of, keys)], role)
@@ -87,7 +89,7 @@ class Rows:
         self._body = _reader(rest, delimiter, strict=True)
 
     def place(self, row: int) -> str:
-        return f"{self.path}, row {row}"
+        return f"{self.name}, row {row}"
 
     def position(self, header: str) -> int:
         return position(self.headers, header, self.place(self.top))
@@ -151,12 +153,12 @@ class Rows:
                         best = rank, number, delimiter, row
         if best is None:
             problem = f"the file is empty. It needs a header that names `{keys[0]}`, and then rows"
-            raise NotationError(problem, str(self.path))
+            raise NotationError(problem, self.name)
         (has_key, *_), number, delimiter, row = best
         if has_key:
             return number, delimiter, row
         if any("\0" in line for line in head):
-            raise self._not_text(str(self.path))
+            raise self._not_text(self.name)
         problem = f"no column is named `{keys[0]}`. Say which holds {role}. {listing(row)}"
         raise NotationError(problem, self.place(number))
 
@@ -176,11 +178,11 @@ class Rows:
             read += error.object.count(b"\n", 0, error.start)
             raise self._not_text(self.place(read + 1)) from None
         except IsADirectoryError:
-            raise NotationError("this is a folder. Name a CSV file in it", str(self.path)) from None
+            raise NotationError("this is a folder. Name a CSV file in it", self.name) from None
         except OSError as error:
-            raise NotationError(f"cannot read it: {error.strerror}", str(self.path)) from None
+            raise NotationError(f"cannot read it: {error.strerror}", self.name) from None
         except (LookupError, ValueError) as error:
-            raise NotationError(f"cannot read it: {error}", str(self.path)) from None
+            raise NotationError(f"cannot read it: {error}", self.name) from None
 
     def _not_text(self, place: str) -> NotationError:
         option, name = self.form.option, self.form.encoding.upper().removesuffix("-SIG")

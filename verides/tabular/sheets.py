@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 
 from verides.authoring.mistakes import NotationError
 from verides.files.inputs import MOST_CELLS, MOST_CSV_BYTES, MOST_ROWS
+from verides.kernel.places import nearby
 from verides.tabular.columns import Column
 from verides.tabular.rows import Rows
 
@@ -39,7 +40,7 @@ def columns_of(rows: Rows, positions: Iterable[int]) -> dict[int, Column]:
             column.extend(map(str.strip, map(itemgetter(at), chunk)))
     if not numbers:
         raise NotationError("there is no row below the header", rows.place(rows.top))
-    return {at: Column(rows.headers[at], cells[at], numbers, str(rows.path)) for at in cells}
+    return {at: Column(rows.headers[at], cells[at], numbers, rows.name) for at in cells}
 
 
 def summary_row(labels: list[str]) -> int | None:
@@ -67,7 +68,7 @@ def remembered(read: Callable[..., T], path: Path, *options: Any) -> T:
         size = path.stat().st_size
     if size > MOST_CSV_BYTES:
         problem = f"it has {size:,} bytes, and at most {MOST_CSV_BYTES:,} are read. Split the file"
-        raise NotationError(problem, str(path))
+        raise NotationError(problem, nearby(path))
     if (digest := digest_of(path)) is None:
         return read(path, *options)
     place = _place_for(read, path, digest, repr(options))

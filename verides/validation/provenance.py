@@ -43,7 +43,7 @@ def provenance(spec: Spec, options: dict[str, object]) -> dict[str, Any]:
     return {
         "command": shlex.join(["verides", "report", *words, *flags]) if words else None,
         "file": str(path) if path else None,
-        "sha256": hashlib.sha256(path.read_bytes()).hexdigest() if path else None,
+        "sha256": hashlib.sha256(spec.path.read_bytes()).hexdigest() if spec.path else None,
         "digest": digest(spec.model),
         "digest_covers": _COVERED,
         "generator": _GENERATOR,
@@ -55,7 +55,10 @@ def provenance(spec: Spec, options: dict[str, object]) -> dict[str, Any]:
 
 
 def _shortened(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    """A report is passed on, so it names no folder above the working one unless the user did."""
+    if not path.is_absolute():
+        return path
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else Path(path.name)
 
 
 def typed(value: Any) -> str:

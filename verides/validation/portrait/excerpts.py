@@ -28,7 +28,8 @@ def without_folders(data: Any, spec: Path | None) -> Any:
     """Plain data, with the paths in its messages made `relative`."""
     folders = [re.escape(f"{folder}{os.sep}") for folder in _folders(spec)]
     if spec and (way := nearby(spec.resolve().parent)).startswith(os.pardir):
-        folders.append(re.escape(way + os.sep) + r"(?=[^:]*\.py:\d)")
+        up = re.escape(way + os.sep)  # In a place, but not in a command that is to be typed.
+        folders += [rf"{up}(?=[^:]*\.py:\d)", rf"^{up}(?=[^:]*\.py$)"]
     start = re.compile(rf"(?<![\w./])(?:{'|'.join(folders)})")
 
     def cleaned(value: Any) -> Any:
