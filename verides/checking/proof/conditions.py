@@ -99,7 +99,7 @@ def in_groups(goals: Sequence[Goal]) -> Iterator[list[Goal]]:
 
 def all_hold(state: tuple[Term, ...], conditions: Sequence[Condition], solver: Solver) -> bool:
     ordered = sorted(conditions, key=lambda condition: condition.from_state)
-    return not any(solver.satisfy(state if c.from_state else (), c.formulas) for c in ordered)
+    return all(solver.refute(state if c.from_state else (), c.formulas) for c in ordered)
 
 
 def certificate(

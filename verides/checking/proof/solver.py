@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from typing import NamedTuple
 
 import z3
 
@@ -14,9 +15,11 @@ from verides.kernel import stopwatch
 
 _MANY, _SCOPE = 400, 64
 _WORK = 100_000
-"""In Z3's own steps, about a tenth of a second. After this a question is asked in another way."""
+"""In Z3's own steps, up to about a tenth of a second. Then a question is asked in another way."""
+_FACTS_PER_WORK = 150
 _SHARE_OF_TIME = 0.25
 """Of the time at hand when the solver is made, the most that one question may take."""
+_WITH_DEFINITIONS = "model.user_functions"
 
 
 class OutOfTime(Exception):
@@ -25,6 +28,14 @@ class OutOfTime(Exception):
 
 class Unknown(Exception):
     """The solver gave up on one question."""
+
+
+class _Question(NamedTuple):
+    formulas: Sequence[Term]
+    switches: Sequence[Term] = ()
+    with_values: bool = True
+    is_brief: bool = False
+    """Whether to say yes in place of asking again in another way."""
 
 
 def mind(deadline: float) -> None:
@@ -36,6 +47,16 @@ def _milliseconds(seconds: float) -> int:
     return max(1, int(stopwatch.on_the_wall(seconds) * 1000))
 
 
+def _model_of(engine: z3.Solver) -> z3.ModelRef:
+    """Without a copy of every term that was ever named, which takes longer than the question."""
+    usual = z3.get_param(_WITH_DEFINITIONS)
+    z3.Z3_global_param_set(_WITH_DEFINITIONS, "false")
+    try:
+        return engine.model()
+    finally:
+        z3.Z3_global_param_set(_WITH_DEFINITIONS, usual)
+
+
 class Solver:
     def __init__(self, deadline: float, lemmas: Lemmas) -> None:
         self.deadline, self.lemmas = deadline, lemmas
@@ -43,7 +64,7 @@ class Solver:
         self._patience = (deadline - self._began) * _SHARE_OF_TIME
         self._context = z3.Context()
         self._full, self._bare = self._engine(), self._engine()
-        self._timeout = math.inf
+        self._timeout, self._steps = math.inf, _WORK
         self._parser = z3.ParserContext(self._context)
         self._writer = Writer()
         self._asts: dict[Term, z3.ExprRef] = {}
@@ -89,20 +110,32 @@ class Solver:
             self._stand(())
             self.lemmas = usual
 
-    def satisfy(
-        self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term] = ()
-    ) -> bool:
+    def satisfy(self, standing: tuple[Term, ...], formulas: Sequence[Term]) -> bool:
         """Whether all can be true at once. Keeping `standing` from call to call is cheap."""
-        if FALSE in formulas:
+        return self._answer(standing, _Question(formulas))
+
+    def refute(
+        self,
+        standing: tuple[Term, ...],
+        formulas: Sequence[Term],
+        switches: Sequence[Term] = (),
+        is_brief: bool = False,
+    ) -> bool:
+        """Whether they cannot all be true. If `is_brief`, a hard question gets a no."""
+        return not self._answer(standing, _Question(formulas, switches, False, is_brief))
+
+    def _answer(self, standing: tuple[Term, ...], question: _Question) -> bool:
+        if FALSE in question.formulas:
             self._core = []
             return False
         self._limit_time()
+        self._allow_for(len(standing))
         if not standing:
-            return self._ask(self._bare, formulas, switches)
-        if len(standing) > _MANY and self._refuted_locally(standing, formulas, switches):
+            return self._ask(self._bare, question)
+        if len(standing) > _MANY and self._refuted_locally(standing, question):
             return False
         self._stand(standing)
-        return self._ask(self._full, formulas, switches)
+        return self._ask(self._full, question)
 
     def _stand(self, standing: tuple[Term, ...]) -> None:
         """Has the full engine hold just these. Those before the first change stay as they are."""
@@ -116,37 +149,29 @@ class Solver:
             self._add(self._full, scope)
             self._scopes[-1] = scope
 
-    def _refuted_locally(
-        self, standing: tuple[Term, ...], formulas: Sequence[Term], switches: Sequence[Term]
-    ) -> bool:
+    def _refuted_locally(self, standing: tuple[Term, ...], question: _Question) -> bool:
         """In a large model, most questions need only the facts that share a variable with them."""
-        if (part := local_part(standing, formulas)) is None:
+        if (part := local_part(standing, question.formulas)) is None:
             return False
         used = variables_of(part)
-        local = [switch for switch in switches if switch in used]
-        return not self._ask(self._bare, part, local, with_values=False)
+        local = [switch for switch in question.switches if switch in used]
+        return not self._ask(self._bare, _Question(part, local, with_values=False))
 
-    def _ask(
-        self,
-        engine: z3.Solver,
-        formulas: Sequence[Term],
-        switches: Sequence[Term],
-        with_values: bool = True,
-    ) -> bool:
+    def _ask(self, engine: z3.Solver, question: _Question) -> bool:
         engine.push()
         try:
-            self._add(engine, formulas)
-            return self._check(engine, switches, with_values)
+            self._add(engine, question.formulas)
+            return self._check(engine, question)
         finally:
             engine.pop()
 
     @property
     def core(self) -> list[Term]:
-        """After a no: the switches that it took."""
+        """After a refutation: the switches that it took."""
         return self._core
 
     def values(self, terms: Sequence[Term]) -> list[Number]:
-        """After a yes: what each term came to. A truth value is a `bool`."""
+        """Once satisfied: what each term came to. A truth value is a `bool`."""
         context, result = self._context.ref(), (z3.Ast * 1)()
         values: list[Number] = []
         for term, ast in zip(terms, self._parsed(terms), strict=True):
@@ -169,6 +194,13 @@ class Solver:
             for engine in (self._full, self._bare):
                 engine.set("timeout", _milliseconds(allowed))
 
+    def _allow_for(self, facts: int) -> None:
+        """With many facts even an easy question takes many steps, and a fresh start more."""
+        if (steps := _WORK * (1 + facts // _FACTS_PER_WORK)) > self._steps:
+            self._steps = steps
+            for engine in (self._full, self._bare):
+                engine.set("rlimit", steps)
+
     def _attempts(self, engine: z3.Solver) -> Iterator[z3.Solver]:
         """Branching on integers can run away on a question that a fresh start answers at once."""
         end = stopwatch.now() + self._timeout
@@ -184,7 +216,8 @@ class Solver:
                 z3.Z3_solver_assert(context, fresh.solver, ast)
             yield fresh
 
-    def _check(self, first: z3.Solver, switches: Sequence[Term], with_values: bool) -> bool:
+    def _check(self, first: z3.Solver, question: _Question) -> bool:
+        _, switches, with_values, is_brief = question
         context, asts = self._context.ref(), self._parsed(switches)
         self.work += len(self._asts)
         array = (z3.Ast * len(asts))(*(ast.ast for ast in asts))
@@ -192,9 +225,11 @@ class Solver:
             answer = z3.Z3_solver_check_assumptions(context, engine.solver, len(asts), array)
             if answer != z3.Z3_L_UNDEF or "interrupt" in engine.reason_unknown():
                 break
+            if is_brief:
+                return True
         if answer == z3.Z3_L_TRUE:
             if with_values:
-                self._model = engine.model()
+                self._model = _model_of(engine)
             return True
         if answer == z3.Z3_L_FALSE:
             used = {ast.ast.value for ast in engine.unsat_core()} if asts else set()

@@ -75,9 +75,10 @@ class Trimmer:
         switches = [s for each in dict.fromkeys(used) for s in self.switches[each].values()]
         kept = [switch for switch in switches if switch in self.needed]
 
-        def enough(extra: list[Term]) -> bool:
+        def enough(extra: list[Term], is_brief: bool = True) -> bool:
+            """Only the last resort is worth a long wait: a wrong no costs one more fact."""
             standing = self.standing if from_state else ()
-            if not self.solver.satisfy(standing, formulas, [*kept, *extra]):
+            if self.solver.refute(standing, formulas, [*kept, *extra], is_brief):
                 return True
             self.misses += 1
             self.polish &= self.misses < _MOST_MISSES
@@ -87,7 +88,7 @@ class Trimmer:
             return
         others = [switch for switch in switches if switch not in self.needed]
         plain = [switch for switch in others if switch not in self.alternatives]
-        if not (len(plain) < len(others) and enough(plain)) and not enough(others):
+        if not (len(plain) < len(others) and enough(plain)) and not enough(others, is_brief=False):
             raise Unknown
         core = [switch for switch in self.solver.core if switch not in self.needed]
         for switch in core[::-1] if self.polish and len(core) > 1 else ():
