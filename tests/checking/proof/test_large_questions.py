@@ -4,8 +4,10 @@ import random
 import time
 
 import pytest
+from attrs import frozen
 
 import verides as vd
+from tests.checking.proof.rig import findings
 from verides.checking import proof
 from verides.checking.proof.conditions import in_groups
 from verides.checking.proof.horn import Goal
@@ -79,3 +81,38 @@ def test_time_that_runs_out_among_floats_costs_only_what_rests_on_them(monkeypat
     assert len(calls) > 1
     assert names[0] in found.proofs
     assert "false" not in found.proofs
+
+
+def parcels(miscounted):
+    """`urgent` counts a flag, and the claim looks for that flag among the pending events."""
+
+    @frozen
+    class Depot:
+        urgent: int = 0
+
+    def send(s, now, *, is_urgent=vd.draw(vd.Bernoulli(p=0.5))):
+        delay = vd.Exponential(mean=1)
+        effects = [vd.schedule(send, after=delay), vd.schedule(deliver, is_urgent, after=delay)]
+        return Depot(s.urgent + (is_urgent or miscounted)), effects
+
+    def deliver(s, now, is_urgent):
+        return Depot(s.urgent - is_urgent), []
+
+    claims = {"counted": lambda s, pending: s.urgent == pending(deliver, True)}
+    start = [vd.schedule(send)]
+    return vd.Model(initial=Depot(), events=[send, deliver], start=start, invariants=claims)
+
+
+@pytest.mark.parametrize("miscounted", [False, True])
+def test_what_a_lean_encoding_leaves_out_is_taken_up_at_the_same_effort(monkeypatch, miscounted):
+    monkeypatch.setattr("verides.checking.proof.encoding._MANY_TOTALS", 1)
+    found = findings(parcels(miscounted), attempts=1)
+    assert ("counted" in found.proofs) is not miscounted
+    assert ("counted" in found.obstacles) is miscounted
+
+
+def test_a_brief_question_that_is_cut_short_refutes_nothing(solver):
+    impossible = [LEVELS[40] <= LEVELS[0]]
+    solver._full.set("rlimit", 1)
+    assert not solver.refute(RISING[:40], impossible, is_brief=True)
+    assert solver.refute(RISING[:40], impossible)

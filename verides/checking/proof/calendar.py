@@ -168,7 +168,7 @@ class Calendar:
             for measure, amount in bag.measured.items()
             if measure.column == column and measure.keys and not measure.is_ghost
         }
-        if value.sort is BOOL:
+        if TRUE in keyed:
             count: Term = choose(value, keyed[TRUE], bag.size - keyed[TRUE])
             return count
         if value in keyed:

@@ -50,13 +50,25 @@ from verides.kernel.places import place_of
 from verides.kernel.plan import Claim, Rule
 
 TIME_PASSES = "the passing of time"
-_MANY_STATIONS, _MANY_MEMBERS = 8, 24
+_MANY_STATIONS, _MANY_MEMBERS, _MANY_TOTALS = 8, 24, 24
 
 
-def encode(program: Program, initial: object, effort: Effort, deadline: float) -> State:
+def encodings(program: Program, initial: object, effort: Effort, deadline: float) -> list[State]:
+    """Cheapest first. Where items carry much, a proof seldom needs to add up what they carry."""
+    whole = _encode(program, initial, effort, deadline, is_lean=False)
+    held = (*whole.leaves, *whole.cells.values())
+    measures = (each for bag in held if isinstance(bag, bags.Bag) for each in bag.kind.measures)
+    if effort or sum(each.keys in ((), ((TRUE,),)) for each in measures) < _MANY_TOTALS:
+        return [whole]
+    return [_encode(program, initial, effort, deadline, is_lean=True), whole]
+
+
+def _encode(
+    program: Program, initial: object, effort: Effort, deadline: float, is_lean: bool
+) -> State:
     features, scouting = Features(), True
     while True:
-        encoder = _Encoder(program, features, effort, deadline)
+        encoder = _Encoder(program, features, effort, deadline, is_lean)
         if scouting:
             encoder.state.stores.clear()  # Their clauses are slow to make, and tell it nothing.
         encoder.encode(initial)
@@ -74,7 +86,9 @@ class _Answer(NamedTuple):
 
 
 class _Encoder:
-    def __init__(self, program: Program, known: Features, effort: Effort, deadline: float) -> None:
+    def __init__(
+        self, program: Program, known: Features, effort: Effort, deadline: float, is_lean: bool
+    ) -> None:
         self.program, self.plan, self.system = program, program.plan, System()
         types = key_types(program) if effort is Effort.KEYED else ()
         ghosts = tuple(
@@ -83,7 +97,8 @@ class _Encoder:
         self.system.keys = tuple(part for ghost in ghosts[:1] for part in ghost if part.sort is INT)
         plain = () if effort else (*program.state.types, *range(len(program.events)))
         sums = any(function.has_loop for function in program.functions)
-        self.survey = Survey(known, sums, frozenset(plain), frozenset(_addresses(program)), ghosts)
+        addresses = frozenset(_addresses(program))
+        self.survey = Survey(known, sums, frozenset(plain), addresses, ghosts, is_lean)
         self.state = State(self.system, program, self.survey, effort)
         shared = Shared(self.state.leaves)
         self.setting = Setting(program, self.survey, effort, deadline, self._count_timers, shared)

@@ -9,7 +9,7 @@ from typing import Any
 from verides.checking import assumptions
 from verides.checking.evidence import Findings, Proof
 from verides.checking.proof.attempt import Attempt
-from verides.checking.proof.encoding import contracts_in, encode, key_types
+from verides.checking.proof.encoding import contracts_in, encodings, key_types
 from verides.checking.proof.solver import OutOfTime, Unknown
 from verides.checking.proof.survey import Effort
 from verides.checking.properties import LOOPS, PURE, Kind, properties_of
@@ -46,16 +46,20 @@ def prove(
     remaining = [name for name in (*names, *unlisted) if _is_encoded(name, kinds.get(name))]
     proofs: dict[str, Proof] = {}
     obstacles: dict[str, str] = {}
+    tries = (
+        (effort, state)
+        for effort in _efforts(program)
+        for state in encodings(program, model.initial, effort, deadline)
+    )
     try:
-        for effort in _efforts(program):
-            state = encode(program, model.initial, effort, deadline)
+        for effort, state in tries:
             at_stake = {*required, *(goal.contract for goal in state.system.goals), *_unseen(model)}
             if Exit.UNMODELLED not in at_stake:
                 proofs |= {name: _BY_CONSTRUCTION for name in remaining if name not in at_stake}
             attempt = Attempt(model, state, effort, deadline)
             proofs |= attempt.prove([name for name in remaining if name not in proofs])
-            # The plainest account of a failure is the first.
-            obstacles = attempt.obstacles | obstacles
+            if not state.survey.is_lean:  # The plainest fair account of a failure is the first.
+                obstacles = attempt.obstacles | obstacles
             remaining = [name for name in remaining if name not in proofs]
             if remaining and meanwhile:
                 work = attempt.inference.solver.work

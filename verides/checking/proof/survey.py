@@ -68,6 +68,8 @@ class Survey:
     addresses: frozenset[Column]
     ghosts: tuple[Key, ...]
     """Two keys or none: the one that the invariant speaks of, and the one that a step may set."""
+    is_lean: bool
+    """Whether no column is summed and no flag is counted."""
     prompt: set[int] = field(factory=set)
     endless: set[int] = field(factory=set)
     priorities: dict[int, tuple[float, float]] = field(factory=dict)
@@ -80,10 +82,10 @@ class Survey:
 
     def bag_kind(self, identity: Hashable, columns: tuple[ir.Type, ...], sums: bool) -> Kind:
         if identity not in self._kinds:
-            measures, summed = [], self.known.summed or ()
+            measures, summed = [], () if self.is_lean else self.known.summed or ()
             for at, column in enumerate(columns):
                 if column is ir.BOOL:
-                    measures.append(Measure(at, ((TRUE,),)))
+                    measures += [Measure(at, ((TRUE,),))] * (not self.is_lean)
                 elif column is ir.INT:
                     skipped = identity in self.plain and (identity, at) not in self.addresses
                     keys = () if skipped else self.known.keys.get((identity, at), ())
