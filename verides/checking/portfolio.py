@@ -16,6 +16,7 @@ from verides.checking.inquiry import Inquiry, Progress
 from verides.checking.long_runs import LongRuns
 from verides.checking.properties import examined
 from verides.checking.result import Check
+from verides.collecting import seldom_collecting
 from verides.kernel import stopwatch
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
@@ -69,7 +70,7 @@ def check(
         with inquiry.share(inquiry.remaining * _SHARE_OF_AN_INTERLUDE):
             _first_turns(inquiry, searches[:_BETWEEN_PROOFS])
 
-    with inquiry.heartbeat(), hurried(inquiry.deadline):
+    with seldom_collecting(), inquiry.heartbeat(), hurried(inquiry.deadline):
         if linear := _linear_first(inquiry):
             searches[_SKETCH : _SKETCH + 1] = [Search(linear, weight=6)]
         if inquiry.active or not linear:

@@ -88,15 +88,23 @@ class FlatModel:
             strand: sources for strand, sources in found.items() if any(s.node for s in sources)
         }
 
-    def fed_by(self, node: str | None, made: Mapping[str, int]) -> Counter[str]:
-        """Every branch of a fork gets a copy."""
+    @cached_property
+    def _outlets(self) -> dict[str | None, list[tuple[str, str]]]:
+        """By box, each place that it feeds, with the label of what goes there."""
         ends = [(store.name, store.sources) for store in self.limited]
         ends += [(f"{strand} out", sources) for strand, sources in self.exits.items()]
-        fed: Counter[str] = Counter()
+        outlets: dict[str | None, list[tuple[str, str]]] = {}
         for name, sources in ends:
             for source in sources:
-                if source.node == node and source.label in made:
-                    fed[name] += made[source.label]
+                outlets.setdefault(source.node, []).append((name, source.label))
+        return outlets
+
+    def fed_by(self, node: str | None, made: Mapping[str, int]) -> Counter[str]:
+        """Every branch of a fork gets a copy."""
+        fed: Counter[str] = Counter()
+        for name, label in self._outlets.get(node, ()):
+            if label in made:
+                fed[name] += made[label]
         return fed
 
     def is_made(self, store: Store) -> bool:

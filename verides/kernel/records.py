@@ -6,6 +6,7 @@ import linecache
 import threading
 import unicodedata
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar, TypeVarTuple
@@ -85,12 +86,13 @@ def record_class(name: str, field_names: Iterable[str], bookkeeping: Iterable[st
 
 @interned
 def _record_class(name: str, names: tuple[str, ...], hidden: tuple[str, ...]) -> type:
+    uses = Counter(names)
     for each in names:
         if not each.isidentifier() or keyword.iskeyword(each) or each.startswith("__"):
             raise ModelError(f"{each!r} cannot name a field of {name}: use a Python identifier")
         if each == "self" or each != unicodedata.normalize("NFKC", each):
             raise ModelError(f"{each!r} cannot name a field in Python: choose another name")
-        if names.count(each) > 1:
+        if uses[each] > 1:
             raise ModelError(f"{name} has two fields named {each!r}")
 
     def reduce(record: Any) -> tuple[Any, ...]:

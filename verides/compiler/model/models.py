@@ -13,6 +13,7 @@ from typing import Any
 
 from attrs import evolve
 
+from verides.collecting import seldom_collecting
 from verides.compiler.actions import Exit
 from verides.compiler.errors import TooLarge, Unsupported
 from verides.compiler.flow.flattening import flatten, fresh, shape_of, unflatten
@@ -53,6 +54,7 @@ _NO_ARGUMENTS = Product(tuple, tuple, ())
 Body = Callable[[Firing], Sequence[Operand]]
 
 
+@seldom_collecting()
 def compile_model(
     model: Model[Any],
     purpose: Purpose = Purpose.RUN,

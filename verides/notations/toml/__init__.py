@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from verides.collecting import seldom_collecting
 from verides.notations.spec import Spec
 
 
+@seldom_collecting()
 def read(path: Path, given: Mapping[str, Any]) -> Spec:
     from verides.notations.toml import specs  # Other specs need not wait for these readers.
 
