@@ -42,7 +42,7 @@ clean: ## Remove .venv, build/ and the caches
 lint: .venv/.lint ## Style, types and the order of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy --strict verides pytest_verides
+	$(BIN)/mypy --strict verides verides_command.py pytest_verides
 	$(BIN)/lint-imports
 
 test: .venv/.test ## Every feature, in under five minutes on two cores

@@ -97,7 +97,7 @@ def test_a_file_saved_again_on_windows_replays(saved, encoding):
         (lambda text: "[1, 2]", "not a file of counterexamples"),
         (lambda text: '{"verdict": "violated"}', "not a file of counterexamples"),
         (lambda text: text.replace('"version": 1', '"version": 2', 1), "newer verides"),
-        (lambda text: text.replace('"traces"', '"races"'), '"traces" is None'),
+        (lambda text: text.replace('"traces"', '"races"'), '"traces" is missing'),
         (lambda text: text.replace('"most": "2"', '"most": [2]'), '"most" is [2]'),
     ],
 )

@@ -96,8 +96,9 @@ def staff(
     if not wanted:
         raise ModelError('give a goal, such as "Wq<=0.05"')
     most = queue.population if is_shared else queue.most_present
-    best = solved(most)
-    assert best is not None
+    too_many = Unreachable(f"{queue.notation} needs over {_MOST_SERVERS:,} servers")
+    if (best := solved(most)) is None:
+        raise too_many
     if most == math.inf:
         idle = [name for name in measure_names(queue) if name.startswith("utilization")]
         best = evolve(best, measures={**best.measures, **dict.fromkeys(idle, best["Wq"])})
@@ -112,7 +113,7 @@ def staff(
     fewest = max(1, math.floor(queue.load)) if is_endless else 1
     servers = least(suffices, fewest, min(most, _MOST_SERVERS))
     if (solution := solved(servers)) is None:
-        raise Unreachable(f"{queue.notation} needs over {_MOST_SERVERS:,} servers")
+        raise too_many
     for goal in wanted:
         if not goal.is_met(solution):
             raise Unreachable(_why(goal, rising, (servers, solution), (most, best)))

@@ -17,6 +17,9 @@ from verides.kernel.errors import ModelError
 DEFAULT_EVENTS = 20_000
 """The length of a run where nothing better can be chosen: a trace's, or an untimed model's."""
 DEFAULT_PRECISION = 0.05
+MOST_REPS = 10_000_000
+"""Each one's figures are kept."""
+_MOST_EVENTS = 2**62
 STATISTICS = ("mean", "count", "min", "max", "total", "variance")
 Statistic: TypeAlias = str
 """One of `STATISTICS`, or a percentile such as `p95` or `p99.9`."""
@@ -80,11 +83,13 @@ def _vet(record: object, name: str, vetted: Callable[..., float], *bounds: int) 
     object.__setattr__(record, name, vetted(name, getattr(record, name), *bounds))
 
 
-def whole(name: str, value: Any, least: int) -> int:
+def whole(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """`value` as an int. 1e6 counts as whole, since that is how people write a million."""
     number = int(value) if isinstance(value, float) and value.is_integer() else value
     if isinstance(number, bool) or not isinstance(number, Integral) or int(number) < least:
         raise ModelError(f"{name} must be a whole number, {least} or more, not {value!r}")
+    if int(number) > most:
+        raise ModelError(f"{name} is over the limit of {most:,}. Give a smaller number")
     return operator.index(number)
 
 
@@ -196,13 +201,13 @@ class Experiment:
         if self.until is not None:
             _vet(self, "until", _size)
         if self.events is not None:
-            _vet(self, "events", whole, 0)
+            _vet(self, "events", whole, 0, _MOST_EVENTS)
         if self.reps is not None:
-            _vet(self, "reps", whole, 1)
+            _vet(self, "reps", whole, 1, MOST_REPS)
         if self.precision is not None:
             _vet(self, "precision", _precision)
         if self.budget is not None:
-            _vet(self, "budget", whole, 1)
+            _vet(self, "budget", whole, 1, _MOST_EVENTS)
         _vet(self, "stagger", _size)
         _vet(self, "seed", whole, 0)
         _vet(self, "confidence", _confidence)

@@ -18,7 +18,7 @@ from verides.kernel import clock
 from verides.kernel.advance import Limits, Reading, Stop
 from verides.kernel.calendar import Entry
 from verides.kernel.errors import LimitError
-from verides.kernel.limits import Runaway
+from verides.kernel.limits import MOST_MEASURES, Runaway
 from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.tuning import is_free
@@ -29,6 +29,7 @@ _LONG_ENOUGH = 2**18
 """A pilot of fewer events is not believed if the budget is ample, lest it miss something slow."""
 _SURELY_CLIMBING, _SURELY_WANDERING = 2**22, 2**24  # events
 _MOST_CORRELATION, _MOST_AT_LAST, _LEAST_OF_A_WALK = 0.4, 0.6, 0.75
+_MANY_MEASURES = 1000
 _PAST_THE_AWAITED = 8
 """A change at an eighth of the pilot counts as its transient."""
 _WARM_WINDOWS = 8
@@ -80,6 +81,13 @@ class _Look:
     @cached_property
     def judged(self) -> dict[str, list[float]]:
         return {name: xs for name, xs in self.values.items() if name not in self.series.extremes}
+
+    def events_to_too_many_measures(self) -> int | None:
+        """Amply, if new ones still come as fast as they did at first."""
+        half, whole = (self.ends[at].statistics for at in (WINDOWS // 2, -1))
+        before, now = (len(each.tallies) + len(each.totals) for each in (half, whole))
+        is_rising = now > max(_MANY_MEASURES, 1.8 * before)
+        return 2 * self.ends[-1].events * MOST_MEASURES // now if is_rising else None
 
     def unsettled(self, most: float) -> list[str]:
         return [name for name, xs in self.judged.items() if not settling.has_settled(xs, most)]
@@ -136,10 +144,14 @@ def _attempt(
     engine: Engine, asked: Experiment, fewest: int, most: int, progress: Callable[[float], None]
 ) -> Pilot:
     sketching = bool(asked.shares) and not asked.has_length
-    first, short_warmup = None, 0.0
+    first, short_warmup, has_scouted = None, 0.0, False
     with Course(engine, asked.seed, 0, sketching, lambda _, events: progress(events)) as course:
         for look, is_last in _looks(engine, course, most):
             first, events = first or look, look.ends[-1].events
+            if not has_scouted and (ahead := look.events_to_too_many_measures()):
+                has_scouted = True  # Each window reads them all, so get there without any.
+                with Course(engine, asked.seed, 0, False, None) as scout:
+                    scout.reach(Limits(None, min(ahead, most), None))
             if not (is_last or events >= fewest or asked.has_length):
                 continue
             unsettled = look.unsettled(_MOST_AT_LAST if is_last else _MOST_CORRELATION)

@@ -53,5 +53,5 @@ def read_bytes(file: File, most: int) -> bytes:
     if size > most:
         raise ModelError(f"{file} is over the limit of {most // MEBIBYTE:,} MiB for its format")
     if all(map(bytes.isspace, pieces)):
-        raise ModelError(f"{file} is empty")
+        raise ModelError(f"{file} is empty. Was it cut short, or not yet saved?")
     return b"".join(pieces)

@@ -45,7 +45,9 @@ def read_json(file: File) -> Any:
     try:
         return json.loads(data)
     except RecursionError:
-        raise ModelError(f"{file} is nested too deeply to be a file of verides") from None
+        raise ModelError(
+            f"{file} is nested too deeply: it is not JSON that verides wrote"
+        ) from None
     except ValueError as error:
         raise ModelError(f"{file} is cut short, damaged or not JSON: {error}") from None
 

@@ -5,21 +5,31 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import pairwise, starmap
+from itertools import islice, pairwise, product, starmap
 from operator import gt
 from pathlib import Path
 from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 from attrs import field, frozen
 
 from verides.authoring.mistakes import NotationError, vet_name, vet_word
+from verides.flow.sources import Source
+from verides.flow.walking import everything
+from verides.kernel.contracts import CLOCK, Breach
 from verides.kernel.distributions import Sequence
+from verides.kernel.errors import ModelError
+from verides.tabular.columns import MEND, Column
 from verides.tabular.form import Form, Unit
 from verides.tabular.instants import LENGTH, Timeline, with_dates
 from verides.tabular.numerals import Numerals, is_number
 from verides.tabular.rows import Rows, date_position, name_of
 from verides.tabular.sheets import SUMMARY, columns_of, remembered, summary_row
 from verides.tabular.values import KINDS, Kind, values_of, vet_delays
+
+_MOST_SUSPECTS = 100
+_suspects: WeakKeyDictionary[Sequence[Any], dict[int, NotationError]] = WeakKeyDictionary()
+"""For a column, by arrival, what to say of each negative number if it turns out to be a time."""
 
 
 @frozen(eq=False)
@@ -116,18 +126,59 @@ def _read(
         )
         raise clock.refusal_at(0, problem)
     times = timeline.times(clock)
+    order: Iterable[int] = range(len(times))
+    if is_unsorted := any(starmap(gt, pairwise(times))):
+        order = sorted(order, key=times.__getitem__)
     values: dict[str, list[Any]] = {}
+    suspects = {}
     for name, at in wanted.items():
         values[name] = columns[at].cells
         with suppress(*[NotationError] * (name in spare)):
             values[name] = values_of(columns[at], numerals, kind_at.get(at))
         if name in delays:
             vet_delays(columns[at], values[name])
+        suspects[name] = _negatives(columns[at], values[name], order)
     del columns, clock, used, timeline  # The cells take more memory than anything that follows.
-    if any(starmap(gt, pairwise(times))):
-        order = sorted(range(len(times)), key=times.__getitem__)
+    if is_unsorted:
         times, values = sorted(times), {n: [cells[i] for i in order] for n, cells in values.items()}
-    return Arrivals(tuple(times), {name: Sequence(values=cells) for name, cells in values.items()})
+    attributes = {name: Sequence(values=cells) for name, cells in values.items()}
+    _suspects.update({attributes[name]: found for name, found in suspects.items() if found})
+    return Arrivals(tuple(times), attributes)
+
+
+def _negatives(column: Column, values: list[Any], order: Iterable[int]) -> dict[int, NotationError]:
+    if isinstance(values[0], str) or min(values) >= 0:
+        return {}
+    problem = f"but a length of time is worked out from it, which cannot be negative. {MEND}"
+    found = ((turn, at) for turn, at in enumerate(order) if values[at] < 0)
+    return {turn: column.refusal_at(at, problem) for turn, at in islice(found, _MOST_SUSPECTS)}
+
+
+def cell_behind(error: Exception, source: Source[Any]) -> NotationError | None:
+    """The refusal of a negative cell, if its sign makes a step's time give this very error."""
+    columns = {name: each for name, each in source.attributes.items() if isinstance(each, Sequence)}
+    steps = everything(source.steps) if _suspects else ()
+    given = (getattr(step, word, None) for step in steps for word in ("time", "patience"))
+    for time, name in product(filter(callable, given), columns):
+        for turn, refusal in _suspects.get(columns[name], {}).items():
+            row: dict[str, Any] = dict.fromkeys(source.attributes)
+            row |= {key: each.values[turn % len(each.values)] for key, each in columns.items()}
+            mended = row | {name: -row[name]}
+            if _fails_so(error, time, source, row) and not _fails_so(error, time, source, mended):
+                return refusal
+    return None
+
+
+def _fails_so(error: Exception, time: Any, source: Source[Any], row: dict[str, Any]) -> bool:
+    try:
+        delay = time(source.kind(**row), None)
+    except ModelError as refusal:  # As of a distribution with a negative mean.
+        return str(refusal) == str(error)
+    except Exception:  # It needs the world too.
+        return False
+    shown = float(delay) if isinstance(delay, int) else delay
+    is_of_clock = isinstance(error, Breach) and error.contract == CLOCK
+    return is_of_clock and f" {shown!r}," in f"{getattr(error, 'detail', '')},"
 
 
 def _all_but(rows: Rows, clock_at: int, usable: frozenset[str] | None) -> dict[str, int]:

@@ -59,6 +59,11 @@ class Chart:
 
         return retold(self, trace)
 
+    def fault_in_data(self, error: Exception) -> NotationError | None:
+        from verides.flow.arrivals import cell_behind  # Only a run that fails needs it.
+
+        return next(filter(None, (cell_behind(error, each) for each in self.sources)), None)
+
     @property
     def parameters(self) -> dict[str, Any]:
         """What can be set from outside, by address."""

@@ -15,6 +15,7 @@ from verides.kernel.calendar import Entry
 from verides.kernel.effects import Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.firing import Firing, Transition
+from verides.kernel.limits import vet_calendar
 from verides.kernel.model import Model
 from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
@@ -121,10 +122,13 @@ def advance(
 def advance_within(
     model: Model[S], snapshot: Snapshot[S], limits: Limits, pulse: Pulse | None = None
 ) -> Run[S]:
-    firing = Firing(model.plan, snapshot, None)
+    firing, sizes = Firing(model.plan, snapshot, None), list[int]()
     for _ in steps(firing, limits):
-        if pulse and firing.events % _EVENTS_PER_PULSE == 0:
-            pulse(firing.time, firing.events)
+        if firing.events % _EVENTS_PER_PULSE == 0:
+            sizes.append(len(firing.calendar))
+            vet_calendar(firing.time, sizes)
+            if pulse:
+                pulse(firing.time, firing.events)
     return concluded(model, firing.snapshot(), limits)
 
 

@@ -16,6 +16,8 @@ BEYOND = NEVER - 1
 """When an event is due whose finite delay passes the end of the clock."""
 _RANGE = 9.2e18
 _DEFAULT_PER_UNIT = 1e9
+_FINEST, _SHORTEST = 1e-305, 1e-290
+"""Of a tick, and of a delay."""
 _SHARP = 1000
 """A delay of so many ticks is misstated by under a thousandth."""
 
@@ -38,7 +40,7 @@ def first_resolution(start_time: float, delays: Sequence[float]) -> float:
     if _RANGE / _DEFAULT_PER_UNIT <= first < math.inf:
         return Fitted(power_of_ten(first * 1e-15))
     # One tiny delay may be a stray, and is no time scale.
-    is_scale = len(delays) > 1 and not start_time and first > 1e-290
+    is_scale = len(delays) > 1 and not start_time and first > _SHORTEST
     if is_scale and max(delays) < _SHARP * DEFAULT_RESOLUTION:
         return Fitted(power_of_ten(max(delays) * 1e-6))
     return DEFAULT_RESOLUTION
@@ -47,6 +49,8 @@ def first_resolution(start_time: float, delays: Sequence[float]) -> float:
 def ticks_per_unit(resolution: float) -> float:
     if not 0 < resolution < math.inf:
         raise ModelError(f"resolution must be a positive number, not {resolution!r}")
+    if resolution < _FINEST:
+        raise ModelError(f"no clock has a resolution finer than {_FINEST:g}: use a smaller unit")
     inverse = 1 / resolution
     # 1 / 1e-9 is not quite 1e9.
     return float(round(inverse)) if math.isclose(inverse, round(inverse)) else inverse
@@ -112,7 +116,12 @@ def out_of_range(event: str, per_unit: float) -> ClockError:
     )
 
 
-def too_fine(event: str, typical: float, per_unit: float) -> ClockError:
+def too_fine(event: str, typical: float, per_unit: float) -> LimitError:
+    if typical < _SHORTEST:
+        return LimitError(
+            f"{event} takes about {typical:g}, which no clock can carry. Check its rate or its "
+            "mean, and write 0 for no delay."
+        )
     return ClockError(
         f"{event} takes about {typical:g}, which a clock of resolution {1 / per_unit:g} cannot "
         f"carry. Set Model(resolution={power_of_ten(typical * 1e-6):g}).",
@@ -125,4 +134,4 @@ def _power_above(scale: float) -> float:
 
 
 def power_of_ten(scale: float) -> float:
-    return float(f"1e{round(math.log10(scale))}")
+    return float(f"1e{round(math.log10(max(scale, _FINEST)))}")

@@ -19,7 +19,7 @@ from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Sc
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When, setting, timers_wanted
 from verides.kernel.hints import not_an_effect
-from verides.kernel.limits import vet_measures
+from verides.kernel.limits import vet_measures, vet_timers
 from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.records import packed, part_at
 from verides.kernel.snapshot import TURN, Snapshot
@@ -262,6 +262,7 @@ class Draft:
                         self.pause(entry)
                     else:
                         self.calendar = self.calendar.removing(entry)
+            vet_timers(rule.name, wanted)
             for _ in range(wanted - kept):
                 if timer.memory == "age" and (aged := self.paused.matching(rule.index, member)):
                     self._resume(min(aged, key=lambda entry: entry.sequence))

@@ -276,6 +276,8 @@ class Firing(Draft, Growing):
         refused = self.in_kernel and isinstance(error, ModelError)
         if refused or isinstance(error, LimitError | MemoryError):
             return error
+        if self.plan.fault_in_data and (refusal := self.plan.fault_in_data(error)):
+            return refusal
         name, function = self.running
         if isinstance(error, Breach):
             contract, detail = error.contract, error.detail

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sized
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import cast
 
@@ -20,6 +21,10 @@ STEP_SECONDS = 15.0
 """Of processor time."""
 MOST_MEASURES = 100_000
 """That one run may name as it goes. Each is kept for every batch and replication."""
+MOST_PENDING = 500_000
+"""Of a calendar that still grows on the reference kernel, whose memory takes minutes to fill."""
+_STEEP_RISE, _RISES = 128, 4
+_BYTES_PER_EVENT = 200
 _MB, _LEAST_MEMORY, _FEW = 2**20, 2**28, 1000
 
 
@@ -104,6 +109,27 @@ def vet_measures(count: int, newest: str) -> None:
         raise Runaway(
             f"the run has over {MOST_MEASURES:,} measures, the newest being {newest!r}. Record "
             "like values under one name, and not under a new name or key each time."
+        )
+
+
+def vet_calendar(time: float, sizes: list[int]) -> None:
+    """`sizes` are the calendar's, about a thousand events apart. Only the latest are kept."""
+    del sizes[: -_RISES - 1]
+    rises, pending = sum(b - a >= _STEEP_RISE for a, b in pairwise(sizes)), sizes[-1]
+    if pending > MOST_PENDING and rises == _RISES and not _setting("VERIDES_RUN_MB"):
+        raise LimitError(
+            f"the calendar has grown to {pending:,} events by time {time:.6g}. Something grows "
+            "without end: does an event schedule more than it should? Mend that or shorten the "
+            "run. If it does need more, set the environment variable VERIDES_RUN_MB."
+        )
+
+
+def vet_timers(name: str, wanted: int) -> None:
+    if wanted > _FEW and wanted * _BYTES_PER_EVENT > run_bytes():
+        raise LimitError(
+            f"`{name}` would run {wanted:,} delays at once, which do not fit in "
+            f"{run_bytes() // _MB:,} MB. If they are exponential, one delay whose rate is their "
+            "sum does the same. Otherwise raise the environment variable VERIDES_RUN_MB."
         )
 
 

@@ -85,7 +85,7 @@ class Model(Generic[S]):
     """How many new events one instant may hold before it counts as a zero-delay loop."""
     name: str = "model"
     origin: Any = None
-    """The description in another notation from which it was made. The kernel ignores it."""
+    """The description in another notation from which it was made. No run depends on it."""
     _inherited: Any = None
     """The origin of the model of which this is an `evolve`."""
     is_as_made: bool = field(init=False)

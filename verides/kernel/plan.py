@@ -187,6 +187,8 @@ class Plan:
     burst_limit: int
     needs_keeping: bool
     """Whether the state has frozensets or dicts, which each step must sort or freeze."""
+    fault_in_data: Callable[[Exception], ModelError | None] | None = None
+    """Given an event's error, the refusal of the cell in a data file that caused it, if one did."""
     looks_ahead: bool = field(init=False)
     """Whether a step must ask what comes after it."""
 
@@ -251,6 +253,7 @@ def make_plan(model: Model[Any]) -> Plan:
         start_ticks=clock.instant_ticks(model.start_time, per_unit, "start_time"),
         burst_limit=max(limits, default=DEFAULT_BURST_LIMIT),
         needs_keeping=needs_keeping(model.initial),
+        fault_in_data=getattr(model.origin, "fault_in_data", None),
     )
 
 
