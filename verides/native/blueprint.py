@@ -14,6 +14,7 @@ from verides.kernel.draft import CHOICE_STREAM
 from verides.kernel.families import Names
 from verides.kernel.snapshot import TURN
 from verides.kernel.streams import UNIFORM, Variates
+from verides.native.foresight import Recipe
 from verides.native.lowering import Image
 from verides.native.packing import packing
 from verides.native.runtime import cells, conditional, groups, records, slots, weights
@@ -94,6 +95,7 @@ class Blueprint(Image):
         self.keyed: dict[int, tuple[Use, Name]] = {}
         """By the slot of their index."""
         self._families: dict[tuple[Use, Name], int] = {}
+        self._notes: dict[Recipe, int] = {}
         uses = [use_of(each.action) for code in program.functions for each in code.instructions]
         self._uses = dict.fromkeys(filter(None, uses))
         sizes = [members(event) for event in program.events if event.rule.when]
@@ -197,6 +199,12 @@ class Blueprint(Image):
             self.reserve(self.small_keys)
             self._families[use, name], self.keyed[index] = index, (use, name)
         return self._families[use, name]
+
+    def note(self, recipe: Recipe) -> int:
+        """The slot of a variate's bits, at first a NaN's, and then what the recipe makes of it."""
+        if recipe not in self._notes:
+            self._notes[recipe] = self.add(-1, 0)
+        return self._notes[recipe]
 
     def reason(self, text: str) -> int:
         if text not in self.reasons:

@@ -162,9 +162,10 @@ class Code:
         self.start(onward)
 
     @contextmanager
-    def provided(self, condition: Value) -> Iterator[None]:
+    def provided(self, condition: Value, is_rare: bool = False) -> Iterator[None]:
         then, onward = self.fresh(), self.fresh()
-        self.do(f"br {condition}, label %{then}, label %{onward}")
+        odds = f", {UNLIKELY}" if is_rare else ""
+        self.do(f"br {condition}, label %{then}, label %{onward}{odds}")
         self.start(then)
         yield
         self.do(f"br label %{onward}")

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from verides.compiler import actions
 from verides.compiler.ir import Function, Instruction, Operand, Var
 from verides.kernel.snapshot import TURN
+from verides.native import foresight
 from verides.native.blueprint import Blueprint, Kind, Use
 from verides.native.code import F64, I64, Code, Value, literal
 from verides.native.lowering import Lowering
@@ -37,11 +38,28 @@ class RunLowering(Lowering):
     ) -> None:
         super().__init__(name, function, plan, writes)
         self.blueprint, self._hooks = plan, hooks or {}
+        self._foreseen = foresight.foreseeable(function, plan.program.inputs)
 
     def instruction(self, instruction: Instruction) -> Sequence[Value]:
         for hook in self._hooks.get(instruction, ()):
             hook(self.code, self.words(*instruction.args))
-        return super().instruction(instruction)
+        results = super().instruction(instruction)
+        if results and (how := self._foreseen.get(instruction.results[0])):
+            return [self._foresee(*how, *results)]
+        return results
+
+    def _foresee(self, variate: Var, recipe: foresight.Recipe, result: Value) -> Value:
+        """`result` as the last draw noted it, so that nothing waits for it to be worked out."""
+        code, note = self.code, self.blueprint.note(recipe)
+        taken = code.to_word(*self.operand(variate))
+        with code.provided(code.binary("icmp ne", code.get(note), taken), is_rare=True):
+            code.put(note + 1, result)
+        noted = code.get(note + 1)
+        cell = self._cell(recipe.draw.variates, recipe.draw.stream, ())
+        coming = code.run(cells.coming_variate, cell, result=F64)
+        code.put(note, coming)
+        code.put(note + 1, recipe.apply(code, coming, self.operand))
+        return noted
 
     def act(self, action: actions.Action, operands: Sequence[Operand]) -> Sequence[Value]:
         code, args = self.code, self.words(*operands)

@@ -62,6 +62,12 @@ def take_variate(cell: int) -> float:
     return load_float(cursor, 0)
 
 
+@inline
+def coming_variate(cell: int) -> float:
+    """The next to be taken or, at the end of a block, the last that was."""
+    return load_float(min(load(cell, CURSOR), load(cell, END) - WORD), 0)
+
+
 @local
 def restock(cell: int) -> None:
     """Thousands of blocks outrun the processor's caches, so each is visited once for a few."""

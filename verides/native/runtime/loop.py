@@ -113,7 +113,7 @@ def run(until: int) -> int:
         due, now = next_due(), get(NOW)
         if late_end() > early_end() and option < 0 and due != now:
             option = first_enabled(choice_flags(), early_end(), late_end())
-        if _has_doubts() and concluding and option < 0 and due > now:
+        if rarely(_has_doubts()) and concluding and option < 0 and due > now:
             _require_settled()
         if rarely(due == NEVER) and concluding and option < 0:
             require_at_end()
@@ -134,12 +134,12 @@ def run(until: int) -> int:
                     leave(BROKEN)  # It is due beyond the end of the clock.
                 put(COMING, due)
                 break
-            if due > now:
-                put(BURST_END, get(EVENTS) + get(BURST_LIMIT) + get(PENDING))
-            elif rarely(due < now):
-                leave(BROKEN)
-            else:
+            if rarely(due <= now):
+                if due < now:
+                    leave(BROKEN)
                 _stay_at_this_instant()
+            else:
+                put(BURST_END, get(EVENTS) + get(BURST_LIMIT) + get(PENDING))
             add_to(PENDING, -1)
             _, _, rule, payload = take_next()
             put(NOW, due)
