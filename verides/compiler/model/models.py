@@ -183,8 +183,10 @@ class _Compilation:
             version = self.version
             self.start()
             # Both ways round, so that a type travels along a line of stations in one pass.
+            ahead: set[int] = set()
             for rule in self.fired[::-1] if number % 2 else self.fired:
-                self.fire_onward(rule)
+                if rule.index not in ahead:  # Something has widened, so another pass will come.
+                    ahead |= self.fire_onward(rule)
             if version == self.version:
                 return
             # Following a change from part to part is cheaper than a pass for each.
@@ -198,13 +200,16 @@ class _Compilation:
                     self.fire_onward(rule)
         raise TooLarge("a state whose fields keep changing type", "keep to one type for each")
 
-    def fire_onward(self, rule: Rule) -> None:
-        """And then the events to which it passes new types, so that these need not wait a pass."""
+    def fire_onward(self, rule: Rule) -> set[int]:
+        """Then the events to which it passes new types, which it gives. They need not wait."""
         self.widened = set()
         self.fire(rule)
+        onward = set()
         for other in list(self.fired) if self.widened else ():
             if other is not rule and other.index in self.widened:
                 self.fire(other)
+                onward.add(other.index)
+        return onward
 
     # Functions.
 
