@@ -82,3 +82,16 @@ def test_ctrl_c_while_the_package_loads_shows_no_traceback():
     )
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (-2, b"")
+
+
+def test_a_loop_that_fills_the_memory_in_few_turns_is_named(monkeypatch):
+    def hoard(s, now):
+        kept = s
+        while len(s) < 5:
+            kept = (*kept[::-1], len(kept))
+        return kept, []
+
+    monkeypatch.setenv("VERIDES_RUN_MB", "16")
+    model = vd.Model(initial=(0,), events=[hoard], start=[vd.schedule(hoard)])
+    with pytest.raises(vd.LimitError, match=r"test_extremes\.py:\d+: .* without returning"):
+        vd.run(model, until=1, engine="native")

@@ -172,6 +172,8 @@ class Host:
         chunk = self._take(max(needed, _FIRST_CHUNK, self._arena_size // 32 * WORD), np.empty)
         self.arena.append(chunk)
         self._arena_size += chunk.nbytes
+        if self._arena_size > self._most_bytes // 16:
+            self.frame[FUEL] = 0  # If a loop is filling the memory, hear of it at its next turn.
         self.frame[ARENA_END] = address(chunk) + chunk.nbytes
         return address(chunk)
 
