@@ -99,6 +99,19 @@ def test_both_engines_agree(change, first):
     assert "stop" in agree(changing(change, Held(first)), events=40)
 
 
+def test_a_key_that_was_read_is_known_to_be_there():
+    def change(s, k):
+        d, key = dict(s.d), NAMES[k % 3]
+        if not key.endswith("c"):
+            d[key] += 1
+        return Held(d)
+
+    model = changing(change, Held({"a": 0, "b": 0}))
+    assert "stop" in agree(model, events=40)
+    state = compile_model(model, Purpose.ANALYSE).state
+    assert state.encode(Held({"a": 3, "b": 4}))[:2] == [3, 4]
+
+
 def in_place(s, k):
     s.d["a"] += k
     return s

@@ -16,15 +16,18 @@ from verides.compiler.flow.symbolic import (
     Edits,
     Guarded,
     OneOf,
+    Pieces,
     Stored,
     Unusable,
     Value,
     compound,
     guarded,
     guarded_items,
+    has_ends,
     is_known,
     kind_of,
     parts_of,
+    pieces_of,
 )
 from verides.compiler.ir import Operand, Scalar, Var, identity
 
@@ -110,7 +113,15 @@ class Merger:
         if picked not in known and len(origins) == 1 and (origin := origins.pop()):
             added = [each if each is IRRELEVANT else known[each].added for each in rows]
             known[picked] = Edits(origin, self.merge(added))
-        return Stored(picked, item)
+        return Stored(picked, item, self._pieces(values))
+
+    def _pieces(self, values: Sequence[Value]) -> Pieces | None:
+        most, unused = self.paths.style.widest, Pieces(*[IRRELEVANT] * 3)
+        cut = [unused if value is IRRELEVANT else pieces_of(value, most) for value in values]
+        found = [each for each in cut if each]
+        if len(found) < len(cut) or not any(has_ends(each) for each in found if each is not unused):
+            return None
+        return Pieces(*map(self.merge, zip(*found, strict=True)))
 
     def _aligned(self, values: Sequence[Value]) -> Value:
         """Tuples of different lengths, as one in which like items share a place."""

@@ -209,7 +209,7 @@ class Paths(Builder):
         return step(value)
 
     def _each_variant(self, value: OneOf, step: Callable[[Value], Value]) -> Value:
-        arrivals, refusals = [], []
+        arrivals, refusals, passed = [], [], set()
 
         def take(variant: Value) -> Value:
             def give_up(error: Unsupported) -> NoReturn:
@@ -225,10 +225,16 @@ class Paths(Builder):
             for path in rest:
                 self.resume(path)
                 match, rest = self.split(number == last or self.compute("eq", value.tag, number))
-                arrivals += self.follow(match, partial(take, variant))
+                for arrival in self.follow(match, partial(take, variant)):
+                    arrivals.append(arrival)
+                    passed.add(number)
         if refusals and not arrivals:
             raise refusals[0]
-        return self.join(arrivals)
+        result = self.join(arrivals)
+        for number in value.variants:
+            if number not in passed:
+                self.assume(self.compute("eq", value.tag, number), False)
+        return result
 
     def where(self, value: Value, test: Callable[[Value], Value]) -> Operand | None:
         """Whether a test holds, if the tag alone settles that. The test must emit nothing."""

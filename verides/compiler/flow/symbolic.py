@@ -19,6 +19,7 @@ from verides.compiler.boxes import is_box, unboxed
 from verides.compiler.errors import Unsupported
 from verides.compiler.ir import Block, Operand, Scalar, Var
 from verides.compiler.shapes import Shape
+from verides.kernel.effects import Effect
 from verides.kernel.records import assemble, field_names
 from verides.kernel.rope import Branch
 
@@ -68,6 +69,19 @@ class Stored(Symbolic):
 
     rows: Operand
     item: Shape
+    pieces: Pieces | None = None
+
+
+class Pieces(NamedTuple):
+    """A list of effects once more, cut so that only its middle is `Stored`.
+
+    Carried out piece by piece, the effects at its ends stay out of the loop over the rows, where
+    a run would have to branch on their kinds and a proof would lose their order.
+    """
+
+    front: Value
+    middle: Value
+    back: Value
 
 
 @define(eq=False)
@@ -152,7 +166,7 @@ def home_of(value: Value) -> Block | None:
     if isinstance(value, Var):
         return value.block
     if isinstance(value, Stored):
-        return home_of(value.rows)
+        return _deepest((value.rows, *(value.pieces or ())))
     if isinstance(value, Compound):
         if isinstance(value.home, Unset):
             value.home = _deepest(value.parts)
@@ -223,6 +237,20 @@ def guarded_items(value: Value) -> tuple[tuple[Operand, Value], ...]:
     if isinstance(value, Guarded):
         return value.items
     return tuple((True, item) for item in parts_of(value) or ())
+
+
+def pieces_of(value: Value, most: int) -> Pieces | None:
+    """Of rows, or of a tuple of up to `most` effects."""
+    if isinstance(value, Stored):
+        return value.pieces or Pieces((), value, ())
+    if len(parts_of(value) or ()) > most or len(items := guarded_items(value)) > most:
+        return None
+    kinds = (kind_of(variant) for _, item in items for variant in possible(item))
+    return Pieces(value, (), ()) if all(issubclass(kind, Effect) for kind in kinds) else None
+
+
+def has_ends(pieces: Pieces) -> bool:
+    return pieces.front != () or pieces.back != ()
 
 
 def bound(function: Value, receiver: Value) -> Value:

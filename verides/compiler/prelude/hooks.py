@@ -58,6 +58,11 @@ def need_one_spelling(a: tuple[Any, ...], b: tuple[Any, ...]) -> None:
     raise NotImplementedError
 
 
+def is_fixed(value: Any) -> bool:
+    """Whether it is known during compilation."""
+    raise NotImplementedError
+
+
 def by_case(function: Any, value: Any) -> Any:
     """`function(value)`, compiled once for each type that the value may have."""
     raise NotImplementedError

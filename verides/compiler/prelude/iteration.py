@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from verides.compiler.prelude.hooks import content, give_up, refuse, same
+from verides.compiler.prelude.hooks import content, give_up, is_fixed, refuse, same
 from verides.kernel.rope import inserted
 
 Key = Callable[[Any], Any] | None
@@ -120,13 +120,15 @@ def in_order(items: Iterable[Any], /, *, key: Key = None, reverse: bool = False)
     for item in tuple(_unordered(items, key)):
         rank = item if key is None else key(item)
         _need_total_order(rank)
-        position = _place(ranks, rank, reverse)
-        ranks, result = inserted(ranks, position, rank), inserted(result, position, item)
+        position = _place(result if key is None else ranks, rank, reverse)
+        result = inserted(result, position, item)
+        if key is not None:
+            ranks = inserted(ranks, position, rank)
     return list(result)
 
 
 def _place(ranks: tuple[Any, ...], rank: Any, reverse: bool) -> int:
-    if len(ranks) <= 16:  # Counting needs no loop where the length is known.
+    if is_fixed(len(ranks)) and len(ranks) <= 16:  # Counting then needs no loop.
         return sum(0 if (other < rank if reverse else rank < other) else 1 for other in ranks)
     low, high = 0, len(ranks)
     while low < high:

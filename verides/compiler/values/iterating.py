@@ -203,7 +203,10 @@ def _each_number(ev: Evaluator, span: Value, body: Body) -> None:
 
 
 def _each_item(ev: Evaluator, items: Value, body: Body) -> None:
-    if isinstance(items, Stored):
+    if isinstance(items, Stored) and items.pieces:
+        for piece in items.pieces:
+            _each_item(ev, piece, body)
+    elif isinstance(items, Stored):
         each_row(ev, items, body)
     elif is_known(items):
         _unrolled_if_short(ev, items, lambda: each_row(ev, ev.table(items), body), body)

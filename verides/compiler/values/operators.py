@@ -18,6 +18,7 @@ from verides.compiler.flow.symbolic import (
     Unusable,
     Value,
     compound,
+    guarded,
     is_known,
     kind_of,
     parts_of,
@@ -84,11 +85,13 @@ def _binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
         items = sequences.concatenated(ev, left, right)
     elif name == "mul" and (left is None) != (right is None):
         once, times = (right, a) if left is None else (left, b)
-        times, parts = numbers.index(ev, times), parts_of(once)
-        if parts is not None and is_known(times):
-            items = compound(tuple, parts * times)
+        count, parts = numbers.index(ev, times), parts_of(once)
+        if parts is not None and is_known(count):
+            items = compound(tuple, parts * count)
+        elif parts is not None and kind_of(times) is bool:
+            items = guarded((times, part) for part in parts)
         else:
-            items = ev.call(iteration.repeated, once, times)
+            items = ev.call(iteration.repeated, once, count)
     else:
         ev.reject(f"the operation `{name}` on these", a, b)
     return ev.allocate(list, items) if list in kinds else items

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler.errors import DeadEnd, Unsupported
@@ -11,16 +11,19 @@ from verides.compiler.flow.merging import selected
 from verides.compiler.flow.symbolic import (
     Edits,
     Guarded,
+    Pieces,
     Ref,
     Stored,
     Value,
     compound,
     guarded,
     guarded_items,
+    has_ends,
     is_known,
     is_record,
     kind_of,
     parts_of,
+    pieces_of,
     unroped,
 )
 from verides.compiler.ir import Operand
@@ -150,6 +153,25 @@ def deleted(ev: Evaluator, items: Value, position: Any) -> Value:
 
 
 def concatenated(ev: Evaluator, a: Value, b: Value) -> Value:
+    whole = _joined(ev, a, b)
+    if not isinstance(whole, Stored):
+        return whole
+    first, second = pieces_of(a, ev.style.widest), pieces_of(b, ev.style.widest)
+    if not (first and second and (has_ends(first) or has_ends(second))):
+        return whole
+    if not isinstance(a, Stored):
+        pieces = second._replace(front=_joined(ev, a, second.front))
+    elif not isinstance(b, Stored):
+        pieces = first._replace(back=_joined(ev, first.back, b))
+    else:
+        middle = reduce(
+            partial(_joined, ev), (first.back, second.front, second.middle), first.middle
+        )
+        pieces = Pieces(first.front, middle, second.back)
+    return Stored(whole.rows, whole.item, pieces)
+
+
+def _joined(ev: Evaluator, a: Value, b: Value) -> Value:
     if not isinstance(a, Stored) and not isinstance(b, Stored):
         return guarded(guarded_items(a) + guarded_items(b))
     if (parts := parts_of(b)) is not None and len(parts) <= ev.style.widest:

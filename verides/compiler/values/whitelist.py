@@ -22,6 +22,7 @@ from verides.compiler.flow.symbolic import (
     Compound,
     Value,
     compound,
+    is_known,
     kind_of,
 )
 from verides.compiler.model import value_checks
@@ -225,6 +226,7 @@ _HOOKS: dict[Any, Any] = {
     hooks.ordinals: ordering.ordinals,
     hooks.need_one_spelling: ordering.need_one_spelling,
     hooks.is_plain_number: _each_case(lambda ev, value: kind_of(value) in (bool, int, float)),
+    hooks.is_fixed: lambda ev, value: is_known(value),
     hooks.by_case: lambda ev, function, value: _on_each_case(function)(ev, value),
     hooks.numpy_kind: _each_case(intrinsics.numpy_kind),
     hooks.refuse: intrinsics.refuse,
