@@ -210,8 +210,8 @@ _KNOWN: dict[str, Callable[..., Iterable[Term]]] = {
         ),
     ),
     "round_to": lambda r, x, digits: (
-        implies(between(0, x, 2**1000) & (digits >= 0), between(0, r, x * 2 + 1)),
-        implies(between(-(2**1000), x, 0) & (digits >= 0), between(x * 2 - 1, r, 0)),
+        implies(between(0, x, 2**1000) & (digits >= 0), between(0, r, x + 1)),
+        implies(between(-(2**1000), x, 0) & (digits >= 0), between(x - 1, r, 0)),
     ),
 }
 

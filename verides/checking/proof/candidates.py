@@ -29,6 +29,7 @@ from verides.checking.proof.terms import (
     variables,
     walk,
 )
+from verides.checking.proof.turns import LoopGuesses
 
 _SIZES = (2**64, 2**160, 2**320, 2**640, floats.LARGEST, floats.INFINITY)
 """Bounds for floats. A total at one of them absorbs any amount within the one before."""
@@ -88,6 +89,7 @@ class Chooser:
                 self.stand_ins[use.predicate].append({v: k for k, v in use.values.items()})
         compared = (atom for found in self.atoms.values() for atom in found)
         self._counters = Counters(system, dict.fromkeys(compared)) if effort else None
+        self._in_loops = LoopGuesses(system, self.heads)
 
     @cached_property
     def _read(self) -> dict[Term, tuple[Predicate, Term]]:
@@ -100,7 +102,16 @@ class Chooser:
         self.converted.update(dict.fromkeys(whole))
 
     def candidates(self, predicate: Predicate) -> Candidates:
-        dimensions = tuple(dict.fromkeys((*predicate.own, *predicate.context)))
+        system, context = self.system, predicate.context
+        if predicate is not system.state and not predicate.of_loop:
+            # No item is tied to a total, and each would take counterexamples of its own.
+            totals = {*system.totals, *system.state.own} - {
+                *system.fields,
+                *system.keys,
+                system.now,
+            }
+            context = tuple(term for term in context if term not in totals)
+        dimensions = tuple(dict.fromkeys((*predicate.own, *context)))
         written = self._comparisons(predicate, set(dimensions))
         numbers = [d for d in dimensions if d.sort is not BOOL and d not in self.system.tags]
         coordinates = [
@@ -316,6 +327,7 @@ class Chooser:
     def _guesses(self, predicate: Predicate) -> Iterator[Term]:
         system = self.system
         if predicate is not system.state:
+            yield from self._in_loops.of(predicate) if predicate.of_loop else ()
             return
         wishes = list(system.claimed)
         if self.effort:

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 from fractions import Fraction
 
-from verides.checking.proof.nonlinear import product, quotient
+from verides.checking.proof.nonlinear import product, quotient, sign_lemmas
 from verides.checking.proof.terms import (
     BOOL,
     INT,
@@ -27,6 +27,7 @@ from verides.checking.proof.terms import (
     equal,
     implies,
     ite,
+    mentioned,
     number,
     summands,
     truth,
@@ -156,9 +157,15 @@ def _is_integer(exact: Term) -> bool:
 
 
 def whole_number_lemmas(result: Term) -> Iterator[Term]:
-    """All that is needed of rounding where floats are left out: small integers stay as they are."""
-    if _is_integer(exact := result.args[0]):
+    """All that is needed where floats are left out, of those that are made from integers alone.
+
+    Small integers stay as they are, and signs carry through, so a rate is zero if a count in it is.
+    """
+    if result.data is ROUNDED and _is_integer(exact := result.args[0]):
         yield implies(between(-EXACT, exact, EXACT), equal(result, exact))
+    elif all(term.sort is not REAL for term in mentioned(result)):
+        yield from _monotone(result, number(0, REAL)) if result.data is ROUNDED else ()
+        yield from sign_lemmas(result)
 
 
 def _rounding_lemmas(result: Term, exact: Term) -> Iterator[Term]:

@@ -47,6 +47,11 @@ class Predicate:
         """Whether it describes the items of a queue in the state, or pending arguments."""
         return self.name.startswith("each ")
 
+    @property
+    def of_loop(self) -> bool:
+        """Whether it describes the variables at a loop's head."""
+        return self.name.startswith("a loop ")
+
 
 @frozen(eq=False, slots=False)
 class Application:

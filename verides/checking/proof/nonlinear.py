@@ -10,6 +10,7 @@ from fractions import Fraction
 from verides.checking.proof.terms import (
     INT,
     REAL,
+    TRUE,
     Range,
     Symbol,
     Term,
@@ -51,9 +52,17 @@ def _by_cases(choice: Term, other: Term) -> Term:
     return for_each_case(choice, lambda case: product(case, other))
 
 
+def sign_lemmas(result: Term) -> Iterator[Term]:
+    """Of a product or a quotient, and none of any other term."""
+    if result.data in (_PRODUCT, _REAL_PRODUCT, _QUOTIENT):
+        a, b = result.args
+        defined = ~equal(b, 0) if result.data is _QUOTIENT else TRUE
+        yield implies(defined, equal(equal(result, 0), equal(a, 0) | equal(b, 0)))
+        yield implies(defined, equal(result > 0, ((a > 0) & (b > 0)) | ((a < 0) & (b < 0))))
+
+
 def _product_lemmas(result: Term, a: Term, b: Term) -> Iterator[Term]:
-    yield equal(equal(result, 0), equal(a, 0) | equal(b, 0))
-    yield equal(result > 0, ((a > 0) & (b > 0)) | ((a < 0) & (b < 0)))
+    yield from sign_lemmas(result)
     for factor, other in ((a, b), (b, a)):
         for scale in _SCALES:
             yield implies(magnitude(factor) <= scale, magnitude(result) <= magnitude(other) * scale)
@@ -75,16 +84,13 @@ def quotient(a: Term, b: Term) -> Term:
 
 def _quotient_lemmas(result: Term, a: Term, b: Term) -> Iterator[Term]:
     size, top, bottom = magnitude(result), magnitude(a), magnitude(b)
-    facts = [
-        equal(equal(result, 0), equal(a, 0)),
-        equal(result > 0, ((a > 0) & (b > 0)) | ((a < 0) & (b < 0))),
-        equal(size >= 1, top >= bottom),
-    ]
+    yield from sign_lemmas(result)
+    facts = [equal(size >= 1, top >= bottom)]
     for scale in _SCALES:
         facts.append(equal(size <= scale, top <= bottom * scale))
         facts.append(implies(bottom * scale >= 1, size <= top * scale))
         facts.append(implies(bottom <= scale, size * scale >= top))
-    return (implies(~equal(b, 0), fact) for fact in facts)
+    yield from (implies(~equal(b, 0), fact) for fact in facts)
 
 
 _QUOTIENT = Symbol("exact_quotient", quotient, _quotient_lemmas)

@@ -7,11 +7,12 @@ own. Here they are given the same variables.
 
 from __future__ import annotations
 
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 from verides.checking.proof.arithmetic import unknown
 from verides.checking.proof.bags import Bag, Row, Value, pick
@@ -31,6 +32,8 @@ class Scan:
     blocks: tuple[ir.Block, ...]
     """Its head first. Those in which it raises are among them."""
     outputs: frozenset[ir.Var]
+    has_twin: bool = False
+    """Whether its function has another like it, as `t.index(x)` is like `x in t`."""
 
     @cached_property
     def _sources(self) -> dict[ir.Var, list[ir.Operand]]:
@@ -127,7 +130,9 @@ def scans_of(function: ir.Function, loops: Mapping[ir.Block, Loop]) -> dict[ir.B
         is_pure = all(_is_pure(each.action) for block in blocks for each in block.instructions)
         if is_pure and all(isinstance(var.type, ir.Scalar) for var in outputs):
             scans[head] = Scan(blocks, outputs)
-    return scans
+    outlines = {head: scan.question(defaultdict(bool)) for head, scan in scans.items()}
+    alike = Counter(outlines.values())
+    return {head: evolve(scan, has_twin=alike[outlines[head]] > 1) for head, scan in scans.items()}
 
 
 def _is_pure(action: object) -> bool:
@@ -176,9 +181,9 @@ class Shared:
         return self._rows[bag, at]
 
     def ending(self, scan: Scan, values: Mapping[Any, Value], is_guard: bool) -> Ending | None:
-        """Only the scans of guards are remembered, since steps take their answers for granted."""
+        """Only scans that may be repeated are remembered: those of guards, and twins."""
         if (question := scan.question(values)) not in self._forks:
-            if not is_guard:
+            if not (is_guard or scan.has_twin):
                 return None
             self._forks[question] = [variable("exit", BOOL) for _ in scan.exits[1:]]
         results = {

@@ -49,7 +49,7 @@ class Lemmas:
 
     def _of(self, term: Term) -> list[Term]:
         if not self._of_floats and REAL in (term.sort, *(arg.sort for arg in term.args[:1])):
-            if term.data is floats.ROUNDED:
+            if term.op == "apply" and term.sort is REAL:
                 return list(floats.whole_number_lemmas(term))
             return list(range_of(term)) if term.sort is INT and term.op == "apply" else []
         if term not in self._own:

@@ -3,6 +3,7 @@
 from tests.checking.proof.twins import (
     calendars,
     guards,
+    idioms,
     lines,
     machines,
     numbers,
@@ -16,6 +17,7 @@ __all__ = [
     "TWINS",
     "calendars",
     "guards",
+    "idioms",
     "lines",
     "machines",
     "numbers",
