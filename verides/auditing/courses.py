@@ -20,7 +20,7 @@ from verides.kernel.step import blank
 from verides.kernel.violation import Violation
 
 T = TypeVar("T")
-MOST_COURSES = 256
+MOST_COURSES, _A_CROWD = 256, 16
 NEW_ENTITY = "an entity arrives once"
 
 
@@ -55,6 +55,8 @@ class Stepper:
         self.faults: list[Fault] = []
         self.doubt: str | None = None
         """Why a course that might have been the true one was not followed."""
+        self.serial: str | None = None
+        """The field that numbers entities, once telling them apart has led to many courses."""
         self.arrivals: Sequence[Statement] = ()
         self.lacked: set[str] = set()
         self.unshown: set[tuple[str, str]] = set()
@@ -157,6 +159,8 @@ class Stepper:
         listed = list(courses)
         if len(listed) > 1:
             listed = list({identity(course): course for course in listed}.values())
+        if len(listed) > _A_CROWD:
+            self.serial = self.terms.serial
         if len(listed) > MOST_COURSES:
             self._too_many()
         return listed[:MOST_COURSES]

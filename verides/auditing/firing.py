@@ -160,9 +160,12 @@ class Replaying(Firing):
     def enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
         due = AT_ONCE if ticks == AT_ONCE else clock.due_after(self.ticks, ticks)
         sequence = self.scheduled
-        if self.owner is not None:
+        owner = self.owner
+        if self.said and self.terms.ids and not self.plan.rules[event].when:
+            owner = self.terms.who(self.said.row)  # An activity's start, which schedules its end.
+        if owner is not None:
             sequence = Owned(sequence)
-            sequence.entity = self.owner
+            sequence.entity = owner
         self.calendar = self.calendar.adding(Entry(due, priority, sequence, event, args))
         self.scheduled += 1
 

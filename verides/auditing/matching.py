@@ -214,6 +214,8 @@ class Matcher(Stepper):
             )
             and (not said.call or reads_as(said.call, call(*rule.called(move.args)), self.blur))
         ]
+        if len(moves) > 1 and (who := terms.who(said.row)):
+            moves = [m for m in moves if m.entry and owner_of(m.entry) == who] or moves
         if not moves and said.word in terms.outside and not rule.when:
             if "" in texts:
                 problem = f"an outside `{said.word}` needs a column for each of its arguments"
@@ -226,14 +228,15 @@ class Matcher(Stepper):
         """Events that differ only in floats become one, in which those floats are unknown."""
         groups: dict[Any, list[Move]] = defaultdict(list)
         for move in moves:
-            groups[outline(move.args)].append(move)
+            groups[outline(move.args, self.serial)].append(move)
         ways = []
         for group in groups.values():
             rule, args, entry = group[0]
             if entry is None or all(move.args == args for move in group):
                 ways.append((course, group[0]))
                 continue
-            lacking = f"which pending `{rule.name}` a row means. Give columns for its arguments"
+            wanted = "a column `entity`" if self.terms.ids else "columns for its arguments"
+            lacking = f"which pending `{rule.called(args)[0]}` a row means. Give {wanted}"
             args = common([move.args for move in group], Unknown(lacking))
             calendar = course.snapshot.calendar
             for move in group:

@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from verides.acd.cycles import Cycles
 from verides.auditing.cells import fields
-from verides.auditing.logs import Log, Row
+from verides.auditing.logs import HEADERS, Log, Row
 from verides.authoring.mistakes import NotationError
 from verides.experiments.tracing import END, START
 from verides.flow.chart import Chart
@@ -21,6 +22,7 @@ from verides.kernel import clock
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
 from verides.kernel.spelling import hint
+from verides.nets.net import net_of
 from verides.notations.kendall.lowering import as_flow
 from verides.notations.kendall.queue import Queue
 from verides.tabular.rows import name_of
@@ -94,6 +96,16 @@ class Terms:
         self.recorded.update(self._option(name) for name in log.reading.recorded if name != "all")
         self.outside = {self._option(name)[0] for name in log.reading.outside}
         self._columns()
+        types = model.origin.entities if isinstance(model.origin, Cycles) else ()
+        self.serial = "number" if types else None
+        self.ids: list[str] = []
+        """The columns that may say whose activity a row starts or ends."""
+        if (net := net_of(model)) and net.activities:
+            titles = [name_of(name) + end for name in types for end in ("", "_id")]
+            self.ids = [*HEADERS["entity"], *titles]
+
+    def who(self, row: Row) -> str | None:
+        return self.given(row, *self.ids) or None
 
     def _columns(self) -> None:
         log = self.log

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextvars import ContextVar
+from itertools import repeat
 from typing import Any, NoReturn
 
 from attrs import frozen
@@ -55,12 +56,14 @@ def _parts(value: Any) -> Sequence[Any] | None:
     return None if names is None else [getattr(value, name) for name in names]
 
 
-def outline(value: Any) -> Any:
-    """All of a value but its floats, which as a rule are timestamps."""
+def outline(value: Any, serial: str | None = None) -> Any:
+    """All of a value but its floats, which as a rule are timestamps, and any field `serial`."""
     if type(value) in (float, Unknown):
         return float
-    parts = _parts(value)
-    return value if parts is None else (type(value), *map(outline, parts))
+    if (parts := _parts(value)) is None:
+        return value
+    named = zip(field_names(type(value)) or repeat(""), parts, strict=False)
+    return type(value), *(outline(part, serial) for name, part in named if name != serial)
 
 
 def common(values: Sequence[Any], unknown: Unknown) -> Any:
@@ -68,7 +71,7 @@ def common(values: Sequence[Any], unknown: Unknown) -> Any:
     one = values[0]
     if all(value == one for value in values):
         return one
-    if type(one) in (float, Unknown):
+    if type(one) in (float, int, Unknown):
         return unknown
     columns = zip(*(_parts(value) or () for value in values), strict=True)
     return assemble(type(one), *(common(column, unknown) for column in columns))
