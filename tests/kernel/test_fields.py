@@ -77,7 +77,6 @@ def of_notation(module, name, **fields):
         (["x" * 58, "x" * 59], f"['{'x' * 58}', … 2 in all]"),
         (["x" * 200], f"['{'x' * 200}']"),
         ([[[[1, [2]]]]], "[[[[1, …]]]]"),
-        (of_notation("acd", "Unit", at=1.0), "Unit(at=1.0)"),
         (of_notation("flow", "Waiting", token=3, place=1), "3"),
         (of_notation("flow", "Pool", busy=1, down=None), "Pool(busy=1)"),
         (of_notation("flow", "Token", entity=Pair(1), born=2), "entity(a=1, born=2)"),

@@ -73,7 +73,7 @@ def reproduce(
     play = Play(model, Faithful(script.decisions), {name}, origin)
     play.run(script.events, done=lambda play: name in play.hits)
     if name in play.hits:
-        return _worded(model, play.trace(name, play.hits[name]))
+        return play.trace(name, play.hits[name])
     if play.violation:
         raise NotReproduced(f"the run breaks another contract: {play.violation}")
     if play.hindrance:
@@ -82,11 +82,5 @@ def reproduce(
         from verides.checking.exploration.traps import loss
 
         if hit := loss(play, claim, deadline, program):
-            return _worded(model, play.trace(name, hit))
+            return play.trace(name, hit)
     raise NotReproduced(f'the run reaches step {play.events:,} and does not show "{name}"')
-
-
-def _worded(model: Model[Any], trace: Trace) -> Trace:
-    """In the words of the model's notation, if that has any."""
-    retold = getattr(model.origin, "retold", None) if model.is_as_made else None
-    return retold(trace) if retold else trace

@@ -132,7 +132,10 @@ class Play:
 
         moments = [m for m in self.moments if m.number < hit.moment.number] + [hit.moment]
         steps = tuple(map(step, moments))
-        return Trace(name, hit.detail, hit.place, steps, self.script(hit.moment), tuple(moments))
+        trace = Trace(name, hit.detail, hit.place, steps, self.script(hit.moment), tuple(moments))
+        origin = getattr(self.model.origin, "net", self.model.origin)
+        retold = getattr(origin, "retold", None)  # In the notation's words, if it has any.
+        return retold(trace) if retold and self.model.is_as_made else trace
 
     def _begin(self) -> None:
         first = start(self.model, chance=self.recorder)

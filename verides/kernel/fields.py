@@ -135,7 +135,7 @@ def said_state(state: Any) -> str:
 
 def _record(value: Any, depth: int) -> str:
     kind = type(value)
-    if kind.__module__.startswith("verides.acd"):
+    if getattr(kind.__repr__, "__module__", None) == "verides.acd.lowering":  # A roll call.
         return repr(value)
     parts = shown_parts(value)
     if kind.__module__.startswith("verides.flow") and "token" in parts:

@@ -38,7 +38,7 @@ class Marking:
             yield "extra", self.extra
 
     def __repr__(self) -> str:
-        return f"Marking({', '.join(f'{name}={n!r}' for name, n in self.__parts__() if n != 0)})"
+        return f"Marking({', '.join(f'{name}={n!r}' for name, n in self.__parts__() if n)})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _marking, (tuple(self._places), tuple(self._activities), self.tokens, self.extra)

@@ -139,6 +139,11 @@ class PetriNet:
 
         return system_of(self, model)
 
+    def retold(self, trace: Any) -> Any:
+        from verides.nets.retelling import retold  # Only a check needs it.
+
+        return retold(self, trace)
+
     def changes_for_check(self, model: Model[Any]) -> dict[str, Any]:
         """A run just ends at a dead marking, but `check` holds one against the net.
 

@@ -375,4 +375,6 @@ def contracts_in(*functions: Function) -> dict[str | Exit, None]:
 
 
 def _title(rule: Rule, member: tuple[int, ...]) -> str:
+    if member and rule.names:
+        return rule.called(member)[0]
     return f"{rule.name}({member[0]})" if member else rule.name

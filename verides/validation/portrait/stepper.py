@@ -27,6 +27,7 @@ from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.step import blank, start
 from verides.kernel.violation import Drawn, Violation
 from verides.nets import net_of
+from verides.nets.retelling import movers, written
 from verides.notations import Spec
 from verides.validation.portrait.excerpts import Excerpts, is_users, relative
 from verides.validation.portrait.watching import Watched, following
@@ -275,9 +276,7 @@ def _chosen(every: list[str], changed: list[list[str]], last: Mapping[str, Any])
 def _places(model: Model[Any]) -> dict[str, Place]:
     """Where each of a net's transitions was written, since many may share one event."""
     net = net_of(model)
-    written = ((node.name, node.place.rpartition(":")) for node in getattr(net, "transitions", ()))
-    places = {name: Place(file, int(line)) for name, (file, _, line) in written if line.isdecimal()}
-    return {verb + name: at for name, at in places.items() for verb in ("start ", "end ", "")}
+    return {name: at for name, node in movers(net).items() if (at := written(node))} if net else {}
 
 
 def _call(event: str, given: Sequence[Any]) -> str:
