@@ -13,8 +13,10 @@ from verides.flow.lowering.deadlock import Circle
 from verides.flow.lowering.entrances import Entrance
 from verides.flow.lowering.plant import SHIFTS, Moment, Plant, State, added, as_event
 from verides.flow.lowering.rotas import Rota
+from verides.flow.network import QueueingNetwork
 from verides.kernel import clock
 from verides.kernel.draft import Draft
+from verides.kernel.effects import schedule
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.kernel.plan import Claim, Rule
@@ -150,6 +152,8 @@ def _draw_next(draft: Draft, rule: Rule, entrance: Entrance) -> None:
 
 def adjust(model: Model[Any], draft: Draft) -> None:
     """After a change of parameters: new units serve those who wait, and shut sources open."""
+    if isinstance(model.origin, QueueingNetwork) and model.is_as_made:
+        _adjust_network(model.origin, model, draft)
     for plant, rule in _plants(model).items():
         for units in plant.pools.values():
             if not units.watched and units.lines:
@@ -162,3 +166,22 @@ def adjust(model: Model[Any], draft: Draft) -> None:
             is_shut = entrance.source.rate == 0
             if not coming or coming[0].due == clock.NEVER or is_shut:
                 _draw_next(draft, rule, entrance)
+
+
+def _adjust_network(network: QueueingNetwork, model: Model[Any], draft: Draft) -> None:
+    """Also, new members of a population join its first station."""
+    rules, s = {rule.name: rule for rule in model.plan.rules}, draft.state
+    finish = rules["finish"]
+    for at, station in enumerate(network.stations):
+        while (node := s.stations[at]).waiting and node.busy < station.servers:
+            job, waiting = node.waiting.pop()
+            node = evolve(node, busy=node.busy + 1, waiting=waiting)
+            s = evolve(s, stations=s.stations.set(at, node), queued=s.queued - 1)
+            stream = f"{station.name}.service"
+            ending = schedule(finish.function, at, job, after=station.times, stream=stream)
+            draft.apply(finish.scope, ending)
+    if s.entered < (network.population or 0):
+        populate = rules["populate"]
+        if not draft.calendar.matching(populate.index, ()):
+            draft.apply(populate.scope, schedule(populate.function))
+    draft.state = s
