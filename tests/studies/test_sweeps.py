@@ -141,3 +141,10 @@ def test_a_probability_needs_a_horizon_and_a_sound_model(one_draw):
         vd.probability(one_draw(), "state == 1")
     with pytest.raises(vd.Violation):
         vd.probability(one_draw(mean=200), "state == 2", until=1e5, engine="reference")
+
+
+def test_a_summary_gives_one_of_the_notes_that_differ_only_in_figures():
+    fixed = {"service_rate": [4], "arrival_rate": [1, 3]}
+    swept = vd.sweep("M/M/1/3", fixed, budget=20_000, engine="reference", jobs=1)
+    assert " ".join(swept.text().split()).count("No length was given") == 1
+    assert " ".join(swept.text(full=True).split()).count("No length was given") == 2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -29,6 +30,7 @@ from verides.studies.points import Point
 
 FORMAT_VERSION = 1
 _DIFFERENCE = ("difference", "difference low", "difference high")
+_FIGURE = re.compile(r"(?<= )\d[\d,.e+-]*")
 _MOST_NOTES, _MOST_POINTS, _MOST_LINES = 5, 24, 40
 
 
@@ -211,18 +213,26 @@ class Sweep(sheets.Tabular, Displayed):
                 failures.setdefault(text, []).append(point.label)
             for note in point.notes:
                 notes.setdefault(f"Note: {note}", []).append(point.label)
-        for noun, group in (("failure", failures), ("note", notes)):
-            texts = (Text(self._remark(text, labels)) for text, labels in group.items())
-            yield from first(texts, noun, full, _MOST_NOTES)
+        texts = (Text(self._remark(text, labels)) for text, labels in failures.items())
+        yield from first(texts, "failure", full, _MOST_NOTES)
+        alike: dict[str, list[str]] = {}
+        for text in notes:  # A summary gives one of those that differ only in their figures.
+            alike.setdefault(text if full else _FIGURE.sub("", text), []).append(text)
+        kinds = (
+            self._remark(text, notes[text], sum(len(notes[other]) for other in others))
+            for text, *others in alike.values()
+        )
+        yield from first(map(Text, kinds), "note", full, _MOST_NOTES)
         if not self[self.baseline].result:
             yield Note("the baseline has no result, so there are no differences. Choose another.")
         elif any(gap.pairs == 1 for each in self._differences for gap in each.values()):
             yield Note("a difference needs two or more replications for its interval.")
 
-    def _remark(self, text: str, labels: Sequence[str]) -> str:
+    def _remark(self, text: str, labels: Sequence[str], like: int = 0) -> str:
         if len(labels) == len(self):
             return text
         others = f" and {len(labels) - 1:,} more" * (len(labels) > 1)
+        others += f" (and with other figures at {like:,} more)" * bool(like)
         kind, _, rest = text.partition(": ")
         return f"{kind} at {printable(labels[0])}{others}: {rest}"
 

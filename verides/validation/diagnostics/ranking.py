@@ -26,9 +26,10 @@ def ranked(measures: Mapping[str, Estimate], stated: Collection[str]) -> list[st
     the bottleneck. What repeats another, stayed at 0 or never varied comes last.
     """
     families: dict[int, list[str]] = defaultdict(list)
-    dull = []
+    dull, is_random = [], any(found.half_width for found in measures.values())
     for name, found in measures.items():
         is_flat = found.kind == "average" and found.mean == found.max
+        is_flat |= is_random and name == "elapsed" and not found.half_width
         if found.drifting or (found.mean and not is_flat):
             families[_family(name, found.kind)].append(name)
         else:
@@ -70,6 +71,8 @@ def _family(name: str, kind: str) -> int:
     own = words(first if first in ("tokens", "throughput") else last.partition("[")[0])
     if own & _LOSSES:
         return len(_FAMILIES)
+    if own == {"idle"} and kind == "derived":  # A share of a resource, as CYCLONE gives it.
+        own, name = {"utilization"}, ""
     # The time that an idle server waits for work is no customer's wait.
     if "idle" not in words(name) and not name.startswith("p_"):
         fits = (kind == "observation", kind in ("average", "derived"), True, True)
