@@ -12,6 +12,9 @@ LUCK = (
     "Draws do not come out as no delay, or as under a quarter of their typical value, "
     "again and again without end, which has probability 0."
 )
+FAIR_CHOICES = (
+    "Choices made at random do not stray from their weights without end, which has probability 0."
+)
 
 
 def long_bursts(limit: int) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from verides.checking.evidence import Chosen
@@ -69,6 +69,7 @@ def system_of(net: PetriNet, model: Model[Any]) -> System:
         given=dict(_given(net, model, reader, [reading for _, reading in claims.values()])),
         constant=frozenset(name for name, (_, claim) in claims.items() if claim.false == FALSE),
         timeless=tuple(move for move, s in made.items() if s.rank or not _lasts(s, per_unit)),
+        lotteries=tuple(_lotteries(made)),
         is_exact=is_free and all(reading.is_exact for _, reading in claims.values()),
     )
 
@@ -83,6 +84,20 @@ def _steps(net: PetriNet, reader: Reader) -> Iterator[_Step]:
             yield _Step(
                 move, move.name, _with_odds(reader.enabled(node.name), move.odds, reader), rank
             )
+
+
+def _lotteries(made: Mapping[Move, _Step]) -> Iterator[dict[Move, float]]:
+    """An activity's branches, and immediate steps of one rank that are only enabled together."""
+    rivals: dict[object, dict[Move, float]] = defaultdict(dict)
+    for move, (own, called, _, rank) in made.items():
+        if own.is_exact and own.branch is not None:
+            rivals[called][move] = own.odds
+        elif own.is_exact and rank:
+            rivals[rank, frozenset(own.needs), frozenset(own.limits)][move] = own.odds
+    for odds in rivals.values():
+        if len(odds) > 1:
+            whole = sum(odds.values())
+            yield {move: each / whole for move, each in odds.items()}
 
 
 def _with_odds(enabled: Reading, odds: Any, reader: Reader) -> Reading:

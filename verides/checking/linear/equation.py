@@ -6,7 +6,7 @@ A goal that no solution in whole numbers meets is out of reach. A solution is a 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from verides.checking.linear.conditions import Condition, bounds_in, is_met, negated
@@ -122,19 +122,28 @@ class Equation:
         fired = {m: values.get(x.replace(STATE, prefix), 0) for m, x in self.facts.firings.items()}
         return counts, {move: times for move, times in fired.items() if times}
 
-    def can_repeat(self, moves: Sequence[Move], deadline: float) -> bool:
-        """False if any firings of these moves lower some counter, so that they cannot go on."""
+    def can_repeat(
+        self, moves: Sequence[Move], deadline: float, shares: Sequence[Mapping[Move, int]] = ()
+    ) -> bool:
+        """False if any firings of these moves lower some counter, so that they cannot go on.
+
+        With `shares`, only firings count in which each move of a lottery has so many thousandths
+        of it or more. By Farkas's lemma, some sum of counters then falls on average at every step.
+        """
         import z3
 
         solver = z3.SimpleSolver(ctx=z3.Context())
         solver.set(timeout=_milliseconds(deadline - stopwatch.now()))
-        solver.from_string(self.repetition(moves))
+        solver.from_string(self.repetition(moves, shares))
         return bool(solver.check() != z3.unsat)
 
-    def repetition(self, moves: Sequence[Move]) -> str:
+    def repetition(self, moves: Sequence[Move], shares: Sequence[Mapping[Move, int]]) -> str:
         names = {move: f"r{at}" for at, move in enumerate(moves)}
         laws = [f"(>= {name} 0)" for name in names.values()]
         laws.append(f"(>= {summed((name, 1) for name in names.values())} 1)")
+        for lottery in shares:
+            whole = summed((names[move], 1) for move in lottery)
+            laws += [f"(>= (* 1000 {names[m]}) (* {n} {whole}))" for m, n in lottery.items()]
         for row in self._rows:
             if terms := [(names[move], by) for move, by in row.items() if move in names]:
                 laws.append(f"(>= {summed(terms)} 0)")

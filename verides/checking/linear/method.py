@@ -12,15 +12,20 @@ from verides.checking.linear.conditions import FALSE, bounds_in, spelt, total
 from verides.checking.linear.engines import Searcher
 from verides.checking.linear.equation import Refuted
 from verides.checking.linear.seeking import EQUATION, SEARCH, Seeker
-from verides.checking.linear.system import System
+from verides.checking.linear.system import Move, System
 from verides.checking.properties import Kind
 from verides.display.words import counted
 from verides.kernel.contracts import TIME_ADVANCES
 
 CONSTRUCTION, CONSERVATION = "construction", "place invariant"
 _ASSUMED = (assumptions.CLOSED, assumptions.LIMITS)
-_MANY_MOVES = 64
+_MANY_MOVES, _LUCKY_STEPS = 64, 200
 _THE_EQUATION = "each count == its first value + what the firings so far have added and taken"
+
+
+def _least_share(chance: float, burst_limit: int) -> int:
+    """In thousandths. A rare way out, or a slight drift, would not end a burst within its limit."""
+    return int(950 * chance) if chance * burst_limit >= _LUCKY_STEPS else 0
 
 
 class Linear(Seeker):
@@ -60,11 +65,24 @@ class Linear(Seeker):
             if self._goals[name] == FALSE:
                 self._refute(name, CONSERVATION, Refuted(list(self._equation.facts.known)))
         if TIME_ADVANCES in inquiry.open and system.timeless is not None:
-            moves = [move for move in system.timeless if move in live]
-            if not (moves and self._equation.can_repeat(moves, self._until(inquiry.remaining / 4))):
-                assumed = (*_ASSUMED, assumptions.long_bursts(inquiry.model.plan.burst_limit))
-                detail = "any series of steps that take no time lowers a count, so none is endless"
-                self._prove([TIME_ADVANCES], method=EQUATION, detail=detail, assumptions=assumed)
+            self._rule_out_loops([move for move in system.timeless if move in live])
+
+    def _rule_out_loops(self, moves: list[Move]) -> None:
+        burst, among = self.inquiry.model.plan.burst_limit, set(moves)
+        assumed: tuple[str, ...] = (*_ASSUMED, assumptions.long_bursts(burst))
+        detail = "any series of steps that take no time lowers a count, so none is endless"
+        deadline = self._until(self.inquiry.remaining / 4)
+        if moves and self._equation.can_repeat(moves, deadline):
+            shares = [
+                {move: _least_share(chance, burst) for move, chance in lottery.items()}
+                for lottery in self.system.lotteries
+                if lottery.keys() <= among
+            ]
+            if not shares or self._equation.can_repeat(moves, deadline, shares):
+                return
+            assumed += (assumptions.FAIR_CHOICES,)
+            detail = "by their weights, steps that take no time lower a count on average"
+        self._prove([TIME_ADVANCES], method=EQUATION, detail=detail, assumptions=assumed)
 
     def _solve_first(self) -> None:
         """No search would finish, and other methods await their turn. It stops at a first miss."""

@@ -61,6 +61,8 @@ class System:
     """The claims that are true of any counts at all."""
     timeless: tuple[Move, ...] | None = None
     """The moves that may take no time, if that is known."""
+    lotteries: tuple[Mapping[Move, float], ...] = ()
+    """Whenever one move of a lottery is made, it is each of them with its chance here."""
     is_exact: bool = False
     """Whether the model can take every path, and each goal says all that its claim does."""
 
