@@ -27,8 +27,8 @@ _SHARE_OF_AN_INTERLUDE = 0.2
 _LINEAR_TURNS, _LINEAR_SHARE = 3, 0.2
 _SKETCH = 1
 """The place of the search that a notation's own system takes over."""
-_BETWEEN_PROOFS = 3
-"""How many of the searches take their first turn when the prover gives way."""
+_BETWEEN_PROOFS = (4, 0, 1, 2)
+"""The searches that take their first turn when the prover gives way. Plain runs are cheapest."""
 _SECONDS_ONCE_VIOLATED, _SHORTEST_TURN = 2.0, 0.5
 
 
@@ -68,7 +68,7 @@ def check(
 
     def interlude() -> None:
         with inquiry.share(inquiry.remaining * _SHARE_OF_AN_INTERLUDE):
-            _first_turns(inquiry, searches[:_BETWEEN_PROOFS])
+            _first_turns(inquiry, [searches[place] for place in _BETWEEN_PROOFS])
 
     with seldom_collecting(), inquiry.heartbeat(), hurried(inquiry.deadline):
         if linear := _linear_first(inquiry):

@@ -71,7 +71,10 @@ class Solver:
         self._core: list[Term] = []
         self._scopes: list[tuple[Term, ...]] = []
         self.work = 0
-        """The questions so far, each weighed by the number of terms that there then were."""
+        """The questions so far, each weighed by the number of terms that there then were.
+
+        One that has to be asked again counts for much more.
+        """
 
     def _engine(self, arithmetic: int = 2, work: int = _WORK) -> z3.Solver:
         engine = z3.SimpleSolver(ctx=self._context)
@@ -227,6 +230,7 @@ class Solver:
                 break
             if is_brief:
                 return True
+            self.work += _WORK // 2
         if answer == z3.Z3_L_TRUE:
             if with_values:
                 self._model = _model_of(engine)
