@@ -11,14 +11,15 @@ from verides.kernel.step import start, step
 HARD_TO_PROVE = {
     *("backlog", "batches", "blocking_line", "first_idle", "impatience", "indexed_line"),
     *("preemptive_priorities", "reorder_point", "retrying", "shared_units", "shop"),
-    *("mass_action", "shuttle"),
+    *("cut_from_the_middle", "granting_loop", "lots_on_a_shelf", "mass_action", "shuttle"),
 }
 # Every attempt on these takes seconds, so `make test` makes only the first.
 HARD_TO_GIVE_UP = [
     *("batches", "blocking_line", "first_idle", "impatience", "indexed_line"),
     *("preemptive_priorities", "reorder_point", "retrying", "search_in_a_claim"),
     *("search_in_an_event", "shared_units"),
-    *("cut_from_the_middle", "granting_loop", "overdrawn", "shuttle"),
+    *("cut_from_the_middle", "granting_loop", "looked_for_twice", "lots_on_a_shelf"),
+    *("overdrawn", "shuttle"),
 ]
 
 

@@ -160,7 +160,10 @@ class Chooser:
         if self.effort and predicate is self.system.state:
             groups += self._triples(atoms, related)
         groups += self._lags_by_flag(predicate, dimensions)
-        paired = (atom for group in groups for atom in group)
+        of_sums = self._tests_of_sums() if self.effort and predicate is system.state else []
+        flags = (term for term in dimensions if term.sort is BOOL and term in system.fields)
+        groups += tuple(islice(product(of_sums, flags), _MOST_TESTED))
+        paired = (*of_sums, *(atom for group in groups for atom in group))
         strict = (atom for atom in written if atom.op == "eq" or atom.args[0].sort is REAL)
         return Candidates(
             dimensions,
@@ -305,6 +308,21 @@ class Chooser:
         every = ((lag, flag) for lag in lags for flag in flags if flag.op != "const")
         plain = (tuple(a.args[0] if a.op == "not" else a for a in pair) for pair in every)
         return tuple(islice(plain, _MOST_LAGS))
+
+    def _tests_of_sums(self) -> list[Term]:
+        """Where the model tests what a loop has added up, the test may be one of a queue's sum."""
+        system = self.system
+        tests = (
+            substitute(atom, {tally: total})
+            for total in system.state.own
+            if total in system.sums
+            for tally in self._in_loops.from_zero
+            for atom in self.atoms[tally]
+            if atom.op == "le" and abs(atom.data) < floats.EXACT
+            if all(part is tally or part in system.fields for _, part in summands(atom.args[0])[0])
+        )
+        plain = (test.args[0] if test.op == "not" else test for test in tests)
+        return list(islice(dict.fromkeys(t for t in plain if t.op == "le"), _MOST_TESTED))
 
     def _triples(
         self, atoms: dict[Term, list[Term]], related: Sequence[tuple[Term, Term]]

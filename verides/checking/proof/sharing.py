@@ -17,7 +17,7 @@ from attrs import define, evolve, field, frozen
 from verides.checking.proof.arithmetic import unknown
 from verides.checking.proof.bags import Bag, Row, Value, pick
 from verides.checking.proof.loops import Loop, raises
-from verides.checking.proof.terms import BOOL, Term, variable
+from verides.checking.proof.terms import BOOL, ZERO, Term, variable
 from verides.compiler import ir
 from verides.compiler.actions import Compute, Exit, Require
 
@@ -130,7 +130,7 @@ def scans_of(function: ir.Function, loops: Mapping[ir.Block, Loop]) -> dict[ir.B
         is_pure = all(_is_pure(each.action) for block in blocks for each in block.instructions)
         if is_pure and all(isinstance(var.type, ir.Scalar) for var in outputs):
             scans[head] = Scan(blocks, outputs)
-    outlines = {head: scan.question(defaultdict(bool)) for head, scan in scans.items()}
+    outlines = {head: scan.question(defaultdict(lambda: ZERO)) for head, scan in scans.items()}
     alike = Counter(outlines.values())
     return {head: evolve(scan, has_twin=alike[outlines[head]] > 1) for head, scan in scans.items()}
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import combinations, islice, product
 
 from verides.checking.proof.horn import Clause, Predicate, System
 from verides.checking.proof.terms import (
     INT,
+    ZERO,
     Term,
     cases,
     conjuncts,
@@ -30,6 +31,8 @@ class LoopGuesses:
             if loop.of_loop and heads.get(loop)
             for term in loop.own
         }
+        self.from_zero = [term for term, entry in self._entries.items() if entry is ZERO]
+        """The variables that may add something up."""
         parts = (part for claim in system.claimed for part in conjuncts(claim))
         self._claims = [
             part
@@ -41,6 +44,7 @@ class LoopGuesses:
         if self.heads.get(loop):
             yield from self._kept_claims(loop)
             yield from self._tallies(loop)
+            yield from islice(self._transfers(loop), _MOST_TALLIES)
 
     def _kept_claims(self, loop: Predicate) -> Iterator[Term]:
         """A loop that works on the state is likely to keep the model's claims at every turn."""
@@ -88,3 +92,9 @@ class LoopGuesses:
                 elif ends in ({1}, {-1}, {-1, 0}):
                     turns.append(gained if ends == {1} else -gained)
         return [tally <= count for tally, count in product(tallies, turns)][:_MOST_TALLIES]
+
+    def _transfers(self, loop: Predicate) -> Iterator[Term]:
+        """The sum of what a filter keeps gains no more than the sum of what is left loses."""
+        sums = (term for term in loop.own if term in self.system.totals and term.low is None)
+        for a, b in combinations(sums, 2):
+            yield a + b <= self._entries[a] + self._entries[b]

@@ -250,7 +250,7 @@ def pieces_of(value: Value, most: int) -> Pieces | None:
 
 
 def has_ends(pieces: Pieces) -> bool:
-    return pieces.front != () or pieces.back != ()
+    return any(end != () for end in (pieces.front, pieces.back))
 
 
 def bound(function: Value, receiver: Value) -> Value:

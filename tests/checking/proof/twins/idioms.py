@@ -74,6 +74,14 @@ def filtered(broken=False):
     return joining(sift, invariants={"fits": lambda s: len(s.items) <= 4})
 
 
+@twin("gains nothing")
+def filtered_sum(broken=False):
+    def sift(s, now):
+        return Line(tuple(size + broken for size in s.items if size > 30), s.total), [again(sift)]
+
+    return joining(sift, invariants={"gains nothing": lambda s: sum(s.items) <= s.total})
+
+
 @twin("no run-time error in use")
 def looked_for_twice(broken=False):
     def use(s, now, *, wanted=vd.draw(vd.DiscreteUniform(low=1, high=90))):
@@ -131,6 +139,31 @@ def shuttle(broken=False):
         return leave(s, now)
 
     return vd.Model(initial=(), events=[timeout, arrive], start=[again(arrive)])
+
+
+@frozen
+class Shelf:
+    lots: tuple[int, ...] = ()
+    ordered: bool = True
+
+
+@twin("never overstocked")
+def lots_on_a_shelf(broken=False):
+    def deliver(s, now, *, size=vd.draw(vd.DiscreteUniform(low=20, high=40))):
+        return Shelf((*s.lots, size, size), False), []
+
+    def sell(s, now):
+        s = Shelf(s.lots[1:], s.ordered)
+        if not s.ordered and sum(s.lots) <= 25 + 10 * broken:
+            return Shelf(s.lots, True), [again(sell), vd.schedule(deliver, after=work)]
+        return s, [again(sell)]
+
+    return vd.Model(
+        initial=Shelf(),
+        events=[deliver, sell],
+        start=[again(deliver), again(sell)],
+        invariants={"never overstocked": lambda s: sum(s.lots) <= 105},
+    )
 
 
 @frozen
