@@ -19,7 +19,7 @@ from verides.nets.nodes import Activity, Mover
 _MOST_WANTS = 4
 _MAY_BE_PROPER = (
     "No transition takes from the places that are marked. If that is how the net should end, "
-    "give may_deadlock=true, and `at_end` claims for what must then hold."
+    "give may_deadlock=true, and at_end claims for what must then hold."
 )
 
 
