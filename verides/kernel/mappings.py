@@ -25,6 +25,7 @@ class FrozenDict(dict[Any, Any]):
 
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
+    fromkeys = dict.fromkeys  # Its own would fill itself in place.
 
 
 def key_text(key: object) -> str:
