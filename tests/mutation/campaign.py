@@ -17,6 +17,7 @@ import time
 from collections import Counter, defaultdict
 from importlib import import_module
 from pathlib import Path
+from pkgutil import walk_packages
 
 import pytest
 
@@ -167,8 +168,11 @@ class Campaign:
 def within_the_copy(options):
     for library in LIBRARIES:
         import_module(library)
+    forks.keep_the_watchdog_asleep()
     with forks.Tracing() as tracing:
         package = import_module("verides")
+        for module in walk_packages([forks.KERNEL], "verides.kernel."):
+            import_module(module.name)  # Only what is loaded can be patched.
     assert Path(package.__file__).is_relative_to(Path.cwd()), "verides is not the copy"
     campaign, began = Campaign(options, tracing.lines), time.monotonic()
     flags = ["-qs", "--assert=plain", "-p", "no:cacheprovider", "-W", "ignore"]

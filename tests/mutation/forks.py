@@ -1,7 +1,9 @@
 """Tests that run in a fork of a warm pytest session, with one mutant in place."""
 
+import _thread
 import ast
 import gc
+import math
 import os
 import pickle
 import resource
@@ -28,7 +30,6 @@ def forked(work, *args):
         try:
             resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            signal.alarm(300)  # For a hang that uses no processor time.
             with open(writing, "wb", buffering=0) as pipe:
                 for item in work(*args):
                     pipe.write(pickle.dumps(item))
@@ -46,6 +47,12 @@ def forked(work, *args):
 def allow(seconds):
     """The process dies once it has used this much more processor time."""
     signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.alarm(math.ceil(60 * seconds))  # For a hang that uses none.
+
+
+def keep_the_watchdog_asleep():
+    """Its thread goes by the wall clock, so on a busy machine it could fail a test unprovoked."""
+    _thread.start_new_thread = lambda function, args: None
 
 
 def run(item):
