@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import verides as vd
-from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, Bins, merged
+from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, Bins, bin_of, merged
 
 
 def sketch(values, weights=None):
@@ -92,3 +92,8 @@ def test_a_run_sketches_observations_by_count_and_averages_by_time():
     assert vd.measures(model, later)["level"].distribution == sketch([5.0], [2])
     plain = vd.advance(model, vd.start(model), until=10).snapshot
     assert vd.measures(model, plain)["level"].distribution is None
+
+
+def test_bins_ascend_and_a_round_number_has_one_to_itself():
+    values = np.array([np.nextafter(3, 0), 3, np.nextafter(3, 4), 3.01, 3 + 1 / 64])
+    assert np.sign(np.diff(bin_of(values.view(np.int64)))).tolist() == [1, 1, 0, 1]

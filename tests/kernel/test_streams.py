@@ -125,3 +125,12 @@ def test_a_model_of_many_streams_fills_each_block_once():
         for stream in range(100):
             variate(0, 0, str(stream), counted, k)
     assert len(fills) == 100
+
+
+def test_a_block_starts_with_no_half_of_a_word_left_over():
+    def fill(generator, size):
+        assert not generator.bit_generator.state["has_uint32"]
+        return generator.random(1, dtype=np.float32)  # It leaves the other half behind.
+
+    halves = Variates("halves", fill)
+    assert block(0, 0, "s", halves, 0) == block(0, 0, "s", halves, 0)

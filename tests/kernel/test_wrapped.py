@@ -1,6 +1,7 @@
 """SciPy's distributions as ours, against SciPy's own answers."""
 
 import math
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -144,3 +145,22 @@ def test_laws_of_one_name_are_told_apart_by_their_quantiles():
 def test_quantiles_of_a_truncated_count_are_whole_and_within_it():
     die = d.Scipy(stats.randint(0, 8)).truncated(low=2, high=5)
     assert [die.ppf(q) for q in (0.25, 0.26, 0.5, 1e-30)] == [2, 3, 3, 2]
+
+
+def test_asking_whether_a_thing_is_a_distribution_does_not_import_scipy(monkeypatch):
+    monkeypatch.delitem(sys.modules, "scipy.stats")
+    assert d.as_distribution("soon") is None and "scipy.stats" not in sys.modules
+
+
+def test_families_that_differ_only_in_their_upper_tails_have_their_own_variates():
+    def law(top):
+        def ppf(self, q):
+            return np.minimum(q, top)
+
+        return d.Scipy(type("Own", (stats.rv_continuous,), {"_ppf": ppf})(a=0, b=1))
+
+    assert law(0.95) != law(0.96)
+
+
+def test_a_bounded_distribution_shows_its_bounds_alone():
+    assert repr(NORMAL.clipped(low=0, high=1)).endswith("low=0.0, high=1.0)")
