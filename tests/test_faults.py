@@ -20,6 +20,7 @@ from tests.kernel.rigs import (
     queue,
     run,
     scripted,
+    variate,
     violation_of,
 )
 from verides.experiments import Experiment, simulate
@@ -286,7 +287,7 @@ def test_r35_ten_million_customers_take_the_memory_of_a_hundred_thousand(command
 def test_r35_a_long_stream_keeps_no_old_draws():
     tracemalloc.start()
     for k in range(0, 10_000_000, streams.FULL_BLOCK):
-        streams.variate(0, 0, "gaps", streams.EXPONENTIAL, k)
+        variate(0, 0, "gaps", streams.EXPONENTIAL, k)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 8 * 100_000  # the size of 100,000 draws

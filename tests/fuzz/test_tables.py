@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import verides as vd
 from verides.flow import NotationError, Source, read_arrivals
+from verides.kernel.places import nearby
 
 CELL = vd.load(Path(__file__).parents[2] / "specs/milling_cell.py")
 KINDS = [
@@ -68,7 +69,7 @@ def test_any_bytes_are_read_or_refused(path, data, unit, start):
         try:
             read()
         except vd.ModelError as error:
-            assert str(path) in str(error) or "start" in str(error)
+            assert nearby(path) in str(error) or "start" in str(error)
             assert len(str(error)) < 1500
 
 

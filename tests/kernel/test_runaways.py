@@ -112,7 +112,8 @@ def test_a_model_that_swallows_the_interruption_gives_no_result(impatient):
 
 def test_a_loop_at_the_top_of_a_spec_is_placed(impatient, tmp_path):
     (spec := tmp_path / "spec.py").write_text("n = 0\nwhile True: n += 1\n")
-    assert stopped(lambda: vd.load(spec)).startswith(f"{spec}:2: loading {spec} has not returned")
+    message = stopped(lambda: vd.load(spec))
+    assert message.startswith(f"{nearby(spec)}:2: loading {spec} has not returned")
 
 
 def test_the_limit_is_on_each_step_and_not_on_the_run(monkeypatch):
