@@ -86,6 +86,22 @@ def test_what_is_known_of_rounding(possible):
     )
 
 
+@pytest.mark.parametrize("scale", [5e-324, 1e-290, 1e-17, 0.1, -0.3, 1e17, 1e290, LARGEST])
+def test_the_true_shares_of_rates_are_never_ruled_out(scale, possible):
+    def shares(apply, constant, m, n):
+        m, n = apply("float", m), apply("float", n)
+        a, b = apply("mul", apply("mul", constant(scale), m), n), apply("mul", constant(0.7), n)
+        total = apply("add", a, b)
+        return [a, total, apply("div", a, total), apply("div", b, total)]
+
+    m, n = unknown("m", ir.INT), unknown("n", ir.INT)
+    terms = shares(compute, literal, m, n)
+    for i, j in ((0, 1), (1, 1), (-2, 3), (2**64, 2**64), (10**30, -1)):
+        results = shares(lambda name, *args: OPERATIONS[name](*args), float, i, j)
+        as_python = map(equal, terms, map(literal, results))
+        assert possible(equal(m, i), equal(n, j), *as_python), (i, j)
+
+
 @pytest.mark.parametrize("divisor", [-3, -1, 2, 7])
 def test_division_by_a_constant_is_exact(divisor, possible):
     x = unknown("x", ir.INT)

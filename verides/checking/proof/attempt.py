@@ -42,11 +42,14 @@ _MOST_NAMED = 6
 
 
 class Attempt:
-    def __init__(self, model: Model[Any], state: State, effort: Effort, deadline: float) -> None:
+    def __init__(
+        self, model: Model[Any], state: State, effort: Effort, deadline: float, counts_only: bool
+    ) -> None:
         self.plan, self.system, self.deadline = model.plan, state.system, deadline
         self.lemmas, self.wording = Lemmas(), Wording(state.system)
         samples = sampled(model, state, effort, deadline)
-        self.inference = Inference(self.system, effort, Solver(deadline, self.lemmas), samples)
+        solver = Solver(deadline, self.lemmas)
+        self.inference = Inference(self.system, effort, solver, samples, counts_only)
         self.obstacles: dict[str, str] = {}
         self._state = state
 

@@ -11,6 +11,7 @@ from verides.checking.proof import bags, floats
 from verides.checking.proof.counters import Counters
 from verides.checking.proof.domain import Candidates
 from verides.checking.proof.horn import Clause, Predicate, System
+from verides.checking.proof.remnants import spent_when_due
 from verides.checking.proof.survey import Effort
 from verides.checking.proof.terms import (
     BOOL,
@@ -353,6 +354,7 @@ class Chooser:
         own = set(predicate.own)
         for wish in wishes:
             yield from (part for part in conjuncts(wish) if own.issuperset(variables(part)))
+        yield from spent_when_due(system, self.heads[predicate], self._of_floats)
         for term in predicate.own:
             if term.sort is REAL and (least := self._least_positive(term)):
                 yield (term <= 0) | (term >= least)

@@ -131,7 +131,7 @@ def rounded(exact: Term) -> Term:
         return constant(nearest(exact.data))
     low = -INFINITY if exact.low is None else encode(nearest(exact.low))
     high = INFINITY if exact.high is None else encode(nearest(exact.high))
-    if _is_integer(exact) and low > -EXACT and high < EXACT:
+    if is_integer(exact) and low > -EXACT and high < EXACT:
         return as_real(exact)
     return apply(ROUNDED, REAL, (as_real(exact),), (low, high))
 
@@ -139,7 +139,7 @@ def rounded(exact: Term) -> Term:
 def is_whole(x: Term) -> Term:
     """Whether a float has no fraction. The solver is spared from looking for the integer."""
     parts, offset = summands(x)
-    if x.op == "const" or _is_integer(x):
+    if x.op == "const" or is_integer(x):
         return truth(type(offset) is int)
     if x.op == "ite" and len(cases(x)) <= _FEW_CASES:
         return ite(x.args[0], is_whole(x.args[1]), is_whole(x.args[2]))
@@ -151,7 +151,7 @@ def is_whole(x: Term) -> Term:
 _WHOLE = Symbol("is_whole", is_whole)
 
 
-def _is_integer(exact: Term) -> bool:
+def is_integer(exact: Term) -> bool:
     parts, offset = summands(exact)
     return type(offset) is int and all(type(k) is int and term.sort is INT for k, term in parts)
 
@@ -161,38 +161,42 @@ def whole_number_lemmas(result: Term) -> Iterator[Term]:
 
     Small integers stay as they are, and signs carry through, so a rate is zero if a count in it is.
     """
-    if result.data is ROUNDED and _is_integer(exact := result.args[0]):
+    if result.data is ROUNDED and is_integer(exact := result.args[0]):
         yield implies(between(-EXACT, exact, EXACT), equal(result, exact))
     elif all(term.sort is not REAL for term in mentioned(result)):
-        yield from _monotone(result, number(0, REAL)) if result.data is ROUNDED else ()
+        yield from monotone(result, number(0, REAL)) if result.data is ROUNDED else ()
         yield from sign_lemmas(result)
 
 
 def _rounding_lemmas(result: Term, exact: Term) -> Iterator[Term]:
     yield is_float(result)
     parts, offset = summands(exact)
-    whole = _is_integer(exact)
+    whole = is_integer(exact)
     if type(offset) is int and all(type(k) is int for k, _ in parts):
         factors = (each for _, term in parts for each in _factors(term))
         small = implies(between(-EXACT, exact, EXACT), equal(result, exact))
         yield implies(all_of(map(is_whole, factors)), is_whole(result) & small)
     # A sum of floats is a multiple of the least float, so it never underflows.
-    is_sum = all(type(k) is int and _is_stored(term) for k, term in parts) and _fits(offset)
+    is_sum = all(type(k) is int and is_stored(term) for k, term in parts) and _fits(offset)
     slack = 0 if whole or is_sum else _UNDERFLOW
     less, more = exact * (1 - _RELATIVE), exact * (1 + _RELATIVE)
     yield implies(between(0, exact, LARGEST), between(less - slack, result, more + slack))
     yield implies(between(-LARGEST, exact, 0), between(more - slack, result, less + slack))
     for mark in (0, LARGEST, -LARGEST, INFINITY, -INFINITY, offset):
-        yield from _monotone(result, number(mark, REAL))
-    for factor, term in parts:
-        if _is_stored(term):
-            yield from _monotone(result, term if factor > 0 else -term)
+        yield from monotone(result, number(mark, REAL))
+    yield from monotone_in_summands(result)
+
+
+def monotone_in_summands(result: Term) -> Iterator[Term]:
+    for factor, term in summands(result.args[0])[0]:
+        if is_stored(term):
+            yield from monotone(result, term if factor > 0 else -term)
 
 
 ROUNDED = Symbol("rounded", rounded, _rounding_lemmas)
 
 
-def _is_stored(term: Term) -> bool:
+def is_stored(term: Term) -> bool:
     """Whether a summand is a float, and not an exact product or quotient on its way to one."""
     return term.sort is REAL and not (term.op == "apply" and term.data.name.startswith("exact"))
 
@@ -205,7 +209,7 @@ def _fits(value: Number) -> bool:
     return encode(nearest(value)) == value
 
 
-def _monotone(result: Term, mark: Term) -> Iterator[Term]:
+def monotone(result: Term, mark: Term) -> Iterator[Term]:
     """Rounding never carries a number across a float."""
     exact = result.args[0]
     if mark.op != "const":
@@ -225,7 +229,7 @@ def _monotone(result: Term, mark: Term) -> Iterator[Term]:
 def comparison_lemmas(atom: Term) -> Iterator[Term]:
     """Monotonicity, at the very float that a rounded value is compared with."""
     parts, _ = summands(atom.args[0])
-    if not all(factor in (1, -1) and _is_stored(term) for factor, term in parts):
+    if not all(factor in (1, -1) and is_stored(term) for factor, term in parts):
         return
     if len(parts) == 1:
         sides = [(parts[0][1], number(atom.data * parts[0][0], REAL))]
@@ -238,7 +242,7 @@ def comparison_lemmas(atom: Term) -> Iterator[Term]:
             gap = (side <= mark - 1) | equal(side, mark) | (side >= mark + 1)
             yield implies(is_whole(side), gap)
         for result in _roundings(side):
-            yield from _monotone(result, mark)
+            yield from monotone(result, mark)
             for other in _roundings(mark):
                 yield implies(result.args[0] <= other.args[0], result <= other)
 

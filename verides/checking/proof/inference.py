@@ -39,8 +39,14 @@ class Lapse(NamedTuple):
 
 class Inference:
     def __init__(
-        self, system: System, effort: Effort, solver: Solver, samples: Iterable[Sample]
+        self,
+        system: System,
+        effort: Effort,
+        solver: Solver,
+        samples: Iterable[Sample],
+        counts_only: bool = False,
     ) -> None:
+        """With `counts_only`, no fact about a float is ever sought."""
         self.system, self.solver, self._samples = system, solver, list(samples)
         chooser = Chooser(system, effort)
         candidates = {each: chooser.candidates(each) for each in system.predicates}
@@ -49,12 +55,12 @@ class Inference:
         self._standing: tuple[tuple[Term, ...], tuple[Term, ...]] = (), ()
         self._of_floats: dict[Predicate, Candidates] = {}
         self._of_wholes: dict[Predicate, tuple[Term, ...]] = {}
-        if effort and floats_steer(system):
+        if effort and not counts_only and floats_steer(system):
             self._solve(candidates)
             return
         for predicate, whole in list(candidates.items()):
             candidates[predicate], later = layers(whole)
-            if later.limits or later.atoms or later.guesses:
+            if not counts_only and (later.limits or later.atoms or later.guesses):
                 self._of_floats[predicate] = later
         with solver.using(Lemmas(of_floats=False)):
             self._solve(candidates)

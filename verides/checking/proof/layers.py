@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from verides.checking.proof import floats
 from verides.checking.proof.domain import Candidates
 from verides.checking.proof.horn import Clause, System
-from verides.checking.proof.terms import REAL, Term, size, walk
+from verides.checking.proof.terms import REAL, Term, mentioned, size, walk
 
 
 def has_floats(terms: Iterable[Term]) -> bool:
@@ -25,6 +25,16 @@ def floats_steer(system: System) -> bool:
         for clause in system.clauses
         for term, value in clause.head.values.items()
         if term.sort is not REAL and (term in system.fields or _is_of_loop(clause, system))
+    )
+
+
+def rates_steer(system: System) -> bool:
+    """Whether a step depends on a float that is worked out from whole numbers alone."""
+    return any(
+        term.data is floats.ROUNDED
+        and not floats.is_integer(term.args[0])
+        and all(each.sort is not REAL for each in mentioned(term))
+        for term in walk(clause.condition for clause in system.clauses)
     )
 
 

@@ -41,7 +41,7 @@ def product(a: Term, b: Term) -> Term:
         corners = [x * y for x in (a.low, a.high) for y in (b.low, b.high)]
         span = min(corners), max(corners)
     if a.sort is REAL or b.sort is REAL:
-        return apply(_REAL_PRODUCT, REAL, (as_real(a), as_real(b)), span)
+        return apply(REAL_PRODUCT, REAL, (as_real(a), as_real(b)), span)
     for factor, other in ((a, b), (b, a)):
         if is_choice(factor):
             return _by_cases(factor, other)
@@ -54,9 +54,9 @@ def _by_cases(choice: Term, other: Term) -> Term:
 
 def sign_lemmas(result: Term) -> Iterator[Term]:
     """Of a product or a quotient, and none of any other term."""
-    if result.data in (_PRODUCT, _REAL_PRODUCT, _QUOTIENT):
+    if result.data in (_PRODUCT, REAL_PRODUCT, QUOTIENT):
         a, b = result.args
-        defined = ~equal(b, 0) if result.data is _QUOTIENT else TRUE
+        defined = ~equal(b, 0) if result.data is QUOTIENT else TRUE
         yield implies(defined, equal(equal(result, 0), equal(a, 0) | equal(b, 0)))
         yield implies(defined, equal(result > 0, ((a > 0) & (b > 0)) | ((a < 0) & (b < 0))))
 
@@ -72,14 +72,14 @@ def _product_lemmas(result: Term, a: Term, b: Term) -> Iterator[Term]:
 
 
 _PRODUCT = Symbol("product", product, _product_lemmas)
-_REAL_PRODUCT = Symbol("exact_product", product, _product_lemmas)
+REAL_PRODUCT = Symbol("exact_product", product, _product_lemmas)
 
 
 def quotient(a: Term, b: Term) -> Term:
     """The exact ratio, which is any number if `b` is zero."""
     if b.op == "const" and b.data:
         return as_real(a * (1 / Fraction(b.data)))
-    return apply(_QUOTIENT, REAL, (as_real(a), as_real(b)))
+    return apply(QUOTIENT, REAL, (as_real(a), as_real(b)))
 
 
 def _quotient_lemmas(result: Term, a: Term, b: Term) -> Iterator[Term]:
@@ -93,7 +93,7 @@ def _quotient_lemmas(result: Term, a: Term, b: Term) -> Iterator[Term]:
     yield from (implies(~equal(b, 0), fact) for fact in facts)
 
 
-_QUOTIENT = Symbol("exact_quotient", quotient, _quotient_lemmas)
+QUOTIENT = Symbol("exact_quotient", quotient, _quotient_lemmas)
 
 
 def floor_divide(a: Term, b: Term) -> Term:

@@ -10,6 +10,7 @@ from verides.checking import assumptions
 from verides.checking.evidence import Findings, Proof
 from verides.checking.proof.attempt import Attempt
 from verides.checking.proof.encoding import contracts_in, encodings, key_types
+from verides.checking.proof.layers import rates_steer
 from verides.checking.proof.solver import OutOfTime, Unknown
 from verides.checking.proof.survey import Effort
 from verides.checking.properties import LOOPS, PURE, Kind, properties_of
@@ -47,16 +48,18 @@ def prove(
     proofs: dict[str, Proof] = {}
     obstacles: dict[str, str] = {}
     tries = (
-        (effort, state)
+        (effort, state, counts_only)
         for effort in _efforts(program)
         for state in encodings(program, model.initial, effort, deadline)
+        for counts_only in (True, False)
+        if not counts_only or (effort is Effort.RELATIONAL and rates_steer(state.system))
     )
     try:
-        for effort, state in tries:
+        for effort, state, counts_only in tries:
             at_stake = {*required, *(goal.contract for goal in state.system.goals), *_unseen(model)}
             if Exit.UNMODELLED not in at_stake:
                 proofs |= {name: _BY_CONSTRUCTION for name in remaining if name not in at_stake}
-            attempt = Attempt(model, state, effort, deadline)
+            attempt = Attempt(model, state, effort, deadline, counts_only)
             proofs |= attempt.prove([name for name in remaining if name not in proofs])
             if not state.survey.is_lean:  # The plainest fair account of a failure is the first.
                 obstacles = attempt.obstacles | obstacles

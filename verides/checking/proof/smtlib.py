@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from verides.checking.proof import floats
+from verides.checking.proof.rates import Rates, share_lemmas
 from verides.checking.proof.terms import (
     BOOL,
     INT,
@@ -26,7 +27,7 @@ class Lemmas:
     """What is true of the variables and symbols in a term, whatever the model."""
 
     def __init__(self, of_floats: bool = True) -> None:
-        self._of_floats = of_floats
+        self._of_floats, self._rates = of_floats, Rates()
         self._own: dict[Term, list[Term]] = {}
         self._whole: dict[Term, Term] = {}
 
@@ -50,7 +51,7 @@ class Lemmas:
     def _of(self, term: Term) -> list[Term]:
         if not self._of_floats and REAL in (term.sort, *(arg.sort for arg in term.args[:1])):
             if term.op == "apply" and term.sort is REAL:
-                return list(floats.whole_number_lemmas(term))
+                return [*floats.whole_number_lemmas(term), *self._rates.of_counts(term)]
             return list(range_of(term)) if term.sort is INT and term.op == "apply" else []
         if term not in self._own:
             # A sum of choices is bounded at once only if each choice is.
@@ -60,6 +61,8 @@ class Lemmas:
                 lemmas.append(floats.is_float(term))
             elif term.op == "apply":
                 lemmas += term.data.lemmas(term, *term.args)
+                if term.sort is REAL:
+                    lemmas += *self._rates.of_counts(term), *share_lemmas(term)
             elif term.op in ("le", "eq") and term.args[0].sort is REAL:
                 lemmas += floats.comparison_lemmas(term)
             self._own[term] = lemmas

@@ -10,6 +10,7 @@ from tests.checking.proof.twins import (
     practice,
     protocols,
     queues,
+    rates,
 )
 from tests.checking.proof.twins.register import TWINS
 
@@ -24,6 +25,7 @@ __all__ = [
     "practice",
     "protocols",
     "queues",
+    "rates",
 ]
 
 
