@@ -103,13 +103,13 @@ def test_a_field_is_refused_a_name_that_python_would_take_for_another(name):
         record_class("Marking", [name])
 
 
-def test_nothing_is_kept_of_a_class_that_has_gone(small_heap):
+def test_nothing_is_kept_of_a_class_that_has_gone():
     sources = set(linecache.cache)
     describe = per_class(lambda cls: {cls.__name__})
     record_class("Fleeting", ["once"])
     assert set(linecache.cache) <= sources
     description = weakref.ref(describe(type("Fleeting", (), {})))
-    gc.collect()
+    gc.collect(1)  # The young objects only: all that pytest holds would take seconds.
     assert description() is None
 
 
