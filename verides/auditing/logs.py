@@ -59,7 +59,7 @@ class Log:
         if isinstance(given, str | os.PathLike):
             keys = [reading.columns["event"]] if "event" in reading.columns else HEADERS["event"]
             file = Rows(Path(given), keys, reading.form, "the events, with --column event=HEADER")
-            self.name, self.delimiter, self.headers = str(given), file.delimiter, file.headers
+            self.name, self.delimiter, self.headers = file.name, file.delimiter, file.headers
             self._top = file.place(file.top)
             self._rows = chain.from_iterable(zip(*chunk, strict=True) for chunk in file)
         else:
