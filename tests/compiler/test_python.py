@@ -49,6 +49,12 @@ class Job:
         return cls(1)
 
 
+@dataclasses.dataclass(frozen=True)
+class Flat:
+    size: int
+    mode: Mode | None = Mode.BUSY
+
+
 @frozen
 class Checked:
     size: int = field(converter=abs, validator=attrs.validators.lt(3))
@@ -157,6 +163,9 @@ for each in [
     lambda i: sum(range(0, 10, i)),
     lambda i: sum(k * i for k in range(1000)),
     lambda i: Checked(i),
+    lambda i: (attrs.astuple(Checked(i)), attrs.asdict(Checked(i))["_hidden"]),
+    lambda i: attrs.astuple(Job(i, Mode(i % 3), (Job(1),)), recurse=False),
+    lambda i: (dataclasses.astuple(Flat(i)), tuple(dataclasses.asdict(Flat(i)).items())),
     lambda i: evolve(Checked(1), size=i, hidden=i),
     lambda i: dataclasses.replace(Order(1), amount=i),
     lambda i: (Point(i)._replace(y=1), Point(i)[1], Point(i, i) == (i, 2), tuple(Point(i))),

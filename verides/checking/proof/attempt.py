@@ -159,34 +159,37 @@ class Attempt:
         return evolve(proof, detail=f"every instant ends: {why}", assumptions=assumed)
 
     def _explained(self, failure: Failure) -> str:
-        goal, state = failure
+        goal, state, question = failure
         if state is None:
             return "The solver gave up on it."
         where = f'"{goal.where}"' if goal.where == goal.contract else goal.where
         where += f" at {goal.place}" if goal.place else ""
-        advice = self._advice(goal)
+        queue = self._queue_walked_by(goal)
+        advice = f"{_ADVICE}\n{_OF_ORDER.format(name=queue)}" if queue else _ADVICE
         if goal.contract is Exit.UNMODELLED:
             return f"Nothing is proved, since {where} may leave what is modelled: {goal.reason}."
         for part, name in self.wording.claims.items():
             if name == goal.contract and (lapse := self.inference.lapses.get(part)):
                 if not lapse.state:
                     return "Induction fails at the start."
-                shown = self.wording.state(lapse.state, [part])
+                state = self.inference.modest(lapse.state, lapse.question)
+                shown = self.wording.state(state, [part])
                 opening = f"Induction fails: {lapse.step} can break it from this state:"
                 return f"{opening}\n{shown}\n{advice}"
-        shown = self.wording.state(state, [goal.failure])
+        sums = [term for term in self.system.sums if str(term.data).startswith(f"sum({queue}[")]
+        shown = self.wording.state(self.inference.modest(state, question), [goal.failure, *sums])
         origin = f" from this state:\n{shown}\n{advice}" if shown else "."
         return f"Induction cannot rule out a failure in {where} ({goal.reason}){origin}"
 
-    def _advice(self, goal: Goal) -> str:
+    def _queue_walked_by(self, goal: Goal) -> str | None:
         program = self._state.program
         for kind in program.claims:
             for claim, function in program.claims_of(kind):
                 if claim.name == goal.contract and function.has_loop:
                     for leaf in (self._state.layout[at] for at in sorted(function.reads)):
                         if isinstance(leaf.type, Rows):
-                            return f"{_ADVICE}\n{_OF_ORDER.format(name=leaf.name)}"
-        return _ADVICE
+                            return leaf.name
+        return None
 
 
 def _listed(moves: Sequence[Move]) -> str:

@@ -7,7 +7,7 @@ counterexample joins the points that they must cover.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from verides.checking.proof.candidates import Chooser
@@ -19,7 +19,18 @@ from verides.checking.proof.samples import Sample
 from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import OutOfTime, Solver, Unknown
 from verides.checking.proof.survey import Effort
-from verides.checking.proof.terms import FALSE, Term, all_of, any_of
+from verides.checking.proof.terms import FALSE, INT, Term, all_of, any_of, between, size
+from verides.kernel import stopwatch
+
+_MODEST, _SECONDS_TO_TIDY = 10_000, 0.5
+
+
+class Question(NamedTuple):
+    """One that the solver satisfied, kept so that it can be asked for smaller numbers."""
+
+    standing: tuple[Term, ...]
+    formulas: tuple[Term, ...]
+    lemmas: Lemmas
 
 
 class Failure(NamedTuple):
@@ -28,6 +39,7 @@ class Failure(NamedTuple):
     goal: Goal
     state: Point | None
     """None if the solver gave up."""
+    question: Question
 
 
 class Lapse(NamedTuple):
@@ -35,6 +47,7 @@ class Lapse(NamedTuple):
 
     step: str
     state: Point
+    question: Question
 
 
 class Inference:
@@ -91,7 +104,23 @@ class Inference:
         if self._standing[0] is not facts[self.system.state]:
             self._standing = facts[self.system.state], about_state(self.system, facts)
         formulas = (*with_premises(self.system, facts, condition), *more)
-        return self.solver.satisfy(self._standing[1] if from_state else (), formulas)
+        standing = self._standing[1] if from_state else ()
+        self._last = Question(standing, formulas, self.solver.lemmas)
+        return self.solver.satisfy(standing, formulas)
+
+    def modest(self, state: Point, question: Question) -> Point:
+        """For a reader: a like state without huge whole numbers, if one is soon found."""
+        wholes = [term for term in state if term.sort is INT and term not in self.system.tags]
+        if all(size(state[term]) <= _MODEST for term in wholes):
+            return state
+        deadline = min(self.solver.deadline, stopwatch.now() + _SECONDS_TO_TIDY)
+        solver = Solver(deadline, question.lemmas)  # The search's own must not be disturbed.
+        with suppress(OutOfTime, Unknown):
+            for most in (10, _MODEST):
+                small = (between(-most, term, most) for term in wholes)
+                if solver.satisfy(question.standing, (*question.formulas, *small)):
+                    return dict(zip(state, solver.values(list(state)), strict=True))
+        return state
 
     def _solve(self, candidates: Mapping[Predicate, Candidates]) -> None:
         """Adds to the facts. They are inductive before and after, and not in between."""
@@ -166,9 +195,10 @@ class Inference:
         domain.add(dict(zip(dimensions, self.solver.values(values), strict=True)))
         truths = zip(domain.guesses, self.solver.values(guessed), strict=True)
         if refuted := [guess for guess, holds in truths if not holds]:
-            self.lapses |= dict.fromkeys(
-                refuted, Lapse(clause.name, self._state(clause.from_state))
-            )
+            state, asked = self._state(clause.from_state), self._last
+            for guess in refuted:
+                breaking = asked._replace(formulas=(*asked.formulas, ~clause.head.of(guess)))
+                self.lapses[guess] = Lapse(clause.name, state, breaking)
             domain.drop(refuted)
         return True
 
@@ -183,5 +213,7 @@ class Inference:
             if not self.satisfy(from_state, any_of(conditions)):
                 return None
         except Unknown:
-            return Failure(goals[0], None)
-        return Failure(goals[self.solver.values(conditions).index(True)], self._state(from_state))
+            return Failure(goals[0], None, self._last)
+        goal = goals[self.solver.values(conditions).index(True)]
+        question = self._last._replace(formulas=(*self._last.formulas, goal.condition))
+        return Failure(goal, self._state(from_state), question)

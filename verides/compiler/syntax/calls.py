@@ -195,7 +195,7 @@ def _inline(ev: Evaluator, function: types.FunctionType, args: Args, named: Name
     except Unsupported as error:
         if not borrowed or isinstance(error, TooLarge):
             raise
-        name = f"{module}.{function.__qualname__}"
+        name = f"{module.partition('._')[0]}.{function.__qualname__}"  # Not a private module.
         raise Unsupported(f"a call to {name}", _advice(module), place) from error
 
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NoReturn
 
 from verides.compiler.actions import Exit
 from verides.compiler.errors import Unsupported
-from verides.compiler.flow.symbolic import UNBOUND, Ref, Value, is_known, kind_of
+from verides.compiler.flow.symbolic import UNBOUND, Compound, Ref, Value, is_known, kind_of
 from verides.compiler.prelude import arithmetic, containers, iteration
 from verides.compiler.syntax import catching, frames, patterns
 from verides.compiler.syntax.expressions import BINARY, decide, evaluate
@@ -243,17 +243,39 @@ def _raise(ev: Evaluator, frame: Frame, error: ast.expr) -> NoReturn:
     is_plain = all(isinstance(each, ast.Constant) for each in given)
     is_vague = frame.function in (arithmetic.checked, arithmetic.whole)
     sure = kind if is_plain and not is_vague and kind in catching.SURE else None
-    ev.fail(_wording(error), contract, sure)
+    ev.fail(_wording(error, tuple(_known_words(ev, frame, error))), contract, sure)
+
+
+def _known_words(ev: Evaluator, frame: Frame, error: ast.expr) -> Iterator[tuple[str, str]]:
+    """What stands for `{name}` or `{type(name).__name__}` in a message. It compiles no code."""
+    for name in _names_in(error):
+        value = ev.store.get(frame.variables.get(name), UNBOUND)
+        if type(value) is str:
+            yield name, value
+        if isinstance(value, Compound) or (is_known(value) and value is not UNBOUND):
+            yield f"type({name}).__name__", kind_of(value).__name__
 
 
 @lru_cache(maxsize=1024)
-def _wording(error: ast.expr) -> str:
-    return ast.unparse(_Unfilled().visit(copy.deepcopy(error)))
+def _names_in(error: ast.expr) -> tuple[str, ...]:
+    return tuple(node.id for node in ast.walk(error) if isinstance(node, ast.Name))
 
 
-class _Unfilled(ast.NodeTransformer):
-    """Leaves the words of an f-string, whose variables a reader of the message cannot see."""
+@lru_cache(maxsize=1024)
+def _wording(error: ast.expr, known: tuple[tuple[str, str], ...]) -> str:
+    return ast.unparse(_Filled(dict(known)).visit(copy.deepcopy(error)))
+
+
+class _Filled(ast.NodeTransformer):
+    """Leaves the words of an f-string, with `…` for what only a run could tell."""
+
+    def __init__(self, known: dict[str, str]) -> None:
+        self.known = known
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.Constant:
-        words = (str(each.value) if isinstance(each, ast.Constant) else "…" for each in node.values)
-        return ast.Constant("".join(words))
+        return ast.Constant("".join(map(self._word, node.values)).removesuffix(", not …"))
+
+    def _word(self, part: ast.expr) -> str:
+        if isinstance(part, ast.FormattedValue):
+            return self.known.get(ast.unparse(part.value), "…")
+        return str(part.value) if isinstance(part, ast.Constant) else "…"

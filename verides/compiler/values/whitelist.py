@@ -39,6 +39,7 @@ from verides.compiler.prelude import (
     sets,
 )
 from verides.compiler.values import (
+    astuples,
     comparisons,
     intrinsics,
     iterating,
@@ -179,6 +180,7 @@ _BUILT_IN: dict[Any, Any] = {
     type(attrs.validators.in_(())).__call__: _inlining(functions.check_option),
     attrs.evolve: intrinsics.evolving(attrs.has),
     dataclasses.replace: intrinsics.evolving(dataclasses.is_dataclass),
+    **astuples.CONVERSIONS,
     operator.getitem: operators.subscript,
     operator.neg: lambda ev, x: operators.unary(ev, "neg", x),
 }
