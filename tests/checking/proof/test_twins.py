@@ -12,7 +12,7 @@ HARD_TO_PROVE = {
     *("backlog", "batches", "blocking_line", "first_idle", "impatience", "indexed_line"),
     *("preemptive_priorities", "reorder_point", "retrying", "shared_units", "shop"),
     *("cut_from_the_middle", "granting_loop", "lots_on_a_shelf", "mass_action", "shuttle"),
-    *("epidemic", "rates_that_overflow", "rates_that_underflow"),
+    *("epidemic", "rates_that_overflow", "rates_that_underflow", "three_reactions"),
 }
 # Every attempt on these takes seconds, so `make test` makes only the first.
 HARD_TO_GIVE_UP = [
@@ -22,6 +22,7 @@ HARD_TO_GIVE_UP = [
     *("cut_from_the_middle", "granting_loop", "looked_for_twice", "lots_on_a_shelf"),
     *("overdrawn", "shuttle"),
     *("epidemic", "rates_that_overflow", "rates_that_underflow", "shares_of_a_total"),
+    "three_reactions",
 ]
 
 

@@ -10,11 +10,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from attrs import evolve
+
 from verides.checking.proof.candidates import Chooser
 from verides.checking.proof.conditions import about_state, in_stages, to_show, with_premises
 from verides.checking.proof.domain import Candidates, Domain, Point
 from verides.checking.proof.horn import Clause, Goal, Predicate, System
 from verides.checking.proof.layers import floats_steer, has_floats, layers
+from verides.checking.proof.rates import slow_growth
 from verides.checking.proof.samples import Sample
 from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import OutOfTime, Solver, Unknown
@@ -75,7 +78,12 @@ class Inference:
             candidates[predicate], later = layers(whole)
             if not counts_only and (later.limits or later.atoms or later.guesses):
                 self._of_floats[predicate] = later
-        with solver.using(Lemmas(of_floats=False)):
+        if counts_only:
+            counts = (t for t in system.state.own if t in chooser.converted)
+            found = candidates[system.state]
+            guesses = (*found.guesses, *slow_growth(counts, system.events))
+            candidates[system.state] = evolve(found, guesses=guesses)
+        with solver.using(Lemmas(of_floats=False, events=system.events if counts_only else None)):
             self._solve(candidates)
         self._of_wholes = dict(self.facts)
 

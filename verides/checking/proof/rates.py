@@ -4,7 +4,7 @@ None rests on the shape of a term, which only picks the instances worth stating.
 fact of real numbers about an exact product or quotient, or says that rounding crosses no float.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 from verides.checking.proof import floats, nonlinear
@@ -24,8 +24,9 @@ from verides.checking.proof.terms import (
     total,
 )
 
-_BITS_OF_A_COUNT, _MOST_BITS = 64, 1000
+_BITS_OF_A_COUNT, _MOST_BITS = 100, 1000
 """Up to the second, 2**bits and 2**-bits are both normal floats."""
+_STEP = 2**32
 _MOST_SHARES = 8
 _NEARLY = Fraction(1, 2**44)
 
@@ -73,6 +74,19 @@ class Rates:
                 bits = sum(map(self._bits, term.args))
             self._known_bits[term] = bits
         return self._known_bits[term]
+
+
+def slow_growth(counts: Iterable[Term], events: Term) -> tuple[Term, ...]:
+    """Guesses which, over a run of any length, keep counts small enough for `Rates`."""
+    return tuple(side <= events * _STEP for count in counts for side in (count, -count))
+
+
+def conversion_lemmas(result: Term) -> Iterator[Term]:
+    """Of an integer made a float: 1 and the powers of two are floats, so it crosses none."""
+    if result.data is floats.ROUNDED and floats.is_integer(exact := result.args[0]):
+        most = 2**_BITS_OF_A_COUNT
+        yield implies(between(-most // 2, exact, most // 2), between(-most, result, most))
+        yield implies(exact >= 1, result >= 1) & implies(exact <= -1, result <= -1)
 
 
 def _bits_of(value: Number) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from verides.checking.proof import floats
-from verides.checking.proof.rates import Rates, share_lemmas
+from verides.checking.proof.rates import Rates, conversion_lemmas, share_lemmas
 from verides.checking.proof.terms import (
     BOOL,
     INT,
@@ -26,7 +26,9 @@ _UNQUOTABLE = re.compile(r"[^ -~]|[|\\]")
 class Lemmas:
     """What is true of the variables and symbols in a term, whatever the model."""
 
-    def __init__(self, of_floats: bool = True) -> None:
+    def __init__(self, of_floats: bool = True, events: Term | None = None) -> None:
+        """If floats are left out, `events` asks for what bounds the counts in a long run."""
+        self._events = events
         self._of_floats, self._rates = of_floats, Rates()
         self._own: dict[Term, list[Term]] = {}
         self._whole: dict[Term, Term] = {}
@@ -51,7 +53,10 @@ class Lemmas:
     def _of(self, term: Term) -> list[Term]:
         if not self._of_floats and REAL in (term.sort, *(arg.sort for arg in term.args[:1])):
             if term.op == "apply" and term.sort is REAL:
-                return [*floats.whole_number_lemmas(term), *self._rates.of_counts(term)]
+                large = () if self._events is None else conversion_lemmas(term)
+                return [*floats.whole_number_lemmas(term), *self._rates.of_counts(term), *large]
+            if term is self._events:
+                return list(range_of(term))
             return list(range_of(term)) if term.sort is INT and term.op == "apply" else []
         if term not in self._own:
             # A sum of choices is bounded at once only if each choice is.

@@ -74,6 +74,32 @@ def epidemic(broken=False):
     )
 
 
+class Wood(NamedTuple):
+    hares: int = 3
+    foxes: int = 2
+
+
+@twin("never negative")
+def three_reactions(broken=False):
+    """Its counts have no bound, and must still fit in floats."""
+
+    def law(s):
+        born, eaten, starved = s.hares + 0.5, 0.1 * s.hares * s.foxes, 0.6 * (s.foxes + broken)
+        total = born + eaten + starved
+        return vd.Discrete(chances={0: born / total, 1: eaten / total, 2: starved / total})
+
+    def step(s, now, *, which=vd.draw(law)):
+        hares, foxes = (1, 0) if which == 0 else (-1, 1) if which == 1 else (0, -1)
+        return Wood(s.hares + hares, s.foxes + foxes), [vd.schedule(step, after=gap)]
+
+    return vd.Model(
+        initial=Wood(),
+        events=[step],
+        start=[vd.schedule(step, after=gap)],
+        invariants={"never negative": lambda s: min(s) >= 0},
+    )
+
+
 class Processor(NamedTuple):
     jobs: int = 0
     left: float = 0.0
