@@ -12,7 +12,7 @@ from verides.authoring.mistakes import NotationError
 from verides.flow.mentions import named_by
 from verides.flow.resources import SHARED, Pool, Shared, Stock, Variable
 from verides.flow.world import World
-from verides.kernel.bytecode import attributes_read, instructions, is_ours
+from verides.kernel.bytecode import CONSTANT_LOADS, attributes_read, instructions, is_ours
 from verides.kernel.spelling import hint, synonyms
 
 if TYPE_CHECKING:
@@ -26,7 +26,6 @@ _QUESTIONS: dict[type, tuple[str, ...]] = {
 _ASKED = (*_QUESTIONS[Pool], "level")
 _SETTABLE = ("units", "most", "room", "order", "capacity", "initial")
 _OUTER = ("LOAD_GLOBAL", "LOAD_DEREF")
-_CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
 _USE = ("POP_JUMP", "JUMP_IF", "TO_BOOL", "UNARY_NOT", "RETURN_VALUE", "COMPARE_OP")
 
 
@@ -84,7 +83,7 @@ def _unread(function: Any) -> Iterator[str]:
     named, code = named_by(function), list(instructions(function.__code__))
     for load, then, last in zip(code, code[1:], [*code[2:], code[-1]], strict=False):
         thing = named.get(load.argval) if load.opname in _OUTER else None
-        is_compared = then.opname.startswith(_CONSTANT) and last.opname == "COMPARE_OP"
+        is_compared = then.opname.startswith(CONSTANT_LOADS) and last.opname == "COMPARE_OP"
         is_used = then.opname.startswith(_USE) and "NONE" not in then.opname
         if isinstance(thing, Variable) and (is_compared or is_used):
             yield f"`{load.argval}` is the variable itself. Its value is world[{load.argval}]"
@@ -126,7 +125,7 @@ def _misasked(function: Any, world: int) -> Iterator[str]:
     for start, first, second, third in zip(code, code[1:], code[2:], code[3:], strict=False):
         if start.argval != own or not start.opname.startswith(("LOAD_FAST", "LOAD_DEREF")):
             continue
-        is_compared = second.opname.startswith(_CONSTANT) and third.opname == "COMPARE_OP"
+        is_compared = second.opname.startswith(CONSTANT_LOADS) and third.opname == "COMPARE_OP"
         if (is_compared or second.opname.startswith(_USE)) and _is_question(first):
             yield f"say what is asked about, as in {own}.{first.argval}(...)"
         if second.opname == "BINARY_SUBSCR" or second.argrepr == "[]":

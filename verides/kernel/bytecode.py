@@ -9,6 +9,8 @@ from itertools import pairwise
 from types import CodeType
 from typing import Any
 
+CONSTANT_LOADS = ("LOAD_CONST", "LOAD_SMALL_INT")  # The second is from Python 3.14.
+
 
 def is_ours(thing: object) -> bool:
     """Whether verides defines this class or function, and not a modeller or a library."""
@@ -54,11 +56,11 @@ def attributes_read(function: Any, variable: str) -> Iterator[tuple[str, object]
     if variable.removesuffix("[0]") in rebound:
         return
     for at, (step, then) in enumerate(pairwise(steps)):
-        if step.opname == "LOAD_CONST" and _variable(steps[:at]) == variable:
+        if step.opname in CONSTANT_LOADS and _variable(steps[:at]) == variable:
             if _is_subscript(then):
                 yield "__getitem__", step.argval
         elif _reads_field(step, steps[at - 1]) and _variable(steps[:at]) == variable:
-            yield step.argval, then.argval if then.opname == "LOAD_CONST" else None
+            yield step.argval, then.argval if then.opname in CONSTANT_LOADS else None
 
 
 def _is_subscript(step: dis.Instruction) -> bool:

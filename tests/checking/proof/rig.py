@@ -4,8 +4,6 @@ import time
 from itertools import islice
 from unittest.mock import patch
 
-import cvc5
-
 from verides.checking.proof import prove, prover
 from verides.checking.properties import properties_of
 from verides.compiler import Purpose, compile_model
@@ -51,6 +49,8 @@ def assert_proved_and_certified(outcome):
 
 def recheck(certificate):
     """cvc5's answer to each `check-sat`."""
+    import cvc5  # It has no wheel for the newest Python, on which other tests use this rig.
+
     solver = cvc5.Solver(cvc5.TermManager())
     solver.setOption("incremental", "true")
     solver.setOption("tlimit-per", str(1000 * BUDGET))
