@@ -47,9 +47,9 @@ def on_a_fitting_clock(
             finest, coarsest = max(finest, error.finest), min(coarsest, error.coarsest)
             if finest > coarsest:
                 raise ClockError(
-                    f"its shortest delays need a resolution of {coarsest:g} or finer, and a run "
-                    f"this long needs {finest:g} or coarser. No 64-bit clock spans both: shorten "
-                    "the run, or make the shortest delays 0."
+                    f"the model's shortest delays need a resolution of {coarsest:g} or finer, and "
+                    f"a run this long needs {finest:g} or coarser. No 64-bit clock spans both: "
+                    "shorten the run, or make the shortest delays 0."
                 ) from error
         model = at_resolution(model, _between(finest, coarsest))
     raise AssertionError("the last attempt returns or raises")
