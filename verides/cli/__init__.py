@@ -7,8 +7,10 @@ import sys
 
 from verides.cli.hashing import fix_set_order
 from verides.cli.supervising import INTERRUPTED, supervise
+from verides.headroom import with_headroom
 
 
+@with_headroom
 def main() -> None:
     try:
         fix_set_order(sys.argv[1:])

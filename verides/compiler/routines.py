@@ -18,6 +18,7 @@ from verides.compiler.syntax.captures import Captures
 from verides.compiler.syntax.evaluator import Evaluator
 from verides.compiler.values import numbers
 from verides.compiler.values.whitelist import INTRINSICS
+from verides.headroom import with_headroom
 
 F = TypeVar("F", bound=Callable[..., Any])
 _STYLE = Style(widest=64, unrolled=4, opens_distributions=True, eats_rows=False)
@@ -44,6 +45,7 @@ def primitive(stub: F, *, name: str | None = None) -> F:
     return stub
 
 
+@with_headroom
 def compile_routine(
     function: Callable[..., Any], parameter_types: Sequence[Scalar], style: Style = _STYLE
 ) -> Function:

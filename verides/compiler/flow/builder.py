@@ -57,12 +57,12 @@ class Builder:
         self._emitted += 1
         if self._emitted > MOST_INSTRUCTIONS:
             raise TooLarge("this much code in one function", "use a loop over a vd.Array")
-        made = tuple(Var(kind, self.block) for kind in results)
+        made = tuple([Var(kind, self.block) for kind in results])
         self.block.instructions.append(Instruction(action, tuple(args), made))
         return made
 
     def compute(self, name: str, *args: Operand) -> Any:
-        if name != "if_known" and not any(isinstance(arg, Var) for arg in args):
+        if name != "if_known" and Var not in map(type, args):
             return _folded(name, args)
         simpler = self._simplified(name, args)
         if simpler is not None:
@@ -122,7 +122,7 @@ class Builder:
         self._memory.setdefault(key, []).append((self.block, value))
 
     def _recall(self, key: Hashable) -> Any:
-        for block, value in reversed(self._memory.get(key, [])[-8:]):
+        for block, value in self._memory.get(key, ())[:-9:-1]:
             if dominates(block, self.block):
                 return value
         return None

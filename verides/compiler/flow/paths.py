@@ -175,10 +175,7 @@ class Paths(Builder):
         if not paths:
             return []
         try:
-            if len(paths) == 1:
-                self.resume(paths[0])
-            else:
-                self.join([Arrival(path, None) for path in paths])
+            self.meet(paths)
             value = step()
         except DeadEnd:
             return []
@@ -256,6 +253,10 @@ class Paths(Builder):
         label, mark = object(), len(self._leaving)
         try:
             value = step(label)
+            if len(self._leaving) == mark:  # Most have one way through.
+                for key in ending([self.store]) if ending else ():
+                    self.store.pop(key, None)
+                return value
             arrivals = [(label, Arrival(self.here(), value))]
         except DeadEnd:
             arrivals = []
@@ -280,7 +281,7 @@ class Paths(Builder):
     ) -> None:
         """Go on along the first paths, while the others leave."""
         self._leaving += [(label, Arrival(path, value)) for path in ways[1]]
-        self.join([Arrival(path, None) for path in ways[0]])
+        self.meet(ways[0])
 
     @property
     def departures(self) -> int:
@@ -327,6 +328,13 @@ class Paths(Builder):
         return error
 
     # Joining.
+
+    def meet(self, paths: Sequence[Path]) -> None:
+        """Join paths that bring no value."""
+        if len(paths) == 1:
+            self.resume(paths[0])
+        else:
+            self.join([Arrival(path, None) for path in paths])
 
     def join(self, arrivals: Sequence[Arrival]) -> Value:
         if not arrivals:

@@ -34,12 +34,8 @@ class Unset(enum.Enum):
 UNBOUND, IRRELEVANT = Unset.UNBOUND, Unset.IRRELEVANT
 
 
-class Symbolic:
-    __slots__ = ()
-
-
 @define(eq=False)
-class Compound(Symbolic):
+class Compound:
     """A tuple, a record or a box with unknown parts.
 
     Other kinds exist only during compilation: a `str` of text and whole numbers by turns, a
@@ -57,14 +53,14 @@ class Compound(Symbolic):
 
 
 @define(eq=False)
-class Guarded(Symbolic):
+class Guarded:
     """The tuple of those items whose guards hold."""
 
     items: tuple[tuple[Operand, Value], ...]
 
 
 @define(eq=False)
-class Stored(Symbolic):
+class Stored:
     """A tuple of unknown length."""
 
     rows: Operand
@@ -85,7 +81,7 @@ class Pieces(NamedTuple):
 
 
 @define(eq=False)
-class OneOf(Symbolic):
+class OneOf:
     """One of several values that are unlike each other. None of them is a `OneOf`."""
 
     tag: Operand
@@ -95,7 +91,7 @@ class OneOf(Symbolic):
 
 
 @define(eq=False)
-class Ref(Symbolic):
+class Ref:
     """A list, set or dict that the code made, or a record in its constructor.
 
     Each path's store has its content: a tuple of items, of pairs, or of fields.
@@ -107,14 +103,14 @@ class Ref(Symbolic):
 
 
 @define(eq=False)
-class Routine(Symbolic):
+class Routine:
     """Something to call that exists only during compilation, such as an inner function."""
 
     call: Callable[..., Value]
 
 
 @define(eq=False)
-class Lazy(Symbolic):
+class Lazy:
     """A generator. It is run once, and hands each item to the body that consumes it."""
 
     run: Callable[[Callable[[Value], object]], object]
@@ -123,7 +119,7 @@ class Lazy(Symbolic):
 
 
 @define(eq=False)
-class Unusable(Symbolic):
+class Unusable:
     """What a variable holds if it could not be followed. That matters only if it is read."""
 
     error: Unsupported = field(repr=False)
@@ -136,7 +132,9 @@ class Edits(NamedTuple):
     added: Value
 
 
-_UNKNOWN = (Symbolic, Var)
+DOUBTFUL = frozenset((Unset, OneOf, Unusable))
+"""The classes of what a variable or a field may hold while it has no value to give."""
+_UNKNOWN = frozenset((Var, Compound, Guarded, Stored, OneOf, Ref, Routine, Lazy, Unusable))
 _KINDS: dict[object, type] = {
     **{scalar: scalar.value for scalar in Scalar},
     **{Routine: types.FunctionType, Lazy: types.GeneratorType, Guarded: tuple, Stored: tuple},
@@ -144,12 +142,12 @@ _KINDS: dict[object, type] = {
 
 
 def is_known(value: Value) -> bool:
-    return not isinstance(value, _UNKNOWN)
+    return type(value) not in _UNKNOWN
 
 
 def kind_of(value: Value) -> type:
     """What `type` would say."""
-    if not isinstance(value, _UNKNOWN):
+    if type(value) not in _UNKNOWN:
         return type(value)
     if isinstance(value, Var):
         return _KINDS[value.type]
@@ -190,7 +188,7 @@ def parts_of(value: Value) -> tuple[Value, ...] | None:
     """The fields of a record, the items of a tuple of fixed length, or what is in a box."""
     if type(value) is tuple:
         return value
-    if isinstance(value, _UNKNOWN):
+    if type(value) in _UNKNOWN:
         return value.parts if isinstance(value, Compound) else None
     names = field_names(kind := type(value))
     if names is None:
@@ -217,7 +215,7 @@ def unroped(value: Value) -> Value:
 def compound(kind: type, parts: Iterable[Value]) -> Value:
     """The Python object itself, if all of it is known."""
     held = tuple(parts)
-    if all(map(is_known, held)):
+    if _UNKNOWN.isdisjoint(map(type, held)):
         if kind is tuple or is_record(kind):
             return assemble(kind, *held)
         if is_box(kind):

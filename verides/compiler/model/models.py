@@ -29,6 +29,7 @@ from verides.compiler.program import FEW_MEMBERS, Event, Program, Purpose
 from verides.compiler.shapes import NEVER, Product, Shape, Tags, within
 from verides.compiler.syntax.captures import Captures
 from verides.compiler.values import numbers
+from verides.headroom import with_headroom
 from verides.kernel import contracts
 from verides.kernel.effects import Schedule
 from verides.kernel.errors import ModelError
@@ -54,6 +55,7 @@ _NO_ARGUMENTS = Product(tuple, tuple, ())
 Body = Callable[[Firing], Sequence[Operand]]
 
 
+@with_headroom
 @seldom_collecting()
 def compile_model(
     model: Model[Any],

@@ -13,6 +13,8 @@ from collections.abc import Hashable
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
+import attrs
+
 from verides.compiler import prelude
 from verides.compiler.actions import Exit
 from verides.compiler.errors import TooLarge, Unsupported
@@ -28,7 +30,7 @@ from verides.compiler.flow.symbolic import (
     kind_of,
 )
 from verides.compiler.operations import FOREIGN, LIBM
-from verides.compiler.prelude import iteration, numpy_functions
+from verides.compiler.prelude import functions, iteration, numpy_functions
 from verides.compiler.syntax import statements
 from verides.compiler.syntax.conditions import Args, Named, under_conditions
 from verides.compiler.syntax.expressions import evaluate
@@ -54,39 +56,48 @@ _GETTERS = (operator.attrgetter, operator.itemgetter, operator.methodcaller)
 
 
 def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
-    if isinstance(function, Routine):
+    kind = type(function)
+    if kind is Routine:
         return function.call(*args, **named)
-    if isinstance(function, Compound) and function.kind is types.MethodType:
+    if kind is Compound and function.kind is types.MethodType:
         return ev.call(*function.parts, *args, **named)
-    if isinstance(function, types.MethodType):
+    if kind is types.MethodType:
         return ev.call(function.__func__, function.__self__, *args, **named)
-    if isinstance(function, functools.partial):
-        return ev.call(function.func, *function.args, *args, **{**function.keywords, **named})
     if intrinsic := ev.intrinsic(function, args):
         try:
             return intrinsic(ev, *args, **named)
         except TypeError as error:
             raise Unsupported(f"{function.__name__}(...) with these arguments") from error
-    if type(function) in _GETTERS:
-        maker, given = function.__reduce__()
-        return ev.call(ev.call(maker, *given), *args, **named)
-    if is_cached(function):
-        return _through_cache(ev, function, args, named)
     if _is_part_of_a_distribution(function, args):
         solid = [_solid(ev, value) for value in args]
         keywords = {name: _solid(ev, value) for name, value in named.items()}
         if all(map(ev.captures.is_inert, (*solid, *keywords.values()))):
             return ev.run(function, *solid, **keywords)
+    if kind is not types.FunctionType:
+        return _call_object(ev, function, args, named)
+    module = function.__globals__.get("__name__")
+    if module == "icontract._checkers":
+        return under_conditions(ev, function, args, named, ev.contract, ev.contract)
+    # Not on the whitelist, since attrs is slow to load its validators.
+    if module == "attr.validators" and function is type(attrs.validators.in_(())).__call__:
+        function = functions.check_option
+    return _inline(ev, function, args, named)
+
+
+def _call_object(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
+    if isinstance(function, functools.partial):
+        return ev.call(function.func, *function.args, *args, **{**function.keywords, **named})
+    if type(function) in _GETTERS:
+        maker, given = function.__reduce__()
+        return ev.call(ev.call(maker, *given), *args, **named)
+    if is_cached(function):
+        return _through_cache(ev, function, args, named)
     if isinstance(function, enum.EnumType) and not named:
         return _member(ev, function, *args)
     if stand_in := _for_numpy(function, args):
         return ev.call(stand_in, *args, **named)
     if isinstance(function, type):
         return objects.construct(ev, function, args, named)
-    if isinstance(function, types.FunctionType):
-        if function.__globals__.get("__name__") == "icontract._checkers":
-            return under_conditions(ev, function, args, named, ev.contract, ev.contract)
-        return _inline(ev, function, args, named)
     method = class_attribute(kind_of(function), "__call__")
     if isinstance(method, types.FunctionType):
         return ev.call(method, function, *args, **named)
@@ -114,7 +125,7 @@ def _for_numpys(name: str) -> str:
 
 def _for_numpy(function: Value, args: Args) -> Value:
     """What the prelude has in place of one of NumPy's functions, unless that can simply be run."""
-    if isinstance(function, types.FunctionType) or not (numpy := sys.modules.get("numpy")):
+    if not (numpy := sys.modules.get("numpy")):
         return None
     for name, stand_in in numpy_functions.BY_NAME.items():
         if function is getattr(numpy, name) and not _is_folded(function, args):
@@ -163,8 +174,8 @@ def _is_part_of_a_distribution(function: Any, args: Args) -> bool:
     """The kernel's distributions are pure, so with known arguments they are simply run."""
     if isinstance(function, type):
         return issubclass(function, Distribution) and is_own(function)
-    is_method = isinstance(function, types.FunctionType) and is_own(function)
-    if not (is_method and args and isinstance(args[0], Distribution)):
+    is_method = args and isinstance(args[0], Distribution) and type(function) is types.FunctionType
+    if not (is_method and is_own(function)):
         return False
     return "." in function.__qualname__ and "source" not in function.__code__.co_varnames
 
@@ -182,15 +193,14 @@ def _inline(ev: Evaluator, function: types.FunctionType, args: Args, named: Name
         raise Unsupported(f"a call to {name}", "use `math`, and vd.draw(...) for random inputs")
     own = is_own(function)
     if not own:
-        for name in ("__code__", "__defaults__"):
-            ev.captures.read(function, name, functools.partial(getattr, function, name))
-        ev.captures.content(function.__kwdefaults__ or ())
-    code, positional = function.__code__, function.__defaults__ or ()
-    defaults = dict(zip(code.co_varnames[: code.co_argcount][::-1], positional[::-1], strict=False))
-    defaults.update(function.__kwdefaults__ or {})
+        ev.captures.function(function)
+    defaults = function.__kwdefaults__ or {}
+    if positional := function.__defaults__:
+        names = function.__code__.co_varnames[: function.__code__.co_argcount]
+        defaults = dict(zip(names[::-1], positional[::-1], strict=False)) | defaults
     borrowed, place = not own and _is_borrowed(ev, function), ev.place
     try:
-        frame = Frame(function, not own and not borrowed, {})
+        frame = Frame(function, None if own or borrowed else function.__code__.co_filename, {})
         return _enter(ev, frame, definition_of(function), defaults, args, named)
     except Unsupported as error:
         if not borrowed or isinstance(error, TooLarge):
@@ -242,7 +252,7 @@ def _activation(outer: Frame, node: Definition, args: Args) -> tuple[object, ...
     So a walk along a chain of known objects or closures, which must end, is no recursion.
     """
     closure = outer.variables or outer.function
-    known = (id(arg) for arg in args if is_known(arg) and type(arg) not in _DATA)
+    known = [id(arg) for arg in args if is_known(arg) and type(arg) not in _DATA]
     return node, id(closure), *known
 
 
@@ -263,9 +273,10 @@ def _enter(
 
     def ending(stores: list[dict[Hashable, Value]]) -> list[Hashable]:
         """The variables that nothing can use once the call is over."""
-        if scope.has_closures or any(
+        is_pending = generators and any(
             store.get(lazy, False) is not False for lazy in generators for store in stores
-        ):
+        )
+        if scope.has_closures or is_pending:
             return [frame.variables[name] for name in scope.private]
         return [*map(frame.variables.get, scope.variables), *chain(*generators.values())]
 
@@ -273,11 +284,11 @@ def _enter(
         inner = Frame(*frame[:4], node, generators, returns=returns, yields=yields)
         if isinstance(node, ast.Lambda):
             return evaluate(ev, inner, node.body)
-        return statements.execute(ev, inner, node.body)
+        return statements.returned(ev, inner, node.body)
 
     def run(yields: iterating.Body | None = None) -> Value:
-        activation = _activation(outer, node, args)
-        if not is_own(outer.function) and ev.active.count(activation) >= DEEPEST_RECURSION:
+        activation = None if is_own(outer.function) else _activation(outer, node, args)
+        if activation and ev.active.count(activation) >= DEEPEST_RECURSION:
             raise TooLarge("recursion", "use a loop")
         if len(ev.active) >= DEEPEST_CALLS:
             raise TooLarge("calls nested this deeply", "use a loop")

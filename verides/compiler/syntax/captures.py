@@ -48,6 +48,13 @@ class Captures:
             self._seen[key] = owner, reader, reader()
         return self._seen[key][2]
 
+    def function(self, function: types.FunctionType) -> None:
+        """Note its code and its defaults."""
+        if (id(function), "__code__") not in self._seen:
+            self.read(function, "__code__", lambda: function.__code__)
+            self.read(function, "__defaults__", lambda: function.__defaults__)
+            self.content(function.__kwdefaults__ or ())
+
     def content(self, container: Any) -> tuple[Any, ...]:
         """The items of a list or a set, or the pairs of a dict."""
         view = container.items() if isinstance(container, MAPPINGS) else container

@@ -84,10 +84,8 @@ class Evaluator(Paths):
         self._steps += 1
         if self._steps > MOST_STEPS:
             raise TooLarge("this much code in one function", "use a loop over a vd.Array")
-        if frame.is_the_models:
-            here = frame.function.__code__.co_filename, node.lineno
-            if here != self.place:
-                self.place = Place(*here)
+        if (file := frame.file) and (file, node.lineno) != self.place:
+            self.place = Place(file, node.lineno)
 
     # The modules reach one another through these.
 

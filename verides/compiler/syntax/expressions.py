@@ -8,7 +8,7 @@ from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING
 
 from verides.compiler.errors import DeadEnd, Unsupported
-from verides.compiler.flow.paths import Arrival, Path
+from verides.compiler.flow.paths import Path
 from verides.compiler.flow.symbolic import Lazy, OneOf, Value, compound, is_known, parts_of
 from verides.compiler.ir import BOOL, Var
 from verides.compiler.prelude import containers
@@ -38,12 +38,14 @@ _CONVERSIONS = {ord("s"): str, ord("r"): repr, ord("a"): ascii}
 
 def evaluate(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
     ev.reach(frame, node)
-    if type(node) is ast.Name:  # These four are most of any program, and `match` is slow.
+    if type(node) is ast.Name:  # These five are most of any program, and `match` is slow.
         return frames.load(ev, frame, node.id)
     if type(node) is ast.Attribute:
         return ev.attribute(evaluate(ev, frame, node.value), frames.mangled(frame, node.attr))
     if type(node) is ast.Call:
         return _call(ev, frame, node)
+    if type(node) is ast.Compare:
+        return _chain(ev, frame, evaluate(ev, frame, node.left), node.ops, node.comparators)
     return node.value if type(node) is ast.Constant else _compound(ev, frame, node)
 
 
@@ -54,6 +56,8 @@ def _compound(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
     match node:
         case ast.BinOp() | ast.Tuple() if splice := _splice(node):
             return _spliced(ev, frame, isinstance(node, ast.Tuple), *splice)
+        case ast.Tuple(items):
+            return _items(ev, frame, items)
         case ast.BinOp(left, op, right):
             return operators.binary(ev, BINARY[type(op)], of(left), of(right))
         case ast.UnaryOp(ast.Not(), operand):
@@ -62,8 +66,6 @@ def _compound(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
             return operators.unary(ev, _UNARY[type(op)], of(operand))
         case ast.BoolOp(op, values):
             return _short_circuit(ev, frame, isinstance(op, ast.And), values)
-        case ast.Compare(left, ops, others):
-            return _chain(ev, frame, of(left), ops, others)
         case ast.IfExp(test, then, otherwise):
             yes, no = decide(ev, frame, test)
             return ev.join(ev.follow(yes, lambda: of(then)) + ev.follow(no, lambda: of(otherwise)))
@@ -71,8 +73,6 @@ def _compound(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
             return operators.sliced(ev, of(owner), of(start), of(stop), of(step))
         case ast.Subscript(owner, index):
             return operators.subscript(ev, of(owner), of(index))
-        case ast.Tuple(items):
-            return _items(ev, frame, items)
         case ast.List(items):
             return ev.allocate(list, _items(ev, frame, items))
         case ast.Set(items):
@@ -126,7 +126,7 @@ def decide(ev: Evaluator, frame: Frame, node: ast.expr) -> tuple[list[Path], lis
     going, settled = [ev.here()], []
     for operand in node.values:
         if going:
-            ev.join([Arrival(path, None) for path in going])
+            ev.meet(going)
             yes, no = decide(ev, frame, operand)
             going = yes if is_and else no
             settled += no if is_and else yes

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.compiler.errors import Unsupported
-from verides.compiler.flow.symbolic import Value
+from verides.compiler.flow.symbolic import DOUBTFUL, UNBOUND, Value
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 class Frame(NamedTuple):
     function: Any
     """The real function whose text this is. It has the globals and the outermost closure."""
-    is_the_models: bool
-    """Errors in any other code are placed at the model's line that called it."""
+    file: str | None
+    """Only if it is the model's. Errors in other code are placed at the line that called it."""
     variables: Mapping[str, Hashable]
     """Each name's key in the store."""
     depth: int = 0
@@ -33,12 +33,13 @@ class Frame(NamedTuple):
 
     def nested(self, names: Iterable[str]) -> Frame:
         variables = {**self.variables, **{name: object() for name in names}}
-        return Frame(self.function, self.is_the_models, variables, self.depth + 1, *self[4:])
+        return Frame(self.function, self.file, variables, self.depth + 1, *self[4:])
 
 
 def load(ev: Evaluator, frame: Frame, name: str) -> Value:
     if name in frame.variables:
-        return ev.defined(ev.held(frame.variables[name]), name)
+        value = ev.store.get(key := frame.variables[name], UNBOUND)
+        return ev.defined(ev.held(key), name) if type(value) in DOUBTFUL else value
     function, name = frame.function, mangled(frame, name)
     if name in function.__code__.co_freevars:
         cell = (function.__closure__ or ())[function.__code__.co_freevars.index(name)]

@@ -37,28 +37,46 @@ _INSTEAD: dict[type, tuple[str, str]] = {
 def execute(ev: Evaluator, frame: Frame, nodes: Sequence[ast.stmt]) -> None:
     for node in nodes:
         ev.reach(frame, node)
-        _statement(ev, frame, node)
+        if type(node) is ast.Assign:  # These two are most of any program, and `match` is slow.
+            result = evaluate(ev, frame, node.value)
+            for target in node.targets:
+                assign(ev, frame, target, result)
+        elif type(node) is ast.If:
+            _if(ev, frame, node)
+        else:
+            _statement(ev, frame, node)
+
+
+def returned(ev: Evaluator, frame: Frame, body: Sequence[ast.stmt]) -> Value:
+    """What a function gives on the path that reaches its end."""
+    last = body[-1]
+    if not (type(last) is ast.Return and last.value):
+        return execute(ev, frame, body)
+    execute(ev, frame, body[:-1])
+    return evaluate(ev, frame, last.value)
+
+
+def _if(ev: Evaluator, frame: Frame, node: ast.If) -> None:
+    yes, no = decide(ev, frame, node.test)
+    if yes and no:
+        arrivals = ev.follow(yes, lambda: execute(ev, frame, node.body))
+        ev.join(arrivals + ev.follow(no, lambda: execute(ev, frame, node.orelse)))
+    else:
+        ev.meet(yes or no)
+        execute(ev, frame, node.body if yes else node.orelse)
 
 
 def _statement(ev: Evaluator, frame: Frame, node: ast.stmt) -> None:
     match node:
+        case ast.Return(given):
+            ev.leave(frame.returns, evaluate(ev, frame, given) if given else None)
         case ast.Expr(value):
             evaluate(ev, frame, value)
-        case ast.Assign(targets, value):
-            result = evaluate(ev, frame, value)
-            for target in targets:
-                assign(ev, frame, target, result)
         case ast.AnnAssign(target, _, given):
             if given:
                 assign(ev, frame, target, evaluate(ev, frame, given))
         case ast.AugAssign():
             _update(ev, frame, node)
-        case ast.Return(given):
-            ev.leave(frame.returns, evaluate(ev, frame, given) if given else None)
-        case ast.If(test, then, otherwise):
-            yes, no = decide(ev, frame, test)
-            arrivals = ev.follow(yes, lambda: execute(ev, frame, then))
-            ev.join(arrivals + ev.follow(no, lambda: execute(ev, frame, otherwise)))
         case ast.For():
             ev.scope(lambda broke: _for(ev, frame, node, broke))
         case ast.While():
@@ -93,9 +111,9 @@ def _statement(ev: Evaluator, frame: Frame, node: ast.stmt) -> None:
 
 
 def assign(ev: Evaluator, frame: Frame, target: ast.expr, value: Value) -> None:
+    if type(target) is ast.Name:
+        return frames.store(ev, frame, target.id, value)
     match target:
-        case ast.Name(name):
-            frames.store(ev, frame, name, value)
         case ast.Tuple(targets) | ast.List(targets):
             star = next((at for at, t in enumerate(targets) if isinstance(t, ast.Starred)), None)
             parts = patterns.unpacked(ev, iterating.collected(ev, value), len(targets), star)

@@ -39,6 +39,7 @@ def is_own(thing: Any) -> bool:
     return str(getattr(thing, "__module__", "")).startswith(("verides.kernel", "verides.compiler"))
 
 
+@functools.lru_cache(maxsize=256)
 def is_library(file: str) -> bool:
     """Whether it came with Python or with an installed package."""
     is_installed = "site-packages" in file or "dist-packages" in file

@@ -22,7 +22,7 @@ from verides.compiler.flow.symbolic import (
     parts_of,
     possible,
 )
-from verides.compiler.ir import FLOAT, type_of
+from verides.compiler.ir import FLOAT, Var, type_of
 from verides.compiler.prelude import containers, iteration
 from verides.compiler.values import iterating, numbers, sequences
 from verides.compiler.values.classes import MAPPINGS, class_attribute, is_generated, written_method
@@ -46,6 +46,12 @@ def by_tag(ev: Evaluator, value: Value, static: Any, dynamic: Any) -> Any:
 
 
 def truth(ev: Evaluator, value: Value) -> Any:
+    if type(value) is bool:
+        return value
+    return numbers.is_true(ev, value) if type(value) is Var else _truth_of_object(ev, value)
+
+
+def _truth_of_object(ev: Evaluator, value: Value) -> Any:
     def static(variant: Value) -> bool | None:
         kind = kind_of(variant)
         if ev.captures.is_inert(variant):
@@ -192,6 +198,8 @@ def compared_fields(ev: Evaluator, record: Value, how: str) -> Value:
 
 def compared(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
     """`a == b`, `a < b` and the rest, by their names in `operator`. It need not be a bool."""
+    if name not in ("eq", "ne") and type(a) in numbers.KINDS and type(b) in numbers.KINDS:
+        return _ordered(ev, name, a, b)
     kinds = [kind_of(variant) for variant in (*possible(a), *possible(b))]
 
     def by_numpy(x: Value, y: Value) -> Value:

@@ -85,6 +85,18 @@ def libm(name: str) -> Intrinsic:
     return intrinsic
 
 
+def extreme(beats: str, in_general: Any) -> Intrinsic:
+    """`min` or `max`. That of two numbers is in every delay, so it skips the prelude's loop."""
+
+    def intrinsic(ev: Evaluator, /, *args: Value, **named: Value) -> Value:
+        if named or len(args) != 2 or not numbers.KINDS.issuperset(map(type, args)):
+            return ev.call(in_general, *args, **named)
+        a, b = args
+        return ev.either(comparisons.compared(ev, beats, b, a), lambda: b, lambda: a)
+
+    return intrinsic
+
+
 def length(ev: Evaluator, value: Value) -> Value:
     kind = kind_of(value)
     if ev.captures.is_inert(value):

@@ -15,13 +15,14 @@ from verides.compiler.values.classes import written_method
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
 
+KINDS = frozenset((Var, bool, int, float))
 _BITWISE = ("and", "or", "xor")
 
 
 def number(value: Value) -> Operand | None:
     """The value as an operand, if it is a number that acts as Python's own do."""
     kind = type(value)
-    if kind in (Var, bool, int, float):
+    if kind in KINDS:
         operand: Operand = value
         return operand
     if isinstance(value, enum.IntEnum):

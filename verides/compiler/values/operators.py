@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 
 def binary(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
+    if type(a) is Var and type(b) in numbers.KINDS:
+        return numbers.binary(ev, name, a, b)
     return ev.cases(a, lambda x: ev.cases(b, lambda y: _binary(ev, name, x, y)))
 
 

@@ -135,8 +135,8 @@ _PURE: dict[Any, Intrinsic | None] = {
     all: _ignoring_order(_inlining(iteration.every), as_truths=True),
     any: _ignoring_order(_inlining(iteration.some), as_truths=True),
     sum: _ignoring_order(_inlining(iteration.total)),
-    min: _inlining(iteration.least),
-    max: _inlining(iteration.greatest),
+    min: intrinsics.extreme("lt", iteration.least),
+    max: intrinsics.extreme("gt", iteration.greatest),
 }
 
 _BUILT_IN: dict[Any, Any] = {
@@ -177,7 +177,6 @@ _BUILT_IN: dict[Any, Any] = {
     hasattr: intrinsics.has_attribute,
     typing.cast: lambda ev, kind, value: value,
     object.__setattr__: objects.set_field,
-    type(attrs.validators.in_(())).__call__: _inlining(functions.check_option),
     attrs.evolve: intrinsics.evolving(attrs.has),
     dataclasses.replace: intrinsics.evolving(dataclasses.is_dataclass),
     **astuples.CONVERSIONS,
