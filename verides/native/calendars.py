@@ -42,9 +42,10 @@ def load_calendars(host: Host, blueprint: Blueprint, snapshot: Snapshot[Any]) ->
             words = kind.arguments.pack(kind.event.arguments.encode(args), host.arena)
             order = (priority + PRIORITY_LIMIT) * SEQUENCE_SPAN + sequence
             rows.frombytes(_HEAD.pack(due, order, rule, 0, side, len(words)) + words)
-    start = rows.buffer_info()[0]
     host.run(calendar.clear_calendar)
-    host.run(entries.restore, start, start + len(rows) * WORD)
+    if rows:  # Otherwise the routine need not be compiled.
+        start = rows.buffer_info()[0]
+        host.run(entries.restore, start, start + len(rows) * WORD)
 
 
 def read_calendars(

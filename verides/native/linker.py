@@ -36,7 +36,9 @@ from verides.native.code import (
 F = TypeVar("F", bound=Callable[..., Any])
 _BODIES: dict[str, Callable[..., Any]] = {}
 _PLACEMENTS: dict[str, str | None] = {}
-_ASSEMBLY: dict[str, tuple[str, str, tuple[str, ...]]] = {}
+_ASSEMBLY: dict[str, tuple[str, str]] = {}
+_NEEDED: dict[str, str] = {}
+"""The declaration of each C function that assembly calls."""
 _shared: dict[str, jit.Library] = {}
 _ENTRIES, _entries = "routines", array("q", [0] * 512)
 """The address of each shared routine that has been compiled, by its number."""
@@ -81,9 +83,14 @@ def intrinsic(template: str) -> Callable[[F], F]:
     return declare
 
 
-def assembly(name: str, head: str, body: str, c_functions: tuple[str, ...]) -> None:
+def assembly(head: str, body: str, *c_functions: str) -> None:
     """A routine that Python cannot express, given in LLVM's own text."""
-    _ASSEMBLY[name] = head, body, c_functions
+    _ASSEMBLY[_name_in(head)] = head, body
+    _NEEDED.update({_name_in(each): f"declare {each}" for each in c_functions})
+
+
+def _name_in(head: str) -> str:
+    return head[head.index("@") + 1 : head.index("(")]
 
 
 @cache
@@ -210,11 +217,17 @@ def link(number: int) -> int:
     return _entries[number]
 
 
+@cache
+def _assembled() -> jit.Library:
+    """All together, since LLVM takes longer to begin on a module than to compile these."""
+    pieces = [f"define {head} {{{body}\n}}" for head, body in _ASSEMBLY.values()]
+    imports = {name: jit.c_function(name) for name in _NEEDED}
+    return jit.Library(_text([*pieces, *_NEEDED.values()]), _ASSEMBLY, imports)
+
+
 def _compile(name: str) -> jit.Library:
     if name in _ASSEMBLY:
-        head, body, needed = _ASSEMBLY[name]
-        imports = {function: jit.c_function(function) for function in needed}
-        return jit.Library(_text([f"define {head} {body}"]), [name], imports)
+        return _assembled()
     module = Module()
     module.add(code := _code(name))
     assert code.result == _signature(name)[1], f"{name} does not return what it declares"

@@ -20,7 +20,7 @@ from verides.native.code import F64, I1, I64, INLINE, OUTLINE, Code, Value, lite
 from verides.native.duties import Duties, size_of
 from verides.native.effects import Hook, adjust_counter
 from verides.native.footprints import SOME_ROW, WHOLE, Access, Entries, Footprint
-from verides.native.runtime import entries, groups, loop, records, slots
+from verides.native.runtime import conditional, entries, groups, loop, records, slots
 from verides.native.watching import Watch
 
 _SMALL_PROGRAM = 9000
@@ -182,6 +182,9 @@ class Simulator:
         code = Code("", (), I1)
         met = program.condition and code.call(self._duties.lower(program.condition), result=I1)
         self._duties.supply(loop.meets_condition, code, met or literal(False))
+        if not blueprint.immediate:  # The loop never calls these, and they are slow to compile.
+            self._duties.supply(conditional.first_enabled, Code("", [I64] * 3, I64), literal(-1))
+            self._duties.supply(conditional.choose, Code("", [I64] * 2, I64), literal(-1))
 
 
 def _take_arguments(code: Code, kind: Kind, payload: Value) -> list[Value]:

@@ -118,10 +118,10 @@ def _slot(name: str, slot: int) -> str:
     return f"%{name} = getelementptr i64, ptr %frame, i64 {slot}"
 
 
+_THREADS = "ptr @PyEval_SaveThread()", "void @PyEval_RestoreThread(ptr)"
 assembly(
-    "enter",
     "i64 @enter(ptr %frame, ptr %function, i64 %a, i64 %b) nounwind",
-    f"""{{
+    f"""
     %landing = alloca [128 x i64], align 16
     {_slot("landing.p", LANDING)}
     {_slot("thread.p", THREAD)}
@@ -137,35 +137,27 @@ assembly(
     done:
     %result = phi i64 [%returned, %run], [0, %0]
     call void @PyEval_RestoreThread(ptr %thread)
-    ret i64 %result
-    }}
-    declare ptr @PyEval_SaveThread()
-    declare void @PyEval_RestoreThread(ptr)
-    declare i32 @_setjmp(ptr) returns_twice""",
-    ("PyEval_SaveThread", "PyEval_RestoreThread", "_setjmp"),
+    ret i64 %result""",
+    *_THREADS,
+    "i32 @_setjmp(ptr) returns_twice",
 )
 
-_LEAVING = f"""
+assembly(
+    "void @leave(ptr %frame, i64 %status) cold noreturn nounwind",
+    f"""
     {_slot("status.p", STATUS)}
     {_slot("landing.p", LANDING)}
     store i64 %status, ptr %status.p
     %landing = load ptr, ptr %landing.p
     call void @_longjmp(ptr %landing, i32 1)
-    unreachable
-    }}
-    declare void @_longjmp(ptr, i32) noreturn"""
-assembly(
-    "leave",
-    "void @leave(ptr %frame, i64 %status) cold noreturn nounwind",
-    "{" + _LEAVING,
-    ("_longjmp",),
+    unreachable""",
+    "void @_longjmp(ptr, i32) noreturn",
 )
 
 # Through the C API, since a callback made by ctypes would swallow KeyboardInterrupt.
 assembly(
-    "call_host",
     "void @call_host(ptr %frame) cold nounwind",
-    f"""{{
+    f"""
     {_slot("thread.p", THREAD)}
     {_slot("host.p", HOST)}
     %thread = load ptr, ptr %thread.p
@@ -179,13 +171,11 @@ assembly(
     back:
     ret void
     away:
-    %status = add i64 0, {RAISED}
-    {_LEAVING}
-    declare ptr @PyEval_SaveThread()
-    declare void @PyEval_RestoreThread(ptr)
-    declare ptr @PyObject_CallNoArgs(ptr)
-    declare void @Py_DecRef(ptr)""",
-    ("PyEval_SaveThread", "PyEval_RestoreThread", "PyObject_CallNoArgs", "Py_DecRef", "_longjmp"),
+    call void @leave(ptr %frame, i64 {RAISED})
+    unreachable""",
+    *_THREADS,
+    "ptr @PyObject_CallNoArgs(ptr)",
+    "void @Py_DecRef(ptr)",
 )
 
 
