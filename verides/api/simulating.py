@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import evolve, fields_dict
 
-from verides import experiments, studies
+from verides import experiments
 from verides.experiments import EngineName, Experiment, Result, Trace
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
 from verides.notations.loading import Source, as_spec
 from verides.notations.spec import unknown
-from verides.studies import Probability, Sweep
+from verides.studies.recipes import Recipe
 from verides.studies.recipes import design as design_of
 from verides.studies.running import as_saved, run_spec
 
 if TYPE_CHECKING:
     from verides.auditing import EventLog
+    from verides.studies import Probability, Sweep
 
 
 TRACED_EVENTS = 50
@@ -97,9 +98,11 @@ def sweep(
     for name in settings.keys() - fields.keys():
         mend = f' To set a parameter, put {{"{name}": [...]}} in `over`.'
         raise ModelError(unknown("setting", name, "an experiment", fields) + mend)
-    return studies.sweep(
-        studies.Recipe.of(source, experiment, **settings),
-        studies.cases(over, scenarios),
+    from verides.studies import grids, sweeping
+
+    return sweeping.sweep(
+        Recipe.of(source, experiment, **settings),
+        grids.cases(over, scenarios),
         baseline=baseline,
         engine=engine,
         jobs=jobs,
@@ -134,7 +137,9 @@ def probability(
     """That a condition, such as "queue >= 10", is met by `until` or within so many `events`."""
     horizon = Experiment(until=until, events=events)
     asked = horizon.changed(reps=reps, seed=seed, confidence=confidence)
-    return studies.probability(
+    from verides.studies import probability
+
+    return probability.probability(
         as_spec(source), of, asked, engine=engine, jobs=jobs, progress=progress
     )
 

@@ -58,10 +58,11 @@ def sweep(
     """
     settings = options.run_settings(warmup, quantiles, precision, budget)
     with working(), progress_bar() as progress:
-        from verides import studies
         from verides.experiments.sheets import vet_output
         from verides.notations import SpecError, assignments
+        from verides.studies import grids, sweeping
         from verides.studies.grids import alternatives, typed_scenarios
+        from verides.studies.recipes import Recipe
 
         if output:
             vet_output(output)
@@ -71,10 +72,10 @@ def sweep(
         if not (over or scenario):
             raise SpecError("there is nothing to sweep: give NAME=1,2,3 or --scenario")
         settings |= {"until": until, "events": events, "reps": reps, "seed": seed}
-        cases = studies.cases(over, typed_scenarios(scenario or ()))
+        cases = grids.cases(over, typed_scenarios(scenario or ()))
         with options.sparing_inputs():
-            result = studies.sweep(
-                studies.Recipe(source, fixed, experiment, settings),
+            result = sweeping.sweep(
+                Recipe(source, fixed, experiment, settings),
                 cases,
                 baseline=0 if baseline is None else baseline,
                 engine=engine.value,
