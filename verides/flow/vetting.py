@@ -161,8 +161,8 @@ def _problems(
     tables: dict[str, Any] = {**pools, "waiting": plant.queues, "level": plant.levels}
     tables["__getitem__"] = plant.variables
     for name, argument in _read(function, world):
-        if not hasattr(World, name):
-            yield f"the world has no `{name}`.{hint(name, dir(World))}"
+        if name not in vars(World):
+            yield f"the world has no `{name}`.{hint(name, vars(World))}"
         elif name == "turn" and not in_loop:
             yield "`turn` is known only within repeat or route"
         elif isinstance(argument, str) and argument not in tables.get(name, [argument]):

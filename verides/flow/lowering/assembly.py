@@ -28,6 +28,7 @@ from verides.flow.world import World
 from verides.kernel import clock
 from verides.kernel.model import Model
 from verides.kernel.plan import DEFAULT_BURST_LIMIT
+from verides.kernel.records import packed
 
 if TYPE_CHECKING:
     from verides.flow.chart import Chart
@@ -108,7 +109,10 @@ def _model(chart: Chart, plant: Plant, arrivals: list[str]) -> Model[Any]:
     def of_state(function: Callable[[World], T]) -> Callable[[State], T]:
         vet_timeless(function, chart.place, world=0)
         vet_reads(function, None, plant, chart.place, in_loop=False, world=0)
-        return placed(lambda s: function(World(plant, s)), place_of_function(function, chart.place))
+        return placed(
+            lambda s: function(packed(World, (plant, s, None, None, None))),
+            place_of_function(function, chart.place),
+        )
 
     def worded(name: str, claim: Any) -> tuple[str, Any]:
         vars(claim).setdefault("__falsity__", partial(census, plant, tuple(chart.parts)))

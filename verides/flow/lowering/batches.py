@@ -15,6 +15,7 @@ from verides.flow.lowering.plant import Moment, Move, State, Token, Turn, put
 from verides.flow.lowering.points import Point, Scope, Unload, Vanish
 from verides.flow.world import World
 from verides.kernel.effects import cancel, schedule
+from verides.kernel.records import packed
 
 
 class Bay:
@@ -76,7 +77,7 @@ class Batcher:
         entity, born = leader.entity, leader.born
         if self.step.into is not None:
             members = [each.token.entity for bay in self.bays for each in bay.forming.members(s)]
-            entity = self.step.into(members, World(self.plant, s, m.now))
+            entity = self.step.into(members, packed(World, (self.plant, s, m.now, None, None)))
         self.plant.observe(m, self.sizes, self.length(s))
         if self.step.steps is None:
             s, member = last.forming.pop(s, -1)

@@ -25,7 +25,7 @@ MOST_CONTEXTS = 256
 
 
 @define(eq=False)
-class _Deferred:
+class Deferred:
     """A move that is chosen once the whole flow is known."""
 
     move: Move
@@ -117,16 +117,16 @@ class Builder:
         self._work.append(complete)
         return stage
 
-    def after_giving(self, supplies: Iterable[Supply], point: Point, context: Context) -> Move:
+    def after_giving(self, supplies: Iterable[Supply], point: Point, context: Context) -> Deferred:
         """Go on from here, once whoever can now be served has been."""
-        deferred = _Deferred(self.move(point, context))
+        deferred = Deferred(self.move(point, context))
 
         def choose() -> None:
             if not all(supply.calm for supply in supplies):
                 deferred.move = self._entry(point, context, Turn.MOVING)
 
         self.lastly(choose)
-        return deferred.run
+        return deferred
 
     def lastly(self, decide: Callable[[], None]) -> None:
         """Once every supply knows its lines."""

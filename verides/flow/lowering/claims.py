@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from verides.flow.lowering.deadlock import Pending, circles
+from verides.flow.lowering.holdings import Hold, Place
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.refills import refills
 from verides.flow.lowering.supplies import Door, Draining, Filling, Lender, Supply, Units
@@ -14,15 +15,8 @@ Claim = tuple[str, Callable[..., object]]
 
 
 def invariants(plant: Plant) -> Iterator[Claim]:
-    places = [place for place in plant.places if place.context.source is not None]
-
-    def all_are_found(s: State, pending: Pending) -> bool:
-        found = 0
-        for place in places:
-            found += place.size(s, pending)
-        return bool(s.inside == found)
-
-    yield "every entity is accounted for", all_are_found
+    entities = [(place, 1) for place in plant.places if place.context.source is not None]
+    yield "every entity is accounted for", _adds_up("inside", entities, ())
     for supply in plant.supplies:
         if isinstance(supply, Lender):
             yield f"{supply.name}: units in use are held", _all_are_held(plant, supply)
@@ -34,25 +28,39 @@ def invariants(plant: Plant) -> Iterator[Claim]:
         yield circle.name, circle.claim()
 
 
-def _all_are_held(plant: Plant, lender: Lender) -> Callable[[State, Pending], bool]:
+def _all_are_held(plant: Plant, lender: Lender) -> Callable[[State, Pending], object]:
     holders = [(place, hold) for place in plant.places if (hold := place.context.held(lender))]
+    fixed = [(place, hold.units) for place, hold in holders if hold.units is not None]
+    return _adds_up(lender.used, fixed, [each for each in holders if each[1].units is None])
 
-    def claim(s: State, pending: Pending) -> bool:
-        held = 0
-        for place, hold in holders:
-            units = hold.units
-            held += place.total(s, hold) if units is None else units * place.size(s, pending)
-        return bool(getattr(s, lender.used) == held)
+
+def _adds_up(
+    total: str, fixed: Sequence[tuple[Place, int]], varying: Sequence[tuple[Place, Hold]]
+) -> Callable[[State, Pending], object]:
+    """That a field is the sum over all who are in these places: so much each, or what they hold."""
+    terms = [(place.field, place.event, each) for place, each in fixed]
+    if len(terms) == 1 and not (terms[0][0] or varying):  # As for a pool with one `use`.
+        _, only, units = terms[0]
+        return lambda s, pending: getattr(s, total) == units * pending(only)
+
+    def claim(s: State, pending: Pending) -> object:
+        found = 0
+        for field, event, each in terms:
+            found += each * (len(getattr(s, field).items) if field else pending(event))
+        for place, hold in varying:
+            found += place.total(s, hold)
+        return getattr(s, total) == found
 
     return claim
 
 
 def _within_limits(units: Units) -> Iterator[Claim]:
-    def no_grant_while_full(s: State) -> bool:
-        return units.busy(s) <= units.most and (units.spare is None or getattr(s, units.spare) >= 0)
-
-    if units.most < math.inf:
-        yield f"{units.name}: no grant while full", no_grant_while_full
+    used, most, spare = units.used, units.most, units.spare or ""
+    name = f"{units.name}: no grant while full"
+    if most < math.inf and not spare:
+        yield name, lambda s: getattr(s, used) <= most
+    elif most < math.inf:
+        yield name, lambda s: getattr(s, used) <= most and getattr(s, spare) >= 0
     # One who is about to pre-empt, or was interrupted, waits whatever the room.
     if units.pool.room < math.inf and not units.causes:
         yield f"{units.name}: within its room", lambda s: units.length(s) <= units.pool.room
@@ -72,6 +80,9 @@ def settled(plant: Plant) -> Iterator[Claim]:
 
 
 def _none_could_go(supply: Supply) -> Callable[[State], bool]:
-    if isinstance(supply, Units) and supply.one_by_one:
-        return lambda s: supply.short(s, 1) or supply.length(s) == 0
-    return lambda s: not supply.can_serve(s)
+    if not (isinstance(supply, Units) and supply.one_by_one):
+        return lambda s: not supply.can_serve(s)
+    used, most, length = supply.used, supply.most, supply.length
+    if supply.changes or most == math.inf:
+        return lambda s: supply.short(s, 1) or length(s) == 0
+    return lambda s: getattr(s, used) >= most or length(s) == 0

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from attrs import evolve
-
 from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering.builder import Builder
@@ -19,14 +17,17 @@ def _copying(b: Builder, point: Point, context: Context, into: Context | None = 
     """Send a copy, which holds nothing, on from this point."""
     into = into or Context(context.source)
     then = b.pause(point, into, Turn.GRANTED)
-    cleared = {hold.lender.note: None for hold in context.holds if hold.noted}
+    cleared = [hold.lender.note for hold in context.holds if hold.noted]
     is_entity = into.source is not None
     plant = b.plant
 
     def copy(s: State, m: Moment, token: Token) -> State:
         if is_entity:
             plant.tell(m, "is copied", "", token)
-        return then(added(s, "inside", int(is_entity)), m, evolve(token, **cleared))
+            s = added(s, "inside", 1)
+        for note in cleared:
+            token = put(token, note, None)
+        return then(s, m, token)
 
     return copy
 
@@ -54,7 +55,7 @@ def spawn(b: Builder, step: kinds.Spawn[Any], point: Point, context: Context) ->
     scope = point.scope._replace(losing=False)
     first = b.points.link(step.steps, b.points.at(way_out, None, scope), scope)
     copy, then = _copying(b, first, context), b.move(point.next, context)
-    return lambda s, m, token: then(copy(s, m, evolve(token, born=m.now)), m, token)
+    return lambda s, m, token: then(copy(s, m, put(token, "born", m.now)), m, token)
 
 
 class Fork:

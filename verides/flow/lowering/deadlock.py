@@ -84,7 +84,8 @@ class _Bar:
     ) -> bool:
         """Nobody more can pay it, and none of those who have paid it will get further."""
         return self.amount > within_reach[self.pool] and all(
-            place.size(s, pending) == 0 or (number is not None and stuck[number])
+            (len(getattr(s, place.field)) if place.field else pending(place.event)) == 0
+            or (number is not None and stuck[number])
             for place, number in self.beyond
         )
 

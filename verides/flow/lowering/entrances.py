@@ -8,17 +8,18 @@ from typing import Any
 
 from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.holdings import Context, Hold
-from verides.flow.lowering.plant import Moment, Setting, State, Turn, added
+from verides.flow.lowering.plant import Moment, Setting, State, Turn, added, put
 from verides.flow.lowering.points import Scope
 from verides.flow.lowering.rotas import Rota
 from verides.flow.lowering.supplies import Lender
 from verides.flow.sources import Source
 from verides.flow.steps import Leave
+from verides.flow.story import SERIAL
 from verides.flow.timetable import Timetable
 from verides.flow.vetting import vet_reads, vet_timeless
 from verides.kernel.clock import DEFAULT_RESOLUTION, power_of_ten
 from verides.kernel.distributions import Exponential, Sequence
-from verides.kernel.effects import Effect, cancel, schedule
+from verides.kernel.effects import Effect, cancel, count, schedule
 
 
 def _gap(source: Source[Any], per_unit: float) -> Any:
@@ -38,17 +39,20 @@ class Entrance:
     def __init__(self, b: Builder, source: Source[Any], total: str, per_unit: float) -> None:
         plant, name, self.source = b.plant, source.title, source
         self.plant, self.kind, self.total = plant, source.kind, plant.total(total)
-        self.name = name
+        self.name, self.counted = name, [count(total)] * plant.automatic
 
         def setting(given: Any, quantity: str) -> Setting:
             vet_reads(given, type(None), plant, source.place, in_loop=False)
             return Setting(plant, given, f"{name}.{quantity}")
 
         self.attributes = {key: setting(given, key) for key, given in source.settings.items()}
+        # Entities with no class and no attributes are all alike.
+        self.bare = self.kind() if isinstance(source.entity, str) and not self.attributes else None
         self.gap, self.batch = (
             setting(_gap(source, per_unit), "gap"),
             setting(source.batch, "batch"),
         )
+        self.is_single = source.batch == 1
         self.to_come = (
             None if source.limit is None else plant.field(f"{name} to come", source.limit)
         )
@@ -61,7 +65,7 @@ class Entrance:
         end = b.points.at(Leave(None, place=source.place), None, Scope())
         first = b.points.link(source.steps, end, Scope())
         self.then = (
-            b.move(first, context) if source.batch == 1 else b.pause(first, context, Turn.GRANTED)
+            b.move(first, context) if self.is_single else b.pause(first, context, Turn.GRANTED)
         )
         plant.place = source.place
         if self.members is None:
@@ -80,16 +84,15 @@ class Entrance:
         gap = self.gap if first.given is None else first
         self.plant.start.append(lambda s: self._next(s, 0.0, gap))
 
-    def _is_open(self, s: State) -> bool:
-        return self.to_come is None or getattr(s, self.to_come) > 0
-
     def _next(self, s: State, now: float, gap: Setting) -> list[Effect]:
-        if not self._is_open(s) or (self.rota is not None and self.rota.value(s) <= 0):
+        if self.to_come is not None and getattr(s, self.to_come) <= 0:
             return []
         if self.rota is None:
-            after = gap.law(s, now, self.plant.blank)
+            after = gap.law(s, now, self.plant.blank) if gap.is_function else gap.given
+        elif (rate := self.rota.value(s)) > 0:
+            after = Exponential(rate=rate)
         else:
-            after = Exponential(rate=self.rota.value(s))
+            return []
         return [schedule(self.event, after=after, stream=gap.stream)]
 
     def draw_again(self, s: State, m: Moment) -> None:
@@ -100,9 +103,13 @@ class Entrance:
         return s if self.to_come is None else added(s, self.to_come, -1)
 
     def _arrive(self, s: State, m: Moment) -> State:
-        s = self._counted(s)
-        for _ in range(self.batch.whole(s, m, self.plant.blank, 0)):
+        if self.to_come is not None:
+            s = self._counted(s)
+        if self.is_single:
             s = self._admit(s, m)
+        else:
+            for _ in range(self.batch.whole(s, m, self.plant.blank, 0)):
+                s = self._admit(s, m)
         m.effects.extend(self._next(s, m.now, self.gap))
         return s
 
@@ -114,16 +121,21 @@ class Entrance:
 
     def _away(self, s: State) -> int:
         assert self.members is not None
-        return int(self.members.most) - self.members.busy(s) if self._is_open(s) else 0
+        is_open = self.to_come is None or getattr(s, self.to_come) > 0
+        return int(self.members.most) - self.members.busy(s) if is_open else 0
 
     def _return(self, s: State, m: Moment) -> State:
         assert self.members is not None
         return self._admit(self.members.take(self._counted(s), 1), m)
 
     def _admit(self, s: State, m: Moment) -> State:
-        blank = self.plant.blank
-        drawn = {key: setting.value(s, m, blank) for key, setting in self.attributes.items()}
-        self.plant.count(m, self.total)
-        return self.then(
-            added(s, "inside", 1), m, self.plant.newborn(m, self.name, self.kind(**drawn))
-        )
+        plant, entity = self.plant, self.bare
+        if entity is None:
+            drawn = {key: each.value(s, m, plant.blank) for key, each in self.attributes.items()}
+            entity = self.kind(**drawn)
+        m.effects.extend(self.counted)
+        token = plant.token(entity, m.now)
+        if plant.narrated:
+            token = put(token, "serial", m.chance(SERIAL, "entity ids"))
+            plant.tell(m, "arrives", self.name, token)
+        return self.then(put(s, "inside", s.inside + 1), m, token)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from verides.flow.lowering.builder import Builder
@@ -25,6 +24,8 @@ def _mark(member: Member) -> Any:
 class Group:
     """A place whose members are in order of their marks."""
 
+    event: Any = None
+
     def __init__(self, b: Builder, name: str, context: Context) -> None:
         self.context, self.field = context, b.plant.field(name, Queue())
         b.plant.places.append(self)
@@ -32,9 +33,6 @@ class Group:
     def members(self, s: State) -> Queue[Member]:
         members: Queue[Member] = getattr(s, self.field)
         return members
-
-    def size(self, s: State, pending: Callable[..., int]) -> int:
-        return len(self.members(s))
 
     def total(self, s: State, hold: Hold) -> int:
         return sum(hold.amount(member.token) for member in self.members(s))

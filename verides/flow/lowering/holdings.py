@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from attrs import evolve, frozen
@@ -81,8 +80,10 @@ class Place(Protocol):
     """Where entities stay between events."""
 
     context: Context
-
-    def size(self, s: State, pending: Callable[..., int]) -> int: ...
+    field: str
+    """Their queue in the state, unless this is empty."""
+    event: Any
+    """If they have no queue, they are this event's pending entries."""
 
     def total(self, s: State, hold: Hold) -> int:
         """Of a hold that varies."""

@@ -46,6 +46,8 @@ Handler = Callable[[State, Moment, Waiter], State]
 class Line:
     """Kept in order of going, or in reverse if the last in go first: pushing is then cheap."""
 
+    event: Any = None
+
     def __init__(
         self,
         plant: Plant,
@@ -60,6 +62,7 @@ class Line:
         self.fixed_rank, self.granted, self.test = rank, granted, test
         self.field, self.place = plant.field(f"{name} queue", Queue()), plant.place
         self.supplies = [need.supply for need in needs]
+        self._numbered = [(at, *need) for at, need in enumerate(needs)]
         self.order = self.supplies[0].order
         self.front, self.sign = (-1, -1) if self.order == "lifo" else (0, 1)
         self.varies = any(need.amount is None for need in needs)
@@ -126,9 +129,6 @@ class Line:
         waiters: Queue[Waiter] = getattr(s, self.field)
         return waiters
 
-    def size(self, s: State, pending: Callable[..., int]) -> int:
-        return len(getattr(s, self.field).items)
-
     def total(self, s: State, hold: Hold) -> int:
         return sum(hold.amount(waiter.token) for waiter in self.waiters(s))
 
@@ -176,7 +176,7 @@ class Line:
             if as_distribution(holds) is not None:
                 raise ValueError("wait_until cannot draw: assign the draw to an attribute first")
             return truth_of(holds)
-        for at, (supply, amount) in enumerate(self.needs):
+        for at, supply, amount in self._numbered:
             if supply.short(s, waiter.amounts[at] if amount is None else amount):
                 return False
         return True
@@ -219,12 +219,15 @@ class Line:
         return self.head_bars(s, self.contested[line]) and self.precedes(self.head(s), line, other)
 
     def is_held_up(self, s: State, waiter: Waiter) -> bool:
-        return bool(self.rivals) and any(rival.holds_up(s, self, waiter) for rival in self.rivals)
+        for rival in self.rivals:  # noqa: SIM110  # A generator is slow.
+            if rival.holds_up(s, self, waiter):
+                return True
+        return False
 
     def ready(self, s: State) -> bool:
+        if len(getattr(s, self.field).items) == 0:
+            return False
         if not self.scans:
-            if not self.has_any(s):
-                return False
             head = self.head(s)
             return self.fits(s, head) and not self.is_held_up(s, head)
         at = self.first(s)
@@ -233,7 +236,7 @@ class Line:
     def admits(self, s: State, newcomer: Waiter) -> bool:
         if self.supplies[0].merged:
             return self.fits(s, newcomer)  # If it does, all who waited have been served.
-        if not self.fits(s, newcomer) or self.is_held_up(s, newcomer):
+        if not self.fits(s, newcomer) or (self.rivals and self.is_held_up(s, newcomer)):
             return False
         return not (self.holds_up(s, self, newcomer) if self.ticketed else self.has_any(s))
 
@@ -261,7 +264,7 @@ class Line:
         return s, packed(Waiter, (token, m.now, rank, ticket, amounts, None))
 
     def join(self, s: State, m: Moment, waiter: Waiter) -> State:
-        waiters = self.waiters(s)
+        waiters = getattr(s, self.field)
         if self.plant.narrated and waiter.job is None:
             for supply in self.supplies:
                 supply.tell(m, "queues", waiter.token)
@@ -277,15 +280,17 @@ class Line:
         return put(s, self.field, waiters.insert(at, waiter))
 
     def supply(self, s: State, waiter: Waiter) -> State:
-        for at, (supply, amount) in enumerate(self.needs):
+        for at, supply, amount in self._numbered:
             s = supply.take(s, waiter.amounts[at] if amount is None else amount)
         return s
 
-    def serve(self, s: State, m: Moment, at: int) -> State:
-        waiter, rest = self.waiters(s).pop_at(at)
+    def serve(self, s: State, m: Moment, at: int, handed: bool = False) -> State:
+        """`handed` says that what the waiter needs has been taken already."""
+        waiter, rest = getattr(s, self.field).pop_at(at)
         if self.patience is not None:
             m.effects.append(cancel(self.give_up, waiter.ticket))
-        return self.granted(self.supply(put(s, self.field, rest), waiter), m, waiter)
+        s = put(s, self.field, rest)
+        return self.granted(s if handed else self.supply(s, waiter), m, waiter)
 
     def serve_next(self, s: State, m: Moment) -> State:
         at = self.first(s)

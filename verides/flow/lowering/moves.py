@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from attrs import evolve
-
 from verides.authoring.mistakes import NotationError
 from verides.flow import steps as kinds
 from verides.flow.lowering import batches, copies, leaving, releases, requests
@@ -31,11 +29,6 @@ def _delay(b: Builder, step: kinds.Delay[Any], point: Point, context: Context) -
     return b.pause(point, context)
 
 
-def _acting(b: Builder, point: Point, context: Context, act: Move) -> Move:
-    then = b.move(point.next, context)
-    return lambda s, m, token: then(act(s, m, token), m, token)
-
-
 def _assign(b: Builder, step: kinds.Assign[Any], point: Point, context: Context) -> Move:
     for name, _ in step.values:
         if context.source and name not in (known := field_names(context.source.kind) or ()):
@@ -48,7 +41,7 @@ def _assign(b: Builder, step: kinds.Assign[Any], point: Point, context: Context)
 
     def assign(s: State, m: Moment, token: Token) -> State:
         for name, setting in values:
-            token = evolve(token, entity=put(token.entity, name, setting.value(s, m, token)))
+            token = put(token, "entity", put(token.entity, name, setting.value(s, m, token)))
         return then(s, m, token)
 
     return assign
@@ -57,27 +50,26 @@ def _assign(b: Builder, step: kinds.Assign[Any], point: Point, context: Context)
 def _change(b: Builder, step: kinds.Change[Any], point: Point, context: Context) -> Move:
     field, edit = b.plant.variables[step.variable.name], added if step.adds else put
     value = b.setting(point, context, step.value, "value")
-    return _acting(b, point, context, lambda s, m, token: edit(s, field, value.value(s, m, token)))
+    then = b.move(point.next, context)
+    return lambda s, m, token: then(edit(s, field, value.value(s, m, token)), m, token)
 
 
 def _record(b: Builder, step: kinds.Record[Any], point: Point, context: Context) -> Move:
     value = b.setting(point, context, step.value, "value")
-    keys, measure = b.setting(point, context, step.key, "key"), step.measure
+    keys = b.setting(point, context, step.key, "key")
+    measure, counts = step.measure, step.value is None
     first = b.plant.records.setdefault(measure, step)
     if (first.value is None) != (step.value is None):
         mend = f"see {shown(first.place)}, and rename one"
         raise NotationError(f"`{measure}` cannot both count and observe: {mend}", step.place)
     if step.key is None:
         b.plant.records[measure] = step
-
     then = b.move(point.next, context)
 
     def record(s: State, m: Moment, token: Token) -> State:
         key = keys.value(s, m, token) if keys.varies else keys.given
-        if value.given is None:
-            m.effects.append(count(measure, key=key))
-        else:
-            m.effects.append(observe(measure, value.value(s, m, token), key=key))
+        seen = value.value(s, m, token) if value.varies else value.given
+        m.effects.append(count(measure, key=key) if counts else observe(measure, seen, key=key))
         return then(s, m, token)
 
     return record
@@ -85,12 +77,13 @@ def _record(b: Builder, step: kinds.Record[Any], point: Point, context: Context)
 
 def _emit(b: Builder, step: kinds.Emit[Any], point: Point, context: Context) -> Move:
     effects = b.setting(point, context, step.effects, "effects")
+    then = b.move(point.next, context)
 
     def emit(s: State, m: Moment, token: Token) -> State:
         m.effects.extend(effects.law(s, m.now, token))
-        return s
+        return then(s, m, token)
 
-    return _acting(b, point, context, emit)
+    return emit
 
 
 def _when(b: Builder, step: kinds.When[Any], point: Point, context: Context) -> Move:
@@ -148,8 +141,8 @@ def _part_of(b: Builder, kind: type[Test | Again], loop: Loop, point: Point) -> 
 
 
 def _leaving_loop(b: Builder, loop: Loop, point: Point, context: Context) -> Move:
-    then, cleared = b.move(point.next, context), dict.fromkeys(_notes(b, loop))
-    return lambda s, m, token: then(s, m, evolve(token, **cleared))
+    then, (turn, turns) = b.move(point.next, context), _notes(b, loop)
+    return lambda s, m, token: then(s, m, put(put(token, turn, None), turns, None))
 
 
 def _loop(b: Builder, step: Loop, point: Point, context: Context) -> Move:

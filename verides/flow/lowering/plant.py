@@ -13,7 +13,7 @@ from attrs import define, field
 
 from verides.authoring.functions import placed
 from verides.flow.steps import Record
-from verides.flow.story import SERIAL, Happening
+from verides.flow.story import Happening
 from verides.flow.world import World
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.effects import AnyEvent, Effect, Outcome, count, observe
@@ -66,6 +66,7 @@ class Turn(enum.IntEnum):
 
 
 SHIFTS = "shifts.change"
+_NUMBERS = (float, int)
 put: Callable[[Any, str, Any], Any] = with_field
 
 
@@ -165,19 +166,13 @@ class Plant:
             told: Any = Happening(word, at, token.serial, token.entity, aside)
             m.effects.append(told)
 
-    def newborn(self, m: Moment, source: str, entity: Any) -> Token:
-        token = self.token(entity, m.now)
-        if self.narrated:
-            token = put(token, "serial", m.chance(SERIAL, "entity ids"))
-            self.tell(m, "arrives", source, token)
-        return token
-
     def need_tickets(self) -> None:
         self.tickets = self.tickets or self.hidden_field("tickets", 0)
 
     def ticket(self, s: State) -> tuple[State, int]:
         """A number above all before it."""
-        return added(s, self.tickets, 1), getattr(s, self.tickets)
+        ticket = getattr(s, self.tickets)
+        return put(s, self.tickets, ticket + 1), ticket
 
     def token(self, entity: Any, born: float) -> Token:
         return type(self.blank)(entity, born, *self._no_notes)
@@ -236,12 +231,14 @@ class Setting:
         if not self.is_function:
             return self.given
         turn = None if self.turn is None else getattr(token, self.turn)
-        return self.given(token.entity, World(self.plant, s, now, token.born, turn))
+        return self.given(token.entity, packed(World, (self.plant, s, now, token.born, turn)))
 
     def value(self, s: State, m: Moment, token: Token) -> Any:
         if self.is_function:
             law = self.law(s, m.now, token)
-            distribution = None if isinstance(law, (int, float)) else as_distribution(law)
+            if isinstance(law, _NUMBERS):
+                return law
+            distribution = as_distribution(law)
         else:
             law, distribution = self.given, self.distribution
         return law if distribution is None else m.chance(distribution, self.stream)

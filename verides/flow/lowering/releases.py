@@ -12,6 +12,7 @@ from verides.flow.lowering.builder import Builder
 from verides.flow.lowering.holdings import Context, Hold, Owed
 from verides.flow.lowering.plant import Moment, Move, State, Token, put
 from verides.flow.lowering.points import Again, Point, Return, Test
+from verides.flow.lowering.supplies import Lender
 from verides.flow.steps import Path
 from verides.kernel.spelling import hint
 
@@ -20,28 +21,39 @@ Giving = Callable[[State, Moment, Token], tuple[State, Token]]
 
 def giving(context: Context, owed: Owed) -> tuple[Giving, Context]:
     """How to give these back, and the context after that."""
-    parts: list[tuple[Hold, int | None]] = []
+    parts: list[tuple[Lender, Any, Hold | None]] = []
+    """So many units, or all. The hold comes too if the token has a note of it."""
     for lender, units in owed:
         if hold := context.held(lender):
             is_all = units is None or (hold.units is not None and hold.units <= units)
-            parts.append((hold, None if is_all else units))
+            if hold.noted:
+                parts.append((lender, None if is_all else units, hold))
+            else:
+                parts.append((lender, hold.units if is_all else units, None))
             if is_all:
                 context = context.without(lender)
             elif hold.units and units:
                 context = context.holding(evolve(hold, units=hold.units - units))
 
     def give(s: State, m: Moment, token: Token) -> tuple[State, Token]:
-        for hold, most in parts:
-            held, note = hold.amount(token), hold.lender.note
-            units = held if most is None else min(most, held)
-            if hold.noted:
-                kept = None if most is None else getattr(token, note)._replace(units=held - units)
-                token = put(token, note, kept)
-            hold.lender.tell(m, "ends", token)
-            s = hold.lender.release(s, m, units)
+        for lender, units, noted in parts:
+            if noted is not None:
+                token, units = _struck_off(token, noted, units)
+            if lender.plant.narrated:
+                lender.tell(m, "ends", token)
+            s = lender.release(s, m, units)
         return s, token
 
     return give, evolve(context, owed=())
+
+
+def _struck_off(token: Token, hold: Hold, most: int | None) -> tuple[Token, int]:
+    """The token with fewer units on its note, and how many went."""
+    held, note = hold.amount(token), hold.lender.note
+    if most is None:
+        return put(token, note, None), held
+    units = min(most, held)
+    return put(token, note, getattr(token, note)._replace(units=held - units)), units
 
 
 def paying(b: Builder, point: Point, context: Context) -> Move:
@@ -51,7 +63,7 @@ def paying(b: Builder, point: Point, context: Context) -> Move:
 
     def pay(s: State, m: Moment, token: Token) -> State:
         s, token = give(s, m, token)
-        return then(s, m, token)
+        return then.move(s, m, token)
 
     return pay
 

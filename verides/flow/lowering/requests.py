@@ -14,7 +14,7 @@ from verides.flow.lowering.doorways import Doorway
 from verides.flow.lowering.holdings import Context, Grant, Hold
 from verides.flow.lowering.interruptions import may_preempt
 from verides.flow.lowering.leaving import observer
-from verides.flow.lowering.lines import Handler, Line, Need, Waiter
+from verides.flow.lowering.lines import Handler, Line, Need, Waiter, onward
 from verides.flow.lowering.plant import Moment, Move, Setting, State, Token, Turn, put
 from verides.flow.lowering.points import Point, Return
 from verides.flow.lowering.releases import giving
@@ -87,18 +87,23 @@ class Request:
                 raise NotationError(problem, self.step.place)
 
     def tell(self, m: Moment, word: str, token: Token) -> None:
-        if self.plant.narrated:
-            for supply in self.supplies:
-                supply.tell(m, word, token)
+        for supply in self.supplies:
+            supply.tell(m, word, token)
 
     def _going_on(self, then: Move) -> Handler:
+        waited, noted, narrated = self.waited, self.noted, self.plant.narrated
+        if not (waited or noted or narrated):
+            return onward(then)
+
         def go_on(s: State, m: Moment, waiter: Waiter) -> State:
-            token, line = waiter.token, self.line
-            self.waited(s, m, token, m.now - waiter.since)
-            self.tell(m, "starts", token)
-            for at, before, note in self.noted:
-                units = line.amount(waiter, at) + (0 if before is None else before.amount(token))
-                token = put(token, note, Grant(units, line.rank(waiter), waiter.ticket))
+            token = waiter.token
+            if waited is not None:
+                waited(s, m, token, m.now - waiter.since)
+            if narrated:
+                self.tell(m, "starts", token)
+            for at, before, note in noted:
+                units = self.line.amount(waiter, at) + (before.amount(token) if before else 0)
+                token = put(token, note, Grant(units, self.line.rank(waiter), waiter.ticket))
             return then(s, m, token)
 
         return go_on
@@ -112,14 +117,15 @@ class Request:
         def turn_away(s: State, m: Moment, token: Token) -> State:
             for total in totals:
                 self.plant.count(m, total)
-            self.tell(m, told, token)
+            if self.plant.narrated:
+                self.tell(m, told, token)
             return then(s, m, token)
 
         return turn_away
 
     def _reneging(self) -> Handler:
         def going(point: Point, context: Context) -> Move:
-            return self.b.after_giving(self.supplies, point, context)
+            return self.b.after_giving(self.supplies, point, context).run
 
         then = self.way_out("reneged", self.step.reneged, going, self.context)
         measures = [self.plant.observation(f"{s.name}.reneged.wait") for s in self.supplies]
@@ -159,7 +165,7 @@ class Request:
         if isinstance(rank, tuple):
             if self.line.order == "lifo":
                 raise ValueError('with order="lifo" a priority is one number, not a tuple')
-        elif not isinstance(rank, Real):
+        elif not isinstance(rank, (int, float, Real)):  # The first two are quick to test.
             raise ValueError(f"a priority is a number or a tuple of numbers, not {rank!r}")
         elif rank != rank:
             raise ValueError("a priority cannot be NaN")
@@ -186,11 +192,13 @@ class Request:
 
     def arrival(self, going: Going, must_wait: Handler) -> Move:
         line, go_on = self.line, self._going_on(going(*self.granted))
+        varies, narrated = line.varies or self.priority.varies, self.plant.narrated
 
         def arrive(s: State, m: Moment, token: Token) -> State:
-            rank, amounts = self.asked(s, m, token)
+            rank, amounts = self.asked(s, m, token) if varies else (None, None)
             s, waiter = line.newcomer(s, m, token, rank, amounts)
-            self.tell(m, "asks", token)
+            if narrated:
+                self.tell(m, "asks", token)
             if line.admits(s, waiter):
                 return go_on(line.supply(s, waiter), m, waiter)
             return must_wait(s, m, waiter)
@@ -278,7 +286,9 @@ def _losing(request: Request, going: Going, pools: Sequence[Units]) -> Handler:
     lose = request.way_out("lost", step.lost, going, request.context)
 
     def join_if_room(s: State, m: Moment, waiter: Waiter) -> State:
-        is_full = any(units.length(s) >= units.pool.room for units in limited)
+        is_full = False
+        for units in limited:
+            is_full = is_full or units.length(s) >= units.pool.room
         if is_full and not request.preempts(s, waiter):
             return lose(s, m, waiter.token)
         return line.join(s, m, waiter)

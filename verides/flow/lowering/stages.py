@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from verides.flow.lowering.holdings import Context, Hold
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn, put
 from verides.flow.lowering.points import Point
-from verides.kernel.effects import Effect, resume, schedule
+from verides.kernel.effects import resume, schedule
 from verides.kernel.records import terse
 from verides.kernel.values import Queue
 
@@ -19,6 +18,7 @@ class Stage:
 
     then: Move
     point: Point
+    field = ""
     is_plain_delay = False
     """Whether it is a step of its own, and not the time of a `use`."""
 
@@ -26,32 +26,30 @@ class Stage:
         self, plant: Plant, name: str, context: Context, time: Setting | None, turn: Turn
     ) -> None:
         self.plant, self.name, self.context, self.time = plant, name, context, time
-        self.event = plant.event(f"{name}.{'done' if time else 'go'}", self._finish, turn)
+        self.event: Any = plant.event(f"{name}.{'done' if time else 'go'}", self._finish, turn)
         plant.places.append(self)
-
-    def size(self, s: State, pending: Callable[..., int]) -> int:
-        return pending(self.event)
 
     def total(self, s: State, hold: Hold) -> int:
         raise NotImplementedError
 
     def _tell(self, m: Moment, word: str, token: Token) -> None:
+        self.plant.tell(m, word if self.is_plain_delay else "", self.name, token, True)
+
+    def enter(self, s: State, m: Moment, token: Token, ticket: int | None = None) -> State:
+        """The event carries the token, unless there is a ticket to find it by."""
         if self.plant.narrated:
-            self.plant.tell(m, word if self.is_plain_delay else "", self.name, token, True)
-
-    def _scheduled(self, s: State, m: Moment, token: Token, argument: Any) -> Effect:
-        self._tell(m, "starts", token)
-        if self.time is None:
-            return schedule(self.event, argument)
-        after = self.time.law(s, m.now, token)
-        return schedule(self.event, argument, after=after, stream=self.time.stream)
-
-    def enter(self, s: State, m: Moment, token: Token) -> State:
-        m.effects.append(self._scheduled(s, m, token, token))
+            self._tell(m, "starts", token)
+        time, argument = self.time, token if ticket is None else ticket
+        if time is None:
+            m.effects.append(schedule(self.event, argument))
+        else:
+            after = time.law(s, m.now, token) if time.is_function else time.given
+            m.effects.append(schedule(self.event, argument, after=after, stream=time.stream))
         return s
 
     def _finish(self, s: State, m: Moment, token: Token) -> State:
-        self._tell(m, "ends", token)
+        if self.plant.narrated:
+            self._tell(m, "ends", token)
         return self.then(s, m, token)
 
 
@@ -82,17 +80,14 @@ class Bench(Stage):
         jobs: Queue[Job] = getattr(s, self.field)
         return jobs
 
-    def size(self, s: State, pending: Callable[..., int]) -> int:
-        return len(self.jobs(s))
-
     def total(self, s: State, hold: Hold) -> int:
         return sum(hold.amount(job.token) for job in self.jobs(s))
 
-    def enter(self, s: State, m: Moment, token: Token) -> State:
+    def enter(self, s: State, m: Moment, token: Token, ticket: int | None = None) -> State:
         if self.time is not None and self.keeps_work:
             return self.restart(s, m, token, self.time.value(s, m, token))
         s, ticket = self.plant.ticket(s)
-        m.effects.append(self._scheduled(s, m, token, ticket))
+        super().enter(s, m, token, ticket)
         return put(s, self.field, self.jobs(s).push(Job(ticket, token, None)))
 
     def restart(self, s: State, m: Moment, token: Token, work: float) -> State:
@@ -111,9 +106,9 @@ class Bench(Stage):
         return put(s, self.field, rest), job
 
     def _finish(self, s: State, m: Moment, ticket: int) -> State:
-        at = bisect_left(self.jobs(s), ticket, key=_ticket)
-        if at >= len(self.jobs(s)) or self.jobs(s)[at].ticket != ticket:
+        jobs = self.jobs(s).items
+        at = bisect_left(jobs, ticket, key=_ticket)
+        if at >= len(jobs) or jobs[at].ticket != ticket:
             return s  # Whatever removes a job stops its event. This spares a proof from showing it.
         s, job = self.remove(s, at)
-        self._tell(m, "ends", job.token)
-        return self.then(s, m, job.token)
+        return super()._finish(s, m, job.token)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from verides.flow.lowering.plant import Moment, Plant, State, Token, Turn, added, put
@@ -32,6 +33,8 @@ class Supply:
         """One for each step that asks for it, in each context."""
         self.fields: list[str] = []
         """Those of the lines that ask for it by name. A pool and its outages share `lines`."""
+        self.length: Callable[[State], int] = self._length_of_all
+        """How many wait in those."""
         self.prompt = False
         """Whether whatever frees it also serves the next in line, within the same event."""
         self.watched = True
@@ -43,12 +46,11 @@ class Supply:
         plant.supplies.append(self)
 
     def tell(self, m: Moment, word: str, token: Token) -> None:
-        if self.plant.narrated:
-            is_pool = isinstance(self, Units)
-            if is_pool or word != "ends":  # A place in a source's population is no news.
-                self.plant.tell(m, word, self.name, token, not is_pool)
+        is_pool = isinstance(self, Units)
+        if is_pool or word != "ends":  # A place in a source's population is no news.
+            self.plant.tell(m, word, self.name, token, not is_pool)
 
-    def length(self, s: State) -> int:
+    def _length_of_all(self, s: State) -> int:
         waiting = 0
         for field in self.fields:
             waiting += len(getattr(s, field).items)
@@ -62,6 +64,9 @@ class Supply:
 
     def finish(self) -> None:
         """Once all its lines are known."""
+        if len(self.fields) == 1:
+            (field,) = self.fields
+            self.length = lambda s: len(getattr(s, field).items)
         self.merged = (
             len(self.lines) > MOST_LINES_COMPARED_IN_PAIRS
             and self.order != "random"
@@ -70,12 +75,14 @@ class Supply:
         )
 
     def can_serve(self, s: State) -> bool:
-        if not self.merged and self.contest is not None:
+        if self.merged:
+            waiting = 0
+            for line in self.lines:
+                waiting += len(getattr(s, line.field).items)
+            return waiting > 0 and not self.short(s, self.lines[0].needs[0].amount or 0)
+        if self.contest is not None:
             return self.contest.any_ready(s, self.lines)
-        if not self.merged:
-            return any(line.ready(s) for line in self.lines)
-        waiting = sum(len(line.waiters(s)) for line in self.lines)
-        return waiting > 0 and not self.short(s, self.lines[0].needs[0].amount or 0)
+        return any(line.ready(s) for line in self.lines)
 
     def serve_first(self, s: State, m: Moment) -> State:
         """Of lines that all ask for the same."""
@@ -115,7 +122,7 @@ class Lender(Supply):
         return added(s, self.used, amount)
 
     def give(self, s: State, units: int) -> State:
-        return added(s, self.used, -units)
+        return put(s, self.used, getattr(s, self.used) - units)
 
     def release(self, s: State, m: Moment, units: int) -> State:
         return self.give(s, units)
@@ -127,7 +134,9 @@ class Units(Lender):
     def __init__(self, plant: Plant, pool: Pool) -> None:
         super().__init__(plant, pool.name, "busy", pool.order, pool.overtaking)
         self.pool, self.most, self.note = pool, pool.most, plant.note(pool.name)
-        self.rota = None
+        self.is_limited, self.rota = pool.most < math.inf, None
+        self.hands_over = False
+        """Whether a unit goes straight to the next in line, and stays in use."""
         if isinstance(pool.units, Timetable):
             self.rota = Rota(plant, pool.name, "on duty", pool.units)
         self.outages: list[Outage] = []
@@ -150,31 +159,32 @@ class Units(Lender):
         return max(0, self.on_duty(s) - self.down(s)) if self.outages else self.on_duty(s)
 
     def short(self, s: State, amount: float) -> bool:
-        capacity = self.capacity(s) if self.changes else self.most
-        return self.most < math.inf and getattr(s, self.used) + amount > capacity
+        return self.is_limited and getattr(s, self.used) + amount > (
+            self.capacity(s) if self.changes else self.most
+        )
 
     def take(self, s: State, amount: float) -> State:
-        s = added(s, self.used, amount)
+        s = put(s, self.used, getattr(s, self.used) + amount)
         return s if self.spare is None else put(s, self.spare, self.capacity(s) - self.busy(s))
 
     def release(self, s: State, m: Moment, units: int) -> State:
+        if self.hands_over and units == 1:
+            return self._serve(s, m, True)
         s = self.give(s, units)
-        if self.prompt and self.most < math.inf:
+        if self.prompt and self.is_limited:
             for _ in range(units):
-                s = self._serve(s, m)
+                if not (self.changes and self.short(s, 1)):
+                    s = self.serve_first(s, m) if self.merged else self._serve(s, m, False)
         return s
 
-    def _serve(self, s: State, m: Moment) -> State:
-        if self.changes and self.short(s, 1):
-            return s
-        if self.merged:
-            return self.serve_first(s, m)
+    def _serve(self, s: State, m: Moment, handed: bool) -> State:
+        """`handed` says that the unit is still counted as busy."""
         for line in self.lines:
-            if line.has_any(s) and not (
+            if len(getattr(s, line.field).items) > 0 and not (
                 line.later_rivals and any(line.yields_to(s, r) for r in line.later_rivals)
             ):
-                return line.serve(s, m, line.front)
-        return s
+                return line.serve(s, m, line.front, handed)
+        return self.give(s, 1) if handed else s
 
     @property
     def one_by_one(self) -> bool:
@@ -185,6 +195,7 @@ class Units(Lender):
         super().finish()
         few = len(self.lines) <= MOST_LINES_SERVED_INLINE
         self.prompt = few and self.one_by_one and self.order != "random"
+        self.hands_over = self.prompt and self.is_limited and not (self.changes or self.merged)
         self.watched = self.changes or bool(self.causes) or not self.prompt
         for outage in self.outages:
             outage.merged, outage.watched = self.merged, self.watched
