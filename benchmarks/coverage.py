@@ -1,6 +1,7 @@
 """How often the default 95% intervals of `vd.run` cover the truth, over many seeds.
 
-The truth comes from the formulas for M/M/1 and for a Jackson network.
+The truth comes from the formulas for M/M/1, for a Jackson network and for M/G/1. The cases with a
+heavy tail are slow, and run only if they are named.
 """
 
 import argparse
@@ -33,47 +34,73 @@ def network():
     return Network(stations, routes), present | {"W": sum(present.values())}
 
 
+def general(load, service):
+    """By Pollaczek and Khinchine, for a service whose mean is 1."""
+    wait = load * (1 + service.variance) / (2 * (1 - load))
+    return vd.load("M/G/1", arrival_rate=load, service=service), {
+        "Wq": wait,
+        "L": load * (wait + 1),
+    }
+
+
+def pareto(shape):
+    from scipy import stats
+
+    return vd.Scipy(stats.pareto(shape, scale=(shape - 1) / shape))
+
+
 CASES = {
     "0.5": lambda: queue(0.5),
     "0.9": lambda: queue(0.9),
     "0.95": lambda: queue(0.95),
     "network": network,
 }
+HEAVY_CASES = {
+    "lognormal2": lambda: general(0.5, vd.Lognormal(mean=1, sd=2)),
+    "lognormal4": lambda: general(0.5, vd.Lognormal(mean=1, sd=4)),
+    "lognormal8": lambda: general(0.3, vd.Lognormal(mean=1, sd=8)),
+    "pareto3": lambda: general(0.5, pareto(3)),
+    "pareto2.5": lambda: general(0.5, pareto(2.5)),
+    "pareto2.2": lambda: general(0.5, pareto(2.2)),
+}
+EVERY_CASE = CASES | HEAVY_CASES
 
 
 def coverage(case, seeds, **options):
-    """By measure, the share of seeds that cover. No interval counts as a miss."""
-    source, truth = CASES[case]()
-    covered, reached, events = Counter(), 0, 0
+    """By measure, the share of seeds that cover. No interval is a miss, but for a heavy tail."""
+    source, truth = EVERY_CASE[case]()
+    covered, reached, events, bare = Counter(), 0, 0, 0
     for seed in seeds:
         result = vd.run(source, seed=seed, jobs=1, **options)
         reached += result.choice.reached
         events += result.choice.spent
+        bare += any(result.measures[name].low is None for name in truth)
         for name, value in truth.items():
             found = result.measures[name]
-            covered[name] += found.low is not None and found.low <= value <= found.high
-    return {name: covered[name] / len(seeds) for name in truth}, reached, events
+            is_given = found.low is not None
+            covered[name] += found.low <= value <= found.high if is_given else case in HEAVY_CASES
+    return {name: covered[name] / len(seeds) for name in truth}, reached, events, bare
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(CASES))
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(EVERY_CASE))
     parser.add_argument("--seeds", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     options = parser.parse_args()
-    if unknown := set(options.cases) - set(CASES):
-        parser.error(f"no case is named {min(unknown)}: choose from {', '.join(CASES)}")
+    if unknown := set(options.cases) - set(EVERY_CASE):
+        parser.error(f"no case is named {min(unknown)}: choose from {', '.join(EVERY_CASE)}")
     if options.seeds < 1 or options.first < 0:
         parser.error("give at least one seed, and none below 0")
     seeds, failed = range(options.first, options.first + options.seeds), False
     for case in options.cases or CASES:
         began = time.process_time()
-        shares, reached, events = coverage(case, seeds)
+        shares, reached, events, bare = coverage(case, seeds)
         seconds = (time.process_time() - began) / len(seeds)
         is_low = min(shares.values()) < LEAST_COVERAGE
         print(
             f"{case}: {', '.join(f'{name} {share:.1%}' for name, share in shares.items())}; "
-            f"{reached:,} of {len(seeds):,} reached 5%; "
+            f"{reached:,} of {len(seeds):,} reached 5%, {bare:,} gave no interval; "
             f"{events / len(seeds) / 1e6:.1f} million events and {seconds:.2f} s a run"
             + f"; below {LEAST_COVERAGE:.0%}"
             * is_low,

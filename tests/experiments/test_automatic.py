@@ -211,5 +211,5 @@ def test_a_toml_file_can_ask_for_the_same(tmp_path):
 def test_default_intervals_cover_the_truth(case):
     """`make coverage` in small. At 95%, over 4 misses in 12 come once in 5,000 tries."""
     script = Path(__file__).parents[2] / "benchmarks" / "coverage.py"
-    shares, reached, _ = runpy.run_path(str(script))["coverage"](case, range(5000, 5012))
+    shares, reached, *_ = runpy.run_path(str(script))["coverage"](case, range(5000, 5012))
     assert min(shares.values()) >= 8 / 12 and reached == 12

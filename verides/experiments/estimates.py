@@ -12,6 +12,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
+from verides.experiments import tails
 from verides.experiments.batches import BATCHES
 from verides.experiments.design import Statistic, share_of
 from verides.experiments.replication import NO_COUNT, Replication
@@ -22,6 +23,8 @@ from verides.kernel.statistics import Measure
 
 _FEWEST_BEYOND = 5
 """With fewer observations on either side of a quantile, no interval is given."""
+_UNSEEN_PER_LARGEST = 3
+"""Under a heavy tail, a value that was not seen is taken to be so many times the largest."""
 _NOTHING_RECORDED = {
     "count": NO_COUNT,
     "observation": Measure("observation", math.nan, count=0, total=0.0),
@@ -50,6 +53,8 @@ class Estimate:
     """How many batches of a single replication the interval comes from."""
     drifting: bool = False
     """Whether it kept growing, so that it has no steady state."""
+    heavy_tailed: bool = False
+    """Whether rare, very large values move its mean, so that its interval is wider or left out."""
     quantiles: Mapping[float, Estimate] = field(factory=dict, hash=False)
     """By share. The `mean` of each is the quantile of `distribution`."""
     distribution: Sketch | None = None
@@ -84,7 +89,8 @@ class Estimate:
             "reps": len(self.values) - self.missing,
             "missing": self.missing,
         }
-        data |= {name: x for name in ("batches", "drifting") if (x := getattr(self, name))}
+        marks = ("batches", "drifting", "heavy_tailed")
+        data |= {name: x for name in marks if (x := getattr(self, name))}
         if self.distribution and self.quantiles:
             edges, shares = self.distribution.histogram()
             data["histogram"] = {"edges": edges, "shares": shares}
@@ -96,20 +102,24 @@ class Estimate:
         return {"value": self.mean, **ends}
 
 
-def interval(values: Sequence[float], confidence: float) -> tuple[float, float] | None:
+def interval(
+    values: Sequence[float], confidence: float, heavy_tailed: bool = False
+) -> tuple[float, float] | None:
     """The Student-t interval for the mean of independent values, given at least two.
 
     Where most values are the same, the few others say little of how often they come, so it is
-    widened by as many more as chance could have kept out of sight.
+    widened by as many more as chance could have kept out of sight. So it is under a heavy tail.
     """
-    if len(values) < 2:
+    if len(values) < 2 or (heavy_tailed and tails.is_boundless(values)):
         return None
     quantile = critical_value(len(values) - 1, confidence)
     mean, size = _mean(values), len(values)
     half_width = quantile * (math.dist(values, [mean] * size) / math.sqrt(size * (size - 1)))
     usual = statistics.median_low(values)  # What most values are, if anything is.
     jumps = [abs(value - usual) for value in values if value != usual]
-    if 0 < 2 * len(jumps) < size:
+    if heavy_tailed:
+        half_width += _UNSEEN_PER_LARGEST * max(jumps, default=0.0) * unseen(size, confidence)
+    elif 0 < 2 * len(jumps) < size:
         half_width += _telling(jumps) * unseen(size, confidence)
     return mean - half_width, mean + half_width
 
@@ -131,6 +141,7 @@ def estimate(
     name: str,
     confidence: float = 0.95,
     statistic: Statistic = "mean",
+    heavy_tailed: bool = False,
 ) -> Estimate:
     """The estimate of one figure of the measure `name`, which some replication must have."""
     kind, column = _columns(replications, name)
@@ -148,7 +159,7 @@ def estimate(
     present = _present(weighed or values)
     variances = _present(_finite(_present(column("variance")))) if is_observed else ()
     mean, errors = _mean(present) if present else None, replications[0].errors or {}
-    (low, high), batches = interval(present, confidence) or (None, None), None
+    (low, high), batches = interval(present, confidence, heavy_tailed) or (None, None), None
     if len(values) == 1 and statistic == "mean" and mean is not None and name in errors:
         half_width, batches = critical_value(BATCHES - 1, confidence) * errors[name], BATCHES
         low, high = mean - half_width, mean + half_width
@@ -165,6 +176,7 @@ def estimate(
         else None,
         variance=_mean(variances) if variances else None,
         batches=batches,
+        heavy_tailed=heavy_tailed,
         weighed=weighed,
     )
 
@@ -230,12 +242,29 @@ def estimates(
 ) -> dict[str, Estimate]:
     names = dict.fromkeys(chain.from_iterable(each.measures for each in replications))
     found = {name: estimate(replications, name, confidence) for name in grouped(names)}
+    for name in _heavy_tailed(replications, found):
+        found[name] = estimate(replications, name, confidence, heavy_tailed=True)
     for name, each in found.items() if shares else ():
         sketches = _columns(replications, name)[1]("distribution")
         if together := merged(sketches):
             quantiles = {p: _quantile(each.kind, sketches, together, p, confidence) for p in shares}
             found[name] = evolve(each, quantiles=quantiles, distribution=together)
     return found
+
+
+def _heavy_tailed(replications: Sequence[Replication], found: Mapping[str, Estimate]) -> list[str]:
+    """One that has no peaks counts as such if the same replication stands out in one that is."""
+    heavy = [n for n, each in found.items() if tails.is_heavy(replications, n, each.mean or 0.0)]
+    if not heavy:
+        return []
+    outliers = {_outlier(found[name]) for name in heavy}
+    peakless = (name for name, each in found.items() if each.max is None and each.half_width)
+    return heavy + [name for name in peakless if _outlier(found[name]) in outliers]
+
+
+def _outlier(found: Estimate) -> int:
+    gaps = [0.0 if x is None else abs(x - (found.mean or 0.0)) for x in found.samples]
+    return gaps.index(max(gaps))
 
 
 def grouped(names: Iterable[str]) -> list[str]:

@@ -101,6 +101,13 @@ def _cautions(done: Sequence[Replication], measures: Mapping[str, Estimate]) -> 
             f"The slower reference kernel finished {len(outgrown):,} of {len(done):,} "
             f"replications: {outgrown[0].outgrown}"
         )
+    if heavy := [name for name, found in measures.items() if found.heavy_tailed]:
+        bare = [name for name in heavy if measures[name].low is None]
+        note = (
+            f"Rare, very large values weigh on {listed(heavy)}. Under such a heavy tail most runs "
+            "fall short of the true mean, so intervals are widened."
+        )
+        yield note + (f" None can be trusted for {listed(bare)}." if bare else "")
     for name, found in measures.items():
         if found.missing and not (found.weighed and found.count):
             rest = "" if found.mean is None else " Its estimate holds only for runs that have one."

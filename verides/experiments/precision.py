@@ -46,6 +46,8 @@ def _factor(found: Estimate, precision: float) -> float:
 
 def _is_near_zero(found: Estimate) -> bool:
     """Small beside its own interval or its greatest value, or else seldom there at all."""
+    if found.heavy_tailed:  # Its greatest value says nothing of its size.
+        return False
     size = abs(found.mean or 0.0)
     greatest = max(abs(found.max or 0.0), abs(found.min or 0.0))
     is_seldom = 2 * found.missing > len(found.values)

@@ -96,12 +96,13 @@ class Result(sheets.Tabular, Displayed):
 
     def convergence(self, name: str) -> list[tuple[int, float, float, float]]:
         """A measure's mean, low and high after ever more of the replications that have a value."""
-        values = [value for value in self.measures[name].samples if value is not None]
+        found = self.measures[name]
+        values = [value for value in found.samples if value is not None]
         steps = range(math.ceil(math.log2(len(values) + 1) * _POINTS_PER_DOUBLING) + 1)
         sizes = {min(len(values), round(2 ** (step / _POINTS_PER_DOUBLING))) for step in steps}
         level = self.experiment.confidence
         level = stricter(level) if self.choice and self.choice.precision else level
-        ends = ((n, interval(values[:n], level)) for n in sorted(sizes))
+        ends = ((n, interval(values[:n], level, found.heavy_tailed)) for n in sorted(sizes))
         return [(n, statistics.fmean(values[:n]), *both) for n, both in ends if both]
 
     def to_json(self) -> dict[str, Any]:

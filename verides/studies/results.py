@@ -72,7 +72,8 @@ def paired(result: Result, base: Result, names: Sequence[str] = ()) -> dict[str,
         # Common random numbers make most runs alike, and a rare one may differ by any amount.
         is_withheld |= is_random and len(set(gaps)) == 1
         if gaps:
-            low, high = (None if is_withheld else interval(gaps, level)) or (None, None)
+            is_heavy = any(each.heavy_tailed for each in estimates)
+            low, high = (None if is_withheld else interval(gaps, level, is_heavy)) or (None, None)
             found[name] = Difference(statistics.fmean(gaps), low, high, len(gaps))
     return found
 

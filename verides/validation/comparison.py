@@ -166,6 +166,8 @@ def judged(
     if exact_to is not None:
         below = above = 0.0
     elif found.low is None or found.high is None:
+        if found.heavy_tailed:
+            return undecided("Its tail is too heavy for any interval to be trusted.", NEVER)
         return undecided("So few values from a random model give no interval.")
     else:
         below, above = mean - found.low, found.high - mean
@@ -290,6 +292,7 @@ def _estimated(
             f"{kind!r} has only these statistics: {', '.join(_STATISTICS[kind])}."
         )
     if measure in result.measures:
-        return estimate(result.replications, measure, confidence, expect.statistic)
+        is_heavy = result.measures[measure].heavy_tailed and expect.statistic in ("mean", "total")
+        return estimate(result.replications, measure, confidence, expect.statistic, is_heavy)
     nothing = 0.0 if kind == "count" or expect.statistic in ("count", "total") else None
     return Estimate(kind, nothing, nothing, nothing, (nothing,) * len(result.replications))
