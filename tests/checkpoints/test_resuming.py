@@ -115,6 +115,31 @@ def test_an_automatic_experiment_is_saved_as_it_runs(cell, file, tmp_path, monke
     )
 
 
+@pytest.mark.parametrize("engine", ["native", "reference"])
+@pytest.mark.parametrize("kind", ["drifting", "unsettled", "steady"])
+def test_a_lone_run_is_saved_as_it_runs(file, tmp_path, monkeypatch, kind, engine):
+    """A pilot that grows or awaits an event, and a model without chance."""
+    gap = 1 if kind == "steady" else vd.Exponential(mean=1)
+    step, late = int(kind == "drifting"), 1e9 if kind == "unsettled" else 1
+
+    def tick(n, now):
+        return n + step, [vd.schedule(tick, after=gap)]
+
+    def once(n, now):
+        return n, []
+
+    start = [vd.schedule(tick), vd.schedule(once, after=late)]
+    model = vd.Model(initial=1, events=[tick, once], start=start, averages={"n": lambda n: n})
+    with monkeypatch.context() as patch:
+        patch.delattr(checkpointing._Session, "result")
+        chosen = vd.run(model, budget=6000, save=file, engine=engine)
+    assert chosen.choice.verdict == kind
+    assert figures(chosen) == figures(vd.run(model, budget=6000, engine=engine))
+    longer = {"events": 2 * chosen.events, "engine": engine}
+    unbroken = vd.run(model, warmup=chosen.experiment.warmup, **longer)
+    assert figures(vd.run(model, resume=file, **longer)) == figures(unbroken)
+
+
 def require_equal_when_split(model, again, file, chance, events, engines):
     first = vd.start(model, 3)
     split = vd.advance(model, first, events=chance.randrange(events)).snapshot.events

@@ -38,13 +38,15 @@ class Automatic:
         asked: Experiment,
         jobs: Jobs,
         progress: Callable[[float], None] | None,
+        keep: Callable[[Experiment, Pilot], None] | None = None,
     ) -> None:
+        """`keep` is given the pilot, with its snapshot, if that is the result."""
         self.engine, self.plan, self.asked, self.jobs = engine, engine.model.plan, asked, jobs
         self.precision = asked.precision or DEFAULT_PRECISION
         self.budget = asked.budget or BUDGETS[engine.name]
         self.spent = 0
         self.start = self.plan.start_ticks / self.plan.per_unit
-        self._progress, self._shown = progress, 0.0
+        self._progress, self._shown, self._keep = progress, 0.0, keep
 
     def result(self) -> Result:
         asked = self.asked
@@ -71,7 +73,7 @@ class Automatic:
         def progress(events: float) -> None:
             self._show(events / self.budget)
 
-        pilot = run_pilot(self.engine, self.asked, self.budget, progress)
+        pilot = run_pilot(self.engine, self.asked, self.budget, progress, self._keep is not None)
         self.spent = pilot.events
         if pilot.outgrown and self.asked.budget is None:
             self.budget = pilot.events + BUDGETS["reference"]
@@ -127,6 +129,8 @@ class Automatic:
         """The pilot is the result, since more of it would mean no more."""
         design = evolve(self.asked, events=pilot.events, warmup=0.0, reps=1).completed()
         only = Replicator(self.engine, design).concluded(0, pilot.ends, pilot.outgrown)
+        if self._keep:
+            self._keep(design, pilot)
         return self._withheld(summed_up(self.engine, design, [only], None), pilot)
 
     def _steady(self, pilot: Pilot) -> Result | None:

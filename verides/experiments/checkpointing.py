@@ -15,6 +15,7 @@ from verides.experiments.continuing import MOST_REPEATED, Continued, Continuer, 
 from verides.experiments.design import Experiment, whole
 from verides.experiments.engines import Engine, EngineName, choose
 from verides.experiments.fixed import summed_up
+from verides.experiments.pilot import Pilot
 from verides.experiments.replication import Replication
 from verides.experiments.results import NotSaved, Result
 from verides.experiments.simulation import simulate
@@ -63,13 +64,19 @@ def simulate_between(
     if writer and asked.is_automatic:
         keeper = _Keeper(chosen, writer, jobs)
         first = simulate(
-            model, asked, engine=chosen, jobs=keeper, replication=replication, **options
+            model,
+            asked,
+            engine=chosen,
+            jobs=keeper,
+            keep=keeper.keep,
+            replication=replication,
+            **options,
         )
         if first.violation:
             return first
         if entries := keeper.entries_of(first.experiment):
             return _saved(first, writer, chosen, first.experiment, entries)
-        # The result is the pilot run, or the one run of a model without chance.
+        # The result is a pilot that met a limit, and so went past its last reading.
         asked, options = first.experiment, {"progress": options.get("progress")}
     asked = asked.completed()
     numbers = range(asked.reps or 1)
@@ -143,10 +150,7 @@ class _Session:
     def one(self, number: int, progress: Progress | None) -> tuple[Replication, _Entry, str | None]:
         """Plain data, which can leave a worker."""
         made = self.continuer.carry_on(number, self._saved.get(number), progress)
-        try:
-            entry = _entry(self._writer, made.standing) if self._writer else None
-        except ModelError as error:
-            return made.replication, str(error), self._note(made)
+        entry = _entry(self._writer, made.standing) if self._writer else None
         return made.replication, entry, self._note(made)
 
     def _note(self, made: Continued) -> str | None:
@@ -187,18 +191,30 @@ class _Keeper:
                 self._entries[replication.number] = entry
                 yield replication
 
+    def keep(self, design: Experiment, pilot: Pilot) -> None:
+        if pilot.snapshot:
+            standing = Standing(pilot.snapshot, False, 0, pilot.ends)
+            self._course, self._entries = _course(design), {0: _entry(self._writer, standing)}
+
     def entries_of(self, design: Experiment) -> list[_Entry]:
         """None at all, unless each of its replications was made here."""
-        is_whole = self._course == _course(design) and len(self._entries) == design.reps
-        return list(self._entries.values()) if is_whole else []
+        is_whole = self._course == _course(design) and len(self._entries) >= (design.reps or 1)
+        return list(self._entries.values())[: design.reps] if is_whole else []
 
 
 def _course(design: Experiment) -> object:
-    """What differs between tries and moves a replication's end, or its windows."""
-    return design.until, design.events, design.warmup, design.stagger, design.reps == 1
+    """What differs between tries and moves a replication's end."""
+    return design.until, design.events, design.warmup, design.stagger
 
 
-def _entry(writer: Writer, standing: Standing) -> dict[str, Any]:
+def _entry(writer: Writer, standing: Standing) -> _Entry:
+    try:
+        return _packed(writer, standing)
+    except ModelError as error:
+        return str(error)
+
+
+def _packed(writer: Writer, standing: Standing) -> dict[str, Any]:
     with writer.packing(standing.snapshot) as (run, packer):
         windows = [
             {

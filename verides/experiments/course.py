@@ -72,6 +72,10 @@ class Course:
                 self._snapshot = warmed_up(self._snapshot)
         return self._by_snapshot(self._snapshot, limits)
 
+    def stands_at(self, reading: Reading) -> bool:
+        """Whether it has not been sent on since that reading after a number of events."""
+        return self._reached is not None and self._reached.events == reading.events
+
     def snapshot(self) -> Snapshot[Any]:
         """Where a course with an origin has been stopped. This ends it."""
         if self._snapshot:

@@ -21,6 +21,7 @@ from verides.kernel.errors import LimitError
 from verides.kernel.limits import MOST_MEASURES, Runaway
 from verides.kernel.plan import Plan
 from verides.kernel.snapshot import Snapshot
+from verides.kernel.step import start
 from verides.kernel.tuning import is_free
 
 _SHARE_OF_BUDGET = 0.35
@@ -52,6 +53,8 @@ class Pilot:
     is_sporadic: bool = False
     awaited: tuple[str, float] | None = None
     """An event too slow for the pilot to show what it does, and when it is due."""
+    snapshot: Snapshot[Any] | None = None
+    """Where it stopped, if it was asked to keep that and may be the result itself."""
 
     def is_sparse(self, name: str) -> bool:
         """Whether a measure had a value in under half of the windows."""
@@ -112,16 +115,16 @@ class _Look:
 
 
 def run_pilot(
-    engine: Engine, asked: Experiment, budget: int, progress: Callable[[float], None]
+    engine: Engine, asked: Experiment, budget: int, progress: Callable[[float], None], keeps: bool
 ) -> Pilot:
     """Replication 0, from the start. `progress` is told how many events have fired."""
     most, fewest = int(budget * _SHARE_OF_BUDGET), min(_LONG_ENOUGH, budget // 64)
-    start, per_unit = engine.model.plan.start_ticks, engine.model.plan.per_unit
+    first, per_unit = engine.model.plan.start_ticks, engine.model.plan.per_unit
     while True:
-        pilot = _attempt(engine, asked, fewest, most, progress)
+        pilot = _attempt(engine, asked, fewest, most, progress, keeps and not asked.has_length)
         if pilot.awaited is None:
             return pilot
-        reach = (pilot.awaited[1] * per_unit - start) / max(1, pilot.ends[-1].ticks - start)
+        reach = (pilot.awaited[1] * per_unit - first) / max(1, pilot.ends[-1].ticks - first)
         if 2 * pilot.events * reach > most or pilot.outgrown or pilot.events < fewest:
             assert pilot.series
             return evolve(pilot, verdict="unsettled", unsettled=tuple(pilot.series.values))
@@ -141,11 +144,17 @@ def _awaited(plan: Plan, snapshot: Snapshot[Any]) -> tuple[str, float] | None:
 
 
 def _attempt(
-    engine: Engine, asked: Experiment, fewest: int, most: int, progress: Callable[[float], None]
+    engine: Engine,
+    asked: Experiment,
+    fewest: int,
+    most: int,
+    progress: Callable[[float], None],
+    keeps: bool,
 ) -> Pilot:
     sketching = bool(asked.shares) and not asked.has_length
     first, short_warmup, has_scouted = None, 0.0, False
-    with Course(engine, asked.seed, 0, sketching, lambda _, events: progress(events)) as course:
+    origin = start(engine.model, asked.seed, sketching=sketching) if keeps else None
+    with Course(engine, asked.seed, 0, sketching, lambda _, n: progress(n), origin) as course:
         for look, is_last in _looks(engine, course, most):
             first, events = first or look, look.ends[-1].events
             if not has_scouted and (ahead := look.events_to_too_many_measures()):
@@ -162,11 +171,16 @@ def _attempt(
             if short_warmup and (is_last or events >= fewest):
                 sporadic = any(map(settling.is_sporadic, look.judged.values()))
                 found = evolve(found, warmup=look.warmup(), short_warmup=short_warmup)
-                awaited = None if asked.has_length else _awaited(look.plan, course.last_snapshot())
-                return evolve(found, is_sporadic=sporadic, awaited=awaited)
+                if not asked.has_length:
+                    end = course.snapshot() if keeps else course.last_snapshot()
+                    awaited = _awaited(look.plan, end)
+                    found = evolve(found, awaited=awaited, snapshot=end if keeps else None)
+                return evolve(found, is_sporadic=sporadic)
             if _is_out_of_time(look) and is_free(engine.model):
                 raise clock.out_of_range("the end of the pilot run", engine.model.plan.per_unit)
             if is_last or (events >= _SURELY_CLIMBING and set(look.climbing()) & set(unsettled)):
+                if keeps and course.stands_at(look.ends[-1]):
+                    found = evolve(found, snapshot=course.snapshot())
                 return _failed(engine, found, look, first, unsettled)
         return Pilot(verdict="ends", ends=[course.reach(Limits(None, None, None))])
 

@@ -15,6 +15,7 @@ from verides.experiments.design import Experiment, whole
 from verides.experiments.engines import Engine, EngineName, choose
 from verides.experiments.estimates import Estimate
 from verides.experiments.fixed import alone, carry_out, growth_note
+from verides.experiments.pilot import Pilot
 from verides.experiments.replication import Replication
 from verides.experiments.results import Result
 from verides.experiments.workers import Jobs, vetted
@@ -34,13 +35,14 @@ def simulate(
     progress: Callable[[float], None] | None = None,
     notify: Callable[[str], None] | None = None,
     instead: Callable[[], Result] | None = None,
+    keep: Callable[[Experiment, Pilot], None] | None = None,
 ) -> Result:
     """Run every replication. A violation ends the experiment and is part of the result.
 
     `progress` is told the share of the work that is done. `notify` is told, before the run, why
     it will be slow; the result's notes say the same. To add to a result, ask for more replications
     of its own `experiment` and pass its own as `done`; an engine from `choose` saves compiling.
-    `instead` makes the replications in its own way.
+    `instead` makes the replications in its own way. `keep` is given a pilot that is the result.
     """
     asked = experiment or Experiment()
     jobs = vetted(jobs)
@@ -59,7 +61,7 @@ def simulate(
         elif replication is not None:
             result = alone(chosen, asked, whole("replication", replication, 0), progress)
         elif asked.is_automatic:
-            result = Automatic(chosen, asked, jobs, progress).result()
+            result = Automatic(chosen, asked, jobs, progress, keep).result()
             if progress:
                 progress(1.0)
         else:
