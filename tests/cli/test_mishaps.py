@@ -187,3 +187,15 @@ def test_bad_usage_ends_with_where_to_look():
 def test_a_fault_in_verides_is_not_taken_for_a_violation(folder, monkeypatch):
     monkeypatch.setattr(advice, "after_trace", None)
     assert "a fault in verides" in refusal(f"trace {written(folder, IDLE)}")
+
+
+@pytest.mark.parametrize(
+    "options", ["--until 10 --warmup 20", "--events 5 --warmup 100", "--until 1e15"]
+)
+def test_an_error_about_the_whole_run_names_its_spec(folder, options):
+    (folder / "clock.py").write_text(
+        "import verides as vd\n"
+        "def tick(s, now): return s, [vd.schedule(tick, after=1)]\n"
+        "model = vd.Model(initial=0, events=[tick], start=[vd.schedule(tick)], resolution=1e-9)"
+    )
+    assert refusal(f"run clock.py {options} --engine reference").startswith("Error: clock.py: ")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 import click
 
 from verides.cli.signatures import Argument, Option
-from verides.cli.terminal import note
+from verides.cli.terminal import SPEC_FILE, note
 from verides.files.recording import recording
 from verides.kernel.errors import VeridesError
 
@@ -124,6 +124,8 @@ def loaded(source: str, parameters: list[str] | None, saved: Checkpoint | None =
             spec = as_saved(source, given, saved)
         else:
             spec = load(source, **given)
+    if spec.path and (context := click.get_current_context(silent=True)):
+        context.meta[SPEC_FILE] = source
     for caution in spec.cautions:
         note(caution)
     return spec

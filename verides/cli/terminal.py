@@ -10,6 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 from attrs import evolve
+from click import get_current_context
 from click.exceptions import Exit, NoArgsIsHelpError, UsageError
 
 from verides.cli.supervising import BAD_INPUT as BAD_INPUT
@@ -19,7 +20,7 @@ from verides.display.plain import WIDTH, Page
 from verides.display.words import printable
 from verides.files.stored import json_text
 from verides.files.writing import NotWritten
-from verides.kernel.errors import VeridesError
+from verides.kernel.errors import LimitError, VeridesError
 from verides.kernel.places import place_raised
 from verides.kernel.violation import Violation
 from verides.libraries import lacking
@@ -33,6 +34,8 @@ STATUS = {
     **dict.fromkeys(("undecided", "inconclusive"), 3),
 }
 PIPE_CLOSED = 141
+SPEC_FILE = "verides.spec_file"
+"""The key in Click's `meta` of the file that the command is working on."""
 _NARROWEST = 30
 _QUIET_SECONDS, _REFRESH_SECONDS = 0.3, 0.1
 
@@ -71,7 +74,7 @@ def _message(error: BaseException) -> str:
         command = error.ctx.command_path if error.ctx else "verides"
         return f"{error.format_message()}\nNext: {command} --help"
     if isinstance(error, VeridesError | NotWritten):
-        return str(error)
+        return _with_its_file(error)
     if library := lacking(error):
         return library
     if isinstance(error, OSError) and error.filename:
@@ -87,6 +90,16 @@ def _message(error: BaseException) -> str:
         f"{what}\n  This looks like a fault in verides. Please report it, with the spec and what "
         "the command prints when you set VERIDES_TRACEBACK=1."
     )
+
+
+def _with_its_file(error: Exception) -> str:
+    """What goes wrong with a whole run belongs to no line, but it does belong to a spec."""
+    context, text = get_current_context(silent=True), str(error)
+    if not (context and (file := context.meta.get(SPEC_FILE))) or os.path.basename(file) in text:
+        return text
+    from verides.experiments.replication import NothingMeasured
+
+    return f"{file}: {text}" if isinstance(error, LimitError | NothingMeasured) else text
 
 
 def tell(text: str) -> None:

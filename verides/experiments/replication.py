@@ -28,7 +28,11 @@ _FREE_READINGS, _EVENTS_PER_READING = 100, 400
 """Windows are read for a model of so few measures, or if each holds so many events for each."""
 
 
-class EndedEarly(ModelError):
+class NothingMeasured(ModelError):
+    """The warm-up takes the whole run."""
+
+
+class EndedEarly(NothingMeasured):
     """A replication ended within its warm-up."""
 
 
@@ -155,7 +159,7 @@ class Replicator:
 def _end_of_warmup(first: Snapshot[Any], experiment: Experiment, until: int | None) -> int:
     tick = clock.instant_ticks(first.time + experiment.warmup, first.per_unit, "the warm-up's end")
     if until is not None and tick >= until:
-        raise ModelError(
+        raise NothingMeasured(
             f"the warm-up lasts to time {first.time + experiment.warmup:g} and the run ends at "
             f"{experiment.until:g}, so nothing would be measured. `until` includes the warm-up."
         )
