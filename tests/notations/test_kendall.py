@@ -196,3 +196,16 @@ def test_commands_take_a_string(tmp_path, monkeypatch):
 )
 def test_a_path_is_no_queue(name):
     assert not kendall.is_kendall(name)
+
+
+def test_what_needs_a_model_says_so_of_a_spec():
+    spec = vd.load("M/M/1", arrival_rate=0.9, service_rate=1)
+    first = vd.start(spec.model)
+    stepping = (vd.step, vd.instant, vd.advance, vd.inject, vd.measures)
+    calls = [vd.start, lambda given: vd.compose(queue=given)]
+    calls += [lambda given: next(vd.increments(given, first, 1))]
+    calls += [lambda given, function=each: function(given, first) for each in stepping]
+    for call in calls:
+        with pytest.raises(vd.ModelError, match=r"Pass its `\.model`"):
+            call(spec)
+    assert not hasattr(spec, "plan")

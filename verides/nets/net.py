@@ -180,6 +180,7 @@ def net_of(model: Model[Any]) -> PetriNet | None:
 
 
 def the_net(given: PetriNet | Model[Any]) -> PetriNet:
+    given = getattr(given, "model", given)  # Of a spec.
     net = net_of(given) if isinstance(given, Model) else given
     if not isinstance(net, PetriNet):
         raise NotationError(f"expected a Petri net or its model, not {given!r}")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
@@ -24,6 +24,10 @@ _MOST_LISTED = 24
 
 class SpecError(ModelError):
     """A spec that cannot be read, or a request that it cannot meet."""
+
+
+class _NotAModel(ModelError, AttributeError):
+    """A spec was given where a model is needed. It is also an honest answer to `hasattr`."""
 
 
 @frozen(kw_only=True, repr=False)
@@ -75,6 +79,17 @@ class Spec:
 
     def __repr__(self) -> str:
         return f"<Spec {self.title!r}>"
+
+    if not TYPE_CHECKING:  # To a type checker, it would grant every attribute.
+
+        def __getattr__(self, name):
+            """What lies below specs, such as `vd.start`, meets one first by asking it for this."""
+            if not name.startswith("_") and hasattr(Model, name):
+                raise _NotAModel(
+                    f"a vd.Model is needed here, and `vd.load` gives a spec, which has no `{name}`"
+                    ". Pass its `.model`, as in vd.load(...).model"
+                )
+            return object.__getattribute__(self, name)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         """For a notebook. By name, since what draws a spec lies above it."""
