@@ -1,3 +1,5 @@
+import pytest
+
 import verides as vd
 from verides.flow import Network, Station
 
@@ -19,3 +21,13 @@ def test_a_population_may_rise():
     fork = ring().fork({"population": 6})
     fork.advance(6)
     assert len(fork.state.stations[0].waiting) == 5
+
+
+def test_a_population_cannot_fall_below_those_inside():
+    with pytest.raises(vd.ModelError, match="population is 3, and 4 are inside"):
+        ring().fork({"population": 3})
+    shop = vd.load("M/D/1/inf/N", N=5, arrival_rate=100, service_rate=0.01)
+    sim = vd.Simulation(shop, engine="reference")
+    sim.advance(50)
+    with pytest.raises(vd.ModelError, match="population is 3, and 5 are inside"):
+        sim.fork({"population": 3})

@@ -15,6 +15,7 @@ from verides.embedding.editing import changed, editing
 from verides.embedding.events import addresses
 from verides.embedding.injecting import Injection
 from verides.flow import hosting as flows
+from verides.flow.network import QueueingNetwork
 from verides.kernel import clock
 from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.contracts import Collection
@@ -22,7 +23,7 @@ from verides.kernel.errors import ModelError
 from verides.kernel.fields import leaves
 from verides.kernel.model import Model
 from verides.kernel.outside import Awaited
-from verides.kernel.records import field_names
+from verides.kernel.records import field_names, part_at
 from verides.kernel.rope import Branch, rope
 from verides.kernel.snapshot import Snapshot, warmed_up
 from verides.kernel.step import blank
@@ -45,6 +46,8 @@ def transplanted(
     if new is not old:
         try:
             snapshot = _Move(old, new).snapshot(snapshot, change)
+            if not change:
+                _vet_populations(new, snapshot.state)
         except ModelError as error:
             raise ModelError(f"the run does not fit {new.name}: {error}") from None
     with editing(new, snapshot) as draft:
@@ -56,6 +59,23 @@ def transplanted(
     outside = made.outside.noting("changed the state" if new is old else "changed model", made.time)
     made = evolve(made, outside=outside)
     return made if new is old else warmed_up(made)
+
+
+def _vet_populations(model: Model[Any], state: Any) -> None:
+    """Nothing says which of those who are inside should vanish."""
+    counts = [
+        (entrance.members.busy(part_at(state, rule.scope.path)), entrance.members.most)
+        for rule, entrance in flows.sources(model).values()
+        if entrance.members
+    ]
+    if isinstance(network := model.origin, QueueingNetwork) and network.population:
+        counts.append((state.entered, network.population))
+    for inside, population in counts:
+        if inside > population:
+            raise ModelError(
+                f"its population is {population:,}, and {inside:,} are inside. To try a smaller "
+                "one, fork a run that has not begun"
+            )
 
 
 class _Move:
