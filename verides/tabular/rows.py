@@ -25,6 +25,8 @@ CHUNK = 1000
 _DELIMITERS = ";,\t|"
 """With one column any fits, and the first leaves decimal commas whole."""
 _MOST_TITLE_ROWS, _LINES_SEARCHED = 50, 100
+_FIGURE = re.compile(r"^\W*\d|\d[:./-]\d")
+"""A number, a date or a time of day."""
 
 
 def name_of(header: str) -> str:
@@ -139,22 +141,21 @@ class Rows:
         return row[:width] + [""] * (width - len(row))
 
     def _header(self, head: list[str], keys: list[str], role: str) -> tuple[int, str, list[str]]:
-        """Of the rows that name a key, the first with most names. A title has fewer."""
+        """Of the rows that name a key, the first with most names. Most titles have fewer."""
         best: tuple[tuple[bool, int, int, int], int, str, list[str]] | None = None
         for delimiter in _DELIMITERS:
             with suppress(csv.Error):
                 for number, row in enumerate(islice(_reader(head, delimiter), _MOST_TITLE_ROWS), 1):
                     if len(row) > MOST_COLUMNS:
                         raise self._too_wide(number)
-                    names = [name_of(split_unit(cell[:200])[0]) for cell in row]
-                    has_key = not {*names, *(name_of(c[:200]) for c in row)}.isdisjoint(keys)
-                    rank = has_key, sum(name[:1].isalpha() for name in names), -number, len(row)
-                    if any(names) and (best is None or rank > best[0]):
+                    rank = *_merit(row, keys), -number, len(row)
+                    if _is_filled(row) and (best is None or rank > best[0]):
                         best = rank, number, delimiter, row
         if best is None:
             problem = f"the file is empty. It needs a header that names `{keys[0]}`, and then rows"
             raise NotationError(problem, self.name)
         (has_key, *_), number, delimiter, row = best
+        number, row = _below_titles(_reader(head, delimiter), number, row, keys)
         if has_key:
             return number, delimiter, row
         if any("\0" in line for line in head):
@@ -192,6 +193,32 @@ class Rows:
             f'{option("encoding", "utf-16")} for its "Unicode Text"',
             place,
         )
+
+
+def _merit(row: list[str], keys: list[str]) -> tuple[bool, int]:
+    """Whether it names a key, and how many names it has."""
+    names = [name_of(split_unit(cell[:200])[0]) for cell in row]
+    has_key = not {*names, *(name_of(cell[:200]) for cell in row)}.isdisjoint(keys)
+    return has_key, sum(name[:1].isalpha() for name in names)
+
+
+def _is_filled(row: list[str]) -> bool:
+    return any(name_of(split_unit(cell[:200])[0]) for cell in row)
+
+
+def _below_titles(
+    rows: Iterator[list[str]], number: int, row: list[str], keys: list[str]
+) -> tuple[int, list[str]]:
+    """A title can look like a header. Of such rows, the last before any figure is the header."""
+    (has_key, width), last = _merit(row, keys), (number, row)
+    with suppress(csv.Error):
+        for at, below in islice(enumerate(rows, 1), number, _MOST_TITLE_ROWS + 1):
+            if any(_FIGURE.search(cell[:200]) for cell in below):
+                return last
+            also_has_key, names = _merit(below[:MOST_COLUMNS], keys)
+            if also_has_key == has_key and names >= max(1, min(width, 2)):
+                last = at, below
+    return number, row
 
 
 def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Iterator[list[str]]:
