@@ -185,6 +185,27 @@ def section(tool, inside):
 
 
 @pytest.mark.parametrize(
+    ("tool", "more", "verdict"),
+    [
+        ("WoPeD", "", "proved"),
+        (
+            "WoPeD",
+            '<place id="m"/><transition id="u"/>' + arc("t", "m") + arc("m", "u"),
+            "violated",
+        ),
+        ("nupn", "", "violated"),
+    ],
+)
+def test_a_workflow_tool_implies_the_final_marking(tmp_path, tool, more, verdict):
+    """With `more`, a second branch also ends in o, and so the net is not sound."""
+    places = '<place id="i"><initialMarking><text>1</text></initialMarking></place><place id="o"/>'
+    body = places + transition(section(tool, "")) + arc("i", "t") + arc("t", "o")
+    check = vd.check(loaded(tmp_path, document(body + (more and more + arc("u", "o")))))
+    claim = "ends only in a final marking" if tool == "WoPeD" else "no deadlock"
+    assert check[claim].verdict == check.verdict == verdict
+
+
+@pytest.mark.parametrize(
     ("inside", "said"),
     [(section("x", "<zoom/>"), "the tool 'x'"), (section("WoPeD", "<time>5</time>"), "<time>")],
 )

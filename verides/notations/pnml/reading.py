@@ -33,6 +33,7 @@ from verides.notations.pnml.labels import (
 )
 from verides.notations.pnml.pages import Sheet
 from verides.notations.pnml.sections import PIPE, STOCHASTIC, Cases, sections
+from verides.notations.pnml.workflows import implied_end, is_from_a_workflow_tool
 from verides.notations.spec import Spec, SpecError, unknown
 
 FINAL = "ends only in a final marking"
@@ -106,6 +107,7 @@ class _File:
         own = extension.settings_in(section)
         name = own.pop("name", stem)
         self.time_unit = own.pop("time_unit", "")
+        is_workflow = len(self.nets) == 1 and is_from_a_workflow_tool(first)
         sheets = [self._sheet(net) for net in self.nets]
         self._read_preamble(sheets)
         self._name_nodes(sheets)
@@ -119,6 +121,10 @@ class _File:
         if not (context.places or transitions):
             raise first.refusal("the net has no places and no transitions")
         more: dict[str, Any] = extension.claims(claims, context)
+        if is_workflow and not self.finals and (end := implied_end(context.places, transitions)):
+            self.finals.append({end: 1})
+            remark = f"this is a workflow net, so its final marking is one token in {quoted(end)}"
+            context.remarks.add(first, remark)
         if self.finals:
             final = Formula(FINAL, "at_end", among(self.finals, list(context.places)), first.place)
             vars(claim := final.claim())["finals"] = self.finals
