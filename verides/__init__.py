@@ -90,6 +90,7 @@ _LAZY = {
     "verides.experiments.results": ("NotSaved",),
     "verides.notations": ("Spec", "SpecError", "load"),
     "verides.notations.observed": ("Observed",),
+    "verides.studies.probability": ("probability",),
 }
 
 if TYPE_CHECKING:
@@ -99,7 +100,6 @@ if TYPE_CHECKING:
         compare,
         event_log,
         explore,
-        probability,
         replay,
         report,
         run,
@@ -118,6 +118,7 @@ if TYPE_CHECKING:
     from verides.experiments.results import NotSaved
     from verides.notations import Spec, SpecError, load
     from verides.notations.observed import Observed
+    from verides.studies.probability import probability
 else:
 
     class _Package(ModuleType):

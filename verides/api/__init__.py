@@ -2,7 +2,7 @@
 
 from verides.api.deciding import audit, check, explore, replay, solve, staff
 from verides.api.describing import report, show
-from verides.api.simulating import compare, event_log, probability, run, sweep, trace
+from verides.api.simulating import compare, event_log, run, sweep, trace
 
 __all__ = [
     "audit",
@@ -10,7 +10,6 @@ __all__ = [
     "compare",
     "event_log",
     "explore",
-    "probability",
     "replay",
     "report",
     "run",

@@ -20,7 +20,7 @@ from verides.studies.running import as_saved, run_spec
 
 if TYPE_CHECKING:
     from verides.auditing import EventLog
-    from verides.studies import Probability, Sweep
+    from verides.studies import Sweep
 
 
 TRACED_EVENTS = 50
@@ -119,29 +119,6 @@ def compare(
 ) -> Sweep:
     """A `sweep` of named scenarios, such as `{"now": {}, "more": {"machines": 2}}`."""
     return sweep(source, {}, experiment, scenarios=scenarios, **options)
-
-
-def probability(
-    source: Source,
-    of: str | Callable[[Any], object],
-    *,
-    until: float | None = None,
-    events: int | None = None,
-    reps: int | None = None,
-    seed: int | None = None,
-    confidence: float | None = None,
-    engine: EngineName = "auto",
-    jobs: int | None = None,
-    progress: Callable[[float], None] | None = None,
-) -> Probability:
-    """That a condition, such as "queue >= 10", is met by `until` or within so many `events`."""
-    horizon = Experiment(until=until, events=events)
-    asked = horizon.changed(reps=reps, seed=seed, confidence=confidence)
-    from verides.studies import probability
-
-    return probability.probability(
-        as_spec(source), of, asked, engine=engine, jobs=jobs, progress=progress
-    )
 
 
 def trace(

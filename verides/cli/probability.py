@@ -36,13 +36,14 @@ def probability(
     interval is exact.
     """
     with working(), progress_bar() as progress:
-        from verides import Violation, api
+        from verides import Violation
         from verides.experiments.plain import violation_json
+        from verides.studies.probability import probability as estimated
 
         spec = options.loaded(source, parameters)
         result = None
         try:
-            result = api.probability(
+            result = estimated(
                 spec,
                 of,
                 until=until,

@@ -26,6 +26,7 @@ from verides.kernel.step import start
 from verides.kernel.tuning import on_a_fitting_clock
 from verides.kernel.violation import Violation
 from verides.notations import Spec
+from verides.notations.loading import Source, as_spec
 
 FORMAT_VERSION = 1
 DEFAULT_REPS = 10_000
@@ -88,20 +89,29 @@ def binomial_interval(hits: int, trials: int, confidence: float) -> tuple[float,
 
 
 def probability(
-    spec: Spec,
-    condition: str | Condition,
-    asked: Experiment,
+    source: Source,
+    of: str | Callable[[Any], object],
     *,
+    until: float | None = None,
+    events: int | None = None,
+    reps: int | None = None,
+    seed: int | None = None,
+    confidence: float | None = None,
     engine: EngineName = "auto",
     jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Callable[[float], None] | None = None,
 ) -> Probability:
-    """A contract that breaks before the condition is met raises `Violation`."""
+    """That a condition, such as "queue >= 10", is met by `until` or within so many `events`.
+
+    A contract that breaks before the condition is met raises `Violation`.
+    """
+    horizon = Experiment(until=until, events=events)
+    asked = horizon.changed(reps=reps, seed=seed, confidence=confidence)
     if not asked.has_length:
         raise ModelError("a probability needs a horizon: give `until` or `events`")
     jobs = None if jobs is None else whole("jobs", jobs, 1)
-    asking, test = _asking(spec, condition)
-    name = condition if isinstance(condition, str) else "The condition"
+    asking, test = _asking(as_spec(source), of)
+    name = of if isinstance(of, str) else "The condition"
     return on_a_fitting_clock(
         asking,
         lambda model: _sampled(model, test, name, asked, engine, jobs, progress),
