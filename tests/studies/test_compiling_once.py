@@ -5,8 +5,10 @@ from pathlib import Path
 from types import ModuleType
 
 import pytest
+from attrs import frozen
 
 import verides as vd
+from verides.studies import points
 
 SPECS = Path(__file__).parents[2] / "specs"
 LENGTH = {"events": 150, "reps": 2, "warmup": 0}
@@ -46,8 +48,9 @@ def test_rates_compile_once(source, name):
 
 
 def test_a_rate_that_meets_another_in_a_net():
-    """A net shares one law between equal rates, so that point is unlike the others."""
-    assert compilations(vd.load(SPECS / "kanban_net.py"), {"fork.rate": [0.55, 0.5]}) == 2
+    """A net shares one law between equal rates. Code for two laws serves one, not the reverse."""
+    assert compilations(vd.load(SPECS / "kanban_net.py"), {"fork.rate": [0.55, 0.5]}) == 1
+    assert compilations(vd.load(SPECS / "kanban_net.py"), {"fork.rate": [0.5, 0.55]}) == 2
 
 
 def ticking(law, value=lambda s: s):
@@ -79,6 +82,19 @@ def test_a_float_that_steers_the_compiler(kind):
     assert GAP.mean == 1.0
 
 
+def test_two_objects_that_are_one_at_another_point():
+    @frozen(eq=False)
+    class Badge:
+        pass
+
+    def model(x):
+        first = Badge()
+        second = first if x > 0.7 else Badge()
+        return ticking(GAP, lambda s: x + (first == second))
+
+    compilations(model, {"x": [0.5, 1.0]})
+
+
 def test_a_float_that_is_left_in_a_shared_module(monkeypatch):
     monkeypatch.setitem(sys.modules, "settings", settings := ModuleType("settings"))
 
@@ -89,11 +105,56 @@ def test_a_float_that_is_left_in_a_shared_module(monkeypatch):
     compilations(model, {"x": [0.5, 1.0, 2.0]})
 
 
-def test_laws_compile_once_and_whole_numbers_once_each():
+def test_laws_compile_once():
     laws = [vd.Exponential(mean=mean) for mean in (1, 2, 3)]
     assert compilations(lambda law: ticking(law), {"law": laws}) == 1
     assert [law.mean for law in laws] == [1, 2, 3]
-    assert compilations(lambda n: ticking(GAP, lambda s: s % n), {"n": [2, 3, 2]}) == 2
+
+
+@frozen
+class Stock:
+    left: int
+
+
+def dwindling(n):
+    def sell(s, now):
+        return Stock(s.left - 1), [vd.observe("left", s.left), vd.schedule(sell, after=GAP)]
+
+    return vd.Model(initial=Stock(n), events=[sell], start=[vd.schedule(sell)])
+
+
+COUNTED = {
+    "a divisor": lambda n: ticking(GAP, lambda s: s % n),
+    "a loop": lambda n: ticking(GAP, lambda s: sum(s + i for i in range(n))),
+    "the initial state": dwindling,
+}
+
+
+@pytest.mark.parametrize("kind", COUNTED)
+def test_counts_share_a_compilation_once_the_first_point_proves_short(kind):
+    assert compilations(lambda n: COUNTED[kind](n), {"n": [2, 3, 4, 2]}) == 2
+
+
+def test_servers_share_a_compilation():
+    spec = vd.load("M/M/c", arrival_rate=1.5, service_rate=1, servers=2)
+    assert compilations(spec, {"servers": [2, 3, 4]}) == 2
+
+
+def test_a_long_run_keeps_its_counts_constant(monkeypatch):
+    monkeypatch.setattr(points, "_SHORT_RUN", LENGTH["events"])
+    assert compilations(lambda n: COUNTED["a divisor"](n), {"n": [2, 3, 4, 2]}) == 3
+
+
+NEEDED = {
+    "to compile": lambda n: ticking(GAP, lambda s: len(f"{n * 4:x}")),
+    "to fit in 64 bits": lambda n: ticking(GAP, lambda s: s + 10 ** (10 * n) // 10 ** (10 * n - n)),
+    "by the kernel": lambda n: ticking(vd.Erlang(k=n, mean=1.0)),
+}
+
+
+@pytest.mark.parametrize("kind", NEEDED)
+def test_a_count_that_must_be_known(kind):
+    compilations(lambda n: NEEDED[kind](n), {"n": [2, 3, 4]})
 
 
 def test_a_violation_is_told_in_the_points_own_terms(written):

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import evolve, frozen
 
 from verides.compiler.boxes import is_box, unboxed
-from verides.compiler.ir import INT, Rows, Scalar, Type
+from verides.compiler.ir import INT, Rows, Scalar, Type, Var
 from verides.compiler.shapes import Atom, Many, Product, Shape, Union, atom, types_of
 from verides.kernel.contracts import Collection
 from verides.kernel.mappings import FrozenDict, key_text
@@ -83,7 +83,7 @@ class Arguments(Layout):
 
 def _is_variant(shape: Shape, value: Any) -> bool:
     if isinstance(shape, Scalar):
-        return type(value) is shape.value
+        return type(value) is shape.value or (type(value) is Var and value.type is shape)
     if isinstance(shape, Atom):
         return value is shape.value or atom(value) == atom(shape.value)
     kind = shape.kind if isinstance(shape, Product) else tuple if isinstance(shape, Many) else None

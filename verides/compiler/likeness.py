@@ -1,8 +1,11 @@
-"""Models that differ only in floats.
+"""Models that differ only in floats, and perhaps in counts.
 
 Two builds of a model are walked side by side, through closures, globals, classes and records. In
-a private copy, each float that differs is replaced by an unknown. Whatever is compiled from that
-copy cannot depend on those floats, since it never sees them.
+a private copy, each number that differs is replaced by an unknown. Whatever is compiled from that
+copy cannot depend on those numbers, since it never sees them.
+
+A count is an int in a variable or an attribute that only the model's code reads. The compiler
+itself reads those in the kernel's objects and in containers, so they are never unknowns.
 """
 
 from __future__ import annotations
@@ -19,7 +22,9 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from verides.compiler.ir import FLOAT, Var
+from verides.compiler.flow.symbolic import is_record
+from verides.compiler.ir import FLOAT, INT, Var, type_of
+from verides.compiler.values.classes import is_generated, is_own
 from verides.kernel.bytecode import is_ours, names_in
 from verides.kernel.contracts import Capacity
 from verides.kernel.mappings import FrozenDict
@@ -43,7 +48,7 @@ _UNSET = object()
 
 
 class Unlike(Exception):
-    """The two differ in more than floats, or in a float that cannot be an unknown."""
+    """The two differ in more than numbers, or in a number that cannot be an unknown."""
 
 
 class _Parts(NamedTuple):
@@ -73,13 +78,13 @@ class Pattern:
         self.own = own
         self.private: dict[int, tuple[Any, _Parts]] = {}
         self.sealed: set[int] = set()
-        """What is compared or hashed by value, and so must keep its floats."""
+        """What is compared or hashed by value, and so must keep its numbers."""
         if _Walk(self, is_survey=True).run(twin).edits:
             raise Unlike
 
-    def match(self, other: list[Any]) -> Match:
+    def match(self, other: list[Any], with_counts: bool) -> Match:
         """Add unknowns where they are needed, or raise `Unlike` and change nothing."""
-        walk = _Walk(self, is_survey=False).run(other)
+        walk = _Walk(self, is_survey=False, with_counts=with_counts).run(other)
         for owner, place, value in walk.edits:
             parts = self.private[id(owner)][1]
             _put(owner, parts.keys[place], value)
@@ -89,8 +94,8 @@ class Pattern:
 
 
 class _Walk:
-    def __init__(self, pattern: Pattern, is_survey: bool) -> None:
-        self.pattern, self.is_survey = pattern, is_survey
+    def __init__(self, pattern: Pattern, is_survey: bool, with_counts: bool = False) -> None:
+        self.pattern, self.is_survey, self.with_counts = pattern, is_survey, with_counts
         self.values: dict[Var, float] = {}
         self.counterparts: dict[int, Any] = {}
         self.edits: list[tuple[Any, int, Any]] = []
@@ -114,11 +119,13 @@ class _Walk:
                 if a is not b:
                     fit(a, b, True)
             is_sealed = id(own) in sealed
+            has_counts = self.with_counts and not is_sealed and _holds_counts(type(own))
             for place, (a, b) in enumerate(zip(mine.loose, given.loose, strict=True)):
-                if (fitted := fit(a, b, is_sealed)) is not a:
+                is_count = has_counts and type(b) is int
+                if (fitted := self._fit_count(a, b) if is_count else fit(a, b, is_sealed)) is not a:
                     self.edits.append((own, place, fitted))
-        taken = set(map(id, self.counterparts.values()))
-        if len(taken) < len(self.counterparts) or not taken.isdisjoint(self._common):
+        taken = [id(each) for each in self.counterparts.values() if not _is_value(type(each))]
+        if len(set(taken)) < len(taken) or not self._common.isdisjoint(taken):
             raise Unlike  # Two objects of the pattern are one in the other model.
         return self
 
@@ -151,7 +158,7 @@ class _Walk:
         return a
 
     def _fit_float(self, a: Var | float, b: Any, is_sealed: bool) -> Var | float:
-        if type(b) is not float:
+        if type(b) is not float or type_of(a) is not FLOAT:
             raise Unlike
         if isinstance(a, float):
             if a.hex() == b.hex():
@@ -163,6 +170,16 @@ class _Walk:
             raise Unlike
         return a
 
+    def _fit_count(self, a: Any, b: int) -> Any:
+        if type(a) is int and a == b:
+            return a
+        unknown = Var(INT) if type(a) is int else a
+        if type(unknown) is not Var or unknown.type is not INT or b.bit_length() > 63:
+            raise Unlike
+        if self.values.setdefault(unknown, b) != b:
+            raise Unlike
+        return unknown
+
     def _fit_tuple(self, a: tuple[Any, ...], b: Any, is_sealed: bool) -> tuple[Any, ...]:
         if not isinstance(b, tuple) or len(a) != len(b) or getattr(a, "__dict__", None):
             raise Unlike
@@ -170,6 +187,15 @@ class _Walk:
         items = [self._fit(x, y, is_sealed) for x, y in zip(a, b, strict=True)]
         is_same = all(new is old for new, old in zip(items, a, strict=True))
         return a if is_same else tuple.__new__(type(a), items)
+
+
+def _is_value(kind: Any) -> bool:
+    """Whether compiled code cannot tell one of them from an equal copy."""
+    return is_record(kind) and is_generated(kind.__eq__)
+
+
+def _holds_counts(kind: type) -> bool:
+    return not (kind in (list, deque, *_DICTS) or is_own(kind))
 
 
 def _parts(value: Any, mate: Any) -> _Parts:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 
 from attrs import frozen
 
-from verides.compiler.ir import Function, Var
+from verides.compiler.ir import INT, Function, Var
 from verides.compiler.layout import Arguments, Layout
 from verides.kernel.plan import Claim, Plan, Rule
 
@@ -75,7 +75,11 @@ class Program:
     is_unchanged: Callable[[], bool]
     """The same, sooner: it takes the code of verides and of every function to be fixed."""
     inputs: tuple[Var, ...] = ()
-    """Floats that any function or table may use, which are given only when it is run."""
+    """Numbers that any function or table may use, which are given only when it is run."""
+
+    @property
+    def has_open_counts(self) -> bool:
+        return any(var.type is INT for var in self.inputs)
 
     def claims_of(self, kind: str) -> Iterator[tuple[Claim, Function]]:
         """Each of the plan's claims of this kind, with its function."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
@@ -77,7 +78,8 @@ class Chart:
             tuple(changed(thing, _ADDRESSES, changes, _title) for thing in things)
             for things in (self.sources, self.shared)
         )
-        return evolve(self, sources=sources, shared=shared).lowered()
+        # None is left as a step's own, so the points of a sweep are alike whichever they change.
+        return evolve(self, sources=sources, shared=tuple(map(copy, shared))).lowered()
 
 
 def _title(thing: Source[Any] | Shared) -> str:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 from attrs import evolve
@@ -69,6 +70,7 @@ class Engine(Generic[S]):
             return load(self.model, limits.condition).advance(snapshot, limits, progress)
         if stop := limits.reached(snapshot):
             return Run(snapshot, stop)
+        simulator = self._simulator
         reached, status = self._pass(snapshot, limits.until, limits.events, progress)
         if isinstance(reached, Snapshot):
             return concluded(self.model, reached, limits)
@@ -78,6 +80,12 @@ class Engine(Generic[S]):
         # What failed was the last event to begin or, if that was done, the choice of the next.
         last = reached + 1 if limits.events is None else min(reached + 1, limits.events)
         advance_within(self.model, snapshot, evolve(limits, events=last))
+        if simulator.program.has_open_counts:  # What it could not do may fold where they are known.
+            with suppress(Unsupported), jit.LOCK:
+                self._simulator = Simulator(compile_model(self.model, condition=self.condition))
+                self._idle = {False: [], True: []}
+            if self._simulator is not simulator:
+                return self.advance(snapshot, limits, progress)
         raise Outgrown(snapshot, _TOO_LARGE if status == machine.OVERFLOW else _UNMODELLED)
 
     def lend(

@@ -28,7 +28,7 @@ from verides.kernel.places import Place
 from verides.native import sharing
 from verides.native.arithmetic import ROUNDINGS, builtin, compute
 from verides.native.blocks import Blocks
-from verides.native.code import F64, I1, I64, Code, Value, literal
+from verides.native.code import F64, I1, I64, Code, Value, literal, words_of
 from verides.native.packing import packing
 from verides.native.runtime import numbers, rows
 from verides.native.runtime.machine import BROKEN, OVERFLOW, UNMODELLED, WORD, turn
@@ -63,7 +63,7 @@ class Image:
         return self.add(*[0] * count)
 
     def number(self, value: float) -> int:
-        return self.add(*array("q", array("d", [value]).tobytes()))
+        return self.add(_word(value))
 
     def table(self, table: Table) -> int:
         key = identity(table)
@@ -77,19 +77,23 @@ class Image:
 
     def add_input(self, var: Var) -> None:
         self._inputs[var] = slot = self.reserve(1)
-        self.leaves[var] = [(slot, F64)]
+        self.leaves[var] = [(slot, *words_of(var.type))]
 
     def given(self, values: Mapping[Var, float]) -> Self:
         """A copy, with the program's inputs filled in."""
         image = copy(self)
         image.words, image.buffers = self.words[:], self.buffers[:]
         for var, slot in self._inputs.items():
-            (image.words[slot],) = array("q", array("d", [values[var]]).tobytes())
+            image.words[slot] = _word(values[var])
         for table in self._open_tables:
             slot, rows = self._tables[identity(table)], _filled(table, values)
             view = packing(table.type.columns).view(rows, image.buffers, constant=True)
             image.words[slot : slot + 3] = array("q", view)
         return image
+
+
+def _word(number: float) -> int:
+    return number if isinstance(number, int) else array("q", array("d", [number]).tobytes())[0]
 
 
 def _is_open(cell: Operand) -> bool:

@@ -1,4 +1,4 @@
-"""One compilation for all the models that differ only in floats, as a sweep's points do."""
+"""One compilation for all the models that differ only in numbers, as a sweep's points do."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from attrs import evolve
 
 from verides.compiler import compile_model
+from verides.compiler.ir import INT
 from verides.compiler.likeness import Match, Pattern, Unlike
 from verides.compiler.shapes import Atom, Many, Product, Shape, Union
 from verides.kernel.model import Model
@@ -36,6 +37,10 @@ def _compiled_parts(subject: Subject) -> list[Any]:
     return [plan.start, settings, model.initial, *rules, *claims, plan.averages, condition]
 
 
+class _CountsNeeded(Exception):
+    """The model may compile only where its counts are known."""
+
+
 class _Template:
     def __init__(self, own: Subject, twin: Subject, count: Callable[[], None]) -> None:
         self._subject, self._roots = own, _compiled_parts(own)
@@ -44,17 +49,19 @@ class _Template:
         self._is_refused = False
         self._count = count
 
-    def match(self, subject: Subject) -> Match:
-        return self._pattern.match(_compiled_parts(subject))
+    def match(self, subject: Subject, with_counts: bool) -> Match:
+        return self._pattern.match(_compiled_parts(subject), with_counts)
 
-    def instantiate(self, subject: Subject) -> Engine[Any] | None:
+    def instantiate(self, subject: Subject, with_counts: bool) -> Engine[Any] | None:
         """None if the model is like this one, but does not compile with unknowns in it."""
-        match, held = self.match(subject), self._simulator
+        match, held = self.match(subject, with_counts), self._simulator
         if self._is_refused:
             return None
         is_open_enough = held and len(held.program.inputs) == len(match.values)
         if not (held and is_open_enough and held.program.is_current()):
             held = self._simulator = self._compiled(match)
+            if held is None and any(var.type is INT for var in match.values):
+                raise _CountsNeeded
         return None if held is None else Engine(*subject, _fitted(held, subject[0], match))
 
     def _compiled(self, match: Match) -> Simulator | None:
@@ -75,41 +82,58 @@ class Templates:
 
     def __init__(self) -> None:
         self._kept: deque[_Template] = deque(maxlen=_MOST_KEPT)
+        self._needs_counts = False
         self.compilations = 0
 
     def _count(self) -> None:
         self.compilations += 1
 
     def engine(
-        self, subject: Subject, again: Callable[[], Subject], others: Iterable[Subject] = ()
+        self,
+        subject: Subject,
+        again: Callable[[], Subject],
+        others: Callable[[], Iterable[Subject]] = tuple,
+        with_counts: bool = False,
     ) -> Engine[Any]:
-        """`again` builds the model anew. `others` show, in good time, which floats will vary."""
+        """`again` builds the model anew. `others` show, in good time, which numbers will vary.
+
+        Code that is shared `with_counts` may be slower, as by a loop that is no longer unrolled.
+        """
         with jit.LOCK:
-            if made := self._from_template(subject, again, others):
+            try:
+                made = self._shared(subject, again, others, with_counts and not self._needs_counts)
+            except _CountsNeeded:
+                self._needs_counts = True
+                made = self._shared(subject, again, others, False)
+            if made:
                 return made
             self._count()
             return Engine(*subject)
 
-    def _from_template(
-        self, subject: Subject, again: Callable[[], Subject], others: Iterable[Subject]
+    def _shared(
+        self,
+        subject: Subject,
+        again: Callable[[], Subject],
+        others: Callable[[], Iterable[Subject]],
+        with_counts: bool,
     ) -> Engine[Any] | None:
         for template in self._kept:
             with suppress(Unlike):
-                return template.instantiate(subject)
+                return template.instantiate(subject, with_counts)
         try:
             template = _Template(again(), subject, self._count)
-            for other in others:
+            for other in others():
                 with suppress(Unlike):
-                    template.match(other)
+                    template.match(other, with_counts)
             again()  # Whatever a build leaves in a shared module is now this model's.
             self._kept.appendleft(template)
-            return template.instantiate(subject)
+            return template.instantiate(subject, with_counts)
         except Unlike:
             return None
 
 
 def _fitted(simulator: Simulator, model: Model[Any], match: Match) -> Simulator:
-    """The same machine code, with this model's floats, and layouts in terms of its classes."""
+    """The same machine code, with this model's numbers, and layouts in terms of its classes."""
 
     def translated(layout: Any) -> Any:
         return evolve(layout, shape=_translated(layout.shape, match.counterparts))

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from verides.native.templates import Subject, Templates
 
 _POINTS_PER_COLLECTION = 250
+_SHORT_RUN = 5_000_000
+"""In events. A longer one is worth code in which its counts are constants."""
 LOADING = threading.RLock()
 """Reading a Python spec changes `sys.path` and `sys.modules`."""
 
@@ -66,6 +68,8 @@ class Runner:
     def __init__(self, recipe: Recipe, cases: Sequence[Case], engine: EngineName) -> None:
         self.recipe, self.cases, self.engine = recipe, cases, engine
         self.loading: Callable[[], AbstractContextManager[Any]] = lambda: LOADING
+        self.is_short = False
+        """Whether the next point is expected to take less time to run than to compile."""
         self._made = self._counted = 0
 
     def __call__(self, number: int, progress: Progress | None, jobs: Jobs = 1) -> Point:
@@ -84,6 +88,7 @@ class Runner:
             result = on_a_fitting_clock(spec.model, run, design.until)
         except Exception as error:
             return evolve(point, error=message_of(error))
+        self.is_short = result.events < _SHORT_RUN
         point = evolve(point, compilations=self.compilations())
         if result.violation:
             violation = violation_json(result.violation) | {"replication": result.following}
@@ -124,7 +129,10 @@ class Runner:
         began, model = time.perf_counter(), subject[0]
         try:
             compiled = self._templates.engine(
-                subject, lambda: self._subject(_copied(values)), self._neighbours(values)
+                subject,
+                lambda: self._subject(_copied(values)),
+                lambda: self._neighbours(values),
+                with_counts=self.is_short,
             )
         except Unsupported as refusal:
             if self.engine == "native":

@@ -69,7 +69,7 @@ def compile_model(
     """Compile a model, or raise `Unsupported`. The layouts are made to hold `snapshots` too.
 
     An array of up to `width` items has a leaf for each, even if that is more than usual.
-    `inputs` are the unknowns that a `likeness.Pattern` has put in place of the model's floats.
+    `inputs` are the unknowns that a `likeness.Pattern` has put in place of the model's numbers.
     """
     compilation = _Compilation(model, purpose, condition)
     compilation.style = evolve(compilation.style, widest=max(width, compilation.style.widest))

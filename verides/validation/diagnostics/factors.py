@@ -38,7 +38,7 @@ class Factor(NamedTuple):
 def factors_of(spec: Spec, measures: list[str]) -> tuple[list[Factor], list[str]]:
     """Its own parameters or else its notation's, and the names of those that cannot be nudged.
 
-    Whole numbers come last, since each of their values is compiled apart. Otherwise the parts of
+    Whole numbers come last, since their values may be compiled apart. Otherwise the parts of
     a model come in the order of their `measures`.
     """
     found = {name: _factor(name, value) for name, value in spec.parameters.items()}

@@ -74,10 +74,11 @@ class Rebuilding:
         self.model = spec.model
         self.places = [(each.name, nudge.side) for each in factors for nudge in each.nudges]
         cases = [Case(None, {f.name: nudge.value}) for f in factors for nudge in f.nudges]
-        # Every case names every float, so that one compilation serves them all.
-        floats = {f.name: self._own(spec, f.name) for f in factors if not f.is_whole}
-        cases = [Case(None, floats | dict(case.values)) for case in cases]
+        # Every case names every factor, so that one compilation serves them all.
+        own = {factor.name: self._own(spec, factor.name) for factor in factors}
+        cases = [Case(None, own | dict(case.values)) for case in cases]
         self.runner = Runner(self.recipe, cases, "auto" if base.engine == "native" else "reference")
+        self.runner.is_short = True
 
     @staticmethod
     def _own(spec: Spec, name: str) -> Any:
