@@ -1,5 +1,7 @@
 """A pre-emption that hands the unit over within its event changes no result, and can be proved."""
 
+import cProfile
+import pstats
 import random
 
 import pytest
@@ -40,6 +42,24 @@ def test_the_measures_are_those_of_granting_in_an_event_of_its_own(flows, monkey
     swapped = list(map(measures, range(flows)))
     monkeypatch.setattr(Preemption, "_decide", lambda self: None)
     assert swapped == list(map(measures, range(flows)))
+
+
+def calls_an_event(units):
+    """Those of the flow's own code, once the pool is full and urgent work keeps coming."""
+    work = Pool("cpu", units).use(1000, priority=RANK, preempted="resume")
+    model = Flow(
+        Source("crowd", times=[0], batch=units).then(work), Source("job", gap=1).then(work)
+    )
+    full, profile = vd.advance(model, vd.start(model), until=0.5).snapshot, cProfile.Profile()
+    last = profile.runcall(vd.advance, model, full, until=12).snapshot
+    assert vd.measures(model, last)["cpu.interruptions"].mean > 0
+    calls = pstats.Stats(profile).stats.items()
+    own = sum(count for (file, *_), (_, count, *_) in calls if "lowering" in file)
+    return own / (last.events - full.events)
+
+
+def test_finding_a_victim_does_not_walk_the_jobs_in_service():
+    assert calls_an_event(256) < 2 * calls_an_event(8)
 
 
 @pytest.mark.slow

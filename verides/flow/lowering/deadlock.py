@@ -118,7 +118,7 @@ class Circle:
 
     def is_open(self, s: State, pending: Pending) -> bool:
         """Suspect all who wait, and clear those who could go on if the unsuspected all left."""
-        stuck = tuple(len(line.waiters(s)) > 0 for line in self.lines)
+        stuck = tuple([len(getattr(s, line.field).items) > 0 for line in self.lines])
         for _ in range(len(self.lines)):
             if not any(stuck):
                 return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -50,6 +51,8 @@ class Interruption:
 
     def least_urgent(self, s: State) -> int:
         """The position of that job, or -1 if none holds a unit."""
+        if self.bench.ranked_by == self.units.note:
+            return len(self.bench.jobs(s).items) - 1
         worst: tuple[float, int] = (0, 0)
         position = -1
         for at, grant in enumerate(self.grants(s)):
@@ -59,9 +62,12 @@ class Interruption:
 
     def yields(self, s: State, rank: Any) -> int:
         """The units that the jobs less urgent than this hold."""
-        if self.rank is None or self.hold.units is None:
-            return sum(grant.units for grant in self.grants(s) if grant.rank > rank)
-        return self.hold.units * len(self.bench.jobs(s)) if self.rank > rank else 0
+        jobs, each = self.bench.jobs(s).items, self.hold.units
+        if each is not None and self.rank is not None:
+            return each * len(jobs) if self.rank > rank else 0
+        if each is not None and self.bench.ranked_by == self.units.note:
+            return each * (len(jobs) - bisect_right(jobs, rank, key=self.bench.rank))
+        return sum(grant.units for grant in self.grants(s) if grant.rank > rank)
 
     def strike(self, s: State, m: Moment, at: int) -> State:
         s, job = self.bench.remove(s, at)
@@ -137,9 +143,12 @@ class Preemption(Cause):
         own = line.supplies.index(units)
         if not line.lacks(s, waiter, own):
             return False
-        if any(line.lacks(s, waiter, at) for at in range(len(line.needs)) if at != own):
-            return False
-        freed = sum(way.yields(s, rank) for way in self.ways)
+        for at in range(len(line.needs)):
+            if at != own and line.lacks(s, waiter, at):
+                return False
+        freed = 0
+        for way in self.ways:
+            freed += way.yields(s, rank)
         return not units.short(s, line.amount(waiter, own) - freed)
 
     def _takers(self, s: State) -> Iterator[bool]:
@@ -195,6 +204,13 @@ def evict_off_shift(plant: Plant, units: Units) -> None:
 
 def equip(b: Builder, bench: Bench, point: Point) -> None:
     """Let every cause that applies reach the jobs on this bench."""
+    # A failure picks its victim by position, in the order in which the jobs began.
+    may_fail = any(
+        failure.work != "finish"
+        for hold in bench.context.holds
+        if isinstance(hold.lender, Units)
+        for failure in hold.lender.pool.fails
+    )
     for hold in bench.context.holds:
         ways: dict[Any, Interruption] = {}
         for cause in hold.lender.causes if isinstance(hold.lender, Units) else ():
@@ -202,3 +218,5 @@ def equip(b: Builder, bench: Bench, point: Point) -> None:
                 if rule not in ways:
                     ways[rule] = Interruption(b, bench, point, hold, rule)
                 cause.ways.append(ways[rule])
+        if ways and hold.units and not (may_fail or bench.ranked_by):
+            bench.ranked_by = hold.lender.note

@@ -9,7 +9,7 @@ from verides.flow.lowering.holdings import Context, Hold
 from verides.flow.lowering.plant import Moment, Move, Plant, Setting, State, Token, Turn, put
 from verides.flow.lowering.points import Point
 from verides.kernel.effects import resume, schedule
-from verides.kernel.records import terse
+from verides.kernel.records import packed, terse
 from verides.kernel.values import Queue
 
 
@@ -35,16 +35,14 @@ class Stage:
     def _tell(self, m: Moment, word: str, token: Token) -> None:
         self.plant.tell(m, word if self.is_plain_delay else "", self.name, token, True)
 
-    def enter(self, s: State, m: Moment, token: Token, ticket: int | None = None) -> State:
-        """The event carries the token, unless there is a ticket to find it by."""
+    def enter(self, s: State, m: Moment, token: Token) -> State:
         if self.plant.narrated:
             self._tell(m, "starts", token)
-        time, argument = self.time, token if ticket is None else ticket
-        if time is None:
-            m.effects.append(schedule(self.event, argument))
+        if (time := self.time) is None:
+            m.effects.append(schedule(self.event, token))
         else:
             after = time.law(s, m.now, token) if time.is_function else time.given
-            m.effects.append(schedule(self.event, argument, after=after, stream=time.stream))
+            m.effects.append(schedule(self.event, token, after=after, stream=time.stream))
         return s
 
     def _finish(self, s: State, m: Moment, token: Token) -> State:
@@ -61,10 +59,6 @@ class Job(NamedTuple):
     """The whole time, if it may have to be done again."""
 
 
-def _ticket(job: Job) -> int:
-    return job.ticket
-
-
 class Bench(Stage):
     """A stage whose tokens are in the state, where they can be interrupted and added up."""
 
@@ -74,6 +68,8 @@ class Bench(Stage):
         super().__init__(plant, name, context, time, turn)
         self.field = plant.field(f"{name} jobs", Queue())
         self.keeps_work = False
+        self.ranked_by = ""
+        """The note of the grant by whose urgency the jobs are kept, or else they go by ticket."""
         plant.need_tickets()
 
     def jobs(self, s: State) -> Queue[Job]:
@@ -83,31 +79,50 @@ class Bench(Stage):
     def total(self, s: State, hold: Hold) -> int:
         return sum(hold.amount(job.token) for job in self.jobs(s))
 
-    def enter(self, s: State, m: Moment, token: Token, ticket: int | None = None) -> State:
-        if self.time is not None and self.keeps_work:
+    def rank(self, job: Job) -> Any:
+        return getattr(job.token, self.ranked_by).rank
+
+    def _key(self, job: Job) -> Any:
+        return (self.rank(job), job.ticket) if self.ranked_by else job.ticket
+
+    def _inserted(self, s: State, job: Job) -> State:
+        jobs = self.jobs(s)
+        at = bisect_left(jobs.items, self._key(job), key=self._key)
+        return put(s, self.field, jobs.insert(at, job))
+
+    def enter(self, s: State, m: Moment, token: Token) -> State:
+        if self.time is None:
+            return self._begin(s, m, token, 0, None)
+        if self.keeps_work:
             return self.restart(s, m, token, self.time.value(s, m, token))
-        s, ticket = self.plant.ticket(s)
-        super().enter(s, m, token, ticket)
-        return put(s, self.field, self.jobs(s).push(Job(ticket, token, None)))
+        return self._begin(s, m, token, self.time.law(s, m.now, token), None)
 
     def restart(self, s: State, m: Moment, token: Token, work: float) -> State:
+        return self._begin(s, m, token, work, work)
+
+    def _begin(self, s: State, m: Moment, token: Token, after: Any, work: float | None) -> State:
+        if self.plant.narrated:
+            self._tell(m, "starts", token)
+        stream = None if self.time is None else self.time.stream
+        if self.ranked_by:
+            _, rank, ticket = getattr(token, self.ranked_by)
+            m.effects.append(schedule(self.event, ticket, rank, after=after, stream=stream))
+            return self._inserted(s, packed(Job, (ticket, token, work)))
         s, ticket = self.plant.ticket(s)
-        self._tell(m, "starts", token)
-        m.effects.append(schedule(self.event, ticket, after=work))
-        return put(s, self.field, self.jobs(s).push(Job(ticket, token, work)))
+        m.effects.append(schedule(self.event, ticket, after=after, stream=stream))
+        return put(s, self.field, self.jobs(s).push(packed(Job, (ticket, token, work))))
 
     def resume(self, s: State, m: Moment, job: Job) -> State:
         m.effects.append(resume(self.event, job.ticket))
-        at = bisect_left(self.jobs(s), job.ticket, key=_ticket)
-        return put(s, self.field, self.jobs(s).insert(at, job))
+        return self._inserted(s, job)
 
     def remove(self, s: State, at: int) -> tuple[State, Job]:
         job, rest = self.jobs(s).pop_at(at)
         return put(s, self.field, rest), job
 
-    def _finish(self, s: State, m: Moment, ticket: int) -> State:
+    def _finish(self, s: State, m: Moment, ticket: int, rank: Any = None) -> State:
         jobs = self.jobs(s).items
-        at = bisect_left(jobs, ticket, key=_ticket)
+        at = bisect_left(jobs, (rank, ticket) if self.ranked_by else ticket, key=self._key)
         if at >= len(jobs) or jobs[at].ticket != ticket:
             return s  # Whatever removes a job stops its event. This spares a proof from showing it.
         s, job = self.remove(s, at)

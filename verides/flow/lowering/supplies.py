@@ -82,7 +82,10 @@ class Supply:
             return waiting > 0 and not self.short(s, self.lines[0].needs[0].amount or 0)
         if self.contest is not None:
             return self.contest.any_ready(s, self.lines)
-        return any(line.ready(s) for line in self.lines)
+        for line in self.lines:  # noqa: SIM110  # A generator is slow.
+            if line.ready(s):
+                return True
+        return False
 
     def serve_first(self, s: State, m: Moment) -> State:
         """Of lines that all ask for the same."""
@@ -153,7 +156,10 @@ class Units(Lender):
         return self.most if self.rota is None else self.rota.value(s)
 
     def down(self, s: State) -> int:
-        return sum(outage.busy(s) for outage in self.outages)
+        down = 0
+        for outage in self.outages:
+            down += getattr(s, outage.used)
+        return down
 
     def capacity(self, s: State) -> float:
         return max(0, self.on_duty(s) - self.down(s)) if self.outages else self.on_duty(s)
