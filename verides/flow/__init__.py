@@ -1,7 +1,9 @@
 """Flows: entities that queue for resources, written as the steps that they take."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from verides.authoring.mistakes import NotationError
-from verides.flow.arrivals import Arrivals, read_arrivals
 from verides.flow.chart import Flow
 from verides.flow.network import Network, Station
 from verides.flow.present import InService, Present, Waiting
@@ -30,6 +32,17 @@ from verides.flow.words import (
     when,
 )
 from verides.flow.world import World
+
+if TYPE_CHECKING:
+    from verides.flow.arrivals import Arrivals, read_arrivals
+else:
+
+    def __getattr__(name):
+        """The reader of CSV loads on first use."""
+        if name not in ("Arrivals", "read_arrivals"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("verides.flow.arrivals"), name)
+
 
 __all__ = [
     "Arrivals",
