@@ -163,7 +163,8 @@ class Module:
 
     def link(self) -> jit.Library:
         with jit.LOCK:
-            functions, imports = dict(self._functions), {}
+            # LLVM inlines in this order, so with callers first it copies each body only once.
+            functions, imports = dict(reversed(self._functions.items())), {}
             waiting = [name for code, _ in functions.values() for name in code.calls]
             for name in waiting:
                 if name in functions or name in imports:

@@ -32,7 +32,8 @@ class Simulator:
         self.program, self.blueprint = program, Blueprint(program)
         self._changes = {e: footprints.changes(e, program.leaves) for e in program.events if e.fire}
         self._conclusions: dict[tuple[int, ...], str] = {}
-        is_small = self._expanded_size() <= _SMALL_PROGRAM
+        size = sum(map(size_of, program.functions))
+        is_small = size <= _SMALL_PROGRAM and size + self._size_of_copies() <= _SMALL_PROGRAM
         self._placement = INLINE if is_small else OUTLINE
         self._module = linker.Module(is_large=not is_small)
         self._duties = Duties(self.blueprint, self._module, is_small)
@@ -42,13 +43,13 @@ class Simulator:
         self._library = self._module.link()
         self.entry = self._library["simulate"]
 
-    def _expanded_size(self) -> int:
+    def _size_of_copies(self) -> int:
         program = self.program
         checks = (*program.field_checks, *program.claims["invariants"], *program.averages)
         changed = list(map(footprints.footprint, self._changes.values()))
         read = (footprints.footprint(footprints.reads(each, program.leaves)) for each in checks)
         copies = sum(footprints.overlap(one, other) for one in read for other in changed)
-        return sum(map(size_of, program.functions)) + 10 * (copies + len(checks))
+        return 10 * (copies + len(checks))
 
     def _conclusion(self, duties: Iterable[int]) -> str:
         """A function that does these duties. Events that affect the same ones share it."""
@@ -119,7 +120,7 @@ class Simulator:
         with code.unless(code.binary("icmp eq", code.get(slots.FRESH), 0)):
             code.call("conclude_afresh")
             code.finish()
-        for duty in self._duties.all:
+        for duty in self._duties.all if suspicions else ():
             if duty.function and duty.source in suspicions:
                 flag = suspicions[duty.source]
                 with code.provided(code.get(flag, I1)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from attrs import frozen
+from attrs import evolve, frozen
 from icontract._checkers import find_checker
 
 from verides.compiler import actions
@@ -55,6 +55,10 @@ class Firing:
     state: Value
     now: Value
     widen: Widen
+    fits: Callable[[Value], bool]
+    """Whether the state's shape held this one as the function began. From now on it does."""
+    is_sketch: bool = False
+    """If so the function is to be compiled again, and only the shapes of arguments matter."""
 
     @property
     def part(self) -> Value:
@@ -95,8 +99,9 @@ class Firing:
         part, effects = sequences.unpacked(ev, ev.cases(outcome, self._vetted), 2)
         if self.plan.needs_keeping:
             part = ordering.kept(ev, part)
-        iterating.each(ev, effects, self.apply)
-        return ev.call(with_part, self.state, self.scope.path, part)
+        state = ev.call(with_part, self.state, self.scope.path, part)
+        iterating.each(ev, effects, evolve(self, is_sketch=not self.fits(state)).apply)
+        return state
 
     def _call(self, rule: Rule, args: tuple[Value, ...], drawn: dict[str, Value]) -> Value:
         checker = find_checker(rule.function)
@@ -138,6 +143,8 @@ class Firing:
                 ev.emit(actions.Alter(_ALTERATIONS[kind], rule.index, width), key)
 
             self._with_rule(subject, self.plan.schedulable, alter)
+        elif self.is_sketch:
+            return
         elif kind in (Observe, Add):
             value = ev.call(finite, rest[0])
 
@@ -153,6 +160,9 @@ class Firing:
             ev.give_up_unless(False, f"a {kind.__name__} is not an effect")
 
     def _name(self, *name_and_key: Value) -> Value:
+        match name_and_key:
+            case [name] | [name, None] if type(name) is str:
+                return self.scope.name(name)
         with self.ev.under(Exit.UNMODELLED):
             return self.ev.call(Scope.name, self.scope, *name_and_key)
 
@@ -183,6 +193,9 @@ class Firing:
     def _schedule(self, rule: Rule, args: Value, after: Value, stream: Value, rank: Value) -> None:
         ev = self.ev
         require_contracts(ev, args, "an argument")
+        if self.is_sketch:
+            self._shape_for(rule, sequences.fixed(args, "arguments"))
+            return
 
         def stream_name(given: Value) -> Value:
             if given is None:
@@ -204,10 +217,13 @@ class Firing:
     ) -> None:
         ev = self.ev
         ticks = ev.delay(self.plan, self.now, stream, after)
-        shape = self.widen(rule, [shape_of(ev, arg) for arg in args], True)
+        shape = self._shape_for(rule, args)
         padded = ev.tuple_of(*args, *[Absent.ARGUMENT] * (len(shape.parts) - len(args)))
         leaves = flatten(ev, padded, shape)
         ev.emit(actions.Schedule(rule.index), [ticks, rank, *leaves])
+
+    def _shape_for(self, rule: Rule, args: tuple[Value, ...]) -> Product:
+        return self.widen(rule, [shape_of(self.ev, arg) for arg in args], True)
 
     def start_timer(self, rule: Rule, member: tuple[Value, ...]) -> None:
         assert rule.when

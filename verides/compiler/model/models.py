@@ -121,7 +121,7 @@ class _Compilation:
                     (rules[e.event], e.args) for e in (*snapshot.calendar, *snapshot.paused)
                 ]
             for rule, args in entries:
-                if not self._fits(rule, args):
+                if not self._takes(rule, args):
                     self.widen(None, rule, [shape_of(ev, arg) for arg in args], True)
 
     def _started(self) -> Iterable[tuple[Rule, tuple[Any, ...]]]:
@@ -132,7 +132,7 @@ class _Compilation:
                 except ModelError as error:
                     raise Unsupported(f"the start of the model: {error}") from None
 
-    def _fits(self, rule: Rule, args: tuple[Any, ...]) -> bool:
+    def _takes(self, rule: Rule, args: tuple[Any, ...]) -> bool:
         try:
             Arguments(self.arguments[rule.index]).encode(args)
         except (KeyError, Misfit):
@@ -148,6 +148,10 @@ class _Compilation:
             self.state = unflatten(wider, self.leaves)
             self.inner_shapes = set(map(id, within(wider))) - {id(wider)}
             self._checks = None
+
+    def fits(self, ev: Sampling, unit: Unit, state: object) -> bool:
+        self.widen_state(shape_of(ev, state))
+        return self.shape is unit.state
 
     @property
     def checks(self) -> list[value_checks.Check]:
@@ -230,10 +234,9 @@ class _Compilation:
             unit = self.units[key] = Unit(name, parameters, self.shape, self.places)
             ev = self.evaluator(contract or contracts.no_error(name))
             inner_shapes, now = self.inner_shapes, parameters[0] if parameters else None
+            widen, fits = partial(self.widen, unit), partial(self.fits, ev, unit)
             with ev.explaining():
-                results = body(
-                    Firing(ev, self.plan, scope, self.state, now, partial(self.widen, unit))
-                )
+                results = body(Firing(ev, self.plan, scope, self.state, now, widen, fits))
                 ev.block.ending = Return(tuple(results))
             unit.opened = {key: each for key, each in ev.opened.items() if key in inner_shapes}
             unit.entry = ev.entry
@@ -246,15 +249,15 @@ class _Compilation:
         def body(firing: Firing) -> list[Operand]:
             ev, rest = firing.ev, iter(leaves)
             ev.place = place_of(rule.function)
-            before = self.leaves
             scans = rechecking.scans(self.checks) if self.purpose is Purpose.RUN else {}
             rechecking.follow(ev, scans.values())
             firing.widen(rule, list(shape.parts), True)
             state = firing.fire(rule, tuple(unflatten(part, rest) for part in shape.parts))
-            self.widen_state(shape_of(ev, state))
+            if not firing.fits(state):
+                return []
             after = flatten(ev, state, self.shape)
-            if scans and self.leaves is before:
-                self.units[key].checked = rechecking.recheck(ev, scans, before, after)
+            if scans:
+                self.units[key].checked = rechecking.recheck(ev, scans, self.leaves, after)
             return after
 
         key = "fire", rule.index
