@@ -7,8 +7,9 @@ and the grouping in which values are added change nothing.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from attrs import frozen
@@ -40,13 +41,31 @@ def bin_of(bits: Any) -> Any:
 def _binned(parts: Iterable[Sequence[Any]]) -> Bins:
     import numpy as np
 
-    least, most, weights = (np.concatenate(column) for column in zip(*parts, strict=True))
-    order = np.argsort(least)
-    least = least[order] + 0.0  # -0.0 becomes 0.0
+    loose = Bins(*map(np.concatenate, zip(*parts, strict=True)))
+    return _gathered(loose, loose.least.argsort(kind="stable"), False)[0]
+
+
+def _gathered(loose: Bins, order: Any, is_cut: Any) -> tuple[Bins, Any]:
+    """Neighbours in this order become one if they share a bin. Also where each bin began."""
+    import numpy as np
+
+    least = loose.least[order] + 0.0  # -0.0 becomes 0.0
     keys = bin_of(least.view(np.int64))
-    starts = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1])))
-    greatest = np.maximum.reduceat(most[order], starts) + 0.0
-    return Bins(least[starts], greatest, np.add.reduceat(weights[order], starts))
+    (starts,) = np.concatenate(([True], (keys[1:] != keys[:-1]) | is_cut)).nonzero()
+    greatest = np.maximum.reduceat(loose.most[order], starts) + 0.0
+    return Bins(least[starts], greatest, np.add.reduceat(loose.weights[order], starts)), starts
+
+
+def binned_by(owners: NDArray[Any], loose: Bins) -> Iterator[tuple[int, Bins]]:
+    """Each owner's bins, all in one sort, since a short run has few values for each."""
+    import numpy as np
+
+    order = np.lexsort((loose.least, owners))
+    owners = owners[order]
+    (least, most, weights), starts = _gathered(loose, order, owners[1:] != owners[:-1])
+    kinds, firsts = np.unique(owners[starts], return_index=True)
+    for owner, (a, b) in zip(kinds.tolist(), pairwise([*firsts.tolist(), None]), strict=True):
+        yield owner, Bins(least[a:b], most[a:b], weights[a:b])
 
 
 @frozen(eq=False, repr=False)
@@ -92,8 +111,9 @@ class Sketch:
 
     def quantile(self, share: float) -> float:
         """The least value that so large a share does not exceed, within `RELATIVE_ERROR`."""
-        least, most = self.bounds(share)
-        return min(most, least + (most - least) * self._locate(share)[1])
+        at, part = self._locate(share)
+        least, most = float(self.bins.least[at]), float(self.bins.most[at])
+        return min(most, least + (most - least) * part)
 
     def _locate(self, share: float) -> tuple[int, float]:
         """The bin, and how far into its weight."""

@@ -7,14 +7,14 @@ from collections.abc import Callable
 import numpy as np
 from rpds import HashTrieMap
 
-from verides.kernel.sketch import NO_VALUES, Bins
+from verides.kernel.sketch import Bins, Sketch, binned_by
 from verides.kernel.statistics import Sketches
 from verides.native.host import Host, address
 from verides.native.runtime.cells import HINTS, LOGGED
 from verides.native.runtime.machine import WORD
 from verides.native.runtime.slots import LOG, LOG_END, LOG_HINTS, LOG_START
 
-_ENTRIES = 2**17
+_ENTRIES = 2**19
 
 
 class Log:
@@ -34,10 +34,10 @@ class Log:
         size = (self._frame[LOG] - self._start) // (LOGGED * WORD)
         self._frame[LOG] = self._start
         owners, least, most, weights = self._entries[:size].T
-        order = np.argsort(owners)
-        for own in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) if size else ():
-            key = self._owner(int(owners[own[0]]))
-            bins = Bins(least[own].view(np.float64), most[own].view(np.float64), weights[own])
-            sketch = self._sketches.get(key, NO_VALUES).adding_bins(bins)
+        loose = Bins(least.view(np.float64), most.view(np.float64), weights)
+        for owner, bins in binned_by(owners, loose) if size else ():
+            key = self._owner(owner)
+            earlier = self._sketches.get(key)
+            sketch = earlier.adding_bins(bins) if earlier else Sketch(bins)
             self._sketches = self._sketches.insert(key, sketch)
         return self._sketches

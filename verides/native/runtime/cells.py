@@ -47,8 +47,11 @@ LEVEL = 4
 """Words in a time average."""
 OWNER, LEAST, MOST, WEIGHT, LOGGED = range(5)
 """An entry of the log is one bin of one measure. LOGGED is its size in words."""
-HINTS = 2**15
-"""By the hash of a bin, how far into the log it was last written. A hint may be out of date."""
+HINTS = 2**20
+"""For each bin, how far into the log it was last written. A hint may be out of date.
+
+A measure's bins lie side by side, so a small model touches little of this memory.
+"""
 _SCATTER = 0x61C8864680B583EB  # 2**64 over the square of the golden ratio
 
 
@@ -126,7 +129,7 @@ def log_value(owner: int, value: float, weight: int) -> None:
     new = get(LOG)
     store_float(new, LEAST, value)
     key = bin_of(load(new, LEAST))
-    hint = (key * _SCATTER + owner) * _SCATTER >> 48 & HINTS - 1
+    hint = (owner * _SCATTER >> 44) + (key >> 1) + (key & 1) * (HINTS // 2) & HINTS - 1
     old = get(LOG_START) + load(get(LOG_HINTS), hint)
     if old < new and load(old, OWNER) == owner and bin_of(load(old, LEAST)) == key:
         store_float(old, LEAST, min(value, load_float(old, LEAST)))
