@@ -103,14 +103,23 @@ class Solution(Displayed):
     def _gist(self) -> str:
         return f"by {self.description}: {counted(len(self.measures), 'measure')}"
 
+    def _repeats(self, name: str) -> bool:
+        """Whether it is the rate of a count that is also given as a throughput."""
+        if (count := name.removesuffix(".rate")) == name:
+            return False
+        node = count.removeprefix("firings.").removesuffix(".count")
+        twins = map(self.measures.get, (f"throughput.{node}", f"{node}.throughput"))
+        return any(twin and math.isclose(twin.mean, self[name].mean) for twin in twins)
+
     def blocks(self, full: bool = False) -> Blocks:
         when = "Steady state" if self.at is None else f"From the start to time {self.at:g}"
+        shown = [(name, value) for name, value in self.measures.items() if not self._repeats(name)]
         if self.exact:
             heading = f"{when}, by {self.description}."
-            rows = [[name, value.text()] for name, value in self.measures.items()]
+            rows = [[name, value.text()] for name, value in shown]
         else:
             heading = f"APPROXIMATE {when.lower()}, by {self.description}. Its error is unknown."
-            rows = [[name, f"about {value.text(3)}"] for name, value in self.measures.items()]
+            rows = [[name, f"about {value.text(3)}"] for name, value in shown]
         yield Text(heading)
         yield Table(("measure", "value"), sampled(rows, full)) if rows else Text("No measures.")
         if waits := [f"{share:.0%} within {figure(t)}" for share, t in self._quantiles().items()]:
