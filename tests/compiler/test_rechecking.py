@@ -9,7 +9,8 @@ import verides as vd
 from tests.compiler.interpreter import Failed, assert_well_formed, interpret
 from verides.compiler import compile_model
 from verides.compiler.operations import OPERATIONS
-from verides.kernel.contracts import Breach, check_value
+from verides.kernel.contracts import Breach
+from verides.kernel.keeping import check_value
 
 SIZE = 40
 

@@ -10,7 +10,8 @@ from attrs import evolve, frozen
 
 import verides as vd
 from tests.generated import load
-from verides.kernel.contracts import Breach, check_value, field_contracts
+from verides.kernel.contracts import Breach, field_contracts
+from verides.kernel.keeping import check_value
 
 
 def broken(value, before=None):

@@ -13,8 +13,9 @@ from attrs import frozen
 
 import verides as vd
 from tests.kernel.rigs import final_state, violation_of
-from verides.kernel.contracts import Breach, check_value
+from verides.kernel.contracts import Breach
 from verides.kernel.fields import brief, by_path, changes, leaves, said
+from verides.kernel.keeping import check_value
 from verides.kernel.mappings import FrozenDict
 from verides.kernel.sets import as_kept, needs_keeping
 

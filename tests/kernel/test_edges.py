@@ -161,7 +161,7 @@ def test_a_choice_after_a_draw_still_comes_from_its_own_stream():
     draft = Draft(model.plan, vd.start(model), None)
     draft.draw("coin", vd.Bernoulli(p=0.5))
     draft.choose([Option(None, (), 1)] * 2)
-    assert set(draft.positions) == {("coin", "uniform"), ("choice", "uniform")}
+    assert set(draft.snapshot().positions) == {("coin", "uniform"), ("choice", "uniform")}
 
 
 def test_a_chance_is_of_use_only_within_its_event():

@@ -11,10 +11,11 @@ import pytest
 
 import verides as vd
 from tests.kernel.rigs import measured, note, run, scripted, violation_of
-from verides.kernel.contracts import field_contracts, vet_counts
+from verides.kernel.contracts import field_contracts
 from verides.kernel.errors import message_of
 from verides.kernel.families import Names
 from verides.kernel.firing import Firing
+from verides.kernel.keeping import vet_counts
 from verides.kernel.limits import Runaway
 from verides.kernel.model import amended, replanned
 from verides.kernel.records import per_class, record_class

@@ -5,12 +5,13 @@ import pickle
 import pytest
 
 from verides.kernel import rope as ropes
-from verides.kernel.rope import Branch, deleted, inserted, rank, replaced, rope
+from verides.kernel.rope import Branch, appended, deleted, inserted, rank, replaced, rope
 
 
 @pytest.fixture(autouse=True)
 def narrow(monkeypatch):
     monkeypatch.setattr(ropes, "WIDTH", 4)
+    monkeypatch.setattr(ropes, "SHORT", 4)
 
 
 def shape(node):
@@ -20,11 +21,20 @@ def shape(node):
 def test_a_node_is_cut_in_halves_only_when_it_overflows():
     assert [shape(rope(range(n))) for n in (4, 5, 16, 17)] == [4, [4, 1], [4] * 4, [[4] * 4, [1]]]
     grown, shapes = (), []
-    for item in range(11):
+    for item in range(13):
         grown = inserted(grown, item, item)
         shapes.append(shape(grown))
-    assert shapes[3:6] == [4, [2, 3], [2, 4]]
-    assert shapes[9:] == [[2, 2, 2, 4], [[2, 2], [2, 2, 3]]]
+    assert shapes[3:5] == [4, [4, 1]]
+    assert shapes[7:9] == [[4, 4], [4, 2, 3]]
+    assert shapes[11:] == [[4, 2, 2, 4], [[4, 2], [2, 2, 3]]]
+
+
+def test_a_lone_tuple_may_be_longer_than_a_leaf(monkeypatch):
+    monkeypatch.setattr(ropes, "SHORT", 6)
+    for grow in (appended, lambda items, item: inserted(items, len(items), item)):
+        assert grow(rope(range(5)), 5) == rope(range(6)) == (0, 1, 2, 3, 4, 5)
+        longer = grow(rope(range(6)), 6)
+        assert (shape(longer), tuple(grow(longer, 7))) == ([4, 3], tuple(range(8)))
 
 
 def test_a_branch_with_one_child_left_gives_way_to_it():

@@ -10,11 +10,11 @@ from attrs import evolve, frozen
 
 import verides as vd
 from tests.kernel.rigs import variate
-from verides.kernel import conditions, draft, streams
+from verides.kernel import clock, conditions, draft, firing, logbook, streams, watchdog
 from verides.kernel.advance import Limits, advance_within, transitions
 from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.conditions import direct
-from verides.kernel.contracts import vet_counts
+from verides.kernel.keeping import vet_counts
 from verides.kernel.records import assemble, with_field
 
 
@@ -49,6 +49,48 @@ def test_a_violation_late_in_a_run_has_the_snapshot_and_the_draws_of_its_own_ste
     assert [drawn.stream for drawn in caught.value.draws] == ["tick.size", "tick.after"]
 
 
+@pytest.mark.parametrize("most_logged", [0, 7, 4096])
+def test_what_a_failing_step_has_logged_is_not_in_the_last_good_snapshot(monkeypatch, most_logged):
+    turns = vd.Sequence(values=range(9))
+
+    def beat(s, now, *, turn=vd.draw(turns), size=vd.draw(vd.Uniform(low=0, high=1))):
+        own = [vd.observe("own", size, key=s), vd.count("turns", turn, key=s // 2)]
+        return s + 1, [*own, vd.observe("all", size), vd.schedule(beat, after=1)]
+
+    def inverse(s):
+        return 1 / (s - fatal)
+
+    monkeypatch.setattr(firing, "_MOST_LOGGED", most_logged)
+    averages = {"n": float, "inverse": inverse}
+    model = vd.Model(initial=0, events=[beat], start=[vd.schedule(beat)], averages=averages)
+    for fatal in (1, 2, 5):
+        good = first = vd.start(model, sketching=True)
+        for _ in range(fatal - 1):
+            good = vd.step(model, good)
+        with pytest.raises(vd.Violation, match="no run-time error in inverse") as caught:
+            vd.advance(model, first, events=9)
+        assert caught.value.last_good == good
+        assert len(good.statistics.tallies) == (fatal if fatal > 1 else 0)
+
+
+def test_the_logs_of_a_long_run_stay_short(monkeypatch):
+    monkeypatch.setattr(firing, "_MOST_LOGGED", 10)
+    model = ticking()
+    working = firing.Firing(model.plan, vd.start(model, 3), None)
+    for last, entries in ((2, 10), (3, 15), (4, 5), (99, 15)):  # An event logs five things.
+        working.step(clock.BEYOND, last)
+        assert (working.events, len(working._written)) == (last, entries)
+    assert working.snapshot() == stepped(model, 99)
+
+
+def test_steps_in_one_call_end_when_the_watchdog_has_a_complaint(monkeypatch):
+    monkeypatch.setitem(watchdog.complaints, "another call", None)
+    model = ticking()
+    working = firing.Firing(model.plan, vd.start(model, 3), None)
+    working.step(clock.BEYOND, 9)
+    assert working.events == 1
+
+
 def test_an_interrupt_in_mid_event_spoils_no_snapshot():
     armed = [True]
 
@@ -80,7 +122,7 @@ def test_a_long_run_tells_how_far_it_is():
 
 
 def test_cursors_cross_blocks_and_do_not_pile_up(monkeypatch):
-    monkeypatch.setattr(draft, "_MOST_CURSORS", 2)
+    monkeypatch.setattr(logbook, "_MOST_CURSORS", 2)
     model, unit = vd.Model(initial=0), vd.Uniform(low=0, high=1)
     working = draft.Draft(model.plan, vd.start(model, 5, 2), None)
     drawn = [working.draw("a", unit) for _ in range(258)]

@@ -21,10 +21,7 @@ from verides.kernel.statistics import (
 
 
 def measure_of(*values):
-    tally = Tally()
-    for value in values:
-        tally = observed(tally, value)
-    return tally_measure(tally)
+    return tally_measure(observed(observed(Tally(), values[:2]), values[2:]))
 
 
 def test_a_tally_gives_every_figure():
@@ -48,10 +45,11 @@ def test_pooling_weighs_each_part_by_its_count():
 
 def test_a_level_adds_its_area_as_it_moves():
     level = Level(-3.0, 10)
-    assert moved(level, -3.0, 12) is level
-    assert moved(level, 5.0, 11) == Level(5, 11, -3, -3)
-    assert moved(level, 5.0, 10) == Level(5, 10, 0, -math.inf)
-    assert moved(Level(1.0, 10, 7.0, 4.0), 2.0, 13) == Level(2, 13, 10, 4)
+    assert moved(level, [(-3.0, 12)]) == level
+    assert moved(level, [(5.0, 11)]) == Level(5, 11, -3, -3)
+    assert moved(level, [(5.0, 10)]) == Level(5, 10, 0, -math.inf)
+    assert moved(Level(1.0, 10, 7.0, 4.0), [(2.0, 13)]) == Level(2, 13, 10, 4)
+    assert moved(level, [(9.0, 11), (2.0, 11), (0.0, 14)]) == Level(0, 14, 3, 2)
 
 
 def test_a_level_is_closed_at_the_clock():

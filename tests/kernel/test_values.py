@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 import verides as vd
 from tests.kernel.rigs import run
-from verides.kernel.rope import WIDTH, Branch, deleted, inserted, rank, replaced, rope
+from verides.kernel.rope import SHORT, WIDTH, Branch, deleted, inserted, rank, replaced, rope
 
 # Around the sizes at which a rope gains a level.
-sizes = st.sampled_from([0, 1, WIDTH - 1, WIDTH, WIDTH + 1, WIDTH**2, WIDTH**2 + 1])
+sizes = st.sampled_from([0, 1, SHORT - 1, SHORT, SHORT + 1, WIDTH**2, WIDTH**2 + 1])
 verbs = st.sampled_from(["push", "push", "push_front", "pop", "pop_at", "remove", "discard"])
 
 

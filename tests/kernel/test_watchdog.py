@@ -51,6 +51,7 @@ class Host:
             for look in looks:
                 if run:
                     run.scheduled += run.pace
+                    run.events += run.firing
                 self.look(*look)
                 passed += 1
 
@@ -62,8 +63,9 @@ class Host:
 
 
 class Run(watchdog.Growing):
-    def __init__(self, pace=0):
+    def __init__(self, pace=0, firing=0):
         self.scheduled, self.pace = 0, pace
+        self.events, self.firing = 0, firing
 
     def outgrown(self):
         return vd.LimitError("the whole run")
@@ -108,7 +110,7 @@ def test_a_call_is_stopped_once_it_is_over_its_time(host):
     assert host.call([1], [0.9]) == (2, None)
     assert stopped_after(2, f"{OVERDUE} 2 s", host.call(*[[0.75]] * 9))
     assert stopped_after(7, f"{OVERDUE} 6 s", host.call(*[[0.75]] * 9, allowance=3))
-    assert not watchdog._calls and not watchdog._complaints
+    assert not watchdog._calls and not watchdog.complaints
 
 
 def test_time_asleep_counts_an_eighth_unless_a_debugger_is_loaded(host, monkeypatch):
@@ -121,6 +123,12 @@ def test_time_asleep_counts_an_eighth_unless_a_debugger_is_loaded(host, monkeypa
 def test_all_of_the_time_may_be_used(host):
     watchdog.sys.modules["pydevd"] = object()
     assert stopped_after(2, OVERDUE, host.call([1], [1], [0.001]))
+
+
+def test_each_event_of_one_call_has_its_own_time_and_memory(host):
+    with watchdog.hurried(0):
+        assert host.call(*[[3]] * 4, run=Run(firing=1)) == (4, None)
+    assert stopped_after(1, "the whole run", host.call(*[[0, 60]] * 3, run=Run(firing=1)))
 
 
 def test_the_time_starts_again_while_the_kernel_schedules(host):
@@ -193,7 +201,7 @@ def test_a_call_that_has_just_ended_is_left_alone(host):
     host.look()
     host.while_asleep = watchdog._calls.clear
     host.look(3)
-    assert host.sleeps == [0] and not watchdog._complaints
+    assert host.sleeps == [0] and not watchdog.complaints
 
 
 def test_the_clock_of_a_thread_that_has_ended_is_not_read(host, monkeypatch):

@@ -19,7 +19,7 @@ from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.draft import Option
 from verides.kernel.effects import Add, Cancel, Observe, Pause
 from verides.kernel.errors import LimitError
-from verides.kernel.firing import START, Firing
+from verides.kernel.firing import STARTING, Firing
 from verides.kernel.plan import Plan, Rule, Scope
 from verides.kernel.rope import Rope, deleted, inserted, rank
 from verides.kernel.snapshot import Snapshot
@@ -185,7 +185,7 @@ class Replaying(Firing):
         return self.enabled(self.plan.early), self.enabled(self.plan.late)
 
     def settle(self) -> None:
-        self.running = START, None
+        self.running = STARTING
         self.require(self.plan.claims["settled"])
         if self.plan.claims["at_end"] and all(e.due == clock.NEVER for e in self.calendar):
             self.require(self.plan.claims["at_end"])

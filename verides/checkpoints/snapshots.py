@@ -10,9 +10,9 @@ from rpds import HashTrieMap
 from verides.checkpoints.values import Packer, Unpacker
 from verides.files.stored import member
 from verides.kernel.calendar import Calendar, Entry
-from verides.kernel.contracts import admit, check_value
 from verides.kernel.errors import ModelError
 from verides.kernel.firing import Firing
+from verides.kernel.keeping import admit, check_value
 from verides.kernel.model import Model
 from verides.kernel.outside import Awaited, Intervention, Outside
 from verides.kernel.rope import rope

@@ -18,8 +18,9 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from verides.checkpoints.reach import Reach
-from verides.kernel.contracts import Collection, admit
+from verides.kernel.contracts import Collection
 from verides.kernel.errors import ModelError
+from verides.kernel.keeping import admit
 from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import assemble, field_names
 from verides.kernel.rope import Branch, rope

@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from verides.flow import hosting as flows
-from verides.kernel.contracts import Collection, check_value, vet_counts
+from verides.kernel.contracts import Collection
 from verides.kernel.errors import ModelError
 from verides.kernel.firing import Firing
+from verides.kernel.keeping import check_value, vet_counts
 from verides.kernel.model import Model
 from verides.kernel.records import field_names, with_field
 from verides.kernel.sets import as_kept

@@ -11,10 +11,11 @@ from attrs import evolve
 from verides.embedding.events import addresses, located
 from verides.flow import hosting as flows
 from verides.kernel.advance import Limits, advance_within
-from verides.kernel.contracts import Breach, admit
+from verides.kernel.contracts import Breach
 from verides.kernel.distributions import Constant
 from verides.kernel.effects import AnyEvent
 from verides.kernel.errors import ModelError
+from verides.kernel.keeping import admit
 from verides.kernel.model import Model
 from verides.kernel.plan import Rule
 from verides.kernel.snapshot import Snapshot

@@ -16,10 +16,10 @@ from verides.flow.placing import place
 from verides.flow.present import Present
 from verides.kernel import clock
 from verides.kernel.calendar import Entry
-from verides.kernel.contracts import admit
 from verides.kernel.effects import Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.firing import Firing
+from verides.kernel.keeping import admit
 from verides.kernel.model import Model
 from verides.kernel.records import field_names
 from verides.kernel.snapshot import Snapshot, warmed_up

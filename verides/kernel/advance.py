@@ -123,7 +123,12 @@ def advance_within(
     model: Model[S], snapshot: Snapshot[S], limits: Limits, pulse: Pulse | None = None
 ) -> Run[S]:
     firing, sizes = Firing(model.plan, snapshot, None), list[int]()
-    for _ in steps(firing, limits):
+    until = clock.BEYOND if limits.until is None else limits.until
+    while not limits.reached(firing):
+        stride = 1 if limits.condition else _EVENTS_PER_PULSE
+        last = (firing.events // stride + 1) * stride
+        if firing.step(until, min(last, limits.events or last)) is None:
+            break
         if firing.events % _EVENTS_PER_PULSE == 0:
             sizes.append(len(firing.calendar))
             vet_calendar(firing.time, sizes)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from rpds import HashTrieMap
 
 from verides.kernel.errors import ModelError
-from verides.kernel.rope import Rope, deleted, inserted, rank, rope
+from verides.kernel.rope import SHORT, Rope, deleted, inserted, rank, rope
 
 PRIORITY_LIMIT = 2**16
 SEQUENCE_SPAN = 2**46
@@ -36,6 +37,7 @@ def check_priority(priority: int) -> int:
 _Index: TypeAlias = "HashTrieMap[tuple[Any, ...], Rope[Entry]]"
 _Indexes: TypeAlias = "Mapping[tuple[int, int], _Index]"
 _NO_INDEXES: _Indexes = {}
+_new = object.__new__  # A call of the class would take as long as the edit.
 
 
 class Calendar:
@@ -53,12 +55,32 @@ class Calendar:
         return cls(rope(sorted(entries)))
 
     def adding(self, entry: Entry) -> Calendar:
-        indexes = self._indexes and self._reindexed(entry, _with)
-        return Calendar(_with(self.entries, entry), indexes)
+        entries, made = self.entries, _new(Calendar)
+        if type(entries) is tuple and len(entries) < SHORT:
+            at = bisect_left(entries, entry)
+            made.entries = entries[:at] + (entry,) + entries[at:]  # noqa: RUF005  # It is quicker.
+        else:
+            made.entries = _with(entries, entry)
+        made._indexes = self._indexes and self._reindexed(entry, _with)
+        return made
 
     def removing(self, entry: Entry) -> Calendar:
-        indexes = self._indexes and self._reindexed(entry, _without)
-        return Calendar(_without(self.entries, entry), indexes)
+        entries, made = self.entries, _new(Calendar)
+        if type(entries) is tuple and entries[0] is entry:
+            made.entries = entries[1:]
+        else:
+            made.entries = _without(entries, entry)
+        made._indexes = self._indexes and self._reindexed(entry, _without)
+        return made
+
+    def count(self, event: int, leading: tuple[Any, ...]) -> int:
+        if leading or len(self.entries) > _FEW:
+            return len(self.matching(event, leading))
+        found = 0
+        for entry in self.entries:
+            if entry.event == event:
+                found += 1
+        return found
 
     def matching(self, event: int, leading: tuple[Any, ...]) -> Rope[Entry]:
         """The entries for `event` whose arguments start with `leading`, earliest first."""

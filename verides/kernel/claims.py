@@ -9,16 +9,14 @@ from verides.kernel.draft import Draft
 from verides.kernel.families import Each
 from verides.kernel.fields import said_state
 from verides.kernel.plan import Claim, Scope
-from verides.kernel.records import part_at
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.truth import truth_of
 
 
 def holds(claim: Claim, snapshot: Snapshot[Any] | Draft) -> bool:
-    state = part_at(snapshot.state, claim.scope.path)
     if not claim.asks_pending:
-        return truth_of(claim.function(state))
-    return truth_of(claim.function(state, pending_in(snapshot, claim.scope)))
+        return truth_of(claim.of_whole(snapshot.state))
+    return truth_of(claim.of_whole(snapshot.state, pending_in(snapshot, claim.scope)))
 
 
 def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
@@ -34,6 +32,6 @@ def falsity(claim: Claim, state: Any, *pending: Callable[..., int]) -> str:
 def pending_in(snapshot: Snapshot[Any] | Draft, scope: Scope) -> Callable[..., int]:
     def pending(event: Any, *leading: Any, paused: bool = False) -> int:
         calendar = snapshot.paused if paused else snapshot.calendar
-        return len(calendar.matching(scope.resolve(event), leading))
+        return calendar.count(scope.resolve(event), leading)
 
     return pending

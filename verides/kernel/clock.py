@@ -61,7 +61,10 @@ def delay_ticks(delay: float, per_unit: float, exact: bool) -> int:
     scaled = delay * per_unit
     if scaled >= _RANGE:
         return NEVER if delay == math.inf else BEYOND
-    return round(scaled) if exact else max(1, math.ceil(scaled))
+    if exact:
+        return round(scaled)
+    ticks = math.ceil(scaled)
+    return 1 if ticks < 1 else ticks
 
 
 def due_after(now: int, ticks: int) -> int:
@@ -74,6 +77,11 @@ def remaining_at(now: int, due: int) -> int:
     return due if due >= BEYOND else due - now
 
 
+def is_near_a_tick(typical: float, per_unit: float) -> bool:
+    """Only such delays can be blurred."""
+    return 0 < typical * per_unit < _SHARP
+
+
 def is_blurred(
     typical: float, exact: bool, now: float, per_unit: float, is_fitted: bool = False
 ) -> bool:
@@ -82,9 +90,9 @@ def is_blurred(
     That is about a thousandth. An author's clock that is coarser than the default is meant to
     round, so there only a distribution below one tick counts, or a number below a thousandth of it.
     """
-    scaled = typical * per_unit
-    if not 0 < scaled < _SHARP:
+    if not is_near_a_tick(typical, per_unit):
         return False
+    scaled = typical * per_unit
     if per_unit < _DEFAULT_PER_UNIT and not is_fitted and scaled >= (1e-3 if exact else 1.0):
         return False
     # The dust that `due - now` leaves in floats is no time scale.

@@ -1,29 +1,25 @@
-"""The contracts that values carry: immutability, `Count` and `Capacity`.
+"""The contracts that values carry: immutability, `Count` and `Capacity`. `keeping` checks them.
 
 Each declared contract becomes a small predicate, which the kernel calls and the compiler inlines.
 """
 
-import dataclasses
-import datetime
 import enum
 import inspect
 import linecache
+import math
 import numbers
 import sys
 import traceback
 import types
 import typing
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Annotated, Any, TypeAlias
 
 from attrs import frozen
 
-from verides.kernel.distributions import Distribution
-from verides.kernel.errors import LimitError, ModelError, VeridesError
-from verides.kernel.mappings import FrozenDict
-from verides.kernel.on_demand import OnDemand
+from verides.kernel.errors import ModelError, VeridesError
 from verides.kernel.records import field_names, per_class
 
 CLOCK = "the clock never goes back"
@@ -116,6 +112,8 @@ class FieldContract:
     capacity: Capacity | None
     is_whole: Predicate
     """Whether its counts are whole numbers. Types see to that, except in what a host gives."""
+    safe_up_to: float
+    """It holds, without being asked, of any number from 0 up to this."""
 
     @property
     def reads_record(self) -> bool:
@@ -146,8 +144,9 @@ def _contracts(cls: type) -> tuple[FieldContract, ...] | _Held:
         hint = _hint(cls, field)
         both = zip(_predicates(hint, _is_count), _predicates(hint, _is_whole), strict=True)
         for (capacity, holds), (_, is_whole) in both:
+            safe = math.inf if holds is _is_count else getattr(holds, "safe_up_to", -1)
             name = within_capacity(label) if capacity else never_negative(label)
-            contracts.append(FieldContract(name, field, holds, capacity, is_whole))
+            contracts.append(FieldContract(name, field, holds, capacity, is_whole, safe))
     if not any(contract.reads_record for contract in contracts):
         return tuple(contracts)
     cls.__contracts__ = held = vars(cls).get("__contracts__") or _Held()  # type: ignore[attr-defined]
@@ -250,6 +249,7 @@ def _fits(capacity: Capacity) -> Predicate:
         size = len(value) if isinstance(value, (Collection, tuple, frozenset, dict)) else value
         return bool(size <= capacity.of(record))
 
+    vars(holds)["safe_up_to"] = -1 if callable(capacity.limit) else capacity.limit
     return holds
 
 
@@ -268,127 +268,3 @@ def _for_all(holds: Predicate) -> Predicate:
 
 def _for_all_values(holds: Predicate) -> Predicate:
     return lambda mapping, record: all(holds(value, record) for value in mapping.values())
-
-
-_PLAIN = frozenset({int, float, bool, str, type(None)})
-_IMMUTABLE = (
-    *(numbers.Number, str, bytes, range, enum.Enum, type, types.FunctionType, Distribution),
-    *(datetime.date, datetime.time, datetime.timedelta),
-)
-
-
-@per_class
-def _checked_fields(cls: type) -> tuple[tuple[str, str], ...] | None:
-    """A record's fields and their labels; none for a class with nothing to check; else None."""
-    is_numpy_bool = (cls.__module__, cls.__name__) == ("numpy", "bool")
-    names = () if is_numpy_bool or issubclass(cls, _IMMUTABLE) else field_names(cls)
-    return None if names is None else tuple((name, f"{cls.__name__}.{name}") for name in names)
-
-
-def check_value(value: Any, before: Any, label: str) -> None:
-    """Raise `Breach` unless `value` keeps its contracts. Parts of `before` are skipped."""
-    cls = type(value)
-    if cls in _PLAIN or value is before:
-        if cls is int and value.bit_length() > MOST_BITS:
-            raise _too_long(label)
-        return
-    if isinstance(value, Collection):
-        if not has_room_for_all(value):
-            detail = f"it holds {len(value)}, and its capacity is {value.capacity}"
-            raise Breach(within_capacity(label), detail)
-    elif cls is not tuple and (fields := _checked_fields(cls)) is not None:
-        if fields:
-            _check_record(value, before if type(before) is cls else None, fields)
-    elif isinstance(before, tuple) and isinstance(value, tuple) and len(value) == len(before):
-        for item, old in zip(value, before, strict=True):
-            if item is not old:
-                check_value(item, old, label)
-    elif isinstance(value, (tuple, frozenset)):
-        for item in value:
-            if type(item) not in _PLAIN or (type(item) is int and item.bit_length() > MOST_BITS):
-                check_value(item, None, label)
-    elif cls is FrozenDict:
-        earlier = before if type(before) is cls else {}
-        for key, item in value.items():
-            check_value(key, None, label)
-            check_value(item, earlier.get(key), label)
-    elif cls is dict:
-        raise Breach(
-            IMMUTABLE,
-            f"{label} holds a dict, which can change in place. Only a field that starts as a dict "
-            "is kept frozen. In a queue or an event's argument, use a tuple or a @frozen class.",
-        )
-    elif cls is OnDemand:
-        detail = f"{label} holds a `chance`, which ends with its event. Keep the values it drew."
-        raise Breach(IMMUTABLE, detail)
-    else:
-        raise Breach(
-            IMMUTABLE,
-            f"{label} holds a {cls.__name__}, which can change in place. {_instead_of(cls)}",
-        )
-
-
-def _too_long(label: str) -> LimitError:
-    return LimitError(
-        f"{label} holds an integer of over {MOST_BITS:,} bits. Look for a number that is "
-        "multiplied without end, and bound it or make it a float."
-    )
-
-
-def _instead_of(cls: type) -> str:
-    if dataclasses.is_dataclass(cls):
-        return "Declare it with @dataclass(frozen=True), and make the next one with `replace`."
-    if issubclass(cls, dict):
-        return "Use a plain dict, which the state keeps frozen."
-    return "Use a tuple, a frozenset, a vd.Queue, a vd.Array or a @frozen class."
-
-
-def _check_record(record: Any, before: Any, fields: tuple[tuple[str, str], ...]) -> None:
-    for name, label in fields:
-        value = getattr(record, name)
-        if (cls := type(value)) is int:
-            if value.bit_length() > MOST_BITS:
-                raise _too_long(label)
-        elif cls not in _PLAIN and value is not (old := getattr(before, name, None)):
-            check_value(value, old, label)
-    for contract in field_contracts(type(record)):
-        value = getattr(record, contract.field)
-        unchanged = before is not None and value is getattr(before, contract.field)
-        if unchanged and not (contract.capacity and contract.reads_record):
-            continue
-        try:
-            if contract.holds(value, record):
-                continue
-            detail = f"{contract.field} is {value!r}"
-            if contract.capacity:
-                detail += f", and its capacity is {contract.capacity.of(record)}"
-        except Exception as error:
-            detail = f"{contract.field} is {value!r} ({type(error).__name__}: {error})"
-        raise Breach(contract.name, detail)
-
-
-def vet_counts(value: Any, before: Any = None) -> None:
-    """Refuse a `Count` that is not whole, in a value from outside that keeps its contracts."""
-    if value is before:
-        return
-    if isinstance(value, (Collection, tuple, frozenset)) and isinstance(value, Iterable):
-        for item in value:
-            vet_counts(item)
-    if type(value) is FrozenDict:
-        vet_counts(tuple(value.items()))
-    if isinstance(value, Collection):
-        return
-    for name, _ in _checked_fields(type(value)) or ():
-        vet_counts(getattr(value, name), getattr(before, name, None))
-    for contract in field_contracts(type(value)):
-        given = getattr(value, contract.field)
-        is_new = given is not getattr(before, contract.field, None)
-        if is_new and not contract.capacity and not contract.is_whole(given, value):
-            label = f"{type(value).__name__}.{contract.field}"
-            raise ModelError(f"{label} counts in whole numbers, so it cannot be {given!r}")
-
-
-def admit(item: Any, label: str) -> None:
-    """Check a value that enters a collection or the calendar."""
-    if type(item) not in _PLAIN:
-        check_value(item, None, label)

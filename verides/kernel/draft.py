@@ -9,30 +9,26 @@ from __future__ import annotations
 import numbers
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
-from weakref import WeakKeyDictionary
 
 from verides.kernel import clock, streams
 from verides.kernel.calendar import Entry, check_priority
-from verides.kernel.contracts import CLOCK, Breach, admit
+from verides.kernel.contracts import CLOCK, Breach
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When, setting, timers_wanted
 from verides.kernel.hints import not_an_effect
-from verides.kernel.limits import vet_measures, vet_timers
-from verides.kernel.plan import Plan, Rule, Scope
+from verides.kernel.keeping import check_value
+from verides.kernel.limits import vet_timers
+from verides.kernel.logbook import CHOICE_STREAM, Logbook
+from verides.kernel.plan import Pace, Plan, Rule, Scope
 from verides.kernel.records import packed, part_at
-from verides.kernel.snapshot import TURN, Snapshot
-from verides.kernel.statistics import Statistics, Tally, finite, observed, sketched
+from verides.kernel.snapshot import Snapshot
+from verides.kernel.statistics import finite
 from verides.kernel.violation import Drawn
 
 Mark: TypeAlias = tuple[Any, ...]
 """Where a draft once stood: a snapshot that has not been put together."""
-CHOICE_STREAM = "choice"
-_NO_OBSERVATIONS = Tally()
-_MOST_CURSORS, _NO_CURSOR = 1024, (0, ())
-_readers: WeakKeyDictionary[Plan, streams.Reader] = WeakKeyDictionary()
-"""One for each model, so that its blocks of variates go when it does."""
 
 
 class Option(NamedTuple):
@@ -53,36 +49,30 @@ class Decider(Protocol):
         """One of two or more enabled events."""
 
 
-_Pace: TypeAlias = tuple[Distribution[Any], float | None, bool]
-"""A distribution of delay, its scale if it is random, and whether it is continuous."""
-
-
-def _pace(rule: Rule, law: Distribution[Any]) -> _Pace:
+def _pace(rule: Rule, law: Distribution[Any], plan: Plan) -> Pace:
     if not law.low >= 0:
         raise Breach(
             CLOCK,
             f"the delay of {rule.name}, {law!r}, can be negative. Redraw such values "
             "with .truncated(low=0), or raise them to 0 with .clipped(low=0).",
         )
-    return law, law.typical if law.random else None, law.continuous
+    scale = law.typical if law.random else None
+    may_blur = scale is None or clock.is_near_a_tick(scale, plan.per_unit)
+    return law, scale, law.continuous, may_blur
 
 
-class Draft:
+class Draft(Logbook):
     """To watch or steer a step, override `draw`, `choose`, `apply`, `delay`, `enter` or `pause`."""
 
     def __init__(self, plan: Plan, snapshot: Snapshot[Any], chance: Decider | None) -> None:
-        self.plan, self.origin, self.chance = plan, snapshot, chance
+        super().__init__(plan, snapshot)
+        self.chance = chance
         self.ticks, self.state = snapshot.ticks, snapshot.state
         self.calendar, self.paused = snapshot.calendar, snapshot.paused
-        self.positions, self.stopped = snapshot.positions, snapshot.stopped
         self.scheduled, self.blurred = snapshot.scheduled, snapshot.blurred
         self.events, self.allowance = snapshot.events, snapshot.allowance
-        _, self.tallies, self.totals, self.levels, self.sketches = snapshot.statistics
+        self.stopped = snapshot.stopped
         self._drawn: list[tuple[str, Any]] = []
-        self._stream = CHOICE_STREAM
-        # Memos: the block that each stream has reached, and each event's last law of delay.
-        self._cursors: dict[tuple[str, str], tuple[int, Sequence[float]]] = {}
-        self._paces: dict[Rule, _Pace] = {}
 
     @property
     def time(self) -> float:
@@ -94,45 +84,26 @@ class Draft:
         return tuple(map(Drawn._make, self._drawn))
 
     def mark(self) -> Mark:
+        """It holds good until the next snapshot is made."""
         return (
-            self.ticks, self.state, self.calendar, self.paused, self.positions,
-            self.tallies, self.totals, self.levels, self.sketches,
-            self.events, self.scheduled, self.blurred, self.allowance, self.stopped,
+            self.ticks, self.state, self.calendar, self.paused, self.events,
+            self.scheduled, self.blurred, self.allowance, self.stopped, len(self._written),
         )  # fmt: skip
 
     def snapshot(self, mark: Mark | None = None) -> Snapshot[Any]:
-        """Of the draft as it is, or as it was at a mark."""
+        """Of the draft as it is, or as it was at a mark. The latter ends the draft's use."""
         origin, parts = self.origin, mark or self.mark()
-        ticks, state, calendar, paused, positions = parts[:5]
-        statistics = packed(Statistics, (origin.statistics.since, *parts[5:9]))
-        events, scheduled, blurred, allowance, stopped = parts[9:]
+        ticks, state, calendar, paused, events, scheduled, blurred, allowance, stopped, kept = parts
+        if mark:
+            self._strike_out(kept)
+        self._add_up()
         return Snapshot(
             ticks, origin.per_unit, state, calendar, paused, origin.seed, origin.replication,
-            positions, statistics, events, scheduled, blurred, allowance, stopped, origin.outside,
+            self._positions, self._statistics, events, scheduled, blurred, allowance, stopped,
+            origin.outside,
         )  # fmt: skip
 
-    # Chance. The draft is the `Source` of whichever stream is being drawn from.
-
-    def take(self, variates: streams.Variates) -> float:
-        key = (self._stream, variates.label)
-        position = self._advance(key)
-        first, values = self._cursors.get(key, _NO_CURSOR)
-        if not 0 <= position - first < len(values):
-            if len(self._cursors) == _MOST_CURSORS:
-                self._cursors.clear()
-            origin = self.origin
-            read = _readers.get(self.plan) or _readers.setdefault(self.plan, streams.reader())
-            found = read(origin.seed, origin.replication, self._stream, variates, position)
-            first, values = self._cursors[key] = found
-        return values[position - first]
-
-    def turn(self) -> int:
-        return self._advance((self._stream, TURN))
-
-    def _advance(self, key: tuple[str, str]) -> int:
-        position = self.positions.get(key, 0)
-        self.positions = self.positions.insert(key, position + 1)
-        return position
+    # Chance.
 
     def draw(self, stream: str, distribution: Distribution[Any]) -> Any:
         self._stream = stream
@@ -160,31 +131,25 @@ class Draft:
 
     # Effects.
 
-    def apply(self, scope: Scope, effect: object) -> None:
-        if isinstance(effect, Schedule):
+    def apply(self, scope: Scope, effect: Any) -> None:
+        kind = type(effect)
+        if kind is Schedule:
             event, args, after, named, priority = effect
             rule = self.plan.schedulable(scope, event)
-            if args:
-                admit(args, "an argument")
+            for arg in args:
+                if type(arg) is not float:
+                    check_value(arg, None, "an argument")
             stream = rule.delay_stream if named is None else scope.stream(named)
             rank = rule.priority
             if priority is not None:
                 rank = check_priority(scope.first_priority + check_priority(priority))
             self.enter(rule.index, args, self.delay(rule, after, stream), rank)
-        elif isinstance(effect, Observe):
-            name, value = scope.name(effect.name, effect.key), finite(effect.value)
-            tally = observed(self.tallies.get(name, _NO_OBSERVATIONS), value)
-            self.tallies = self.tallies.insert(name, tally)
-            if tally.size == 1:
-                vet_measures(len(self.tallies) + len(self.totals), name)
-            if self.sketches is not None:
-                self.sketches = sketched(self.sketches, name, value, 1)
-        elif isinstance(effect, Add):
-            name, value = scope.name(effect.name, effect.key), finite(effect.value)
-            total = self.totals.get(name, 0.0)
-            self.totals = self.totals.insert(name, total + value)
-            if not total:
-                vet_measures(len(self.tallies) + len(self.totals), name)
+        elif kind is Observe or kind is Add:
+            name, value, key = effect
+            if key is not None or scope.prefix or type(name) is not str:
+                name = scope.name(name, key)
+            (log := self._recorded[kind, name]).append(finite(value))
+            self._written.append(log)
         elif isinstance(effect, Cancel):
             index = self.plan.schedulable(scope, effect.event).index
             if found := self.calendar.matching(index, effect.leading):
@@ -206,30 +171,28 @@ class Draft:
 
     def delay(self, rule: Rule, after: Any, stream: str) -> int:
         """In ticks."""
-        pace = self._paces.get(rule)
+        plan, pace = self.plan, self.plan.paces.get(rule)
         if pace is None or pace[0] is not after:
             law = None if type(after) in (int, float) else as_distribution(after)
-            pace = None if law is None else _pace(rule, law)
-            if pace:
-                self._paces[rule] = pace
+            if pace := None if law is None else _pace(rule, law, plan):
+                plan.paces[rule] = pace
         if pace:
-            law, scale, is_continuous = pace
+            law, scale, is_continuous, may_blur = pace
             delay = self.draw(stream, law)
             typical = delay if scale is None else scale
             exact = not is_continuous and law.exact(delay)
         elif isinstance(after, (int, float, numbers.Real)):  # The last alone is slow.
             delay = typical = float(after)
-            exact = True
+            exact = may_blur = True
         else:
             raise TypeError(f"a delay is a number or a distribution, not {after!r}")
-        if not delay >= 0:
+        if not delay >= 0.0:
             raise Breach(CLOCK, f"the delay of {rule.name} is {delay!r}")
-        per_unit = self.plan.per_unit
-        if clock.is_blurred(typical, exact, self.time, per_unit, self.plan.is_fitted):
+        if may_blur and clock.is_blurred(typical, exact, self.time, plan.per_unit, plan.is_fitted):
             self.blurred += 1
             if clock.too_many_blurred(self.blurred, self.scheduled):
-                raise clock.too_fine(rule.name, typical, per_unit)
-        return clock.delay_ticks(delay, per_unit, exact)
+                raise clock.too_fine(rule.name, typical, plan.per_unit)
+        return clock.delay_ticks(delay, plan.per_unit, exact)
 
     def enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
         due = clock.due_after(self.ticks, ticks)

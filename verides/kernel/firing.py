@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from verides.kernel import clock, contracts, limits
 from verides.kernel.calendar import Entry
-from verides.kernel.claims import falsity, holds, pending_in
+from verides.kernel.claims import falsity, pending_in
 from verides.kernel.conditions import blame
-from verides.kernel.contracts import Breach, check_value
+from verides.kernel.contracts import Breach
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.draft import Decider, Draft, Option
 from verides.kernel.effects import Effect
@@ -22,22 +23,28 @@ from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.events import weight_of
 from verides.kernel.fields import brief
 from verides.kernel.hints import hint_for
+from verides.kernel.keeping import check_value
 from verides.kernel.places import place_of, place_raised
-from verides.kernel.plan import Claim, Plan, Rule, Scope
+from verides.kernel.plan import Average, Claim, Guard, Plan, Rule, Scope
 from verides.kernel.records import part_at, with_part
 from verides.kernel.sets import as_kept
 from verides.kernel.snapshot import Snapshot
-from verides.kernel.statistics import finite, moved, sketched
+from verides.kernel.statistics import finite
 from verides.kernel.truth import truth_of
 from verides.kernel.violation import Drawn, Violation
-from verides.kernel.watchdog import Growing, watched
+from verides.kernel.watchdog import Growing, complaints, watched
 
 S = TypeVar("S")
 T = TypeVar("T")
 
 
+_MOST_LOGGED = 4096
+_LISTS = (list, tuple)
+_NO_INPUTS: dict[str, Any] = {}
+_value_of = attrgetter("value")
 START = "start"
 """Stands for an event's name where the model's `start` effects are meant."""
+STARTING = Guard(START, None)
 
 
 class Transition(NamedTuple, Generic[S]):
@@ -61,15 +68,16 @@ class Firing(Draft, Growing):
         super().__init__(plan, snapshot, chance)
         self.rule: Rule | None = None
         self.args: tuple[Any, ...] = ()
-        self.running: tuple[str, Callable[..., Any] | None] = START, None
-        """The name of an event or an average, and its function."""
+        self.running: Rule | Guard | Claim | Average = STARTING
         self.contract: str | None = None
         """The contract at stake, where that is more than the absence of errors."""
+        self._levels: list[float] = []
+        """The value of each time average, from the first time that they are asked."""
         self.in_kernel = False
         """While this is set, a `ModelError` is the kernel's refusal and not the model's crash."""
 
     def _subject(self, *_: object) -> str:
-        return f"`{self.running[0]}`"
+        return f"`{self.running.name}`"
 
     def outgrown(self) -> LimitError:
         return limits.outgrown(self.time, len(self.calendar), limits.lengths(self.state))
@@ -80,15 +88,24 @@ class Firing(Draft, Growing):
         return act()
 
     @watched(_subject)
-    def step(self, until: int) -> tuple[Effect, ...] | None:
-        """Fire the next event and give its effects, unless it would come after the tick `until`."""
-        last_good = self.mark()
-        self.rule, self.args, self._drawn = None, (), []
-        try:
-            rule = self.select(until)
-            return None if rule is None else self.fire(rule)
-        except Exception as error:
-            raise self.explained(error, self.snapshot(last_good)) from _cause(error)
+    def step(self, until: int, last: int = 0) -> tuple[Effect, ...] | None:
+        """Fire the next event and give its effects, unless it would come after the tick `until`.
+
+        It may go on in the same way, up to the event whose number is `last`.
+        """
+        while True:
+            if len(self._written) > _MOST_LOGGED:
+                self._add_up()
+            last_good = self.mark()
+            self.rule, self.args, self._drawn = None, (), []
+            try:
+                if (rule := self.select(until)) is None:
+                    return None
+                effects = self.fire(rule)
+            except Exception as error:
+                raise self.explained(error, self.snapshot(last_good)) from _cause(error)
+            if self.events >= last or complaints:
+                return effects
 
     def attempt(self, act: Callable[[], T], last_good: Snapshot[Any] | None) -> T:
         """Do a part of a step, whose errors are told as those of a whole one are."""
@@ -118,12 +135,12 @@ class Firing(Draft, Growing):
     def upcoming(self) -> Sequence[Option] | Entry | None:
         if self.stopped is not None:
             return None
-        if self.plan.early and (options := self.enabled(self.plan.early)):
+        plan, entries = self.plan, self.calendar.entries
+        if plan.early and (options := self.enabled(plan.early)):
             return options
-        entries = self.calendar.entries
         head = entries[0] if entries and entries[0].due != clock.NEVER else None
-        if self.plan.late and not (head and head.due == self.ticks):
-            return self.enabled(self.plan.late) or head
+        if plan.late and not (head and head.due == self.ticks):
+            return self.enabled(plan.late) or head
         return head
 
     def enabled(self, groups: tuple[tuple[Rule, ...], ...]) -> list[Option]:
@@ -131,7 +148,7 @@ class Firing(Draft, Growing):
         for group in groups:
             for rule in group:
                 assert rule.when
-                self.running = rule.name, rule.when.guard
+                self.running = rule.guard
                 state = part_at(self.state, rule.scope.path)
                 for member in rule.when.members:
                     if weight := weight_of(rule.when, state, member):
@@ -143,9 +160,9 @@ class Firing(Draft, Growing):
     def select(self, until: int) -> Rule | None:
         """Take the next event, moving the clock to it."""
         coming = self.upcoming()
-        if coming is None:
-            return None
         if not isinstance(coming, Entry):
+            if coming is None:
+                return None
             self.rule, self.args, _ = self.choose(coming)
             return self.rule
         due = coming.due
@@ -154,16 +171,16 @@ class Firing(Draft, Growing):
         self.rule, self.args = self.plan.rules[coming.event], coming.args
         if due == clock.BEYOND:
             raise clock.out_of_range(self.rule.name, self.plan.per_unit)
-        if due < self.ticks:
-            raise Breach(contracts.CLOCK, f"{self.rule.name} was due before the present time")
         if due > self.ticks:
             self.ticks, self.allowance = due, self.plan.burst_limit + len(self.calendar.entries)
+        elif due < self.ticks:
+            raise Breach(contracts.CLOCK, f"{self.rule.name} was due before the present time")
         self.calendar = self.calendar.removing(coming)
         return self.rule
 
     def force(self, rule: Rule, args: tuple[Any, ...]) -> tuple[Effect, ...]:
         """In place of `step`, for an event that comes from outside."""
-        self.rule, self.args, self.running = rule, args, (rule.name, rule.function)
+        self.rule, self.args, self.running = rule, args, rule
         is_enabled = not rule.when or rule.when.guard(part_at(self.state, rule.scope.path), *args)
         self.in_kernel = True
         if self.stopped is not None:
@@ -177,13 +194,13 @@ class Firing(Draft, Growing):
         return self.fire(rule)
 
     def fire(self, rule: Rule) -> tuple[Effect, ...]:
-        self.running = rule.name, rule.function
+        self.running = rule
         self.count_event(rule)
         scope, before = rule.scope, self.state
         part = part_at(before, scope.path) if scope.path else before
         outcome = self._outcome(rule, part)
         self.in_kernel = True
-        if not (type(outcome) is tuple and len(outcome) == 2 and type(outcome[1]) in (list, tuple)):
+        if not (type(outcome) is tuple and len(outcome) == 2 and type(outcome[1]) in _LISTS):
             raise ModelError(
                 f"{rule.name} must return the next state and a list of effects, as in "
                 f"`return s, []`, not {brief(outcome)}"
@@ -201,23 +218,32 @@ class Firing(Draft, Growing):
 
     def _outcome(self, rule: Rule, part: Any) -> Any:
         """Draw the event's inputs, and call it within its conditions."""
+        call, inputs = (
+            rule.call,
+            self._inputs(rule, part) if rule.draws or rule.chances else _NO_INPUTS,
+        )
+        args = (part, self.ticks / self.plan.per_unit) + self.args  # noqa: RUF005  # It is quicker.
+        try:
+            return call(*args, **inputs) if inputs else call(*args)
+        except Breach:
+            raise
+        except Exception:
+            for parameter, _ in rule.chances:
+                inputs[parameter].rewind()
+            self.contract = blame(rule.name, rule.function, args, inputs)
+            raise
+        finally:
+            if inputs:
+                for parameter, _ in rule.chances:
+                    inputs[parameter].close()
+
+    def _inputs(self, rule: Rule, part: Any) -> dict[str, Any]:
         inputs = {}
         for parameter, source, stream in rule.draws:
             inputs[parameter] = self.draw(stream, _distribution(source, part, self.args))
         for parameter, chance in rule.chances:
             inputs[parameter] = chance.opened(self.draw)
-        call = (part, self.time) + self.args  # noqa: RUF005  # It is quicker.
-        try:
-            return rule.call(*call, **inputs) if inputs else rule.call(*call)
-        except Breach:
-            raise
-        except Exception:
-            again = {parameter: inputs[parameter].replayed() for parameter, _ in rule.chances}
-            self.contract = blame(rule.name, rule.function, call, inputs | again)
-            raise
-        finally:
-            for parameter, _ in rule.chances:
-                inputs[parameter].close()
+        return inputs
 
     def count_event(self, rule: Rule) -> None:
         self.events += 1
@@ -234,22 +260,22 @@ class Firing(Draft, Growing):
         plan = self.plan
         for rule in plan.timers:
             assert rule.when
-            self.running = rule.name, rule.when.guard
+            self.running = rule.guard
             self.set_timers(rule, rule.when)
         self.require(plan.claims["invariants"])
-        levels, state = list(self.levels), self.state
-        for index, average in enumerate(plan.averages):
-            function, path = average.function, average.scope.path
-            self.running = average.name, function
-            part = part_at(state, path) if path else state
-            value = function(part, *average.member) if average.member else function(part)
-            if value != (old := levels[index]).value:
-                levels[index] = new = moved(old, finite(value), self.ticks)
-                if self.sketches is not None:
-                    self.sketches = sketched(self.sketches, index, old.value, new.since - old.since)
-        self.levels = tuple(levels)
+        state, levels = self.state, self._levels or self._first_levels()
+        for average in plan.averages:
+            self.running, level = average, average.of_whole
+            if (value := level(state)) != levels[average.index]:
+                levels[average.index] = value = finite(value)
+                (log := self._changes[average.index]).append((value, self.ticks))
+                self._written.append(log)
         if plan.looks_ahead:
             self.look_ahead()
+
+    def _first_levels(self) -> list[float]:
+        self._levels += map(_value_of, self._statistics.levels)
+        return self._levels
 
     def look_ahead(self) -> None:
         # Guards are asked now, so that one that raises is blamed on the event that led to it.
@@ -261,14 +287,13 @@ class Firing(Draft, Growing):
                 self.require(self.plan.claims["at_end"])
 
     def require(self, claims: tuple[Claim, ...]) -> None:
+        state = self.state
         for claim in claims:
-            self.contract, self.running = claim.name, (claim.name, function := claim.function)
-            is_plain = not (claim.scope.path or claim.asks_pending)
-            answer = function(self.state) if is_plain else holds(claim, self)
+            self.running, self.contract, ask = claim, claim.name, claim.of_whole
+            answer = ask(state, pending_in(self, claim.scope)) if claim.asks_pending else ask(state)
             if answer is not True and not truth_of(answer):
-                state = part_at(self.state, claim.scope.path)
                 pending = [pending_in(self, claim.scope)] * claim.asks_pending
-                raise Breach(claim.name, falsity(claim, state, *pending))
+                raise Breach(claim.name, falsity(claim, part_at(state, claim.scope.path), *pending))
         self.contract = None
 
     def explained(self, error: Exception, last_good: Snapshot[Any] | None) -> Exception:
@@ -278,7 +303,7 @@ class Firing(Draft, Growing):
             return error
         if self.plan.fault_in_data and (refusal := self.plan.fault_in_data(error)):
             return refusal
-        name, function = self.running
+        name, function = self.running.name, self.running.function
         if isinstance(error, Breach):
             contract, detail = error.contract, error.detail
         else:

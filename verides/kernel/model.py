@@ -16,7 +16,8 @@ from verides.kernel.effects import AnyEvent, Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.events import When
 from verides.kernel.families import Each
-from verides.kernel.plan import DEFAULT_BURST_LIMIT, Plan, make_plan
+from verides.kernel.plan import DEFAULT_BURST_LIMIT, Plan
+from verides.kernel.planning import make_plan
 from verides.kernel.records import record_class
 from verides.kernel.sets import as_kept
 from verides.kernel.statistics import Measure, Measures

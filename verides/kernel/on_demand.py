@@ -43,10 +43,10 @@ class OnDemand:
     def close(self) -> None:
         self.supply = _refuse
 
-    def replayed(self) -> OnDemand:
-        """One that gives the same values again."""
-        values = iter(self.given)
-        return self.opened(lambda stream, law: next(values))
+    def rewind(self) -> None:
+        """From now on it gives the same values again."""
+        values = iter(tuple(self.given))
+        self.supply = lambda stream, law: next(values)
 
 
 def _refuse(stream: str, law: Distribution[Any]) -> NoReturn:

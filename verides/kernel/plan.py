@@ -7,36 +7,29 @@ from __future__ import annotations
 
 import enum
 import inspect
-from collections.abc import Callable, Hashable, Iterator, Mapping
-from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Mapping
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from attrs import field, frozen
 
-from verides.kernel import clock
-from verides.kernel.calendar import check_priority
-from verides.kernel.conditions import direct, strict, vet_conditions
-from verides.kernel.contracts import IMMUTABLE, Breach, check_value, read_local_contracts
+from verides.kernel.conditions import direct, strict
 from verides.kernel.distributions import Distribution
 from verides.kernel.effects import AnyEvent, Effect, Schedule, Stream
 from verides.kernel.errors import ModelError
-from verides.kernel.events import Draw, Draws, InPart, When
-from verides.kernel.families import Each, Member, Names
+from verides.kernel.events import InPart, When
+from verides.kernel.families import Member, Names
 from verides.kernel.on_demand import OnDemand
-from verides.kernel.records import field_names, part_at
-from verides.kernel.sets import needs_keeping
+from verides.kernel.records import part_at
 from verides.kernel.statistics import Measure
-from verides.kernel.truth import truth_of
 
-if TYPE_CHECKING:
-    from verides.kernel.model import Model
-
+T = TypeVar("T")
 ENFORCED_KINDS = ("invariants", "settled", "at_end")
 """The claims that end a run which breaks them. Only a check asks the others."""
 CLAIM_KINDS = (*ENFORCED_KINDS, "sometimes", "recoverable")
 DEFAULT_BURST_LIMIT = 100_000
 NAMED_DELAY = "delay.*"
-_MOST_STARTS_READ = 100
+Pace: TypeAlias = tuple[Distribution[Any], float | None, bool, bool]
+"""A law of delay, its scale if it is random, whether it is continuous, and whether it may blur."""
 
 
 @frozen(eq=False)
@@ -63,9 +56,9 @@ class Scope:
         if isinstance(event, Schedule):
             raise ModelError(
                 "this takes the event's function and its first arguments, as in "
-                f"vd.cancel({_name_of(event.event)}), and not what vd.schedule returned"
+                f"vd.cancel({name_of(event.event)}), and not what vd.schedule returned"
             )
-        raise ModelError(f"{_name_of(event)} is not among the model's events: add it to `events`")
+        raise ModelError(f"{name_of(event)} is not among the model's events: add it to `events`")
 
     def name(self, name: str, key: Hashable = None) -> str:
         """The whole name of a measure or a stream."""
@@ -87,6 +80,13 @@ def key_in_name(key: Hashable) -> str:
     return str(key.name) if isinstance(key, enum.Enum) else str(key)
 
 
+class Guard(NamedTuple):
+    """A rule's name and its guard, to be blamed for an error."""
+
+    name: str
+    function: Callable[..., object] | None
+
+
 @frozen(eq=False)
 class Rule:
     """One event of the flat model."""
@@ -104,6 +104,11 @@ class Rule:
     delay_stream: str = field(init=False, repr=False)
     call: AnyEvent = field(init=False, repr=False)
     """The same as `function`, by a shorter way through its conditions."""
+    guard: Guard = field(init=False, repr=False)
+
+    @guard.default
+    def _guard(self) -> Guard:
+        return Guard(self.name, self.when.guard if self.when else None)
 
     @delay_stream.default
     def _delay_stream(self) -> str:
@@ -156,14 +161,34 @@ class Claim:
     asks_pending: bool
     is_denial: bool = False
     """Whether it is a `sometimes` claim that stands for an `always` claim's being false."""
+    of_whole: Callable[..., object] = field(init=False, repr=False)
+
+    @of_whole.default
+    def _of_whole(self) -> Callable[..., object]:
+        return _of_whole(self.function, self.scope.path, ())
 
 
 @frozen(eq=False)
 class Average:
+    index: int
     name: str
     function: Callable[..., float]
     member: tuple[int, ...]
     scope: Scope
+    of_whole: Callable[..., float] = field(init=False, repr=False)
+
+    @of_whole.default
+    def _of_whole(self) -> Callable[..., float]:
+        return _of_whole(self.function, self.scope.path, self.member)
+
+
+def _of_whole(
+    function: Callable[..., T], path: tuple[str, ...], member: tuple[int, ...]
+) -> Callable[..., T]:
+    """A part's function, or a member's, as one of the whole state."""
+    if not (path or member):
+        return function
+    return lambda state, *pending: function(part_at(state, path), *member, *pending)
 
 
 @frozen(eq=False)
@@ -191,6 +216,8 @@ class Plan:
     """Given an event's error, the refusal of the cell in a data file that caused it, if one did."""
     looks_ahead: bool = field(init=False)
     """Whether a step must ask what comes after it."""
+    paces: dict[Rule, Pace] = field(init=False, factory=dict, repr=False)
+    """A memo of each event's last law of delay."""
 
     @looks_ahead.default
     def _looks_ahead(self) -> bool:
@@ -202,207 +229,17 @@ class Plan:
         return bool(self.rules) and all(r.when and r.when.after is None for r in self.rules)
 
     def schedulable(self, scope: Scope, event: Any) -> Rule:
-        rule = self.rules[scope.resolve(event)]
+        try:
+            rule = self.rules[scope.events[event]]
+        except (KeyError, TypeError):
+            rule = self.rules[scope.resolve(event)]
         if rule.when:
             raise ModelError(f"{rule.name} is conditional: only its guard starts and stops it")
         return rule
 
 
-def make_plan(model: Model[Any]) -> Plan:
-    read_local_contracts()
-    try:
-        check_value(model.initial, None, "the state")
-    except Breach as breach:
-        # Any other breach is a violation, and is reported when a run starts.
-        if breach.contract == IMMUTABLE:
-            raise ModelError(breach.detail) from None
-    rules: list[Rule] = []
-    scopes = list(_scopes(model, model.initial, (), None, rules))
-    chosen = [inner.resolution for _, inner in scopes if inner.resolution is not None]
-    resolution = model.resolution
-    if resolution is None:
-        delays = list(_first_delays(scopes, rules))
-        resolution = min(chosen, default=clock.first_resolution(model.start_time, delays))
-    per_unit = clock.ticks_per_unit(resolution)
-    claims = {kind: tuple(_claims(scopes, kind)) for kind in CLAIM_KINDS}
-    claims["sometimes"] = (*map(_denial, _claims(scopes, "always")), *claims["sometimes"])
-    names = [claim.name for kind in claims.values() for claim in kind]
-    if len(set(names)) < len(names):
-        raise ModelError(f"two claims are named {max(names, key=names.count)!r}")
-    for scope, inner in scopes:
-        _vet_settings(inner, scope, model.start_time)
-    limits = [inner.burst_limit for _, inner in scopes if inner.burst_limit != DEFAULT_BURST_LIMIT]
-    immediate = [rule for rule in rules if rule.when and rule.when.after is None]
-    return Plan(
-        rules=tuple(rules),
-        root=scopes[0][0],
-        start=tuple((scope, effect) for scope, inner in scopes for effect in inner.start),
-        claims=claims,
-        averages=tuple(_averages(scopes)),
-        counts=tuple(scope.name(name) for scope, inner in scopes for name in inner.counts),
-        derived=tuple(
-            (scope, name, function)
-            for scope, inner in reversed(scopes)
-            for name, function in inner.derived.items()
-        ),
-        early=_by_priority([rule for rule in immediate if rule.when and rule.when.first]),
-        late=_by_priority([rule for rule in immediate if rule.when and not rule.when.first]),
-        timers=tuple(rule for rule in rules if rule.when and rule.when.after is not None),
-        per_unit=per_unit,
-        is_fitted=isinstance(resolution, clock.Fitted),
-        start_ticks=clock.instant_ticks(model.start_time, per_unit, "start_time"),
-        burst_limit=max(limits, default=DEFAULT_BURST_LIMIT),
-        needs_keeping=needs_keeping(model.initial),
-        fault_in_data=getattr(model.origin, "fault_in_data", None),
-    )
-
-
-def _first_delays(scopes: list[tuple[Scope, Model[Any]]], rules: list[Rule]) -> Iterator[float]:
-    """The scale of each delay that can be read off without running anything, and 0 for others."""
-    starts = (effect for _, inner in scopes for effect in inner.start[:_MOST_STARTS_READ])
-    scheduled = (effect.after for effect in starts if isinstance(effect, Schedule))
-    for after in (*scheduled, *(rule.when.after for rule in rules if rule.when)):
-        if isinstance(after, Distribution) and after.numeric and after.random:
-            yield after.typical
-        else:
-            yield float(after) if isinstance(after, int | float) and 0 <= after < 1e300 else 0.0
-
-
-def _vet_settings(model: Model[Any], scope: Scope, start_time: float) -> None:
-    if model.start_time not in (0, start_time) and scope.parent:
-        raise ModelError(
-            f"the part {scope.path[-1]!r} starts at {model.start_time!r} and the whole at "
-            f"{start_time!r}: give them the same start_time"
-        )
-    if not (isinstance(model.burst_limit, int) and model.burst_limit > 0):
-        raise ModelError(f"burst_limit is a positive whole number, not {model.burst_limit!r}")
-    for name, function in model.derived.items():
-        if not callable(function):
-            raise ModelError(f"{name!r} must be a function of the measures, not {function!r}")
-
-
-def _scopes(
-    model: Model[Any], root: Any, path: tuple[str, ...], parent: Scope | None, rules: list[Rule]
-) -> Iterator[tuple[Scope, Model[Any]]]:
-    """Each scope from the outside in, adding its events to `rules` on the way."""
-    first_priority = max((rule.priority + 1 for rule in rules), default=0)
-    scope = Scope(path, "".join(f"{name}." for name in path), first_priority, parent)
-    if parent:
-        parent.parts[path[-1]] = scope
-    state = part_at(root, path)
-    uses: dict[str, int] = {}
-    for position, entry in enumerate(model.events):
-        for listed in entry if isinstance(entry, tuple | list) else (entry,):
-            when = listed if isinstance(listed, When) else None
-            function = listed.event if isinstance(listed, When) else listed
-            if not callable(function):
-                raise ModelError(f"an event is a function, not {function!r}")
-            name = scope.prefix + _name_of(function)
-            if function in scope.events and not (when and rules[scope.events[function]].when):
-                raise ModelError(f"{name} is listed twice in `events`")
-            uses[name] = uses.get(name, 0) + 1
-            name += f"#{uses[name]}" if uses[name] > 1 else ""
-            given = position if when is None or when.priority is None else when.priority
-            priority = check_priority(first_priority + given)
-            draws, chances = _draws(name, function, scope), _chances(name, function, scope)
-            vet_conditions(name, function, state)
-            scope.events.setdefault(function, len(rules))
-            rules.append(Rule(len(rules), name, function, priority, scope, draws, when, chances))
-    yield scope, model
-    for name, inner in model.parts.items():
-        if name not in (field_names(type(state)) or ()):
-            raise ModelError(f"the part {name!r} needs a field of that name in the state")
-        yield from _scopes(inner, root, (*path, name), scope, rules)
-
-
-def _name_of(event: Any) -> str:
+def name_of(event: Any) -> str:
     if isinstance(event, InPart):
-        return f"{event.name}.{_name_of(event.event)}"
+        return f"{event.name}.{name_of(event.event)}"
     named = event if hasattr(event, "__name__") else getattr(event, "func", type(event))
     return str(named.__name__).strip("<>")
-
-
-def _draws(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, Any, str], ...]:
-    parameters = inspect.signature(function).parameters.values()
-    positional = [p for p in parameters if p.kind not in (p.KEYWORD_ONLY, p.VAR_KEYWORD)]
-    if len(positional) < 2 and not any(p.kind is p.VAR_POSITIONAL for p in positional):
-        raise ModelError(f"{name} must take the state and the time first: def {name}(s, now, ...)")
-    draws = []
-    for parameter in parameters:
-        default = parameter.default
-        if isinstance(default, Draw | Draws) and parameter.kind is not parameter.KEYWORD_ONLY:
-            raise ModelError(f"{name} draws `{parameter.name}`: put a `*` before that name")
-        if isinstance(default, Draw):
-            stream = scope.name(default.stream) if default.stream else f"{name}.{parameter.name}"
-            draws.append((parameter.name, default.source, stream))
-        elif parameter.kind is parameter.KEYWORD_ONLY and default is parameter.empty:
-            raise ModelError(f"nothing fills `{parameter.name}` of {name}: give it a vd.draw(...)")
-    return tuple(draws)
-
-
-def _chances(name: str, function: AnyEvent, scope: Scope) -> tuple[tuple[str, OnDemand], ...]:
-    parameters = inspect.signature(function).parameters.values()
-    asking = (p.name for p in parameters if isinstance(p.default, Draws))
-    return tuple((parameter, OnDemand(scope, f"{name}.{parameter}")) for parameter in asking)
-
-
-def _claims(scopes: list[tuple[Scope, Model[Any]]], kind: str) -> Iterator[Claim]:
-    for scope, model in scopes:
-        for name, function in getattr(model, kind).items():
-            if isinstance(function, Each):
-                if kind not in ENFORCED_KINDS:
-                    raise ModelError(f"{name!r}: `{kind}` takes no family. Write out all(...)")
-                needed = _required_parameters(name, function.func) - 1
-                if needed not in (1, 2):
-                    raise ModelError(
-                        f"{name!r} must take the state, a member and at most `pending`"
-                    )
-            else:
-                needed = _required_parameters(name, function)
-            if needed not in (1, 2):
-                raise ModelError(f"{name!r} must take the state, and at most `pending` besides")
-            yield Claim(scope.name(name), function, scope, needed == 2)
-
-
-def _denial(claim: Claim) -> Claim:
-    holds = claim.function
-
-    def fails(state: Any) -> bool:
-        return not truth_of(holds(state))
-
-    def fails_with(state: Any, pending: Callable[..., int]) -> bool:
-        return not truth_of(holds(state, pending))
-
-    function: Any = fails_with if claim.asks_pending else fails
-    function.denied = holds
-    return Claim(claim.name, function, claim.scope, claim.asks_pending, is_denial=True)
-
-
-def _averages(scopes: list[tuple[Scope, Model[Any]]]) -> Iterator[Average]:
-    for scope, model in scopes:
-        for name, level in model.averages.items():
-            if isinstance(level, Each):
-                for member in range(level.size):
-                    whole = scope.name(name, level.key(member))
-                    yield Average(whole, level.func, (member,), scope)
-            elif _required_parameters(name, level) == 1:
-                yield Average(scope.name(name), level, (), scope)
-            else:
-                raise ModelError(f"the average {name!r} must take the state alone")
-
-
-def _required_parameters(name: str, function: object) -> int:
-    if not callable(function):
-        raise ModelError(f"{name!r} must be a function of the state, not {function!r}")
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # Built-ins such as `float` and `attrgetter` have no signature.
-        return 1
-    return sum(p.default is p.empty and p.kind is not p.VAR_KEYWORD for p in parameters) or min(
-        len(parameters), 1
-    )
-
-
-def _by_priority(rules: list[Rule]) -> tuple[tuple[Rule, ...], ...]:
-    ordered = sorted(rules, key=lambda rule: rule.priority)
-    return tuple(tuple(group) for _, group in groupby(ordered, key=lambda rule: rule.priority))

@@ -14,6 +14,8 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 T = TypeVar("T")
 WIDTH = 32
+SHORT = 128
+"""So many items are quicker to copy than to keep as a tree."""
 _first = itemgetter(0)
 
 
@@ -64,7 +66,7 @@ Rope: TypeAlias = "tuple[T, ...] | Branch[T]"
 
 def rope(items: Iterable[T]) -> Rope[T]:
     level: tuple[Any, ...] = tuple(items)
-    if len(level) <= WIDTH:
+    if len(level) <= SHORT:
         return level
     level = _chunks(level)
     while len(level) > WIDTH:
@@ -73,15 +75,22 @@ def rope(items: Iterable[T]) -> Rope[T]:
 
 
 def inserted(items: Rope[T], position: int, item: T) -> Rope[T]:
-    if isinstance(items, tuple) and len(items) < WIDTH:
-        return items[:position] + (item,) + items[position:]  # noqa: RUF005  # It is quicker.
+    if isinstance(items, tuple):
+        longer = items[:position] + (item,) + items[position:]  # noqa: RUF005  # It is quicker.
+        return longer if len(longer) <= SHORT else rope(longer)
     pieces = _grown(items, position, item)
     return pieces[0] if len(pieces) == 1 else Branch(pieces)
 
 
+def appended(items: Rope[T], item: T) -> Rope[T]:
+    if type(items) is tuple and len(items) < SHORT:
+        return items + (item,)  # noqa: RUF005  # It is quicker.
+    return inserted(items, len(items), item)
+
+
 def deleted(items: Rope[T], position: int) -> Rope[T]:
     if isinstance(items, tuple):
-        return items[:position] + items[position + 1 :]
+        return items[:position] + items[position + 1 :] if position else items[1:]
     child, offset = items.locate(position)
     rest = deleted(items.children[child], offset)
     if rest or len(items.children) > 2:

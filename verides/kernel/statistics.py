@@ -16,6 +16,8 @@ from verides.kernel.errors import ModelError
 from verides.kernel.records import packed
 from verides.kernel.sketch import NO_VALUES, Sketch, merged
 
+_BELOW_ALL, _ABOVE_ALL = -math.inf, math.inf
+
 
 class Tally(NamedTuple):
     """Observations, summed about the first so that a large offset costs no precision."""
@@ -28,12 +30,14 @@ class Tally(NamedTuple):
     most: float = -math.inf
 
 
-def observed(tally: Tally, value: float) -> Tally:
+def observed(tally: Tally, values: Iterable[float]) -> Tally:
     size, shift, total, squares, least, most = tally
-    shift = shift if size else value
-    offset = value - shift
-    least, most = value if value < least else least, value if value > most else most
-    return packed(Tally, (size + 1, shift, total + offset, squares + offset * offset, least, most))
+    for value in values:
+        shift = shift if size else value
+        offset = value - shift
+        size, total, squares = size + 1, total + offset, squares + offset * offset
+        least, most = value if value < least else least, value if value > most else most
+    return packed(Tally, (size, shift, total, squares, least, most))
 
 
 class Level(NamedTuple):
@@ -47,17 +51,19 @@ class Level(NamedTuple):
     """The most that was held for longer than an instant."""
 
 
-def moved(level: Level, value: float, now: int) -> Level:
-    if value == level.value:
-        return level
-    held = now - level.since
-    peak = level.value if held > 0 and level.value > level.peak else level.peak
-    return packed(Level, (value, now, level.area + level.value * held, peak))
+def moved(level: Level, changes: Iterable[tuple[float, int]]) -> Level:
+    """Each change is a value and the tick at which it came."""
+    held, since, area, peak = level
+    for value, now in changes:
+        if value != held:
+            peak = held if now > since and held > peak else peak
+            held, since, area = value, now, area + held * (now - since)
+    return packed(Level, (held, since, area, peak))
 
 
 def finite(value: float) -> float:
     """A measured value as a float."""
-    if not -math.inf < value < math.inf:
+    if not _BELOW_ALL < value < _ABOVE_ALL:
         raise ValueError(f"only finite numbers can be measured, not {value!r}")
     return float(value)
 

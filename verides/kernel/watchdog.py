@@ -42,6 +42,8 @@ class Stuck(BaseException):
 class Growing:
     """What grows over many calls, of each of which it is the first argument."""
 
+    events: int
+    """Each has its own limits, though one call may fire many."""
     scheduled: int
     """While this rises the kernel is at work, as on a million timers, and the call is not stuck."""
 
@@ -51,7 +53,8 @@ class Growing:
 
 _calls: dict[object, tuple[int, tuple[Any, ...], int]] = {}
 """Those under way, each with its thread, its arguments and its multiple of the limits."""
-_complaints: dict[object, _Complaint] = {}
+complaints: dict[object, _Complaint] = {}
+"""Against the calls that have been interrupted. One that makes many steps ends if there is any."""
 _deadlines: dict[int, float] = {}
 """By thread."""
 _is_awake = False
@@ -72,15 +75,15 @@ def watched(subject: Callable[..., str], allowance: int = 1) -> Callable[[F], F]
                     result = function(*args)
                 finally:
                     del _calls[call]
-                if call not in _complaints:  # If it is, the model has swallowed `Stuck`.
+                if call not in complaints:  # If it is, the model has swallowed `Stuck`.
                     return result
             except (Stuck, Exception) as error:
-                if call not in _complaints:
+                if call not in complaints:
                     raise
                 stuck = error
             place = place_raised(stuck) if stuck else None
             del stuck  # Its frames hold what has grown.
-            raise _complaints.pop(call)(subject(*args), place)
+            raise complaints.pop(call)(subject(*args), place)
 
         return cast(F, watching)
 
@@ -168,10 +171,12 @@ class _Watch:
             if call not in _calls:  # Its thread may have ended, and its clock with it.
                 continue
             clock = _processor_seconds(thread)
-            account = self._accounts[call] = earlier.get(call) or _Account(clock, resident)
+            run = args[0] if isinstance(args[0], Growing) else None
+            step = call, run and run.events
+            account = self._accounts[step] = earlier.get(step) or _Account(clock, resident)
             account.seconds += max(clock - account.clock, waiting)
             account.clock = clock
-            if isinstance(run := args[0], Growing) and run.scheduled != account.scheduled:
+            if run and run.scheduled != account.scheduled:
                 account.scheduled = run.scheduled
                 if not _is_late(thread):
                     account.seconds = 0.0
@@ -209,5 +214,5 @@ def _interrupt(call: object, thread: int, complaint: _Complaint) -> None:
     send, arguments = pythonapi.PyThreadState_SetAsyncExc, (c_ulong(thread), py_object(Stuck))
     time.sleep(0)  # A fresh turn at the interpreter's lock, so that the call stays where it is.
     if call in _calls:
-        _complaints.setdefault(call, complaint)
+        complaints.setdefault(call, complaint)
         send(*arguments)

@@ -10,8 +10,8 @@ from verides.compiler import Unsupported
 from verides.compiler.actions import Action, Alter, Name, Pattern, Pending, Record, Turn, Variate
 from verides.compiler.ir import FLOAT, INT, Type
 from verides.compiler.program import Event, Program
-from verides.kernel.draft import CHOICE_STREAM
 from verides.kernel.families import Names
+from verides.kernel.logbook import CHOICE_STREAM
 from verides.kernel.snapshot import TURN
 from verides.kernel.streams import UNIFORM, Variates
 from verides.native.foresight import Recipe

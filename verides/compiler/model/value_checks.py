@@ -16,8 +16,9 @@ from verides.compiler.shapes import Atom, Product, Shape, within
 from verides.compiler.shapes import parts_of as inner_shapes
 from verides.compiler.values import iterating
 from verides.kernel import contracts
-from verides.kernel.contracts import Breach, Collection, check_value, field_contracts
+from verides.kernel.contracts import Breach, Collection, field_contracts
 from verides.kernel.distributions import Distribution
+from verides.kernel.keeping import check_value
 from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import field_names
 

@@ -52,9 +52,10 @@ from verides.compiler.values import (
 )
 from verides.compiler.values.classes import class_attribute
 from verides.compiler.values.intrinsics import Intrinsic
-from verides.kernel import contracts, records, rope
+from verides.kernel import keeping, records, rope
 from verides.kernel.distributions import Empirical, as_distribution
 from verides.kernel.truth import truth_of
+from verides.kernel.values import holding
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -204,13 +205,15 @@ for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "and_", "or_", 
 _KERNEL: dict[Any, Any] = {
     rope.rope: iterating.collected,
     rope.inserted: _editing(sequences.inserted),
+    rope.appended: lambda ev, items, new: ev.call(rope.inserted, items, ev.call(len, items), new),
     rope.replaced: _editing(sequences.replaced),
     rope.deleted: _editing(sequences.deleted),
     records.with_field: objects.with_field,
     records.assemble: lambda ev, kind, *parts: compound(kind, parts),
+    holding: lambda ev, held, items: objects.with_field(ev, held, "items", items),
     records.packed: intrinsics.packed,
     truth_of: intrinsics.truth_of_claim,
-    contracts.admit: value_checks.require_contracts,
+    keeping.admit: value_checks.require_contracts,
     Empirical.__init__: lambda ev, *args, **named: intrinsics.refuse(
         ev, "vd.Empirical of values that vary", "draw a position with vd.DiscreteUniform"
     ),

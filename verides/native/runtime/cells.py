@@ -112,7 +112,8 @@ def observe_aside(cell: int, value: float) -> None:
 
 def _tally(cell: int, value: float) -> None:
     sums = load_float(cell, 1), load_float(cell, 2), load_float(cell, 3)
-    tally = observed(Tally(load(cell, 0), *sums, load_float(cell, 4), load_float(cell, 5)), value)
+    before = Tally(load(cell, 0), *sums, load_float(cell, 4), load_float(cell, 5))
+    tally = observed(before, (value,))
     store(cell, 0, tally.size)
     store_float(cell, 1, tally.shift)
     store_float(cell, 2, tally.total)
@@ -158,13 +159,13 @@ def move_level(slot: int, value: float) -> None:
         if rarely(old.value > old.peak) or rarely(get(LOG) != 0):
             move_level_aside(slot, value)
         else:
-            _put_level(slot, moved(old, value, get(NOW)))
+            _put_level(slot, moved(old, ((value, get(NOW)),)))
 
 
 @local
 def move_level_aside(slot: int, value: float) -> None:
     old = _level(slot)
-    _put_level(slot, moved(old, value, get(NOW)))
+    _put_level(slot, moved(old, ((value, get(NOW)),)))
     if get(LOG):
         log_value(-slot, old.value, get(NOW) - old.since)
 
