@@ -208,4 +208,7 @@ def test_what_needs_a_model_says_so_of_a_spec():
     for call in calls:
         with pytest.raises(vd.ModelError, match=r"Pass its `\.model`"):
             call(spec)
+    for call in calls[:2]:
+        with pytest.raises(vd.ModelError, match=r"not a str\. `vd\.load` gives"):
+            call("cell.py")
     assert not hasattr(spec, "plan")

@@ -115,6 +115,12 @@ class Model(Generic[S]):
         return import_module("verides").show(self)._repr_mimebundle_(**options)
 
 
+def vet_model(model: object) -> None:
+    if not isinstance(model, Model):
+        mend = "`vd.load` gives a spec. Pass its `.model`"
+        raise ModelError(f"a vd.Model is needed here, not a {type(model).__name__}. {mend}")
+
+
 def amended(model: Model[S], **changes: Any) -> Model[S]:
     """An `evolve` that does not count as a change to what the model's notation described."""
     return evolve(model, **changes, inherited=None if model.is_as_made else model.origin)
@@ -129,6 +135,8 @@ def replanned(model: Model[S], **changes: Any) -> Model[S]:
 
 def compose(**parts: Model[Any]) -> Model[Any]:
     """Models side by side, each under its name. `attrs.evolve` can add events that join them."""
+    for inner in parts.values():
+        vet_model(inner)
     initial = record_class("Parts", parts)(*(inner.initial for inner in parts.values()))
     start_time = max((inner.start_time for inner in parts.values()), default=0.0)
     return Model(initial=initial, parts=parts, start_time=start_time)

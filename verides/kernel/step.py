@@ -15,7 +15,7 @@ from verides.kernel.draft import Decider, Option
 from verides.kernel.effects import Effect
 from verides.kernel.errors import ModelError
 from verides.kernel.firing import Firing, Transition, is_later
-from verides.kernel.model import Model
+from verides.kernel.model import Model, vet_model
 from verides.kernel.plan import Rule
 from verides.kernel.snapshot import Snapshot
 from verides.kernel.statistics import Level, Statistics
@@ -55,6 +55,7 @@ def start(
 
     With `sketching`, the run also keeps the distribution of each observation and time average.
     """
+    vet_model(model)
     vet_seeds(seed, replication)
     firing = Firing(model.plan, blank(model, seed, replication, sketching), chance)
     firing.attempt(firing.begin, None)
