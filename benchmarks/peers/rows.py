@@ -48,7 +48,7 @@ def require(what: str, found: float, expected: float, within: float = 0) -> None
 
 def stay(family: str, width: int) -> float:
     """The mean time in the system, or the mean life of a timer."""
-    if family != "station":
+    if family in ("tandem", "hold"):
         return width / (1 - 0.8) if family == "tandem" else 1.0
     load, blocking = 0.9 * width, 1.0
     for servers in range(1, width + 1):  # Erlang's B formula, then his C
@@ -177,8 +177,12 @@ QUICK = [
     simulation(
         "million", "1,000,000 timers, events", "Cimba", (3, 6), "hold", MILLION, 10 * MILLION
     ),
-    simulation(
-        "reference", "Reference kernel: M/M/1, customers", "SimPy", (0.5, 1), "station", 1, 100_000
+    *(
+        simulation(name, f"Reference kernel: M/M/1 {how}", "SimPy", (0.5, 1), family, 1, 100_000)
+        for name, how, family in (
+            ("reference", "as plain events, customers", "events"),
+            ("reference-string", "from its string, customers", "station"),
+        )
     ),
     steady_state(
         "kanban",

@@ -6,8 +6,9 @@ It goes through `vd.run`, with every contract and default statistic.
 import json
 import sys
 import time
+from typing import Annotated
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 import verides as vd
 from verides.flow import Flow, Pool, Source
@@ -39,10 +40,44 @@ def hold(timers: int) -> vd.Model[Fired]:
     )
 
 
+@frozen
+class Station:
+    busy: Annotated[vd.Count, vd.Capacity(1)] = 0
+    waiting: vd.Queue[float] = vd.Queue()
+
+
+def single_server() -> vd.Model[Station]:
+    """M/M/1 at load 0.9, as plain events."""
+    gap = vd.Exponential(rate=0.9)
+
+    def arrive(s: Station, now: float) -> vd.Outcome[Station]:
+        again = vd.schedule(arrive, after=gap)
+        if s.busy:
+            return evolve(s, waiting=s.waiting.push(now)), [again]
+        return evolve(s, busy=1), [again, vd.schedule(finish, now, after=UNIT)]
+
+    def finish(s: Station, now: float, since: float) -> vd.Outcome[Station]:
+        stayed = vd.observe("W", now - since)
+        if not s.waiting:
+            return evolve(s, busy=0), [stayed]
+        first, rest = s.waiting.pop()
+        return evolve(s, waiting=rest), [stayed, vd.schedule(finish, first, after=UNIT)]
+
+    return vd.Model(
+        initial=Station(),
+        events=[finish, arrive],
+        start=[vd.schedule(arrive, after=gap)],
+        invariants={"never idle while work waits": lambda s: s.busy == 1 or not s.waiting},
+        averages={"utilization": lambda s: s.busy, "Lq": lambda s: len(s.waiting)},
+    )
+
+
 def workload(family: str, width: int):
     """The model, its customers or events in a unit of time, and the measure of a stay."""
     if family == "hold":
         return hold(width), width, None
+    if family == "events":
+        return single_server(), 0.9, "W"
     if family == "tandem":
         stations = [Pool(f"station{n + 1}").use(UNIT) for n in range(width)]
         return Flow(Source("job", rate=0.8).then(stations)), 0.8, "time_in_system"
