@@ -55,7 +55,7 @@ def bank(tmp_path_factory):
 @pytest.mark.parametrize("form", ["to_html", "to_markdown", "to_junit"])
 def test_a_flows_counterexample_is_in_the_modellers_words(clinic, form):
     text = getattr(clinic, form)()
-    assert "entity(" in text
+    assert "patient(arrived at 4)" in text and "waiting at nurse" in text
     assert [word for word in ("tickets", "ticket=", "Waiter(", "Token(") if word in text] == []
 
 

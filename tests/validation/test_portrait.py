@@ -149,6 +149,19 @@ def test_a_large_net_stays_small():
     assert len(json.dumps(model)) < 100_000
 
 
+def test_a_flows_stepper_names_entities_where_its_events_carry_tickets():
+    care = Pool("senior doctor").use(10, priority=lambda p, w: p.acuity, preempted="resume")
+    patients = Source("patient", times=[1, 2], attributes={"acuity": 3}).then(care)
+    model = Flow(patients, invariants={"no wait": lambda w: w.waiting("senior doctor") == 0})
+    stepper = steppers(Spec(model=model, name="ward"))["no wait"]
+    last, first = stepper["steps"][-1], "patient(acuity=3, arrived at 1)"
+    state = dict(zip(stepper["fields"], last["state"], strict=True))
+    assert state["senior doctor busy"] == "1"
+    assert state["in service at senior doctor"] == f"[{first}]"
+    assert state["waiting at senior doctor"] == "[patient(acuity=3, arrived at 2)]"
+    assert last["pending"][0]["call"] == f"senior doctor.done({first})"
+
+
 def test_a_flow_gives_inputs_that_are_functions_and_defines_its_measures():
     kinds = {"bay.wait": "observation", "balked": "count", "arrivals_per_hour": "derived"}
     model = described(load(SPECS / "ward.toml"), kinds)

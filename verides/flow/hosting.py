@@ -24,7 +24,7 @@ from verides.kernel.records import field_names, part_at, with_part
 from verides.kernel.spelling import hint
 
 
-def _owner(rule: Rule) -> object:
+def owner_of(rule: Rule) -> object:
     return getattr(rule.function, "__owner__", None)
 
 
@@ -34,7 +34,7 @@ def sources(model: Model[Any]) -> dict[str, tuple[Rule, Entrance]]:
         model.kept[sources] = {
             rule.scope.prefix + owner.source.title: (rule, owner)
             for rule in model.plan.rules
-            if isinstance(owner := _owner(rule), Entrance)
+            if isinstance(owner := owner_of(rule), Entrance)
         }
     found: dict[str, tuple[Rule, Entrance]] = model.kept[sources]
     return found
@@ -45,7 +45,7 @@ def own_sources(model: Model[Any]) -> dict[str, tuple[Rule, Entrance]]:
     return {name: each for name, each in sources(model).items() if not each[0].scope.path}
 
 
-def _plants(model: Model[Any]) -> dict[Plant, Rule]:
+def plants_of(model: Model[Any]) -> dict[Plant, Rule]:
     return {entrance.plant: rule for rule, entrance in sources(model).values()}
 
 
@@ -56,7 +56,7 @@ def fields(model: Model[Any]) -> dict[str, str]:
 
 
 def stranded(model: Model[Any], state: Any) -> int:
-    return sum(part_at(state, rule.scope.path).inside for rule in _plants(model).values())
+    return sum(part_at(state, rule.scope.path).inside for rule in plants_of(model).values())
 
 
 def is_circular_wait(claim: Claim) -> bool:
@@ -124,7 +124,7 @@ def wind_on(model: Model[Any], draft: Draft, tick: int) -> None:
     own = {rule.index: entrance for rule, entrance in own_sources(model).values()}
     last = {index: tick - 1 for index, entrance in own.items() if entrance.source.times}
     for rule in rules:
-        if not rule.scope.path and (isinstance(_owner(rule), Rota) or rule.name == SHIFTS):
+        if not rule.scope.path and (isinstance(owner_of(rule), Rota) or rule.name == SHIFTS):
             last[rule.index] = tick
     for scope, effect in model.plan.start:
         draft.ticks = tick if scope.path else began
@@ -154,7 +154,7 @@ def adjust(model: Model[Any], draft: Draft) -> None:
     """After a change of parameters: new units serve those who wait, and shut sources open."""
     if isinstance(model.origin, QueueingNetwork) and model.is_as_made:
         _adjust_network(model.origin, model, draft)
-    for plant, rule in _plants(model).items():
+    for plant, rule in plants_of(model).items():
         for units in plant.pools.values():
             if not units.watched and units.lines:
                 with moment(draft, rule) as m:

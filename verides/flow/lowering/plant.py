@@ -106,6 +106,8 @@ class Plant:
     blank: Token = None
     _no_notes: tuple[None, ...] = ()
     tickets: str = ""
+    words: dict[str, str] = field(factory=dict)
+    """For each field, the words that its name was made from."""
     bookkeeping: list[str] = field(factory=list)
     sources: tuple[Source[Any], ...] = ()
     shared: dict[str, Shared] = field(factory=dict)
@@ -127,7 +129,7 @@ class Plant:
     def field(self, words: str, initial: Any) -> str:
         """Add a field to the state, and give its name."""
         name = _identifier(words, self.fields)
-        self.fields[name] = initial
+        self.fields[name], self.words[name] = initial, words
         return name
 
     def hidden_field(self, words: str, initial: Any) -> str:

@@ -20,7 +20,7 @@ def portrayed(
     properties = with_steppers(spec, check, trials, data["properties"])
     worded = {
         "properties": properties,
-        "experiments": worded_violations(trials, data["experiments"]),
+        "experiments": worded_violations(spec, trials, data["experiments"]),
     }
     whole: dict[str, Any] = without_folders({**data, **worded}, spec.path)
     whole |= {"model": described(spec, kinds), "reproduce": data["reproduce"]}

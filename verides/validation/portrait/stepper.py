@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain, islice, pairwise
 from typing import Any, NamedTuple
 
@@ -14,12 +15,13 @@ from verides.checking.runs import Moment
 from verides.checking.trace import Step
 from verides.drawing import worded
 from verides.experiments.engines import choose
+from verides.flow.wording import Wording
 from verides.kernel import clock
 from verides.kernel.advance import Limits
 from verides.kernel.calendar import Entry
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.errors import VeridesError
-from verides.kernel.fields import changes, cut, leaves, said
+from verides.kernel.fields import changes, cut, said
 from verides.kernel.firing import START
 from verides.kernel.model import Model
 from verides.kernel.places import Place, place_of
@@ -40,6 +42,7 @@ _ROOM = 600_000
 """Characters, for all of a report's steppers. The one that passes it is the last."""
 _LONGEST_RERUN = 50_000
 """Events. A model that does not compile is not run again for longer."""
+Called = Callable[[Rule, tuple[Any, ...]], tuple[str, Sequence[Any]]]
 
 
 class Frame(NamedTuple):
@@ -79,16 +82,16 @@ def with_steppers(
 
 
 def worded_violations(
-    trials: Sequence[Trial], experiments: Sequence[Mapping[str, Any]]
+    spec: Spec, trials: Sequence[Trial], experiments: Sequence[Mapping[str, Any]]
 ) -> list[dict[str, Any]]:
     """The experiments' JSON. A violation gains `shown`: its changes as a stepper words them."""
     results = [dict(each) for each in experiments]
     for trial, data in zip(trials, results, strict=True):
         if violation := trial.result.violation:
-            shown = [
-                {"field": path, "before": cut(said(old)), "after": cut(said(new))}
-                for path, old, new in violation.changes[:_MOST_LISTED]
-            ]
+            wording, shown = Wording(spec.model), []
+            for path, *values in violation.changes[:_MOST_LISTED]:
+                (label, old), (_, new) = (wording.field(path, value) for value in values)
+                shown.append({"field": label, "before": cut(said(old)), "after": cut(said(new))})
             data["violation"] = {**data["violation"], "shown": shown}
     return results
 
@@ -199,7 +202,8 @@ def _last_frames(model: Model[Any], violation: Violation, seed: int, condition: 
 def _stepper(
     spec: Spec, plan: Plan, frames: list[Frame], detail: str, place: Place | None
 ) -> dict[str, Any]:
-    states = [(leaves(frame.before), leaves(frame.after)) for frame in frames]
+    wording = Wording(spec.model)
+    states = [(wording.fields(frame.before), wording.fields(frame.after)) for frame in frames]
     changed = [
         [name for name in new | old if _differs(old.get(name, ...), new.get(name, ...))]
         for old, new in states
@@ -210,8 +214,9 @@ def _stepper(
     gaps = [b - a - 1 for a, b in pairwise([-1, *(frame.number for frame in frames)])]
     steps = []
     for frame, (old, new), names, skipped in zip(frames, states, changed, gaps, strict=True):
-        event, given = frame.rule.called(frame.arguments) if frame.rule else (START, ())
-        effects = [_effect(plan, *each) for each in frame.effects[:_MOST_LISTED]]
+        called = partial(wording.called, frame.before, frame.after)
+        event, given = called(frame.rule, frame.arguments) if frame.rule else (START, ())
+        effects = [_effect(plan, called, *each) for each in frame.effects[:_MOST_LISTED]]
         more = len(frame.effects) - len(effects)
         at = places.get(event) or _place(frame)
         steps.append(
@@ -233,7 +238,7 @@ def _stepper(
                     {"field": name, "before": _field(old, name), "after": _field(new, name)}
                     for name in names[:MOST_FIELDS]
                 ],
-                **_pending(plan, frame.clocks),
+                **_pending(plan, called, frame.clocks),
                 "excerpt": excerpts.at(at),
             }
         )
@@ -268,7 +273,7 @@ def _field(state: Mapping[str, Any], name: str) -> str:
 def _chosen(every: list[str], changed: list[list[str]], last: Mapping[str, Any]) -> list[str]:
     """Of a wide state: what changed most lately, and then what holds something at the end."""
     lately = chain.from_iterable(reversed(changed))
-    holding = (name for name, value in last.items() if value not in (0, None))
+    holding = (name for name, value in last.items() if value not in (0, None, []))
     kept = set(islice(dict.fromkeys(chain(lately, holding, every)), MOST_FIELDS))
     return [name for name in every if name in kept]
 
@@ -283,15 +288,15 @@ def _call(event: str, given: Sequence[Any]) -> str:
     return cut(f"{event}({', '.join(map(said, given))})") if given else event
 
 
-def _effect(plan: Plan, scope: Scope, effect: Any) -> str:
+def _effect(plan: Plan, called: Called, scope: Scope, effect: Any) -> str:
     try:
         match effect:
             case Schedule(event, given, after):
-                call = _call(*plan.rules[scope.resolve(event)].called(given))
+                call = _call(*called(plan.rules[scope.resolve(event)], given))
                 delay = said(after) if isinstance(after, float) else worded(after)
                 return f"schedule {call} {'now' if delay == '0' else f'after {delay}'}"
             case Cancel(event, given) | Pause(event, given) | Resume(event, given):
-                call = _call(*plan.rules[scope.resolve(event)].called(given))
+                call = _call(*called(plan.rules[scope.resolve(event)], given))
                 return f"{type(effect).__name__.lower()} {call}"
             case Observe(name, value, key):
                 return f"observe {scope.name(name, key)} = {said(value)}"
@@ -304,14 +309,14 @@ def _effect(plan: Plan, scope: Scope, effect: Any) -> str:
     return cut(said(effect))
 
 
-def _pending(plan: Plan, clocks: Any) -> dict[str, Any]:
+def _pending(plan: Plan, called: Called, clocks: Any) -> dict[str, Any]:
     def entries() -> Iterator[tuple[Entry, bool]]:
         yield from ((entry, False) for entry in clocks.calendar)
         yield from ((entry, True) for entry in clocks.paused)
 
     shown = [
         {
-            "call": _call(*plan.rules[entry.event].called(entry.args)),
+            "call": _call(*called(plan.rules[entry.event], entry.args)),
             "time": None if entry.due >= clock.BEYOND else entry.due / plan.per_unit,
             "paused": is_paused,
         }
