@@ -101,11 +101,12 @@ def _encode(shape: Shape, value: Any, leaves: list[Any]) -> None:
     if type(value) is dict and not _is_listed(shape, value):
         value = FrozenDict(value)
     if isinstance(shape, Union):
-        tag = next((t for t, variant in shape.variants.items() if _is_variant(variant, value)), -1)
+        fitting = (t for t, variant in shape.variants.items() if _is_variant(variant, value))
+        tag = shape.names.get(value, -1) if type(value) is str else next(fitting, -1)
         if tag < 0:
             raise Misfit(value)
         leaves.append(tag)
-        for other, variant in shape.variants.items():
+        for other, variant in shape.variants.items() if len(shape.types) > 1 else ():
             if other == tag:
                 _encode(variant, value, leaves)
             else:

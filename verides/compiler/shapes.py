@@ -5,6 +5,7 @@ They are inferred from what the code does, since annotations are not enforced an
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Iterable
 from functools import cached_property, reduce
 from operator import is_
@@ -18,6 +19,7 @@ from verides.compiler.ir import INT, Rows, Scalar, Type
 
 MOST_VARIANTS = 1024
 DEEPEST = 16
+_JOINED_IN_TURN = 64
 
 
 @frozen
@@ -74,6 +76,12 @@ class Union:
     def types(self) -> tuple[Type, ...]:
         return (INT, *(leaf for shape in self.variants.values() for leaf in types_of(shape)))
 
+    @cached_property
+    def names(self) -> dict[str, int]:
+        """The tag of each variant that is a string. There may be thousands."""
+        atoms = ((tag, each.value) for tag, each in self.variants.items() if isinstance(each, Atom))
+        return {value: tag for tag, value in atoms if type(value) is str}
+
 
 Shape: TypeAlias = Never | Scalar | Atom | Product | Many | Union
 _NESTING = {Product, Many, Union}
@@ -128,6 +136,7 @@ class Tags:
 
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = {}
+        self._most_variants: float = MOST_VARIANTS
 
     def of(self, key: Hashable) -> int:
         return self._numbers.setdefault(key, len(self._numbers))
@@ -137,7 +146,19 @@ class Tags:
 
     def join_all(self, shapes: Iterable[Shape]) -> Shape:
         nothing: Shape = NEVER
-        return reduce(self.join, shapes, nothing)
+        if len(listed := list(shapes)) <= _JOINED_IN_TURN:
+            return reduce(self.join, listed, nothing)
+        # By halves, since each join copies a union. A list has an end, however many its variants.
+        most, self._most_variants, half = self._most_variants, math.inf, len(listed) // 2
+        try:
+            return self.join(self.join_all(listed[:half]), self.join_all(listed[half:]))
+        finally:
+            self._most_variants = most
+
+    def make_room(self, data: Shape) -> None:
+        """Variants that come from a table of the model's are no sign of endless growth."""
+        sizes = (len(each.variants) for each in within(data) if isinstance(each, Union))
+        self._most_variants = max(self._most_variants, MOST_VARIANTS + 4 * max(sizes, default=0))
 
     def join(self, a: Shape, b: Shape) -> Shape:
         """The least shape that holds both. It is `a` itself if that is enough."""
@@ -162,6 +183,6 @@ class Tags:
         grown = {tag: self.join(old.get(tag, NEVER), new) for tag, new in self.variants(b).items()}
         if all(shape is old.get(tag) for tag, shape in grown.items()):
             return a
-        if len(old) > MOST_VARIANTS:
+        if len(old) > self._most_variants:
             raise Unsupported("a value with endless variants", "use numbers, enums and tuples")
         return Union(dict(sorted({**old, **grown}.items())))

@@ -114,9 +114,11 @@ class Builder:
         known = self._recall(operand) if isinstance(operand, Var) else None
         return operand if known is None else known
 
-    def may_equal(self, operand: Operand, number: int) -> bool:
-        value = self.settled(operand)
-        return self._recall((value, number)) is None if isinstance(value, Var) else value == number
+    def possible_among(self, operand: Operand, numbers: Iterable[int]) -> list[int]:
+        if not isinstance(value := self.settled(operand), Var):
+            return [number for number in numbers if number == value]
+        memory = self._memory
+        return [n for n in numbers if (value, n) not in memory or self._recall((value, n)) is None]
 
     def _remember(self, key: Hashable, value: Any) -> None:
         self._memory.setdefault(key, []).append((self.block, value))
@@ -146,7 +148,7 @@ class Builder:
         if name in COMPARISONS and first is last and kind is not FLOAT:
             return name != "lt"
         if kind is INT and type(last) is int:
-            if name == "eq" and not self.may_equal(first, last):
+            if name == "eq" and not self.possible_among(first, [last]):
                 return False
             if (name, last) in (("add", 0), ("sub", 0), ("mul", 1), ("floordiv", 1)):
                 return first

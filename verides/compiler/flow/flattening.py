@@ -100,10 +100,12 @@ def _opened(paths: Paths, value: Value) -> tuple[Value, ...] | None:
 def item_shape(paths: Paths, items: Value) -> Shape:
     if isinstance(items, Stored):
         return items.item
-    if (unlike := _unlike(items)) is not None:
-        return paths.tags.join_all(shape_of(paths, item) for item in unlike)
-    distinct = {_outline(item): item for _, item in guarded_items(items)}
-    return paths.tags.join_all(shape_of(paths, item) for item in distinct.values())
+    if (unlike := _unlike(items)) is None:
+        unlike = {_outline(item): item for _, item in guarded_items(items)}.values()
+    shape = paths.tags.join_all(shape_of(paths, item) for item in unlike)
+    if type(items) is tuple and len(items) >= _LONG:
+        paths.tags.make_room(shape)
+    return shape
 
 
 def _outline(value: Value) -> Any:
@@ -125,7 +127,7 @@ def _unlike(items: Value) -> Iterable[Value] | None:
 
 def _product(paths: Paths, value: Value, parts: tuple[Value, ...]) -> Shape:
     kind = kind_of(value)
-    if _unlike(value) is not None and len(parts) > 4 * paths.style.widest:
+    if type(value) is tuple and len(parts) >= _LONG and len(parts) > 4 * paths.style.widest:
         return Many(item_shape(paths, value))
     if kind in (FrozenDict, CarriedDict) and (pairs := known_pairs(paths, parts[0])):
         shapes = (_tuple_of(_key_shape(paths, k), shape_of(paths, v)) for k, v in pairs)
@@ -217,7 +219,7 @@ def flatten(paths: Paths, value: Value, shape: Shape) -> list[Operand]:
 def _flatten_variants(paths: Paths, value: Value, shape: Union) -> list[Operand]:
     tag, variants = variants_of(paths, value)
     leaves = [tag]
-    for number, inner in shape.variants.items():
+    for number, inner in shape.variants.items() if len(shape.types) > 1 else ():
         if number not in variants:
             leaves += map(zero, types_of(inner))
             continue

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import compress, repeat
 from operator import is_not
-from typing import Any, NamedTuple, NoReturn, TypeAlias
+from typing import Any, NamedTuple, NoReturn, TypeAlias, cast
 
 from attrs import define, frozen
 
 from verides.compiler.actions import Exit, Require
 from verides.compiler.errors import DeadEnd, TooLarge, Unsupported
-from verides.compiler.flow import loops
+from verides.compiler.flow import loops, tabulating
 from verides.compiler.flow.builder import Builder, below, dominates
 from verides.compiler.flow.merging import Merger, common
 from verides.compiler.flow.symbolic import IRRELEVANT, Edits, OneOf, Unusable, Value, home_of
@@ -192,7 +192,7 @@ class Paths(Builder):
         """Without the variants that the branches taken have ruled out."""
         if not isinstance(value, OneOf):
             return value
-        left = {n: variant for n, variant in value.variants.items() if self.may_equal(value.tag, n)}
+        left = {n: value.variants[n] for n in self.possible_among(value.tag, value.variants)}
         if len(left) == 1:
             return next(iter(left.values()))
         return (
@@ -216,15 +216,19 @@ class Paths(Builder):
             # Shapes are generous, so a variant that cannot be compiled may never turn up.
             return self.attempt(lambda: step(variant), give_up)
 
-        last = next(reversed(value.variants))
+        answers = tabulating.answers_of(self, value, step)
+        last = None if answers else next(reversed(value.variants))
         rest = [self.here()]
         for number, variant in value.variants.items():
-            for path in rest:
+            for path in () if number in answers else rest:
                 self.resume(path)
                 match, rest = self.split(number == last or self.compute("eq", value.tag, number))
                 for arrival in self.follow(match, partial(take, variant)):
                     arrivals.append(arrival)
                     passed.add(number)
+        if answers:
+            arrivals += self.follow(rest, lambda: tabulating.by_tag(self, value.tag, answers))
+            passed.update(answers)
         if refusals and not arrivals:
             raise refusals[0]
         result = self.join(arrivals)
@@ -240,6 +244,8 @@ class Paths(Builder):
             return None
         wanted = sum(answers.values()) * 2 <= len(answers)
         tags = [number for number, answer in answers.items() if answer == wanted]
+        if tabulating.is_many(self, len(tags)):
+            return cast("Operand", tabulating.by_tag(self, value.tag, answers))
         found: Operand = self.any_of(self.compute("eq", value.tag, number) for number in tags)
         return found if wanted else self.compute("not", found)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 
 from attrs import frozen
 
@@ -22,6 +22,7 @@ from verides.compiler.actions import (
     pattern,
 )
 from verides.compiler.errors import Unsupported
+from verides.compiler.flow import tabulating
 from verides.compiler.flow.flattening import flatten, shape_of
 from verides.compiler.flow.symbolic import (
     Compound,
@@ -31,6 +32,7 @@ from verides.compiler.flow.symbolic import (
     is_known,
     kind_of,
     parts_of,
+    possible,
 )
 from verides.compiler.ir import FLOAT, INT, Operand
 from verides.compiler.layout import Layout
@@ -83,7 +85,15 @@ def named(ev: Evaluator, text: Value, use: Callable[[Name, tuple[Operand, ...]],
         parts = variant.parts if isinstance(variant, Compound) else (str(variant),)
         return use(Name(parts[::2]), parts[1::2])
 
+    if tabulating.has_many(ev, text) and all(type(each) is str for each in possible(text)):
+        member = tabulating.by_tag(ev, text.tag, {tag: at for at, tag in enumerate(text.variants)})
+        return use(Name((pattern("*", _names(*possible(text))), "")), (member,))
     return ev.cases(text, one)
+
+
+@lru_cache(maxsize=64)
+def _names(*texts: str) -> Names:
+    return Names(texts)
 
 
 def _take(ev: Evaluator, stream: Value, variates: Value) -> Value:

@@ -20,6 +20,7 @@ from verides.compiler.flow.symbolic import (
     kind_of,
     parts_of,
 )
+from verides.compiler.flow.tabulating import has_many
 from verides.compiler.ir import INT, Operand
 from verides.compiler.layout import Absent
 from verides.compiler.model.argument_shapes import vet_key
@@ -153,7 +154,10 @@ class Firing:
                     actions.Record("observe" if kind is Observe else "count", name), [*keys, value]
                 )
 
-            ev.cases(rest[1], lambda key: named(ev, self._name(subject, key), record))
+            if has_many(ev, rest[1]):
+                named(ev, ev.cases(rest[1], lambda key: self._name(subject, key)), record)
+            else:
+                ev.cases(rest[1], lambda key: named(ev, self._name(subject, key), record))
         elif kind is Halt:
             ev.cases(subject, lambda reason: ev.emit(actions.Stop(ev.run(str, reason))))
         else:

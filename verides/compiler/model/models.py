@@ -16,7 +16,7 @@ from attrs import evolve
 from verides.collecting import seldom_collecting
 from verides.compiler.actions import Exit
 from verides.compiler.errors import TooLarge, Unsupported
-from verides.compiler.flow.flattening import flatten, fresh, shape_of, unflatten
+from verides.compiler.flow.flattening import flatten, fresh, item_shape, shape_of, unflatten
 from verides.compiler.flow.paths import Style
 from verides.compiler.flow.tidying import finished
 from verides.compiler.ir import FLOAT, INT, Function, Operand, Return, Var
@@ -120,9 +120,14 @@ class _Compilation:
                 entries += [
                     (rules[e.event], e.args) for e in (*snapshot.calendar, *snapshot.paused)
                 ]
+            calls: dict[tuple[Rule, int], list[tuple[Any, ...]]] = {}
             for rule, args in entries:
-                if not self._takes(rule, args):
-                    self.widen(None, rule, [shape_of(ev, arg) for arg in args], True)
+                calls.setdefault((rule, len(args)), []).append(args)
+            for (rule, _), listed in calls.items():
+                for part in (listed[:1], listed[1:]):  # Most fit once the first does.
+                    if misfits := [args for args in part if not self._takes(rule, args)]:
+                        columns = zip(*misfits, strict=True)
+                        self.widen(None, rule, [item_shape(ev, each) for each in columns], True)
 
     def _started(self) -> Iterable[tuple[Rule, tuple[Any, ...]]]:
         for scope, effect in self.plan.start:

@@ -28,6 +28,12 @@ def bisect_right(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Key
     return _bisect(True, a, x, lo | 0, hi, key)
 
 
+def sought(keys: Any, wanted: Any) -> tuple[bool, int]:
+    """Whether it is among some sorted keys, and if so where."""
+    position = _bisect(False, keys, wanted, 0, len(keys) - 1, None)
+    return keys[position] == wanted, position
+
+
 def insort_left(a: Any, x: Any, lo: int = 0, hi: int | None = None, *, key: Key = None) -> None:
     a.insert(bisect_left(a, x if key is None else key(x), lo, hi, key=key), x)
 

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from verides.compiler.errors import DeadEnd, Unsupported
 from verides.compiler.flow.paths import Path
-from verides.compiler.flow.symbolic import Lazy, OneOf, Value, compound, is_known, parts_of
+from verides.compiler.flow.symbolic import Lazy, OneOf, Value, compound, is_known, kind_of, parts_of
 from verides.compiler.ir import BOOL, Var
 from verides.compiler.prelude import containers
 from verides.compiler.syntax import frames
 from verides.compiler.syntax.frames import Frame
 from verides.compiler.values import comparisons, iterating, operators, sequences
+from verides.compiler.values.classes import MAPPINGS
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -90,7 +91,10 @@ def _compound(ev: Evaluator, frame: Frame, node: ast.expr) -> Value:
             return ev.call(maker, _generator(ev, frame, item, clauses))
         case ast.DictComp(key, entry, clauses):
             pair = ast.copy_location(ast.Tuple([key, entry], ast.Load()), node)
-            return ev.call(dict, _generator(ev, frame, pair, clauses))
+            pairs = _generator(ev, frame, pair, clauses)
+            if _has_distinct_keys(key, clauses, ev.held(pairs.source)):
+                return ev.allocate(dict, iterating.collected(ev, pairs))
+            return ev.call(dict, pairs)
         case ast.Lambda():
             return ev.define(frame, node)
         case ast.NamedExpr(target, source):
@@ -244,6 +248,20 @@ def _generator(
     lazy = iterating.generator(ev, lambda body: walk(0, body), source)
     outer.generators[lazy] = [lazy, source, *(frame.variables[name.id] for name in targets)]
     return lazy
+
+
+def _has_distinct_keys(key: ast.expr, clauses: Sequence[ast.comprehension], source: Value) -> bool:
+    """Whether a dict comprehension takes its keys from another dict, and so needs no search."""
+    if len(clauses) > 1 or isinstance(source, OneOf) or not isinstance(key, ast.Name):
+        return False
+    target, kind = clauses[0].target, kind_of(source)
+    if sum(isinstance(n, ast.Name) and n.id == key.id for n in ast.walk(target)) != 1:
+        return False
+    if kind is containers.ITEMS and isinstance(target, ast.Tuple) and target.elts:
+        target = target.elts[0]
+    elif kind not in (*MAPPINGS, containers.KEYS, range):
+        return False
+    return isinstance(target, ast.Name) and target.id == key.id
 
 
 def _joined(ev: Evaluator, start: Value, piece: Value) -> Value:

@@ -24,7 +24,7 @@ from verides.compiler.flow.symbolic import (
 )
 from verides.compiler.ir import FLOAT, Var, type_of
 from verides.compiler.prelude import containers, iteration
-from verides.compiler.values import iterating, numbers, sequences
+from verides.compiler.values import constants, iterating, numbers, sequences
 from verides.compiler.values.classes import MAPPINGS, class_attribute, is_generated, written_method
 
 if TYPE_CHECKING:
@@ -102,7 +102,7 @@ def _keeps_identity(kind: type) -> bool:
 def _pairwise(ev: Evaluator, a: Value, b: Value, static: Any, dynamic: Any) -> Any:
     a, b = ev.narrowed(a), ev.narrowed(b)
     if isinstance(a, OneOf) and isinstance(b, OneOf):
-        pairs = [(m == n, x, y) for m, x in a.variants.items() for n, y in b.variants.items()]
+        pairs = ((m == n, x, y) for m, x in a.variants.items() for n, y in b.variants.items())
         if all(static(x, y) is same_tag for same_tag, x, y in pairs):
             return ev.compute("eq", a.tag, b.tag)
 
@@ -147,6 +147,10 @@ def equal(ev: Evaluator, a: Value, b: Value, inside: bool = False) -> Any:
                 return _equal_items(ev, *(compared_fields(ev, each, "eq") for each in (x, y)))
         raise Unsupported(f"== between a {kind_of(x).__name__} and a {kind_of(y).__name__}")
 
+    a, b = ev.narrowed(a), ev.narrowed(b)
+    both_vary = isinstance(a, OneOf) and isinstance(b, OneOf)
+    if both_vary and all(map(constants.is_name, (*possible(a), *possible(b)))):
+        return ev.compute("eq", a.tag, b.tag)
     return _pairwise(ev, a, b, static, dynamic)
 
 
@@ -270,11 +274,14 @@ def by_methods(ev: Evaluator, name: str, reflected: str, a: Value, b: Value) -> 
 
 
 def contains(ev: Evaluator, container: Value, item: Value) -> Any:
+    container = container if is_known(item) else constants.as_one(ev, container)
     return ev.cases(container, lambda holder: _contains(ev, holder, item))
 
 
 def _contains(ev: Evaluator, holder: Value, item: Value) -> Any:
     kind = kind_of(holder)
+    if (found := constants.search(ev, holder, item)) is not None:
+        return found.is_there
     if kind is str or (ev.captures.is_inert(holder) and ev.captures.is_inert(item)):
         return ev.cases(item, lambda known: ev.run(operator.contains, holder, known))
     if method := written_method(kind, "__contains__"):

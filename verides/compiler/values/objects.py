@@ -29,7 +29,7 @@ from verides.compiler.flow.symbolic import (
     unroped,
 )
 from verides.compiler.prelude import arithmetic, containers, functions, iteration
-from verides.compiler.values import operators
+from verides.compiler.values import constants, operators
 from verides.compiler.values.classes import (
     MAPPINGS,
     class_attribute,
@@ -52,6 +52,8 @@ _FACTORY: Any = attrs.Factory
 def attribute(ev: Evaluator, owner: Value, name: str) -> Value:
     if not isinstance(owner, OneOf):
         return _attribute(ev, owner, name)
+    if name in ("get", "items", "keys", "values"):
+        owner = constants.as_one(ev, owner, (dict,))
     return ev.cases(owner, lambda variant: _attribute(ev, variant, name))
 
 
@@ -183,8 +185,7 @@ def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Valu
     if kind is FrozenDict and name in vars(kind):
         return None
     if kind in MAPPINGS and name == "get":
-        get = functools.partial(operators.looked_up, ev, owner, name)
-        return Routine(lambda key, *default: ev.cases(key, lambda known: get(known, *default)))
+        return Routine(functools.partial(operators.looked_up, ev, owner, name))
     if kind in MAPPINGS and is_known(owner) and name in ("items", "keys", "values"):
         ev.captures.content(owner)
         return Routine(getattr(owner, name))

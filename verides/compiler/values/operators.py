@@ -23,10 +23,11 @@ from verides.compiler.flow.symbolic import (
     kind_of,
     parts_of,
 )
+from verides.compiler.flow.tabulating import has_many
 from verides.compiler.ir import BOOL, Var
 from verides.compiler.prelude import containers, iteration
 from verides.compiler.shapes import Atom, Shape, within
-from verides.compiler.values import comparisons, iterating, numbers, sequences
+from verides.compiler.values import comparisons, constants, iterating, mappings, numbers, sequences
 from verides.compiler.values.classes import COLLECTIONS, MAPPINGS, is_own, written_method
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ def subscript(ev: Evaluator, container: Value, index: Value) -> Value:
         if method := written_method(kind, "__getitem__"):
             return ev.call(method, holder, index)
         if kind in MAPPINGS:
-            return ev.cases(index, lambda key: looked_up(ev, holder, "__getitem__", key))
+            return looked_up(ev, holder, "__getitem__", index)
         if isinstance(holder, enum.EnumType):
             return ev.cases(index, lambda name: ev.run(holder.__getitem__, name))
         if isinstance(holder, type) and hasattr(holder, "__class_getitem__"):
@@ -129,10 +130,21 @@ def subscript(ev: Evaluator, container: Value, index: Value) -> Value:
             ev.reject("a subscript of this", holder)
         return sequences.item_at(ev, items, index)
 
-    return ev.cases(container, one)
+    return ev.cases(container if is_known(index) else constants.as_one(ev, container), one)
 
 
 def looked_up(ev: Evaluator, mapping: Value, method: str, key: Value, *default: Value) -> Value:
+    def scanned(table: Value, variant: Value) -> Value:
+        return _scanned(ev, table, method, variant, *default)
+
+    if (found := constants.search(ev, mapping, key)) is not None:
+        return ev.either(found.is_there, lambda: found.value(ev), lambda: scanned({}, None))
+    if has_many(ev, key) and not (is_known(mapping) or mappings.has_known_keys(ev, mapping, key)):
+        return scanned(mapping, key)
+    return ev.cases(key, lambda variant: scanned(mapping, variant))
+
+
+def _scanned(ev: Evaluator, mapping: Value, method: str, key: Value, *default: Value) -> Value:
     ev.need_hashable(key)
     if is_known(mapping) and ev.captures.is_inert(key):
         ev.captures.content(mapping)
