@@ -49,7 +49,7 @@ def test_a_violation_late_in_a_run_has_the_snapshot_and_the_draws_of_its_own_ste
     assert [drawn.stream for drawn in caught.value.draws] == ["tick.size", "tick.after"]
 
 
-@pytest.mark.parametrize("most_logged", [0, 7, 4096])
+@pytest.mark.parametrize("most_logged", [0, 7, 1024])
 def test_what_a_failing_step_has_logged_is_not_in_the_last_good_snapshot(monkeypatch, most_logged):
     turns = vd.Sequence(values=range(9))
 

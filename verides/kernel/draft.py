@@ -146,7 +146,7 @@ class Draft(Logbook):
             self.enter(rule.index, args, self.delay(rule, after, stream), rank)
         elif kind is Observe or kind is Add:
             name, value, key = effect
-            if key is not None or scope.prefix or type(name) is not str:
+            if key is not None or scope.prefix or type(name) is not str:  # Or it is whole already.
                 name = scope.name(name, key)
             (log := self._recorded[kind, name]).append(finite(value))
             self._written.append(log)
@@ -195,7 +195,8 @@ class Draft(Logbook):
         return clock.delay_ticks(delay, plan.per_unit, exact)
 
     def enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
-        due = clock.due_after(self.ticks, ticks)
+        if (due := self.ticks + ticks) >= clock.BEYOND:
+            due = clock.due_after(self.ticks, ticks)
         entry = packed(Entry, (due, priority, self.scheduled, event, args))
         self.calendar = self.calendar.adding(entry)
         self.scheduled += 1

@@ -38,7 +38,8 @@ S = TypeVar("S")
 T = TypeVar("T")
 
 
-_MOST_LOGGED = 4096
+_MOST_LOGGED = 1024
+"""More would outgrow the processor's cache, and wake the garbage collector."""
 _LISTS = (list, tuple)
 _NO_INPUTS: dict[str, Any] = {}
 _value_of = attrgetter("value")
@@ -218,19 +219,18 @@ class Firing(Draft, Growing):
 
     def _outcome(self, rule: Rule, part: Any) -> Any:
         """Draw the event's inputs, and call it within its conditions."""
-        call, inputs = (
-            rule.call,
-            self._inputs(rule, part) if rule.draws or rule.chances else _NO_INPUTS,
-        )
-        args = (part, self.ticks / self.plan.per_unit) + self.args  # noqa: RUF005  # It is quicker.
+        call, now, args = rule.call, self.ticks / self.plan.per_unit, self.args
+        inputs = self._inputs(rule, part) if rule.draws or rule.chances else _NO_INPUTS
         try:
-            return call(*args, **inputs) if inputs else call(*args)
+            if args or inputs:
+                return call(part, now, *args, **inputs) if inputs else call(part, now, *args)
+            return call(part, now)
         except Breach:
             raise
         except Exception:
             for parameter, _ in rule.chances:
                 inputs[parameter].rewind()
-            self.contract = blame(rule.name, rule.function, args, inputs)
+            self.contract = blame(rule.name, rule.function, (part, now, *args), inputs)
             raise
         finally:
             if inputs:
@@ -258,10 +258,11 @@ class Firing(Draft, Growing):
     def conclude(self) -> None:
         """What follows every change of state: timers, invariants, averages, settled claims."""
         plan = self.plan
-        for rule in plan.timers:
-            assert rule.when
-            self.running = rule.guard
-            self.set_timers(rule, rule.when)
+        if plan.timers:
+            for rule in plan.timers:
+                assert rule.when
+                self.running = rule.guard
+                self.set_timers(rule, rule.when)
         self.require(plan.claims["invariants"])
         state, levels = self.state, self._levels or self._first_levels()
         for average in plan.averages:

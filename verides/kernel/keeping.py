@@ -150,7 +150,7 @@ def vet_counts(value: Any, before: Any = None) -> None:
         vet_counts(tuple(value.items()))
     if isinstance(value, Collection):
         return
-    for name, *_ in (_shape(type(value)) or [()])[0]:
+    for name in () if isinstance(value, _IMMUTABLE) else field_names(type(value)) or ():
         vet_counts(getattr(value, name), getattr(before, name, None))
     for contract in field_contracts(type(value)):
         given = getattr(value, contract.field)
