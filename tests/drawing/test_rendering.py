@@ -62,18 +62,16 @@ def test_a_picture_can_share_a_page():
         assert not {"id", "class", "href"} & element.attrib.keys()
 
 
-def test_the_bytes_are_the_same_in_any_process_and_need_no_dot_program():
+def test_the_bytes_are_the_same_in_any_process_and_need_no_dot_program(capsysbinary):
     script = (
         "import verides as vd\n"
         "for spec in 'workshop_idef0.toml', 'milling_cell.py', 'dump_trucks.toml':\n"
         "    shown = vd.show(f'specs/{spec}'); print(ascii(shown.to_svg() + shown.to_dot()))"
     )
-    first, second = (
-        subprocess.check_output(
-            [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed, "PATH": ""}
-        )
-        for seed in "12"
-    )
+    environment = os.environ | {"PYTHONHASHSEED": "random", "PATH": ""}
+    first = subprocess.check_output([sys.executable, "-c", script], env=environment)
+    exec(script, {})
+    second = capsysbinary.readouterr().out
     assert first == second
     assert first.count(b"<svg") == 3
 
