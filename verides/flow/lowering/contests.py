@@ -34,10 +34,14 @@ class Contest:
                     self.entries.append([(r, r.strict_among([each])) for r in each.lines])
                     self.lines += [rival for rival in each.lines if rival not in self.lines]
             self.entered[line] = [numbers[id(each.lines)] for each in line.supplies]
+        self.own_lines = supply.lines
+        own = {number for line in supply.lines for number in self.entered[line]}
+        self._near = [each if number in own else [] for number, each in enumerate(self.entries)]
+        """The entries of only those supplies at which its own lines wait."""
 
-    def bests(self, s: State) -> list[Standing]:
+    def bests(self, s: State, everywhere: bool = False) -> list[Standing]:
         """For each supply, the best standing among those who may not be passed there."""
-        return [_best(s, entries) for entries in self.entries]
+        return [_best(s, entries) for entries in (self.entries if everywhere else self._near)]
 
     def is_held_up(self, bests: list[Standing], line: Line, waiter: Waiter) -> bool:
         """Of the waiter who is next in its own line."""
@@ -56,13 +60,13 @@ class Contest:
         head = line.head(s)
         return line.fits(s, head) and not self.is_held_up(bests, line, head)
 
-    def any_ready(self, s: State, lines: list[Line]) -> bool:
+    def any_ready(self, s: State) -> bool:
         bests = self.bests(s)
-        return any(self._is_ready(s, bests, line) for line in lines)
+        return any(self._is_ready(s, bests, line) for line in self.own_lines)
 
     def _next(self, s: State, m: Moment) -> int:
         """The number of the line to serve, or -1."""
-        bests = self.bests(s)
+        bests = self.bests(s, everywhere=True)
         if self.lines[0].order != "random":
             for number, line in enumerate(self.lines):
                 if self._is_ready(s, bests, line):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 
 from verides.flow.lowering.census import waiting
-from verides.flow.lowering.holdings import Place
+from verides.flow.lowering.holdings import Hold, Place
 from verides.flow.lowering.lines import Line
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.refills import Refills, Toll
@@ -73,6 +73,24 @@ def _holds(line: Line, pools: Sequence[Units]) -> bool:
     return any(_pool(hold.lender) in pools for hold in line.context.holds)
 
 
+def _holders(lines: Sequence[Line], units: Units) -> list[tuple[int, Line, Hold]]:
+    """The lines whose waiters hold these units, each after its number."""
+    holds = ((n, line, hold) for n, line in enumerate(lines) for hold in line.context.holds)
+    return [(n, line, hold) for n, line, hold in holds if _pool(hold.lender) is units]
+
+
+def _askers(lines: Sequence[Line], supply: Supply) -> list[tuple[int, Line, int]]:
+    """The lines that ask for it, each between its number and the supply's position in it."""
+    asking = ((n, line) for n, line in enumerate(lines) if supply in line.supplies)
+    return [(n, line, line.supplies.index(supply)) for n, line in asking]
+
+
+def _needs(line: Line, pools: Sequence[Supply]) -> list[tuple[int, int]]:
+    """Of each supply that belongs to one of these pools, its position and that pool's."""
+    wanted = enumerate(map(_pool, line.supplies))
+    return [(at, pools.index(pool)) for at, pool in wanted if pool in pools]
+
+
 class _Bar:
     """A toll, by positions among a circle's pools and lines."""
 
@@ -104,6 +122,10 @@ class Circle:
             [[self._bar(plant, toll) for toll in way] for way in stocks.get(line.supplies[0], ())]
             for line in lines
         ]
+        self._holders = [_holders(lines, units) for units in pools]
+        supplies = dict.fromkeys((*pools, *(each for line in lines for each in line.supplies)))
+        self._askers = {supply: _askers(lines, supply) for supply in supplies}
+        self._needs = [_needs(line, pools) for line in lines]
         names = dict.fromkeys(
             s.stock.name if isinstance(s, Draining) else s.name for s in (*pools, *stocks)
         )
@@ -146,14 +168,15 @@ class Circle:
         return f"these wait for ever, for what they hold among them:{told}\n{mend}"
 
     def _still(self, s: State, pending: Pending, stuck: tuple[bool, ...]) -> tuple[bool, ...]:
-        within_reach = [units.most - self._kept(s, units, stuck) for units in self.pools]
+        within_reach = [
+            units.most - self._kept(s, at, stuck) for at, units in enumerate(self.pools)
+        ]
         return tuple(
             stuck[number]
             and (
                 any(
-                    self._never_gets(s, line, at, stuck, within_reach[self.pools.index(pool)])
-                    for at, supply in enumerate(line.supplies)
-                    if isinstance(pool := _pool(supply), Units) and pool in self.pools
+                    self._never_gets(s, line, at, stuck, within_reach[pool])
+                    for at, pool in self._needs[number]
                 )
                 if not self.refills[number]
                 else line.first(s) is None
@@ -165,13 +188,12 @@ class Circle:
             for number, line in enumerate(self.lines)
         )
 
-    def _kept(self, s: State, units: Units, stuck: tuple[bool, ...]) -> int:
+    def _kept(self, s: State, pool: int, stuck: tuple[bool, ...]) -> int:
         kept = 0
-        for number, line in enumerate(self.lines):
-            for hold in line.context.holds:
-                if _pool(hold.lender) is units and stuck[number]:
-                    each = hold.units
-                    kept += line.total(s, hold) if each is None else each * len(line.waiters(s))
+        for number, line, hold in self._holders[pool]:
+            if stuck[number]:
+                each = hold.units
+                kept += line.total(s, hold) if each is None else each * len(line.waiters(s))
         return kept
 
     def _never_gets(
@@ -186,14 +208,14 @@ class Circle:
         if isinstance(supply, Door):
             ahead = sum(
                 len(rival.waiters(s))
-                for number, rival in enumerate(self.lines)
-                if supply.units in rival.supplies and stuck[number]
+                for number, rival, _ in self._askers[supply.units]
+                if stuck[number]
             )
             return ahead >= supply.units.pool.room and (ahead > 0 or asks_too_much)
         return asks_too_much or any(
             stuck[number]
             and line.yields_to(s, rival)
-            and rival.amount(rival.head(s), rival.supplies.index(supply)) > within_reach
-            for number, rival in enumerate(self.lines)
-            if rival is not line and supply in rival.supplies and not supply.overtaking
+            and rival.amount(rival.head(s), theirs) > within_reach
+            for number, rival, theirs in self._askers[supply]
+            if rival is not line and not supply.overtaking
         )

@@ -81,7 +81,7 @@ class Supply:
                 waiting += len(getattr(s, line.field).items)
             return waiting > 0 and not self.short(s, self.lines[0].needs[0].amount or 0)
         if self.contest is not None:
-            return self.contest.any_ready(s, self.lines)
+            return self.contest.any_ready(s)
         for line in self.lines:  # noqa: SIM110  # A generator is slow.
             if line.ready(s):
                 return True
