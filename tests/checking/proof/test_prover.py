@@ -150,3 +150,16 @@ def test_a_model_that_does_not_compile_is_refused():
 
     with pytest.raises(Unsupported):
         findings(counting(shout))
+
+
+def test_a_race_of_two_rates_is_proved_where_sum_corrects_its_rounding(monkeypatch):
+    monkeypatch.setattr("verides.compiler.prelude.iteration._COMPENSATED", (float,))
+
+    def birth(s):
+        return vd.Bernoulli(p=0.7 / sum((0.7, 0.3 * s)))
+
+    def step(s, now, *, is_birth=vd.draw(birth)):
+        return s + 1 if is_birth else max(s - 1, 0), [vd.schedule(step, after=1)]
+
+    model = vd.Model(initial=0, events=[step], start=[vd.schedule(step)])
+    assert "no run-time error in step" in findings(model, attempts=2).proofs

@@ -72,7 +72,7 @@ def _need_total_order(rank: Any) -> None:
 def total(items: Iterable[Any], /, start: Any = 0) -> Any:
     if isinstance(start, str):
         raise TypeError("sum() can't sum strings")
-    result, error = start, 0.0
+    result, error, roundings = start, 0.0, 0
     for item in items:
         grown = result + item
         is_plain = _COMPENSATED and type(result) is float and type(item) in _COMPENSATED
@@ -80,8 +80,10 @@ def total(items: Iterable[Any], /, start: Any = 0) -> Any:
             term: Any = item
             larger = abs(result) >= abs(float(term))
             error += (result - grown) + term if larger else (term - grown) + result
+            roundings += 1
         result = grown
-    return result + error if error and math.isfinite(error) else result
+    # One addition is already correctly rounded, so the sum of two is plain `a + b` to a proof.
+    return result + error if roundings > 1 and error and math.isfinite(error) else result
 
 
 def product(items: Iterable[Any], /, *, start: Any = 1) -> Any:
