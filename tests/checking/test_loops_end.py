@@ -7,6 +7,7 @@ from attrs import evolve, frozen
 
 import verides as vd
 from verides.checking.properties import LOOPS
+from verides.kernel import stopwatch
 
 
 @frozen
@@ -91,7 +92,8 @@ def test_a_loop_that_ends_is_proved_to(work):
 
 @pytest.mark.parametrize("work", [runs_off, steps_over, swings, counts_on])
 def test_a_loop_that_is_endless_only_far_into_a_run_leaves_time_undecided(work):
-    outcome = vd.check(model_of(work), budget=0.7)
+    with stopwatch.counting_work():
+        outcome = vd.check(model_of(work), budget=0.7)
     assert outcome[LOOPS].verdict == outcome["time advances"].verdict == "undecided"
 
 

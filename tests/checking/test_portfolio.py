@@ -11,8 +11,11 @@ import pytest
 
 import verides as vd
 from tests.checking.models import counting, queue
-from verides.checking import check, long_runs, replay
+from verides.checking import check, long_runs, replay, sampling
+from verides.checking.evidence import Findings
 from verides.checking.inquiry import Inquiry
+from verides.checking.properties import examined
+from verides.kernel import stopwatch
 
 
 def test_the_milling_cell_is_proved_without_loading_hypothesis():
@@ -118,3 +121,17 @@ def test_only_the_default_budget_waits_for_a_busy_machine(
 
     only(partial(partial, take_turn))
     assert check(queue(), budget=budget).seconds == pytest.approx(seconds, abs=1)
+
+
+def test_after_a_violation_all_methods_share_one_short_allowance(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(stopwatch, "now", lambda *_: now[0])
+    model = examined(counting(lambda s: s + 1, invariants={"young": lambda s: s < 3}))
+    inquiry = Inquiry(model, 600, 0, None)
+    with inquiry.share(100):
+        sampling.glance(inquiry)
+        assert inquiry.remaining == 3
+    now[0] = 2.0
+    with inquiry.share(100):
+        inquiry.receive(Findings())
+        assert inquiry.remaining == 1

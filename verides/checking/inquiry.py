@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from verides.compiler import Program
 
 _SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_ONCE_VIOLATED = 3.0
 _FEW_EVENTS = 2_000
 _WORK_ON_A_COUNTEREXAMPLE, _WORK_ON_A_WITNESS = 20_000, 2_000
 
@@ -59,8 +60,7 @@ class Inquiry:
         self.began, self._thread = stopwatch.now(), threading.get_ident()
         self._began_on_the_wall = time.monotonic()
         self.end = self.began + budget
-        self.deadline = self.end
-        """When the current method must stop: the end of its share, or of the budget."""
+        self._end_of_share = self._last_call = self.end
         self.turns = 0
         self.cases = {name: Case.of(kind) for name, kind in properties_of(model)}
         self.open = set(self.cases)
@@ -101,6 +101,11 @@ class Inquiry:
         return program
 
     @property
+    def deadline(self) -> float:
+        """When the current method must stop. After a violation, the rest get only a moment."""
+        return min(self._end_of_share, self._last_call)
+
+    @property
     def remaining(self) -> float:
         return 0.0 if self._runaway else self.deadline - stopwatch.now()
 
@@ -130,12 +135,12 @@ class Inquiry:
 
     @contextmanager
     def share(self, seconds: float) -> Iterator[None]:
-        whole = self.deadline
-        self.deadline = min(whole, stopwatch.now() + seconds)
+        whole = self._end_of_share
+        self._end_of_share = min(whole, stopwatch.now() + seconds)
         try:
             yield
         finally:
-            self.deadline = whole
+            self._end_of_share = whole
 
     def _halfway(self) -> float:
         """A run that is found is shrunk and replayed out of the whole budget, not the share."""
@@ -324,6 +329,8 @@ class Inquiry:
         if Kind.SOMETIMES in asked:  # Nothing follows an end, so it hides nothing.
             faults -= {Kind.AT_END}
         self.violated = bool(faults) and Kind.ALWAYS not in asked
+        if self.violated:
+            self._last_call = min(self._last_call, stopwatch.now() + _SECONDS_ONCE_VIOLATED)
 
     # The outcome.
 

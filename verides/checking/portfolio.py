@@ -3,7 +3,6 @@
 A method is a function of the `Inquiry`. It hands in runs with `admit` and proofs with `receive`.
 """
 
-import math
 import numbers
 from collections.abc import Callable
 from functools import cache, partial
@@ -29,7 +28,7 @@ _SKETCH = 1
 """The place of the search that a notation's own system takes over."""
 _BETWEEN_PROOFS = (4, 0, 1, 2)
 """The searches that take their first turn when the prover gives way. Plain runs are cheapest."""
-_SECONDS_ONCE_VIOLATED, _SHORTEST_TURN = 2.0, 0.5
+_SHORTEST_TURN = 0.5
 
 
 @define
@@ -148,14 +147,9 @@ def searches_of(inquiry: Inquiry) -> list[Search]:
 
 
 def _first_turns(inquiry: Inquiry, searches: list[Search]) -> None:
-    """Once the verdict on the whole is known, what is still open gets only a moment more."""
-    end = math.inf
     for place, search in enumerate(searches):
-        if inquiry.violated:
-            end = min(end, stopwatch.now() + _SECONDS_ONCE_VIOLATED)
         if search.depth == 0:
-            with inquiry.share(end - stopwatch.now()):
-                _turn(inquiry, search, searches[place:])
+            _turn(inquiry, search, searches[place:])
 
 
 def _further_turns(inquiry: Inquiry, searches: list[Search]) -> None:

@@ -10,7 +10,6 @@ from verides.kernel import stopwatch
 METHOD = "induction"
 _SHARE, _SHARE_AT_FIRST = 0.6, 0.8
 """The first attempt gets more, since a check has no proof at all until it ends."""
-_SECONDS_ONCE_VIOLATED = 3.0
 _SECONDS_BEFORE_GIVING_WAY, _SECONDS_OF_WORK = 1.0, 1e-5
 
 
@@ -26,12 +25,13 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
         nonlocal deadline, give_way
         inquiry.receive(findings)
         turn.spend(work * _SECONDS_OF_WORK)
-        if give_way and (turn.is_over or deadline - stopwatch.now() < _SECONDS_BEFORE_GIVING_WAY):
+        is_dear = turn.is_over or deadline - stopwatch.now() < _SECONDS_BEFORE_GIVING_WAY
+        if give_way and is_dear and not inquiry.violated:
             others, give_way = give_way, None
             others()
             inquiry.begin(METHOD)
             deadline = _deadline(inquiry)
-        return set(inquiry.cases) - inquiry.open, deadline
+        return set(inquiry.cases) - inquiry.open, min(deadline, inquiry.deadline)
 
     try:
         program = inquiry.program
@@ -45,5 +45,4 @@ def prove(inquiry: Inquiry, give_way: Callable[[], object] | None = None) -> Non
 
 
 def _deadline(inquiry: Inquiry, share: float = _SHARE) -> float:
-    seconds = inquiry.remaining * share
-    return stopwatch.now() + min(seconds, _SECONDS_ONCE_VIOLATED if inquiry.violated else seconds)
+    return stopwatch.now() + inquiry.remaining * share

@@ -102,9 +102,9 @@ def _runs(inquiry: Inquiry, salt: str, work: int, seconds: float, until_all_fire
         tactics = kind(model, generator.getrandbits, generator.getrandbits(32), constants)
         length = min(work, _LENGTHS[number % len(_LENGTHS)] << (3 * until_all_fired))
         play = Play(model, tactics, inquiry.open).run(length, inquiry.deadline, follow)
-        work -= play.events + _SETUP
         inquiry.ties.examine(play, length, inquiry.deadline, is_steered=True)
         if not inquiry.news(play):
             follow_burst(inquiry, play)
+        work -= play.events + _SETUP
         inquiry.tally(play)
         inquiry.admit(play)
