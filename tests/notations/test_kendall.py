@@ -212,3 +212,11 @@ def test_what_needs_a_model_says_so_of_a_spec():
         with pytest.raises(vd.ModelError, match=r"not a str\. `vd\.load` gives"):
             call("cell.py")
     assert not hasattr(spec, "plan")
+
+
+def test_a_loaded_queue_is_changed_under_any_name_of_a_parameter():
+    spec = vd.load("M/M/c", c=2, **RATES)
+    queue = vd.Simulation(spec).fork({"c": 3}).fork({"servers": 4, "lambda": 0.5}).model.origin
+    assert (queue.servers, queue.classes[0].arrival_rate) == (4, 0.5)
+    with pytest.raises(vd.SpecError, match="servers is set twice"):
+        vd.Simulation(spec).fork({"c": 3, "servers": 4})

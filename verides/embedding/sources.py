@@ -37,13 +37,13 @@ class Made:
         if isinstance(source, str | os.PathLike) and os.path.exists(source):
             source = os.path.abspath(source)  # The host may change its directory before a fork.
         recipe = Recipe.of(source, None)
-        recipe = evolve(recipe, fixed={**recipe.fixed, **(parameters or {})})
+        recipe = evolve(recipe, fixed=recipe.fixed_with(parameters or {}))
         return cls(source if isinstance(source, Spec) else _built(recipe), recipe, Family())
 
     def changed(self, parameters: Mapping[str, Any]) -> Made:
         if not parameters:
             return self
-        recipe = evolve(self.recipe, fixed={**self.recipe.fixed, **parameters})
+        recipe = evolve(self.recipe, fixed=self.recipe.fixed_with(parameters))
         spec = _built(recipe)
         if spec.model is not self.spec.model:
             CodeStore.of(spec.model).join(self.family, partial(_model, recipe))

@@ -13,7 +13,7 @@ from attrs import field, frozen
 from verides.experiments import Experiment
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
-from verides.notations import Spec, load
+from verides.notations import Spec, kendall, load
 from verides.notations.addresses import readdressed
 from verides.notations.parameters import Typed, interpreted
 
@@ -37,8 +37,13 @@ class Recipe:
             raise ModelError(f"expected a spec, a vd.Model or a function for one, not {source!r}")
         return cls(source, _portable(fixed), experiment, settings)
 
+    def fixed_with(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        if isinstance(self.source, str) and kendall.is_kendall(self.source):
+            return kendall.overridden(self.source, self.fixed, values)
+        return {**self.fixed, **values}
+
     def spec(self, values: Mapping[str, Any]) -> Spec:
-        given = {**self.fixed, **_portable(values)}
+        given = self.fixed_with(_portable(values))
         if isinstance(self.source, str | os.PathLike):
             return load(self.source, **given)
         model, own = self.source, {}

@@ -9,7 +9,17 @@ from verides.notations.kendall.queue import Queue, Traffic
 from verides.notations.kendall.strings import is_kendall, parse
 from verides.notations.spec import Spec
 
-__all__ = ["Queue", "Traffic", "is_kendall", "parse", "read"]
+__all__ = ["Queue", "Traffic", "is_kendall", "overridden", "parse", "read"]
+
+
+def overridden(text: str, earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """A later value replaces an earlier one under any of its names, such as N and population."""
+    from verides.notations.kendall.settings import full_name
+
+    symbols = parse(text)
+    replaced = {full_name(symbols, word) for word in later}
+    kept = {word: v for word, v in earlier.items() if full_name(symbols, word) not in replaced}
+    return {**kept, **later}
 
 
 def read(text: str, given: Mapping[str, Any]) -> Spec:

@@ -56,15 +56,20 @@ def described(symbols: Symbols, given: Mapping[str, Any]) -> tuple[Queue, dict[s
     return queue, values
 
 
-def _values(symbols: Symbols, given: Mapping[str, Any]) -> dict[str, Any]:
+def full_name(symbols: Symbols, word: str) -> str:
+    """Of a parameter, which may be given by a letter of the string or by its usual symbol."""
     letters = {c: name for name, c in reversed(list(symbols.counts.items())) if isinstance(c, str)}
     letters = {letter.swapcase(): name for letter, name in letters.items()} | letters
     if phased := [side for side in _SIDES if getattr(symbols, side) == "Ek"]:
         letters["k"] = f"{phased[0]}_phases"
+    plain = normal(word).lower().replace("-", "_")
+    return letters.get(word) or _SYMBOLS.get(plain, plain)
+
+
+def _values(symbols: Symbols, given: Mapping[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for word, value in given.items():
-        plain = normal(word).lower().replace("-", "_")
-        name = letters.get(word) or _SYMBOLS.get(plain, plain)
+        name = full_name(symbols, word)
         if name not in _NAMES:
             raise SpecError(unknown("parameter", word, symbols.notation, _NAMES))
         if name in values:
