@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -15,13 +15,18 @@ from verides.kernel.records import shown_fields, shown_parts
 from verides.kernel.violation import Violation
 
 
-def plain(value: Any) -> Any:
-    """Dicts, lists, text and finite numbers. JSON has no NaN or infinity: those become text."""
+def plain(value: Any, each: Callable[[Any], Any] | None = None) -> Any:
+    """Dicts, lists, text and finite numbers. JSON has no NaN or infinity: those become text.
+
+    `each` takes this function's place for the items of a sequence and the values of a dict.
+    """
+    if type(value) is float and math.isfinite(value):  # Most are, and `Real` is slow to ask.
+        return value
     if isinstance(value, enum.Enum):
         return value.name
     if value is None or isinstance(value, bool | str):
         return value
-    if isinstance(value, Integral):
+    if isinstance(value, (int, Integral)):
         whole = int(value)
         return whole if whole.bit_length() <= LONGEST_PRINTED else str(Decimal(whole))
     if isinstance(value, Real):
@@ -31,11 +36,11 @@ def plain(value: Any) -> Any:
     if record_fields(value):
         return {name: plain(getattr(value, name)) for name in shown_fields(value)}
     if isinstance(value, Mapping):
-        return {str(plain(key)): plain(item) for key, item in value.items()}
+        return {str(plain(key)): (each or plain)(item) for key, item in value.items()}
     if isinstance(value, frozenset | set):
         return sorted(map(plain, value), key=repr)
     if isinstance(value, Collection | tuple | list):
-        return [plain(item) for item in value]  # type: ignore[union-attr]
+        return list(map(each or plain, value))  # type: ignore[arg-type]
     return repr(value)
 
 

@@ -84,14 +84,14 @@ class Row:
     @property
     def calendar(self) -> list[Pending]:
         """In the order of firing, and then the paused events."""
-        running = [self._pending(entry, False) for entry in self.snapshot.calendar]
-        return running + [self._pending(entry, True) for entry in self.snapshot.paused]
+        running = [self.pending(entry, False) for entry in self.snapshot.calendar]
+        return running + [self.pending(entry, True) for entry in self.snapshot.paused]
 
     @property
     def measures(self) -> dict[str, Measure]:
         return measures(self.model, self.snapshot)
 
-    def _pending(self, entry: Entry, paused: bool) -> Pending:
+    def pending(self, entry: Entry, paused: bool) -> Pending:
         time = float("inf") if entry.due >= clock.BEYOND else entry.due / self.snapshot.per_unit
         return Pending(*self.model.plan.rules[entry.event].called(entry.args), time, paused)
 
@@ -153,7 +153,7 @@ class Trace(Displayed):
     def table(self, digits: int = 12) -> tuple[list[str], list[list[str | float]]]:
         """Headings and cells. A cell is a number or text; numbers within text have `digits`."""
         rows = list(self)
-        states = [{path: plain(v) for path, v in by_path(row.state).items()} for row in rows]
+        states, calendars = list(_states(rows, digits)), _calendars(rows, digits)
         sums = [row.accumulators() for row in rows]
         fields = list(dict.fromkeys(name for state in states for name in state))
         totals = list(sums[-1]) if sums else []
@@ -161,11 +161,11 @@ class Trace(Displayed):
             [
                 row.time,
                 _call(row.event, row.args, digits),
-                *(_cell(state.get(name, ""), digits) for name in fields),
-                "; ".join(_entry(p, _call(p.event, p.args, digits), digits) for p in row.calendar),
+                *(state.get(name, "") for name in fields),
+                calendar,
                 *(accumulated.get(name, 0) for name in totals),
             ]
-            for row, state, accumulated in zip(rows, states, sums, strict=True)
+            for row, state, calendar, accumulated in zip(rows, states, calendars, sums, strict=True)
         ]
         fields = [f"state.{f}" if f in ("time", "event", "calendar") else f for f in fields]
         return ["time", "event", *fields, "calendar", *totals], lines
@@ -259,6 +259,34 @@ def _traced(model: Model[Any], design: Experiment, replication: int, last: int |
         return Trace(first, tuple(rows), None, "violation", violation)
     end = Row(END, (), (), run.snapshot, model) if run.snapshot.ticks > snapshot.ticks else None
     return Trace(first, tuple(rows), end, run.stop.value)
+
+
+def _states(rows: list[Row], digits: int) -> Iterator[dict[str, str | float]]:
+    """Each row's cells. An item is spelt out once, however many rows it stays in a queue for."""
+    texts: dict[int, tuple[Any, str]] = {}
+
+    def text(item: Any) -> str:
+        if id(item) not in texts:
+            texts[id(item)] = item, shown(plain(item, text), digits)
+        return texts[id(item)][1]
+
+    for row in rows:
+        yield {path: _cell(plain(v, text), digits) for path, v in by_path(row.state).items()}
+
+
+def _calendars(rows: list[Row], digits: int) -> Iterator[str]:
+    """An entry is spelt out once, however many rows it is pending for."""
+    texts: dict[tuple[int, int, bool], str] = {}
+
+    def text(row: Row, entry: Entry, paused: bool) -> str:
+        if (key := (entry.sequence, entry.due, paused)) not in texts:
+            each = row.pending(entry, paused)
+            texts[key] = _entry(each, _call(each.event, each.args, digits), digits)
+        return texts[key]
+
+    for row in rows:
+        running = [text(row, entry, False) for entry in row.snapshot.calendar]
+        yield "; ".join(running + [text(row, entry, True) for entry in row.snapshot.paused])
 
 
 def _told(before: Row | None, row: Row, full: bool) -> list[Cell]:
