@@ -44,7 +44,7 @@ def rolls_its_own(i):
 
 
 def samples_numpy(i):
-    return TABLE.sum() + i  # here
+    return TABLE.std() + i  # here
 
 
 def calls_a_library(i):

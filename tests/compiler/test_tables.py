@@ -1,14 +1,19 @@
 """Large constant tables are data: their code is of one size, and answers as Python does."""
 
+import datetime
 import enum
+from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import verides as vd
-from tests.compiler.twin import assert_agrees, compiled
+from tests.compiler.interpreter import Failed
+from tests.compiler.twin import answer, assert_agrees, compiled
 from tests.native.twins import agree
 from verides.compiler import Unsupported, compile_model
+from verides.compiler.actions import Exit
 
 Mode = enum.Enum("Mode", "ROAD RAIL")
 
@@ -22,6 +27,9 @@ class Settings:
     def __init__(self, rate):
         self.rate = rate
 
+    def cost(self, amount):
+        return self.rate * amount
+
 
 def readers(n):
     lists = [[(k * 7 + j) % n for j in range(k % 4)] for k in range(n)]
@@ -31,7 +39,11 @@ def readers(n):
     pairs = {(names[k], mode, k % 3): k for k in range(n) for mode in Mode}
     sites, settings = list(map(Site, names, lists)), [*map(Settings, range(n - 1)), None]
     onward, odd = dict(zip(names[1:], names, strict=False)), set(names[1::2])
+    rigs, sets = settings[:-1], list(map(set, lists))
+    days = [datetime.date(2020, 1, 1) + datetime.timedelta(k) for k in range(n)]
     return [
+        lambda a, b: (rigs[a].cost(b), b in sets[a], days[a].day),
+        lambda a, b: (names[a] < names[b], names[a] >= names[b], min(names[a], "S3")),
         lambda a, b: lists[a][b],
         lambda a, b: (sum(lists[a]), len(lists[a]), b in lists[a]),
         lambda a, b: (a in sparse, tuple(sparse.get(a, ()))),
@@ -45,7 +57,7 @@ def readers(n):
     ]
 
 
-@pytest.mark.parametrize("which", range(10))
+@pytest.mark.parametrize("which", range(12))
 def test_a_table_answers_as_python_does_in_code_of_one_size(which):
     examples = [(a, b) for a in (-5, -1, 0, 1, 2, 7, 19, 52, 999) for b in (0, 1, 2, 7, 9)]
     assert_agrees(readers(20)[which], examples)
@@ -58,6 +70,26 @@ def test_a_key_of_another_type_finds_its_equal():
     assert_agrees(lambda key: squares.get(key), [(1,), (True,), (2.0,), (2.5,), (None,), ("a",)])
     by_float = {float(k): k for k in range(20)}
     assert_agrees(lambda key: by_float.get(key), [(1,), (25,)])
+
+
+@pytest.mark.parametrize("size", [3, 20])
+def test_a_defaultdict_is_read_until_a_key_is_missing(size):
+    roads = defaultdict(list, {k: [k + 1] for k in range(size)})
+    assert_agrees(lambda k: roads[k][0], [(0,), (2,)])
+    with pytest.raises(Failed) as failure:
+        answer(compiled(lambda k: roads[k][0], [(0,)]), (size,))
+    assert failure.value.contract is Exit.UNMODELLED
+    assert len(roads) == size
+
+
+def test_the_methods_of_a_row_of_an_array():
+    grid = np.array([[0.1, 0.7, 0.2], [3.0, -1.0, 2.5]])
+
+    def summary(k):
+        row = grid[k]
+        return row.sum(), row.mean(), row.min(), row.max(), row.argmin(), row.argmax()
+
+    assert_agrees(summary, [(0,), (1,), (2,)])
 
 
 def test_thousands_of_names_run_natively():

@@ -37,7 +37,7 @@ from verides.compiler.syntax import calls, statements
 from verides.compiler.syntax.captures import Captures
 from verides.compiler.syntax.frames import Frame
 from verides.compiler.syntax.source import Definition
-from verides.compiler.values import comparisons, iterating, objects, sequences
+from verides.compiler.values import comparisons, constants, iterating, objects, sequences
 from verides.compiler.values.intrinsics import Intrinsic
 from verides.compiler.values.whitelist import INTRINSICS
 from verides.kernel.contracts import Breach
@@ -92,6 +92,8 @@ class Evaluator(Paths):
     def call(self, function: Value, /, *args: Value, **named: Value) -> Value:
         if not isinstance(function, OneOf):
             return calls.call(self, function, args, named)
+        if method := constants.shared_method(self, function):
+            return self.call(*method, *args, **named)
         return self.cases(function, lambda known: calls.call(self, known, args, named))
 
     def intrinsic(self, function: Value, args: tuple[Value, ...]) -> Intrinsic | None:

@@ -25,7 +25,13 @@ from verides.compiler.flow.symbolic import (
 from verides.compiler.ir import FLOAT, Var, type_of
 from verides.compiler.prelude import containers, iteration
 from verides.compiler.values import constants, iterating, numbers, sequences
-from verides.compiler.values.classes import MAPPINGS, class_attribute, is_generated, written_method
+from verides.compiler.values.classes import (
+    MAPPINGS,
+    SETS,
+    class_attribute,
+    is_generated,
+    written_method,
+)
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -217,6 +223,7 @@ def compared(ev: Evaluator, name: str, a: Value, b: Value) -> Value:
     if name == "eq":
         return equal(ev, a, b)
     if name != "ne":
+        a, b = constants.ranked(ev, a, b)
         return ev.cases(a, lambda x: ev.cases(b, lambda y: _ordered(ev, name, x, y)))
     if any(written_method(kind, "__ne__") for kind in kinds):
         raise Unsupported("a class with its own __ne__", "write `not a == b`")
@@ -274,7 +281,9 @@ def by_methods(ev: Evaluator, name: str, reflected: str, a: Value, b: Value) -> 
 
 
 def contains(ev: Evaluator, container: Value, item: Value) -> Any:
-    container = container if is_known(item) else constants.as_one(ev, container)
+    if not is_known(item):
+        is_hashable = all(isinstance(x, Var) or constants.is_name(x) for x in possible(item))
+        container = constants.as_one(ev, container, (list, dict, *SETS * is_hashable))
     return ev.cases(container, lambda holder: _contains(ev, holder, item))
 
 

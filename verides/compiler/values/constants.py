@@ -6,6 +6,8 @@ Their rows stay data, so the code that reads them is the same at any size.
 from __future__ import annotations
 
 import enum
+from collections import defaultdict
+from types import MethodType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verides.compiler.boxes import CarriedDict
@@ -23,14 +25,31 @@ if TYPE_CHECKING:
 
 
 def as_one(ev: Evaluator, value: Value, kinds: tuple[type, ...] = (list, dict)) -> Value:
-    """One of many constant lists or dicts, as a single tuple or dict that is only to be read."""
+    """One of many constant containers, as a single tuple or dict that is only to be read."""
     if not has_many(ev, value):
         return value
     kind, *others = set(map(type, possible(ev.narrowed(value))))
     if others or kind not in kinds:
         return value
     content = iterating.content(ev, value)
-    return content if kind is list else Compound(CarriedDict, (content,))
+    return Compound(CarriedDict, (content,)) if kind is dict else content
+
+
+def shared_method(ev: Evaluator, value: Value) -> tuple[Value, Value] | None:
+    """For one method of many objects, its function and the object, so that it compiles once."""
+    if not (has_many(ev, value) and all(type(each) is MethodType for each in possible(value))):
+        return None
+    function, *others = {each.__func__ for each in possible(value)}
+    return None if others else (function, ev.cases(value, lambda each: each.__self__))
+
+
+def ranked(ev: Evaluator, a: Value, b: Value) -> tuple[Value, Value]:
+    """Two that are among many strings, as ints in the same order. Others stay as they are."""
+    texts = [*possible(a), *possible(b)]
+    if not (has_many(ev, a) or has_many(ev, b)) or any(type(text) is not str for text in texts):
+        return a, b
+    ranks = {text: rank for rank, text in enumerate(sorted(texts))}
+    return ev.cases(a, ranks.get), ev.cases(b, ranks.get)
 
 
 def is_name(value: Value) -> bool:
@@ -59,7 +78,7 @@ class Found(NamedTuple):
 
 def search(ev: Evaluator, table: Value, key: Value) -> Found | None:
     """Bisect a large constant dict or set. None where it is better scanned, or must be."""
-    if type(table) not in (*MAPPINGS, *SETS) or not is_many(ev, len(table)):
+    if type(table) not in (*MAPPINGS, *SETS, defaultdict) or not is_many(ev, len(table)):
         return None
     key = ev.narrowed(key)
     if all(map(is_known, possible(key))) and not has_many(ev, key):
@@ -69,7 +88,7 @@ def search(ev: Evaluator, table: Value, key: Value) -> Found | None:
     if not all(map(_is_exact, within(own))):
         return None
     content = ev.captures.content(table)
-    pairs = content if type(table) in MAPPINGS else tuple((each, None) for each in content)
+    pairs = tuple((each, None) for each in content) if type(table) in SETS else content
     shape = ev.tags.join(item_shape(ev, tuple(each for each, _ in pairs)), own)
     if not all(map(_is_exact, within(shape))):
         return None

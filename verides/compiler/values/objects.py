@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import datetime
 import enum
 import functools
 import inspect
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from verides.compiler.boxes import is_numpy_array
 from verides.compiler.errors import Unsupported, advice_for
 from verides.compiler.flow.symbolic import (
     UNBOUND,
@@ -28,7 +30,7 @@ from verides.compiler.flow.symbolic import (
     parts_of,
     unroped,
 )
-from verides.compiler.prelude import arithmetic, containers, functions, iteration
+from verides.compiler.prelude import arithmetic, containers, functions, iteration, numpy_functions
 from verides.compiler.values import constants, operators
 from verides.compiler.values.classes import (
     MAPPINGS,
@@ -96,6 +98,8 @@ def _attribute(ev: Evaluator, owner: Value, name: str) -> Value:
         ev.fail(f"AttributeError: {kind.__name__} has no `{name}`")
     if isinstance(found, types.FunctionType) or is_cached(found):
         return bound(found, owner)
+    if inspect.isgetsetdescriptor(found) and kind in (datetime.date, datetime.datetime):
+        return ev.run(getattr, owner, name)
     is_constant = ev.captures.is_inert(owner) and kind not in (list, set, dict)
     if isinstance(found, types.MethodDescriptorType) and is_constant:
         return Routine(lambda *args, **named: ev.run(getattr(owner, name), *args, **named))
@@ -175,6 +179,8 @@ def _built_in_method(ev: Evaluator, owner: Value, kind: type, name: str) -> Valu
         return bound(Routine(functools.partial(evolved, ev)), owner)
     if (kind, name) == (str, "join"):
         return bound(Routine(functools.partial(_joined, ev)), owner)
+    if is_numpy_array(kind) and name in ("argmax", "argmin", "max", "mean", "min", "sum"):
+        return bound(numpy_functions.BY_NAME[name], owner)
     if methods := stand_in(kind):
         found = class_attribute(methods, name)
         if isinstance(found, property):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import operator
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -116,6 +117,10 @@ def unary(ev: Evaluator, name: str, value: Value) -> Value:
 def subscript(ev: Evaluator, container: Value, index: Value) -> Value:
     def one(holder: Value) -> Value:
         kind = kind_of(holder)
+        if type(holder) is defaultdict:
+            is_there = comparisons.contains(ev, holder, index)
+            ev.give_up_unless(is_there, "a key is added to a defaultdict that outlives the event")
+            return looked_up(ev, holder, "__getitem__", index)
         if method := written_method(kind, "__getitem__"):
             return ev.call(method, holder, index)
         if kind in MAPPINGS:
