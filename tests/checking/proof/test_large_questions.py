@@ -10,12 +10,24 @@ import verides as vd
 from tests.checking.proof.rig import findings
 from verides.checking import proof
 from verides.checking.proof.conditions import in_groups
-from verides.checking.proof.horn import Goal
+from verides.checking.proof.horn import Application, Goal, Predicate
 from verides.checking.proof.inference import Inference
 from verides.checking.proof.locality import local_part
 from verides.checking.proof.smtlib import Lemmas
 from verides.checking.proof.solver import OutOfTime, Solver
-from verides.checking.proof.terms import FALSE, INT, TRUE, all_of, variable
+from verides.checking.proof.terms import (
+    BOOL,
+    FALSE,
+    INT,
+    TRUE,
+    all_of,
+    equal,
+    implies,
+    ite,
+    mentioned,
+    total,
+    variable,
+)
 from verides.compiler import Purpose, compile_model
 from verides.flow import Flow, Pool, Source
 
@@ -48,6 +60,35 @@ def test_a_fact_that_is_withdrawn_no_longer_counts(solver):
             for start in (low, min(gap, 289)):
                 is_cut = standing is not RISING and start <= gap < start + 10
                 assert solver.satisfy(standing, [LEVELS[start + 10] <= LEVELS[start]]) is is_cut
+
+
+def test_like_parts_share_an_answer_and_each_names_its_own_switches():
+    solver = Solver(time.monotonic() + 600, Lemmas(), recalls=True)
+    switches = [variable("switch", BOOL) for _ in RISING]
+    standing, work = tuple(map(implies, switches, RISING)), set()
+    for at in range(10, 200, 10):
+        assert solver.refute(standing, [LEVELS[at + 1] <= LEVELS[at]], switches)
+        assert solver.core == [switches[at]]
+        work.add(solver.work)
+    assert len(work) == 1
+    assert not solver.refute(standing, [LEVELS[11] <= LEVELS[10] + 1], switches)
+    assert not solver.refute(standing, [LEVELS[11] <= LEVELS[10]], switches[11:])
+
+
+def test_parts_whose_ranges_differ_share_no_answer():
+    solver = Solver(time.monotonic() + 600, Lemmas(), recalls=True)
+    for most in (4, 5, 4):
+        capped = variable("capped", INT, 0, most)
+        assert solver.refute(RISING, [capped >= LEVELS[9], LEVELS[8] >= 4]) is (most == 4)
+
+
+@pytest.mark.parametrize(("added", "is_kept"), [(1, True), (2, False)])
+def test_a_long_equation_is_kept_just_if_its_changes_cancel(solver, added, is_kept):
+    fact, moves, (a, b) = equal(total(LEVELS), 7), LEVELS[0] > 0, LEVELS[:2]
+    changes = {a: ite(moves, a - 1, a), b: ite(moves, b + added, b)}
+    kept = Application(Predicate("the state", tuple(LEVELS)), changes).keeps(fact)
+    assert mentioned(kept) <= {a, b}
+    assert solver.refute((), [fact, ~kept]) is is_kept
 
 
 @pytest.mark.parametrize("steps", [2, 30])

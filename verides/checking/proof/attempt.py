@@ -48,7 +48,7 @@ class Attempt:
         self.plan, self.system, self.deadline = model.plan, state.system, deadline
         self.lemmas, self.wording = Lemmas(), Wording(state.system)
         samples = sampled(model, state, effort, deadline)
-        solver = Solver(deadline, self.lemmas)
+        solver = Solver(deadline, self.lemmas, recalls=True)
         self.inference = Inference(self.system, effort, solver, samples, counts_only)
         self.obstacles: dict[str, str] = {}
         self._state = state

@@ -98,6 +98,15 @@ class Chooser:
         uses = (use for use in self.system.premises.values() if use.predicate.of_rows)
         return {v: (use.predicate, column) for use in uses for column, v in use.values.items()}
 
+    @cached_property
+    def _given(self) -> dict[tuple[Predicate, Term], set[Term]]:
+        """What the clauses set each variable to."""
+        given = defaultdict(set)
+        for head in (clause.head for clause in self.system.clauses):
+            for term, value in head.values.items():
+                given[head.predicate, term].update(cases(value))
+        return given
+
     def _convert(self, term: Term) -> None:
         whole = (each for each in variables(term) if each.sort is INT and each.high is None)
         self.converted.update(dict.fromkeys(whole))
@@ -219,15 +228,13 @@ class Chooser:
 
     def _origins(self, predicate: Predicate, term: Term) -> Iterator[Term]:
         """What it may be set to. An item's value is followed back through the queues it was in."""
-        columns = [(predicate, term)]
-        for owner, column in columns:
-            for clause in self.heads[owner]:
-                for case in (
-                    cases(values[column]) if column in (values := clause.head.values) else ()
-                ):
-                    yield case
-                    if predicate.of_rows and self._read.get(case, columns[0]) not in columns:
-                        columns.append(self._read[case])
+        columns, seen = [(predicate, term)], {None, (predicate, term)}
+        for column in columns:
+            for case in self._given.get(column, ()):
+                yield case
+                if predicate.of_rows and self._read.get(case) not in seen:
+                    seen.add(self._read[case])
+                    columns.append(self._read[case])
 
     def _related(self, predicate: Predicate, dimensions: Sequence[Term]) -> list[tuple[Term, Term]]:
         """The pairs of dimensions that may constrain each other."""
@@ -252,7 +259,9 @@ class Chooser:
     def _settling(self, predicate: Predicate) -> list[tuple[Term, Term]]:
         """A claim that holds only once nothing is due ties its few numbers to what is due."""
         system, own = self.system, set(predicate.own)
-        read = (mentioned(goal.failure) & own for goal in system.goals)
+        read = (
+            mentioned(goal.failure) & own for goal in system.goals if goal.where == goal.contract
+        )
         few = [terms for terms in read if len(terms) <= _SMALL_CLAIM]
         return [
             (due, term)

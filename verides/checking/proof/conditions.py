@@ -44,7 +44,8 @@ def with_premises(system: System, facts: Facts, condition: Term) -> tuple[Term, 
 
 def to_show(clause: Clause, facts: Sequence[Term]) -> dict[Term, Term]:
     """Each fact that the clause could break, with what it says of the clause's head."""
-    shown = {fact: clause.head.of(fact) for fact in facts}
+    said = clause.head.keeps if clause.frame else clause.head.of
+    shown = {fact: said(fact) for fact in facts}
     return {
         fact: after
         for fact, after in shown.items()

@@ -224,7 +224,7 @@ class _Encoder:
         return asked
 
     def _begin(self, rule: Rule, member: tuple[int, ...], enabled: Term) -> Execution:
-        segment = Segment(self.system, _title(rule, member), path=(enabled,))
+        segment = Segment(self.system, _title(rule, member), path=(enabled,), enabled=enabled)
         blamed = [no_error(rule.name)]
         blamed += [precondition(rule.name)] * bool(preconditions(rule.function))
         blamed += [postcondition(rule.name)] * bool(postconditions(rule.function))

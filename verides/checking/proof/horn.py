@@ -19,6 +19,7 @@ from verides.checking.proof.terms import (
     TRUE,
     Term,
     all_of,
+    equal,
     implies,
     mentioned,
     range_of,
@@ -63,6 +64,10 @@ class Application:
     def _instances(self) -> dict[Term, Term]:
         return {}
 
+    @cached_property
+    def _changes(self) -> dict[Term, Term]:
+        return {}
+
     def of(self, fact: Term) -> Term:
         if self.values.keys().isdisjoint(mentioned(fact)):
             return fact
@@ -71,6 +76,15 @@ class Application:
                 after if (after := substitute(fact, self.values)) is fact else balanced(after)
             )
         return self._instances[fact]
+
+    def keeps(self, fact: Term) -> Term:
+        """The same as `of`, given the fact. Of an equation, only what changes is left."""
+        if fact.op != "eq" or self.values.keys().isdisjoint(mentioned(fact)):
+            return self.of(fact)
+        if fact not in self._changes:
+            side = fact.args[0]
+            self._changes[fact] = balanced(equal(substitute(side, self.values), side))
+        return self._changes[fact]
 
 
 @frozen(eq=False)
@@ -182,13 +196,16 @@ class Segment:
     path: tuple[Term, ...] = ()
     asked: Term = TRUE
     """When the kernel runs this code at all. Only goals depend on it."""
+    enabled: Term = TRUE
+    """How every path starts. It may speak of the whole model, so what is learnt leaves it out."""
 
     @property
     def here(self) -> Term:
         return self.given & all_of(self.path)
 
     def assume(self, fact: Term) -> None:
-        self.given &= implies(all_of(self.path), fact)
+        branches = (test for test in self.path if test is not self.enabled)
+        self.given &= implies(all_of(branches), fact)
 
     def derive(self, head: Application, provided: Term = TRUE, frame: bool = False) -> None:
         if (condition := self.here & provided) is not FALSE:

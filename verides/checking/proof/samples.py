@@ -1,7 +1,7 @@
 """States from one real run, which spare the solver from finding them one at a time."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from verides.checking.proof import floats
@@ -22,13 +22,14 @@ from verides.kernel.step import start, step
 Sample: TypeAlias = tuple[Predicate, Point]
 Samples: TypeAlias = Iterator[Sample]
 _WORTHWHILE = 24
-"""With fewer variables and plain candidates, the solver is quicker than a run."""
+"""With fewer variables, plain candidates and no loops, the solver is quicker than a run."""
 _STRIDE, _ENOUGH_ROWS = 7, 40
 
 
 def sampled(model: Model[Any], state: State, effort: Effort, deadline: float) -> Samples:
     size = len(state.system.state.own)
-    if size < _WORTHWHILE and not effort:
+    has_loops = any(predicate.of_loop for predicate in state.system.predicates)
+    if size < _WORTHWHILE and not (effort or has_loops):
         return
     size = max(size, 2 * _WORTHWHILE)
     try:
@@ -102,13 +103,12 @@ def _assign(point: dict[Term, Number], value: Value, leaf: Any) -> None:
         point[value] = _number(leaf)
         return
     point[value.size] = len(leaf)
-    for (column, keys), amount in value.measured.items():
-        wanted = [[point.get(part, part.data) for part in key] for key in keys]
-        rows = (row[column:] for row in leaf)
-        point[amount] = sum(
-            all(_starts(row, key) for key in wanted) if keys else row[0] for row in rows
-        )
-
-
-def _starts(row: Sequence[Any], key: Sequence[Number]) -> bool:
-    return all(_number(leaf) == part for leaf, part in zip(row, key, strict=False))
+    counts: dict[tuple[int, int], Counter[tuple[Number, ...]]] = {}
+    for (column, keys), amount in zip(value.kind.measures, value.totals, strict=True):
+        if not keys:
+            point[amount] = sum(row[column] for row in leaf)
+            continue
+        wanted, *others = {tuple(point.get(part, part.data) for part in key) for key in keys}
+        if (span := (column, column + len(wanted))) not in counts:
+            counts[span] = Counter(tuple(map(_number, row[slice(*span)])) for row in leaf)
+        point[amount] = 0 if others else counts[span][wanted]

@@ -9,6 +9,7 @@ from verides.checking.proof.terms import (
     BOOL,
     INT,
     REAL,
+    TRUE,
     Number,
     Sort,
     Symbol,
@@ -49,6 +50,14 @@ class Lemmas:
                 fresh, found = list(walk(found, seen)), []
             self._whole[root] = all_of(lemmas)
         return self._whole[root]
+
+    def beside(self, formulas: Iterable[Term]) -> list[Term]:
+        """The formulas with their lemmas, each once."""
+        whole: dict[Term, None] = {}
+        for formula in formulas:
+            lemmas = self.about(formula)
+            whole |= dict.fromkeys((formula, *(lemmas.args if lemmas.op == "and" else (lemmas,))))
+        return [each for each in whole if each is not TRUE]
 
     def _of(self, term: Term) -> list[Term]:
         if not self._of_floats and REAL in (term.sort, *(arg.sort for arg in term.args[:1])):

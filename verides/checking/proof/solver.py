@@ -1,21 +1,21 @@
 """Z3, asked in the same SMT-LIB text that a certificate holds."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import NamedTuple
 
 import z3
 
-from verides.checking.proof.locality import local_part, variables_of
+from verides.checking.proof.locality import local_part, outline
 from verides.checking.proof.smtlib import Lemmas, Writer
-from verides.checking.proof.terms import BOOL, FALSE, TRUE, Number, Term
+from verides.checking.proof.terms import BOOL, FALSE, Number, Term
 from verides.kernel import stopwatch
 
-_MANY, _SCOPE = 400, 64
-_WORK = 100_000
-"""In Z3's own steps, up to about a tenth of a second. Then a question is asked in another way."""
+_MANY, _SCOPE = 150, 64
+_WORK, _MOST_WORK = 100_000, 3_000_000
+"""In Z3's own steps, some hundredths of a second. Then a question is asked in another way."""
 _FACTS_PER_WORK = 150
 _SHARE_OF_TIME = 0.25
 """Of the time at hand when the solver is made, the most that one question may take."""
@@ -57,9 +57,17 @@ def _model_of(engine: z3.Solver) -> z3.ModelRef:
         z3.Z3_global_param_set(_WITH_DEFINITIONS, usual)
 
 
+def _steps_so_far(engine: z3.Solver) -> int:
+    """By all the engines of its context."""
+    statistics = engine.statistics()
+    return sum(int(value) for key, value in statistics if key == "rlimit count")
+
+
 class Solver:
-    def __init__(self, deadline: float, lemmas: Lemmas) -> None:
+    def __init__(self, deadline: float, lemmas: Lemmas, recalls: bool = False) -> None:
+        """If it `recalls`, like parts of a model share one answer. That is only for a search."""
         self.deadline, self.lemmas = deadline, lemmas
+        self._recalled: dict[Hashable, list[int] | None] | None = {} if recalls else None
         self._began = stopwatch.now()
         self._patience = (deadline - self._began) * _SHARE_OF_TIME
         self._context = z3.Context()
@@ -70,6 +78,8 @@ class Solver:
         self._asts: dict[Term, z3.ExprRef] = {}
         self._core: list[Term] = []
         self._scopes: list[tuple[Term, ...]] = []
+        self.has_laboured = False
+        """Whether any question was more than a first try could answer."""
         self.work = 0
         """The questions so far, each weighed by the number of terms that there then were.
 
@@ -132,7 +142,8 @@ class Solver:
             self._core = []
             return False
         self._limit_time()
-        self._allow_for(len(standing))
+        # With many facts even an easy question takes many steps, and a fresh start more.
+        self._allow(_WORK * (1 + len(standing) // _FACTS_PER_WORK))
         if not standing:
             return self._ask(self._bare, question)
         if len(standing) > _MANY and self._refuted_locally(standing, question):
@@ -154,11 +165,20 @@ class Solver:
 
     def _refuted_locally(self, standing: tuple[Term, ...], question: _Question) -> bool:
         """In a large model, most questions need only the facts that share a variable with them."""
-        if (part := local_part(standing, question.formulas)) is None:
+        if (part := local_part(standing, question.formulas, question.switches)) is None:
             return False
-        used = variables_of(part)
-        local = [switch for switch in question.switches if switch in used]
-        return not self._ask(self._bare, _Question(part, local, with_values=False))
+        if self._recalled is None:
+            return not self._ask(self._bare, question._replace(formulas=part, with_values=False))
+        text, names = outline(part)
+        switches = set(question.switches)
+        key = self.lemmas, text, tuple(name in switches for name in names)
+        if key not in self._recalled:
+            local = [name for name in names if name in switches]
+            holds = self._ask(self._bare, _Question(part, local, with_values=False))
+            self._recalled[key] = None if holds else list(map(names.index, self._core))
+        if (core := self._recalled[key]) is not None:
+            self._core = [names[at] for at in core]
+        return core is not None
 
     def _ask(self, engine: z3.Solver, question: _Question) -> bool:
         engine.push()
@@ -197,9 +217,8 @@ class Solver:
             for engine in (self._full, self._bare):
                 engine.set("timeout", _milliseconds(allowed))
 
-    def _allow_for(self, facts: int) -> None:
-        """With many facts even an easy question takes many steps, and a fresh start more."""
-        if (steps := _WORK * (1 + facts // _FACTS_PER_WORK)) > self._steps:
+    def _allow(self, steps: int) -> None:
+        if steps > self._steps:
             self._steps = steps
             for engine in (self._full, self._bare):
                 engine.set("rlimit", steps)
@@ -224,13 +243,19 @@ class Solver:
         context, asts = self._context.ref(), self._parsed(switches)
         self.work += len(self._asts)
         array = (z3.Ast * len(asts))(*(ast.ast for ast in asts))
+        began = 0
         for engine in self._attempts(first):
             answer = z3.Z3_solver_check_assumptions(context, engine.solver, len(asts), array)
             if answer != z3.Z3_L_UNDEF or "interrupt" in engine.reason_unknown():
                 break
+            self.has_laboured = True
             if is_brief:
                 return True
             self.work += _WORK // 2
+            began = _steps_so_far(engine)
+        if engine is not first and answer != z3.Z3_L_UNDEF:
+            # If a fresh start was slow too, then such questions are long, and have not run away.
+            self._allow(min(3 * (_steps_so_far(engine) - began), _MOST_WORK))
         if answer == z3.Z3_L_TRUE:
             if with_values:
                 self._model = _model_of(engine)
@@ -245,9 +270,9 @@ class Solver:
         raise Unknown
 
     def _add(self, engine: z3.Solver, formulas: Iterable[Term]) -> None:
-        whole = [each for f in formulas for each in (f, self.lemmas.about(f)) if each is not TRUE]
-        for ast in self._parsed(whole):
-            z3.Z3_solver_assert(self._context.ref(), engine.solver, ast.ast)
+        context, asts = self._context.ref(), self._parsed(self.lemmas.beside(formulas))
+        array = (z3.Ast * len(asts))(*(ast.ast for ast in asts))
+        z3.Z3_solver_assert(context, engine.solver, z3.Z3_mk_and(context, len(asts), array))
 
     def _parsed(self, terms: Sequence[Term]) -> list[z3.ExprRef]:
         if new := list(dict.fromkeys(term for term in terms if term not in self._asts)):

@@ -8,7 +8,7 @@ from verides.checking.proof.solver import OutOfTime, Solver, Unknown
 from verides.checking.proof.terms import BOOL, Term, all_of, conjuncts, implies, variable
 
 _WORTH_POLISHING = 24
-"""With more variables than this, the solver's first answer has to do."""
+"""With more variables than this, or hard questions, the solver's first answer has to do."""
 _MOST_MISSES = 24
 """To hear that too few facts are too few is the slowest answer, so polishing stops after these."""
 
@@ -33,7 +33,11 @@ class Trimmer:
         """The facts that read worst, which are used only if they must be."""
         self.misses = 0
         self.needed: set[Term] = set()
-        self.polish = len(system.state.own) <= _WORTH_POLISHING
+
+    @property
+    def polish(self) -> bool:
+        is_small = len(self.system.state.own) <= _WORTH_POLISHING
+        return is_small and self.misses < _MOST_MISSES and not self.solver.has_laboured
 
     def trimmed(self, conditions: Sequence[Condition]) -> Facts:
         """The conditions leave out what their uses of predicates stand for."""
@@ -52,8 +56,9 @@ class Trimmer:
         shown: set[Term] = set()
         while fresh := self.needed - shown:
             shown |= fresh
+            wanted = {predicate: self._among(predicate, fresh) for predicate in self.facts}
             for clause in self.system.clauses:
-                if after := to_show(clause, self._among(clause.head.predicate, fresh)):
+                if after := to_show(clause, wanted[clause.head.predicate]):
                     for stage, earlier in in_stages(after):
                         broken = earlier & ~all_of(stage.values())
                         self._use(clause.from_state, clause.condition, broken)
@@ -81,7 +86,6 @@ class Trimmer:
             if self.solver.refute(standing, formulas, [*kept, *extra], is_brief):
                 return True
             self.misses += 1
-            self.polish &= self.misses < _MOST_MISSES
             return False
 
         if self.polish and enough([]):
