@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from verides.kernel.truth import truth_of
 from verides.kernel.values import Array
 from verides.nets.marking import Marking
-from verides.nets.moves import Pairs, arrows_of
+from verides.nets.moves import Arrows, Move, Pairs, arrows_of
 from verides.nets.nodes import Mover
 
 if TYPE_CHECKING:
@@ -108,18 +108,28 @@ class Ladder(Table):
         return not any(Table.enabled(self, s, other) for other in range(self.above[k]))
 
 
+class _Way:
+    """A firing, or an activity's start or one of its ends."""
+
+    def __init__(self, move: Move, arrows: Arrows) -> None:
+        self.changes, self.varying, self.resets = move.changes, move.varying, arrows.resets
+        self.takes, self.gives = tuple(arrows.takes.items()), arrows.gives
+
+
 class Apart:
     def __init__(self, net: PetriNet, node: Mover, view: Callable[[Marking], Marking]) -> None:
-        first, *ends = arrows_of(net, node)
-        move = net.moves_by_name[node.name][0]
+        arrows, moves = arrows_of(net, node), net.moves_by_name[node.name]
+        first, move = arrows[0], moves[0]
         self.view, self.guard, self.servers = view, node.guard, _servers(node)
         self.complaint = f"an arc of {node.name} has a weight that is not a whole number, 0 or more"
-        self.takes, self.gives = tuple(first.takes.items()), first.gives
-        self.resets = first.resets
+        self.takes = tuple(first.takes.items())
+        self.asks = tuple(pair for pair in self.takes if callable(pair[1]))
         self.inhibitors = tuple(pair for pair in first.inhibitors.items() if callable(pair[1]))
         self.needs, self.limits = move.needs, move.limits
         self.rooms = tuple((r, net.capacities[r]) for r in move.varying if r in net.capacities)
-        self.endings = tuple((tuple(end.takes.items()), end.gives) for end in ends)
+        self.has_varying_arcs = bool(self.asks or self.inhibitors or self.rooms)
+        ways = list(map(_Way, moves, arrows))
+        self.first, self.endings = ways[0], tuple(ways[1:])
 
     def column(self, values: Sequence[Any]) -> Callable[[Marking, int], Any]:
         (value,), view = values, self.view
@@ -138,16 +148,18 @@ class Apart:
             return False
         if self.guard is not None and not truth_of(self.guard(self.view(s))):
             return False
-        return (
-            all(s.tokens[row] >= self.weight(s, n) for row, n in self.takes)
+        return not self.has_varying_arcs or (
+            all(s.tokens[row] >= self.weight(s, n) for row, n in self.asks)
             and all(s.tokens[row] < self.weight(s, n) for row, n in self.inhibitors)
-            and all(self.after(s, row) <= capacity for row, capacity in self.rooms)
+            and all(self.after(s, row, self.first) <= capacity for row, capacity in self.rooms)
         )
 
-    def after(self, s: Marking, row: int) -> Any:
-        taken = sum(self.weight(s, n) for at, n in self.takes if at == row)
-        left = 0 if row in self.resets else s.tokens[row] - taken
-        return left + sum(self.weight(s, n) for at, n in self.gives if at == row)
+    def after(self, s: Marking, row: int, way: _Way) -> Any:
+        left = 0 if row in way.resets else s.tokens[row] - self.total(s, row, way.takes)
+        return left + self.total(s, row, way.gives)
+
+    def total(self, s: Marking, row: int, arcs: Any) -> Any:
+        return sum(self.weight(s, n) for at, n in arcs if at == row)
 
     def degree(self, s: Marking, k: int) -> int:
         servers = self.servers
@@ -156,16 +168,18 @@ class Apart:
                 servers = min(servers, s.tokens[row] // weight)
         return 1 if servers == UNLIMITED else servers
 
-    def moved(self, s: Marking, takes: Any, gives: Any, resets: Any = ()) -> Array[int]:
-        taken = tuple((row, -self.weight(s, n)) for row, n in takes if row not in resets)
-        taken += tuple((row, -s.tokens[row]) for row in resets)
-        return changed(s.tokens, taken + tuple((row, self.weight(s, n)) for row, n in gives))
+    def moved(self, s: Marking, way: _Way) -> Array[int]:
+        """Only the rows whose change is no plain number need their arcs."""
+        if not way.varying:
+            return changed(s.tokens, way.changes)
+        sums = tuple((row, self.after(s, row, way) - s.tokens[row]) for row in way.varying)
+        return changed(s.tokens, way.changes + sums)
 
     def fired(self, s: Marking, k: int) -> Array[int]:
-        return self.moved(s, self.takes, self.gives, self.resets)
+        return self.moved(s, self.first)
 
     def ended(self, s: Marking, k: int, branch: int) -> Array[int]:
-        for number, (takes, gives) in enumerate(self.endings):
+        for number, ending in enumerate(self.endings):
             if branch == number:
-                return self.moved(s, takes, gives)
+                return self.moved(s, ending)
         raise IndexError("the activity has no such branch")
