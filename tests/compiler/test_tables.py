@@ -127,6 +127,13 @@ def test_a_row_of_a_table_cannot_be_changed():
         compiled(lambda a: rows[a].append(1), [(1,)])
 
 
+def test_a_set_keeps_each_item_once_whether_or_not_they_rise():
+    def sizes(a, b, c):
+        return len({a, b, c}), len(frozenset(x for x in (a, b, c, *range(3))))
+
+    assert_agrees(sizes, [(1, 2, 3), (1, 1, 2), (2, 1, 2), (0, True, 1), (-1, None, -1), (5, 7, 5)])
+
+
 @pytest.mark.parametrize(
     "change",
     [

@@ -61,8 +61,38 @@ def _shared(items: Items, other: Iterable[Any]) -> Items:
     return tuple(item for item in items if item in wanted)
 
 
+def _distinct(given: Iterable[Any]) -> Items:
+    """Ints that only rise, as those of a set in the state do, need no search."""
+    if isinstance(given, (set, frozenset)):
+        return content(given)
+    items: Items = ()
+    is_rising, last = True, 0
+    for item in given:
+        if is_rising and isinstance(item, int) and (len(items) == 0 or last < item):
+            last, items = int(item), (*items, item)
+        else:
+            is_rising = False
+            if hashable(item) not in items:
+                items = (*items, item)
+    return items
+
+
+def _in_order(distinct: Items) -> Items:
+    """A set is mostly a copy of one in the state, and then few items are out of place."""
+    items: Items = ()
+    for item in distinct:
+        need_one_spelling(items, (item,))
+        if len(items) == 0 or _precedes(items[-1], item):
+            items = (*items, item)
+        else:
+            items = inserted(items, sum(_precedes(other, item) for other in items), item)
+    return items
+
+
 def made(kind: type, items: Iterable[Any] = (), /) -> Any:
-    return boxed(kind, content(items) if type(items) is kind else _with(kind, (), items))
+    if kind is SortedSet and type(items) is not kind:
+        return boxed(kind, _in_order(_distinct(items)))
+    return boxed(kind, _distinct(items))
 
 
 def _left(a: Items, b: Items) -> Any:
@@ -112,6 +142,8 @@ class FrozenSet:
         return not any(item in self for item in members(other))
 
     def __or__(self: Items, other: Items) -> Any:
+        if type(self) is frozenset and type(other) is SortedSet:
+            return other.union(self)  # The state's is likely the larger.
         return _left(self, other).union(other)
 
     def __sub__(self: Items, other: Items) -> Any:
