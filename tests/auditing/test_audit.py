@@ -310,3 +310,17 @@ def test_a_row_looks_only_at_its_own_entitys_events(monkeypatch):
     leavings = [(200 - n, n, "leaves") for n in reversed(range(100))]
     assert vd.audit(model, [("time", "entity", "event"), *arrivals, *leavings]).kept
     assert len(looks) == len(leavings)
+
+
+@pytest.mark.parametrize("first", [0, 0.5, "zero"])
+def test_a_row_finds_its_event_among_many_by_the_first_argument(first):
+    def ring(rung, now, bell):
+        return rung + 1, []
+
+    bells = [vd.schedule(ring, k, after=vd.Exponential(mean=1)) for k in (first, *range(1, 40))]
+    model = vd.Model(initial=0, events=[ring], start=bells)
+    calls = [("time", "event"), (1, "ring(17)"), (2, f"ring({first})"), (3, "ring(3.0)")]
+    assert vd.audit(model, calls).verdict == "kept"
+    assert vd.audit(model, [*calls, (4, "ring(17)")]).finding.row.number == 5
+    columns = [("time", "event", "bell"), (1, "ring", 17), (2, "ring", first), (3, "ring", 40)]
+    assert vd.audit(model, columns).finding.row.number == 4

@@ -12,13 +12,14 @@ from unicodedata import normalize
 from verides.auditing.unknowns import SHOWN, Needed, Unknown
 from verides.display import words
 from verides.experiments.plain import plain, shown
-from verides.kernel.distributions import Distribution
+from verides.kernel.distributions import DiscreteUniform, Distribution
 from verides.kernel.fields import by_path
 from verides.kernel.values import PriorityQueue, Queue, Stack
 from verides.tabular.values import TRUTH
 
 NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,3})?", re.I)
 _TOKEN = re.compile(rf"{NUMBER.pattern}|\w+|[^\s'\"]", re.IGNORECASE)
+_FIRST_INTEGER = re.compile(r"(-?[0-9]{1,18})\Z|[^(]*\((-?[0-9]{1,18})[,)]")
 
 
 def spelt(value: Any) -> str:
@@ -73,9 +74,16 @@ def literal(text: str) -> Any:
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
+def first_integer(text: str) -> int | None:
+    """A cell that is plainly an integer, or such a first argument of a call, as in `leave(3)`."""
+    found = _FIRST_INTEGER.match(text)
+    return int(found[1] or found[2]) if found else None
+
+
 def drawable(text: str, law: Distribution[Any]) -> list[Any]:
     """The values of a distribution for which this cell may stand."""
-    if (outcomes := law.outcomes) is not None:
+    is_by_range = isinstance(law, DiscreteUniform) and NUMBER.fullmatch(text)
+    if not is_by_range and (outcomes := law.outcomes) is not None:
         found = [value for value, chance in outcomes if chance and agrees(text, value)]
         return list(dict.fromkeys(found))
     if not law.numeric:

@@ -160,6 +160,8 @@ class Replaying(Firing):
     def enter(self, event: int, args: tuple[Any, ...], ticks: int, priority: int) -> None:
         due = AT_ONCE if ticks == AT_ONCE else clock.due_after(self.ticks, ticks)
         sequence = self.scheduled
+        if not (args and type(args[0]) is int):
+            self.terms.loosely_keyed.add(event)
         owner = self.owner
         if self.said and self.terms.ids and not self.plan.rules[event].when:
             owner = self.terms.who(self.said.row)  # An activity's start, which schedules its end.

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import evolve
 
-from verides.auditing.cells import agrees, call, fields, literal, reads_as, spelt
+from verides.auditing.cells import agrees, call, fields, first_integer, literal, reads_as, spelt
 from verides.auditing.courses import MOST_COURSES, Course, Fault, Move, Stepper, identity
 from verides.auditing.firing import AT_ONCE, OPEN, OwnedCalendar, owner_of
 from verides.auditing.terms import Statement, Terms
@@ -18,6 +18,7 @@ from verides.authoring.mistakes import NotationError
 from verides.flow.story import Happening
 from verides.kernel import clock, contracts
 from verides.kernel.calendar import Calendar, Entry
+from verides.kernel.plan import Rule
 
 POSSIBLE = "every row is something that the model can do"
 PROMPT = "what must happen at once is in the log"
@@ -201,7 +202,8 @@ class Matcher(Stepper):
         if rule.when and rule.when.after is None:
             moves = [move for choice in urgent for move in choice if move.rule is rule]
         else:
-            entries = snapshot.calendar.matching(rule.index, () if member is None else (member,))
+            key = self._key(rule, said, texts) if member is None else member
+            entries = snapshot.calendar.matching(rule.index, () if key is None else (key,))
             moves = [Move(rule, e.args, e) for e in entries if e.due != clock.NEVER]
         moves = [
             move
@@ -223,6 +225,13 @@ class Matcher(Stepper):
             moves = [Move(rule, tuple(map(literal, texts)))]
         ways = self._alike(course, moves) if len(moves) > 1 else [(course, m) for m in moves]
         return [each for way, move in ways for each in self.fired(way, move, said.ticks, said)]
+
+    def _key(self, rule: Rule, said: Statement, texts: list[str]) -> int | None:
+        """The first argument that a row's event must have, where an index can find those."""
+        if rule.index in self.terms.loosely_keyed:
+            return None
+        given = texts[0] if texts and "(" not in texts[0] else ""
+        return first_integer(given or said.call)
 
     def _alike(self, course: Course, moves: list[Move]) -> list[tuple[Course, Move]]:
         """Events that differ only in floats become one, in which those floats are unknown."""

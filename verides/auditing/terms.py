@@ -87,6 +87,8 @@ class Terms:
                 self.rules[rule.name] = rule, None
         self.named = [not self.is_flow or tells_itself(rule) for rule in rules]
         self.parameters = [[name_of(name) for name in rule.parameters] for rule in rules]
+        self.loosely_keyed: set[int] = set()
+        """The rules that have been scheduled with a first argument that is no plain int."""
         self.places = _places(chart) if chart and self.is_flow else {}
         self._renamed = {name_of(name): meant for name, meant in log.reading.events.items()}
         self.meaning = lru_cache(maxsize=4096)(self._meaning)
