@@ -16,6 +16,7 @@ from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import assemble, field_names
 
 LOOSE_MAPPINGS = (dict, MappingProxyType)
+_SCALARS = frozenset({bool, int, float, str, type(None)})
 
 
 def _keeping_order(operation: Callable[..., Any]) -> Callable[..., Any]:
@@ -62,7 +63,8 @@ def as_kept(value: Any) -> Any:
         return SortedSet(value)
     if cls in LOOSE_MAPPINGS:
         return FrozenDict({key: as_kept(part) for key, part in value.items()})
-    parts = _parts(value)
+    if cls in _SCALARS or _SCALARS.issuperset(map(type, parts := _parts(value))):
+        return value
     fresh = [as_kept(part) for part in parts]
     if all(new is old for new, old in zip(fresh, parts, strict=True)):
         return value
