@@ -2,13 +2,11 @@
 
 import builtins
 import inspect
+import sys
 import types
 from collections.abc import Callable
 from operator import itemgetter
 from typing import Any
-
-import icontract
-from icontract._checkers import _IN_PROGRESS, find_checker
 
 from verides.kernel import contracts
 from verides.kernel.bytecode import attributes_read, instructions
@@ -20,6 +18,8 @@ from verides.kernel.truth import truth_of, vet_answer
 
 def _keep_contracts_under_optimisation() -> None:
     """icontract's decorators do nothing under `python -O` unless `enabled` is true."""
+    import icontract
+
     for decorator in (icontract.require, icontract.ensure, icontract.snapshot):
         parameters = inspect.signature(decorator).parameters.values()
         decorator.__init__.__defaults__ = tuple(
@@ -29,6 +29,12 @@ def _keep_contracts_under_optimisation() -> None:
 
 if not __debug__:
     _keep_contracts_under_optimisation()
+
+
+def find_checker(function: Callable[..., Any]) -> Any:
+    """Never imports icontract: whoever wrote a condition has done so."""
+    checkers = sys.modules.get("icontract._checkers")
+    return checkers and checkers.find_checker(function)
 
 
 def preconditions(function: Callable[..., Any]) -> list[Callable[..., Any]]:
@@ -88,6 +94,7 @@ def direct(event: Callable[..., Any]) -> Callable[..., Any]:
     after = [(each, _places(each, [*names, "result"])) for each in postconditions(event)]
     if {"result", "OLD"} & set(names) or any(places is None for _, places in before + after):
         return thorough
+    from icontract._checkers import _IN_PROGRESS
 
     def call(*args: Any, **drawn: Any) -> Any:
         busy = _IN_PROGRESS.get()  # icontract leaves alone the calls that an event makes to itself.
@@ -175,7 +182,7 @@ def blame(name: str, event: Callable[..., Any], args: Any, drawn: dict[str, Any]
             if not truth_of(_by_name(condition)(values)):
                 return suspect
         suspect = contracts.no_error(name)
-        checker.__wrapped__(*args, **drawn)  # type: ignore[attr-defined]
+        checker.__wrapped__(*args, **drawn)
     except Exception:
         return suspect
     return contracts.postcondition(name) if postconditions(event) else suspect

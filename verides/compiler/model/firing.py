@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from attrs import evolve, frozen
-from icontract._checkers import find_checker
 
 from verides.compiler import actions
 from verides.compiler.actions import Exit
@@ -31,6 +30,7 @@ from verides.compiler.syntax.conditions import under_conditions
 from verides.compiler.values import comparisons, iterating, numbers, operators, ordering, sequences
 from verides.kernel import contracts
 from verides.kernel.calendar import check_priority
+from verides.kernel.conditions import find_checker
 from verides.kernel.distributions import Distribution, as_distribution
 from verides.kernel.effects import Add, Cancel, Halt, Observe, Pause, Resume, Schedule
 from verides.kernel.errors import ModelError
