@@ -17,7 +17,7 @@ from verides.kernel.contracts import Breach
 from verides.kernel.fields import brief, by_path, changes, leaves, said
 from verides.kernel.keeping import check_value
 from verides.kernel.mappings import FrozenDict
-from verides.kernel.sets import as_kept, needs_keeping
+from verides.kernel.sets import SortedSet, as_kept, needs_keeping
 
 
 class Colour(enum.Enum):
@@ -127,3 +127,14 @@ def test_columns_open_records_and_nothing_else():
     assert by_path(Box(Shop({"a": 1})), whole=(Shop,)) == {"item": Shop({"a": 1})}
     assert by_path(3) == {"state": 3}
     assert [said(value) for value in [(1,), [1], (1, 2)]] == ["(1,)", "[1]", "(1, 2)"]
+
+
+def test_only_what_is_new_in_a_state_is_kept_afresh():
+    first = as_kept(({"a": (frozenset({1}),), "b": {"c": 1}}, frozenset({2})))
+    changed = ({**first[0], "b": {"c": frozenset({3})}, "d": {}}, frozenset({2}), {"e": 4})
+    kept = as_kept(changed, first)
+    assert kept == changed and kept[0]["a"] is first[0]["a"]
+    mappings, sets = (kept[0], kept[0]["b"], kept[0]["d"], kept[2]), (kept[0]["b"]["c"], kept[1])
+    assert ({*map(type, mappings)}, {*map(type, sets)}) == ({FrozenDict}, {SortedSet})
+    loose = ({"a": 1},)
+    assert as_kept(loose, loose) is loose

@@ -209,7 +209,7 @@ class Firing(Draft, Growing):
         part, effects = outcome[0], tuple(outcome[1])
         self.state = with_part(before, scope.path, part) if scope.path else part
         if self.plan.needs_keeping:
-            self.state = as_kept(self.state)
+            self.state = as_kept(self.state, before)
         check_value(self.state, before, "the state")
         for effect in effects:
             self.apply(scope, effect)

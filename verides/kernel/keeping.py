@@ -89,8 +89,10 @@ def check_value(value: Any, before: Any, label: str) -> None:
     elif cls is FrozenDict:
         earlier = before if type(before) is cls else {}
         for key, item in value.items():
-            check_value(key, None, label)
-            check_value(item, earlier.get(key), label)
+            if type(key) is not str:
+                check_value(key, None, label)
+            if item is not (old := earlier.get(key)):
+                check_value(item, old, label)
     elif cls is dict:
         raise Breach(
             IMMUTABLE,

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, repeat
 from types import MappingProxyType
 from typing import Any
 
@@ -56,16 +57,24 @@ def _rank(item: Any) -> tuple[int, Any]:
     return (0, item) if isinstance(item, numbers.Real) else (1, repr(item))
 
 
-def as_kept(value: Any) -> Any:
-    """The value with its frozensets sorted and its dicts frozen; itself if there are none."""
+def as_kept(value: Any, before: Any = None) -> Any:
+    """The value with its frozensets sorted and its dicts frozen; itself if there are none.
+
+    `before` is a value that is kept already. The parts that the two share are skipped.
+    """
     cls = type(value)
+    if cls in _SCALARS or value is before:
+        return value
     if cls is frozenset:
         return SortedSet(value)
     if cls in LOOSE_MAPPINGS:
-        return FrozenDict({key: as_kept(part) for key, part in value.items()})
-    if cls in _SCALARS or _SCALARS.issuperset(map(type, parts := _parts(value))):
+        earlier = before if type(before) is FrozenDict else {}
+        kept = map(as_kept, value.values(), map(earlier.get, value))
+        return FrozenDict(zip(value, kept, strict=True))
+    if _SCALARS.issuperset(map(type, parts := _parts(value))):
         return value
-    fresh = [as_kept(part) for part in parts]
+    olds = _parts(before) if type(before) is cls else ()
+    fresh = list(map(as_kept, parts, chain(olds, repeat(None))))
     if all(new is old for new, old in zip(fresh, parts, strict=True)):
         return value
     return tuple(fresh) if cls is tuple else assemble(cls, *fresh)
