@@ -71,6 +71,8 @@ def _runs() -> Iterator[Case]:
         ("reneging", 1000, "waiting", "model.toml", inputs.reneging),
         ("preemption", 1000, "jobs", "model.toml", inputs.preemption),
         ("cancelling", 10_000, "timers", "model.py", inputs.cancelling),
+        ("tables", 200, "names", "model.py", inputs.roads),
+        ("sets", 30, "ids", "model.py", inputs.members),
     ):
         cli, python = f"run {spec} --events 1000000 --json", f"vd.run({spec!r}, events=1000000)"
         yield Case(name, size, unit, {spec: write}, cli, python)

@@ -153,6 +153,35 @@ model = vd.Model(initial=0, events=[expire, reset], start=[*timers, vd.schedule(
 """
 
 
+def roads(towns: int) -> str:
+    return f"""
+import verides as vd
+
+towns = [f"town {{k}}" for k in range({towns})]
+roads = {{town: [towns[k // 2], towns[(k + 1) % {towns}]] for k, town in enumerate(towns)}}
+
+def drive(at, now, *, way=vd.draw(vd.DiscreteUniform(low=0, high=1))):
+    return roads[at][way], [vd.count("visits", key=at), vd.schedule(drive, after=1)]
+
+model = vd.Model(initial=towns[0], events=[drive], start=[vd.schedule(drive)])
+"""
+
+
+def members(size: int) -> str:
+    return f"""
+import verides as vd
+
+def toggle(s, now, *, k=vd.draw(vd.DiscreteUniform(low=0, high={2 * size}))):
+    inside = set(s)
+    inside.remove(k) if k in inside else inside.add(k)
+    return frozenset(inside), [vd.schedule(toggle, after=1)]
+
+model = vd.Model(
+    initial=frozenset(), events=[toggle], start=[vd.schedule(toggle)], averages={{"inside": len}}
+)
+"""
+
+
 def visits(rows: int) -> str:
     chance, now, lines = random.Random(0), 0.0, ["time,service,day"]
     for _ in range(rows):
