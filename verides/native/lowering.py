@@ -77,7 +77,7 @@ class Image:
 
     def add_input(self, var: Var) -> None:
         self._inputs[var] = slot = self.reserve(1)
-        self.leaves[var] = [(slot, *words_of(var.type))]
+        self.leaves[var] = [(slot, word) for word in words_of(var.type)]
 
     def given(self, values: Mapping[Var, float]) -> Self:
         """A copy, with the program's inputs filled in."""

@@ -8,7 +8,7 @@ from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING
 
 from verides.compiler.errors import DeadEnd, Unsupported
-from verides.compiler.flow.paths import Path
+from verides.compiler.flow.junctions import Path
 from verides.compiler.flow.symbolic import Lazy, OneOf, Value, compound, is_known, kind_of, parts_of
 from verides.compiler.ir import BOOL, Var
 from verides.compiler.prelude import containers

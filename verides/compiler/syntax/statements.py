@@ -99,8 +99,8 @@ def _statement(ev: Evaluator, frame: Frame, node: ast.stmt) -> None:
         case ast.FunctionDef(name, decorator_list=[]):
             frames.store(ev, frame, name, ev.define(frame, node))
         case ast.Delete(targets):
-            for target in targets:
-                _delete(ev, frame, target)
+            for each in targets:
+                _delete(ev, frame, each)
         case ast.Pass() | ast.Nonlocal():
             pass
         case ast.Global(names) if frame.depth == 1 and frame.variables.keys().isdisjoint(names):
