@@ -8,6 +8,7 @@ import pytest
 
 import verides as vd
 from tests.campaigns import slow
+from verides.nets import Net, Transition
 from verides.nets.graph import MarkingGraph
 
 REFERENCE = Path(__file__).parents[3] / "shared" / "reference" / "ctmc.json"
@@ -67,3 +68,11 @@ def test_the_graph_has_the_rates_of_the_chain(name, tmp_path):
     found = {f"throughput.{move.name}": n for move, n in zip(net.moves, flows, strict=True)}
     found |= {f"tokens.{row}": n for row, n in zip(net.rows, shares @ markings, strict=True)}
     assert sum(n * found[key] for key, n in weights.items()) == pytest.approx(value, rel=1e-9)
+
+
+def test_a_rate_that_is_a_throughput_is_printed_once():
+    moves = [Transition("fail", "up", "down", rate=1), Transition("mend", "down", "up", rate=3)]
+    solved = vd.solve(Net({"up": 1, "down": 0}, moves))
+    assert solved["firings.fail.rate"].mean == pytest.approx(0.75)
+    assert "throughput.fail" in solved.text()
+    assert "firings.fail.rate" not in solved.text()
