@@ -90,3 +90,21 @@ def queue(gap, service, **options):
         averages={"busy": bool, "present": len},
         **options,
     )
+
+
+def tick(s, now, *, size=vd.draw(vd.Uniform(low=0, high=1))):
+    gap = vd.Exponential(mean=1) if s % 3 else vd.Uniform(low=0, high=2)
+    return s + 1, [vd.observe("size", size), vd.count("ticks"), vd.schedule(tick, after=gap)]
+
+
+def ticking(**more):
+    return vd.Model(
+        initial=0, events=[tick], start=[vd.schedule(tick)], averages={"n": float}, **more
+    )
+
+
+def stepped(model, events):
+    snapshot = vd.start(model, 3)
+    for _ in range(events):
+        snapshot = vd.step(model, snapshot)
+    return snapshot

@@ -9,31 +9,14 @@ import pytest
 from attrs import evolve, frozen
 
 import verides as vd
-from tests.kernel.rigs import variate
-from verides.kernel import clock, conditions, draft, firing, logbook, streams, watchdog
+from tests.kernel.rigs import stepped, tick, ticking, variate
+from verides.kernel import conditions, draft, firing, streams
 from verides.kernel.advance import Limits, advance_within, transitions
 from verides.kernel.calendar import Calendar, Entry
 from verides.kernel.conditions import direct
 from verides.kernel.keeping import vet_counts
 from verides.kernel.records import assemble, with_field
-
-
-def tick(s, now, *, size=vd.draw(vd.Uniform(low=0, high=1))):
-    gap = vd.Exponential(mean=1) if s % 3 else vd.Uniform(low=0, high=2)
-    return s + 1, [vd.observe("size", size), vd.count("ticks"), vd.schedule(tick, after=gap)]
-
-
-def ticking(**more):
-    return vd.Model(
-        initial=0, events=[tick], start=[vd.schedule(tick)], averages={"n": float}, **more
-    )
-
-
-def stepped(model, events):
-    snapshot = vd.start(model, 3)
-    for _ in range(events):
-        snapshot = vd.step(model, snapshot)
-    return snapshot
+from verides.kernel.rope import SHORT
 
 
 def test_one_draft_for_many_events_gives_what_a_draft_for_each_does():
@@ -47,48 +30,6 @@ def test_a_violation_late_in_a_run_has_the_snapshot_and_the_draws_of_its_own_ste
         vd.advance(model, vd.start(model, 3), events=9)
     assert caught.value.last_good == stepped(model, 5)
     assert [drawn.stream for drawn in caught.value.draws] == ["tick.size", "tick.after"]
-
-
-@pytest.mark.parametrize("most_logged", [0, 7, 1024])
-def test_what_a_failing_step_has_logged_is_not_in_the_last_good_snapshot(monkeypatch, most_logged):
-    turns = vd.Sequence(values=range(9))
-
-    def beat(s, now, *, turn=vd.draw(turns), size=vd.draw(vd.Uniform(low=0, high=1))):
-        own = [vd.observe("own", size, key=s), vd.count("turns", turn, key=s // 2)]
-        return s + 1, [*own, vd.observe("all", size), vd.schedule(beat, after=1)]
-
-    def inverse(s):
-        return 1 / (s - fatal)
-
-    monkeypatch.setattr(firing, "_MOST_LOGGED", most_logged)
-    averages = {"n": float, "inverse": inverse}
-    model = vd.Model(initial=0, events=[beat], start=[vd.schedule(beat)], averages=averages)
-    for fatal in (1, 2, 5):
-        good = first = vd.start(model, sketching=True)
-        for _ in range(fatal - 1):
-            good = vd.step(model, good)
-        with pytest.raises(vd.Violation, match="no run-time error in inverse") as caught:
-            vd.advance(model, first, events=9)
-        assert caught.value.last_good == good
-        assert len(good.statistics.tallies) == (fatal if fatal > 1 else 0)
-
-
-def test_the_logs_of_a_long_run_stay_short(monkeypatch):
-    monkeypatch.setattr(firing, "_MOST_LOGGED", 10)
-    model = ticking()
-    working = firing.Firing(model.plan, vd.start(model, 3), None)
-    for last, entries in ((2, 10), (3, 15), (4, 5), (99, 15)):  # An event logs five things.
-        working.step(clock.BEYOND, last)
-        assert (working.events, len(working._written)) == (last, entries)
-    assert working.snapshot() == stepped(model, 99)
-
-
-def test_steps_in_one_call_end_when_the_watchdog_has_a_complaint(monkeypatch):
-    monkeypatch.setitem(watchdog.complaints, "another call", None)
-    model = ticking()
-    working = firing.Firing(model.plan, vd.start(model, 3), None)
-    working.step(clock.BEYOND, 9)
-    assert working.events == 1
 
 
 def test_an_interrupt_in_mid_event_spoils_no_snapshot():
@@ -121,15 +62,31 @@ def test_a_long_run_tells_how_far_it_is():
     assert told == [(1024.0, 1024)]
 
 
-def test_cursors_cross_blocks_and_do_not_pile_up(monkeypatch):
-    monkeypatch.setattr(logbook, "_MOST_CURSORS", 2)
-    model, unit = vd.Model(initial=0), vd.Uniform(low=0, high=1)
-    working = draft.Draft(model.plan, vd.start(model, 5, 2), None)
-    drawn = [working.draw("a", unit) for _ in range(258)]
-    assert drawn == [variate(5, 2, "a", streams.UNIFORM, k) for k in range(258)]
-    for name in "bcd":
-        assert working.draw(name, unit) == variate(5, 2, name, streams.UNIFORM, 0)
-    assert len(working._cursors) == 2
+def test_a_long_run_enters_the_watchdog_once_for_each_pulse(monkeypatch):
+    step, lasts, model = firing.Firing.step, [], ticking()
+    begun = stepped(model, 3)
+    monkeypatch.setattr(firing.Firing, "step", lambda *args: lasts.append(args[2]) or step(*args))
+    vd.advance(model, begun, events=1030)
+    assert lasts == [1024, 1033]
+
+
+def test_a_law_of_delay_is_looked_over_once(monkeypatch):
+    pace, laws, gap = draft._pace, [], vd.Exponential(mean=1)
+
+    def beat(s, now):
+        return s, [vd.schedule(beat, after=gap)]
+
+    monkeypatch.setattr(draft, "_pace", lambda *args: laws.append(args[1]) or pace(*args))
+    stepped(vd.Model(initial=0, events=[beat], start=[vd.schedule(beat, after=gap)]), 3)
+    assert laws == [gap]
+
+
+@pytest.mark.parametrize(("size", "is_flat"), [(SHORT - 1, True), (SHORT, False)])
+def test_a_calendar_becomes_a_tree_once_it_is_long(size, is_flat):
+    entries = [Entry(k, 0, k, 0, ()) for k in range(size + 2)]
+    calendar = Calendar.of(entries[2:]).adding(entries[0])
+    assert isinstance(calendar.entries, tuple) == is_flat
+    assert list(calendar.adding(entries[1])) == entries
 
 
 @pytest.mark.parametrize("others", [0, 40])
