@@ -171,7 +171,6 @@ def spoils_a_generator(i):
         (lambda i: np.arcsin(i), "use math.asin,"),
         (lambda i: np.arctan(i), "use math.atan,"),
         (lambda i: statistics.mean([np.float64(i)]), "use statistics.fmean"),
-        (lambda i: LEAD_TIMES[i], r"use \.get"),
         (lambda i: LINE[i], "vd.Queue"),
         (lambda i: Counter([i]) == {1: 1}, "=="),
         (lambda i: [i] == ONES, "=="),

@@ -308,3 +308,9 @@ def test_what_engines_keep_belongs_to_one_model():
     model = vd.Model(initial=0)
     model.kept["code"] = 1
     assert (model.kept, evolve(model).kept) == ({"code": 1}, {})
+
+
+@pytest.mark.parametrize("use", [vd.start, lambda given: vd.compose(part=given)])
+def test_what_is_not_a_model_is_named(use):
+    with pytest.raises(vd.ModelError, match=r"a vd\.Model is needed here, not a str\."):
+        use("cell.py")

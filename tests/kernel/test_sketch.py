@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import verides as vd
-from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, Bins, bin_of, merged
+from verides.kernel.sketch import NO_VALUES, RELATIVE_ERROR, Bins, bin_of, binned_by, merged
 
 
 def sketch(values, weights=None):
@@ -97,3 +97,13 @@ def test_a_run_sketches_observations_by_count_and_averages_by_time():
 def test_bins_ascend_and_a_round_number_has_one_to_itself():
     values = np.array([np.nextafter(3, 0), 3, np.nextafter(3, 4), 3.01, 3 + 1 / 64])
     assert np.sign(np.diff(bin_of(values.view(np.int64)))).tolist() == [1, 1, 0, 1]
+
+
+def test_values_of_several_owners_share_no_bin():
+    owners, values = np.array([7, -2, 7, 3, 7, -2]), np.array([5.001, 5.001, 9, 5.002, 5.002, 1])
+    found = binned_by(owners, Bins(values, values, np.array([1, 2, 4, 8, 16, 32])))
+    assert [(owner, [column.tolist() for column in bins]) for owner, bins in found] == [
+        (-2, [[1, 5.001], [1, 5.001], [32, 2]]),
+        (3, [[5.002], [5.002], [8]]),
+        (7, [[5.001, 9], [5.002, 9], [17, 4]]),
+    ]
