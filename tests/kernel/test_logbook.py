@@ -1,5 +1,7 @@
 """What a run logs between snapshots adds up to what single steps give."""
 
+from fractions import Fraction
+
 import pytest
 
 import verides as vd
@@ -29,6 +31,19 @@ def test_what_a_failing_step_has_logged_is_not_in_the_last_good_snapshot(monkeyp
             vd.advance(model, first, events=9)
         assert caught.value.last_good == good
         assert len(good.statistics.tallies) == (fatal if fatal > 1 else 0)
+
+
+def test_a_level_that_no_float_equals_weighs_in_quantiles_as_long_as_it_was_held():
+    def beat(s, now):
+        return s + 1, [vd.schedule(beat, after=1)]
+
+    thirds = {"thirds": lambda s: Fraction(1 + (s >= 3) + (s >= 5), 3)}
+    first = [vd.schedule(beat, after=1)]
+    model = vd.Model(initial=0, events=[beat], start=first, averages=thirds, resolution=1)
+    snapshot = vd.start(model, sketching=True)
+    for _ in range(5):
+        snapshot = vd.step(model, snapshot)
+    assert snapshot.statistics.sketches[0].bins.weights.tolist() == [3, 2]
 
 
 def test_the_logs_of_a_long_run_stay_short(monkeypatch):

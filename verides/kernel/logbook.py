@@ -116,5 +116,7 @@ class Logbook:
         for index, changes in self._changes.items():
             held, since, _, _ = levels[index]
             for value, now in changes:
-                sketches, held, since = sketched(sketches, index, held, now - since), value, now
+                if value != held:  # As in `moved`. A fraction is logged anew at every event.
+                    sketches = sketched(sketches, index, held, now - since)
+                    held, since = value, now
         return sketches
