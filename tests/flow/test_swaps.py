@@ -62,6 +62,31 @@ def test_finding_a_victim_does_not_walk_the_jobs_in_service():
     assert calls_an_event(256) < 2 * calls_an_event(8)
 
 
+ONE = vd.DiscreteUniform(low=1, high=1)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ({"units": ONE, "preempted": "resume"}, {"preempted": "resume"}),
+        ({"preempted": leave("bumped")}, {"units": ONE, "preempted": leave("bumped")}),
+    ],
+)
+def test_jobs_in_hand_finish_in_a_fork_that_keeps_them_in_another_order(earlier, later):
+    def crowd(options, units):
+        falling = vd.Sequence(values=range(9, 3, -1))
+        visit = Pool("doctor", units).use(10, priority=falling, **options)
+        return Flow(Source("patient", times=range(6)).then(visit))
+
+    units = 4 if earlier["preempted"] == "resume" else 6
+    run = vd.Simulation(crowd(earlier, units), seed=1, engine="reference")
+    run.advance(until=7)
+    fork = run.fork(crowd(later, units))
+    assert fork.state.inside == 6
+    fork.advance(until=40)
+    assert fork.state.inside == 0
+
+
 @pytest.mark.slow
 def test_time_advances_under_a_priority_that_varies():
     visit = Pool("doctor", 2).use(vd.Exponential(mean=1), priority=RANK, preempted="resume")

@@ -11,17 +11,21 @@ from attrs import evolve
 from verides.flow.lowering.contests import Contest
 from verides.flow.lowering.deadlock import Circle
 from verides.flow.lowering.entrances import Entrance
-from verides.flow.lowering.plant import SHIFTS, Moment, Plant, State, added, as_event
+from verides.flow.lowering.lines import Line
+from verides.flow.lowering.plant import SHIFTS, Moment, Plant, State, added, as_event, put
 from verides.flow.lowering.rotas import Rota
+from verides.flow.lowering.stages import Bench, Job
 from verides.flow.network import QueueingNetwork
 from verides.kernel import clock
+from verides.kernel.calendar import Calendar
 from verides.kernel.draft import Draft
 from verides.kernel.effects import schedule
 from verides.kernel.errors import ModelError
 from verides.kernel.model import Model
-from verides.kernel.plan import Claim, Rule
+from verides.kernel.plan import Claim, Rule, Scope
 from verides.kernel.records import field_names, part_at, with_part
 from verides.kernel.spelling import hint
+from verides.kernel.values import Queue
 
 
 def owner_of(rule: Rule) -> object:
@@ -155,6 +159,9 @@ def adjust(model: Model[Any], draft: Draft) -> None:
     if isinstance(model.origin, QueueingNetwork) and model.is_as_made:
         _adjust_network(model.origin, model, draft)
     for plant, rule in plants_of(model).items():
+        for bench in plant.places:
+            if isinstance(bench, Bench):
+                _refile(draft, rule.scope, bench)
         for units in plant.pools.values():
             if not units.watched and units.lines:
                 with moment(draft, rule) as m:
@@ -166,6 +173,26 @@ def adjust(model: Model[Any], draft: Draft) -> None:
             is_shut = entrance.source.rate == 0
             if not coming or coming[0].due == clock.NEVER or is_shut:
                 _draw_next(draft, rule, entrance)
+
+
+def _refile(draft: Draft, scope: Scope, bench: Bench) -> None:
+    """The earlier model may have kept these jobs by urgency and this one not, or the reverse."""
+    s, event = part_at(draft.state, scope.path), scope.resolve(bench.event)
+    jobs = sorted(bench.jobs(s), key=bench.key)
+    draft.state = with_part(draft.state, scope.path, put(s, bench.field, Queue(jobs)))
+    waiters = (w for line in bench.plant.places if isinstance(line, Line) for w in line.waiters(s))
+    jobs += [Job(w.job[0], w.token, None) for w in waiters if w.job]
+    by_ticket = {job.ticket: job for job in jobs}
+
+    def refiled(calendar: Calendar) -> Calendar:
+        for entry in calendar.matching(event, ()):
+            if job := by_ticket.get(entry.args[0]):
+                args = (job.ticket, bench.rank(job)) if bench.ranked_by else (job.ticket,)
+                if args != entry.args:
+                    calendar = calendar.removing(entry).adding(entry._replace(args=args))
+        return calendar
+
+    draft.calendar, draft.paused = refiled(draft.calendar), refiled(draft.paused)
 
 
 def _adjust_network(network: QueueingNetwork, model: Model[Any], draft: Draft) -> None:

@@ -82,12 +82,12 @@ class Bench(Stage):
     def rank(self, job: Job) -> Any:
         return getattr(job.token, self.ranked_by).rank
 
-    def _key(self, job: Job) -> Any:
+    def key(self, job: Job) -> Any:
         return (self.rank(job), job.ticket) if self.ranked_by else job.ticket
 
     def _inserted(self, s: State, job: Job) -> State:
         jobs = self.jobs(s)
-        at = bisect_left(jobs.items, self._key(job), key=self._key)
+        at = bisect_left(jobs.items, self.key(job), key=self.key)
         return put(s, self.field, jobs.insert(at, job))
 
     def enter(self, s: State, m: Moment, token: Token) -> State:
@@ -122,7 +122,7 @@ class Bench(Stage):
 
     def _finish(self, s: State, m: Moment, ticket: int, rank: Any = None) -> State:
         jobs = self.jobs(s).items
-        at = bisect_left(jobs, (rank, ticket) if self.ranked_by else ticket, key=self._key)
+        at = bisect_left(jobs, (rank, ticket) if self.ranked_by else ticket, key=self.key)
         if at >= len(jobs) or jobs[at].ticket != ticket:
             return s  # Whatever removes a job stops its event. This spares a proof from showing it.
         s, job = self.remove(s, at)
