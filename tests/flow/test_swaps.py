@@ -87,6 +87,25 @@ def test_jobs_in_hand_finish_in_a_fork_that_keeps_them_in_another_order(earlier,
     assert fork.state.inside == 0
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later", "lacking"),
+    [
+        ({}, {"priority": RANK}, "a priority"),
+        ({"preempted": "resume"}, {"units": ONE}, "an amount"),
+    ],
+)
+def test_a_fork_is_refused_if_those_who_wait_lack_what_it_asks(earlier, later, lacking):
+    def crowd(**options):
+        return Flow(Source("patient", times=range(3)).then(Pool("doctor").use(10, **options)))
+
+    run = vd.Simulation(crowd(**earlier), seed=1, engine="reference")
+    run.advance(until=0.5)
+    assert run.fork(crowd(**earlier, **later)).state.inside == 1
+    run.advance(until=7)
+    with pytest.raises(vd.ModelError, match=f"waits at `doctor` needs {lacking} of its own"):
+        run.fork(crowd(**earlier, **later))
+
+
 @pytest.mark.slow
 def test_time_advances_under_a_priority_that_varies():
     visit = Pool("doctor", 2).use(vd.Exponential(mean=1), priority=RANK, preempted="resume")

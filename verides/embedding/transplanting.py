@@ -48,6 +48,8 @@ def transplanted(
             snapshot = _Move(old, new).snapshot(snapshot, change)
             if not change:
                 _vet_populations(new, snapshot.state)
+            if not callable(change):
+                flows.vet_waiters(new, snapshot.state)
         except ModelError as error:
             raise ModelError(f"the run does not fit {new.name}: {error}") from None
     with editing(new, snapshot) as draft:

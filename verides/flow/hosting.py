@@ -175,6 +175,24 @@ def adjust(model: Model[Any], draft: Draft) -> None:
                 _draw_next(draft, rule, entrance)
 
 
+def vet_waiters(model: Model[Any], state: Any) -> None:
+    """Those who joined a line under another model drew only what that model asked of them."""
+    for plant, rule in plants_of(model).items():
+        for line in plant.places:
+            if isinstance(line, Line) and line.has_any(s := part_at(state, rule.scope.path)):
+                first = line.waiters(s)[0]
+                for what, is_needed, given in (
+                    ("an amount", line.varies, first.amounts),
+                    ("a priority", line.fixed_rank is None, first.rank),
+                    ("a place among all who wait", line.ticketed, first.ticket),
+                ):
+                    if is_needed and given is None:
+                        raise ModelError(
+                            f"each who waits at `{line.name}` needs {what} of its own, and those "
+                            "there now have none. Write that step alike in both models"
+                        )
+
+
 def _refile(draft: Draft, scope: Scope, bench: Bench) -> None:
     """The earlier model may have kept these jobs by urgency and this one not, or the reverse."""
     s, event = part_at(draft.state, scope.path), scope.resolve(bench.event)
