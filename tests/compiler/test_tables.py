@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from attrs import evolve
 
 import verides as vd
 from tests.compiler.interpreter import Failed
@@ -111,6 +112,15 @@ def test_a_dict_of_the_state_with_many_names():
 
     again = [vd.schedule(sell, after=1)]
     agree(vd.Model(initial=dict.fromkeys(names, 1), events=[sell], start=again), events=50)
+
+
+def test_a_snapshot_keeps_a_name_that_the_compiled_model_never_held():
+    def turn(job, now):
+        effects = [vd.observe("is_b", job == ("b",)), vd.schedule(turn, after=1)]
+        return None if job else ("a",), effects
+
+    model = vd.Model(initial=None, events=[turn], start=[vd.schedule(turn)])
+    agree(model, evolve(vd.start(model), state=("b",)), events=3)
 
 
 def test_names_that_grow_without_end_are_still_refused():

@@ -106,7 +106,9 @@ def _encode(shape: Shape, value: Any, leaves: list[Any]) -> None:
         if tag < 0:
             raise Misfit(value)
         leaves.append(tag)
-        for other, variant in shape.variants.items() if len(shape.types) > 1 else ():
+        # With no other leaves to fill in, the value must still be all that its variant says.
+        visited = shape.variants if len(shape.types) > 1 else {tag: shape.variants[tag]}
+        for other, variant in visited.items():
             if other == tag:
                 _encode(variant, value, leaves)
             else:
