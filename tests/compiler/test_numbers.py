@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 
-from tests.compiler.twin import assert_agrees
+from tests.compiler.twin import answer, assert_agrees, compiled
 
 INTS = [0, 1, -1, 2, 7, -7, 3, -3, 2**53 + 1, -(2**70)]
 FLOATS = [
@@ -100,3 +100,10 @@ def test_nan_in_a_container_is_left_open():
     """Python finds a NaN in a tuple if it is the same object, which IR cannot tell."""
     examples = list(product([1.0, math.nan], repeat=2))
     assert_agrees(lambda a, b: (a in (b,), (a,) == (b,)), examples, may_give_up=True)
+
+
+def test_a_sum_keeps_its_correction_when_an_int_follows_two_floats(monkeypatch):
+    """The expected value is what Python 3.12 and 3.13 give."""
+    monkeypatch.setattr("verides.compiler.prelude.iteration._COMPENSATED", (float,))
+    terms = 1e16, 1.0, -(10**16)
+    assert answer(compiled(lambda a, b, c: sum((a, b, c)), [terms]), terms) == 1.0

@@ -80,7 +80,8 @@ def total(items: Iterable[Any], /, start: Any = 0) -> Any:
             term: Any = item
             larger = abs(result) >= abs(float(term))
             error += (result - grown) + term if larger else (term - grown) + result
-            roundings += 1
+        if _COMPENSATED and type(result) is float:
+            roundings += 1  # Adding an int rounds too, corrected or not.
         result = grown
     # One addition is already correctly rounded, so the sum of two is plain `a + b` to a proof.
     return result + error if roundings > 1 and error and math.isfinite(error) else result
