@@ -38,6 +38,13 @@ def test_a_light_tail_keeps_students_interval():
     assert (wait.low, wait.high) == pytest.approx(expected)
 
 
+def test_a_wait_that_is_merely_rare_has_no_heavy_tail():
+    """About one in a thousand waits at all, and then for an exponential time."""
+    queue = vd.load("M/M/10", arrival_rate=3, service_rate=1)
+    result = vd.run(queue, events=30_000, reps=100, seed=0, jobs=1)
+    assert not any(each.heavy_tailed for each in result.measures.values())
+
+
 @pytest.mark.parametrize(("shape", "is_given"), [(0.8, False), (3, True)])
 def test_there_is_no_interval_for_a_tail_without_a_mean(shape, is_given):
     chance = random.Random(0)

@@ -23,6 +23,11 @@ Markov queues in their steady state have a spread of 0.1 to 0.25.
 """
 _LONG = 20_000  # events
 _LEAST_INDEX_OF_PEAKS, _MOST_INDEX_OF_MEANS = 0.22, 0.75
+_SHARE_IF_FEW, _LEAST_INDEX_IF_FEW = 0.02, 0.5
+"""Where the peak is such a share of the total, few values matter, as when hardly anyone waits.
+
+The peaks of so few differ widely under any tail, so only one without a variance counts.
+"""
 
 
 def is_heavy(replications: Sequence[Replication], name: str, mean: float) -> bool:
@@ -30,16 +35,18 @@ def is_heavy(replications: Sequence[Replication], name: str, mean: float) -> boo
     first = replications[0]
     if len(replications) < _FEWEST_PEAKS or not (first.is_stretch or first.events >= _LONG):
         return False
-    measures = (each.measures.get(name) for each in replications)
+    measures = [each.measures.get(name) for each in replications]
     peaks = [each.max for each in measures if each and each.max and 0 < each.max < math.inf]
     if len(peaks) < len(replications):
         return False
+    totals = [abs(m.total or 0.0) for m in measures if m and m.kind == "observation"]
+    are_few = totals and statistics.median(peaks) > _SHARE_IF_FEW * statistics.median(totals)
     height, spread = _IF_SETTLED if first.is_stretch else _IF_MERELY_LONG
     return (
         statistics.median(peaks) > height * abs(mean)
         and settling.spread([math.log(peak) for peak in peaks]) > spread
         and 4 * max(Counter(peaks).values()) <= len(peaks)  # Small counts differ by factors too.
-        and _index(peaks, 3) > _LEAST_INDEX_OF_PEAKS  # So do the peaks of what is merely seldom.
+        and _index(peaks, 3) > (_LEAST_INDEX_IF_FEW if are_few else _LEAST_INDEX_OF_PEAKS)
     )
 
 
