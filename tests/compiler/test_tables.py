@@ -2,7 +2,8 @@
 
 import datetime
 import enum
-from collections import defaultdict
+from collections import Counter, defaultdict
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -81,6 +82,11 @@ def test_a_defaultdict_is_read_until_a_key_is_missing(size):
         answer(compiled(lambda k: roads[k][0], [(0,)]), (size,))
     assert failure.value.contract is Exit.UNMODELLED
     assert len(roads) == size
+
+
+def test_a_view_of_a_counter_raises_no_error_for_a_missing_key():
+    counts = MappingProxyType(Counter({1: 5}))
+    assert_agrees(lambda k: counts[k], [(1,), (2,)], may_give_up=True)
 
 
 def test_the_methods_of_a_row_of_an_array():

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import enum
+import gc
 import operator
 from collections import defaultdict
 from collections.abc import Iterable
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from verides.compiler.boxes import is_numpy_array
@@ -30,6 +32,7 @@ from verides.compiler.prelude import containers, iteration
 from verides.compiler.shapes import Atom, Shape, within
 from verides.compiler.values import comparisons, constants, iterating, mappings, numbers, sequences
 from verides.compiler.values.classes import COLLECTIONS, MAPPINGS, is_own, written_method
+from verides.kernel.mappings import FrozenDict
 
 if TYPE_CHECKING:
     from verides.compiler.syntax.evaluator import Evaluator
@@ -117,9 +120,9 @@ def unary(ev: Evaluator, name: str, value: Value) -> Value:
 def subscript(ev: Evaluator, container: Value, index: Value) -> Value:
     def one(holder: Value) -> Value:
         kind = kind_of(holder)
-        if type(holder) is defaultdict:
+        if _may_supply_missing_keys(holder):
             is_there = comparisons.contains(ev, holder, index)
-            ev.give_up_unless(is_there, "a key is added to a defaultdict that outlives the event")
+            ev.give_up_unless(is_there, "a mapping from outside the event supplies a missing key")
             return looked_up(ev, holder, "__getitem__", index)
         if method := written_method(kind, "__getitem__"):
             return ev.call(method, holder, index)
@@ -136,6 +139,12 @@ def subscript(ev: Evaluator, container: Value, index: Value) -> Value:
         return sequences.item_at(ev, items, index)
 
     return ev.cases(container if is_known(index) else constants.as_one(ev, container), one)
+
+
+def _may_supply_missing_keys(mapping: Value) -> bool:
+    if type(mapping) is MappingProxyType:  # It answers as whatever it wraps, such as a Counter.
+        return type(gc.get_referents(mapping)[0]) not in (dict, FrozenDict)
+    return type(mapping) is defaultdict
 
 
 def looked_up(ev: Evaluator, mapping: Value, method: str, key: Value, *default: Value) -> Value:
