@@ -35,6 +35,7 @@ ON_REAL = (
     *(lambda x, y: round(x), lambda x, y: math.floor(y), lambda x, y: int(x), math.atan2),
     *(math.hypot, lambda x, y: round(x, 1), lambda x, y: math.log(x) + math.erf(y)),
     *(lambda x, y: math.gamma(x), lambda x, y: min(x, y), lambda x, y: x * y + x),
+    *(lambda x, y: math.hypot(x, 2.0, y), lambda x, y: math.dist((x, y, 1), (0, 2, y))),
 )
 
 

@@ -126,7 +126,7 @@ class Host:
             case machine.GROW_POOL:
                 return self._grow_pool(first)
             case machine.COMPUTE:
-                return float(_FOREIGN[first](*self.floats[machine.THIRD :][:second]))
+                return float(_FOREIGN[first](*self.floats[second + 1 :][: self.frame[second]]))
             case machine.DIVIDE:
                 return first / second
             case machine.LINK:

@@ -181,7 +181,15 @@ class Lowering(Blocks):
         if action.name == "select":
             condition, *sides = map(self.operand, operands)
             return [self.code.select(condition[0], *pair) for pair in zip(*sides, strict=True)]
+        if action.name in FOREIGN:
+            return [self._foreign(action.name, self.words(*operands))]
         return [_exactly(self.code, action.name, self.words(*operands))]
+
+    def _foreign(self, name: str, args: Sequence[Value]) -> Value:
+        slot = self.image.add(len(args), *[0] * len(args))
+        for place, arg in enumerate(args, slot + 1):
+            self.code.put(place, arg)
+        return self.code.run(numbers.foreign, list(FOREIGN).index(name), slot, result=F64)
 
 
 def _implied(function: Function) -> set[Operand]:
@@ -212,8 +220,6 @@ def _exactly(code: Code, name: str, args: Sequence[Value]) -> Value:
     if name == "if_known":
         code.require(a, UNMODELLED)
         return b
-    if name in FOREIGN:
-        return code.run(numbers.foreign, list(FOREIGN).index(name), len(args), a, b, result=F64)
     if name in ROUNDINGS:
         small = code.binary("fcmp olt", builtin(code, "fabs", a), literal(2.0**63))
         code.require(small, OVERFLOW)

@@ -17,8 +17,8 @@ MIXER = 0x9E3779B97F4A7C15 - 2**64
 """For hashing: 2**64 over the golden ratio, as a signed word."""
 
 # The frame's first slots.
-HOST, THREAD, LANDING, STATUS, REQUEST, FIRST, SECOND, THIRD, FOURTH = range(9)
-ANSWER, FUEL, ARENA, ARENA_END, MACHINE_SLOTS = range(9, 14)
+HOST, THREAD, LANDING, STATUS, REQUEST, FIRST, SECOND, THIRD = range(8)
+ANSWER, FUEL, ARENA, ARENA_END, MACHINE_SLOTS = range(8, 13)
 
 # Why native code was left.
 RETURNED, BROKEN, OVERFLOW, UNMODELLED, RAISED = range(5)

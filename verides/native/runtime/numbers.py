@@ -5,13 +5,10 @@ from verides.native.runtime.machine import (
     ANSWER,
     COMPUTE,
     DIVIDE,
-    FOURTH,
     OVERFLOW,
-    THIRD,
     ask,
     get_float,
     leave,
-    put_float,
     rarely,
 )
 
@@ -43,8 +40,7 @@ def shifted_left(a: int, count: int) -> int:
 
 
 @inline
-def foreign(operation: int, count: int, a: float, b: float) -> float:
-    put_float(THIRD, a)
-    put_float(FOURTH, b)
-    ask(COMPUTE, operation, count)
+def foreign(operation: int, slot: int) -> float:
+    """At `slot` lies the count of its arguments, which follow."""
+    ask(COMPUTE, operation, slot)
     return get_float(ANSWER)
