@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, cast
 
 from attrs import frozen
 
-from verides.compiler.ir import Instruction
+from verides.compiler.ir import Function, Instruction
 from verides.kernel.families import Names
 from verides.kernel.places import Place
 from verides.kernel.streams import Variates
@@ -148,6 +148,13 @@ class Blur:
 
 
 @frozen
+class Invoke:
+    """(*its parameters) -> what a subroutine returns. It edits no `Rows` and returns none."""
+
+    function: Function
+
+
+@frozen
 class Call:
     """Whatever a `primitive` takes and gives. The engine that declared it supplies it."""
 
@@ -211,6 +218,6 @@ def operation(instruction: Instruction) -> str:
 
 Action: TypeAlias = (
     (Compute | Require | Schedule | Alter | Pending | Record | Stop | Turn)
-    | (Variate | Blur | Call)
+    | (Variate | Blur | Invoke | Call)
     | (Choose | Sample | Law | Drew | Delay)
 )

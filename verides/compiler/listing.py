@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from verides.compiler.actions import Action, Compute, Delay, Drew, Law, Require
+from verides.compiler.actions import Action, Compute, Delay, Drew, Invoke, Law, Require
 from verides.compiler.ir import Branch, Function, Jump, Operand, Return, Table, Var
 from verides.compiler.program import Program
 
@@ -50,6 +50,8 @@ def _title(action: Action) -> str:
         return action.name
     if isinstance(action, Require):
         return f"Require({action.contract}: {action.reason})"
+    if isinstance(action, Invoke):
+        return f"Invoke({action.function.name})"
     if isinstance(action, Delay | Law | Drew):
         return f"{type(action).__name__}({action.stream})"
     return repr(action)

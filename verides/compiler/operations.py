@@ -90,6 +90,7 @@ FOREIGN = {
 }
 """The same, but Python and NumPy have their own algorithms, so only they give the same bits."""
 
+EDITS = ("set", "insert", "delete", "concat")
 ROWS: dict[str, Callable[..., Any]] = {
     # Here a sequence is a tuple of tuples. Positions are in range, and start <= stop.
     "length": len,

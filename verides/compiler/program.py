@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 
 from attrs import frozen
 
-from verides.compiler.ir import INT, Function, Var
+from verides.compiler.actions import Invoke
+from verides.compiler.ir import INT, Function, Operand, Var
 from verides.compiler.layout import Arguments, Layout
 from verides.kernel.plan import Claim, Plan, Rule
 
@@ -87,6 +89,19 @@ class Program:
 
     @property
     def functions(self) -> Iterator[Function]:
+        yield from self._callers()
+        yield from self.calls
+
+    @cached_property
+    def calls(self) -> Mapping[Function, list[tuple[Operand, ...]]]:
+        """For each subroutine, the arguments of each call to it. Only a run has any."""
+        found: dict[Function, list[tuple[Operand, ...]]] = {}
+        for each in (each for function in self._callers() for each in function.instructions):
+            if isinstance(each.action, Invoke):
+                found.setdefault(each.action.function, []).append(each.args)
+        return found
+
+    def _callers(self) -> Iterator[Function]:
         for event in self.events:
             yield from filter(None, (event.fire, event.weight, event.wanted, event.start_timer))
         for claims in self.claims.values():

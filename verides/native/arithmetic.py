@@ -44,7 +44,7 @@ def compute(code: Code, name: str, args: Sequence[Value]) -> Value:
         case "floordiv" | "mod":
             return _divided(code, name, *args)
         case _ if name in LIBM:
-            code.calls[C_PREFIX + name] = None
+            code.calls[C_PREFIX + name] += 1
             return code.value(F64, f"call double @{C_PREFIX}{name}({', '.join(map(str, args))})")
     if name == "div" or any(arg.type == F64 for arg in args):
         floats = [arg if arg.type == F64 else code.cast("sitofp", arg, F64) for arg in args]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from verides.compiler import Unsupported
 from verides.compiler.actions import Action, Alter, Name, Pattern, Pending, Record, Turn, Variate
-from verides.compiler.ir import FLOAT, INT, Type
+from verides.compiler.ir import FLOAT, INT, Function, Type
 from verides.compiler.program import Event, Program
 from verides.kernel.families import Names
 from verides.kernel.logbook import CHOICE_STREAM
@@ -31,6 +31,15 @@ class Index(NamedTuple):
     slot: int
     ready: int | None
     """The slot of its first group, if they lie in the frame."""
+
+
+class Linkage(NamedTuple):
+    """How to call a subroutine."""
+
+    name: str
+    result: Sequence[str]
+    passed: Sequence[int]
+    """The positions of the arguments that it takes."""
 
 
 class Kind:
@@ -95,6 +104,7 @@ class Blueprint(Image):
         self.keyed: dict[int, tuple[Use, Name]] = {}
         """By the slot of their index."""
         self._families: dict[tuple[Use, Name], int] = {}
+        self.subroutines: dict[Function, Linkage] = {}
         self._notes: dict[Recipe, int] = {}
         uses = [use_of(each.action) for code in program.functions for each in code.instructions]
         self._uses = dict.fromkeys(filter(None, uses))

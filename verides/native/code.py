@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import itertools
 import struct
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -59,8 +60,8 @@ class Code:
     def __init__(self, name: str, parameters: Sequence[str] = (), result: str = VOID) -> None:
         self.name, self.result = name, result
         self.parameters = [Value(kind, f"%p{place}") for place, kind in enumerate(parameters)]
-        self.calls: dict[str, None] = {}
-        """The names of what it calls, in order."""
+        self.calls: Counter[str] = Counter()
+        """The names of what it calls, in order, and from how many places."""
         self.label = "entry"
         self.lines = ["entry:"]
         self._serial = itertools.count()
@@ -93,7 +94,7 @@ class Code:
             out = f"%{self.fresh()}"
             self.do(INTRINSICS[name].format(*(operand.text for operand in operands), out=out))
             return Value(result, out)
-        self.calls[name] = None
+        self.calls[name] += 1
         text = f"call {result} @{name}({', '.join(['ptr %frame', *map(str, operands)])})"
         if result != VOID:
             return self.value(result, text)
@@ -148,7 +149,7 @@ class Code:
     def require(self, condition: Value, status: int) -> None:
         """Go on if the condition holds, and otherwise leave native code with this status."""
         onward, away = self.fresh(), self._exits.setdefault(status, f"exit{status}")
-        self.calls["leave"] = None
+        self.calls["leave"] = 1
         self.do(f"br {condition}, label %{onward}, label %{away}, {LIKELY}")
         self.start(onward)
 

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from verides.compiler.actions import Require
+from verides.compiler.actions import Invoke, Require
 from verides.compiler.ir import Function, Var
 from verides.compiler.program import FEW_MEMBERS, Event
 from verides.native import footprints, linker
 from verides.native.blueprint import Blueprint, bit, members
 from verides.native.code import F64, I1, I64, INLINE, OUTLINE, Code, Value, literal
-from verides.native.effects import Hooks, RunLowering
+from verides.native.effects import Hooks, RunLowering, SubroutineLowering
 from verides.native.footprints import WHOLE, Entries, Footprint
 from verides.native.runtime import cells, conditional, loop, slots, weights
 from verides.native.runtime import members as family
@@ -37,12 +37,14 @@ class Duty(NamedTuple):
 
 
 def size_of(function: Function) -> int:
-    return sum(len(block.instructions) for block in function.blocks)
+    """With a copy of each subroutine that it calls."""
+    actions = (each.action for each in function.instructions)
+    return sum(size_of(each.function) if isinstance(each, Invoke) else 1 for each in actions)
 
 
 def _is_cheap(claim: Function) -> bool:
     """Whether it is short, has no loop, and cannot raise in a state that has yet to settle."""
-    can_raise = any(isinstance(each.action, Require) for each in claim.instructions)
+    can_raise = any(isinstance(each.action, Require | Invoke) for each in claim.instructions)
     return size_of(claim) <= _SMALL_CHECK and not (can_raise or claim.has_loop)
 
 
@@ -54,6 +56,7 @@ class Duties:
         self.all: list[Duty] = []
         """The timers come first."""
         self.watches = Watches(blueprint)
+        self._add_subroutines()
         self._watch_families()
         self._add_timers()
         self._add_checks()
@@ -81,6 +84,13 @@ class Duties:
 
     def _reads(self, function: Function) -> Footprint:
         return footprints.footprint(footprints.reads(function, self._program.leaves))
+
+    def _add_subroutines(self) -> None:
+        for function, calls in self._program.calls.items():
+            lowering = SubroutineLowering(self.name("subroutine"), function, self._blueprint)
+            self._blueprint.subroutines[function] = lowering.linkage
+            is_copied = len(calls) <= 1 + self._is_small
+            self._module.add(lowering.lower(), INLINE if is_copied else OUTLINE)
 
     def _watch_families(self) -> None:
         program, watches = self._program, self.watches

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
+from attrs import evolve
+
 from verides.compiler import actions
 from verides.compiler.ir import Function, Instruction, Operand, Var
 from verides.kernel.snapshot import TURN
 from verides.native import foresight
-from verides.native.blueprint import Blueprint, Kind, Use
-from verides.native.code import F64, I64, Code, Value, literal
+from verides.native.blueprint import Blueprint, Kind, Linkage, Use
+from verides.native.code import F64, I64, Code, Value, literal, result_of
 from verides.native.lowering import Lowering
 from verides.native.runtime import calendar, cells, entries, groups, records, slots
 from verides.native.runtime.machine import UNMODELLED, address_at, take_block
@@ -62,6 +64,8 @@ class RunLowering(Lowering):
         return noted
 
     def act(self, action: actions.Action, operands: Sequence[Operand]) -> Sequence[Value]:
+        if isinstance(action, actions.Invoke):
+            return self._invoke(action.function, operands)
         code, args = self.code, self.words(*operands)
         match action:
             case actions.Variate(stream, variates):
@@ -85,6 +89,12 @@ class RunLowering(Lowering):
             case _:
                 raise AssertionError(f"{action} has no place in a run")
         return ()
+
+    def _invoke(self, function: Function, operands: Sequence[Operand]) -> Sequence[Value]:
+        name, result, passed = self.blueprint.subroutines[function]
+        args = self.words(*(operands[at] for at in passed))
+        returned = self.code.call(name, *args, result=result_of(result))
+        return self.code.parts(returned, result) if len(result) > 1 else [returned] * len(result)
 
     def _at(self, slot: int) -> Value:
         return self.code.run(address_at, slot, result=I64)
@@ -134,3 +144,21 @@ class RunLowering(Lowering):
         else:
             order = code.run(calendar.schedule, ticks, priority, rule, record, result=I64)
             code.store(record, records.TICKET, order)
+
+
+class SubroutineLowering(RunLowering):
+    """It reads from the frame each leaf of the state that every call would pass as it is."""
+
+    def __init__(self, name: str, function: Function, plan: Blueprint) -> None:
+        columns = zip(function.parameters, *plan.program.calls[function], strict=True)
+        self._leaves: dict[Operand, Operand] = {
+            parameter: first
+            for parameter, first, *others in columns
+            if first in plan.leaves and all(other is first for other in others)
+        }
+        passed = {at: var for at, var in enumerate(function.parameters) if var not in self._leaves}
+        super().__init__(name, evolve(function, parameters=tuple(passed.values())), plan)
+        self.linkage = Linkage(name, self.result_types(), tuple(passed))
+
+    def operand(self, operand: Operand) -> Sequence[Value]:
+        return super().operand(self._leaves.get(operand, operand))

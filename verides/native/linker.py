@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import inspect
 from array import array
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, wraps
 from typing import Any, TypeVar, cast, get_args
@@ -43,6 +44,8 @@ _shared: dict[str, jit.Library] = {}
 _ENTRIES, _entries = "routines", array("q", [0] * 512)
 """The address of each shared routine that has been compiled, by its number."""
 _SHORT = 30  # lines
+_MOST_COPIED = 4000
+"""In lines, of all the copies of one routine."""
 
 
 def _register(placement: str | None, body: F) -> F:
@@ -131,7 +134,7 @@ def _relay(name: str) -> Code:
     """Stands for a shared routine, which is compiled only once something really calls it."""
     code, number = Code(name, *_signature(name)), list(_BODIES).index(name)
     entry = code.value("ptr", f"getelementptr ptr, ptr @{_ENTRIES}, i64 {number}")
-    code.calls[_ENTRIES] = None
+    code.calls[_ENTRIES] = 1
 
     def pass_on(target: Value) -> None:
         call = f"tail call {code.result} {target.text}({code.arguments})"
@@ -166,11 +169,14 @@ class Module:
             # LLVM inlines in this order, so with callers first it copies each body only once.
             functions, imports = dict(reversed(self._functions.items())), {}
             waiting = [name for code, _ in functions.values() for name in code.calls]
+            uses: Counter[str] = Counter()
+            for code, _ in functions.values():
+                uses.update(code.calls)
             for name in waiting:
                 if name in functions or name in imports:
                     continue
                 if name in _BODIES:
-                    functions[name] = self._placed(name)
+                    functions[name] = self._placed(name, uses[name])
                     waiting += functions[name][0].calls
                 else:
                     imports[name] = _declaration(name)
@@ -178,11 +184,13 @@ class Module:
             exports = tuple(name for name, (_, placement) in functions.items() if not placement)
             return _library(_text([*imports.values(), *pieces]), exports, tuple(imports))
 
-    def _placed(self, name: str) -> tuple[Code, str | None]:
+    def _placed(self, name: str, uses: int) -> tuple[Code, str | None]:
         if _is_shared(name):
             return _relay(name), OUTLINE
         code = _code(name)
-        return code, OUTLINE if self._is_large and len(code.lines) > _SHORT else _PLACEMENTS[name]
+        size = len(code.lines)
+        is_costly = size > _SHORT and (self._is_large or size * uses > _MOST_COPIED)
+        return code, OUTLINE if is_costly else _PLACEMENTS[name]
 
 
 def _text(pieces: Iterable[str]) -> str:

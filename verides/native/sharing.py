@@ -18,8 +18,7 @@ from verides.compiler.ir import (
     Var,
     type_of,
 )
-
-_EDITS = ("set", "insert", "delete", "concat")
+from verides.compiler.operations import EDITS
 
 
 def _sequences(operands: Iterable[Operand]) -> list[Var]:
@@ -34,7 +33,7 @@ def _only_reads(function: Function) -> bool:
     returned = [_passed(block) for block in function.blocks if isinstance(block.ending, Return)]
     if any(isinstance(type_of(operand), Rows) for args in returned for operand in args):
         return False
-    return not any(operation(instruction) in _EDITS for instruction in function.instructions)
+    return not any(operation(instruction) in EDITS for instruction in function.instructions)
 
 
 def marks(function: Function, lasting: Set[Var]) -> dict[Instruction | Block, list[Var]]:
@@ -52,8 +51,8 @@ def marks(function: Function, lasting: Set[Var]) -> dict[Instruction | Block, li
             for instruction in reversed(block.instructions):
                 name, used = operation(instruction), _sequences(instruction.args)
                 if used and name != "length":  # A length is held apart from the buffer.
-                    taken = _sequences(instruction.args[:1] if name in _EDITS else used)
-                    if name in _EDITS or name in ("slice", "select"):
+                    taken = _sequences(instruction.args[:1] if name in EDITS else used)
+                    if name in EDITS or name in ("slice", "select"):
                         found[instruction] = [v for v in taken if v in live or v in lasting]
                     live.update(used)
                 live.difference_update(instruction.results)

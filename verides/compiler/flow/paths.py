@@ -93,6 +93,11 @@ class Paths(Builder):
         self.require(False, reason, contract, error)
         raise DeadEnd
 
+    @property
+    def is_trying(self) -> bool:
+        """Whether an error here may do anything but break a contract and end the event."""
+        return bool(self.handlers) or self._doubt is not None or isinstance(self.contract, Exit)
+
     @contextmanager
     def handling(self, handlers: tuple[Handler, ...]) -> Iterator[None]:
         outer, self.handlers = self.handlers, handlers

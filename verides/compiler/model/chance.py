@@ -36,12 +36,15 @@ from verides.compiler.flow.symbolic import (
 )
 from verides.compiler.ir import FLOAT, INT, Operand
 from verides.compiler.layout import Layout
+from verides.compiler.model.subroutines import Subroutines
 from verides.compiler.prelude import delays
+from verides.compiler.syntax.calls import inline
 from verides.compiler.syntax.evaluator import Evaluator
 from verides.compiler.values import numbers, sequences
 from verides.compiler.values.classes import class_attribute, is_own
 from verides.compiler.values.intrinsics import Intrinsic
 from verides.compiler.values.whitelist import INTRINSICS
+from verides.kernel.apart import is_compiled_apart
 from verides.kernel.distributions import (
     Constant,
     DiscreteUniform,
@@ -140,6 +143,19 @@ INTRINSICS.update({Stream.take: _take, Stream.turn: _turn, OnDemand.draw: _on_de
 class Sampling(Evaluator):
     """Draws as the kernel does."""
 
+    subroutines: Subroutines | None = None
+
+    def intrinsic(self, function: Value, args: tuple[Value, ...]) -> Intrinsic | None:
+        subroutines = self.subroutines
+        if not (subroutines and is_compiled_apart(function) and is_known(owner := args[0])):
+            return super().intrinsic(function, args)
+
+        def body(ev: Evaluator, rest: Value) -> Value:
+            return inline(ev, function, (owner, *sequences.unpacked(ev, rest, len(args) - 1)), {})
+
+        name, key = function.__name__, (function, id(owner))
+        return lambda ev, _, *rest: subroutines.call(ev, name, key, body, ev.tuple_of(*rest))
+
     def draw(self, stream: Value, distribution: Value) -> Value:
         source = compound(Stream, [stream])
         return self.cases(
@@ -148,7 +164,17 @@ class Sampling(Evaluator):
 
     def delay(self, plan: Plan, now: Value, stream: Value, after: Value) -> Value:
         source = compound(Stream, [stream])
-        return self.each_law(after, lambda law: self.call(delays.ticks, plan, now, law, source))
+
+        def ticks(law: Value) -> Value:
+            def body(ev: Evaluator, time: Value) -> Value:
+                return ev.call(delays.ticks, plan, time, law, source)
+
+            is_drawn = isinstance(law, Distribution) and not isinstance(law, Constant)
+            if self.subroutines and is_drawn and type(stream) is str:
+                return self.subroutines.call(self, stream, (stream, id(law)), body, now)
+            return body(self, now)
+
+        return self.each_law(after, ticks)
 
     def each_law(self, after: Value, step: Callable[[Value], Value]) -> Value:
         def one(variant: Value) -> Value:

@@ -24,6 +24,7 @@ from verides.compiler.layout import Arguments, Layout, Misfit
 from verides.compiler.model import argument_shapes, rechecking, value_checks
 from verides.compiler.model.chance import Sampling, Supposing
 from verides.compiler.model.firing import Firing
+from verides.compiler.model.subroutines import Subroutines
 from verides.compiler.model.units import Unit
 from verides.compiler.program import FEW_MEMBERS, Event, Program, Purpose
 from verides.compiler.shapes import NEVER, Product, Shape, Tags, within
@@ -44,6 +45,8 @@ from verides.kernel.statistics import finite
 from verides.kernel.truth import truth_of
 
 MOST_PASSES = 200
+FEW_RULES = 16
+"""A run of a model with more is compiled in ways that pay only for a large one."""
 _LONGEST_START = 16
 """In effects. The kernel applies more than these sooner than they compile."""
 _STYLES = {
@@ -76,6 +79,8 @@ def compile_model(
     unknowns = tuple(inputs)
     compilation.captures.has_inputs = bool(unknowns)
     compilation.admit(snapshots)
+    if compilation.is_large:
+        compilation.survey()
     while True:
         compilation.settle_events()
         version, program = compilation.version, compilation.program()
@@ -100,6 +105,14 @@ class _Compilation:
         self.units: dict[Hashable, Unit] = {}
         self.families: dict[Function, int] = {}
         self._checks: list[value_checks.Check] | None = None
+        self.is_large = purpose is Purpose.RUN and len(self.plan.rules) > FEW_RULES
+        self.subroutines = Subroutines(
+            partial(self.evaluator, contracts.no_error("a subroutine")), self.is_unsettled
+        )
+        self._pass_version: int | None = None
+        """The version at which the current pass over the events began."""
+        self._surveyed: Shape | None = None
+        """During `survey`, the shape that the state is to have after it."""
 
     def evaluator(self, contract: str | Exit) -> Sampling:
         kind = Sampling if self.purpose is Purpose.RUN else Supposing
@@ -155,6 +168,9 @@ class _Compilation:
             self._checks = None
 
     def fits(self, ev: Sampling, unit: Unit, state: object) -> bool:
+        if self._surveyed is not None:
+            self._surveyed = self.tags.join(self._surveyed, shape_of(ev, state))
+            return self._surveyed is unit.state
         self.widen_state(shape_of(ev, state))
         return self.shape is unit.state
 
@@ -189,9 +205,21 @@ class _Compilation:
             return True
         return any(self.arguments[rule] is not shape for rule, shape in unit.arguments.items())
 
+    def is_unsettled(self) -> bool:
+        """Whether another pass over the events is sure to come."""
+        return self._surveyed is not None or self._pass_version not in (None, self.version)
+
+    def survey(self) -> None:
+        """A first pass that widens the state only at its end. With empty queues it is quick."""
+        self._surveyed = self.shape
+        for rule in self.fired:
+            self.fire(rule)
+        shape, self._surveyed = self._surveyed, None
+        self.widen_state(shape)
+
     def settle_events(self) -> None:
         for number in range(MOST_PASSES):
-            version = self.version
+            version = self._pass_version = self.version
             self.start()
             # Both ways round, so that a type travels along a line of stations in one pass.
             ahead: set[int] = set()
@@ -199,6 +227,7 @@ class _Compilation:
                 if rule.index not in ahead:  # Something has widened, so another pass will come.
                     ahead |= self.fire_onward(rule)
             if version == self.version:
+                self._pass_version = None
                 return
             # Following a change from part to part is cheaper than a pass for each.
             for turn in range(MOST_PASSES + 4 * len(self.plan.rules)):
@@ -235,16 +264,18 @@ class _Compilation:
     ) -> Unit:
         """`parameters` start with the time, if the body needs it."""
         unit = self.units.get(key)
-        if unit is None or unit.entry is None or not self.is_fresh(unit):
+        if unit is None or unit.entry is None or unit.is_guess or not self.is_fresh(unit):
+            guesses = self.subroutines.guesses
             unit = self.units[key] = Unit(name, parameters, self.shape, self.places)
             ev = self.evaluator(contract or contracts.no_error(name))
+            ev.subroutines = self.subroutines if self.is_large else None
             inner_shapes, now = self.inner_shapes, parameters[0] if parameters else None
             widen, fits = partial(self.widen, unit), partial(self.fits, ev, unit)
             with ev.explaining():
                 results = body(Firing(ev, self.plan, scope, self.state, now, widen, fits))
                 ev.block.ending = Return(tuple(results))
             unit.opened = {key: each for key, each in ev.opened.items() if key in inner_shapes}
-            unit.entry = ev.entry
+            unit.entry, unit.is_guess = ev.entry, self.subroutines.guesses > guesses
         return unit
 
     def fire(self, rule: Rule) -> Unit:

@@ -23,6 +23,8 @@ class Unit:
         self.name, self.parameters, self.state, self.places = name, parameters, state, places
         self.entry: Block | None = None
         """None until it is built."""
+        self.is_guess = False
+        """Whether it calls a subroutine that was made for narrower shapes."""
         self.arguments: dict[int, Product] = {}
         self.opened: dict[int, Shape] = {}
         self.checked: list[Check] = []

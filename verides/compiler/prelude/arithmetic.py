@@ -8,12 +8,17 @@ from verides.compiler.prelude.hooks import compute, give_up, refuse
 
 def checked(name: str, *numbers: float) -> float:
     """A function of `math`, which raises where the C library gives NaN or overflows."""
-    args = tuple(float(number) for number in numbers)
+    args = [float(number) for number in numbers]
     result: float = compute(name, *args)
-    if all(math.isfinite(arg) for arg in args):
-        if not math.isfinite(result):
-            raise ValueError("math domain or range error")
-    elif result != result and all(arg == arg for arg in args):
+    if math.isfinite(result):
+        return result
+    are_finite = are_numbers = True
+    for arg in args:
+        are_finite &= math.isfinite(arg)
+        are_numbers &= arg == arg
+    if are_finite:
+        raise ValueError("math domain or range error")
+    if are_numbers & (result != result):
         raise ValueError("math domain error")
     return result
 

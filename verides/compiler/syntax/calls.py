@@ -1,4 +1,4 @@
-"""Calls. Every function is inlined."""
+"""Calls, which are inlined."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ def call(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
     # Not on the whitelist, since attrs is slow to load its validators.
     if module == "attr.validators" and function is type(attrs.validators.in_(())).__call__:
         function = functions.check_option
-    return _inline(ev, function, args, named)
+    return inline(ev, function, args, named)
 
 
 def _call_object(ev: Evaluator, function: Value, args: Args, named: Named) -> Value:
@@ -186,7 +186,7 @@ def _solid(ev: Evaluator, value: Value) -> Value:
     return value
 
 
-def _inline(ev: Evaluator, function: types.FunctionType, args: Args, named: Named) -> Value:
+def inline(ev: Evaluator, function: types.FunctionType, args: Args, named: Named) -> Value:
     module = str(function.__globals__.get("__name__"))
     if module.partition(".")[0] in ("random", "numpy", "scipy"):
         name = f"{module}.{function.__name__}"

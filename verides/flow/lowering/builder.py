@@ -143,6 +143,7 @@ class Builder:
                 raise NotationError(problem, point.step.place)
         for supply in self.plant.supplies:
             supply.finish()
+            supply.sort_lines()
         for decide in self._last:
             decide()
         self._drain()
@@ -151,3 +152,5 @@ class Builder:
         for supply in self.plant.supplies:
             if len(supply.lines) > MOST_LINES_ASKED_ONE_BY_ONE:
                 supply.contest = Contest(supply)
+                for line in supply.lines:
+                    line.is_crowded = True

@@ -1,22 +1,17 @@
 """Contests: who goes next among many lines, in code that grows only with their number.
 
-A line's guard compares its own candidate with each rival's. To ask every line at once, it is
+Among few lines, each compares its own candidate with each rival's. Among many, it is
 enough to find the best standing at each supply, and to compare each candidate with those.
 """
 
 from __future__ import annotations
 
-from typing import Any
-
 from verides.flow.lowering.lines import Line, Waiter
 from verides.flow.lowering.plant import Moment, State
-from verides.flow.lowering.supplies import Supply
+from verides.flow.lowering.supplies import Standing, Supply
 from verides.kernel.distributions import DiscreteUniform
 
 MOST_LINES_ASKED_ONE_BY_ONE = 4
-Standing = tuple[Any, int] | None
-Entries = list[tuple[Line, tuple[int, ...]]]
-"""The lines of one supply, each with the supply's position in it, if that allows no passing."""
 
 
 class Contest:
@@ -24,24 +19,25 @@ class Contest:
 
     def __init__(self, supply: Supply) -> None:
         self.lines = list(supply.lines)
-        self.entries: list[Entries] = []
+        self.supplies: list[Supply] = []
         self.entered: dict[Line, list[int]] = {}
         numbers: dict[int, int] = {}
         for line in self.lines:
             for each in line.supplies:
                 if id(each.lines) not in numbers:  # A pool and its outages have the same lines.
-                    numbers[id(each.lines)] = len(self.entries)
-                    self.entries.append([(r, r.strict_among([each])) for r in each.lines])
+                    numbers[id(each.lines)] = len(self.supplies)
+                    self.supplies.append(each)
                     self.lines += [rival for rival in each.lines if rival not in self.lines]
             self.entered[line] = [numbers[id(each.lines)] for each in line.supplies]
         self.own_lines = supply.lines
         own = {number for line in supply.lines for number in self.entered[line]}
-        self._near = [each if number in own else [] for number, each in enumerate(self.entries)]
-        """The entries of only those supplies at which its own lines wait."""
+        self._near = [each if at in own else None for at, each in enumerate(self.supplies)]
+        """Only those supplies at which its own lines wait."""
 
     def bests(self, s: State, everywhere: bool = False) -> list[Standing]:
         """For each supply, the best standing among those who may not be passed there."""
-        return [_best(s, entries) for entries in (self.entries if everywhere else self._near)]
+        asked = self.supplies if everywhere else self._near
+        return [None if supply is None else supply.best(s) for supply in asked]
 
     def is_held_up(self, bests: list[Standing], line: Line, waiter: Waiter) -> bool:
         """Of the waiter who is next in its own line."""
@@ -96,18 +92,3 @@ class Contest:
             if chosen < 0:
                 return s
             s = self._serve(s, m, chosen)
-
-
-def _best(s: State, entries: Entries) -> Standing:
-    best = None
-    for line, strict in entries:
-        if line.scans:
-            if (candidate := line.candidate(s)) is not None:
-                best = _better(best, line.standing(candidate))
-        elif line.has_any(s) and line.head_bars(s, strict):
-            best = _better(best, line.standing(line.head(s)))
-    return best
-
-
-def _better(best: Standing, standing: tuple[Any, int]) -> Standing:
-    return standing if best is None or standing < best else best

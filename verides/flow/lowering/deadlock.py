@@ -10,7 +10,7 @@ from verides.flow.lowering.holdings import Hold, Place
 from verides.flow.lowering.lines import Line
 from verides.flow.lowering.plant import Plant, State
 from verides.flow.lowering.refills import Refills, Toll
-from verides.flow.lowering.supplies import Door, Draining, Outage, Supply, Units
+from verides.flow.lowering.supplies import Door, Draining, Outage, Standing, Supply, Units, better
 
 Pending = Callable[..., int]
 _MOST_LINES_WITH_STOCKS = 10
@@ -126,6 +126,14 @@ class Circle:
         supplies = dict.fromkeys((*pools, *(each for line in lines for each in line.supplies)))
         self._askers = {supply: _askers(lines, supply) for supply in supplies}
         self._needs = [_needs(line, pools) for line in lines]
+        self._contested = [
+            (supply, pools.index(pool))
+            for supply, askers in self._askers.items()
+            if len(askers) > 1 and not supply.overtaking and (pool := _pool(supply)) in pools
+        ]
+        """The supplies at which one who is stuck can bar another line, and their pools' places."""
+        places = {supply: at for at, (supply, _) in enumerate(self._contested)}
+        self._barriers = {line: [places.get(each) for each in line.supplies] for line in lines}
         names = dict.fromkeys(
             s.stock.name if isinstance(s, Draining) else s.name for s in (*pools, *stocks)
         )
@@ -171,11 +179,12 @@ class Circle:
         within_reach = [
             units.most - self._kept(s, at, stuck) for at, units in enumerate(self.pools)
         ]
+        bars = [self._barring(s, each, stuck, within_reach[at]) for each, at in self._contested]
         return tuple(
             stuck[number]
             and (
                 any(
-                    self._never_gets(s, line, at, stuck, within_reach[pool])
+                    self._never_gets(s, line, at, stuck, within_reach[pool], bars)
                     for at, pool in self._needs[number]
                 )
                 if not self.refills[number]
@@ -197,7 +206,13 @@ class Circle:
         return kept
 
     def _never_gets(
-        self, s: State, line: Line, at: int, stuck: tuple[bool, ...], within_reach: float
+        self,
+        s: State,
+        line: Line,
+        at: int,
+        stuck: tuple[bool, ...],
+        within_reach: float,
+        bars: list[Standing],
     ) -> bool:
         supply = line.supplies[at]
         if not line.waiters(s):
@@ -212,10 +227,18 @@ class Circle:
                 if stuck[number]
             )
             return ahead >= supply.units.pool.room and (ahead > 0 or asks_too_much)
-        return asks_too_much or any(
-            stuck[number]
-            and line.yields_to(s, rival)
-            and rival.amount(rival.head(s), theirs) > within_reach
-            for number, rival, theirs in self._askers[supply]
-            if rival is not line and not supply.overtaking
-        )
+        place = self._barriers[line][at]
+        if asks_too_much or place is None:
+            return asks_too_much
+        bar = bars[place]
+        return bar is not None and bar < line.standing(line.head(s))
+
+    def _barring(
+        self, s: State, supply: Supply, stuck: tuple[bool, ...], within_reach: float
+    ) -> Standing:
+        """The best standing among the stuck who ask for more of it than they can ever get."""
+        best = None
+        for number, line, at in self._askers[supply]:
+            if stuck[number] and line.has_any(s) and line.amount(line.head(s), at) > within_reach:
+                best = better(best, line.standing(line.head(s)))
+        return best

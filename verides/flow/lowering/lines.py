@@ -73,6 +73,8 @@ class Line:
         self.request: Any = None
         """The `Request` that sends entities here, unless this is a door."""
         self.rivals: list[Line] = []
+        self.is_crowded = False
+        """Whether it has too many rivals to compare itself with each."""
         self.later_rivals: list[Line] = []
         self.contested: dict[Line, tuple[int, ...]] = {}
         """For itself and each rival, the positions of the supplies at which that may not pass."""
@@ -164,6 +166,11 @@ class Line:
         in_turn = self.ticketed and self.order != "random"
         return self.rank(waiter), self.sign * waiter.ticket if in_turn else 0
 
+    def is_before(self, s: State, rank: Any, turn: int) -> bool:
+        """Whether its head stands better than this."""
+        own_rank, own_turn = self.standing(self.head(s))
+        return bool(own_turn < turn if own_rank == rank else own_rank < rank)
+
     def yields_to(self, s: State, rival: Line) -> bool:
         return rival.has_any(s) and rival.precedes(rival.head(s), self, self.head(s))
 
@@ -219,6 +226,13 @@ class Line:
         return self.head_bars(s, self.contested[line]) and self.precedes(self.head(s), line, other)
 
     def is_held_up(self, s: State, waiter: Waiter) -> bool:
+        if self.is_crowded:
+            standing = self.standing(waiter)
+            for supply in self.supplies:
+                bars = supply.bars if supply.contest is None else supply.one_of_many_bars
+                if bars(s, standing):
+                    return True
+            return False
         for rival in self.rivals:  # noqa: SIM110  # A generator is slow.
             if rival.holds_up(s, self, waiter):
                 return True

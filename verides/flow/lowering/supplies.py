@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from verides.flow.lowering.plant import Moment, Plant, State, Token, Turn, added, put
 from verides.flow.lowering.rotas import Rota
 from verides.flow.resources import Pool, Stock
 from verides.flow.timetable import Timetable
+from verides.kernel.apart import compiled_apart
 
 if TYPE_CHECKING:
     from verides.flow.lowering.contests import Contest
@@ -18,8 +19,13 @@ if TYPE_CHECKING:
 
 MOST_LINES_SERVED_INLINE = 6
 MOST_LINES_COMPARED_IN_PAIRS = 2
+Standing = tuple[Any, int] | None
 ROUNDING = 1e-9
 """The share of an amount by which a stock may miss, so that 0.3 gives 0.1 three times."""
+
+
+def better(best: Standing, standing: tuple[Any, int]) -> Standing:
+    return standing if best is None or standing < best else best
 
 
 class Supply:
@@ -41,6 +47,11 @@ class Supply:
         """Whether its lines need conditional events."""
         self.merged = False
         """Whether its lines are served as one, so that its code grows only with their number."""
+        self._entries: list[tuple[Line, tuple[int, ...]]] = []
+        """Each line, with this supply's position in it if that allows no passing."""
+        self._tiers: list[list[Line]] = []
+        self._is_ranked = False
+        """Whether there is a tier for each rank, best first, or else one that has every line."""
         self.contest: Contest | None = None
         """Only if it has too many lines to compare each with each."""
         plant.supplies.append(self)
@@ -74,6 +85,40 @@ class Supply:
             and all(len(line.needs) == 1 and not (line.varies or line.scans) for line in self.lines)
         )
 
+    def sort_lines(self) -> None:
+        self._entries = [(line, line.strict_among([self])) for line in self.lines]
+        ranks: set[Any] = {line.fixed_rank for line in self.lines}
+        self._tiers = [self.lines]
+        self._is_ranked = all(isinstance(rank, int | float) for rank in ranks)
+        if self._is_ranked:
+            self._tiers = [[ln for ln in self.lines if ln.fixed_rank == r] for r in sorted(ranks)]
+
+    def best(self, s: State) -> Standing:
+        """The best standing among those who may not be passed here."""
+        best = None
+        for line, strict in self._entries:
+            if line.scans:
+                if (candidate := line.candidate(s)) is not None:
+                    best = better(best, line.standing(candidate))
+            elif line.has_any(s) and line.head_bars(s, strict):
+                best = better(best, line.standing(line.head(s)))
+        return best
+
+    def bars(self, s: State, standing: tuple[Any, int]) -> bool:
+        """Whether any of those stands better than this."""
+        for line, strict in self._entries:
+            if line.scans:
+                candidate = line.candidate(s)
+                if candidate is not None and line.standing(candidate) < standing:
+                    return True
+            elif line.has_any(s) and line.head_bars(s, strict) and line.is_before(s, *standing):
+                return True
+        return False
+
+    @compiled_apart
+    def one_of_many_bars(self, s: State, standing: tuple[Any, int]) -> bool:
+        return self.bars(s, standing)
+
     def can_serve(self, s: State) -> bool:
         if self.merged:
             waiting = 0
@@ -89,16 +134,25 @@ class Supply:
 
     def serve_first(self, s: State, m: Moment) -> State:
         """Of lines that all ask for the same."""
+        for tier in self._tiers:
+            chosen = self._first_among(s, tier)
+            for number, line in enumerate(tier):
+                if number == chosen:
+                    return line.serve(s, m, line.front)
+        return s
+
+    def _first_among(self, s: State, tier: list[Line]) -> int:
+        """The position of the line whose head goes first, or -1."""
         best, chosen = None, -1
-        for number, line in enumerate(self.lines):
+        for number, line in enumerate(tier):
             if line.has_any(s):
-                standing = line.standing(line.head(s))
+                if len(tier) == 1:
+                    return 0
+                head = line.head(s)
+                standing = line.sign * head.ticket if self._is_ranked else line.standing(head)
                 if best is None or standing < best:
                     best, chosen = standing, number
-        for number, line in enumerate(self.lines):
-            if number == chosen:
-                return line.serve(s, m, line.front)
-        return s
+        return chosen
 
     @property
     def calm(self) -> bool:
