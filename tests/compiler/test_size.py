@@ -1,6 +1,7 @@
 """Code grows with the source, not with the number of ways through it."""
 
 import pytest
+from attrs import make_class
 
 import verides as vd
 from verides.compiler import Purpose, compile_model
@@ -48,3 +49,20 @@ def test_a_test_of_every_item_takes_no_branch():
     model = vd.Model(initial=((0, 0),) * 30, invariants=claims)
     (claim,) = compile_model(model, Purpose.ANALYSE).claims["invariants"]
     assert len(claim.blocks) == 1
+
+
+def test_a_loop_over_the_names_of_queues_copies_none():
+    names = [f"line{k}" for k in range(12)]
+
+    def total(s):
+        return sum(len(getattr(s, name)) for name in names)
+
+    def join(s, now):
+        return type(s)(*[s.line0.push(1)] * 12), []
+
+    lines = make_class("Lines", names, frozen=True)(*[vd.Queue()] * 12)
+    model = vd.Model(
+        initial=lines, events=[join], start=[vd.schedule(join)], averages={"waiting": total}
+    )
+    (average,) = compile_model(model).averages
+    assert len(average.blocks) == 1

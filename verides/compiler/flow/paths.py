@@ -59,6 +59,8 @@ class Paths(Builder):
         """Those of each `try` that is under way, in the order in which an error meets them."""
         self.changing: Sequence[Hashable] = ()
         """The variables that a loop begun here will probably change."""
+        self.is_over_names = False
+        """Whether a loop over constant strings is under way, which could be unrolled instead."""
         self._doubt: object = None
         self._leaving: list[tuple[object, Arrival]] = []
 

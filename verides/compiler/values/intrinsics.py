@@ -242,6 +242,9 @@ def get_attribute(ev: Evaluator, owner: Value, name: Value, default: Value = UNB
         with ev.under(Exit.UNMODELLED):  # An AttributeError would give the default.
             return ev.attribute(holder, known)
 
+    if ev.is_over_names and not (is_known(name) or is_known(owner)):
+        # The loop is then unrolled. To choose among a record's queues would copy one at each turn.
+        raise Unsupported("getattr with a name that varies in a loop", "use a tuple and an index")
     return ev.cases(owner, lambda holder: ev.cases(name, lambda known: one(holder, known)))
 
 

@@ -227,6 +227,10 @@ def _is_object(item: Any) -> bool:
     return equality is object.__eq__ and not isinstance(item, enum.Enum | None)
 
 
+def _has_text(item: Any) -> bool:
+    return any(map(_has_text, item)) if isinstance(item, tuple) else isinstance(item, str)
+
+
 def _unrolled_if_short(ev: Evaluator, items: Any, loop: Callable[[], None], body: Body) -> None:
     def unroll(refusal: Unsupported | None = None) -> None:
         if refusal and len(items) > MOST_UNROLLED:
@@ -234,7 +238,15 @@ def _unrolled_if_short(ev: Evaluator, items: Any, loop: Callable[[], None], body
         for item in items:
             body(item)
 
+    def roll() -> None:
+        outer = ev.is_over_names
+        ev.is_over_names |= len(items) <= MOST_UNROLLED and _has_text(items[0])
+        try:
+            loop()
+        finally:
+            ev.is_over_names = outer
+
     if len(items) <= ev.style.unrolled or (len(items) <= _MOST_OBJECTS and _is_object(items[0])):
         unroll()
     else:
-        ev.attempt(loop, unroll)
+        ev.attempt(roll, unroll)
