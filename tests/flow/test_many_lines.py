@@ -11,7 +11,7 @@ from tests.flow.test_generated import check_against_the_oracle, examples
 from tests.native.twins import agree
 from verides.compiler import compile_model
 from verides.compiler.listing import program_listing
-from verides.compiler.model import models
+from verides.compiler.model import compilation
 from verides.flow import Flow, Pool, Source, use
 from verides.flow.lowering import builder, doorways
 
@@ -48,12 +48,12 @@ def test_grants_by_events_give_the_same_measures_as_grants_at_the_door():
 
 @patch.object(doorways, "MOST_LINES_SERVED_INLINE", 0)
 @patch.object(builder, "MOST_LINES_ASKED_ONE_BY_ONE", 0)
-@patch.object(models, "FEW_RULES", 0)
+@patch.object(compilation, "FEW_RULES", 0)
 def test_native_equals_reference():
     agree(tended_line(2), until=100)
 
 
-@patch.object(models, "FEW_RULES", 0)
+@patch.object(compilation, "FEW_RULES", 0)
 def test_events_that_begin_one_delay_share_its_code():
     ward, stay = Pool("ward", 2), vd.Lognormal(mean=1, sd=0.5)
     model = Flow(
