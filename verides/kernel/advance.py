@@ -96,6 +96,10 @@ class Limits:
             events = model.plan.burst_limit  # No horizon can end a run whose clock stands still.
         return cls(tick, None if events is None else snapshot.events + int(events), condition)
 
+    @property
+    def last_tick(self) -> int:
+        return clock.BEYOND if self.until is None else self.until
+
     def reached(self, snapshot: Snapshot[Any] | Firing) -> Stop | None:
         if snapshot.stopped is not None:
             return Stop.MODEL
@@ -123,7 +127,7 @@ def advance_within(
     model: Model[S], snapshot: Snapshot[S], limits: Limits, pulse: Pulse | None = None
 ) -> Run[S]:
     firing, sizes = Firing(model.plan, snapshot, None), list[int]()
-    until = clock.BEYOND if limits.until is None else limits.until
+    until = limits.last_tick
     while not limits.reached(firing):
         stride = 1 if limits.condition else _EVENTS_PER_PULSE
         last = (firing.events // stride + 1) * stride
@@ -147,7 +151,7 @@ def transitions(model: Model[S], snapshot: Snapshot[S], limits: Limits) -> Itera
 
 def steps(firing: Firing, limits: Limits) -> Iterator[tuple[Effect, ...]]:
     """Step a draft for as long as the limits allow, giving each event's effects."""
-    until = clock.BEYOND if limits.until is None else limits.until
+    until = limits.last_tick
     while not limits.reached(firing) and (effects := firing.step(until)) is not None:
         yield effects
 

@@ -22,10 +22,10 @@ from verides.kernel.errors import LimitError, ModelError
 from verides.kernel.mappings import FrozenDict
 from verides.kernel.on_demand import OnDemand
 from verides.kernel.records import field_names, per_class
+from verides.kernel.sets import SCALARS
 
 _SMALL = 2**30 - 1
 """Python compares integers up to this one most quickly."""
-_PLAIN = frozenset({int, float, bool, str, type(None)})
 _IMMUTABLE = (
     *(numbers.Number, str, bytes, range, enum.Enum, type, types.FunctionType, Distribution),
     *(datetime.date, datetime.time, datetime.timedelta),
@@ -57,7 +57,7 @@ def _shape(cls: type) -> tuple[tuple[_Field, ...], bool, bool] | None:
 def check_value(value: Any, before: Any, label: str) -> None:
     """Raise `Breach` unless `value` keeps its contracts. Parts of `before` are skipped."""
     cls = type(value)
-    if cls in _PLAIN or value is before:
+    if cls in SCALARS or value is before:
         if cls is int and value.bit_length() > MOST_BITS:
             raise _too_long(label)
         return
@@ -84,7 +84,7 @@ def check_value(value: Any, before: Any, label: str) -> None:
                 check_value(item, old, label)
     elif isinstance(value, (tuple, frozenset)):
         for item in value:
-            if type(item) not in _PLAIN or (type(item) is int and item.bit_length() > MOST_BITS):
+            if type(item) not in SCALARS or (type(item) is int and item.bit_length() > MOST_BITS):
                 check_value(item, None, label)
     elif cls is FrozenDict:
         earlier = before if type(before) is cls else {}
@@ -164,5 +164,5 @@ def vet_counts(value: Any, before: Any = None) -> None:
 
 def admit(item: Any, label: str) -> None:
     """Check a value that enters a collection or the calendar."""
-    if type(item) not in _PLAIN:
+    if type(item) not in SCALARS:
         check_value(item, None, label)

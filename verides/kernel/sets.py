@@ -17,7 +17,7 @@ from verides.kernel.mappings import FrozenDict
 from verides.kernel.records import assemble, field_names
 
 LOOSE_MAPPINGS = (dict, MappingProxyType)
-_SCALARS = frozenset({bool, int, float, str, type(None)})
+SCALARS = frozenset({bool, int, float, str, type(None)})
 
 
 def _keeping_order(operation: Callable[..., Any]) -> Callable[..., Any]:
@@ -63,7 +63,7 @@ def as_kept(value: Any, before: Any = None) -> Any:
     `before` is a value that is kept already. The parts that the two share are skipped.
     """
     cls = type(value)
-    if cls in _SCALARS or value is before:
+    if cls in SCALARS or value is before:
         return value
     if cls is frozenset:
         return SortedSet(value)
@@ -71,7 +71,7 @@ def as_kept(value: Any, before: Any = None) -> Any:
         earlier = before if type(before) is FrozenDict else {}
         kept = map(as_kept, value.values(), map(earlier.get, value))
         return FrozenDict(zip(value, kept, strict=True))
-    if _SCALARS.issuperset(map(type, parts := _parts(value))):
+    if SCALARS.issuperset(map(type, parts := _parts(value))):
         return value
     olds = _parts(before) if type(before) is cls else ()
     fresh = list(map(as_kept, parts, chain(olds, repeat(None))))
